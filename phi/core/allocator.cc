@@ -1,0 +1,107 @@
+#include "proa/phi/core/allocator.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "absl/base/no_destructor.h"
+#include "absl/strings/str_cat.h"
+
+namespace proa::phi {
+namespace {
+
+// malloc recycles smaller blocks well enough by itself.
+constexpr size_t kSmallestKept = 32 << 10;
+
+// Four classes for each power of two, so that a block wastes under a quarter.
+size_t SizeClass(size_t bytes) {
+  const size_t step = std::bit_floor(bytes) / 4;
+  return (bytes + step - 1) / step * step;
+}
+
+}  // namespace
+
+const std::shared_ptr<HostAllocator>& HostAllocator::Default() {
+  static const absl::NoDestructor kDefault(std::make_shared<HostAllocator>());
+  return *kDefault;
+}
+
+void* HostAllocator::Allocate(size_t bytes) {
+  void* data = std::aligned_alloc(kAlignment, std::max(AlignUp(bytes), kAlignment));
+  if (data != nullptr)
+    live_bytes_.fetch_add(static_cast<int64_t>(bytes), std::memory_order_relaxed);
+  return data;
+}
+
+void HostAllocator::Free(void* data, size_t bytes) {
+  live_bytes_.fetch_sub(static_cast<int64_t>(bytes), std::memory_order_relaxed);
+  std::free(data);
+}
+
+void* CachingAllocator::Allocate(size_t bytes) {
+  if (bytes < kSmallestKept) return source_->Allocate(bytes);
+  bytes = SizeClass(bytes);
+  const std::scoped_lock lock(mutex_);
+  void* data = nullptr;
+  if (const auto kept = kept_.find(bytes); kept != kept_.end()) {
+    data = kept_.extract(kept).mapped();
+    kept_bytes_ -= bytes;
+  } else {
+    // When sizes keep changing, blocks that nobody wants again must not add up.
+    EvictDownTo(std::max(peak_bytes_, live_bytes_ + bytes) - live_bytes_);
+    data = source_->Allocate(bytes);
+    if (data == nullptr) {
+      EvictDownTo(0);
+      data = source_->Allocate(bytes);
+    }
+  }
+  if (data != nullptr) live_bytes_ += bytes;
+  peak_bytes_ = std::max(peak_bytes_, live_bytes_);
+  return data;
+}
+
+void CachingAllocator::Free(void* data, size_t bytes) {
+  if (bytes < kSmallestKept) return source_->Free(data, bytes);
+  bytes = SizeClass(bytes);
+  const std::scoped_lock lock(mutex_);
+  live_bytes_ -= bytes;
+  if (bytes > capacity_) return source_->Free(data, bytes);
+  EvictDownTo(capacity_ - bytes);
+  kept_.emplace(bytes, data);
+  kept_bytes_ += bytes;
+}
+
+void CachingAllocator::Trim() {
+  const std::scoped_lock lock(mutex_);
+  EvictDownTo(0);
+  peak_bytes_ = live_bytes_;
+}
+
+void CachingAllocator::EvictDownTo(size_t bytes) {
+  while (kept_bytes_ > bytes) {
+    const auto largest = kept_.extract(std::prev(kept_.end()));
+    kept_bytes_ -= largest.key();
+    source_->Free(largest.mapped(), largest.key());
+  }
+}
+
+absl::StatusOr<std::shared_ptr<Storage>> Storage::Allocate(std::shared_ptr<Allocator> allocator,
+                                                           size_t bytes) {
+  void* data = allocator->Allocate(bytes);
+  if (data == nullptr) {
+    return absl::ResourceExhaustedError(absl::StrCat("out of memory: could not allocate ", bytes,
+                                                     " bytes on the ", Name(allocator->device())));
+  }
+  return std::make_shared<Storage>(data, bytes, std::move(allocator), nullptr);
+}
+
+std::shared_ptr<Storage> Storage::Borrow(void* data, size_t bytes,
+                                         std::shared_ptr<const void> owner) {
+  return std::make_shared<Storage>(data, bytes, nullptr, std::move(owner));
+}
+
+Storage::~Storage() {
+  if (!borrowed()) allocator_->Free(data_, bytes_);
+}
+
+}  // namespace proa::phi

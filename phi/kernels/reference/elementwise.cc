@@ -1,0 +1,1 @@
+#include "proa/phi/kernels/reference/kernels.h"

@@ -1,0 +1,1 @@
+#include "proa/phi/ops/activation_ops.h"

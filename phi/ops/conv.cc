@@ -1,0 +1,1 @@
+#include "proa/phi/ops/conv_ops.h"

@@ -1,0 +1,1 @@
+#include "proa/phi/ops/creation_ops.h"

@@ -1,0 +1,1 @@
+#include "proa/phi/ops/elementwise_ops.h"

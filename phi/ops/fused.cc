@@ -1,0 +1,1 @@
+#include "proa/phi/ops/fused_ops.h"

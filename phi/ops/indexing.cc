@@ -1,0 +1,1 @@
+#include "proa/phi/ops/indexing_ops.h"

@@ -1,0 +1,1 @@
+#include "proa/phi/ops/linalg_ops.h"

@@ -1,0 +1,1 @@
+#include "proa/phi/ops/manipulation_ops.h"

@@ -1,0 +1,1 @@
+#include "proa/phi/ops/norm_ops.h"

@@ -1,0 +1,1 @@
+#include "proa/phi/ops/recurrent_ops.h"

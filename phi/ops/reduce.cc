@@ -1,0 +1,1 @@
+#include "proa/phi/ops/reduce_ops.h"

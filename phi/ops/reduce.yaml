@@ -1,0 +1,67 @@
+doc: Reductions. An empty list of axes means all of them.
+dialect: pd_op
+ops:
+  - op: sum
+    doc: The sum, in dtype if that is given. Otherwise bool and int32 widen to int64.
+    inputs: [x, {name: axis, kind: int_array}]
+    attributes:
+      dtype: {type: dtype, default: undefined}
+      keepdim: {type: bool, default: false}
+    outputs: [out]
+    legacy:
+      op: reduce_sum
+      inputs: {axis: {attribute: dim}}
+      attributes: {dtype: out_dtype, keepdim: keep_dim}
+
+  - op: mean
+    doc: The mean.
+    inputs: [x, {name: axis, kind: int_array}]
+    attributes:
+      keepdim: {type: bool, default: false}
+    outputs: [out]
+    legacy:
+      op: reduce_mean
+      inputs: {axis: {attribute: dim}}
+      attributes: {keepdim: keep_dim}
+
+  - op: max
+    doc: The greatest element, or NaN if any is.
+    inputs: [x, {name: axis, kind: int_array}]
+    attributes:
+      keepdim: {type: bool, default: false}
+    outputs: [out]
+    legacy:
+      op: reduce_max
+      inputs: {axis: {attribute: dim}}
+      attributes: {keepdim: keep_dim}
+
+  - op: min
+    doc: The least element, or NaN if any is.
+    inputs: [x, {name: axis, kind: int_array}]
+    attributes:
+      keepdim: {type: bool, default: false}
+    outputs: [out]
+    legacy:
+      op: reduce_min
+      inputs: {axis: {attribute: dim}}
+      attributes: {keepdim: keep_dim}
+
+  - op: argmax
+    doc: The index of the first greatest element along axis, or in all of x if flatten.
+    inputs: [x, {name: axis, kind: scalar, decides_shape: true}]
+    attributes:
+      keepdims: {type: bool, default: false}
+      flatten: {type: bool, default: false}
+      dtype: {type: dtype, default: int64}
+    outputs: [out]
+    legacy: arg_max
+
+  - op: argmin
+    doc: The index of the first least element along axis, or in all of x if flatten.
+    inputs: [x, {name: axis, kind: scalar, decides_shape: true}]
+    attributes:
+      keepdims: {type: bool, default: false}
+      flatten: {type: bool, default: false}
+      dtype: {type: dtype, default: int64}
+    outputs: [out]
+    legacy: arg_min

@@ -1,0 +1,1 @@
+#include "proa/phi/ops/resample_ops.h"

@@ -1,0 +1,39 @@
+load("//tools/build:cc.bzl", "proa_cc_binary", "proa_cc_library")
+
+proa_cc_library(
+    name = "schema",
+    srcs = ["schema.cc"],
+    hdrs = ["schema.h"],
+    deps = [
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings:str_format",
+        "@abseil-cpp//absl/strings:strings",
+        "@yaml-cpp//:yaml-cpp",
+    ],
+)
+
+proa_cc_library(
+    name = "emit",  # keep
+    srcs = [
+        "emit_definitions.cc",
+        "emit_ir.cc",
+        "emit_reference.cc",
+    ],
+    hdrs = ["emit.h"],
+    deps = [
+        ":schema",
+        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_binary(
+    name = "opgen",
+    srcs = ["main.cc"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":emit",
+        ":schema",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)

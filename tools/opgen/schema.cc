@@ -1,0 +1,255 @@
+#include "proa/tools/opgen/schema.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <initializer_list>
+#include <map>
+#include <set>
+#include <string_view>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "yaml-cpp/yaml.h"
+
+namespace proa::opgen {
+namespace {
+
+using Names = std::initializer_list<std::string_view>;
+
+// Mistakes are thrown as yaml-cpp's own are, with a position, and caught in ParseFamily.
+template <typename... Parts>
+[[noreturn]] void Fail(const YAML::Node& at, const Parts&... parts) {
+  throw YAML::Exception(at.Mark(), absl::StrCat(parts...));
+}
+
+std::string OneOf(const YAML::Node& node, std::string_view what, Names allowed) {
+  auto text = node.as<std::string>();
+  if (std::ranges::find(allowed, text) == allowed.end()) {
+    Fail(node, "unknown ", what, " '", text, "'; expected one of: ", absl::StrJoin(allowed, ", "));
+  }
+  return text;
+}
+
+void CheckKeys(const YAML::Node& node, Names required, Names allowed) {
+  if (!node.IsMap()) Fail(node, "expected a mapping");
+  for (const auto& entry : node) OneOf(entry.first, "key", allowed);
+  for (const std::string_view key : required) {
+    if (!node[std::string(key)]) Fail(node, "'", key, "' is missing");
+  }
+}
+
+// An absent list is empty.
+YAML::Node List(const YAML::Node& node) {
+  if (node && !node.IsSequence()) Fail(node, "expected a list");
+  return node ? node : YAML::Node(YAML::NodeType::Sequence);
+}
+
+YAML::Node Mapping(const YAML::Node& node) {
+  if (node && !node.IsMap()) Fail(node, "expected a mapping");
+  return node ? node : YAML::Node(YAML::NodeType::Map);
+}
+
+template <typename T>
+T Optional(const YAML::Node& node, T fallback) {
+  return node ? node.as<T>() : fallback;
+}
+
+std::string Identifier(const YAML::Node& node) {
+  auto name = node.as<std::string>();
+  const auto fits = [](char c) {
+    return absl::ascii_islower(c) || absl::ascii_isdigit(c) || c == '_';
+  };
+  if (name.empty() || !absl::ascii_islower(name[0]) || !std::ranges::all_of(name, fits)) {
+    Fail(node, "'", name, "' must be a lower_case name");
+  }
+  return name;
+}
+
+std::string DTypeName(const YAML::Node& node) {
+  return OneOf(node, "dtype",
+               {"bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64",
+                "complex64", "complex128", "undefined"});
+}
+
+Operand ReadOperand(const YAML::Node& node, bool is_input) {
+  Operand operand;
+  if (node.IsScalar()) {
+    operand.name = Identifier(node);
+  } else {
+    CheckKeys(node, {"name"}, {"name", "kind", "optional", "decides_shape", "literal"});
+    operand.name = Identifier(node["name"]);
+    if (node["kind"]) {
+      operand.kind = is_input
+                         ? OneOf(node["kind"], "kind", {"tensor", "tensors", "int_array", "scalar"})
+                         : OneOf(node["kind"], "kind", {"tensor", "tensors"});
+    }
+    operand.optional = Optional(node["optional"], false);
+    operand.decides_shape = Optional(node["decides_shape"], operand.kind == "int_array");
+    if (node["literal"]) operand.literal_dtype = DTypeName(node["literal"]);
+  }
+  (operand.is_mutable_attribute() ? operand.legacy_attribute : operand.legacy_slot) =
+      operand.is_mutable_attribute() ? operand.name : CamelCase(operand.name);
+  return operand;
+}
+
+std::string Literal(std::string_view type, const YAML::Node& node) {
+  if (absl::ConsumeSuffix(&type, "[]")) {
+    std::vector<std::string> elements;
+    for (const YAML::Node& element : List(node)) elements.push_back(Literal(type, element));
+    return absl::StrCat("{", absl::StrJoin(elements, ", "), "}");
+  }
+  if (type == "bool") return node.as<bool>() ? "true" : "false";
+  if (type == "i32") return absl::StrCat(node.as<int32_t>());
+  if (type == "i64") return absl::StrCat(node.as<int64_t>());
+  if (type == "str") return absl::StrCat("\"", absl::CEscape(node.as<std::string>()), "\"");
+  if (type == "dtype") return absl::StrCat("::proa::phi::DType::k", CamelCase(DTypeName(node)));
+  return absl::StrFormat("%a%s", node.as<double>(), type == "f32" ? "F" : "");
+}
+
+Attribute ReadAttribute(const YAML::Node& name, const YAML::Node& node) {
+  const std::map<std::string, std::string> cpp_types = {
+      {"bool", "bool"},
+      {"i32", "int32_t"},
+      {"i64", "int64_t"},
+      {"f32", "float"},
+      {"f64", "double"},
+      {"str", "std::string"},
+      {"dtype", "::proa::phi::DType"},
+      {"scalar", "::proa::phi::Scalar"},
+      {"i64[]", "std::vector<int64_t>"},
+      {"f64[]", "std::vector<double>"},
+      {"scalar[]", "std::vector<::proa::phi::Scalar>"},
+  };
+  if (!node.IsScalar()) CheckKeys(node, {"type"}, {"type", "default"});
+  Attribute attribute{.name = Identifier(name), .legacy_name = Identifier(name)};
+  const YAML::Node type = node.IsScalar() ? node : node["type"];
+  attribute.type = type.as<std::string>();
+  if (!cpp_types.contains(attribute.type)) {
+    const auto key = [](std::string* out, const auto& entry) { *out += entry.first; };
+    Fail(type, "unknown type '", attribute.type,
+         "'; expected one of: ", absl::StrJoin(cpp_types, ", ", key));
+  }
+  attribute.cpp_type = cpp_types.at(attribute.type);
+  if (node.IsMap() && node["default"]) {
+    attribute.cpp_default = Literal(attribute.type, node["default"]);
+    attribute.default_text = YAML::Dump(node["default"]);
+  }
+  return attribute;
+}
+
+template <typename Item>
+Item& Named(std::vector<Item>& items, const YAML::Node& name, std::string_view what) {
+  const auto found = std::ranges::find(items, name.as<std::string>(), &Item::name);
+  if (found == items.end()) Fail(name, "the op has no ", what, " '", name.as<std::string>(), "'");
+  return *found;
+}
+
+void ReadLegacyOperands(const YAML::Node& node, std::vector<Operand>& operands,
+                        std::string_view what) {
+  for (const auto& entry : Mapping(node)) {
+    Operand& operand = Named(operands, entry.first, what);
+    if (entry.second.IsScalar()) {
+      operand.legacy_slot = entry.second.as<std::string>();
+      continue;
+    }
+    CheckKeys(entry.second, {}, {"slot", "list", "attribute"});
+    operand.legacy_slot = Optional<std::string>(entry.second["slot"], "");
+    operand.legacy_list_slot = Optional<std::string>(entry.second["list"], "");
+    operand.legacy_attribute = Optional(entry.second["attribute"], operand.legacy_attribute);
+  }
+}
+
+void ReadLegacy(const YAML::Node& node, Op& op) {
+  if (node.IsScalar()) {
+    op.legacy_name = node.as<std::string>();
+    return;
+  }
+  CheckKeys(node, {"op"}, {"op", "inputs", "outputs", "attributes"});
+  op.legacy_name = node["op"].as<std::string>();
+  ReadLegacyOperands(node["inputs"], op.inputs, "input");
+  ReadLegacyOperands(node["outputs"], op.outputs, "output");
+  for (const auto& entry : Mapping(node["attributes"])) {
+    Named(op.attributes, entry.first, "attribute").legacy_name = entry.second.as<std::string>();
+  }
+}
+
+Op ReadOp(const YAML::Node& node) {
+  CheckKeys(node, {"op", "doc", "outputs"},
+            {"op", "doc", "inputs", "attributes", "outputs", "traits", "shape", "kernel_input",
+             "legacy"});
+  Op op{.name = Identifier(node["op"])};
+  op.doc = absl::StripAsciiWhitespace(node["doc"].as<std::string>());
+  std::set<std::string> names;
+  const auto add = [&](auto& items, auto item, const YAML::Node& at) {
+    if (!names.insert(item.name).second) Fail(at, "the name '", item.name, "' is used twice");
+    items.push_back(std::move(item));
+  };
+  for (const YAML::Node& input : List(node["inputs"]))
+    add(op.inputs, ReadOperand(input, true), input);
+  for (const YAML::Node& output : List(node["outputs"]))
+    add(op.outputs, ReadOperand(output, false), output);
+  for (const auto& entry : Mapping(node["attributes"])) {
+    add(op.attributes, ReadAttribute(entry.first, entry.second), entry.first);
+  }
+  if (op.outputs.empty()) Fail(node["outputs"], "an op needs an output");
+  for (const YAML::Node& trait : List(node["traits"])) {
+    op.traits.push_back(
+        OneOf(trait, "trait",
+              {"elementwise", "view", "in_place", "shape_only", "data_dependent", "effect"}));
+    if (op.inputs.empty() && op.traits.back() != "effect") Fail(trait, "this trait needs an input");
+  }
+  op.shared_rule = Optional<std::string>(node["shape"], "");
+  if (node["kernel_input"]) {
+    op.kernel_input =
+        static_cast<int>(&Named(op.inputs, node["kernel_input"], "input") - op.inputs.data());
+  }
+  if (node["legacy"]) ReadLegacy(node["legacy"], op);
+  return op;
+}
+
+Family ReadFamily(const std::string& path, const YAML::Node& root) {
+  CheckKeys(root, {"dialect", "ops"}, {"doc", "dialect", "includes", "ops"});
+  Family family{.name = std::filesystem::path(path).stem(),
+                .doc = Optional<std::string>(root["doc"], ""),
+                .dialect = Identifier(root["dialect"])};
+  for (const YAML::Node& header : List(root["includes"]))
+    family.includes.push_back(header.as<std::string>());
+  std::set<std::string> names;
+  for (const YAML::Node& node : List(root["ops"])) {
+    family.ops.push_back(ReadOp(node));
+    if (!names.insert(family.ops.back().name).second) {
+      Fail(node, "op '", family.ops.back().name, "' is defined twice");
+    }
+  }
+  return family;
+}
+
+}  // namespace
+
+absl::StatusOr<Family> ParseFamily(const std::string& path, const std::string& text) {
+  try {
+    return ReadFamily(path, YAML::Load(text));
+  } catch (const YAML::BadConversion& error) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(path, ":", error.mark.line + 1, ": this value has the wrong type"));
+  } catch (const YAML::Exception& error) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(path, ":", std::max(error.mark.line, 0) + 1, ": ", error.msg));
+  }
+}
+
+std::string CamelCase(const std::string& name) {
+  std::string camel;
+  for (const std::string_view word : absl::StrSplit(name, '_', absl::SkipEmpty())) {
+    camel += absl::ascii_toupper(word[0]);
+    camel += word.substr(1);
+  }
+  return camel;
+}
+
+}  // namespace proa::opgen

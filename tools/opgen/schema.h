@@ -1,0 +1,64 @@
+// An op family's YAML file, read and checked. docs/adding-an-op.md describes the schema.
+
+#ifndef PROA_TOOLS_OPGEN_SCHEMA_H_
+#define PROA_TOOLS_OPGEN_SCHEMA_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace proa::opgen {
+
+struct Operand {
+  bool is_mutable_attribute() const { return kind == "int_array" || kind == "scalar"; }
+
+  std::string name;
+  std::string kind = "tensor";
+  bool optional = false;
+  bool decides_shape = false;
+  std::string literal_dtype = "int64";
+  std::string legacy_slot;
+  std::string legacy_list_slot;
+  std::string legacy_attribute;
+};
+
+struct Attribute {
+  std::string name;
+  std::string type;      // As written, such as "i64[]".
+  std::string cpp_type;  // Such as "std::vector<int64_t>".
+  std::optional<std::string> default_text;
+  std::string cpp_default;  // An initializer, if it has a default.
+  std::string legacy_name;
+};
+
+struct Op {
+  std::string name;
+  std::string doc;
+  std::vector<Operand> inputs;
+  std::vector<Operand> outputs;
+  std::vector<Attribute> attributes;
+  std::vector<std::string> traits;
+  std::string shared_rule;  // Empty if the op has a rule of its own.
+  int kernel_input = 0;
+  std::string legacy_name;
+};
+
+struct Family {
+  std::string name;
+  std::string doc;
+  std::string dialect;
+  std::vector<std::string> includes;  // Headers that declare shared shape rules.
+  std::vector<Op> ops;
+};
+
+// An error reads "<path>:<line>: <what is wrong>".
+absl::StatusOr<Family> ParseFamily(const std::string& path, const std::string& text);
+
+// "conv2d_transpose" as "Conv2dTranspose".
+std::string CamelCase(const std::string& name);
+
+}  // namespace proa::opgen
+
+#endif  // PROA_TOOLS_OPGEN_SCHEMA_H_
