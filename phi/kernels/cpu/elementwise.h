@@ -1,0 +1,13 @@
+#ifndef PROA_PHI_KERNELS_CPU_ELEMENTWISE_H_
+#define PROA_PHI_KERNELS_CPU_ELEMENTWISE_H_
+
+#include "proa/phi/core/kernel_registry.h"
+
+namespace proa::phi::cpu {
+
+// In float32: fused_elementwise, each op that ChainOf covers, prelu, and batch_norm in inference.
+void RegisterElementwiseKernels(KernelRegistry& registry);
+
+}  // namespace proa::phi::cpu
+
+#endif  // PROA_PHI_KERNELS_CPU_ELEMENTWISE_H_

@@ -1,0 +1,92 @@
+#include "proa/phi/kernels/cpu/testing.h"
+
+#include <cstdint>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "hwy/targets.h"
+#include "proa/phi/core/evaluate.h"
+#include "proa/phi/kernels/reference/kernels.h"
+#include "proa/phi/testing/tensors.h"
+
+namespace proa::phi::cpu {
+namespace {
+
+std::string Describe(const Op& op, const TensorLists& inputs) {
+  std::string text(op.name());
+  for (const std::vector<Tensor>& list : inputs) {
+    for (const Tensor& tensor : list) {
+      absl::StrAppend(&text, " ", ShortName(tensor.dtype()), ToString(tensor.shape()));
+    }
+  }
+  return text;
+}
+
+void ExpectNear(const absl::StatusOr<TensorLists>& got, const TensorLists& wanted,
+                double tolerance) {
+  ASSERT_TRUE(got.ok()) << got.status();
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    for (size_t j = 0; j < wanted[i].size(); ++j) {
+      if (!wanted[i][j].defined()) continue;
+      EXPECT_THAT((*got)[i][j], TensorNear(wanted[i][j], tolerance)) << "output " << i << "." << j;
+    }
+  }
+}
+
+}  // namespace
+
+void ForEachTarget(absl::FunctionRef<void()> body) {
+  const absl::Cleanup restore = [] { hwy::SetSupportedTargetsForTest(0); };
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(target);
+    body();
+  }
+}
+
+KernelChecker::KernelChecker(void (*register_kernels)(KernelRegistry&)) {
+  reference::RegisterKernels(kernels_);
+  register_kernels(kernels_);
+}
+
+void KernelChecker::operator()(const Op& op, const std::vector<TestOperand>& inputs,
+                               const CheckOptions& options) const {
+  const TensorLists lists = ToLists(inputs);
+  SCOPED_TRACE(Describe(op, lists));
+  const absl::StatusOr<TensorLists> wanted =
+      Evaluate(kernels_, op, lists, {.optional_outputs = options.optional_outputs});
+  ASSERT_TRUE(wanted.ok()) << "in the reference: " << wanted.status();
+  const auto compare = [&] {
+    for (const int threads : {1, 3}) {
+      SCOPED_TRACE(absl::StrCat(threads, " threads"));
+      const EvaluateOptions tuned = {
+          {Backend::kCpu}, threads, options.constant, options.optional_outputs};
+      ExpectNear(Evaluate(kernels_, op, lists, tuned), *wanted, options.tolerance);
+    }
+  };
+  if (options.each_target) return ForEachTarget(compare);
+  compare();
+}
+
+std::string KernelChecker::Chosen(const Op& op, const std::vector<TestOperand>& inputs,
+                                  const CheckOptions& options) const {
+  std::string chosen;
+  KernelRegistry watched;
+  for (const KernelDef& kernel : kernels_.KernelsOf(op.def())) {
+    KernelDef copy = kernel;
+    copy.prepare = [&](const PrepareArgs& args) {
+      chosen = kernel.name;
+      return kernel.prepare(args);
+    };
+    watched.Add(op.def(), std::move(copy));
+  }
+  Ok(Evaluate(
+      watched, op, ToLists(inputs),
+      {{Backend::kCpu, Backend::kReference}, 1, options.constant, options.optional_outputs}));
+  return chosen;
+}
+
+}  // namespace proa::phi::cpu
