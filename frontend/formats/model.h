@@ -1,0 +1,58 @@
+// Reads a saved model, in any of its forms. Files are untrusted; an error names the file, and says
+// what is wrong and where.
+
+#ifndef PROA_FRONTEND_FORMATS_MODEL_H_
+#define PROA_FRONTEND_FORMATS_MODEL_H_
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "proa/ir/core/program.h"
+#include "proa/phi/core/op_registry.h"
+#include "proa/phi/core/tensor_meta.h"
+
+namespace proa::formats {
+
+struct ModelFiles {
+  std::filesystem::path program;
+  std::filesystem::path parameters;  // Need not exist, if the model has no parameters.
+};
+
+// From a .json, .pdmodel or .pir file with its .pdiparams beside it, a prefix of both, or a folder
+// that holds one model.
+absl::StatusOr<ModelFiles> FindModel(const std::filesystem::path& path);
+
+// A verified program with its parameters loaded. The form is told from the bytes, not the name. An
+// unsupported model's error lists all of its missing ops.
+absl::StatusOr<std::unique_ptr<ir::Program>> LoadModel(const ModelFiles& files,
+                                                       const phi::OpRegistry& ops);
+absl::StatusOr<std::unique_ptr<ir::Program>> LoadModelFromMemory(std::string_view program,
+                                                                 std::string_view parameters,
+                                                                 const phi::OpRegistry& ops);
+
+// What a program's file says of itself, which can be read even if proa lacks some of its ops.
+struct ModelSummary {
+  struct Tensor {
+    std::string name;
+    phi::TensorMeta meta;
+  };
+
+  std::string format;  // Such as "PIR JSON version 3".
+  std::vector<Tensor> inputs;
+  std::vector<Tensor> outputs;
+  std::vector<Tensor> parameters;
+  std::map<std::string, int64_t> op_counts;  // By the names in the file.
+  std::vector<std::string> unsupported_ops;
+};
+
+absl::StatusOr<ModelSummary> SummarizeModel(const std::filesystem::path& program,
+                                            const phi::OpRegistry& ops);
+
+}  // namespace proa::formats
+
+#endif  // PROA_FRONTEND_FORMATS_MODEL_H_

@@ -1,0 +1,21 @@
+// NumPy's .npy files.
+
+#ifndef PROA_FRONTEND_FORMATS_NPY_H_
+#define PROA_FRONTEND_FORMATS_NPY_H_
+
+#include <filesystem>
+
+#include "absl/status/statusor.h"
+#include "proa/phi/core/tensor.h"
+
+namespace proa::formats {
+
+// Takes either byte order, and Fortran order too.
+absl::StatusOr<phi::Tensor> ReadNpy(const std::filesystem::path& path);
+
+// The file is replaced whole or not at all.
+absl::Status WriteNpy(const std::filesystem::path& path, const phi::Tensor& tensor);
+
+}  // namespace proa::formats
+
+#endif  // PROA_FRONTEND_FORMATS_NPY_H_
