@@ -8,7 +8,31 @@ exports_files([family + ".yaml" for family in FAMILIES])
 
 # What a family's rules need beyond :rule_support.
 RULE_DEPS = {
-    "fused": [":chain"],
+    "creation": [":contents"],
+    "elementwise": [":contents"],
+    "indexing": [
+        ":axes",
+        ":slice_range",
+    ],
+    "manipulation": [
+        ":axes",
+        ":contents",
+        ":reshape",
+    ],
+    "reduce": [":axes"],
+    "conv": [":window"],
+    "fused": [
+        ":chain",
+        ":matmul_dims",
+        ":window",
+    ],
+    "linalg": [":matmul_dims"],
+    "recurrent": [":rnn_spec"],
+    "resample": [
+        ":resize",
+        ":window",
+        "@abseil-cpp//absl/strings",
+    ],
 }
 
 [
@@ -66,5 +90,108 @@ proa_cc_library(
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings:str_format",
         "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "window",
+    srcs = ["window.cc"],
+    hdrs = ["window.h"],
+    deps = [
+        "//phi/core:dim",
+        "//phi/core:status",
+        "//phi/core:tensor_meta",
+        "@abseil-cpp//absl/numeric:int128",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "resize",
+    srcs = ["resize.cc"],
+    hdrs = ["resize.h"],
+    deps = [
+        ":window",
+        "//phi/core:dim",
+        "//phi/core:tensor_meta",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "matmul_dims",
+    srcs = ["matmul_dims.cc"],
+    hdrs = ["matmul_dims.h"],
+    deps = [
+        "//phi/core:dim",
+        "//phi/core:shape_rule",
+        "//phi/core:status",
+        "//phi/core:tensor_meta",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "rnn_spec",
+    srcs = ["rnn_spec.cc"],
+    hdrs = ["rnn_spec.h"],
+    deps = [
+        "//phi/core:status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_library(
+    name = "axes",
+    srcs = ["axes.cc"],
+    hdrs = ["axes.h"],
+    visibility = ["//phi:__subpackages__"],
+    deps = [
+        "//phi/core:dim",
+        "//phi/core:shape_rule",
+        "//phi/core:status",
+        "//phi/core:tensor_meta",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "contents",
+    srcs = ["contents.cc"],
+    hdrs = ["contents.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//phi/core:dim",
+        "//phi/core:dtype",
+        "//phi/core:tensor_meta",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "reshape",
+    srcs = ["reshape.cc"],
+    hdrs = ["reshape.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//phi/core:dim",
+        "//phi/core:status",
+        "//phi/core:tensor_meta",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "slice_range",
+    srcs = ["slice_range.cc"],
+    hdrs = ["slice_range.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//phi/core:status",
+        "@abseil-cpp//absl/status:statusor",
     ],
 )

@@ -1,1 +1,19 @@
+#include <utility>
+
+#include "proa/phi/core/shape_rule.h"
+#include "proa/phi/ops/contents.h"
 #include "proa/phi/ops/elementwise_ops.h"
+
+namespace proa::phi {
+
+absl::Status CastShape(const CastAttrs& attrs, ShapeContext& context) {
+  TensorInfo out = context.list(CastAttrs::kX).front();
+  if (out.contents) {
+    for (Dim& element : *out.contents) element = CastElement(element, out.meta.dtype, attrs.dtype);
+  }
+  out.meta.dtype = attrs.dtype;
+  context.AddOutput(std::move(out.meta), std::move(out.contents));
+  return absl::OkStatus();
+}
+
+}  // namespace proa::phi

@@ -18,7 +18,12 @@ proa_cc_library(
 proa_cc_library(
     name = "activation",
     srcs = ["activation.cc"],
-    deps = [":declarations"],
+    deps = [
+        ":declarations",
+        "//phi/core:shape_rule",
+        "//phi/core:status",
+        "//phi/ops:activation",
+    ],
 )
 
 proa_cc_library(
@@ -30,13 +35,25 @@ proa_cc_library(
 proa_cc_library(
     name = "creation",
     srcs = ["creation.cc"],
-    deps = [":declarations"],
+    deps = [
+        ":declarations",
+        ":store",
+        ":strided_loop",
+        "//phi/core:status",
+        "//phi/ops:creation",
+    ],
 )
 
 proa_cc_library(
     name = "elementwise",
     srcs = ["elementwise.cc"],
-    deps = [":declarations"],
+    deps = [
+        ":declarations",
+        ":store",
+        ":strided_loop",
+        "//phi/core:status",
+        "//phi/ops:elementwise",
+    ],
 )
 
 proa_cc_library(
@@ -48,7 +65,16 @@ proa_cc_library(
 proa_cc_library(
     name = "indexing",
     srcs = ["indexing.cc"],
-    deps = [":declarations"],
+    deps = [
+        ":declarations",
+        ":store",
+        ":strided_loop",
+        "//phi/core:shape_rule",
+        "//phi/core:status",
+        "//phi/ops:axes",
+        "//phi/ops:indexing",
+        "//phi/ops:slice_range",
+    ],
 )
 
 proa_cc_library(
@@ -60,7 +86,14 @@ proa_cc_library(
 proa_cc_library(
     name = "manipulation",
     srcs = ["manipulation.cc"],
-    deps = [":declarations"],
+    deps = [
+        ":declarations",
+        ":store",
+        ":strided_loop",
+        "//phi/core:shape_rule",
+        "//phi/core:status",
+        "//phi/ops:manipulation",
+    ],
 )
 
 proa_cc_library(
@@ -78,11 +111,42 @@ proa_cc_library(
 proa_cc_library(
     name = "reduce",
     srcs = ["reduce.cc"],
-    deps = [":declarations"],
+    deps = [
+        ":declarations",
+        ":store",
+        ":strided_loop",
+        "//phi/core:status",
+        "//phi/ops:axes",
+        "//phi/ops:reduce",
+    ],
 )
 
 proa_cc_library(
     name = "resample",
     srcs = ["resample.cc"],
     deps = [":declarations"],
+)
+
+proa_cc_library(
+    name = "strided_loop",
+    srcs = ["strided_loop.cc"],
+    hdrs = ["strided_loop.h"],
+    visibility = ["//phi/kernels:__subpackages__"],
+    deps = [
+        "//phi/core:dim",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/log:absl_check",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "store",
+    srcs = ["store.cc"],
+    hdrs = ["store.h"],
+    visibility = ["//phi/kernels:__subpackages__"],
+    deps = [
+        "//phi/core:scalar",
+        "//phi/core:tensor",
+    ],
 )

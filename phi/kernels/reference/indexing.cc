@@ -1,1 +1,219 @@
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <utility>
+
+#include "proa/phi/core/shape_rule.h"
+#include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/kernels.h"
+#include "proa/phi/kernels/reference/store.h"
+#include "proa/phi/kernels/reference/strided_loop.h"
+#include "proa/phi/ops/axes.h"
+#include "proa/phi/ops/indexing_ops.h"
+#include "proa/phi/ops/slice_range.h"
+
+namespace proa::phi::reference {
+namespace {
+
+struct Bounds {
+  absl::Span<const int64_t> axes;
+  absl::Span<const int64_t> dropped_axes;
+  Shape starts;
+  Shape ends;
+  Shape steps;
+};
+
+// A strided part of a tensor, which still has the axes that are to be dropped.
+struct Window {
+  std::byte* data;
+  Shape shape;
+  Shape strides;
+  AxisSet dropped;
+};
+
+absl::StatusOr<Window> Select(const TensorView& x, const Bounds& bounds) {
+  PROA_ASSIGN_OR_RETURN(const AxisSet dropped, DistinctAxes(ToDims(bounds.dropped_axes), x.rank()));
+  Window window{static_cast<std::byte*>(x.data), Shape(x.shape.begin(), x.shape.end()),
+                DenseStrides(x.shape), dropped};
+  for (size_t i = 0; i < bounds.axes.size(); ++i) {
+    PROA_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(bounds.axes[i], x.rank()));
+    const int64_t step = bounds.steps[i];
+    if (step == 0) return Invalid("the step on axis ", axis, " is 0");
+    PROA_ASSIGN_OR_RETURN(
+        const SliceRange range,
+        dropped[axis] ? IndexRange(bounds.starts[i], bounds.ends[i], step, x.dim(axis), axis)
+                      : ClampRange(bounds.starts[i], bounds.ends[i], step, x.dim(axis)));
+    window.data += range.start * window.strides[axis] * SizeOf(x.dtype);
+    window.shape[axis] = range.count;
+    window.strides[axis] *= range.step;
+  }
+  return window;
+}
+
+absl::Status Slice(const SliceAttrs& attrs, const KernelArgs& args) {
+  const TensorView& x = args.inputs[SliceAttrs::kInput];
+  PROA_ASSIGN_OR_RETURN(const Window window,
+                        Select(x, {attrs.axes, attrs.decrease_axis, args.ints(SliceAttrs::kStarts),
+                                   args.ints(SliceAttrs::kEnds), Shape(attrs.axes.size(), 1)}));
+  CopyStrided(window.shape, SizeOf(x.dtype), window.data, window.strides,
+              args.outputs[SliceAttrs::kOut].data, DenseStrides(window.shape));
+  return absl::OkStatus();
+}
+
+// The window as indexing in Python shapes it: less the dropped axes, and with a new axis before
+// each of `none_axes`.
+absl::StatusOr<Window> AsIndexed(const Window& window, absl::Span<const int64_t> none_axes) {
+  Window indexed{.data = window.data};
+  const int64_t rank = std::ssize(window.shape);
+  for (int64_t axis = 0; axis <= rank; ++axis) {
+    const auto added =
+        std::ranges::count_if(none_axes, [&](int64_t at) { return std::min(at, rank) == axis; });
+    indexed.shape.insert(indexed.shape.end(), added, 1);
+    indexed.strides.insert(indexed.strides.end(), added, 0);
+    if (axis == rank) break;
+    if (!window.dropped[axis]) {
+      indexed.shape.push_back(window.shape[axis]);
+      indexed.strides.push_back(window.strides[axis]);
+    } else if (window.shape[axis] != 1) {
+      return Invalid("axis ", axis, " is dropped, but has size ", window.shape[axis]);
+    }
+  }
+  return indexed;
+}
+
+// The strides that read `values` across `target`. As in NumPy, they may have more leading 1s.
+absl::StatusOr<Shape> SpreadOver(const TensorView& values, absl::Span<const int64_t> target) {
+  absl::Span<const int64_t> shape = values.shape;
+  while (!shape.empty() && shape.front() == 1) shape.remove_prefix(1);
+  const auto fits = [](int64_t dim, int64_t wanted) { return dim == 1 || dim == wanted; };
+  if (shape.size() > target.size() || !std::ranges::equal(shape, target.last(shape.size()), fits)) {
+    return Invalid("values of shape ", ToString(values.shape),
+                   " do not broadcast to the slice, of shape ", ToString(target));
+  }
+  return BroadcastStrides(shape, target.size());
+}
+
+// Checks everything before it writes, since x may be the output.
+template <typename Attrs>
+absl::Status Update(const Attrs& attrs, const TensorView& values, const KernelArgs& args) {
+  const TensorView& out = args.outputs[Attrs::kOut];
+  PROA_ASSIGN_OR_RETURN(const Window window,
+                        Select(out, {attrs.axes, attrs.decrease_axes, args.ints(Attrs::kStarts),
+                                     args.ints(Attrs::kEnds), args.ints(Attrs::kSteps)}));
+  PROA_ASSIGN_OR_RETURN(const Window target, AsIndexed(window, attrs.none_axes));
+  PROA_ASSIGN_OR_RETURN(const Shape strides, SpreadOver(values, target.shape));
+  StoreAll(args.inputs[Attrs::kX], out);
+  CopyStrided(target.shape, SizeOf(out.dtype), values.data, strides, target.data, target.strides);
+  return absl::OkStatus();
+}
+
+absl::Status SetValueWithTensor(const SetValueWithTensorAttrs& attrs, const KernelArgs& args) {
+  const TensorView& values = args.inputs[SetValueWithTensorAttrs::kValues];
+  if (values.data != args.outputs[SetValueWithTensorAttrs::kOut].data || values.numel() == 0) {
+    return Update(attrs, values, args);
+  }
+  // In place, x[::-1] = x would read what it has already overwritten.
+  PROA_ASSIGN_OR_RETURN(const Tensor copy, Tensor::CopyOf(values));
+  return Update(attrs, copy.view(), args);
+}
+
+class SetValue final : public UnshapedKernel {
+ public:
+  SetValue(Op op, Tensor values) : op_(std::move(op)), values_(std::move(values)) {}
+
+  static absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const PrepareArgs& args) {
+    const auto& attrs = args.op.as<SetValueAttrs>();
+    PROA_ASSIGN_OR_RETURN(Tensor values,
+                          Tensor::Allocate(args.inputs[SetValueAttrs::kX].meta.dtype, attrs.shape));
+    for (int64_t i = 0; i < values.numel(); ++i) Store(attrs.values[i], values.view(), i);
+    return std::make_unique<SetValue>(args.op, std::move(values));
+  }
+
+  absl::Status Run(const KernelArgs& args) const override {
+    return Update(op_.as<SetValueAttrs>(), values_.view(), args);
+  }
+
+ private:
+  Op op_;
+  Tensor values_;
+};
+
+absl::Status Embedding(const EmbeddingAttrs& attrs, const KernelArgs& args) {
+  const TensorView& x = args.inputs[EmbeddingAttrs::kX];
+  const TensorView& weight = args.inputs[EmbeddingAttrs::kWeight];
+  const size_t row_bytes = weight.dim(1) * SizeOf(weight.dtype);
+  auto* row = static_cast<std::byte*>(args.outputs[EmbeddingAttrs::kOut].data);
+  for (int64_t i = 0; i < x.numel(); ++i, row += row_bytes) {
+    const auto index = x.ScalarAt(i).as<int64_t>();
+    if (attrs.padding_idx != -1 && index == attrs.padding_idx) {
+      std::memset(row, 0, row_bytes);
+    } else if (index >= 0 && index < weight.dim(0)) {
+      std::memcpy(row, static_cast<const std::byte*>(weight.data) + (index * row_bytes), row_bytes);
+    } else {
+      return Invalid("index ", index, " (element ", i, " of x) is out of range for a table of ",
+                     weight.dim(0), " rows");
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Copies x, and zeroes in each row the columns before, or else those from, row + `shift`.
+absl::Status ZeroTriangle(bool before, int64_t shift, const KernelArgs& args) {
+  const TensorView& out = args.outputs[0];
+  StoreAll(args.inputs[0], out);
+  const int64_t columns = out.dim(-1);
+  const size_t bytes = SizeOf(out.dtype);
+  for (int64_t row = 0; row < out.numel() / columns; ++row) {
+    const int64_t edge = std::clamp<int64_t>((row % out.dim(-2)) + shift, 0, columns);
+    const int64_t first = (row * columns) + (before ? 0 : edge);
+    std::memset(static_cast<std::byte*>(out.data) + (first * bytes), 0,
+                (before ? edge : columns - edge) * bytes);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Triu(const TriuAttrs& attrs, const KernelArgs& args) {
+  return ZeroTriangle(/*before=*/true, attrs.diagonal, args);
+}
+
+absl::Status Tril(const TrilAttrs& attrs, const KernelArgs& args) {
+  return ZeroTriangle(/*before=*/false, int64_t{attrs.diagonal} + 1, args);
+}
+
+void ForEachNonzero(const TensorView& x, absl::FunctionRef<void(int64_t)> visit) {
+  const int64_t count = x.numel();
+  VisitDType(x.dtype, [&]<typename T>() {
+    for (int64_t i = 0; i < count; ++i) {
+      if (Convert<bool>(x.as<T>()[i])) visit(i);
+    }
+  });
+}
+
+absl::Status Nonzero(const NonzeroAttrs& attrs, const KernelArgs& args) {
+  const TensorView& x = args.inputs[NonzeroAttrs::kCondition];
+  int64_t count = 0;
+  ForEachNonzero(x, [&](int64_t) { ++count; });
+  PROA_ASSIGN_OR_RETURN(const TensorView out, args.Resize(NonzeroAttrs::kOut, {count, x.rank()}));
+  const Shape strides = DenseStrides(x.shape);
+  auto* next = out.as<int64_t>();
+  ForEachNonzero(x, [&](int64_t offset) {
+    for (int axis = 0; axis < x.rank(); ++axis) *next++ = offset / strides[axis] % x.dim(axis);
+  });
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void RegisterIndexingKernels(KernelRegistry& registry) {
+  registry.Add({}, Slice);
+  registry.Add(SetValueAttrs::Def(), {.prepare = SetValue::Prepare});
+  registry.Add({}, SetValueWithTensor);
+  registry.Add({}, Embedding);
+  registry.Add({}, Triu);
+  registry.Add({}, Tril);
+  registry.Add({}, Nonzero);
+}
+
+}  // namespace proa::phi::reference
