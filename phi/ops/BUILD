@@ -101,7 +101,6 @@ proa_cc_library(
         "//phi/core:dim",
         "//phi/core:status",
         "//phi/core:tensor_meta",
-        "@abseil-cpp//absl/numeric:int128",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/types:span",
     ],

@@ -1,1 +1,89 @@
+#include <string_view>
+
+#include "proa/phi/core/shape_rule.h"
+#include "proa/phi/core/status.h"
 #include "proa/phi/ops/norm_ops.h"
+#include "proa/phi/ops/shared_rules.h"
+
+namespace proa::phi {
+namespace {
+
+absl::StatusOr<Layout> ParseNormFormat(std::string_view format) {
+  for (const std::string_view name : {"NCHW", "NC", "NCL", "NCDHW", "AnyLayout"}) {
+    if (format == name) return Layout::kNchw;
+  }
+  if (format == "NHWC" || format == "NLC" || format == "NDHWC") return Layout::kNhwc;
+  return Invalid("data_format must be NCHW or NHWC, but is '", format, "'");
+}
+
+absl::Status CheckEpsilon(float epsilon) {
+  if (epsilon >= 0) return absl::OkStatus();
+  return Invalid("epsilon must not be negative, but is ", epsilon);
+}
+
+// Checks that `input`, if present, is a vector of `length` with the first input's dtype, and gives
+// the most that is known of that length.
+absl::StatusOr<Dim> UnifyVector(const ShapeContext& context, int input, Dim length) {
+  if (!context.has(input)) return length;
+  PROA_RETURN_IF_ERROR(CheckSameDType(context, input, 0));
+  PROA_RETURN_IF_ERROR(CheckRank(context, input, 1));
+  const std::optional<Dim> unified = Unify(length, context.input(input).dim(0));
+  if (unified) return *unified;
+  return Invalid("input '", context.def().inputs[input].name, "' must have shape [", length,
+                 "], but has ", context.input(input).ShapeString());
+}
+
+}  // namespace
+
+absl::Status BatchNormShape(const BatchNormAttrs& attrs, ShapeContext& context) {
+  TensorMeta out = context.input(BatchNormAttrs::kX);
+  PROA_RETURN_IF_ERROR(CheckEpsilon(attrs.epsilon));
+  PROA_ASSIGN_OR_RETURN(out.layout, ParseNormFormat(attrs.data_format));
+  if (out.ranked && (out.rank() < 2 || out.rank() > 5)) {
+    return Invalid("input 'x' must have rank 2 to 5, but has shape ", out.ShapeString());
+  }
+  Dim channels = out.dim(out.layout == Layout::kNhwc ? out.rank() - 1 : 1);
+  for (int input = BatchNormAttrs::kMean; input <= BatchNormAttrs::kBias; ++input) {
+    PROA_ASSIGN_OR_RETURN(channels, UnifyVector(context, input, channels));
+  }
+  context.AddOutput(out);
+  for (int i = BatchNormAttrs::kMeanOut; i <= BatchNormAttrs::kSavedVariance; ++i) {
+    context.AddOutput({out.dtype, {channels}});
+  }
+  context.AddOutput({DType::kUint8, {0}});
+  return absl::OkStatus();
+}
+
+absl::Status LayerNormShape(const LayerNormAttrs& attrs, ShapeContext& context) {
+  const TensorMeta& x = context.input(LayerNormAttrs::kX);
+  PROA_RETURN_IF_ERROR(CheckEpsilon(attrs.epsilon));
+  if (x.has_rank(0)) return Invalid("input 'x' must have rank 1 or more, but has shape []");
+  TensorMeta statistics = TensorMeta::Unranked(x.dtype);
+  Dim length = Dim::Unknown();
+  if (x.ranked) {
+    PROA_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(attrs.begin_norm_axis, x.rank()));
+    statistics = {x.dtype, Dims(x.dims.begin(), x.dims.begin() + axis)};
+    length = Product(absl::MakeConstSpan(x.dims).subspan(axis));
+  }
+  for (const int input : {LayerNormAttrs::kScale, LayerNormAttrs::kBias}) {
+    PROA_ASSIGN_OR_RETURN(length, UnifyVector(context, input, length));
+  }
+  context.AddOutput(x);
+  context.AddOutput(statistics);
+  context.AddOutput(statistics);
+  return absl::OkStatus();
+}
+
+absl::Status DropoutShape(const DropoutAttrs& attrs, ShapeContext& context) {
+  if (attrs.mode != "upscale_in_train" && attrs.mode != "downgrade_in_infer") {
+    return Invalid("mode must be upscale_in_train or downgrade_in_infer, but is '", attrs.mode,
+                   "'");
+  }
+  TensorMeta mask = context.input(DropoutAttrs::kX);
+  mask.dtype = DType::kUint8;
+  context.AddOutput(context.input(DropoutAttrs::kX));
+  context.AddOutput(mask);
+  return absl::OkStatus();
+}
+
+}  // namespace proa::phi

@@ -1,1 +1,76 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "proa/phi/core/shape_rule.h"
+#include "proa/phi/core/status.h"
 #include "proa/phi/ops/resample_ops.h"
+#include "proa/phi/ops/resize.h"
+#include "proa/phi/ops/shared_rules.h"
+#include "proa/phi/ops/window.h"
+
+namespace proa::phi {
+namespace {
+
+absl::Status CheckNearest(const NearestInterpAttrs& attrs, const ShapeContext& context) {
+  if (attrs.interp_method != "nearest") {
+    return Invalid("interp_method must be nearest, but is '", attrs.interp_method, "'");
+  }
+  if (context.input(NearestInterpAttrs::kX).has_rank(5)) {
+    return Unsupported("resizing volumes, of rank 5, is not supported");
+  }
+  if (context.has(NearestInterpAttrs::kScaleTensor) &&
+      !context.has(NearestInterpAttrs::kSizeTensor)) {
+    return Unsupported(
+        "a scale that is computed at run time is not supported: give a constant "
+        "scale, or the output's size");
+  }
+  const auto is_valid = [](double scale) { return scale > 0 && std::isfinite(scale); };
+  if (!attrs.scale.empty() && !context.has(NearestInterpAttrs::kSizeTensor) &&
+      (attrs.scale.size() != 2 || !std::ranges::all_of(attrs.scale, is_valid))) {
+    return Invalid("scale must be empty or 2 positive numbers, but is [",
+                   absl::StrJoin(attrs.scale, ","), "]");
+  }
+  return CheckRank(context, NearestInterpAttrs::kX, 4);
+}
+
+// The output's height and width, not yet checked.
+Dims NearestSize(const NearestInterpAttrs& attrs, const ShapeContext& context,
+                 const Image<Dim>& image) {
+  for (const int input : {NearestInterpAttrs::kSizeTensor, NearestInterpAttrs::kOutSize}) {
+    if (context.has(input)) return context.ints(input).value_or(Dims(2, Dim::Unknown()));
+  }
+  if (attrs.scale.empty()) return {attrs.out_h, attrs.out_w};
+  return {ScaledSize(image.height, attrs.scale[0], attrs.float32_scale),
+          ScaledSize(image.width, attrs.scale[1], attrs.float32_scale)};
+}
+
+}  // namespace
+
+absl::Status Pool2dShape(const Pool2dAttrs& attrs, ShapeContext& context) {
+  PROA_ASSIGN_OR_RETURN(const PoolSpec spec, PoolSpec::Of(attrs));
+  PROA_ASSIGN_OR_RETURN(TensorMeta out, spec.Infer(context.input(Pool2dAttrs::kX),
+                                                   context.ints(Pool2dAttrs::kKernelSize)));
+  context.AddOutput(std::move(out));
+  return absl::OkStatus();
+}
+
+absl::Status NearestInterpShape(const NearestInterpAttrs& attrs, ShapeContext& context) {
+  PROA_RETURN_IF_ERROR(CheckNearest(attrs, context));
+  PROA_ASSIGN_OR_RETURN(const Layout layout, ParseImageFormat(attrs.data_format));
+  const TensorMeta& x = context.input(NearestInterpAttrs::kX);
+  const Image<Dim> image = ImageOf(x, layout);
+  if (image.height == 0 || image.width == 0) {
+    return Invalid("the input, of shape ", x.ShapeString(), ", has no pixels to copy");
+  }
+  const Dims size = NearestSize(attrs, context, image);
+  const auto is_bad = [](Dim dim) { return dim.is_number() && dim.number() < 1; };
+  if (size.size() != 2 || std::ranges::any_of(size, is_bad)) {
+    return Invalid("the output's size must be 2 positive numbers, but is ", ToString(size));
+  }
+  context.AddOutput(MetaOf(x.dtype, {image.batch, image.channels, size[0], size[1]}, layout));
+  return absl::OkStatus();
+}
+
+}  // namespace proa::phi
