@@ -1,0 +1,64 @@
+load("//tools/build:cc.bzl", "proa_cc_library")
+
+package(default_visibility = ["//visibility:public"])
+
+proa_cc_library(
+    name = "printer",
+    srcs = ["printer.cc"],
+    hdrs = ["printer.h"],
+    deps = [
+        "//ir/core:program",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/functional:overload",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "parser",
+    srcs = ["parser.cc"],
+    hdrs = ["parser.h"],
+    deps = [
+        ":lexer",
+        ":literals",
+        ":printer",
+        "//ir/core:builder",
+        "//ir/core:program",
+        "//ir/core:verifier",
+        "//ir/ops:arguments",
+        "//ir/ops:builtin",
+        "//phi/core:op_registry",
+        "//phi/core:status",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "lexer",
+    srcs = ["lexer.cc"],
+    hdrs = ["lexer.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//phi/core:status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "literals",
+    srcs = ["literals.cc"],
+    hdrs = ["literals.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":lexer",
+        "//ir/core:type",
+        "//phi/core:attribute",
+        "//phi/core:status",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
