@@ -20,11 +20,11 @@ absl::Status ConvShape(const absl::StatusOr<ConvSpec>& spec, const std::optional
 }  // namespace
 
 absl::Status Conv2dShape(const Conv2dAttrs& attrs, ShapeContext& context) {
-  return ConvShape(ConvSpec::Of(attrs), Dims(), context);
+  return ConvShape(ConvSpec::Of(attrs), std::nullopt, context);
 }
 
 absl::Status DepthwiseConv2dShape(const DepthwiseConv2dAttrs& attrs, ShapeContext& context) {
-  return ConvShape(ConvSpec::Of(attrs), Dims(), context);
+  return ConvShape(ConvSpec::Of(attrs), std::nullopt, context);
 }
 
 absl::Status Conv2dTransposeShape(const Conv2dTransposeAttrs& attrs, ShapeContext& context) {

@@ -56,7 +56,7 @@ absl::Status FusedElementwiseShape(const FusedElementwiseAttrs& attrs, ShapeCont
 }
 
 absl::Status FusedConv2dShape(const FusedConv2dAttrs& attrs, ShapeContext& context) {
-  return FusedConvShape(attrs, Dims(), context);
+  return FusedConvShape(attrs, std::nullopt, context);
 }
 
 absl::Status FusedConv2dTransposeShape(const FusedConv2dTransposeAttrs& attrs,

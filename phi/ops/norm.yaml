@@ -5,7 +5,7 @@ ops:
     doc: >
       (x - mean) / sqrt(variance + epsilon) * scale + bias, for each channel. It uses the batch's own
       statistics, and updates the running ones, unless use_global_stats, or is_test without
-      trainable_statistics.
+      trainable_statistics. saved_mean and saved_variance are the mean and the inverse deviation used.
     inputs: [x, mean, variance, {name: scale, optional: true}, {name: bias, optional: true}]
     attributes:
       is_test: {type: bool, default: false}

@@ -85,6 +85,11 @@ struct AxisSpec {
 };
 
 struct ConvGeometry {
+  Shape OutputShape() const {
+    if (layout == Layout::kNhwc) return {batch, height.output, width.output, out_channels};
+    return {batch, out_channels, height.output, width.output};
+  }
+
   int64_t batch = 0;
   int64_t in_channels = 0;  // Of all groups together.
   int64_t out_channels = 0;
@@ -114,9 +119,9 @@ struct ConvSpec {
     return Parse(attributes);
   }
 
-  // `output_size` is a transposed convolution's: nothing if not even its length is known.
+  // Only a transposed convolution reads `output_size`, which is nothing if its length is unknown.
   absl::StatusOr<TensorMeta> Infer(const TensorMeta& input, const TensorMeta& filter,
-                                   const std::optional<Dims>& output_size = Dims()) const;
+                                   const std::optional<Dims>& output_size) const;
   ConvGeometry Geometry(absl::Span<const int64_t> input, absl::Span<const int64_t> filter,
                         absl::Span<const int64_t> output_size = {}) const;
 

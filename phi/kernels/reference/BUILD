@@ -29,7 +29,14 @@ proa_cc_library(
 proa_cc_library(
     name = "conv",
     srcs = ["conv.cc"],
-    deps = [":declarations"],
+    hdrs = ["conv.h"],
+    deps = [
+        ":declarations",
+        "//phi/core:kernel",
+        "//phi/core:status",
+        "//phi/ops:conv",
+        "//phi/ops:window",
+    ],
 )
 
 proa_cc_library(
@@ -59,7 +66,14 @@ proa_cc_library(
 proa_cc_library(
     name = "fused",
     srcs = ["fused.cc"],
-    deps = [":declarations"],
+    deps = [
+        ":conv",
+        ":declarations",
+        ":linalg",
+        "//phi/core:status",
+        "//phi/ops:chain",
+        "//phi/ops:fused",
+    ],
 )
 
 proa_cc_library(
@@ -80,7 +94,12 @@ proa_cc_library(
 proa_cc_library(
     name = "linalg",
     srcs = ["linalg.cc"],
-    deps = [":declarations"],
+    hdrs = ["linalg.h"],
+    deps = [
+        ":declarations",
+        "//phi/ops:linalg",
+        "//phi/ops:matmul_dims",
+    ],
 )
 
 proa_cc_library(
@@ -99,13 +118,22 @@ proa_cc_library(
 proa_cc_library(
     name = "norm",
     srcs = ["norm.cc"],
-    deps = [":declarations"],
+    deps = [
+        ":declarations",
+        "//phi/core:status",
+        "//phi/ops:norm",
+    ],
 )
 
 proa_cc_library(
     name = "recurrent",
     srcs = ["recurrent.cc"],
-    deps = [":declarations"],
+    deps = [
+        ":declarations",
+        "//phi/core:status",
+        "//phi/ops:recurrent",
+        "//phi/ops:rnn_spec",
+    ],
 )
 
 proa_cc_library(
@@ -124,7 +152,13 @@ proa_cc_library(
 proa_cc_library(
     name = "resample",
     srcs = ["resample.cc"],
-    deps = [":declarations"],
+    deps = [
+        ":declarations",
+        "//phi/core:status",
+        "//phi/ops:resample",
+        "//phi/ops:resize",
+        "//phi/ops:window",
+    ],
 )
 
 proa_cc_library(
