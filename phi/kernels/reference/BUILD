@@ -184,3 +184,69 @@ proa_cc_library(
         "//phi/core:tensor",
     ],
 )
+
+proa_cc_test(
+    name = "activation_test",
+    deps = [
+        ":activation",
+        ":declarations",
+        "//phi/ops:activation",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "elementwise_test",
+    deps = [
+        ":declarations",
+        ":elementwise",
+        "//phi/ops:elementwise",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "creation_test",
+    deps = [
+        ":creation",
+        ":declarations",
+        "//phi/ops:creation",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "manipulation_test",
+    deps = [
+        ":declarations",
+        ":manipulation",
+        "//phi/ops:manipulation",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "indexing_test",
+    deps = [
+        ":declarations",
+        ":indexing",
+        "//phi/ops:indexing",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "reduce_test",
+    deps = [
+        ":declarations",
+        ":reduce",
+        "//phi/ops:reduce",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
