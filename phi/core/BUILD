@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "proa_cc_library")
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -205,4 +205,41 @@ proa_cc_library(
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/log:absl_check",
     ],
+)
+
+proa_cc_test(
+    name = "allocator_test",
+    linkopts = ["-pthread"],
+    deps = [":allocator"],
+)
+
+proa_cc_test(
+    name = "op_test",
+    deps = [
+        ":attribute",
+        ":evaluate",
+        ":kernel_registry",
+        ":op",
+        ":op_registry",
+        ":shape_rule",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "tensor_test",
+    deps = [
+        ":dim",
+        ":dtype",
+        ":half",
+        ":tensor",
+        ":tensor_meta",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "thread_pool_test",
+    deps = [":thread_pool"],
 )

@@ -13,6 +13,9 @@ namespace {
 // malloc recycles smaller blocks well enough by itself.
 constexpr size_t kSmallestKept = 32 << 10;
 
+// No request above this can succeed, and rounding it up could wrap around to a small one.
+constexpr size_t kLargest = size_t{1} << 62;
+
 // Four classes for each power of two, so that a block wastes under a quarter.
 size_t SizeClass(size_t bytes) {
   const size_t step = std::bit_floor(bytes) / 4;
@@ -27,6 +30,7 @@ const std::shared_ptr<HostAllocator>& HostAllocator::Default() {
 }
 
 void* HostAllocator::Allocate(size_t bytes) {
+  if (bytes > kLargest) return nullptr;
   void* data = std::aligned_alloc(kAlignment, std::max(AlignUp(bytes), kAlignment));
   if (data != nullptr)
     live_bytes_.fetch_add(static_cast<int64_t>(bytes), std::memory_order_relaxed);
@@ -39,6 +43,7 @@ void HostAllocator::Free(void* data, size_t bytes) {
 }
 
 void* CachingAllocator::Allocate(size_t bytes) {
+  if (bytes > kLargest) return nullptr;
   if (bytes < kSmallestKept) return source_->Allocate(bytes);
   bytes = SizeClass(bytes);
   const std::scoped_lock lock(mutex_);

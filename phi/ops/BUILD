@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "proa_cc_library")
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 load("//tools/opgen:ops.bzl", "proa_op_library")
 load(":families.bzl", "FAMILIES")
 
@@ -192,5 +192,15 @@ proa_cc_library(
     deps = [
         "//phi/core:status",
         "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_test(
+    name = "chain_test",
+    deps = [
+        ":activation",
+        ":chain",
+        ":elementwise",
+        "//phi/testing:tensors",
     ],
 )

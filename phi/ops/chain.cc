@@ -43,7 +43,8 @@ std::optional<Chain::Step> ParseStep(std::string_view text, int registers) {
                      read_register(words[1], step.a) &&
                      (!step.binary() || read_register(words[2], step.b)) &&
                      (numbers < 1 || absl::SimpleAtof(words[2], &step.alpha)) &&
-                     (numbers < 2 || absl::SimpleAtof(words[3], &step.beta));
+                     (numbers < 2 || absl::SimpleAtof(words[3], &step.beta)) &&
+                     (step.opcode != Opcode::kClip || step.alpha <= step.beta);
   return valid ? std::optional(step) : std::nullopt;
 }
 

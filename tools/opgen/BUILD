@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "proa_cc_binary", "proa_cc_library")
+load("//tools/build:cc.bzl", "proa_cc_binary", "proa_cc_library", "proa_cc_test")
 
 proa_cc_library(
     name = "schema",
@@ -35,5 +35,13 @@ proa_cc_binary(
         ":emit",
         ":schema",
         "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_test(
+    name = "schema_test",
+    deps = [
+        ":schema",
+        "@abseil-cpp//absl/strings:strings",
     ],
 )

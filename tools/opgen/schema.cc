@@ -1,6 +1,7 @@
 #include "proa/tools/opgen/schema.h"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <initializer_list>
 #include <map>
@@ -37,7 +38,11 @@ std::string OneOf(const YAML::Node& node, std::string_view what, Names allowed) 
 
 void CheckKeys(const YAML::Node& node, Names required, Names allowed) {
   if (!node.IsMap()) Fail(node, "expected a mapping");
-  for (const auto& entry : node) OneOf(entry.first, "key", allowed);
+  std::set<std::string> seen;
+  for (const auto& entry : node) {
+    const std::string key = OneOf(entry.first, "key", allowed);
+    if (!seen.insert(key).second) Fail(entry.first, "the key '", key, "' is used twice");
+  }
   for (const std::string_view key : required) {
     if (!node[std::string(key)]) Fail(node, "'", key, "' is missing");
   }
@@ -108,6 +113,7 @@ std::string Literal(std::string_view type, const YAML::Node& node) {
   if (type == "i64") return absl::StrCat(node.as<int64_t>());
   if (type == "str") return absl::StrCat("\"", absl::CEscape(node.as<std::string>()), "\"");
   if (type == "dtype") return absl::StrCat("::proa::phi::DType::k", CamelCase(DTypeName(node)));
+  if (!std::isfinite(node.as<double>())) Fail(node, "a default must be finite");
   return absl::StrFormat("%a%s", node.as<double>(), type == "f32" ? "F" : "");
 }
 
