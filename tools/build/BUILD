@@ -1,0 +1,4 @@
+exports_files(
+    ["pytest.sh"],
+    visibility = ["//:__subpackages__"],
+)

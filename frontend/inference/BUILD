@@ -1,0 +1,88 @@
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
+
+package(default_visibility = [
+    "//frontend:__subpackages__",
+    "//tools/proa:__pkg__",
+])
+
+proa_cc_library(
+    name = "inference",
+    srcs = ["predictor.cc"],
+    hdrs = ["predictor.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":config",
+        ":handle",
+        ":loader",
+        ":version",
+        "//phi/core:status",
+        "//phi/core:tensor",
+        "//phi/runtime:executor",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "config",
+    srcs = ["config.cc"],
+    hdrs = ["config.h"],
+    deps = [
+        "//passes:pipeline",
+        "//passes/manager:pass",
+        "//phi/core:device",
+        "//phi/core:kernel_registry",
+        "//phi/core:op_registry",
+        "//phi/core:thread_pool",
+        "//phi/runtime:executor",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "handle",
+    srcs = ["handle.cc"],
+    hdrs = ["handle.h"],
+    deps = [
+        "//phi/core:allocator",
+        "//phi/core:status",
+        "//phi/core:tensor",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "loader",
+    srcs = ["loader.cc"],
+    hdrs = ["loader.h"],
+    deps = [
+        ":config",
+        "//frontend/formats:model",
+        "//ir/ops:register",
+        "//passes:pipeline",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/kernels/cpu",
+        "//phi/kernels/reference",
+        "//phi/runtime:executor",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_library(
+    name = "version",
+    hdrs = ["version.h"],
+)
+
+proa_cc_test(
+    name = "predictor_test",
+    copts = ["-fno-exceptions"],
+    deps = [
+        ":inference",
+        "//phi/ops:activation",
+        "//phi/testing:tensors",
+    ],
+)

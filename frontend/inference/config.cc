@@ -1,0 +1,41 @@
+#include "proa/frontend/inference/config.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+
+namespace proa::inference {
+
+void Config::SetModel(std::filesystem::path model, std::filesystem::path parameters) {
+  model_ = std::move(model);
+  parameters_ = std::move(parameters);
+  buffers_ = nullptr;
+}
+
+void Config::SetModelBuffer(std::string program, std::string parameters) {
+  SetModel({});
+  buffers_ = std::make_shared<Buffers>(Buffers{std::move(program), std::move(parameters)});
+}
+
+void Config::SetCpuMathLibraryNumThreads(int threads) {
+  SetThreads(std::clamp(threads, 1, phi::DefaultThreadCount()));
+}
+
+std::string Config::Summary() const {
+  std::string text;
+  const auto line = [&](std::string_view name, const absl::AlphaNum& value) {
+    absl::StrAppend(&text, name, ": ", value, "\n");
+  };
+  line("model", buffers_ != nullptr ? "in memory" : model_.string());
+  if (!parameters_.empty()) line("parameters", parameters_.string());
+  line("device", Name(device_));
+  line("precision",
+       precision_ == PrecisionType::kFloat32 ? "float32" : "float32 (bfloat16 was asked for)");
+  line("opt level", opt_level_);
+  line("threads", executor_.threads);
+  line("binding cache bytes", executor_.binding_cache_bytes);
+  line("tensor cache bytes", executor_.tensor_cache_bytes);
+  return text;
+}
+
+}  // namespace proa::inference

@@ -1,0 +1,141 @@
+#ifndef PROA_FRONTEND_INFERENCE_CONFIG_H_
+#define PROA_FRONTEND_INFERENCE_CONFIG_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "proa/passes/manager/pass.h"
+#include "proa/passes/pipeline.h"
+#include "proa/phi/core/device.h"
+#include "proa/phi/core/kernel_registry.h"
+#include "proa/phi/core/op_registry.h"
+#include "proa/phi/core/thread_pool.h"
+#include "proa/phi/runtime/executor.h"
+
+namespace proa::inference {
+
+// With Paddle's numbers.
+enum class PrecisionType : uint8_t { kFloat32, kInt8, kHalf, kBfloat16 };
+
+// Which model to load, and how. A plain value: nothing is read or checked until a Predictor is made
+// from it, and it may make any number of them.
+class Config {
+ public:
+  struct Buffers {
+    std::string program;
+    std::string parameters;
+  };
+
+  // What a host adds to proa's own.
+  struct Extensions {
+    std::vector<std::function<void(phi::OpRegistry&)>> ops;
+    std::vector<std::function<void(phi::KernelRegistry&)>> kernels;
+    std::vector<passes::Pass> passes;
+  };
+
+  using WarningHandler = std::function<void(std::string_view)>;
+
+  Config() = default;
+  explicit Config(std::filesystem::path model, std::filesystem::path parameters = {}) {
+    SetModel(std::move(model), std::move(parameters));
+  }
+
+  // Takes (program, weights) or (folder, prefix). Alone, `model` is a program with its weights
+  // beside it, a prefix of both, or a folder that holds one model.
+  void SetModel(std::filesystem::path model, std::filesystem::path parameters = {});
+  // The bytes of the two files.
+  void SetModelBuffer(std::string program, std::string parameters);
+
+  // 0 runs the program as saved on reference kernels, 1 adds simplification and the tuned kernels,
+  // and 2, the default, adds fusion and layout.
+  void SetOptLevel(int level) { opt_level_ = level; }
+  // Exactly this many threads for one run. The default is one for each usable core.
+  void SetThreads(int threads) { executor_.threads = threads; }
+  // Likewise, but kept between 1 and the usable cores: Paddle's clients ask for 10 on any machine.
+  void SetCpuMathLibraryNumThreads(int threads);
+  // Bounds on what a model and its clones keep between runs; see phi::ExecutorOptions.
+  void SetBindingCacheBytes(size_t bytes) { executor_.binding_cache_bytes = bytes; }
+  void SetTensorCacheBytes(size_t bytes) { executor_.tensor_cache_bytes = bytes; }
+
+  // There are no GPU kernels yet, so making a Predictor for one fails.
+  void EnableUseGpu(uint64_t memory_pool_mb = 0, int device_id = 0,
+                    PrecisionType precision = PrecisionType::kFloat32) {
+    device_ = phi::Device::kGpu;
+  }
+  void DisableGpu() { device_ = phi::Device::kCpu; }
+  // The CPU still computes in float32, and making a Predictor warns of that.
+  void EnableMkldnnBfloat16() { precision_ = PrecisionType::kBfloat16; }
+  void EnableOnednnBfloat16() { EnableMkldnnBfloat16(); }
+
+  // Each takes a function such as the generated Register...Ops. A host's kernel overrides proa's of
+  // the same backend. Its passes run after simplification and before fusion, at every level.
+  void AddOps(std::function<void(phi::OpRegistry&)> add) {
+    extensions_.ops.push_back(std::move(add));
+  }
+  void AddKernels(std::function<void(phi::KernelRegistry&)> add) {
+    extensions_.kernels.push_back(std::move(add));
+  }
+  void AddPass(passes::Pass pass) { extensions_.passes.push_back(std::move(pass)); }
+
+  // Without one, warnings go to standard error.
+  void SetWarningHandler(WarningHandler handler) { warning_handler_ = std::move(handler); }
+
+  // Paddle's clients turn these to dodge its bugs or to tune its caches. None changes what proa
+  // computes or how fast. The two that can be read back are remembered.
+  void EnableMKLDNN() { onednn_ = true; }
+  void DisableMKLDNN() { onednn_ = false; }
+  void EnableONEDNN() { onednn_ = true; }
+  void DisableONEDNN() { onednn_ = false; }
+  void SwitchIrOptim(bool on = true) { ir_optim_ = on; }
+  void SetMkldnnCacheCapacity(int capacity) {}
+  void SetOnednnCacheCapacity(int capacity) {}
+  void EnableNewIR(bool on = true) {}
+  void EnableNewExecutor(bool on = true) {}
+  void SetOptimizationLevel(int level) {}
+  void EnableMemoryOptim(bool on = true) {}
+  void DeletePass(std::string_view name) {}
+  void DisableGlogInfo() {}
+  void SwitchUseFeedFetchOps(bool on = true) {}
+  void SwitchSpecifyInputNames(bool on = true) {}
+
+  const std::filesystem::path& prog_file() const { return model_; }
+  const std::filesystem::path& params_file() const { return parameters_; }
+  // Null unless the model is in memory.
+  const Buffers* buffers() const { return buffers_.get(); }
+  int opt_level() const { return opt_level_; }
+  int cpu_math_library_num_threads() const { return executor_.threads; }
+  const phi::ExecutorOptions& executor_options() const { return executor_; }
+  bool use_gpu() const { return device_ == phi::Device::kGpu; }
+  PrecisionType precision() const { return precision_; }
+  bool mkldnn_enabled() const { return onednn_; }
+  bool ir_optim() const { return ir_optim_; }
+  const Extensions& extensions() const { return extensions_; }
+  const WarningHandler& warning_handler() const { return warning_handler_; }
+
+  // The settings that take effect, one to a line.
+  std::string Summary() const;
+
+ private:
+  std::filesystem::path model_;
+  std::filesystem::path parameters_;
+  std::shared_ptr<const Buffers> buffers_;
+  int opt_level_ = passes::kMaxOptLevel;
+  phi::ExecutorOptions executor_{.threads = phi::DefaultThreadCount()};
+  phi::Device device_ = phi::Device::kCpu;
+  PrecisionType precision_ = PrecisionType::kFloat32;
+  bool onednn_ = true;
+  bool ir_optim_ = true;
+  Extensions extensions_;
+  WarningHandler warning_handler_;
+};
+
+}  // namespace proa::inference
+
+#endif  // PROA_FRONTEND_INFERENCE_CONFIG_H_

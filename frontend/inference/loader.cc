@@ -1,0 +1,85 @@
+#include "proa/frontend/inference/loader.h"
+
+#include <filesystem>
+#include <iostream>
+#include <system_error>
+#include <utility>
+
+#include "proa/frontend/formats/model.h"
+#include "proa/ir/ops/register.h"
+#include "proa/passes/pipeline.h"
+#include "proa/phi/core/status.h"
+#include "proa/phi/kernels/cpu/kernels.h"
+#include "proa/phi/kernels/reference/kernels.h"
+
+namespace proa::inference {
+namespace {
+
+absl::Status CheckSettings(const Config& config) {
+  if (config.use_gpu()) {
+    return absl::UnavailableError("a GPU was asked for, but this proa runs only on the CPU");
+  }
+  if (config.opt_level() < 0 || config.opt_level() > passes::kMaxOptLevel) {
+    return Invalid("the opt level must be from 0 to ", passes::kMaxOptLevel, ", but is ",
+                   config.opt_level());
+  }
+  if (const int threads = config.executor_options().threads;
+      threads < 1 || threads > phi::kMaxThreads) {
+    return Invalid("the thread count must be from 1 to ", phi::kMaxThreads, ", but is ", threads);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<formats::ModelFiles> FindFiles(const Config& config) {
+  if (config.prog_file().empty()) return Invalid("the config names no model");
+  if (config.params_file().empty()) return formats::FindModel(config.prog_file());
+  if (std::error_code error; std::filesystem::is_directory(config.prog_file(), error)) {
+    return formats::FindModel(config.prog_file() / config.params_file());
+  }
+  return formats::ModelFiles{config.prog_file(), config.params_file()};
+}
+
+absl::StatusOr<std::unique_ptr<ir::Program>> ReadProgram(const Config& config) {
+  phi::OpRegistry ops = ir::StandardOps();
+  for (const auto& add : config.extensions().ops) add(ops);
+  if (const Config::Buffers* buffers = config.buffers()) {
+    return formats::LoadModelFromMemory(buffers->program, buffers->parameters, ops);
+  }
+  PROA_ASSIGN_OR_RETURN(const formats::ModelFiles files, FindFiles(config));
+  return formats::LoadModel(files, ops);
+}
+
+void Warn(const Config& config, std::string_view message) {
+  if (config.warning_handler()) {
+    config.warning_handler()(message);
+  } else {
+    std::cerr << "proa: warning: " << message << "\n";
+  }
+}
+
+}  // namespace
+
+phi::KernelRegistry StandardKernels() {
+  phi::KernelRegistry kernels;
+  phi::reference::RegisterKernels(kernels);
+  phi::cpu::RegisterKernels(kernels);
+  return kernels;
+}
+
+absl::StatusOr<std::shared_ptr<const phi::Executor>> Load(const Config& config) {
+  PROA_RETURN_IF_ERROR(CheckSettings(config));
+  PROA_ASSIGN_OR_RETURN(std::unique_ptr<ir::Program> program, ReadProgram(config));
+  phi::KernelRegistry kernels = StandardKernels();
+  for (const auto& add : config.extensions().kernels) add(kernels);
+  const passes::CompileOptions options{.opt_level = config.opt_level(),
+                                       .threads = config.executor_options().threads,
+                                       .extra_passes = config.extensions().passes};
+  PROA_ASSIGN_OR_RETURN(std::shared_ptr<const phi::Plan> plan,
+                        passes::CompileForInference(std::move(program), kernels, options));
+  if (config.precision() == PrecisionType::kBfloat16) {
+    Warn(config, "bfloat16 was asked for, but the CPU runs this model in float32");
+  }
+  return std::make_shared<const phi::Executor>(std::move(plan), config.executor_options());
+}
+
+}  // namespace proa::inference

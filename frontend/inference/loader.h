@@ -1,0 +1,23 @@
+// The way from a Config to a model that is ready to run.
+
+#ifndef PROA_FRONTEND_INFERENCE_LOADER_H_
+#define PROA_FRONTEND_INFERENCE_LOADER_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "proa/frontend/inference/config.h"
+#include "proa/phi/core/kernel_registry.h"
+#include "proa/phi/runtime/executor.h"
+
+namespace proa::inference {
+
+// The reference kernels and the tuned ones.
+phi::KernelRegistry StandardKernels();
+
+// Checks the settings, reads the model and compiles it.
+absl::StatusOr<std::shared_ptr<const phi::Executor>> Load(const Config& config);
+
+}  // namespace proa::inference
+
+#endif  // PROA_FRONTEND_INFERENCE_LOADER_H_

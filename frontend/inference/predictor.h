@@ -1,0 +1,81 @@
+// Runs saved models, with the names of Paddle Inference. See docs/inference.md.
+
+#ifndef PROA_FRONTEND_INFERENCE_PREDICTOR_H_
+#define PROA_FRONTEND_INFERENCE_PREDICTOR_H_
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "proa/frontend/inference/config.h"
+#include "proa/frontend/inference/handle.h"
+#include "proa/frontend/inference/version.h"
+#include "proa/phi/core/tensor.h"
+#include "proa/phi/runtime/executor.h"
+
+namespace proa::inference {
+
+// A compiled model, which clones share, and one set of handles. Every method may be called from any
+// thread, but threads that use handles need a clone each if they are not to see each other's data.
+// After an error it works as before.
+class Predictor {
+ public:
+  explicit Predictor(std::shared_ptr<const phi::Executor> executor);
+  Predictor(const Predictor&) = delete;
+  Predictor& operator=(const Predictor&) = delete;
+
+  const std::vector<std::string>& GetInputNames() const { return executor_->plan().input_names; }
+  const std::vector<std::string>& GetOutputNames() const { return executor_->plan().output_names; }
+  absl::StatusOr<Tensor> GetInputHandle(std::string_view name) const;
+  absl::StatusOr<Tensor> GetOutputHandle(std::string_view name) const;
+
+  // From the input handles to the output handles, which hold no data after a failure.
+  absl::Status Run();
+  // Touches no handle. Inputs are in the order of their names and are only read; each output is the
+  // caller's alone.
+  absl::StatusOr<std::vector<phi::Tensor>> Run(absl::Span<const phi::Tensor> inputs) const {
+    return executor_->Run(inputs);
+  }
+
+  // New, empty handles on the same weights and caches. It may outlive this.
+  std::unique_ptr<Predictor> Clone() const { return std::make_unique<Predictor>(executor_); }
+
+  // Each gives back the working memory that is kept between runs. Handles keep their data.
+  void TryShrinkMemory() const { executor_->ReleaseMemory(); }
+  void ClearIntermediateTensor() const { executor_->ReleaseMemory(); }
+
+  // For profiles, statistics and the plan.
+  const phi::Executor& executor() const { return *executor_; }
+
+ private:
+  std::shared_ptr<const phi::Executor> executor_;
+  std::vector<Tensor> inputs_;
+  std::vector<Tensor> outputs_;
+};
+
+absl::StatusOr<std::unique_ptr<Predictor>> CreatePredictor(const Config& config);
+
+// Clones of one Predictor, for a thread each.
+class PredictorPool {
+ public:
+  static constexpr size_t kMaxSize = 65536;
+
+  static absl::StatusOr<PredictorPool> Create(const Config& config, size_t size = 1);
+
+  size_t size() const { return predictors_.size(); }
+  absl::StatusOr<std::shared_ptr<Predictor>> Retrieve(size_t index) const;
+
+ private:
+  PredictorPool() = default;
+
+  std::vector<std::shared_ptr<Predictor>> predictors_;
+};
+
+}  // namespace proa::inference
+
+#endif  // PROA_FRONTEND_INFERENCE_PREDICTOR_H_

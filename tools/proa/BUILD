@@ -1,0 +1,163 @@
+load("//tools/build:cc.bzl", "proa_cc_binary", "proa_cc_library")
+load("//tools/build:pytest.bzl", "proa_py_test")
+
+package(default_visibility = ["//visibility:private"])
+
+proa_cc_binary(
+    name = "proa",
+    srcs = ["main.cc"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":command_line",
+        "@abseil-cpp//absl/status:status",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_py_test(
+    name = "proa_test",
+    data = [":proa"],
+)
+
+# Unoptimized, since CLI11 runs once and takes long to compile.
+proa_cc_library(
+    name = "command_line",
+    srcs = ["command_line.cc"],
+    hdrs = ["command_line.h"],
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    deps = [
+        ":bench",
+        ":inspect",
+        ":opt",
+        ":run",
+        "//frontend/inference:version",
+        "//passes:pipeline",
+        "//phi/core:status",
+        "//phi/core:thread_pool",
+        "@abseil-cpp//absl/status:status",
+        "@abseil-cpp//absl/strings:strings",
+        "@cli11",
+    ],
+)
+
+proa_cc_library(
+    name = "bench",
+    srcs = ["bench.cc"],
+    hdrs = ["bench.h"],
+    deps = [
+        ":profile",
+        ":report",
+        ":session",
+        "//phi/core:status",
+        "@abseil-cpp//absl/status:status",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "inspect",
+    srcs = ["inspect.cc"],
+    hdrs = ["inspect.h"],
+    deps = [
+        ":report",
+        "//frontend/formats:model",
+        "//ir/ops:register",
+        "//phi/core:status",
+        "@abseil-cpp//absl/status:status",
+        "@abseil-cpp//absl/strings:str_format",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "opt",
+    srcs = ["opt.cc"],
+    hdrs = ["opt.h"],
+    deps = [
+        ":report",
+        ":staged_files",
+        "//frontend/formats:model",
+        "//frontend/inference:loader",
+        "//ir/ops:register",
+        "//ir/text:printer",
+        "//passes:pipeline",
+        "//passes/manager:pass_manager",
+        "//passes/simplify:parameters",
+        "//phi/core:status",
+        "@abseil-cpp//absl/status:status",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "profile",
+    srcs = ["profile.cc"],
+    hdrs = ["profile.h"],
+    deps = [
+        ":report",
+        "//phi/runtime:executor",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/strings:str_format",
+        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "report",
+    srcs = ["report.cc"],
+    hdrs = ["report.h"],
+    deps = [
+        "//phi/core:tensor_meta",
+        "@abseil-cpp//absl/strings:str_format",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "run",
+    srcs = ["run.cc"],
+    hdrs = ["run.h"],
+    deps = [
+        ":report",
+        ":session",
+        ":staged_files",
+        "//frontend/formats:npy",
+        "//phi/core:status",
+        "@abseil-cpp//absl/status:status",
+        "@abseil-cpp//absl/strings:str_format",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "session",
+    srcs = ["session.cc"],
+    hdrs = ["session.h"],
+    deps = [
+        ":report",
+        "//frontend/formats:npy",
+        "//frontend/inference:config",
+        "//frontend/inference:loader",
+        "//phi/core:status",
+        "//phi/core:tensor",
+        "//phi/runtime:executor",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "staged_files",
+    srcs = ["staged_files.cc"],
+    hdrs = ["staged_files.h"],
+    deps = [
+        "//phi/core:status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)

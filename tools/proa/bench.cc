@@ -1,0 +1,156 @@
+#include "proa/tools/proa/bench.h"
+
+#include <algorithm>
+#include <chrono>
+#include <fstream>
+#include <iostream>
+#include <random>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "proa/phi/core/status.h"
+#include "proa/tools/proa/profile.h"
+#include "proa/tools/proa/report.h"
+
+namespace proa::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Duration = Clock::duration;
+
+// Without --runs.
+constexpr std::chrono::seconds kTimeToFill{2};
+constexpr size_t kMinRuns = 5;
+
+absl::StatusOr<phi::Shape> ParseShape(std::string_view text) {
+  phi::Shape shape;
+  for (const std::string_view dim : absl::StrSplit(text, 'x')) {
+    if (!absl::SimpleAtoi(dim, &shape.emplace_back())) {
+      return Invalid("expected a shape such as 1x3x640x640, but got '", text, "'");
+    }
+  }
+  return shape;
+}
+
+// The declared shape, with a batch of 1 if that is left open.
+absl::StatusOr<phi::Shape> DefaultShape(phi::TensorMeta meta, std::string_view name) {
+  const std::string declared = meta.ShapeString();
+  if (!meta.dims.empty() && !meta.dims[0].is_number()) meta.dims[0] = 1;
+  if (std::optional<phi::Shape> shape = meta.shape()) return *std::move(shape);
+  return Invalid("its shape is ", declared, ", so give --shape ", name, "=DxDx... or --input ",
+                 name, "=FILE.npy");
+}
+
+// Floats are uniform in [-1, 1). All else is zero, which is a valid index into anything.
+absl::StatusOr<phi::Tensor> Generate(const phi::TensorMeta& meta, std::string_view name,
+                                     std::string_view shape_text) {
+  PROA_ASSIGN_OR_RETURN(const phi::Shape shape,
+                        shape_text.empty() ? DefaultShape(meta, name) : ParseShape(shape_text));
+  if (const phi::TensorMeta given(meta.dtype, phi::ToDims(shape)); !Compatible(meta, given)) {
+    return Invalid("its shape must be ", meta.ShapeString(), ", but is ", given.ShapeString());
+  }
+  PROA_ASSIGN_OR_RETURN(phi::Tensor tensor, phi::Tensor::Allocate(meta.dtype, shape));
+  std::seed_seq seed(name.begin(), name.end());
+  std::minstd_rand random(seed);
+  std::uniform_real_distribution<float> uniform(-1, 1);
+  VisitDType(meta.dtype, [&]<typename T>() {
+    for (T& element : tensor.values<T>()) {
+      element = phi::Convert<T>(std::is_integral_v<T> ? 0.0F : uniform(random));
+    }
+  });
+  return tensor;
+}
+
+absl::StatusOr<std::vector<phi::Tensor>> MakeInputs(const phi::Plan& plan,
+                                                    const BenchOptions& options) {
+  PROA_ASSIGN_OR_RETURN(std::vector<phi::Tensor> inputs, ReadInputs(plan, options.session));
+  PROA_ASSIGN_OR_RETURN(const std::vector<std::string> shapes,
+                        ByInput(plan, "--shape NAME=1x3x640x640", options.shapes));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const std::string& name = plan.input_names[i];
+    if (inputs[i].defined()) {
+      if (!shapes[i].empty()) return Invalid("input '", name, "' has both --input and --shape");
+      continue;
+    }
+    absl::StatusOr<phi::Tensor> made =
+        Generate(plan.values[plan.main.arguments[i]].meta, name, shapes[i]);
+    if (!made.ok()) return WithContext(made.status(), absl::StrCat("input '", name, "'"));
+    inputs[i] = *std::move(made);
+  }
+  return inputs;
+}
+
+// The time of each of `runs` runs, in order; of as many as fill kTimeToFill if that is 0.
+absl::StatusOr<std::vector<Duration>> Time(const phi::Executor& executor,
+                                           absl::Span<const phi::Tensor> inputs, size_t runs,
+                                           Profile* profile = nullptr) {
+  std::vector<Duration> times;
+  const Clock::time_point deadline = Clock::now() + kTimeToFill;
+  while (runs > 0 ? times.size() < runs : times.size() < kMinRuns || Clock::now() < deadline) {
+    std::vector<phi::KernelCall> calls;
+    const Clock::time_point start = Clock::now();
+    PROA_RETURN_IF_ERROR(executor.Run(inputs, profile != nullptr ? &calls : nullptr).status());
+    times.push_back(Clock::now() - start);
+    if (profile != nullptr) profile->AddRun(calls);
+  }
+  return times;
+}
+
+std::string Percentiles(std::vector<Duration> times) {
+  std::ranges::sort(times);
+  // By nearest rank.
+  const auto at = [&](size_t percent) {
+    return Milliseconds(times[((times.size() * percent) - 1) / 100]);
+  };
+  return absl::StrCat("min ", Milliseconds(times.front()), ", p50 ", at(50), ", p90 ", at(90),
+                      ", p99 ", at(99), ", max ", at(100), " over ", times.size(), " runs");
+}
+
+// Not getrusage, whose peak includes that of whatever process started this one.
+std::string PeakResident() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word;) {
+    if (double kib = 0; word == "VmHWM:" && status >> kib) return ByteSize(kib * 1024);
+  }
+  return "unknown";
+}
+
+std::string Memory(const phi::ExecutorStats& stats) {
+  return absl::StrCat(PeakResident(), " resident (arena ",
+                      ByteSize(static_cast<double>(stats.arena_bytes)), ", bindings ",
+                      ByteSize(static_cast<double>(stats.binding_bytes)), ")");
+}
+
+}  // namespace
+
+absl::Status Bench(const BenchOptions& options) {
+  const Clock::time_point start = Clock::now();
+  PROA_ASSIGN_OR_RETURN(const auto executor, LoadExecutor(options.session));
+  const Duration load = Clock::now() - start;
+  PROA_ASSIGN_OR_RETURN(const auto inputs, MakeInputs(executor->plan(), options));
+  PROA_ASSIGN_OR_RETURN(const auto early, Time(*executor, inputs, options.warmup + size_t{1}));
+  PROA_ASSIGN_OR_RETURN(const auto times, Time(*executor, inputs, options.runs));
+
+  Table rows;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    rows.push_back(
+        {"input", absl::StrCat(executor->plan().input_names[i], " ", Describe(inputs[i].meta()))});
+  }
+  rows.insert(rows.end(), {{"opt level", absl::StrCat(options.session.opt_level)},
+                           {"threads", absl::StrCat(options.session.threads)},
+                           {"load", Milliseconds(load)},
+                           {"first run", Milliseconds(early.front())},
+                           {"latency", Percentiles(times)},
+                           {"peak memory", Memory(executor->stats())}});
+  PrintTable(rows, "ll", std::cout, "");
+  if (!options.profile) return absl::OkStatus();
+
+  // In runs of its own, so that its overhead is in none of the figures above.
+  Profile profile;
+  PROA_RETURN_IF_ERROR(Time(*executor, inputs, options.runs, &profile).status());
+  profile.Print(options.top, std::cout);
+  return absl::OkStatus();
+}
+
+}  // namespace proa::cli

@@ -1,0 +1,176 @@
+// Every flag is declared here, because CLI11 is too slow to compile once for each command.
+
+#include "proa/tools/proa/command_line.h"
+
+#include <string>
+
+#include "CLI/CLI.hpp"
+#include "absl/strings/str_cat.h"
+#include "proa/frontend/inference/version.h"
+#include "proa/passes/pipeline.h"
+#include "proa/phi/core/status.h"
+#include "proa/phi/core/thread_pool.h"
+#include "proa/tools/proa/bench.h"
+#include "proa/tools/proa/inspect.h"
+#include "proa/tools/proa/opt.h"
+#include "proa/tools/proa/run.h"
+
+namespace proa::cli {
+namespace {
+
+constexpr int kMaxCount = 100'000'000;
+
+// Without the description that CLI11 would add to the help.
+CLI::Validator Between(int low, int high) { return CLI::Range(low, high).description(""); }
+
+CLI::Validator OneOf(const std::vector<std::string>& choices) {
+  return CLI::IsMember(choices).description("");
+}
+
+CLI::Validator NotEmpty() {
+  return {[](const std::string& text) { return text.empty() ? "must not be empty" : ""; }, ""};
+}
+
+CLI::Option* AddModel(CLI::App& command, std::string& model) {
+  return command
+      .add_option("MODEL", model,
+                  "A .json, .pdmodel or .pir file with its .pdiparams beside it, or a folder that "
+                  "holds one model")
+      ->type_name("")
+      ->check(NotEmpty());
+}
+
+CLI::Option* AddOptLevel(CLI::App& command, int& level) {
+  return command
+      .add_option("--opt-level", level,
+                  "0 is the program as saved, on reference kernels; 1 adds simplification and "
+                  "tuned kernels; 2 adds fusion and layout")
+      ->type_name("0|1|2")
+      ->check(Between(0, passes::kMaxOptLevel))
+      ->default_val(passes::kMaxOptLevel);
+}
+
+void AddSession(CLI::App& command, SessionOptions& options) {
+  AddModel(command, options.model)->required();
+  command.add_option("--input", options.inputs, "One input of the model; repeat it for each")
+      ->type_name("NAME=FILE.npy")
+      ->allow_extra_args(false);
+  AddOptLevel(command, options.opt_level);
+  command.add_option("--threads", options.threads, "By default, one for each usable core")
+      ->type_name("N")
+      ->check(Between(1, phi::kMaxThreads))
+      ->default_val(phi::DefaultThreadCount());
+  command.add_option("--device", options.device, "Only the CPU is supported so far")
+      ->type_name("cpu|gpu")
+      ->check(OneOf({"cpu", "gpu"}));
+  command.add_option("--precision", options.precision, "The CPU runs bf16 in f32, with a warning")
+      ->type_name("f32|bf16")
+      ->check(OneOf({"f32", "bf16"}));
+}
+
+CLI::App* AddRun(CLI::App& app, RunOptions& options) {
+  CLI::App* command = app.add_subcommand("run", "Run a model, and print a line on each output");
+  AddSession(*command, options.session);
+  command->add_option("--output-dir", options.output_dir, "Write 0.npy, 1.npy... in fetch order")
+      ->type_name("DIR")
+      ->check(NotEmpty());
+  return command->footer(R"(Examples:
+  proa run examples/shapes --input image=examples/shapes/triangle.npy
+  proa run det/inference.json --input x=page.npy --output-dir out --threads 4)");
+}
+
+CLI::App* AddInspect(CLI::App& app, InspectOptions& options) {
+  CLI::App* command = app.add_subcommand(
+      "inspect", "Show a model's inputs, outputs, parameters, ops, and what is unsupported");
+  AddModel(*command, options.model)->required();
+  command->add_flag("--parameters", options.parameters, "List every parameter");
+  return command->footer(R"(Example:
+  proa inspect det/inference.pdmodel)");
+}
+
+CLI::App* AddOpt(CLI::App& app, OptOptions& options) {
+  CLI::App* command = app.add_subcommand("opt", "Run passes on a model, and print its text IR");
+  CLI::Option* model = AddModel(*command, options.model);
+  CLI::Option* level = AddOptLevel(*command, options.opt_level);
+  command->add_option("--passes", options.passes, "Run just these, in this order")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->excludes(level);
+  command->add_flag("--list", options.list, "List the passes")->excludes(model);
+  command
+      ->add_option("--print-after", options.print_after,
+                   "Print the IR to standard error after each pass whose whole name matches")
+      ->type_name("REGEX");
+  command->add_flag("--verify-each", options.verify_each, "Verify the IR after each pass");
+  command->add_flag("--time", options.time, "Print each pass's time to standard error");
+  command
+      ->add_option("-o,--output", options.output,
+                   "Write the IR with all its weights, for `proa run`. Without this, large "
+                   "constants are left out")
+      ->type_name("FILE.pir")
+      ->check(NotEmpty());
+  return command->footer(R"(Examples:
+  proa opt examples/shapes --opt-level 0
+  proa opt det --print-after 'fuse.*' --time -o det.pir)");
+}
+
+CLI::App* AddBench(CLI::App& app, BenchOptions& options) {
+  CLI::App* command = app.add_subcommand("bench", "Measure latency and memory, and profile");
+  AddSession(*command, options.session);
+  command->add_option("--shape", options.shapes, "The shape of an input to generate")
+      ->type_name("NAME=DxDx...")
+      ->allow_extra_args(false);
+  command->add_option("--warmup", options.warmup, "Untimed runs after the first")
+      ->type_name("N")
+      ->check(Between(0, kMaxCount))
+      ->capture_default_str();
+  command->add_option("--runs", options.runs, "Timed runs; by default, two seconds of them")
+      ->type_name("N")
+      ->check(Between(1, kMaxCount));
+  CLI::Option* profile = command->add_flag("--profile", options.profile, "Time each kernel too");
+  command->add_option("--top", options.top, "Show the N slowest kernels; 0 shows all, in order")
+      ->type_name("N")
+      ->check(Between(0, kMaxCount))
+      ->capture_default_str()
+      ->needs(profile);
+  return command->footer(R"(Examples:
+  proa bench examples/shapes
+  proa bench det --shape x=1x3x640x640 --threads 1 --profile)");
+}
+
+}  // namespace
+
+absl::Status Dispatch(int argc, const char* const* argv) {
+  CLI::App app("Compiles and runs PaddlePaddle models.", "proa");
+  app.set_version_flag("--version", absl::StrCat("proa ", inference::GetVersion()));
+  app.require_subcommand(0, 1);
+  app.get_formatter()->enable_footer_formatting(false);
+  app.footer("`proa COMMAND --help` gives a command's flags and examples.");
+
+  RunOptions run;
+  InspectOptions inspect;
+  OptOptions opt;
+  BenchOptions bench;
+  const CLI::App* run_command = AddRun(app, run);
+  const CLI::App* inspect_command = AddInspect(app, inspect);
+  const CLI::App* opt_command = AddOpt(app, opt);
+  const CLI::App* bench_command = AddBench(app, bench);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return absl::OkStatus();
+  } catch (const CLI::ParseError& error) {
+    const auto named = app.get_subcommands();
+    return Invalid(error.what(), " (see proa ", named.empty() ? "" : named[0]->get_name() + " ",
+                   "--help)");
+  }
+  if (run_command->parsed()) return Run(run);
+  if (inspect_command->parsed()) return Inspect(inspect);
+  if (opt_command->parsed()) return Opt(opt);
+  if (bench_command->parsed()) return Bench(bench);
+  return Invalid("expected a command: run, inspect, opt or bench (see proa --help)");
+}
+
+}  // namespace proa::cli

@@ -1,0 +1,75 @@
+#include "proa/tools/proa/inspect.h"
+
+#include <algorithm>
+#include <functional>
+#include <iostream>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "proa/frontend/formats/model.h"
+#include "proa/ir/ops/register.h"
+#include "proa/phi/core/status.h"
+#include "proa/tools/proa/report.h"
+
+namespace proa::cli {
+namespace {
+
+using ::proa::formats::ModelSummary;
+
+void PrintTensors(const std::vector<ModelSummary::Tensor>& tensors) {
+  Table rows;
+  for (const auto& tensor : tensors) rows.push_back({tensor.name, Describe(tensor.meta)});
+  PrintTable(rows, "ll", std::cout);
+}
+
+void PrintParameterTotals(const ModelSummary& summary) {
+  // Doubles, since nothing bounds the sum of what a file declares.
+  double elements = 0;
+  double bytes = 0;
+  for (const auto& parameter : summary.parameters) {
+    const phi::Dim count = parameter.meta.numel();
+    if (!count.is_number()) continue;
+    elements += static_cast<double>(count.number());
+    bytes +=
+        static_cast<double>(count.number()) * static_cast<double>(SizeOf(parameter.meta.dtype));
+  }
+  std::cout << absl::StrFormat("parameters: %d, with %.0f elements in %s\n",
+                               summary.parameters.size(), elements, ByteSize(bytes));
+}
+
+void PrintOps(const ModelSummary& summary) {
+  using Count = std::pair<std::string, int64_t>;
+  std::vector<Count> counts(summary.op_counts.begin(), summary.op_counts.end());
+  std::ranges::stable_sort(counts, std::greater(), &Count::second);
+  Table rows;
+  int64_t total = 0;
+  for (const auto& [name, count] : counts) {
+    rows.push_back({name, absl::StrCat(count)});
+    total += count;
+  }
+  std::cout << "ops: " << total << ", of " << counts.size() << " kinds\n";
+  PrintTable(rows, "lr", std::cout);
+}
+
+}  // namespace
+
+absl::Status Inspect(const InspectOptions& options) {
+  PROA_ASSIGN_OR_RETURN(const formats::ModelFiles files, formats::FindModel(options.model));
+  PROA_ASSIGN_OR_RETURN(const ModelSummary summary,
+                        formats::SummarizeModel(files.program, ir::StandardOps()));
+  std::cout << files.program.string() << ": " << summary.format << "\ninputs:\n";
+  PrintTensors(summary.inputs);
+  std::cout << "outputs:\n";
+  PrintTensors(summary.outputs);
+  PrintParameterTotals(summary);
+  if (options.parameters) PrintTensors(summary.parameters);
+  PrintOps(summary);
+  const auto& missing = summary.unsupported_ops;
+  std::cout << "unsupported: " << (missing.empty() ? "none" : absl::StrJoin(missing, ", ")) << "\n";
+  return absl::OkStatus();
+}
+
+}  // namespace proa::cli

@@ -1,0 +1,95 @@
+#include "proa/tools/proa/opt.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+#include <iostream>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "proa/frontend/formats/model.h"
+#include "proa/frontend/inference/loader.h"
+#include "proa/ir/ops/register.h"
+#include "proa/ir/text/printer.h"
+#include "proa/passes/manager/pass_manager.h"
+#include "proa/passes/pipeline.h"
+#include "proa/passes/simplify/parameters.h"
+#include "proa/phi/core/status.h"
+#include "proa/tools/proa/report.h"
+#include "proa/tools/proa/staged_files.h"
+
+namespace proa::cli {
+namespace {
+
+using ::proa::passes::Pass;
+
+constexpr int64_t kMaxElementsShown = 16;
+
+void PrintPasses(const std::vector<Pass>& all) {
+  Table rows;
+  for (const Pass& pass : all) rows.push_back({pass.name, pass.summary});
+  PrintTable(rows, "ll", std::cout, "");
+}
+
+absl::StatusOr<std::vector<Pass>> ChoosePasses(const OptOptions& options,
+                                               const phi::KernelRegistry& kernels) {
+  if (options.passes.empty()) return passes::InferencePipeline(options.opt_level, kernels);
+  const std::vector<Pass> all = passes::AllPasses(kernels);
+  std::vector<Pass> chosen;
+  for (const std::string& name : options.passes) {
+    const auto found = std::ranges::find(all, name, &Pass::name);
+    if (found == all.end()) {
+      const auto append = [](std::string* out, const Pass& pass) { *out += pass.name; };
+      return Invalid("there is no pass named '", name, "'; the passes are ",
+                     absl::StrJoin(all, ", ", append));
+    }
+    chosen.push_back(*found);
+  }
+  return chosen;
+}
+
+void PrintTimes(const std::vector<passes::PassReport>& reports) {
+  Table rows = {{"pass", "time", "ops after", "changed"}};
+  std::chrono::nanoseconds total{};
+  for (const passes::PassReport& report : reports) {
+    rows.push_back({report.name, Milliseconds(report.duration), absl::StrCat(report.operations),
+                    report.changed ? "yes" : "no"});
+    total += report.duration;
+  }
+  rows.push_back({"total", Milliseconds(total)});
+  PrintTable(rows, "lrrl", std::cerr, "");
+}
+
+absl::Status Save(ir::Program& program, const std::string& destination) {
+  // So that the text needs no file of weights beside it.
+  PROA_RETURN_IF_ERROR(passes::FreezeParameters().run(program).status());
+  StagedFiles files;
+  PROA_ASSIGN_OR_RETURN(const auto path, files.Add(destination));
+  std::ofstream file(path);
+  if (file) file << ir::Print(program) << std::flush;
+  if (!file) return absl::ErrnoToStatus(errno, absl::StrCat("cannot write ", destination));
+  return files.Commit();
+}
+
+}  // namespace
+
+absl::Status Opt(const OptOptions& options) {
+  const phi::KernelRegistry kernels = inference::StandardKernels();
+  if (options.list) {
+    PrintPasses(passes::AllPasses(kernels));
+    return absl::OkStatus();
+  }
+  if (options.model.empty()) return Invalid("MODEL is required");
+  PROA_ASSIGN_OR_RETURN(const std::vector<Pass> chosen, ChoosePasses(options, kernels));
+  PROA_ASSIGN_OR_RETURN(const formats::ModelFiles files, formats::FindModel(options.model));
+  PROA_ASSIGN_OR_RETURN(const auto program, formats::LoadModel(files, ir::StandardOps()));
+  const passes::PassManagerOptions manager{
+      .verify_each = options.verify_each, .print_after = options.print_after, .log = &std::cerr};
+  PROA_ASSIGN_OR_RETURN(const auto reports, passes::RunPasses(chosen, *program, manager));
+  if (options.time) PrintTimes(reports);
+  if (!options.output.empty()) return Save(*program, options.output);
+  std::cout << ir::Print(*program, {.max_elements = kMaxElementsShown});
+  return absl::OkStatus();
+}
+
+}  // namespace proa::cli

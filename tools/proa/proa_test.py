@@ -1,0 +1,217 @@
+"""Runs the program as a user would."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+PROA = Path("tools/proa/proa").absolute()
+WEIGHT = np.arange(-10, 14, dtype="float32").reshape(3, 8) / 4
+X = np.array([[1, 2, 3], [-1, 0, 1]], "float32")
+B = np.linspace(-1, 1, 8, dtype="float32")
+Y = np.maximum(X @ WEIGHT + B, 0)
+INPUTS = ["--input", "x=x.npy", "--input", "b=b.npy"]
+
+MODEL = """
+%x = data(name="x") : f32[?,3]
+%b = data(name="b") : f32[8]
+%w = parameter(name="w") : f32[3,8]
+%product = matmul(%x, %w)
+%unused = tanh(%product)
+%sum = add(%product, %b)
+%y = relu(%sum)
+%best = argmax(%y, 1)
+fetch(%y, name="y")
+fetch(%best, name="best")
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("net.pir").write_text(MODEL)
+    description = bytes([8, 5, 16, 3, 16, 8])  # float32, [3,8]
+    header = bytes(16) + len(description).to_bytes(4, "little") + description
+    Path("net.pdiparams").write_bytes(header + WEIGHT.tobytes())
+    np.save("x.npy", X)
+    np.save("b.npy", B)
+
+
+def proa(*arguments, **options):
+    done = subprocess.run(
+        [PROA, *arguments], capture_output=True, text=True, check=False, **options
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def refusal(*arguments):
+    done = subprocess.run([PROA, *arguments], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert re.fullmatch(r"proa: .+\n", done.stderr)
+    return done.stderr
+
+
+@pytest.mark.parametrize("level", "012")
+def test_run_writes_and_prints_each_output(level):
+    done = proa("run", *INPUTS, "net.pir", "--output-dir", "new/out", "--opt-level", level)
+    assert sorted(os.listdir("new/out")) == ["0.npy", "1.npy"]
+    np.testing.assert_allclose(np.load("new/out/0.npy"), Y, atol=1e-5)
+    np.testing.assert_array_equal(np.load("new/out/1.npy"), Y.argmax(1))
+    assert [" ".join(line.split()) for line in done.stdout.splitlines()] == [
+        f"y float32 [2,8] min 0, max {Y.max():g}, mean {Y.mean():g}",
+        "best int64 [2] [7, 7]",
+    ]
+    assert done.stderr == ""
+
+
+def test_run_counts_nans():
+    Path("same.pir").write_text('%x = data(name="x") : f64[?]\nfetch(%x, name="x")')
+    np.save("x.npy", [np.nan, *range(11)])
+    assert "min 0, max 10, mean 5, 1 NaN" in proa("run", "same.pir", "--input", "x=x.npy").stdout
+
+
+def test_bf16_says_that_it_runs_in_float32():
+    assert "in float32" in proa("run", ".", *INPUTS, "--precision", "bf16").stderr
+
+
+def test_relative_paths_are_the_users_under_bazel_run_only():
+    Path("proa.runfiles/proa").mkdir(parents=True)
+    here = {"BUILD_WORKING_DIRECTORY": str(Path.cwd())}
+    proa("run", "net.pir", *INPUTS, cwd="proa.runfiles/proa", env=here)
+    proa("run", "net.pir", *INPUTS, env={"BUILD_WORKING_DIRECTORY": "/"})
+
+
+OWN_INPUTS = "inputs are x (float32 [?,3]), b (float32 [8])"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "parts"),
+    [
+        ("", ["run, inspect, opt or bench"]),
+        ("walk", ["walk"]),
+        ("run", ["MODEL", "proa run --help"]),
+        ("run absent.json", ["absent.json"]),
+        ("run net.pir --fast", ["--fast"]),
+        ("run net.pir --opt-level 3", ["--opt-level", "3"]),
+        ("run net.pir --threads 0", ["--threads"]),
+        ("run net.pir --threads many", ["--threads", "many"]),
+        ("run net.pir --device tpu", ["tpu"]),
+        ("run net.pir --device gpu", ["only on the CPU"]),
+        ("run net.pir --input x=x.npy", ["missing --input b=", OWN_INPUTS]),
+        ("run net.pir --input z=x.npy", ["'z'", OWN_INPUTS]),
+        ("run net.pir --input x.npy", ["NAME=FILE.npy", OWN_INPUTS]),
+        ("run net.pir --input x=x.npy --input x=x.npy", ["twice", OWN_INPUTS]),
+        ("run net.pir --input x=absent.npy --input b=b.npy", ["absent.npy"]),
+        ("run net.pir --input x=net.pir --input b=b.npy", ["net.pir"]),
+        ("run net.pir --input x=b.npy --input b=b.npy", ["x", "[8]"]),
+        ("run net.pir --input x=x.npy --input b=b.npy --output-dir x.npy", ["x.npy"]),
+        ("opt", ["MODEL"]),
+        ("opt net.pir --passes magic", ["'magic'", "the passes are"]),
+        ("opt net.pir --passes magic --opt-level 1", ["excludes"]),
+        ("opt net.pir --print-after (", ["("]),
+        ("opt net.pir -o absent/net.pir", ["absent/net.pir"]),
+        ("bench net.pir --shape x=2by3", ["input 'x'", "2by3"]),
+        ("bench net.pir --shape x=-2x3", ["negative"]),
+        ("bench net.pir --shape x=2x4", ["[?,3]", "[2,4]"]),
+        ("bench net.pir --shape x=2x3 --input x=x.npy", ["both"]),
+        ("bench net.pir --runs 0", ["--runs"]),
+    ],
+)
+def test_bad_arguments_get_one_message(arguments, parts):
+    message = refusal(*arguments.split())
+    for part in parts:
+        assert part in message
+
+
+def test_a_wrong_dtype_is_named_and_nothing_is_written():
+    np.save("x.npy", X.astype("float64"))
+    assert "float64" in refusal("run", "net.pir", *INPUTS, "--output-dir", "out")
+    assert not Path("out").exists()
+
+
+def test_truncated_weights_are_named():
+    os.truncate("net.pdiparams", 40)
+    assert "net.pdiparams" in refusal("run", "net.pir", *INPUTS)
+
+
+def test_no_output_is_written_unless_all_can_be():
+    Path("out/1.npy").mkdir(parents=True)
+    assert "1.npy" in refusal("run", "net.pir", *INPUTS, "--output-dir", "out")
+    assert os.listdir("out") == ["1.npy"]
+
+
+def test_a_closed_pipe_is_no_signal():
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert subprocess.run([PROA, "opt", "net.pir"], stdout=writer, check=False).returncode == 1
+    os.close(writer)
+
+
+def test_inspect():
+    text = " ".join(proa("inspect", ".", "--parameters").stdout.split())
+    assert "inputs: x float32 [?,3] b float32 [8] outputs: y float32 [?,8] best int64 [?]" in text
+    assert "parameters: 1, with 24 elements in 96 B w float32 [3,8]" in text
+    assert "matmul 1" in text
+    assert text.endswith("unsupported: none")
+
+
+def test_inspect_and_run_list_every_unsupported_op():
+    ops = [{"#": f"1.{name}", "I": [], "O": [], "A": []} for name in ("levitate", "teleport")]
+    block = {"#": "block_0", "args": [], "ops": ops}
+    model = {
+        "base_code": {"magic": "pir", "version": 3, "trainable": False},
+        "program": {"regions": [{"#": "region_0", "blocks": [block]}]},
+    }
+    Path("odd.json").write_text(json.dumps(model))
+    assert re.search("unsupported: .*levitate.*teleport", proa("inspect", "odd.json").stdout)
+    assert re.search("levitate.*teleport", refusal("run", "odd.json"))
+
+
+def pass_names():
+    return [line.split()[0] for line in proa("opt", "--list").stdout.splitlines()]
+
+
+def test_opt_runs_the_passes_asked_for():
+    assert "tanh" in proa("opt", "net.pir", "--opt-level", "0").stdout
+    text = proa("opt", "net.pir").stdout
+    assert "tanh" not in text
+    assert "{...}" in text
+    first, second = pass_names()[:2]
+    done = proa("opt", "--passes", f"{second},{first}", "net.pir", "--time", "--verify-each")
+    timed = [line.split()[0] for line in done.stderr.splitlines()]
+    assert timed == ["pass", second, first, "total"]
+    assert "fetch" in proa("opt", "net.pir", "--passes", first, "--print-after", first).stderr
+
+
+@pytest.mark.parametrize("level", "012")
+def test_what_opt_writes_runs_by_itself(level):
+    assert proa("opt", "net.pir", "--opt-level", level, "-o", "saved.pir").stdout == ""
+    proa("run", "saved.pir", *INPUTS, "--output-dir", "out")
+    np.testing.assert_allclose(np.load("out/0.npy"), Y, atol=1e-5)
+
+
+def test_bench_profiles_generated_inputs():
+    arguments = "bench net.pir --shape x=5x3 --runs 7 --opt-level 0 --profile --top 0"
+    text = proa(*arguments.split()).stdout
+    for part in ("x float32 [5,3]", "b float32 [8]", "load", "first run", "over 7 runs", "MiB"):
+        assert part in text
+    assert re.search(r"% +matmul +reference +\[5,3\] \[3,8\] -> \[5,8\] +line 5", text)
+    assert re.search(r"100\.0% +total", text)
+
+
+def test_bench_guesses_no_dim_but_the_batch():
+    assert "x float32 [1,3]" in proa("bench", "net.pir", "--runs", "1").stdout
+    Path("open.pir").write_text('%x = data(name="x") : f32[?,?]\nfetch(%x, name="x")')
+    assert "--shape x=" in refusal("bench", "open.pir")
+
+
+def test_help_and_version():
+    assert re.fullmatch(r"proa \d+\.\d+\.\d+\n", proa("--version").stdout)
+    for command in ("run", "inspect", "opt", "bench"):
+        assert command in proa("--help").stdout
+        assert f"\n  proa {command} " in proa(command, "--help").stdout

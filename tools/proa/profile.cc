@@ -1,0 +1,91 @@
+#include "proa/tools/proa/profile.h"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "proa/tools/proa/report.h"
+
+namespace proa::cli {
+namespace {
+
+// The first few: the rest are small parameters, or more of the same.
+std::string Shapes(absl::Span<const phi::TensorMeta> metas) {
+  constexpr size_t kMaxShown = 2;
+  const auto append = [](std::string* out, const phi::TensorMeta& meta) {
+    *out += meta.ShapeString();
+  };
+  return absl::StrCat(absl::StrJoin(metas.subspan(0, kMaxShown), " ", append),
+                      metas.size() > kMaxShown ? " ..." : "");
+}
+
+}  // namespace
+
+void Profile::AddRun(absl::Span<const phi::KernelCall> calls) {
+  ++runs_;
+  for (const phi::KernelCall& call : calls) {
+    const auto [entry, added] = row_of_step_.try_emplace(call.step, rows_.size());
+    if (added) {
+      rows_.push_back({.op = std::string(call.step->op.name()),
+                       .implementation = call.implementation,
+                       .shapes = absl::StrCat(Shapes(call.inputs), " -> ", Shapes(call.outputs)),
+                       .location = call.step->location});
+    }
+    ++rows_[entry->second].calls;
+    rows_[entry->second].time += call.duration;
+    total_ += call.duration;
+  }
+}
+
+std::vector<std::string> Profile::Cost(const Row& row) const {
+  const auto runs = static_cast<double>(runs_);
+  const auto total = static_cast<double>(std::max<int64_t>(total_.count(), 1));
+  return {absl::StrCat(static_cast<double>(row.calls) / runs), Milliseconds(row.time / runs),
+          absl::StrFormat("%.1f%%", 100 * static_cast<double>(row.time.count()) / total)};
+}
+
+void Profile::PrintSteps(size_t top, std::ostream& out) const {
+  std::vector<Row> rows = rows_;
+  if (top > 0) {
+    std::ranges::stable_sort(rows, std::greater(), &Row::time);
+    rows.resize(std::min(top, rows.size()));
+  }
+  Table table = {{"calls", "time", "share", "op", "implementation", "shapes", "where"}};
+  for (const Row& row : rows) {
+    auto& cells = table.emplace_back(Cost(row));
+    cells.insert(cells.end(), {row.op, row.implementation, row.shapes, row.location});
+  }
+  out << "\nkernels, per run (" << rows.size() << " of " << rows_.size() << "):\n";
+  PrintTable(table, "rrrllll", out);
+}
+
+void Profile::PrintTotals(std::ostream& out) const {
+  std::map<std::string_view, Row> by_op;
+  Row all{.op = "total", .time = total_};
+  for (const Row& row : rows_) {
+    Row& sum = by_op[row.op];
+    sum.op = row.op;
+    sum.calls += row.calls;
+    sum.time += row.time;
+    all.calls += row.calls;
+  }
+  std::vector<Row> rows;
+  rows.reserve(by_op.size() + 1);
+  for (const auto& [op, sum] : by_op) rows.push_back(sum);
+  std::ranges::stable_sort(rows, std::greater(), &Row::time);
+  rows.push_back(all);
+  Table table = {{"calls", "time", "share", "op"}};
+  for (const Row& row : rows) table.emplace_back(Cost(row)).push_back(row.op);
+  out << "\nby op, per run:\n";
+  PrintTable(table, "rrrl", out);
+}
+
+void Profile::Print(size_t top, std::ostream& out) const {
+  PrintSteps(top, out);
+  PrintTotals(out);
+}
+
+}  // namespace proa::cli
