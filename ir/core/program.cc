@@ -27,6 +27,13 @@ Block* Value::block() const {
 
 bool Value::has_one_use() const { return used() && state_->first_use->next_ == nullptr; }
 
+bool Value::all_users(absl::FunctionRef<bool(const Operation*)> test) const {
+  for (const Use* use = state_->first_use; use != nullptr; use = use->next_) {
+    if (!test(use->user_)) return false;
+  }
+  return true;
+}
+
 std::vector<Use*> Value::uses() const {
   std::vector<Use*> uses;
   for (Use* use = state_->first_use; use != nullptr; use = use->next_) uses.push_back(use);
@@ -87,8 +94,7 @@ bool Operation::used() const {
 }
 
 void Operation::AddResult(Type type) {
-  results_.push_back(
-      std::make_unique<internal::ValueState>(phi::TensorMeta(), this, nullptr, result_count()));
+  results_.push_back(std::make_unique<internal::ValueState>(type, this, nullptr, result_count()));
   result(result_count() - 1).set_type(std::move(type));
 }
 
@@ -118,7 +124,7 @@ Block::~Block() {
 
 Value Block::AddArgument(Type type) {
   arguments_.push_back(
-      std::make_unique<internal::ValueState>(phi::TensorMeta(), nullptr, this, argument_count()));
+      std::make_unique<internal::ValueState>(type, nullptr, this, argument_count()));
   const Value value(arguments_.back().get());
   value.set_type(std::move(type));
   return value;

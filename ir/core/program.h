@@ -66,6 +66,8 @@ class Value {
 
   bool used() const { return state_->first_use != nullptr; }
   bool has_one_use() const;
+  // Whether `test` holds for the user of every use. It stops at the first that fails.
+  bool all_users(absl::FunctionRef<bool(const Operation*)> test) const;
   // A copy, so that they may be changed on the way.
   std::vector<Use*> uses() const;
   void ReplaceAllUsesWith(Value other) const;

@@ -1,5 +1,5 @@
 load("//phi/ops:families.bzl", "FAMILIES")
-load("//tools/build:cc.bzl", "proa_cc_library")
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 load("//tools/opgen:ops.bzl", "proa_ir_op_library")
 
 package(default_visibility = ["//visibility:public"])
@@ -70,5 +70,20 @@ proa_cc_library(
         "//phi/core:op_registry",
         "//phi/ops:register",
         "@abseil-cpp//absl/base:no_destructor",
+    ],
+)
+
+proa_cc_test(
+    name = "builders_test",
+    deps = [
+        ":activation",
+        ":builtin",
+        ":control_flow",
+        ":elementwise",
+        ":manipulation",
+        "//ir/core:verifier",
+        "//ir/text:printer",
+        "//phi/ops:creation",
+        "//phi/testing:tensors",
     ],
 )

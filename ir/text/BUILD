@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "proa_cc_library")
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -60,5 +60,15 @@ proa_cc_library(
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_test(
+    name = "text_test",
+    deps = [
+        ":parser",
+        ":printer",
+        "//ir/ops:register",
+        "//phi/testing:tensors",
     ],
 )

@@ -30,6 +30,15 @@ struct Statement {
   std::vector<std::unique_ptr<Block>> regions;
 };
 
+// Gives a value its written type. Elements are never written, so those stay as inferred.
+Type Adopt(Value value, Type written) {
+  for (size_t i = 0; i < written.tensors().size(); ++i) {
+    written.mutable_tensors()[i].contents = value.type().tensors()[i].contents;
+  }
+  value.set_type(std::move(written));
+  return value.type();
+}
+
 class Parser {
  public:
   Parser(std::string_view text, const phi::OpRegistry& ops, bool locate_by_line, Program& program)
@@ -39,14 +48,10 @@ class Parser {
     const absl::Status status = ParseProgram();
     if (!status.ok())
       return WithContext(status, absl::StrCat("line ", line_ > 0 ? line_ : lexer_.line()));
-    // Last, since inferring a loop's types renews those in its body.
+    // Again, since inferring a loop's types renews those in its body.
     for (auto& [value, type] : written_) {
       if (!Compatible(type, value.type())) return Invalid("a written type is not the loop's");
-      // Elements are never written, so they come from inference.
-      for (size_t i = 0; i < type.tensors().size(); ++i) {
-        type.mutable_tensors()[i].contents = value.type().tensors()[i].contents;
-      }
-      value.set_type(std::move(type));
+      Adopt(value, std::move(type));
     }
     return Verify(program_);
   }
@@ -219,7 +224,7 @@ class Parser {
       return Invalid("a result is written as ", ToString(type), ", but is ",
                      ToString(value.type()));
     }
-    written_.emplace_back(value, std::move(type));
+    written_.emplace_back(value, Adopt(value, std::move(type)));
     return absl::OkStatus();
   }
 

@@ -39,6 +39,14 @@ absl::StatusOr<Op> Op::With(std::string_view attribute, const Attribute& value) 
   return Create(*def_, attributes);
 }
 
+absl::StatusOr<Op> Op::As(const OpDef& other) const {
+  std::vector<std::pair<std::string_view, Attribute>> attributes;
+  for (const AttributeDef& own : def_->attributes) {
+    if (other.FindAttribute(own.name) != nullptr) attributes.emplace_back(own.name, Get(own));
+  }
+  return Create(other, attributes);
+}
+
 bool operator==(const Op& a, const Op& b) {
   return a.def_ == b.def_ && std::ranges::all_of(a.def_->attributes, [&](const auto& attribute) {
            return Identical(a.Get(attribute), b.Get(attribute));

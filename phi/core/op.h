@@ -115,6 +115,9 @@ class Op {
   // This op with one attribute changed.
   absl::StatusOr<Op> With(std::string_view attribute, const Attribute& value) const;
 
+  // Another op, with those of this one's attributes that it has too.
+  absl::StatusOr<Op> As(const OpDef& other) const;
+
   template <OpAttrs Attrs>
   bool is() const {
     return def_ == &Attrs::Def();

@@ -1,0 +1,113 @@
+#include <random>
+#include <string>
+
+#include "gmock/gmock.h"
+#include "proa/ir/ops/register.h"
+#include "proa/ir/text/parser.h"
+#include "proa/ir/text/printer.h"
+#include "proa/phi/testing/tensors.h"
+
+namespace proa::ir {
+namespace {
+
+using ::proa::phi::ErrorOf;
+using ::proa::phi::Ok;
+using ::testing::HasSubstr;
+
+// Programs saved in this form must open in every later release.
+constexpr const char* kVersion1 = R"(proa 1
+%0 = data(name="图 \"x\"\n") : f32[?0,4,?1,2] @"op 0"
+%1 = parameter(name="w") : f32[4]
+%2 = constant(value=f32[4]{0.1, -0.0, inf, nan}) : f32[4]
+%3 = constant(value=c64[1]{1.0, -2.5}) : c64[1]
+%4 = constant(value=i64[]{-9223372036854775808}) : i64[]
+%5 = constant(value=bool[]{true}) : bool[]
+%6 = transfer_layout(%0, dst_layout=1) : f32[?0,?1,2,4]@nhwc
+%7, %8, %9 = layer_norm(%6, _, %1, epsilon=1e-06, begin_norm_axis=3) : f32[?0,?1,2,4]@nhwc, f32[?0,?1,2], f32[?0,?1,2]
+%10 = full(shape=[1], value=1, dtype=i32) : i32[1]
+%11 = split_with_num(%0, %10, num=2) : [f32[?0,2,?1,2], f32[?0,2,?1,2]]
+%12 = builtin.slice(%11, index=1) : f32[?0,2,?1,2]
+%13 = while(%5, %1) : f32[*] { (%14: f32[*])
+  %15 = if(%5) : f32[*] {
+    yield(%14)
+  } {
+    yield(%12)
+  }
+  yield(%5, %15)
+}
+fetch(%13, name="y")
+)";
+
+std::string Reprinted(std::string_view text) { return Print(*Ok(Parse(text, StandardOps()))); }
+std::string Error(std::string_view text) { return ErrorOf(Parse(text, StandardOps())); }
+
+TEST(Text, RoundTrips) { EXPECT_EQ(Reprinted(kVersion1), kVersion1); }
+
+TEST(Text, TakesLiteralsNamesCommentsAndWindowsFiles) {
+  EXPECT_EQ(Reprinted("\xEF\xBB\xBF# Twice.\r\n%x = data(name=\"x\") : float32[?n]\r\n%y = "
+                      "concat([%x, %x], 0)\r\n"),
+            R"(proa 1
+%0 = data(name="x") : f32[?0]
+%1 = combine(%0, %0) : [f32[?0], f32[?0]]
+%2 = full(shape=[1], value=0, dtype=i32) : i32[1]
+%3 = concat(%1, %2) : f32[?1]
+)");
+}
+
+TEST(Text, ElidesLargeConstantsOnRequest) {
+  const std::string elided = Print(*Ok(Parse(kVersion1, StandardOps())), {.max_elements = 3});
+  EXPECT_THAT(elided, HasSubstr("f32[4]{...}"));
+  EXPECT_EQ(Error(elided), "line 4: this constant was printed without its elements");
+}
+
+TEST(Text, SaysWhatIsWrongAndWhere) {
+  const std::string x = "%x = data(name=\"x\") : f32[2]\n";
+  EXPECT_EQ(Error(x + "%y = rellu(%x)"), "line 2: unknown op 'rellu'");
+  EXPECT_EQ(Error(x + "%y = relu(%z)"), "line 2: %z is not defined here");
+  EXPECT_EQ(Error(x + "%x = relu(%x)\n\n"), "line 2: %x is defined twice");
+  EXPECT_EQ(Error(x + "%y = relu(%x"), "line 2: expected ')', but the text ends");
+  EXPECT_EQ(Error(x + "%y = relu(%x, axis=1)"), "line 2: relu: has no attribute 'axis'");
+  EXPECT_EQ(Error(x + "%y = relu(%x) : f32[3]"),
+            "line 2: a result is written as f32[3], but is f32[2]");
+  EXPECT_EQ(Error(x + "%y = add(%x)"), "line 2: add: input 'y' is missing");
+  EXPECT_EQ(Error(x + "%y = relu(%x, %x)"), "line 2: relu: takes 1 inputs, but has 2");
+  EXPECT_EQ(Error(x + "%y = stack(%x)"),
+            "line 2: stack: input 'x' must be a list, but is a tensor");
+  EXPECT_EQ(Error(x + "yield(%x)"), "yield: may only end a region");
+  EXPECT_EQ(Error(x + "if(%x) { yield() } { yield() }"),
+            "line 2: if: its condition must be one bool, but is float32 [2]");
+  EXPECT_EQ(Error("%x = data(name=\"x\")"),
+            "line 1: data: needs one result, with a stated tensor type");
+  EXPECT_THAT(Error("proa 2"), HasSubstr("version 2 of text IR"));
+  EXPECT_THAT(Error("%c = constant(value=f32[99999999999,99999999999]{})"),
+              HasSubstr("past the limit"));
+
+  const std::string p = x + "%p = data(name=\"p\") : bool[]\n";
+  EXPECT_EQ(Error(p + "if(%p) { yield(%x) } { yield(%p) }"),
+            "line 3: if: value 0 is float32 on one path and bool on another");
+  EXPECT_EQ(Error(p + "if(%p) { } { yield() }"), "line 3: if: a region must end in a yield");
+  std::string deep = p;
+  for (int i = 0; i < 1000; ++i) deep += "if(%p) {";
+  EXPECT_THAT(Error(deep), HasSubstr("nest deeper than the limit"));
+}
+
+TEST(Text, DamagedTextIsAnErrorOrAProgramThatRoundTrips) {
+  const std::string whole = kVersion1;
+  std::mt19937 bits(7);
+  int refused = 0;
+  for (int i = 0; i < 3000; ++i) {
+    std::string text = whole;
+    const size_t at = bits() % text.size();
+    const std::string piece = whole.substr(bits() % whole.size(), bits() % 4);
+    text.replace(at, i % 10 == 0 ? std::string::npos : bits() % 4, piece);
+    const auto program = Parse(text, StandardOps());
+    refused += program.ok() ? 0 : 1;
+    if (!program.ok()) continue;
+    const std::string printed = Print(**program);
+    EXPECT_EQ(Reprinted(printed), printed);
+  }
+  EXPECT_GT(refused, 1500);
+}
+
+}  // namespace
+}  // namespace proa::ir

@@ -1,0 +1,48 @@
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
+
+package(default_visibility = ["//visibility:public"])
+
+proa_cc_library(
+    name = "pipeline",
+    srcs = ["pipeline.cc"],
+    hdrs = ["pipeline.h"],
+    deps = [
+        "//ir/core:program",
+        "//passes/fuse",
+        "//passes/layout:channels_last",
+        "//passes/lower",
+        "//passes/manager:pass",
+        "//passes/manager:pass_manager",
+        "//passes/simplify:canonicalize",
+        "//passes/simplify:cse",
+        "//passes/simplify:dead_code",
+        "//passes/simplify:fold_constants",
+        "//passes/simplify:fold_shapes",
+        "//passes/simplify:parameters",
+        "//passes/simplify:permutation",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/runtime:plan",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+cc_library(
+    name = "passes",
+    deps = [
+        ":pipeline",
+        "//passes/lower",
+        "//passes/manager:pass_manager",
+    ],
+)
+
+proa_cc_test(
+    name = "pipeline_test",
+    deps = [
+        ":pipeline",
+        "//ir/ops:builtin",
+        "//passes/testing:harness",
+        "//phi/testing:tensors",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)

@@ -1,0 +1,68 @@
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
+
+package(default_visibility = ["//visibility:public"])
+
+proa_cc_library(
+    name = "fuse",
+    srcs = [
+        "chains.cc",
+        "channel_ops.cc",
+        "fold_affine.cc",
+    ],
+    hdrs = ["fuse.h"],
+    deps = [
+        ":expression",
+        ":linear",
+        "//ir/ops:activation",
+        "//ir/ops:builtin",
+        "//ir/ops:elementwise",
+        "//ir/ops:fused",
+        "//ir/ops:norm",
+        "//ir/rewrite:match",
+        "//ir/rewrite:rewriter",
+        "//passes/manager:pass",
+        "//phi/core:status",
+        "//phi/ops:fused",
+    ],
+)
+
+proa_cc_library(
+    name = "expression",
+    srcs = ["expression.cc"],
+    hdrs = ["expression.h"],
+    visibility = ["//passes:__subpackages__"],
+    deps = [
+        "//ir/core:program",
+        "//ir/ops:fused",
+        "//ir/rewrite:match",
+        "//phi/ops:chain",
+    ],
+)
+
+proa_cc_library(
+    name = "linear",
+    srcs = ["linear.cc"],
+    hdrs = ["linear.h"],
+    visibility = ["//passes:__subpackages__"],
+    deps = [
+        ":expression",
+        "//ir/core:builder",
+        "//ir/core:program",
+        "//ir/ops:arguments",
+        "//ir/rewrite:match",
+        "//phi/core:status",
+        "//phi/ops:conv",
+        "//phi/ops:fused",
+        "//phi/ops:linalg",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_test(
+    name = "fuse_test",
+    deps = [
+        ":fuse",
+        "//passes/testing:harness",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)

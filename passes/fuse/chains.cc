@@ -1,0 +1,63 @@
+#include <optional>
+#include <utility>
+
+#include "proa/ir/ops/fused_ops.h"
+#include "proa/ir/rewrite/match.h"
+#include "proa/ir/rewrite/rewriter.h"
+#include "proa/passes/fuse/expression.h"
+#include "proa/passes/fuse/fuse.h"
+#include "proa/passes/fuse/linear.h"
+#include "proa/phi/core/status.h"
+
+namespace proa::passes {
+namespace {
+
+bool CanMerge(ir::Value input, const ir::Operation* user) {
+  return OnlyFeeds(input, user) && !IsRepeatedIn(input.meta(), user->result().meta());
+}
+
+absl::StatusOr<bool> IntoEpilogue(ir::Operation* user, ir::Rewriter& rewriter) {
+  const std::optional<Expression> outer = ExpressionOf(*user);
+  if (!outer) return false;
+  for (const ir::Value input : outer->inputs) {
+    std::optional<Linear> linear = Linear::Of(input);
+    if (!linear || !CanMerge(input, user)) continue;
+    std::optional<Expression> epilogue = Substitute(*outer, input, linear->epilogue);
+    if (!epilogue) continue;
+    linear->epilogue = *std::move(epilogue);
+    PROA_ASSIGN_OR_RETURN(const ir::Value fused, linear->Build(rewriter));
+    return rewriter.Replace(user, {fused});
+  }
+  return false;
+}
+
+absl::StatusOr<bool> IntoChain(ir::Operation* user, ir::Rewriter& rewriter) {
+  const std::optional<Expression> outer = ExpressionOf(*user);
+  if (!outer) return false;
+  for (const ir::Value input : outer->inputs) {
+    const std::optional<Expression> inner =
+        CanMerge(input, user) ? ExpressionOf(*input.defining_op()) : std::nullopt;
+    const std::optional<Expression> joined =
+        inner ? Substitute(*outer, input, *inner) : std::nullopt;
+    if (!joined) continue;
+    PROA_ASSIGN_OR_RETURN(
+        const auto fused,
+        ir::FusedElementwiseOp::Build(rewriter, joined->inputs, {joined->chain.ToString()}));
+    return rewriter.Replace(user, {fused.out()});
+  }
+  return false;
+}
+
+}  // namespace
+
+Pass FuseEpilogues() {
+  return {"fuse-epilogues", "Moves elementwise work into the convolution or matmul before it.",
+          [](ir::Program& program) { return ApplyPatterns(program, {IntoEpilogue}); }};
+}
+
+Pass FuseElementwise() {
+  return {"fuse-elementwise", "Joins elementwise ops into chains.",
+          [](ir::Program& program) { return ApplyPatterns(program, {IntoChain}); }};
+}
+
+}  // namespace proa::passes

@@ -1,0 +1,142 @@
+#include "proa/passes/fuse/fuse.h"
+
+#include <string>
+
+#include "absl/strings/substitute.h"
+#include "gmock/gmock.h"
+#include "proa/passes/testing/harness.h"
+
+namespace proa::passes {
+namespace {
+
+// `body` turns %conv, which is [?,4,4,4], into %y.
+std::string AfterConv(const std::string& body) {
+  return R"(
+    %x = data(name="x") : f32[?,4,4,4]
+    %w = parameter(name="w") : f32[4,4,3,3]
+    %flat = parameter(name="flat") : f32[4]
+    %positive = parameter(name="positive") : f32[4]
+    %channels = parameter(name="positive_channels") : f32[4,1,1]
+    %number = parameter(name="number") : f32[1]
+    %conv = conv2d(%x, %w, paddings=[1, 1])
+  )" + body +
+         "\nfetch(%y, name=\"y\")";
+}
+
+TEST(FoldAffine, FoldsBatchNormBiasAndScale) {
+  EXPECT_EQ(After({ExpandChannelOps(), FoldAffine()}, AfterConv(R"(
+    %a = add(%channels, %conv)
+    %b = batch_norm(%a, %flat, %positive, %flat, %flat, is_test=true, epsilon=0.1)
+    %c = multiply(%number, %b)
+    %d = subtract(%channels, %c)
+    %e = divide(%d, %channels)
+    %f = subtract(%e, %channels)
+    %y = scale(%f, 0.5, bias=2))")),
+            "fused_conv2d{}");
+}
+
+TEST(FoldAffine, FindsTheChannelsOfEachKindOfWeight) {
+  const auto program = [](const char* x, const char* w, const char* op, const char* scale) {
+    return absl::Substitute(R"(
+      %x = data(name="x") : f32[$0]
+      %w = parameter(name="w") : f32[$1]
+      %s = parameter(name="s") : f32[$3]
+      %a = $2
+      %y = multiply(%a, %s)
+      fetch(%y, name="y"))",
+                            x, w, op, scale);
+  };
+  EXPECT_EQ(After({FoldAffine()},
+                  program("?,4,2,2", "4,3,2,2", "conv2d_transpose(%x, %w, [], groups=2)", "6,1,1")),
+            "fused_conv2d_transpose{}");
+  EXPECT_EQ(After({FoldAffine()},
+                  program("?,3,3,2", "5,2,1,1", R"(conv2d(%x, %w, data_format="NHWC"))", "5")),
+            "fused_conv2d{}");
+  EXPECT_EQ(After({FoldAffine()}, program("?,2,3", "3,3", "matmul(%x, %w)", "1,3")),
+            "fused_matmul{}");
+  EXPECT_EQ(After({FoldAffine()}, program("3", "3,3", "matmul(%x, %w, transpose_y=true)", "3")),
+            "fused_matmul{}");
+  ExpectUnchanged(FoldAffine(), program("3,3", "3", "matmul(%x, %w)", "3"));
+  ExpectUnchanged(FoldAffine(), program("3,3", "3,3", "matmul(%x, %w)", "1,1,3"));
+}
+
+TEST(FoldAffine, LeavesSharedWeightsAsTheyWere) {
+  EXPECT_EQ(After({FoldAffine()}, AfterConv("%a = scale(%conv, 3.0)  %y = conv2d(%a, %w)")),
+            "fused_conv2d{} conv2d");
+}
+
+TEST(FoldAffine, LeavesNearMisses) {
+  ExpectUnchanged(FoldAffine(), AfterConv(R"(%y = scale(%conv, 2.0)  fetch(%conv, name="conv"))"));
+  ExpectUnchanged(FoldAffine(), AfterConv("%y = add(%conv, %flat)"));  // Along the width.
+  ExpectUnchanged(FoldAffine(), AfterConv("%y = divide(%channels, %conv)"));
+  ExpectUnchanged(FoldAffine(), AfterConv("%y = scale(%conv, inf)"));
+  ExpectUnchanged(FoldAffine(), AfterConv("%a = relu(%conv)  %y = multiply(%a, %channels)"));
+}
+
+TEST(ExpandChannelOps, LeavesBatchStatisticsAndFedParameters) {
+  ExpectUnchanged(ExpandChannelOps(), AfterConv("%y = batch_norm(%conv, %flat, %positive)"));
+  ExpectUnchanged(
+      ExpandChannelOps(),
+      AfterConv(R"(%a = data(name="a") : f32[4]  %y = prelu(%conv, %a, mode="channel"))"));
+}
+
+TEST(FuseEpilogues, TakesActivationScaleAndResidual) {
+  EXPECT_EQ(After({FuseEpilogues()}, AfterConv(R"(
+    %a = hardswish(%conv)
+    %two = constant(value=f32[1]{2})
+    %b = multiply(%two, %a)
+    %c = add(%b, %two)
+    %d = add(%x, %c)
+    %y = relu(%d))")),
+            "fused_conv2d{hardswish $0; affine $2 2 2; add $1 $3; relu $4}");
+}
+
+TEST(FuseEpilogues, TakesPreluAndAnOperandDefinedLater) {
+  EXPECT_EQ(After({ExpandChannelOps(), FuseEpilogues()}, AfterConv(R"(
+    %a = prelu(%conv, %flat, mode="channel")
+    %later = softmax(%x)
+    %y = multiply(%a, %later))")),
+            "softmax fused_conv2d{prelu $0 $1; multiply $3 $2}");
+}
+
+TEST(FuseEpilogues, IsRightWhenAnOperandEnlargesTheResult) {
+  EXPECT_EQ(
+      After({FuseEpilogues()},
+            AfterConv(R"(%other = data(name="other") : f32[3,4,4,4]  %y = add(%conv, %other))")),
+      "fused_conv2d{add $0 $1}");
+}
+
+TEST(FuseEpilogues, LeavesAResultThatIsNeededElsewhereOrWouldBeRepeated) {
+  ExpectUnchanged(FuseEpilogues(), AfterConv("%a = relu(%conv)  %y = concat([%a, %conv], 1)"));
+  ExpectUnchanged(FuseEpilogues(),
+                  AfterConv("%gate = conv2d(%conv, %w, strides=[2, 2])  %y = multiply(%x, %gate)"));
+  ExpectUnchanged(FuseEpilogues(), AfterConv(R"(
+    %p = data(name="p") : bool[]
+    %y = if(%p) { %a = relu(%conv) yield(%a) } { yield(%x) })"));
+}
+
+TEST(FuseElementwise, JoinsADiamondThatAnEpilogueThenTakes) {
+  const std::string swish = AfterConv("%a = sigmoid(%conv)  %y = multiply(%conv, %a)");
+  EXPECT_EQ(After({FuseElementwise()}, swish),
+            "conv2d fused_elementwise{sigmoid $0; multiply $0 $1}");
+  EXPECT_EQ(After({FuseElementwise(), FuseEpilogues()}, swish),
+            "fused_conv2d{sigmoid $0; multiply $0 $1}");
+}
+
+TEST(FuseElementwise, StartsAnotherChainAtTheLimit) {
+  std::string body = "%v0 = tanh(%conv)";
+  for (int i = 0; i < 30; ++i) body += absl::Substitute(" %v$0 = tanh(%v$1)", i + 1, i);
+  EXPECT_THAT(After({FuseElementwise()}, AfterConv(body + " %y = relu(%v30)")),
+              ::testing::MatchesRegex("conv2d( fused_elementwise[{][^}]*[}]){2}"));
+}
+
+TEST(FuseElementwise, LeavesOtherDTypesAndSharedResults) {
+  ExpectUnchanged(
+      FuseElementwise(),
+      R"(%x = data(name="x") : f64[3]  %a = exp(%x)  %y = relu(%a)  fetch(%y, name="y"))");
+  ExpectUnchanged(FuseElementwise(),
+                  AfterConv(R"(%a = exp(%conv)  %y = relu(%a)  fetch(%a, name="a"))"));
+}
+
+}  // namespace
+}  // namespace proa::passes

@@ -1,0 +1,38 @@
+// Convolution, transposed convolution and matmul, fused or not, seen alike: weights, a bias for
+// each output channel, and an epilogue.
+
+#ifndef PROA_PASSES_FUSE_LINEAR_H_
+#define PROA_PASSES_FUSE_LINEAR_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "proa/ir/core/builder.h"
+#include "proa/ir/core/program.h"
+#include "proa/passes/fuse/expression.h"
+
+namespace proa::passes {
+
+struct Linear {
+  // The op that defines `value`, if it is one of these in float32.
+  static std::optional<Linear> Of(ir::Value value);
+
+  // The fused op.
+  absl::StatusOr<ir::Value> Build(ir::Builder& builder) const;
+
+  ir::Value& weights() { return operands[1]; }
+  ir::Value weights() const { return operands[1]; }
+
+  phi::Op op;  // The fused form; Build sets its epilogue.
+  std::string location;
+  std::vector<ir::Value> operands;  // Those before the bias.
+  ir::Value bias;
+  Expression epilogue;  // Its first input is null, and stands for the op's own result.
+};
+
+}  // namespace proa::passes
+
+#endif  // PROA_PASSES_FUSE_LINEAR_H_

@@ -1,0 +1,31 @@
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
+
+package(default_visibility = ["//visibility:public"])
+
+proa_cc_library(
+    name = "channels_last",
+    srcs = ["channels_last.cc"],
+    hdrs = ["channels_last.h"],
+    deps = [
+        "//ir/ops:builtin",
+        "//ir/ops:manipulation",
+        "//ir/rewrite:match",
+        "//ir/rewrite:rewriter",
+        "//passes/manager:pass",
+        "//phi/core:status",
+        "//phi/ops:conv",
+        "//phi/ops:fused",
+        "//phi/ops:norm",
+        "//phi/ops:resample",
+    ],
+)
+
+proa_cc_test(
+    name = "channels_last_test",
+    deps = [
+        ":channels_last",
+        "//passes/simplify:cse",
+        "//passes/simplify:fold_constants",
+        "//passes/testing:harness",
+    ],
+)

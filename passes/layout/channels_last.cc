@@ -1,0 +1,169 @@
+#include "proa/passes/layout/channels_last.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "proa/ir/ops/builtin.h"
+#include "proa/ir/ops/manipulation_ops.h"
+#include "proa/ir/rewrite/match.h"
+#include "proa/ir/rewrite/rewriter.h"
+#include "proa/phi/core/status.h"
+#include "proa/phi/ops/conv_ops.h"
+#include "proa/phi/ops/fused_ops.h"
+#include "proa/phi/ops/norm_ops.h"
+#include "proa/phi/ops/resample_ops.h"
+
+namespace proa::passes {
+namespace {
+
+using ::proa::phi::OperandKind;
+
+constexpr auto kNchw = static_cast<int32_t>(phi::Layout::kNchw);
+constexpr auto kNhwc = static_cast<int32_t>(phi::Layout::kNhwc);
+constexpr std::array<int, 4> kAxisWithChannelsLast = {0, 3, 1, 2};
+
+// How to run one operation with channels last.
+struct Conversion {
+  phi::Op op;
+  std::vector<int> images;  // The operands to convert: tensors, or vectors of them.
+  int axis_operand = -1;
+  bool worthwhile = false;  // Even if that takes a transfer on each side.
+};
+
+template <typename... Attrs>
+bool IsOneOf(const ir::Operation& operation) {
+  return (operation.is<Attrs>() || ...);
+}
+
+std::optional<Conversion> ByDataFormat(const ir::Operation& operation, bool worthwhile) {
+  const phi::Attribute format = operation.op().Get(*operation.def().FindAttribute("data_format"));
+  absl::StatusOr<phi::Op> op = operation.op().With("data_format", std::string("NHWC"));
+  if (std::get<std::string>(format) != "NCHW" || !op.ok() ||
+      !operation.operand(0).meta().has_rank(4))
+    return std::nullopt;
+  Conversion conversion{*std::move(op), {0}, -1, worthwhile};
+  if (operation.def().FindAttribute("epilogue") != nullptr)
+    conversion.images.push_back(operation.operand_count() - 1);
+  return conversion;
+}
+
+std::optional<Conversion> ConversionOf(const ir::Operation& operation) {
+  if (IsOneOf<phi::Conv2dAttrs, phi::DepthwiseConv2dAttrs, phi::Conv2dTransposeAttrs,
+              phi::FusedConv2dAttrs, phi::FusedConv2dTransposeAttrs>(operation)) {
+    return ByDataFormat(operation, operation.result().meta().dtype == phi::DType::kFloat32);
+  }
+  if (IsOneOf<phi::Pool2dAttrs, phi::NearestInterpAttrs, phi::BatchNormAttrs>(operation))
+    return ByDataFormat(operation, false);
+  if (IsOneOf<phi::ConcatAttrs, phi::SplitAttrs, phi::SplitWithNumAttrs>(operation)) {
+    const int axis = operation.operand_count() - 1;
+    if (!ir::KnownInts(operation.operand(axis))) return std::nullopt;
+    return Conversion{operation.op(), {0}, axis};
+  }
+  if (!operation.def().has(phi::Trait::kElementwise) || operation.result_count() != 1)
+    return std::nullopt;
+  Conversion conversion{operation.op()};
+  for (int i = 0; i < operation.operand_count(); ++i) {
+    const OperandKind kind = operation.def().inputs[i].kind;
+    if (kind == OperandKind::kTensor || kind == OperandKind::kTensorList)
+      conversion.images.push_back(i);
+  }
+  return conversion;
+}
+
+// The value with channels last, if it was transferred from there.
+ir::Value SourceOf(ir::Value value) {
+  const auto transfer = ir::TransferLayoutOp::Of(value);
+  const bool found =
+      transfer && transfer.attrs().src_layout == kNhwc && transfer.attrs().dst_layout == kNchw;
+  return found ? transfer.x() : ir::Value();
+}
+
+absl::StatusOr<ir::Value> ToChannelsLast(ir::Value value, ir::Rewriter& rewriter) {
+  if (const ir::Value source = SourceOf(value)) return source;
+  if (value.meta().numel() == 1) return value;  // The same in any layout.
+  if (value.meta().rank() < 4) {                // It broadcasts, so it has the last axes.
+    std::vector<int64_t> axes(4 - value.meta().rank());
+    std::iota(axes.begin(), axes.end(), 0);
+    PROA_ASSIGN_OR_RETURN(const auto unsqueeze, ir::UnsqueezeOp::Build(rewriter, value, axes));
+    value = unsqueeze.out();
+  }
+  return rewriter.Apply(phi::TransferLayoutAttrs{kNchw, kNhwc}, {value});
+}
+
+absl::StatusOr<ir::Value> ToChannelsFirst(ir::Value value, ir::Rewriter& rewriter) {
+  return rewriter.Apply(phi::TransferLayoutAttrs{kNhwc, kNchw}, {value});
+}
+
+// Converts a tensor, or each tensor of a vector.
+absl::StatusOr<ir::Value> Map(ir::Value value,
+                              absl::StatusOr<ir::Value> (*convert)(ir::Value, ir::Rewriter&),
+                              ir::Rewriter& rewriter) {
+  if (!value) return value;
+  if (!value.type().is_vector()) return convert(value, rewriter);
+  std::optional<std::vector<ir::Value>> members = ir::Members(value);
+  if (!members) {
+    PROA_ASSIGN_OR_RETURN(const auto unpack, ir::UnpackOp::Build(rewriter, value));
+    members = unpack->results();
+  }
+  for (ir::Value& member : *members) {
+    PROA_ASSIGN_OR_RETURN(member, convert(member, rewriter));
+  }
+  return rewriter.Apply(ir::CombineAttrs{}, *members);
+}
+
+bool ShouldConvert(const ir::Operation& operation, const Conversion& conversion) {
+  const auto is_image = [](const phi::TensorInfo& tensor) { return tensor.meta.has_rank(4); };
+  const auto fits = [](const phi::TensorInfo& tensor) {
+    return tensor.meta.ranked && tensor.meta.rank() <= 4;
+  };
+  if (!std::ranges::all_of(operation.result().type().tensors(), is_image)) return false;
+  bool follows = false;
+  for (const int index : conversion.images) {
+    const ir::Value operand = operation.operand(index);
+    if (!operand) continue;
+    if (!std::ranges::all_of(operand.type().tensors(), fits)) return false;
+    for (const ir::Value member : ir::Members(operand).value_or(std::vector{operand}))
+      follows |= static_cast<bool>(SourceOf(member));
+  }
+  return follows || conversion.worthwhile;
+}
+
+absl::StatusOr<bool> Convert(ir::Operation* operation, ir::Rewriter& rewriter) {
+  // Moving a transfer past an unpack lets each member's users see it.
+  if (const ir::UnpackOp unpack(operation); unpack) {
+    const std::optional<std::vector<ir::Value>> members = ir::Members(unpack.vector());
+    return members && rewriter.Replace(operation, *members);
+  }
+  const std::optional<Conversion> conversion = ConversionOf(*operation);
+  if (!conversion || !ShouldConvert(*operation, *conversion)) return false;
+
+  std::vector<ir::Value> operands = operation->operands();
+  for (const int index : conversion->images) {
+    PROA_ASSIGN_OR_RETURN(operands[index], Map(operands[index], ToChannelsLast, rewriter));
+  }
+  if (conversion->axis_operand >= 0) {
+    ir::Value& axis = operands[conversion->axis_operand];
+    const int moved =
+        kAxisWithChannelsLast[(ir::KnownInts(axis).value_or(phi::Shape{0})[0] + 4) % 4];
+    PROA_ASSIGN_OR_RETURN(
+        axis, rewriter.Apply(ir::ConstantAttrs{phi::Tensor::Of<int32_t>({moved}, {})}, {}));
+  }
+  PROA_ASSIGN_OR_RETURN(const ir::Operation* converted, rewriter.Create(conversion->op, operands));
+  std::vector<ir::Value> results = converted->results();
+  PROA_ASSIGN_OR_RETURN(results[0], Map(results[0], ToChannelsFirst, rewriter));
+  return rewriter.Replace(operation, results);
+}
+
+}  // namespace
+
+Pass ChannelsLast() {
+  return {"channels-last", "Runs convolutions, and what follows them, with channels last.",
+          [](ir::Program& program) { return ApplyPatterns(program, {Convert}); }};
+}
+
+}  // namespace proa::passes

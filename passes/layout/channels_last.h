@@ -1,0 +1,15 @@
+#ifndef PROA_PASSES_LAYOUT_CHANNELS_LAST_H_
+#define PROA_PASSES_LAYOUT_CHANNELS_LAST_H_
+
+#include "proa/passes/manager/pass.h"
+
+namespace proa::passes {
+
+// Runs float32 convolutions with channels last, where a pixel's channels fill a vector. The ops
+// after them that work in either layout follow suit, so a transfer_layout is left only where an
+// image enters or leaves such a stretch. Constant folding and CSE tidy up afterwards.
+Pass ChannelsLast();
+
+}  // namespace proa::passes
+
+#endif  // PROA_PASSES_LAYOUT_CHANNELS_LAST_H_

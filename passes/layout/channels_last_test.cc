@@ -1,0 +1,60 @@
+#include "proa/passes/layout/channels_last.h"
+
+#include <string>
+
+#include "gmock/gmock.h"
+#include "proa/passes/simplify/cse.h"
+#include "proa/passes/simplify/fold_constants.h"
+#include "proa/passes/testing/harness.h"
+
+namespace proa::passes {
+namespace {
+
+std::string Converted(const std::string& body) {
+  return After({ChannelsLast(), FoldConstants(ReferenceKernels()), EliminateCommonSubexpressions()},
+               R"(
+    %x = data(name="x") : f32[?,4,6,2]
+    %w = parameter(name="w") : f32[4,4,1,1]
+    %c = parameter(name="c") : f32[4,1,1]
+    %conv = conv2d(%x, %w)
+  )" + body + "\nfetch(%y, name=\"y\")");
+}
+
+TEST(ChannelsLast, TransfersOnlyAtTheEnds) {
+  EXPECT_EQ(Converted(R"(
+    %a = add(%conv, %c)
+    %b = pool2d(%a, [2, 2], strides=[2, 2], pooling_type="max")
+    %d = nearest_interp(%b, scale=[2.0, 2.0])
+    %e = concat([%d, %conv], -3)
+    %parts = split_with_num(%e, 1, num=2)
+    %f, %g = builtin.split(%parts)
+    %h = multiply(%f, %g)
+    %y = conv2d(%h, %w))"),
+            "transfer_layout conv2d add pool2d nearest_interp concat split_with_num multiply "
+            "conv2d transfer_layout");
+}
+
+TEST(ChannelsLast, SharesTheTransferOfAnInput) {
+  EXPECT_EQ(Converted("%y = add(%conv, %x)"), "transfer_layout conv2d add transfer_layout");
+}
+
+TEST(ChannelsLast, AlignsAFedOperandOfLowerRank) {
+  EXPECT_EQ(Converted(R"(%row = data(name="row") : f32[6,2]  %y = add(%conv, %row))"),
+            "transfer_layout conv2d unsqueeze transfer_layout add transfer_layout");
+}
+
+TEST(ChannelsLast, GoesBackForAnOpThatNeedsTheAxesAsDeclared) {
+  EXPECT_EQ(Converted("%a = softmax(%conv, axis=1)  %y = relu(%a)"),
+            "transfer_layout conv2d transfer_layout softmax relu");
+}
+
+TEST(ChannelsLast, LeavesAProgramWithoutConvolutions) {
+  ExpectUnchanged(ChannelsLast(), R"(
+    %x = data(name="x") : f32[?,4,6,2]
+    %a = relu(%x)
+    %y = pool2d(%a, [2, 2], pooling_type="avg")
+    fetch(%y, name="y"))");
+}
+
+}  // namespace
+}  // namespace proa::passes

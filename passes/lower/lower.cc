@@ -1,0 +1,104 @@
+#include "proa/passes/lower/lower.h"
+
+#include <map>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "proa/passes/lower/flatten.h"
+#include "proa/phi/core/status.h"
+
+namespace proa::passes {
+namespace {
+
+using ::proa::phi::Plan;
+using ::proa::phi::Step;
+using ::proa::phi::ValueId;
+
+// Finds the steps, and counts the reads of each value.
+void Survey(phi::Routine& routine, std::vector<Step*>& steps, std::vector<int>& readers) {
+  for (const ValueId id : routine.results) ++readers[id];
+  for (phi::Instruction& instruction : routine.instructions) {
+    if (auto* segment = std::get_if<phi::Segment>(&instruction.action)) {
+      for (Step& step : segment->steps) {
+        steps.push_back(&step);
+        for (const ValueId id : step.inputs) ++readers[id];
+      }
+    } else if (auto* branch = std::get_if<phi::Branch>(&instruction.action)) {
+      ++readers[branch->condition];
+      Survey(branch->then_routine, steps, readers);
+      Survey(branch->else_routine, steps, readers);
+    } else {
+      auto& loop = std::get<phi::Loop>(instruction.action);
+      for (const ValueId id : loop.initial) ++readers[id];
+      Survey(loop.body, steps, readers);
+    }
+  }
+}
+
+std::vector<phi::StaticOperand> StaticOperands(const Plan& plan, absl::Span<const ValueId> ids) {
+  std::vector<phi::StaticOperand> operands;
+  operands.reserve(ids.size());
+  for (const ValueId id : ids)
+    operands.push_back({plan.values[id].meta, plan.values[id].constant, plan.values[id].used});
+  return operands;
+}
+
+absl::Status ChooseKernel(Step& step, Plan& plan, const phi::KernelRegistry& kernels,
+                          absl::Span<const phi::Backend> backends, phi::Team& team) {
+  const std::vector<phi::StaticOperand> inputs = StaticOperands(plan, step.inputs);
+  const std::vector<phi::StaticOperand> outputs = StaticOperands(plan, step.outputs);
+  const phi::PrepareArgs args{
+      step.op, {step.input_arity, inputs.data()}, {step.output_arity, outputs.data()}, team};
+  PROA_ASSIGN_OR_RETURN(const phi::KernelDef* kernel, kernels.Select(args, backends));
+  PROA_ASSIGN_OR_RETURN(step.kernel, kernel->prepare(args));
+  step.backend = kernel->key.backend;
+  step.kernel_name = kernel->name;
+  for (const ValueId id : step.outputs) plan.values[id].device = DeviceOf(step.backend);
+  return absl::OkStatus();
+}
+
+void DropAbsorbed(const Step& step, Plan& plan, std::vector<int>& readers) {
+  for (int i = 0; i < step.input_arity.size(); ++i) {
+    if (!step.kernel->Absorbed(i) || step.op.def().inputs[i].decides_shape) continue;
+    for (const ValueId id : phi::Operands(step.input_arity, step.inputs.data()).list(i)) {
+      if (--readers[id] == 0) plan.values[id].constant = {};
+    }
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Plan>> Lower(std::unique_ptr<ir::Program> program,
+                                                  const phi::KernelRegistry& kernels,
+                                                  const LowerOptions& options) {
+  PROA_ASSIGN_OR_RETURN(Plan plan, Flatten(*program));
+  program.reset();
+
+  std::vector<Step*> steps;
+  std::vector<int> readers(plan.values.size());
+  Survey(plan.main, steps, readers);
+  for (size_t id = 0; id < readers.size(); ++id) {
+    if (readers[id] == 0) plan.values[id].constant = {};
+  }
+
+  phi::Team team(options.threads);
+  std::map<std::string, std::string> missing;  // One message for each op and cause.
+  for (Step* step : steps) {
+    const absl::Status status = ChooseKernel(*step, plan, kernels, options.backends, team);
+    if (absl::IsUnimplemented(status)) {
+      missing.try_emplace(absl::StrCat(step->op.name(), status.message()),
+                          WithContext(status, step->Describe()).message());
+      continue;
+    }
+    if (!status.ok()) return WithContext(status, step->Describe());
+    DropAbsorbed(*step, plan, readers);
+  }
+  if (!missing.empty()) {
+    return Unsupported(absl::StrJoin(
+        missing, "; ", [](std::string* out, const auto& entry) { *out += entry.second; }));
+  }
+  return std::make_shared<const Plan>(std::move(plan));
+}
+
+}  // namespace proa::passes

@@ -1,0 +1,43 @@
+// The standard passes, and the way from a Program to a Plan.
+
+#ifndef PROA_PASSES_PIPELINE_H_
+#define PROA_PASSES_PIPELINE_H_
+
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "proa/ir/core/program.h"
+#include "proa/passes/manager/pass.h"
+#include "proa/passes/manager/pass_manager.h"
+#include "proa/phi/core/kernel_registry.h"
+#include "proa/phi/runtime/plan.h"
+
+namespace proa::passes {
+
+inline constexpr int kMaxOptLevel = 2;
+
+// Each standard pass, once. `kernels` must outlive them: constants are folded by running kernels.
+std::vector<Pass> AllPasses(const phi::KernelRegistry& kernels);
+
+// The passes for a program whose parameters never change. Level 0 has none, level 1 simplifies,
+// and level 2 also fuses and chooses layouts.
+std::vector<Pass> InferencePipeline(int opt_level, const phi::KernelRegistry& kernels);
+
+struct CompileOptions {
+  int opt_level = kMaxOptLevel;  // Level 0 also keeps to the reference kernels.
+  int threads = 1;               // That the plan will be run with.
+  // A host's own. They run after simplification and before fusion, at every level.
+  std::vector<Pass> extra_passes;
+  PassManagerOptions manager;
+};
+
+// Runs the inference pipeline and lowers. It takes the program so that each weight can be freed as
+// soon as it is packed. The plan does not refer to `kernels`.
+absl::StatusOr<std::shared_ptr<const phi::Plan>> CompileForInference(
+    std::unique_ptr<ir::Program> program, const phi::KernelRegistry& kernels,
+    const CompileOptions& options = {});
+
+}  // namespace proa::passes
+
+#endif  // PROA_PASSES_PIPELINE_H_

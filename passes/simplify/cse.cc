@@ -1,0 +1,57 @@
+#include "proa/passes/simplify/cse.h"
+
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/hash/hash.h"
+#include "proa/ir/rewrite/rewriter.h"
+
+namespace proa::passes {
+namespace {
+
+struct HashOperation {
+  size_t operator()(const ir::Operation* operation) const {
+    return absl::HashOf(operation->op().Hash(), operation->operands());
+  }
+};
+
+struct SameOperation {
+  bool operator()(const ir::Operation* a, const ir::Operation* b) const {
+    return a == b || (a->op() == b->op() && a->operands() == b->operands());
+  }
+};
+
+using Available = absl::flat_hash_set<ir::Operation*, HashOperation, SameOperation>;
+
+bool Sweep(const ir::Block& block, Available& available) {
+  bool changed = false;
+  std::vector<ir::Operation*> added;
+  for (ir::Operation* operation : block) {
+    for (int i = 0; i < operation->region_count(); ++i)
+      changed |= Sweep(operation->region(i), available);
+    if (operation->region_count() > 0 || operation->result_count() == 0 || HasEffect(*operation))
+      continue;
+    const auto [earlier, is_first] = available.insert(operation);
+    if (is_first) {
+      added.push_back(operation);
+      continue;
+    }
+    for (const ir::Value result : operation->results())
+      result.ReplaceAllUsesWith((*earlier)->result(result.index()));
+    operation->Erase();
+    changed = true;
+  }
+  for (ir::Operation* operation : added) available.erase(operation);
+  return changed;
+}
+
+}  // namespace
+
+Pass EliminateCommonSubexpressions() {
+  return {"cse", "Merges operations that compute the same thing.", [](ir::Program& program) {
+            Available available;
+            return Sweep(program.body(), available);
+          }};
+}
+
+}  // namespace proa::passes

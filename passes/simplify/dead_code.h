@@ -1,0 +1,13 @@
+#ifndef PROA_PASSES_SIMPLIFY_DEAD_CODE_H_
+#define PROA_PASSES_SIMPLIFY_DEAD_CODE_H_
+
+#include "proa/passes/manager/pass.h"
+
+namespace proa::passes {
+
+// Erases the operations whose results are unused and that have no effect.
+Pass EliminateDeadCode();
+
+}  // namespace proa::passes
+
+#endif  // PROA_PASSES_SIMPLIFY_DEAD_CODE_H_

@@ -1,0 +1,162 @@
+#include <string>
+
+#include "gmock/gmock.h"
+#include "proa/passes/simplify/canonicalize.h"
+#include "proa/passes/simplify/cse.h"
+#include "proa/passes/simplify/dead_code.h"
+#include "proa/passes/simplify/fold_constants.h"
+#include "proa/passes/simplify/fold_shapes.h"
+#include "proa/passes/simplify/parameters.h"
+#include "proa/passes/simplify/permutation.h"
+#include "proa/passes/testing/harness.h"
+#include "proa/phi/testing/tensors.h"
+
+namespace proa::passes {
+namespace {
+
+// `body` turns %x into %y.
+std::string On(const std::string& type, const std::string& body) {
+  return "%x = data(name=\"x\") : " + type + "\n" + body + "\nfetch(%y, name=\"y\")";
+}
+
+TEST(Canonicalize, RemovesOpsThatDoNothing) {
+  EXPECT_EQ(After({Canonicalize()}, On("f32[?,4]", R"(
+    %a = assign(%x)
+    %b = scale(%a, 1.0)
+    %c = cast(%b, dtype=f32)
+    %d = reshape(%c, [0, 4])
+    %e = concat([%d], 1)
+    %f = dropout(%e, _, 0.5, is_test=true, mode="upscale_in_train")
+    %y = transpose(%f, perm=[0, 1]))")),
+            "");
+}
+
+TEST(Canonicalize, LeavesTheirNearMisses) {
+  ExpectUnchanged(Canonicalize(), On("f32[?,4]", R"(
+    %a = scale(%x, 1.0, bias=2)
+    %b = cast(%a, dtype=i32)
+    %c = cast(%b, dtype=f32)
+    %d = reshape(%c, [4, -1])
+    %y, %mask = dropout(%d, _, 0.5, is_test=true, mode="upscale_in_train")
+    fetch(%mask, name="mask"))"));
+}
+
+TEST(Canonicalize, TurnsDownscalingDropoutIntoScale) {
+  EXPECT_EQ(After({Canonicalize()}, On("f32[5]", "%y = dropout(%x, _, 0.25, is_test=true)")),
+            "full scale");
+}
+
+TEST(Canonicalize, ComposesPermutations) {
+  EXPECT_EQ(After({Canonicalize()}, On("f32[2,3,4,5]", R"(
+    %a = transfer_layout(%x, src_layout=2, dst_layout=1)
+    %y = transpose(%a, perm=[0, -1, 1, 2]))")),
+            "");
+  EXPECT_EQ(After({Canonicalize()}, On("f32[2,3,4]", R"(
+    %a = transpose(%x, perm=[1, 2, 0])
+    %y = transpose(%a, perm=[1, 2, 0]))")),
+            "transpose");
+}
+
+TEST(Canonicalize, MovesUnitAxesByViews) {
+  EXPECT_EQ(After({Canonicalize()}, On("f32[?,5,4,1]", "%y = transpose(%x, perm=[0, 3, 1, 2])")),
+            "full_int_array squeeze full_int_array unsqueeze");
+  ExpectUnchanged(Canonicalize(), On("f32[?,5,4,1]", "%y = transpose(%x, perm=[0, 3, 2, 1])"));
+}
+
+TEST(Canonicalize, FoldsATransposeOfTheLastAxesIntoMatmul) {
+  EXPECT_EQ(After({Canonicalize()},
+                  On("f32[2,3,3]",
+                     "%t = transpose(%x, perm=[0, 2, 1])  %y = matmul(%t, %t, transpose_y=true)")),
+            "matmul");
+  ExpectUnchanged(Canonicalize(),
+                  On("f32[3,3,3]", "%t = transpose(%x, perm=[1, 0, 2])  %y = matmul(%x, %t)"));
+}
+
+TEST(Canonicalize, DecidesControlFlowOnConstants) {
+  EXPECT_EQ(After({Canonicalize()}, On("f32[3]", R"(
+    %no = constant(value=bool[]{false})
+    %a = if(%no) { %t = exp(%x) yield(%t) } { %u = tanh(%x) %v = assign(%u) yield(%v) }
+    %y = while(%no, %a) { (%i: f32[3]) %j = relu(%i) yield(%no, %j) })")),
+            "tanh");
+}
+
+TEST(PinLayouts, KeepsATransferRightWhenItsOperandIsSimplified) {
+  EXPECT_EQ(After({PinLayouts(), Canonicalize()}, On("f32[2,3,4,5]", R"(
+    %a = transfer_layout(%x, dst_layout=1)
+    %b = reshape(%a, [2, 4, 5, 3])
+    %y = transfer_layout(%b, dst_layout=1))")),
+            "transpose");
+}
+
+TEST(FoldConstants, FoldsThroughLists) {
+  EXPECT_EQ(After({FoldConstants(ReferenceKernels())}, On("f32[?,2]", R"(
+    %w = parameter(name="w") : f32[4]
+    %e = exp(%w)
+    %halves = split_with_num(%e, 0, num=2)
+    %y = add(%x, %x)
+    %joined = stack(%halves)
+    fetch(%joined, name="joined"))")),
+            "add");
+}
+
+TEST(FoldConstants, LeavesWhatIsLargeOrFails) {
+  ExpectUnchanged(FoldConstants(ReferenceKernels()), On("i64[2]", R"(
+    %large = full(shape=[1000, 1000], value=1)
+    %zero = constant(value=i64[]{0})
+    %y = divide(%zero, %zero))"));
+}
+
+TEST(FoldShapes, ReplacesKnownDims) {
+  EXPECT_EQ(After({FoldShapes()}, On("f32[?,6]", R"(
+    %s = shape(%x)
+    %y = slice(%s, [1], [2], axes=[0]))")),
+            "");
+}
+
+TEST(FoldShapes, CopiesADimOnlyFromItsOwnPlace) {
+  const std::string batch = "%s = shape64(%x)  %n = slice(%s, [0], [1], axes=[0])";
+  EXPECT_EQ(After({FoldShapes()}, On("f32[?,6]", batch + "%y = reshape(%x, [%n, 2, 3])")),
+            "reshape");
+  ExpectUnchanged(FoldShapes(), On("f32[?,6]", batch + "%y = reshape(%x, [6, %n])"));
+}
+
+TEST(Cse, MergesEqualOpsAndThenTheirUsers) {
+  EXPECT_EQ(After({EliminateCommonSubexpressions()}, On("f32[?]", R"(
+    %a = scale(%x, 2.0)
+    %b = scale(%x, 2.0)
+    %c = relu(%a)
+    %d = relu(%b)
+    %y = add(%c, %d))")),
+            "scale relu add");
+}
+
+TEST(Cse, TellsAttributesAndScopesApart) {
+  ExpectUnchanged(EliminateCommonSubexpressions(), On("f32[?]", R"(
+    %p = data(name="p") : bool[]
+    %a = leaky_relu(%x, negative_slope=0.0)
+    %b = leaky_relu(%x, negative_slope=-0.0)
+    %c = if(%p) { %t = exp(%x) yield(%t) } { %t = exp(%x) yield(%t) }
+    %y = exp(%x))"));
+}
+
+TEST(DeadCode, ErasesChainsAndRegionsButNoInput) {
+  EXPECT_EQ(After({EliminateDeadCode()}, On("f32[?]", R"(
+    %p = data(name="p") : bool[]
+    %a = exp(%x)
+    %b = if(%p) { %t = tanh(%a) yield(%t) } { yield(%a) }
+    %y = if(%p) { %unused = abs(%x) yield(%x) } { %t = relu(%x) yield(%t) })")),
+            "relu if");
+  ExpectUnchanged(EliminateDeadCode(), On("f32[?]", "%y = exp(%x)"));
+}
+
+TEST(FreezeParameters, RefusesAMissingOrWrongValue) {
+  const auto program = ParseWithWeights(R"(%w = parameter(name="w") : f32[4])");
+  program->parameters()["w"] = phi::F32({1, 2});
+  EXPECT_EQ(phi::ErrorOf(FreezeParameters().run(*program)),
+            "parameter 'w' is float32 [2], but the program takes float32 [4]");
+  program->parameters().clear();
+  EXPECT_EQ(phi::ErrorOf(FreezeParameters().run(*program)), "parameter 'w' has no value");
+}
+
+}  // namespace
+}  // namespace proa::passes

@@ -1,0 +1,128 @@
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
+
+proa_cc_library(
+    name = "executor",
+    srcs = ["executor.cc"],
+    hdrs = ["executor.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":binding_cache",
+        ":interpreter",
+        ":kernel_call",
+        ":plan",
+        ":schedule",
+        "//phi/core:allocator",
+        "//phi/core:status",
+        "//phi/core:tensor",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "kernel_call",
+    hdrs = ["kernel_call.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":plan",
+        "//phi/core:tensor_meta",
+    ],
+)
+
+proa_cc_library(
+    name = "plan",
+    srcs = ["plan.cc"],
+    hdrs = ["plan.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        "//phi/core:device",
+        "//phi/core:kernel_registry",
+        "//phi/core:op",
+        "//phi/core:operands",
+        "//phi/core:tensor",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "arena",
+    srcs = ["arena.cc"],
+    hdrs = ["arena.h"],
+    deps = ["//phi/core:allocator"],
+)
+
+proa_cc_library(
+    name = "binding",
+    srcs = ["binding.cc"],
+    hdrs = ["binding.h"],
+    deps = [
+        ":arena",
+        ":buffers",
+        ":plan",
+        "//phi/core:evaluate",
+        "//phi/core:kernel",
+        "//phi/core:shape_rule",
+        "//phi/core:status",
+        "@abseil-cpp//absl/container:inlined_vector",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "binding_cache",
+    srcs = ["binding_cache.cc"],
+    hdrs = ["binding_cache.h"],
+    deps = [
+        ":binding",
+        "@abseil-cpp//absl/container:flat_hash_map",
+    ],
+)
+
+proa_cc_library(
+    name = "buffers",
+    srcs = ["buffers.cc"],
+    hdrs = ["buffers.h"],
+    deps = [
+        ":plan",
+        "@abseil-cpp//absl/container:btree",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/functional:function_ref",
+    ],
+)
+
+proa_cc_library(
+    name = "interpreter",
+    srcs = ["interpreter.cc"],
+    hdrs = ["interpreter.h"],
+    deps = [
+        ":binding_cache",
+        ":kernel_call",
+        ":plan",
+        ":schedule",
+        "//phi/core:allocator",
+        "//phi/core:status",
+        "//phi/core:thread_pool",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_library(
+    name = "schedule",
+    srcs = ["schedule.cc"],
+    hdrs = ["schedule.h"],
+    deps = [
+        ":buffers",
+        ":plan",
+        "@abseil-cpp//absl/container:flat_hash_set",
+    ],
+)
+
+proa_cc_test(
+    name = "arena_test",
+    deps = [
+        ":arena",
+        "//phi/core:allocator",
+    ],
+)

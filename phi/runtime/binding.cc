@@ -1,0 +1,180 @@
+#include "proa/phi/runtime/binding.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "proa/phi/core/evaluate.h"
+#include "proa/phi/core/shape_rule.h"
+#include "proa/phi/core/status.h"
+#include "proa/phi/runtime/arena.h"
+
+namespace proa::phi {
+namespace {
+
+using Kind = Buffer::Kind;
+
+// Arena offsets are sums of sizes, and must not overflow.
+constexpr size_t kMaxArenaBytes = size_t{1} << 56;
+
+absl::StatusOr<OutputInfos> InferStep(const Step& step, absl::Span<const TensorView> inputs) {
+  absl::InlinedVector<TensorInfo, 4> infos;
+  for (int i = 0; i < step.input_arity.size(); ++i) {
+    for (const TensorView& input : Operands(step.input_arity, inputs.data()).list(i)) {
+      infos.push_back(step.op.def().inputs[i].decides_shape ? input.info()
+                                                            : TensorInfo{input.meta()});
+    }
+  }
+  PROA_ASSIGN_OR_RETURN(OutputInfos outputs,
+                        InferOutputs(step.op, {step.input_arity, infos.data()}));
+  if (outputs.flat.size() != step.outputs.size()) {
+    return Invalid("gives ", outputs.flat.size(),
+                   " tensors for these inputs, but the program takes ", step.outputs.size());
+  }
+  return outputs;
+}
+
+class Binder {
+ public:
+  Binder(const Plan& plan, const SegmentBuffers& buffers, Team& team, Binding& binding)
+      : plan_(plan),
+        buffers_(buffers),
+        team_(team),
+        binding_(binding),
+        known_(buffers.locals.size()) {
+    binding.shapes.resize(buffers.locals.size());
+    binding.views.resize(buffers.locals.size());
+    binding.tensors.resize(buffers.buffers.size());
+    binding.offsets.resize(buffers.buffers.size());
+  }
+
+  absl::Status Run(const Segment& segment, absl::Span<const Tensor> tensors) {
+    std::vector<std::vector<int>> dying(segment.steps.size());
+    for (int i = 0; i < std::ssize(buffers_.buffers); ++i) {
+      const Buffer& buffer = buffers_.buffers[i];
+      const ValueId id = buffers_.locals[buffer.local].id;
+      if (buffer.kind == Kind::kArena) dying[buffer.last_step].push_back(i);
+      if (buffer.kind == Kind::kInput) SetShape(buffer.local, tensors[id].shape());
+      if (buffer.kind == Kind::kConstant) {
+        SetShape(buffer.local, plan_.values[id].meta.shape().value_or(Shape()));
+        known_[buffer.local] = plan_.values[id].constant.raw();
+      }
+    }
+    for (const int local : buffers_.deciding_inputs)
+      known_[local] = tensors[buffers_.locals[local].id].raw();
+
+    for (int i = 0; i < std::ssize(segment.steps); ++i) {
+      PROA_RETURN_IF_ERROR(
+          Blame(plan_, segment.steps[i], BindStep(segment.steps[i], buffers_.operands[i])));
+      for (const int buffer : dying[i]) {
+        arena_.Release(binding_.offsets[buffer],
+                       binding_.views[buffers_.buffers[buffer].local].bytes());
+      }
+    }
+    binding_.arena_bytes = arena_.size();
+    binding_.retained_bytes += sizeof(Binding) + (binding_.calls.size() * sizeof(Binding::Call)) +
+                               (buffers_.locals.size() * (sizeof(Shape) + sizeof(TensorView))) +
+                               (buffers_.buffers.size() * (sizeof(Tensor) + sizeof(size_t)));
+    return absl::OkStatus();
+  }
+
+ private:
+  void SetShape(int local, absl::Span<const int64_t> shape) {
+    const TensorMeta& meta = plan_.values[buffers_.locals[local].id].meta;
+    binding_.shapes[local].assign(shape.begin(), shape.end());
+    binding_.views[local] = {nullptr, binding_.shapes[local], meta.dtype, meta.layout};
+  }
+
+  std::vector<TensorView> Views(absl::Span<const int> locals) const {
+    std::vector<TensorView> views;
+    views.reserve(locals.size());
+    for (const int local : locals) views.emplace_back(binding_.views[local]).data = known_[local];
+    return views;
+  }
+
+  absl::Status BindStep(const Step& step, absl::Span<const int> operands) {
+    const std::vector<TensorView> inputs = Views(operands.first(step.inputs.size()));
+    const absl::Span<const int> outputs = operands.last(step.outputs.size());
+    if (step.at_binding) return RunNow(step, inputs, outputs);
+
+    PROA_ASSIGN_OR_RETURN(const OutputInfos inferred, InferStep(step, inputs));
+    bool has_work = step.op.def().has(Trait::kEffect);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      const std::optional<Shape> shape = inferred.flat[i].meta.shape();
+      if (!shape) return Invalid("the size of its output overflows");
+      SetShape(outputs[i], *shape);
+      const int index = buffers_.locals[outputs[i]].buffer;
+      const Buffer& buffer = buffers_.buffers[index];
+      const size_t bytes = binding_.views[outputs[i]].bytes();
+      has_work |= buffer.kind != Kind::kUnused && bytes > 0;
+      if (buffer.kind == Kind::kArena && buffer.local == outputs[i])
+        binding_.offsets[index] = arena_.Take(bytes);
+    }
+    if (arena_.size() > kMaxArenaBytes) return absl::ResourceExhaustedError("out of memory");
+    if (IsAlias(step) || !has_work) return absl::OkStatus();
+
+    const std::vector<TensorView> output_views = Views(outputs);
+    PROA_ASSIGN_OR_RETURN(auto kernel, step.kernel->Bind({{step.input_arity, inputs.data()},
+                                                          {step.output_arity, output_views.data()},
+                                                          team_}));
+    const size_t scratch_offset = arena_.Take(kernel->scratch_bytes());
+    arena_.Release(scratch_offset, kernel->scratch_bytes());
+    binding_.retained_bytes += kernel->retained_bytes();
+    binding_.calls.push_back({&step, operands, std::move(kernel), scratch_offset});
+    return absl::OkStatus();
+  }
+
+  absl::Status RunNow(const Step& step, absl::Span<const TensorView> inputs,
+                      absl::Span<const int> outputs) {
+    PROA_ASSIGN_OR_RETURN(std::vector<Tensor> tensors, RunStep(plan_, step, inputs, team_));
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (!tensors[i].defined()) continue;
+      SetShape(outputs[i], tensors[i].shape());
+      known_[outputs[i]] = tensors[i].raw();
+      binding_.retained_bytes += sizeof(Storage) + AlignUp(tensors[i].bytes());
+      binding_.tensors[buffers_.locals[outputs[i]].buffer] = std::move(tensors[i]);
+    }
+    return absl::OkStatus();
+  }
+
+  const Plan& plan_;
+  const SegmentBuffers& buffers_;
+  Team& team_;
+  Binding& binding_;
+  std::vector<void*> known_;  // By local: the data, if the binding's key settles it.
+  ArenaPlanner arena_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Binding>> Bind(const Plan& plan, const Segment& segment,
+                                                    const SegmentBuffers& buffers,
+                                                    absl::Span<const Tensor> tensors, Team& team) {
+  auto binding = std::make_shared<Binding>();
+  PROA_RETURN_IF_ERROR(Binder(plan, buffers, team, *binding).Run(segment, tensors));
+  return binding;
+}
+
+absl::StatusOr<std::vector<Tensor>> RunStep(const Plan& plan, const Step& step,
+                                            absl::Span<const TensorView> inputs, Team& team) {
+  PROA_ASSIGN_OR_RETURN(const OutputInfos inferred, InferStep(step, inputs));
+  std::vector<StaticOperand> outputs;
+  outputs.reserve(step.outputs.size());
+  for (size_t i = 0; i < step.outputs.size(); ++i) {
+    outputs.push_back({inferred.flat[i].meta, {}, plan.values[step.outputs[i]].used});
+  }
+  return BindAndRun(*step.kernel, step.op.def(), {step.input_arity, inputs.data()},
+                    {step.output_arity, outputs.data()}, team);
+}
+
+absl::Status Blame(const Plan& plan, const Step& step, const absl::Status& status) {
+  if (status.ok()) return status;
+  // The compiler may have moved the channels, and the shapes would then puzzle the reader.
+  const bool channels_last = std::ranges::any_of(
+      step.inputs, [&](ValueId id) { return plan.values[id].meta.layout == Layout::kNhwc; });
+  return {status.code(), absl::StrCat(step.Describe(), ": ", status.message(),
+                                      channels_last ? " (with channels last)" : "")};
+}
+
+}  // namespace proa::phi

@@ -1,0 +1,117 @@
+#include "proa/phi/runtime/executor.h"
+
+#include <mutex>
+#include <new>
+#include <utility>
+
+#include "proa/phi/core/status.h"
+#include "proa/phi/runtime/binding_cache.h"
+#include "proa/phi/runtime/interpreter.h"
+#include "proa/phi/runtime/schedule.h"
+
+namespace proa::phi {
+namespace {
+
+absl::Status CheckInputs(const Plan& plan, absl::Span<const Tensor> inputs) {
+  if (inputs.size() != plan.input_names.size()) {
+    return Invalid("the model takes ", plan.input_names.size(), " inputs, but was given ",
+                   inputs.size());
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const TensorMeta& wanted = plan.values[plan.main.arguments[i]].meta;
+    const std::string& name = plan.input_names[i];
+    if (!inputs[i].defined()) return Invalid("input '", name, "' has not been given");
+    if (inputs[i].dtype() != wanted.dtype) {
+      return Invalid("input '", name, "' is ", inputs[i].dtype(), ", but the model takes ",
+                     wanted.dtype);
+    }
+    if (!Compatible(inputs[i].meta(), wanted)) {
+      return Invalid("input '", name, "' has shape ", ToString(inputs[i].shape()),
+                     ", but the model takes ", wanted.ShapeString());
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+struct Executor::Shared {
+  Shared(std::shared_ptr<const Plan> given, const ExecutorOptions& options)
+      : plan(std::move(given)),
+        schedule(MakeSchedule(*plan)),
+        threads(options.threads),
+        tensor_cache(std::make_shared<CachingAllocator>(HostAllocator::Default(),
+                                                        options.tensor_cache_bytes)),
+        allocator(tensor_cache),
+        bindings(options.binding_cache_bytes) {}
+
+  Workspace TakeWorkspace() {
+    const std::scoped_lock lock(mutex);
+    if (idle.empty()) return {.tensors = std::vector<Tensor>(plan->values.size())};
+    Workspace workspace = std::move(idle.back());
+    idle.pop_back();
+    return workspace;
+  }
+
+  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> inputs,
+                                          std::vector<KernelCall>* profile) {
+    std::vector<Tensor> values(inputs.begin(), inputs.end());
+    // A run that fails takes its workspace with it, along with whatever it had half made.
+    Workspace workspace = TakeWorkspace();
+    Team team(threads);
+    PROA_RETURN_IF_ERROR(
+        Interpreter(*plan, bindings, allocator, workspace, team, profile).Run(schedule, values));
+    for (Tensor& output : values) {
+      if (output.unique()) continue;
+      PROA_ASSIGN_OR_RETURN(output, Tensor::CopyOf(output.view(), allocator));
+    }
+    const std::scoped_lock lock(mutex);
+    idle.push_back(std::move(workspace));
+    return values;
+  }
+
+  const std::shared_ptr<const Plan> plan;
+  const Schedule schedule;
+  const int threads;
+  const std::shared_ptr<CachingAllocator> tensor_cache;
+  const std::shared_ptr<Allocator> allocator;  // The same.
+  BindingCache bindings;
+  std::mutex mutex;
+  std::vector<Workspace> idle;
+};
+
+Executor::Executor(std::shared_ptr<const Plan> plan, const ExecutorOptions& options)
+    : shared_(std::make_unique<Shared>(std::move(plan), options)) {}
+
+Executor::~Executor() = default;
+
+const Plan& Executor::plan() const { return *shared_->plan; }
+
+absl::StatusOr<std::vector<Tensor>> Executor::Run(absl::Span<const Tensor> inputs,
+                                                  std::vector<KernelCall>* profile) const {
+  PROA_RETURN_IF_ERROR(CheckInputs(plan(), inputs));
+  try {
+    return shared_->Run(inputs, profile);
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("out of memory");
+  }
+}
+
+std::shared_ptr<Allocator> Executor::allocator() const { return shared_->allocator; }
+
+void Executor::ReleaseMemory() const {
+  const std::scoped_lock lock(shared_->mutex);
+  shared_->idle.clear();
+  shared_->tensor_cache->Trim();
+}
+
+ExecutorStats Executor::stats() const {
+  ExecutorStats stats{shared_->bindings.insertions(), shared_->bindings.bytes()};
+  const std::scoped_lock lock(shared_->mutex);
+  for (const Workspace& workspace : shared_->idle) {
+    stats.arena_bytes += workspace.arena == nullptr ? 0 : workspace.arena->bytes();
+  }
+  return stats;
+}
+
+}  // namespace proa::phi

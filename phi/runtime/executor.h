@@ -1,0 +1,58 @@
+#ifndef PROA_PHI_RUNTIME_EXECUTOR_H_
+#define PROA_PHI_RUNTIME_EXECUTOR_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "proa/phi/core/allocator.h"
+#include "proa/phi/core/tensor.h"
+#include "proa/phi/runtime/kernel_call.h"
+#include "proa/phi/runtime/plan.h"
+
+namespace proa::phi {
+
+struct ExecutorOptions {
+  int threads = 1;
+  // The bound on what is kept for shapes seen before: offsets, bound kernels and their code.
+  size_t binding_cache_bytes = size_t{32} << 20;
+  // The bound on the memory of freed outputs that is kept for the next run's.
+  size_t tensor_cache_bytes = size_t{64} << 20;
+};
+
+struct ExecutorStats {
+  int64_t bindings_made = 0;
+  size_t binding_bytes = 0;  // Now in the cache.
+  size_t arena_bytes = 0;    // Held by runs that have finished, for the next ones.
+};
+
+// Runs a Plan. All of it is thread-safe, and concurrent runs share the weights and the bindings.
+class Executor {
+ public:
+  explicit Executor(std::shared_ptr<const Plan> plan, const ExecutorOptions& options = {});
+  ~Executor();
+
+  const Plan& plan() const;
+
+  // Inputs are in the plan's order, are checked against its types, and are never written. Each
+  // output is the caller's alone. After an error the executor works as before.
+  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> inputs,
+                                          std::vector<KernelCall>* profile = nullptr) const;
+
+  // Where outputs come from. Inputs and copies that come from it too are spared page faults.
+  std::shared_ptr<Allocator> allocator() const;
+  // Gives back the arenas and freed outputs. Bindings stay.
+  void ReleaseMemory() const;
+  ExecutorStats stats() const;
+
+ private:
+  struct Shared;
+  std::unique_ptr<Shared> shared_;
+};
+
+}  // namespace proa::phi
+
+#endif  // PROA_PHI_RUNTIME_EXECUTOR_H_

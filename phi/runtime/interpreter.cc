@@ -1,0 +1,202 @@
+#include "proa/phi/runtime/interpreter.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "proa/phi/core/status.h"
+
+namespace proa::phi {
+namespace {
+
+using Kind = Buffer::Kind;
+using Clock = std::chrono::steady_clock;
+
+absl::StatusOr<bool> Truth(const Tensor& condition, std::string_view op,
+                           std::string_view location) {
+  if (condition.numel() == 1) return *condition.data<bool>();
+  return Invalid(op, " (", location, "): its condition must be one bool, but has shape ",
+                 ToString(condition.shape()));
+}
+
+KernelCall Record(const Step& step, std::string_view implementation,
+                  absl::Span<const TensorView> operands, Clock::time_point start) {
+  const auto duration = Clock::now() - start;
+  KernelCall call{&step, std::string(implementation.empty() ? step.kernel_name : implementation),
+                  {},    {},
+                  start, duration};
+  for (size_t i = 0; i < operands.size(); ++i) {
+    (i < step.inputs.size() ? call.inputs : call.outputs).push_back(operands[i].meta());
+  }
+  return call;
+}
+
+}  // namespace
+
+absl::Status Interpreter::Run(const Schedule& schedule, std::vector<Tensor>& values) {
+  Set(schedule.routine->arguments, values);
+  for (const ScheduledInstruction& scheduled : schedule.instructions) {
+    const auto& action = scheduled.instruction->action;
+    if (const auto* segment = std::get_if<Segment>(&action)) {
+      PROA_RETURN_IF_ERROR(RunSegment(*segment, scheduled.buffers));
+    } else if (const auto* branch = std::get_if<Branch>(&action)) {
+      PROA_RETURN_IF_ERROR(RunBranch(*branch, scheduled));
+    } else {
+      PROA_RETURN_IF_ERROR(RunLoop(std::get<Loop>(action), scheduled));
+    }
+    Release(scheduled.released);
+  }
+  for (const ValueId id : schedule.routine->results) values.push_back(Get(id));
+  Release(schedule.released);
+  return absl::OkStatus();
+}
+
+absl::Status Interpreter::RunBranch(const Branch& branch, const ScheduledInstruction& scheduled) {
+  PROA_ASSIGN_OR_RETURN(const bool taken, Truth(Get(branch.condition), "if", branch.location));
+  std::vector<Tensor> values;
+  PROA_RETURN_IF_ERROR(Run(scheduled.regions[taken ? 0 : 1], values));
+  Set(branch.results, values);
+  return absl::OkStatus();
+}
+
+absl::Status Interpreter::RunLoop(const Loop& loop, const ScheduledInstruction& scheduled) {
+  std::vector<Tensor> values;
+  values.reserve(loop.initial.size());
+  for (const ValueId id : loop.initial) values.push_back(Get(id));
+  Release(scheduled.consumed);
+  while (true) {
+    PROA_ASSIGN_OR_RETURN(const bool again, Truth(values[0], "while", loop.location));
+    values.erase(values.begin());
+    if (!again) break;
+    PROA_RETURN_IF_ERROR(Run(scheduled.regions[0], values));
+  }
+  Set(loop.results, values);
+  return absl::OkStatus();
+}
+
+absl::Status Interpreter::RunDataDependent(const Step& step, const SegmentBuffers& buffers) {
+  std::vector<TensorView>& views = workspace_.views;
+  views.clear();
+  for (const ValueId id : step.inputs) views.push_back(Get(id).view());
+  const Clock::time_point start = Clock::now();
+  absl::StatusOr<std::vector<Tensor>> outputs = RunStep(plan_, step, views, team_);
+  if (!outputs.ok()) return Blame(plan_, step, outputs.status());
+  for (const Tensor& output : *outputs) views.push_back(output.view());
+  if (profile_ != nullptr) profile_->push_back(Record(step, {}, views, start));
+  for (const int local : buffers.exports) {
+    const ValueId id = buffers.locals[local].id;
+    workspace_.tensors[id] = (*outputs)[std::ranges::find(step.outputs, id) - step.outputs.begin()];
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Interpreter::RunSegment(const Segment& segment, const SegmentBuffers& buffers) {
+  if (segment.steps[0].op.def().has(Trait::kDataDependent))
+    return RunDataDependent(segment.steps[0], buffers);
+  PROA_ASSIGN_OR_RETURN(const std::shared_ptr<const Binding> binding,
+                        FindBinding(segment, buffers));
+  PROA_RETURN_IF_ERROR(PlaceBuffers(buffers, *binding));
+  for (const Binding::Call& call : binding->calls)
+    PROA_RETURN_IF_ERROR(Call(call, buffers, *binding));
+  for (const int local : buffers.exports) {
+    const auto [id, buffer] = buffers.locals[local];
+    const TensorView& view = binding->views[local];
+    workspace_.tensors[id] = Tensor(view.dtype, binding->shapes[local],
+                                    StorageOf(buffer, buffers, *binding), view.layout);
+  }
+  workspace_.heap.clear();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::shared_ptr<const Binding>> Interpreter::FindBinding(
+    const Segment& segment, const SegmentBuffers& buffers) {
+  std::string& key = workspace_.key;
+  const auto append = [&key]<typename T>(const T* data, size_t count) {
+    key.append(reinterpret_cast<const char*>(data), count * sizeof(T));
+  };
+  const auto identity = reinterpret_cast<uintptr_t>(&segment);
+  key.clear();
+  append(&identity, 1);
+  for (const int local : buffers.inputs) {
+    const absl::Span<const int64_t> shape = Get(buffers.locals[local].id).shape();
+    key.push_back(static_cast<char>(shape.size()));
+    append(shape.data(), shape.size());
+  }
+  for (const int local : buffers.deciding_inputs) {
+    const Tensor& tensor = Get(buffers.locals[local].id);
+    append(tensor.raw(), tensor.bytes());
+  }
+  if (auto found = bindings_.Find(key)) return found;
+  PROA_ASSIGN_OR_RETURN(auto binding, Bind(plan_, segment, buffers, workspace_.tensors, team_));
+  bindings_.Insert(key, binding);
+  return binding;
+}
+
+absl::Status Interpreter::PlaceBuffers(const SegmentBuffers& buffers, const Binding& binding) {
+  std::shared_ptr<Storage>& arena = workspace_.arena;
+  if (arena == nullptr || arena->bytes() < binding.arena_bytes) {
+    arena.reset();
+    PROA_ASSIGN_OR_RETURN(arena, Storage::Allocate(HostAllocator::Default(), binding.arena_bytes));
+  }
+  workspace_.addresses.resize(buffers.buffers.size());
+  workspace_.heap.resize(buffers.buffers.size());
+  for (int i = 0; i < std::ssize(buffers.buffers); ++i) {
+    const Buffer& buffer = buffers.buffers[i];
+    if (buffer.kind == Kind::kArena) {
+      workspace_.addresses[i] = arena->data() + binding.offsets[i];
+      continue;
+    }
+    if (buffer.donor >= 0 && Get(buffer.donor).unique()) {
+      workspace_.heap[i] = Get(buffer.donor).storage();
+    } else if (buffer.kind == Kind::kHeap) {
+      PROA_ASSIGN_OR_RETURN(workspace_.heap[i],
+                            Storage::Allocate(allocator_, binding.views[buffer.local].bytes()));
+    }
+    const std::shared_ptr<Storage>& storage = StorageOf(i, buffers, binding);
+    workspace_.addresses[i] = storage == nullptr ? nullptr : storage->data();
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Interpreter::Call(const Binding::Call& call, const SegmentBuffers& buffers,
+                               const Binding& binding) {
+  const Step& step = *call.step;
+  std::vector<TensorView>& views = workspace_.views;
+  views.clear();
+  for (const int local : call.operands) {
+    views.emplace_back(binding.views[local]).data =
+        workspace_.addresses[buffers.locals[local].buffer];
+  }
+  const Clock::time_point start = profile_ == nullptr ? Clock::time_point() : Clock::now();
+  const absl::Status status =
+      call.kernel->Run({{{step.input_arity, views.data()},
+                         {step.output_arity, views.data() + step.inputs.size()},
+                         team_},
+                        workspace_.arena->data() + call.scratch_offset});
+  if (profile_ != nullptr)
+    profile_->push_back(Record(step, call.kernel->implementation(), views, start));
+  return status.ok() ? status : Blame(plan_, step, status);
+}
+
+const std::shared_ptr<Storage>& Interpreter::StorageOf(int buffer, const SegmentBuffers& buffers,
+                                                       const Binding& binding) const {
+  const Buffer& info = buffers.buffers[buffer];
+  if (info.kind == Kind::kInput || info.kind == Kind::kConstant)
+    return Get(buffers.locals[info.local].id).storage();
+  return info.kind == Kind::kBound ? binding.tensors[buffer].storage() : workspace_.heap[buffer];
+}
+
+const Tensor& Interpreter::Get(ValueId id) const {
+  return plan_.values[id].is_constant ? plan_.values[id].constant : workspace_.tensors[id];
+}
+
+void Interpreter::Set(absl::Span<const ValueId> ids, std::vector<Tensor>& values) {
+  for (size_t i = 0; i < ids.size(); ++i) workspace_.tensors[ids[i]] = std::move(values[i]);
+  values.clear();
+}
+
+void Interpreter::Release(absl::Span<const ValueId> ids) {
+  for (const ValueId id : ids) workspace_.tensors[id] = Tensor();
+}
+
+}  // namespace proa::phi

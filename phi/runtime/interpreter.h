@@ -1,0 +1,75 @@
+// One run of a plan.
+
+#ifndef PROA_PHI_RUNTIME_INTERPRETER_H_
+#define PROA_PHI_RUNTIME_INTERPRETER_H_
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "proa/phi/core/allocator.h"
+#include "proa/phi/core/thread_pool.h"
+#include "proa/phi/runtime/binding_cache.h"
+#include "proa/phi/runtime/kernel_call.h"
+#include "proa/phi/runtime/plan.h"
+#include "proa/phi/runtime/schedule.h"
+
+namespace proa::phi {
+
+// A run's own memory, which the next run reuses. Nothing in the arena outlives a segment, so all
+// segments share it.
+struct Workspace {
+  std::shared_ptr<Storage> arena;
+  std::vector<Tensor> tensors;  // By ValueId: what passes between instructions.
+  std::string key;
+  std::vector<std::byte*> addresses;           // By buffer.
+  std::vector<std::shared_ptr<Storage>> heap;  // By buffer.
+  std::vector<TensorView> views;
+};
+
+class Interpreter {
+ public:
+  Interpreter(const Plan& plan, BindingCache& bindings, const std::shared_ptr<Allocator>& allocator,
+              Workspace& workspace, Team& team, std::vector<KernelCall>* profile)
+      : plan_(plan),
+        bindings_(bindings),
+        allocator_(allocator),
+        workspace_(workspace),
+        team_(team),
+        profile_(profile) {}
+
+  // Takes the routine's arguments from `values`, and leaves its results there. After an error the
+  // workspace may still hold tensors.
+  absl::Status Run(const Schedule& schedule, std::vector<Tensor>& values);
+
+ private:
+  absl::Status RunBranch(const Branch& branch, const ScheduledInstruction& scheduled);
+  absl::Status RunLoop(const Loop& loop, const ScheduledInstruction& scheduled);
+  absl::Status RunDataDependent(const Step& step, const SegmentBuffers& buffers);
+  absl::Status RunSegment(const Segment& segment, const SegmentBuffers& buffers);
+
+  absl::StatusOr<std::shared_ptr<const Binding>> FindBinding(const Segment& segment,
+                                                             const SegmentBuffers& buffers);
+  absl::Status PlaceBuffers(const SegmentBuffers& buffers, const Binding& binding);
+  absl::Status Call(const Binding::Call& call, const SegmentBuffers& buffers,
+                    const Binding& binding);
+  const std::shared_ptr<Storage>& StorageOf(int buffer, const SegmentBuffers& buffers,
+                                            const Binding& binding) const;
+
+  const Tensor& Get(ValueId id) const;
+  void Set(absl::Span<const ValueId> ids, std::vector<Tensor>& values);
+  void Release(absl::Span<const ValueId> ids);
+
+  const Plan& plan_;
+  BindingCache& bindings_;
+  const std::shared_ptr<Allocator>& allocator_;
+  Workspace& workspace_;
+  Team& team_;
+  std::vector<KernelCall>* profile_;
+};
+
+}  // namespace proa::phi
+
+#endif  // PROA_PHI_RUNTIME_INTERPRETER_H_
