@@ -5,16 +5,13 @@
 #define PROA_FRONTEND_FORMATS_MODEL_H_
 
 #include <filesystem>
-#include <map>
 #include <memory>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "absl/status/statusor.h"
+#include "proa/frontend/formats/model_summary.h"  // IWYU pragma: export
 #include "proa/ir/core/program.h"
 #include "proa/phi/core/op_registry.h"
-#include "proa/phi/core/tensor_meta.h"
 
 namespace proa::formats {
 
@@ -35,21 +32,8 @@ absl::StatusOr<std::unique_ptr<ir::Program>> LoadModelFromMemory(std::string_vie
                                                                  std::string_view parameters,
                                                                  const phi::OpRegistry& ops);
 
-// What a program's file says of itself, which can be read even if proa lacks some of its ops.
-struct ModelSummary {
-  struct Tensor {
-    std::string name;
-    phi::TensorMeta meta;
-  };
-
-  std::string format;  // Such as "PIR JSON version 3".
-  std::vector<Tensor> inputs;
-  std::vector<Tensor> outputs;
-  std::vector<Tensor> parameters;
-  std::map<std::string, int64_t> op_counts;  // By the names in the file.
-  std::vector<std::string> unsupported_ops;
-};
-
+// Needs no parameters. The outputs' types are inferred if proa can import the model, and are the
+// stored ones otherwise.
 absl::StatusOr<ModelSummary> SummarizeModel(const std::filesystem::path& program,
                                             const phi::OpRegistry& ops);
 

@@ -10,7 +10,7 @@
 
 namespace proa::formats {
 
-// Takes either byte order, and Fortran order too.
+// Takes either byte order, and Fortran order too. As in Paddle, uint16 stands for bfloat16.
 absl::StatusOr<phi::Tensor> ReadNpy(const std::filesystem::path& path);
 
 // The file is replaced whole or not at all.

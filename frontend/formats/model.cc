@@ -1,0 +1,167 @@
+#include "proa/frontend/formats/model.h"
+
+#include <algorithm>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "proa/frontend/formats/byte_stream.h"
+#include "proa/frontend/formats/file_kind.h"
+#include "proa/frontend/formats/legacy_file.h"
+#include "proa/frontend/formats/legacy_import.h"
+#include "proa/frontend/formats/pdiparams.h"
+#include "proa/frontend/formats/pir_file.h"
+#include "proa/frontend/formats/pir_import.h"
+#include "proa/frontend/formats/pir_ops.h"
+#include "proa/ir/core/verifier.h"
+#include "proa/ir/ops/builtin.h"
+#include "proa/ir/text/parser.h"
+#include "proa/phi/core/status.h"
+
+namespace proa::formats {
+namespace {
+
+namespace fs = std::filesystem;
+using LoadedProgram = absl::StatusOr<std::unique_ptr<ir::Program>>;
+
+// What protobuf, and so Paddle, can write.
+constexpr uint64_t kMaxProgramBytes = uint64_t{1} << 31;
+
+// The names in a damaged file can hold any bytes, and a message must stay one line of valid text.
+absl::Status InFile(std::string_view file, const absl::Status& status) {
+  if (status.ok()) return status;
+  std::string message;
+  for (const unsigned char c : status.message()) {
+    message += absl::ascii_isprint(c) ? std::string(1, static_cast<char>(c))
+                                      : absl::StrFormat("\\x%02x", c);
+  }
+  return WithContext({status.code(), message}, file);
+}
+
+absl::StatusOr<FileKind> KindOfProgram(std::string_view bytes) {
+  const auto [kind, description] = Identify(bytes);
+  if (kind == FileKind::kJson || kind == FileKind::kLegacyProgram || kind == FileKind::kText) {
+    return kind;
+  }
+  return Invalid("expected a program (.json, .pdmodel or .pir), but the file is ", description);
+}
+
+absl::StatusOr<std::string> ReadProgramFile(const fs::path& path) {
+  PROA_ASSIGN_OR_RETURN(ByteStream stream, ByteStream::Open(path));
+  // What is given by mistake is often large, so look before reading it all.
+  PROA_ASSIGN_OR_RETURN(const std::string head, stream.ReadUpTo(kIdentifyingBytes));
+  PROA_RETURN_IF_ERROR(KindOfProgram(head).status());
+  const auto too_large = [] { return Invalid("a program must be smaller than 2 GiB"); };
+  if (stream.remaining() >= kMaxProgramBytes) return too_large();
+  PROA_ASSIGN_OR_RETURN(const std::string rest, stream.ReadUpTo(kMaxProgramBytes));
+  if (rest.size() == kMaxProgramBytes) return too_large();
+  return head + rest;
+}
+
+template <typename View>
+std::vector<ModelSummary::Tensor> Listed(const ir::Program& program) {
+  std::vector<ModelSummary::Tensor> tensors;
+  for (const View op : ir::TopLevel<View>(program)) {
+    const ir::Value value = op->result_count() == 0 ? op->operand(0) : op->result();
+    tensors.push_back({op.attrs().name, value.meta()});
+  }
+  return tensors;
+}
+
+// A program's file, as far as it could be understood.
+struct Reading {
+  ModelSummary summary;
+  LoadedProgram program;
+};
+
+template <typename File>
+LoadedProgram Build(const File& file, const std::vector<std::string>& missing,
+                    const phi::OpRegistry& ops) {
+  if (!missing.empty()) {
+    return Unsupported("the model uses ", missing.size(), missing.size() == 1 ? " op" : " ops",
+                       " that proa does not support: ", absl::StrJoin(missing, ", "));
+  }
+  auto program = std::make_unique<ir::Program>();
+  PROA_RETURN_IF_ERROR(Import(file, ops, *program));
+  PROA_RETURN_IF_ERROR(ir::Verify(*program));
+  return program;
+}
+
+template <typename File>
+absl::StatusOr<Reading> ReadSaved(const absl::StatusOr<File>& file, const phi::OpRegistry& ops) {
+  PROA_RETURN_IF_ERROR(file.status());
+  ModelSummary summary = Summarize(*file, ops);
+  LoadedProgram program = Build(*file, summary.unsupported_ops, ops);
+  return Reading{std::move(summary), std::move(program)};
+}
+
+absl::StatusOr<Reading> ReadText(std::string_view text, const phi::OpRegistry& ops) {
+  PROA_ASSIGN_OR_RETURN(auto program, ir::Parse(text, ops, /*locate_by_line=*/true));
+  ModelSummary summary{.format = "text IR",
+                       .inputs = Listed<ir::DataOp>(*program),
+                       .parameters = Listed<ir::ParameterOp>(*program)};
+  program->body().Walk(
+      [&](const ir::Operation* op) { ++summary.op_counts[std::string(op->name())]; });
+  return Reading{std::move(summary), std::move(program)};
+}
+
+absl::StatusOr<Reading> Read(std::string_view bytes, const phi::OpRegistry& ops) {
+  PROA_ASSIGN_OR_RETURN(const FileKind kind, KindOfProgram(bytes));
+  if (kind == FileKind::kLegacyProgram) return ReadSaved(ParseLegacyFile(bytes), ops);
+  if (kind == FileKind::kJson) return ReadSaved(ParsePirFile(WithoutByteOrderMark(bytes)), ops);
+  return ReadText(WithoutByteOrderMark(bytes), ops);
+}
+
+LoadedProgram LoadProgram(std::string_view bytes, const phi::OpRegistry& ops) {
+  PROA_ASSIGN_OR_RETURN(Reading reading, Read(bytes, ops));
+  PROA_RETURN_IF_ERROR(reading.program.status());
+  std::set<std::string_view> names;
+  for (const ModelSummary::Tensor& input : reading.summary.inputs) {
+    if (!names.insert(input.name).second) return Invalid("two inputs are named '", input.name, "'");
+  }
+  return std::move(reading.program);
+}
+
+absl::Status LoadParameters(const fs::path& path, ir::Program& program) {
+  const size_t count = ir::TopLevel<ir::ParameterOp>(program).size();
+  // Optimized text IR holds its weights as constants, and may lie beside the file they came from.
+  if (count == 0) return absl::OkStatus();
+  absl::StatusOr<ByteStream> stream = ByteStream::Open(path);
+  if (stream.ok()) return ReadParameters(*stream, program);
+  return {stream.status().code(), absl::StrCat(stream.status().message(), "; the model has ", count,
+                                               " parameters, which this file must hold")};
+}
+
+}  // namespace
+
+LoadedProgram LoadModel(const ModelFiles& files, const phi::OpRegistry& ops) {
+  const absl::StatusOr<std::string> bytes = ReadProgramFile(files.program);
+  LoadedProgram program = bytes.ok() ? LoadProgram(*bytes, ops) : bytes.status();
+  PROA_RETURN_IF_ERROR(InFile(files.program.string(), program.status()));
+  const std::string name = files.parameters.empty() ? "the parameters" : files.parameters.string();
+  PROA_RETURN_IF_ERROR(InFile(name, LoadParameters(files.parameters, **program)));
+  return program;
+}
+
+LoadedProgram LoadModelFromMemory(std::string_view program, std::string_view parameters,
+                                  const phi::OpRegistry& ops) {
+  LoadedProgram loaded = LoadProgram(program, ops);
+  PROA_RETURN_IF_ERROR(InFile("the program", loaded.status()));
+  ByteStream stream(parameters);
+  PROA_RETURN_IF_ERROR(InFile("the parameters", ReadParameters(stream, **loaded)));
+  return loaded;
+}
+
+absl::StatusOr<ModelSummary> SummarizeModel(const fs::path& program, const phi::OpRegistry& ops) {
+  const absl::StatusOr<std::string> bytes = ReadProgramFile(program);
+  absl::StatusOr<Reading> reading = bytes.ok() ? Read(*bytes, ops) : bytes.status();
+  PROA_RETURN_IF_ERROR(InFile(program.string(), reading.status()));
+  if (reading->program.ok()) reading->summary.outputs = Listed<ir::FetchOp>(**reading->program);
+  return std::move(reading->summary);
+}
+
+}  // namespace proa::formats

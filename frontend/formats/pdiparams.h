@@ -1,0 +1,16 @@
+#ifndef PROA_FRONTEND_FORMATS_PDIPARAMS_H_
+#define PROA_FRONTEND_FORMATS_PDIPARAMS_H_
+
+#include "absl/status/status.h"
+#include "proa/frontend/formats/byte_stream.h"
+#include "proa/ir/core/program.h"
+
+namespace proa::formats {
+
+// Fills program.parameters() from a .pdiparams file, which must hold exactly one record for each
+// name among the program's parameter ops, in sorted order and of the same dtype and shape.
+absl::Status ReadParameters(ByteStream& stream, ir::Program& program);
+
+}  // namespace proa::formats
+
+#endif  // PROA_FRONTEND_FORMATS_PDIPARAMS_H_
