@@ -78,8 +78,8 @@ proa_cc_library(
     hdrs = ["opt.h"],
     deps = [
         ":report",
-        ":staged_files",
         "//frontend/formats:model",
+        "//frontend/formats:write_file",
         "//frontend/inference:loader",
         "//ir/ops:register",
         "//ir/text:printer",

@@ -1,13 +1,12 @@
 #include "proa/tools/proa/opt.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
 #include <iostream>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "proa/frontend/formats/model.h"
+#include "proa/frontend/formats/write_file.h"
 #include "proa/frontend/inference/loader.h"
 #include "proa/ir/ops/register.h"
 #include "proa/ir/text/printer.h"
@@ -16,7 +15,6 @@
 #include "proa/passes/simplify/parameters.h"
 #include "proa/phi/core/status.h"
 #include "proa/tools/proa/report.h"
-#include "proa/tools/proa/staged_files.h"
 
 namespace proa::cli {
 namespace {
@@ -63,12 +61,7 @@ void PrintTimes(const std::vector<passes::PassReport>& reports) {
 absl::Status Save(ir::Program& program, const std::string& destination) {
   // So that the text needs no file of weights beside it.
   PROA_RETURN_IF_ERROR(passes::FreezeParameters().run(program).status());
-  StagedFiles files;
-  PROA_ASSIGN_OR_RETURN(const auto path, files.Add(destination));
-  std::ofstream file(path);
-  if (file) file << ir::Print(program) << std::flush;
-  if (!file) return absl::ErrnoToStatus(errno, absl::StrCat("cannot write ", destination));
-  return files.Commit();
+  return WithContext(formats::WriteFile(destination, {ir::Print(program)}), destination);
 }
 
 }  // namespace
