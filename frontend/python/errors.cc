@@ -1,0 +1,37 @@
+#include "proa/frontend/python/errors.h"
+
+namespace proa::python {
+namespace {
+
+namespace nb = ::nanobind;
+
+PyObject* ExceptionClass(absl::StatusCode code) {
+  switch (code) {
+    case absl::StatusCode::kInvalidArgument:
+      return PyExc_ValueError;
+    case absl::StatusCode::kOutOfRange:
+      return PyExc_IndexError;
+    case absl::StatusCode::kResourceExhausted:
+      return PyExc_MemoryError;
+    case absl::StatusCode::kUnimplemented:
+      return PyExc_NotImplementedError;
+    default:
+      return PyExc_RuntimeError;
+  }
+}
+
+}  // namespace
+
+nb::str MessageText(std::string_view message) {
+  PyObject* text = PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace");
+  if (text == nullptr) throw nb::python_error();
+  return nb::steal<nb::str>(text);
+}
+
+void Check(const absl::Status& status) {
+  if (status.ok()) return;
+  PyErr_SetObject(ExceptionClass(status.code()), MessageText(status.message()).ptr());
+  throw nb::python_error();
+}
+
+}  // namespace proa::python

@@ -1,0 +1,4 @@
+exports_files(
+    ["bundle.py"],
+    visibility = ["//frontend/python:__pkg__"],
+)

@@ -1,0 +1,1 @@
+from proa._C import inference as inference
