@@ -1,0 +1,23 @@
+load("@proa//tools/opgen:ops.bzl", "proa_op_library")
+
+# Generates signal_ops.h: DifferenceAttrs, RegisterSignalOps, and the declaration of the shape rule.
+proa_op_library(
+    name = "signal",
+    srcs = ["signal.cc"],
+    namespace = "host",
+    yaml = "signal.yaml",
+)
+
+cc_binary(
+    name = "host",
+    srcs = ["main.cc"],
+    copts = ["-fno-exceptions"],
+    deps = [
+        ":signal",
+        "@proa//ir",
+        "@proa//passes:pipeline",
+        "@proa//phi/core:status",
+        "@proa//phi/kernels/reference:activation",
+        "@proa//phi/runtime:executor",
+    ],
+)
