@@ -17,7 +17,7 @@ import rattler
 async def solve(specs: Path) -> list[rattler.RepoDataRecord]:
     lines = [line for line in specs.read_text().splitlines() if line and line[0] != "#"]
     packages = rattler.VirtualPackage.detect()
-    return await rattler.solve(["conda-forge"], lines, virtual_packages=packages)
+    return list(await rattler.solve(["conda-forge"], lines, virtual_packages=packages))
 
 
 async def main(action: str, source: Path, target: Path, cache: Path | None = None) -> None:
