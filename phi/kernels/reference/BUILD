@@ -250,3 +250,69 @@ proa_cc_test(
         "//phi/testing:tensors",
     ],
 )
+
+proa_cc_test(
+    name = "conv_test",
+    deps = [
+        ":conv",
+        ":declarations",
+        "//phi/ops:conv",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "resample_test",
+    deps = [
+        ":declarations",
+        ":resample",
+        "//phi/ops:resample",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "norm_test",
+    deps = [
+        ":declarations",
+        ":norm",
+        "//phi/ops:norm",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "linalg_test",
+    deps = [
+        ":declarations",
+        ":linalg",
+        "//phi/ops:linalg",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "recurrent_test",
+    deps = [
+        ":declarations",
+        ":recurrent",
+        "//phi/ops:recurrent",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "fused_test",
+    deps = [
+        ":declarations",
+        ":fused",
+        "//phi/ops:fused",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)

@@ -1,0 +1,81 @@
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "proa/phi/kernels/reference/kernels.h"
+#include "proa/phi/ops/norm_ops.h"
+#include "proa/phi/testing/run_op.h"
+#include "proa/phi/testing/tensors.h"
+
+namespace proa::phi::reference {
+namespace {
+
+using ::testing::HasSubstr;
+
+TEST(BatchNorm, UsesTheRunningStatistics) {
+  const OpRunner run(RegisterNormKernels);
+  const auto normalize = [&](const char* format) {
+    return run(BatchNormAttrs{.is_test = true, .epsilon = 1, .data_format = format},
+               {Iota({1, 2, 1, 2}), F32({1, 2}), F32({3, 0}), F32({4, -1}), F32({0, 10})});
+  };
+  EXPECT_THAT(normalize("NCHW"), TensorNear(F32({-2, 0, 10, 9}, Shape{1, 2, 1, 2})));
+  EXPECT_THAT(normalize("NHWC"), TensorNear(F32({-2, 11, 2, 9}, Shape{1, 2, 1, 2})));
+  EXPECT_EQ(normalize("NHWC").layout(), Layout::kNhwc);
+}
+
+TEST(BatchNorm, UsesAndKeepsTheBatchStatisticsInTraining) {
+  const OpRunner run(RegisterNormKernels);
+  const TensorLists out = Ok(run.All(BatchNormAttrs{.momentum = 0.5, .epsilon = 3},
+                                     {Iota({2, 2}, DType::kFloat64), F64({0, 0}), F64({1, 5})}));
+  EXPECT_THAT(out[BatchNormAttrs::kOut][0], TensorNear(F64({-0.5, -0.5, 0.5, 0.5}, Shape{2, 2})));
+  EXPECT_THAT(out[BatchNormAttrs::kMeanOut][0], TensorNear(F64({0.5, 1})));
+  EXPECT_THAT(out[BatchNormAttrs::kVarianceOut][0], TensorNear(F64({1, 3})));
+  EXPECT_THAT(out[BatchNormAttrs::kSavedMean][0], TensorNear(F64({1, 2})));
+  EXPECT_THAT(out[BatchNormAttrs::kSavedVariance][0], TensorNear(F64({0.5, 0.5})));
+}
+
+TEST(BatchNorm, Shape) {
+  EXPECT_EQ(InferText(BatchNormAttrs{}, "f32[n,c,h] f32[3] f32[*]"),
+            "f32[n,c,h] f32[3] f32[3] f32[3] f32[3] u8[0]");
+  EXPECT_THAT(InferText(BatchNormAttrs{}, "f32[n,4] f32[4] f32[3]"),
+              HasSubstr("'variance' must have shape [4], but has [3]"));
+  EXPECT_THAT(InferText(BatchNormAttrs{}, "f32[4] f32[4] f32[4]"), HasSubstr("rank 2 to 5"));
+  EXPECT_THAT(InferText(BatchNormAttrs{.epsilon = -1}, "f32[*] f32[4] f32[4]"),
+              HasSubstr("epsilon"));
+  EXPECT_THAT(InferText(BatchNormAttrs{.data_format = "C"}, "f32[*] f32[4] f32[4]"),
+              HasSubstr("but is 'C'"));
+}
+
+TEST(LayerNorm, NormalizesTheLastAxes) {
+  const OpRunner run(RegisterNormKernels);
+  const Tensor x = F32({1e6 + 1, 1e6 + 3, -2, 2}, Shape{2, 1, 2});
+  const TensorLists out = Ok(run.All(LayerNormAttrs{.epsilon = 0}, {x, F32({2, 3}), F32({0, 1})}));
+  EXPECT_THAT(out[LayerNormAttrs::kOut][0], TensorNear(F32({-2, 4, -2, 4}, Shape{2, 1, 2})));
+  EXPECT_THAT(out[LayerNormAttrs::kMean][0], TensorNear(F32({1e6 + 2, 0})));
+  EXPECT_THAT(out[LayerNormAttrs::kVariance][0], TensorNear(F32({1, 4})));
+  EXPECT_THAT(run(LayerNormAttrs{.epsilon = 3, .begin_norm_axis = 0}, {F64({1, 3})}),
+              TensorNear(F64({-0.5, 0.5})));
+}
+
+TEST(LayerNorm, Shape) {
+  EXPECT_EQ(InferText(LayerNormAttrs{.begin_norm_axis = -1}, "f32[n,t,8] f32[8]"),
+            "f32[n,t,8] f32[n,t] f32[n,t]");
+  EXPECT_THAT(InferText(LayerNormAttrs{}, "f32[n,2,8] f32[8]"), HasSubstr("must have shape [16]"));
+  EXPECT_THAT(InferText(LayerNormAttrs{}, "f32[8]"), HasSubstr("axis 1 is out of range"));
+}
+
+TEST(Dropout, WorksWhereNothingIsRandom) {
+  const OpRunner run(RegisterNormKernels);
+  const Tensor x = F32({4, -8});
+  EXPECT_THAT(run(DropoutAttrs{.is_test = true}, {x, {}, F32({0.25})}), TensorEq(F32({3, -6})));
+  EXPECT_THAT(run(DropoutAttrs{.is_test = true, .mode = "upscale_in_train"}, {x, {}, F32({0.25})}),
+              TensorEq(x));
+  EXPECT_THAT(run(DropoutAttrs{}, {x, {}, F32({0})}), TensorEq(x));
+  EXPECT_THAT(run.Error(DropoutAttrs{}, {x, {}, F32({0.25})}),
+              HasSubstr("training mode is not supported"));
+  EXPECT_THAT(run.Error(DropoutAttrs{.is_test = true}, {x, {}, F32({2})}),
+              HasSubstr("from 0 to 1"));
+  EXPECT_THAT(run.Error(DropoutAttrs{.mode = "half"}, {x, {}, F32({0})}),
+              HasSubstr("but is 'half'"));
+}
+
+}  // namespace
+}  // namespace proa::phi::reference
