@@ -55,6 +55,10 @@ struct WindowAxis {
   }
   // From the first tap to the last, inclusive.
   int64_t extent() const { return (size - 1) * dilation + 1; }
+  // How far the last window reaches beyond the input. Not for a transposed convolution.
+  int64_t overhang() const {
+    return std::max<int64_t>(Position(output - 1, size - 1) + 1 - input, 0);
+  }
 
   int64_t input = 1;
   int64_t output = 1;

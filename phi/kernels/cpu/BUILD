@@ -9,8 +9,19 @@ proa_cc_library(
     hdrs = ["kernels.h"],
     visibility = ["//visibility:public"],
     deps = [
+        ":concat",
+        ":conv",
         ":elementwise",
+        ":layer_norm",
+        ":lstm",
+        ":matmul",
+        ":pool",
+        ":rearrange",
+        ":reduce",
+        ":resize",
+        ":softmax",
         "//phi/core:kernel_registry",
+        "//phi/kernels/cpu/onednn",
     ],
 )
 
@@ -26,6 +37,7 @@ proa_cc_library(
     hdrs = ["chain_engine.h"],
     copts = HIGHWAY_COPTS,
     deps = [
+        ":grain",
         ":vector_math",
         "//phi/core:dim",
         "//phi/core:thread_pool",
@@ -72,5 +84,347 @@ proa_cc_library(
         "@abseil-cpp//absl/strings:strings",
         "@googletest//:gtest",
         "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
+    name = "axis_sum",
+    srcs = ["axis_sum.cc"],
+    hdrs = ["axis_sum.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":grain",
+        ":vector_math",
+        "//phi/core:kernel",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
+    name = "layer_norm",
+    srcs = ["layer_norm.cc"],
+    hdrs = ["layer_norm.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":grain",
+        ":vector_math",
+        "//phi/core:kernel_registry",
+        "//phi/ops:norm",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
+    name = "pool",
+    srcs = ["pool.cc"],
+    hdrs = ["pool.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":axis_sum",
+        ":grain",
+        ":vector_math",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:resample",
+        "//phi/ops:window",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
+    name = "reduce",
+    srcs = ["reduce.cc"],
+    hdrs = ["reduce.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":axis_sum",
+        ":grain",
+        ":vector_math",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:reduce",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
+    name = "softmax",
+    srcs = ["softmax.cc"],
+    hdrs = ["softmax.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":grain",
+        ":vector_math",
+        "//phi/core:kernel_registry",
+        "//phi/ops:activation",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
+    name = "strided_copy",
+    srcs = ["strided_copy.cc"],
+    hdrs = ["strided_copy.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":copy_rows",
+        ":grain",
+        ":vector_math",
+        "//phi/core:dtype",
+        "//phi/core:kernel",
+        "@abseil-cpp//absl/container:inlined_vector",
+        "@abseil-cpp//absl/types:span",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
+    name = "concat",
+    srcs = ["concat.cc"],
+    hdrs = ["concat.h"],
+    deps = [
+        ":copy_rows",
+        ":grain",
+        "//phi/core:kernel_registry",
+        "//phi/ops:manipulation",
+    ],
+)
+
+proa_cc_library(
+    name = "copy_rows",
+    hdrs = ["copy_rows.h"],
+)
+
+proa_cc_library(
+    name = "grain",
+    hdrs = ["grain.h"],
+)
+
+proa_cc_library(
+    name = "rearrange",
+    srcs = ["rearrange.cc"],
+    hdrs = ["rearrange.h"],
+    deps = [
+        ":strided_copy",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:indexing",
+        "//phi/ops:manipulation",
+        "//phi/ops:slice_range",
+    ],
+)
+
+proa_cc_library(
+    name = "resize",
+    srcs = ["resize.cc"],
+    hdrs = ["resize.h"],
+    deps = [
+        ":copy_rows",
+        ":grain",
+        "//phi/core:kernel_registry",
+        "//phi/ops:resample",
+        "//phi/ops:resize",
+    ],
+)
+
+proa_cc_test(
+    name = "elementwise_test",
+    deps = [
+        ":chain_engine",
+        ":elementwise",
+        ":testing",
+        "//phi/ops:activation",
+        "//phi/ops:elementwise",
+        "//phi/ops:fused",
+        "//phi/ops:norm",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "movement_test",
+    deps = [
+        ":concat",
+        ":rearrange",
+        ":resize",
+        ":testing",
+        "//phi/ops:indexing",
+        "//phi/ops:manipulation",
+        "//phi/ops:resample",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "reduction_test",
+    deps = [
+        ":layer_norm",
+        ":pool",
+        ":reduce",
+        ":softmax",
+        ":testing",
+        "//phi/ops:activation",
+        "//phi/ops:norm",
+        "//phi/ops:reduce",
+        "//phi/ops:resample",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_library(
+    name = "tile_epilogue",
+    hdrs = [
+        "tile_epilogue.h",
+        "tile_epilogue-inl.h",
+    ],
+    deps = [
+        ":vector_math",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
+    name = "epilogue",
+    srcs = ["epilogue.cc"],
+    hdrs = ["epilogue.h"],
+    deps = [
+        ":chain_engine",
+        ":tile_epilogue",
+        "//phi/core:kernel",
+        "//phi/core:status",
+        "//phi/ops:chain",
+        "//phi/ops:fused",
+        "@abseil-cpp//absl/container:inlined_vector",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_library(
+    name = "conv_op",
+    srcs = ["conv_op.cc"],
+    hdrs = ["conv_op.h"],
+    deps = [
+        ":epilogue",
+        "//phi/core:kernel",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:conv",
+        "//phi/ops:fused",
+        "//phi/ops:window",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_library(
+    name = "matmul_op",
+    srcs = ["matmul_op.cc"],
+    hdrs = ["matmul_op.h"],
+    deps = [
+        ":epilogue",
+        "//phi/core:kernel",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:fused",
+        "//phi/ops:linalg",
+        "//phi/ops:matmul_dims",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_library(
+    name = "conv",
+    srcs = ["conv.cc"],
+    hdrs = ["conv.h"],
+    deps = [
+        ":conv_op",
+        ":depthwise",
+        ":epilogue",
+        ":gemm",
+        ":grain",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:conv",
+    ],
+)
+
+proa_cc_library(
+    name = "matmul",
+    srcs = ["matmul.cc"],
+    hdrs = ["matmul.h"],
+    deps = [
+        ":epilogue",
+        ":gemm",
+        ":matmul_op",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+    ],
+)
+
+proa_cc_library(
+    name = "gemm",
+    srcs = ["gemm.cc"],
+    hdrs = ["gemm.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":grain",
+        ":tile_epilogue",
+        ":vector_math",
+        "//phi/core:status",
+        "//phi/core:tensor",
+        "//phi/ops:window",
+        "@abseil-cpp//absl/status:statusor",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
+    name = "depthwise",
+    srcs = ["depthwise.cc"],
+    hdrs = ["depthwise.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":grain",
+        ":tile_epilogue",
+        ":vector_math",
+        "//phi/core:status",
+        "//phi/core:tensor",
+        "//phi/ops:window",
+        "@abseil-cpp//absl/status:statusor",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
+    name = "lstm",
+    srcs = ["lstm.cc"],
+    hdrs = ["lstm.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":gemm",
+        ":vector_math",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:recurrent",
+        "//phi/ops:rnn_spec",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_test(
+    name = "products_test",
+    size = "medium",
+    deps = [
+        ":conv",
+        ":lstm",
+        ":matmul",
+        ":testing",
+        "//phi/core:evaluate",
+        "//phi/kernels/cpu/onednn",
+        "//phi/ops:conv",
+        "//phi/ops:fused",
+        "//phi/ops:linalg",
+        "//phi/ops:recurrent",
+        "//phi/ops:resample",
+        "//phi/testing:tensors",
     ],
 )

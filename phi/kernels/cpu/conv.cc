@@ -1,0 +1,336 @@
+#include "proa/phi/kernels/cpu/conv.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "proa/phi/core/status.h"
+#include "proa/phi/kernels/cpu/conv_op.h"
+#include "proa/phi/kernels/cpu/depthwise.h"
+#include "proa/phi/kernels/cpu/epilogue.h"
+#include "proa/phi/kernels/cpu/gemm.h"
+#include "proa/phi/kernels/cpu/grain.h"
+#include "proa/phi/ops/conv_ops.h"
+
+namespace proa::phi::cpu {
+namespace {
+
+// Padding is written out, so a larger reach could take far more memory than the tensors do.
+constexpr int64_t kMaxReach = 32;
+// A band of the input shares the second-level cache with a slice of the filter.
+constexpr int64_t kBandFloats = int64_t{72} * 1024;
+
+enum class Method : uint8_t { kWindows, kDepthwise, kUpsample };
+
+struct Prepared {
+  ConvOp op;
+  Method method;
+  Gemm gemm;  // Not for kDepthwise.
+  std::vector<Tensor> packed;
+};
+
+// What all methods do around their sums.
+class BoundConv : public BoundKernel {
+ public:
+  BoundConv(const Prepared& conv, const BindArgs& args)
+      : conv_(conv),
+        geometry_(conv.op.Geometry(args)),
+        epilogue_(conv.op.fusion, geometry_.OutputShape(), args, /*tiled=*/true) {}
+
+  absl::Status Run(const KernelArgs& args) const final {
+    const FlushDenormals flush;
+    Convolve(args.inputs[ConvOp::kImage].as<const float>(),
+             {epilogue_.Result(args), epilogue_.Residual(args), epilogue_.tile()},
+             reinterpret_cast<float*>(args.scratch + epilogue_.scratch_bytes()), args.team);
+    epilogue_.Finish(args);
+    return absl::OkStatus();
+  }
+
+  size_t scratch_bytes() const final { return epilogue_.scratch_bytes() + own_scratch_bytes(); }
+  size_t retained_bytes() const final { return sizeof(*this) + epilogue_.retained_bytes(); }
+
+ protected:
+  const Gemm& gemm() const { return conv_.gemm; }
+  const float* packed(int64_t index = 0) const { return conv_.packed[index].data<const float>(); }
+  const ConvGeometry& geometry() const { return geometry_; }
+
+ private:
+  virtual void Convolve(const float* input, const GemmOutput& out, float* scratch,
+                        Team& team) const = 0;
+  virtual size_t own_scratch_bytes() const { return 0; }
+
+  const Prepared& conv_;
+  ConvGeometry geometry_;
+  Epilogue epilogue_;
+};
+
+// The image is already a matrix with a row for each pixel.
+class Pointwise final : public BoundConv {
+ public:
+  Pointwise(const Prepared& conv, const BindArgs& args)
+      : BoundConv(conv, args),
+        split_(gemm(), geometry().batch * geometry().height.input * geometry().width.input, 1,
+               args.team.size()) {}
+
+  std::string_view implementation() const override { return "pointwise"; }
+
+ private:
+  void Convolve(const float* input, const GemmOutput& out, float*, Team& team) const override {
+    team.Run(split_.tasks(), [&](int task) {
+      const Interval rows = split_.Groups(task);
+      gemm().Multiply(
+          GemmRows::Dense(input + rows.begin * gemm().depth(), rows.size(), gemm().depth()),
+          packed(), split_.Panels(task), Advanced(out, rows.begin * gemm().columns()));
+    });
+  }
+
+  GemmSplit split_;
+};
+
+// Each window is a row of the matrix, read in place. If there is padding, the input is first copied
+// with it, a band at a time, which leaves the band in the cache.
+class Windows final : public BoundConv {
+ public:
+  Windows(const Prepared& conv, const BindArgs& args)
+      : BoundConv(conv, args),
+        split_(gemm(), geometry().batch * geometry().height.output, geometry().width.output,
+               args.team.size()),
+        padded_(IsPadded(geometry().height) || IsPadded(geometry().width)) {
+    const ConvGeometry& g = geometry();
+    row_floats_ = (padded_ ? Span(g.width, g.width.output) : g.width.input) * g.in_channels;
+    // Rows shared by two bands are copied twice, which two lines to a band already make cheap.
+    const int64_t spare = kBandFloats / std::max<int64_t>(row_floats_, 1) - g.height.extent();
+    const int64_t fit = std::max<int64_t>(spare / g.height.stride + 1, 2);
+    band_lines_ = padded_ ? std::min(fit, g.height.output) : g.height.output;
+    if (padded_) band_bytes_ = AlignUp(Span(g.height, band_lines_) * row_floats_ * sizeof(float));
+  }
+
+  std::string_view implementation() const override { return "windows"; }
+
+ private:
+  // The inputs that this many neighbouring windows cover.
+  static int64_t Span(const WindowAxis& axis, int64_t steps) {
+    return (steps - 1) * axis.stride + axis.extent();
+  }
+  static bool IsPadded(const WindowAxis& axis) { return axis.pad_begin > 0 || axis.overhang() > 0; }
+
+  size_t own_scratch_bytes() const override { return band_bytes_ * split_.tasks(); }
+
+  void CopyBand(const float* image, int64_t y, int64_t lines, float* band) const {
+    const ConvGeometry& g = geometry();
+    const int64_t input_floats = g.width.input * g.in_channels;
+    const int64_t before = std::min(g.width.pad_begin * g.in_channels, row_floats_);
+    const int64_t copied = std::min(input_floats, row_floats_ - before);
+    for (int64_t i = 0; i < Span(g.height, lines); ++i, band += row_floats_) {
+      const int64_t row = g.height.Position(y, 0) + i;
+      float* next = band;
+      if (row >= 0 && row < g.height.input) {
+        next = std::copy_n(image + row * input_floats, copied, std::fill_n(band, before, 0.0F));
+      }
+      std::fill(next, band + row_floats_, 0.0F);
+    }
+  }
+
+  void Convolve(const float* input, const GemmOutput& out, float* scratch,
+                Team& team) const override {
+    const ConvGeometry& g = geometry();
+    team.Run(split_.tasks(), [&](int task) {
+      float* band = scratch + task * band_bytes_ / sizeof(float);
+      const Interval share = split_.Groups(task);
+      for (int64_t line = share.begin; line < share.end;) {
+        const int64_t y = line % g.height.output;
+        const int64_t left = std::min(share.end - line, g.height.output - y);
+        const int64_t lines = CeilDiv(left, CeilDiv(left, band_lines_));
+        const float* image =
+            input + line / g.height.output * g.height.input * g.width.input * g.in_channels;
+        if (padded_) CopyBand(image, y, lines, band);
+        const GemmRows rows{.data = padded_ ? band : image + y * g.height.stride * row_floats_,
+                            .count = lines * g.width.output,
+                            .stride = g.width.stride * g.in_channels,
+                            .line_length = g.width.output,
+                            .line_stride = g.height.stride * row_floats_,
+                            .segment_length = g.width.size * g.in_channels,
+                            .segment_stride = g.height.dilation * row_floats_};
+        gemm().Multiply(rows, packed(), split_.Panels(task),
+                        Advanced(out, line * g.width.output * g.out_channels));
+        line += lines;
+      }
+    });
+  }
+
+  GemmSplit split_;
+  bool padded_;
+  int64_t row_floats_ = 0;
+  int64_t band_lines_ = 0;
+  size_t band_bytes_ = 0;
+};
+
+class Depthwise final : public BoundConv {
+ public:
+  using BoundConv::BoundConv;
+
+  std::string_view implementation() const override { return "depthwise"; }
+
+ private:
+  void Convolve(const float* input, const GemmOutput& out, float*, Team& team) const override {
+    const ConvGeometry& g = geometry();
+    const DepthwiseArgs args{g, input, packed(), out.residual, out.epilogue, out.data};
+    team.ParallelFor(
+        g.batch * g.height.output, GrainFor(g.width.output * g.in_channels * (g.height.size + 1)),
+        [&](int64_t begin, int64_t end, int) { ConvolveDepthwise(args, {begin, end}); });
+  }
+};
+
+// A transposed convolution whose windows tile the output. A line of the input, times one row of the
+// filter, is a whole line of the output.
+class Upsample final : public BoundConv {
+ public:
+  Upsample(const Prepared& conv, const BindArgs& args)
+      : BoundConv(conv, args),
+        split_(gemm(), geometry().batch * geometry().height.output, geometry().width.input,
+               args.team.size()) {}
+
+  std::string_view implementation() const override { return "upsample"; }
+
+ private:
+  void Convolve(const float* input, const GemmOutput& out, float*, Team& team) const override {
+    const int64_t size = geometry().height.size;
+    const int64_t width = geometry().width.input;
+    team.Run(split_.tasks(), [&](int task) {
+      const Interval share = split_.Groups(task);
+      for (int64_t line = share.begin; line < share.end; ++line) {
+        const float* row = input + line / size * width * gemm().depth();
+        gemm().Multiply(GemmRows::Dense(row, width, gemm().depth()), packed(line % size),
+                        split_.Panels(task), Advanced(out, line * width * gemm().columns()));
+      }
+    });
+  }
+
+  GemmSplit split_;
+};
+
+bool WindowsTile(const ConvOp& op, const PrepareArgs& args) {
+  const Tensor& filter = args.inputs[ConvOp::kFilter].constant;
+  for (int i = 0; i < 2; ++i) {
+    const AxisSpec& axis = op.spec.axes[i];
+    if (axis.algorithm != PaddingAlgorithm::kExplicit || axis.stride != filter.dim(2 + i) ||
+        axis.dilation != 1 || axis.pad_begin + axis.pad_end + axis.output_padding != 0) {
+      return false;
+    }
+  }
+  return std::ranges::all_of(args.inputs.list(Conv2dTransposeAttrs::kOutputSize),
+                             [](const StaticOperand& size) { return size.meta.numel() == 0; });
+}
+
+std::optional<Method> MethodFor(const ConvOp& op, const PrepareArgs& args) {
+  const Tensor& filter = args.inputs[ConvOp::kFilter].constant;
+  if (op.spec.layout != Layout::kNhwc || !filter.defined() || filter.numel() == 0 ||
+      !op.fusion.BiasIsKnown(args) || op.Reach() > kMaxReach) {
+    return std::nullopt;
+  }
+  if (op.spec.transposed) {
+    if (op.spec.groups == 1 && WindowsTile(op, args)) return Method::kUpsample;
+  } else if (filter.dim(0) == op.spec.groups && filter.dim(1) == 1) {
+    return Method::kDepthwise;
+  } else if (op.spec.groups == 1 && op.spec.axes[1].dilation == 1) {
+    return Method::kWindows;
+  }
+  return std::nullopt;
+}
+
+// The filter with its second axis moved last: [a, b, h, w] to [a, h, w, b].
+absl::StatusOr<Tensor> ChannelsLast(const Tensor& filter) {
+  const int64_t channels = filter.dim(1);
+  const int64_t taps = filter.dim(2) * filter.dim(3);
+  if (taps == 1) return filter;
+  PROA_ASSIGN_OR_RETURN(Tensor moved, Tensor::Allocate(DType::kFloat32, filter.shape()));
+  const auto* from = filter.data<const float>();
+  auto* to = moved.data<float>();
+  for (int64_t a = 0; a < filter.dim(0); ++a, from += channels * taps) {
+    for (int64_t tap = 0; tap < taps; ++tap) {
+      for (int64_t c = 0; c < channels; ++c) *to++ = from[c * taps + tap];
+    }
+  }
+  return moved;
+}
+
+absl::StatusOr<Prepared> PrepareUpsample(ConvOp op, const Tensor& filter, const float* bias) {
+  const int64_t depth = filter.dim(0);
+  const int64_t columns = filter.dim(3) * filter.dim(1);
+  Prepared conv{std::move(op), Method::kUpsample, Gemm(depth, columns)};
+  PROA_ASSIGN_OR_RETURN(const Tensor moved, ChannelsLast(filter));
+  PROA_ASSIGN_OR_RETURN(const Tensor buffer,
+                        Tensor::Allocate(DType::kFloat32, {depth + 1, columns}));
+  auto* matrix = buffer.data<float>();
+  float* biases = matrix + depth * columns;
+  for (int64_t j = 0; j < columns; ++j) biases[j] = bias == nullptr ? 0 : bias[j % filter.dim(1)];
+  for (int64_t i = 0; i < filter.dim(2); ++i) {
+    for (int64_t k = 0; k < depth; ++k) {
+      std::copy_n(moved.data<const float>() + (k * filter.dim(2) + i) * columns, columns,
+                  matrix + k * columns);
+    }
+    PROA_ASSIGN_OR_RETURN(conv.packed.emplace_back(), conv.gemm.Packed(matrix, false, biases));
+  }
+  return conv;
+}
+
+absl::StatusOr<Prepared> PackFilter(const PrepareArgs& args) {
+  PROA_ASSIGN_OR_RETURN(ConvOp op, ConvOp::Of(args));
+  const Method method = MethodFor(op, args).value_or(Method::kWindows);
+  const Tensor& filter = args.inputs[ConvOp::kFilter].constant;
+  const float* bias = op.fusion.ConstantBias(args);
+  if (method == Method::kUpsample) return PrepareUpsample(std::move(op), filter, bias);
+  Prepared conv{std::move(op), method, Gemm(filter.numel() / filter.dim(0), filter.dim(0))};
+  if (method == Method::kDepthwise) {
+    PROA_ASSIGN_OR_RETURN(conv.packed.emplace_back(), PackDepthwise(filter, bias));
+  } else {
+    PROA_ASSIGN_OR_RETURN(const Tensor moved, ChannelsLast(filter));
+    PROA_ASSIGN_OR_RETURN(conv.packed.emplace_back(),
+                          conv.gemm.Packed(moved.data<const float>(), true, bias));
+  }
+  return conv;
+}
+
+class Conv final : public Kernel {
+ public:
+  static bool Accepts(const PrepareArgs& args) {
+    const absl::StatusOr<ConvOp> op = ConvOp::Of(args);
+    return op.ok() && MethodFor(*op, args).has_value();
+  }
+
+  static absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const PrepareArgs& args) {
+    PROA_ASSIGN_OR_RETURN(Prepared conv, PackFilter(args));
+    return std::make_unique<Conv>(std::move(conv));
+  }
+
+  explicit Conv(Prepared conv) : conv_(std::move(conv)) {}
+
+  absl::StatusOr<std::shared_ptr<const BoundKernel>> Bind(const BindArgs& args) const override {
+    if (conv_.method == Method::kDepthwise) return std::make_shared<Depthwise>(conv_, args);
+    if (conv_.method == Method::kUpsample) return std::make_shared<Upsample>(conv_, args);
+    const ConvGeometry g = conv_.op.Geometry(args);
+    const auto is_plain = [](const WindowAxis& axis) {
+      return axis.size == 1 && axis.stride == 1 && axis.output == axis.input;
+    };
+    if (is_plain(g.height) && is_plain(g.width)) return std::make_shared<Pointwise>(conv_, args);
+    return std::make_shared<Windows>(conv_, args);
+  }
+
+  bool Absorbed(int input) const override {
+    return input == ConvOp::kFilter || input == conv_.op.fusion.bias;
+  }
+
+ private:
+  Prepared conv_;
+};
+
+}  // namespace
+
+void RegisterConvKernels(KernelRegistry& registry) {
+  ConvOp::Register(registry, {.key = {.backend = Backend::kCpu, .dtype = DType::kFloat32},
+                              .accepts = Conv::Accepts,
+                              .prepare = Conv::Prepare});
+}
+
+}  // namespace proa::phi::cpu

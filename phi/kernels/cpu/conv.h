@@ -1,0 +1,14 @@
+#ifndef PROA_PHI_KERNELS_CPU_CONV_H_
+#define PROA_PHI_KERNELS_CPU_CONV_H_
+
+#include "proa/phi/core/kernel_registry.h"
+
+namespace proa::phi::cpu {
+
+// Channels-last float32 convolutions with a constant filter, plain or fused: ungrouped ones,
+// depthwise ones, and transposed ones whose stride is their filter's size.
+void RegisterConvKernels(KernelRegistry& registry);
+
+}  // namespace proa::phi::cpu
+
+#endif  // PROA_PHI_KERNELS_CPU_CONV_H_

@@ -1,0 +1,179 @@
+#include "proa/phi/kernels/cpu/depthwise.h"
+
+#include <algorithm>
+
+#include "proa/phi/core/status.h"
+#include "proa/phi/kernels/cpu/grain.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "phi/kernels/cpu/depthwise.cc"
+#include "hwy/foreach_target.h"  // IWYU pragma: keep
+#include "hwy/highway.h"
+#include "proa/phi/kernels/cpu/tile_epilogue-inl.h"
+#include "proa/phi/kernels/cpu/vector_math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace proa::phi::cpu::HWY_NAMESPACE {
+namespace {
+
+// The filter is packed in blocks of this many channels, the widest vector: biases, then each tap.
+constexpr int64_t kBlock = 16;
+// Enough sums to hide the latency of a multiply-add. With five weights they fit 16 registers.
+constexpr int kPixels = 8;
+
+// Up to kPixels neighbours in one line of the output, in all channels.
+struct Strip {
+  int64_t pixels;
+  int64_t column;  // The input column of the first pixel's first tap; it may be in the padding.
+  Interval taps;   // The filter's rows that lie inside the input.
+  int64_t input;   // The offset of that column in the first of those rows.
+  int64_t output;
+};
+
+// Adds one row of the filter. With its size and stride known, each input is loaded once for all of
+// the sums that it joins; a kSize of 0 takes any. Only an edge strip may reach into the padding.
+template <int kSize, int kStride, bool kEdge, typename Lanes>
+HWY_INLINE void AddRow(const WindowAxis& width, int64_t channels, int64_t column,
+                       const float* input, int64_t offset, const float* weights, Lanes lanes,
+                       Floats* sums) {
+  const auto limit = static_cast<uint64_t>(width.input);
+  if constexpr (kSize == 0) {
+    for (int64_t j = 0; j < width.size; ++j) {
+      const Floats weight = hn::Load(kFloats, weights + j * kBlock);
+      HWY_UNROLL(8)
+      for (int p = 0; p < kPixels; ++p) {
+        const int64_t i = p * width.stride + j * width.dilation;
+        if (kEdge && static_cast<uint64_t>(column + i) >= limit) continue;
+        sums[p] = hn::MulAdd(lanes.Load(input + (offset + i * channels)), weight, sums[p]);
+      }
+    }
+  } else {
+    Floats taps[kSize];  // NOLINT(modernize-avoid-c-arrays): as Highway advises.
+    HWY_UNROLL(8)
+    for (int j = 0; j < kSize; ++j) taps[j] = hn::Load(kFloats, weights + j * kBlock);
+    HWY_UNROLL(32)
+    for (int i = 0; i < (kPixels - 1) * kStride + kSize; ++i, offset += channels) {
+      if (kEdge && static_cast<uint64_t>(column + i) >= limit) continue;
+      const Floats x = lanes.Load(input + offset);
+      HWY_UNROLL(8)
+      for (int p = 0; p < kPixels; ++p) {
+        const int j = i - p * kStride;
+        if (j >= 0 && j < kSize) sums[p] = hn::MulAdd(x, taps[j], sums[p]);
+      }
+    }
+  }
+}
+
+template <int kSize, int kStride, bool kEdge, typename Lanes>
+HWY_INLINE void ConvolveVector(const DepthwiseArgs& args, const Strip& strip, int64_t channel,
+                               Lanes lanes) {
+  const ConvGeometry& g = args.geometry;
+  const int64_t channels = g.in_channels;
+  const float* bias = args.packed + (channel & -kBlock) * (g.height.size * g.width.size + 1) +
+                      (channel & (kBlock - 1));
+  Floats sums[kPixels];  // NOLINT(modernize-avoid-c-arrays)
+  HWY_UNROLL(8)
+  for (Floats& sum : sums) sum = hn::Load(kFloats, bias);
+  int64_t offset = strip.input + channel;
+  for (int64_t i = strip.taps.begin; i < strip.taps.end; ++i) {
+    AddRow<kSize, kStride, kEdge>(g.width, channels, strip.column, args.input, offset,
+                                  bias + (1 + i * g.width.size) * kBlock, lanes, sums);
+    offset += g.height.dilation * g.width.input * channels;
+  }
+  const int64_t pixels = kEdge ? strip.pixels : kPixels;
+  if (args.residual != nullptr) {
+    const float* residual = args.residual + strip.output + channel;
+    HWY_UNROLL(8)
+    for (int p = 0; p < kPixels; ++p) {
+      if (p < pixels) sums[p] = hn::Add(sums[p], lanes.Load(residual + p * channels));
+    }
+  }
+  ApplyToTile<kPixels>(args.epilogue, sums);
+  float* out = args.out + strip.output + channel;
+  HWY_UNROLL(8)
+  for (int p = 0; p < kPixels; ++p) {
+    if (p < pixels) lanes.Store(sums[p], out + p * channels);
+  }
+}
+
+template <int kSize, int kStride>
+HWY_NOINLINE void ConvolveStrip(const DepthwiseArgs& args, const Strip& strip) {
+  const WindowAxis& width = args.geometry.width;
+  const int64_t channels = args.geometry.in_channels;
+  const bool inside = strip.pixels == kPixels && strip.column >= 0 &&
+                      strip.column + (kPixels - 1) * width.stride + width.extent() <= width.input;
+  int64_t c = 0;
+  for (; inside && c + kLanes <= channels; c += kLanes) {
+    ConvolveVector<kSize, kStride, false>(args, strip, c, WholeVector{});
+  }
+  for (; c + kLanes <= channels; c += kLanes) {
+    ConvolveVector<kSize, kStride, true>(args, strip, c, WholeVector{});
+  }
+  if (c < channels) {
+    ConvolveVector<kSize, kStride, true>(args, strip, c,
+                                         PartialVector{static_cast<size_t>(channels - c)});
+  }
+}
+
+auto* StripFunction(const WindowAxis& width) {
+  // SSE2 is only there so that nothing fails, and is not worth the compile time.
+  if constexpr (kLanes >= 8) {
+    if (width.dilation == 1 && width.stride <= 2) {
+      if (width.size == 3) return width.stride == 1 ? ConvolveStrip<3, 1> : ConvolveStrip<3, 2>;
+      if (width.size == 5) return width.stride == 1 ? ConvolveStrip<5, 1> : ConvolveStrip<5, 2>;
+    }
+  }
+  return &ConvolveStrip<0, 0>;
+}
+
+void ConvolveLines(const DepthwiseArgs& args, Interval lines) {
+  const ConvGeometry& g = args.geometry;
+  auto* convolve = StripFunction(g.width);
+  for (int64_t line = lines.begin; line < lines.end; ++line) {
+    const int64_t y = line % g.height.output;
+    const Interval taps =
+        StepsWithin(g.height.Position(y, 0), g.height.dilation, g.height.size, g.height.input);
+    const int64_t row = line / g.height.output * g.height.input + g.height.Position(y, taps.begin);
+    for (int64_t x = 0; x < g.width.output; x += kPixels) {
+      const int64_t column = g.width.Position(x, 0);
+      convolve(args, {std::min<int64_t>(kPixels, g.width.output - x), column, taps,
+                      (row * g.width.input + column) * g.in_channels,
+                      (line * g.width.output + x) * g.in_channels});
+    }
+  }
+}
+
+}  // namespace
+}  // namespace proa::phi::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace proa::phi::cpu {
+namespace {
+
+HWY_EXPORT(ConvolveLines);
+
+}  // namespace
+
+absl::StatusOr<Tensor> PackDepthwise(const Tensor& filter, const float* bias) {
+  using HWY_NAMESPACE::kBlock;
+  const int64_t channels = filter.dim(0);
+  const int64_t taps = filter.dim(2) * filter.dim(3);
+  PROA_ASSIGN_OR_RETURN(Tensor packed, Tensor::Allocate(DType::kFloat32, {CeilDiv(channels, kBlock),
+                                                                          taps + 1, kBlock}));
+  std::ranges::fill(packed.values<float>(), 0.0F);
+  const auto* weights = filter.data<const float>();
+  for (int64_t c = 0; c < channels; ++c) {
+    float* to = packed.data<float>() + c / kBlock * (taps + 1) * kBlock + c % kBlock;
+    if (bias != nullptr) to[0] = bias[c];
+    for (int64_t tap = 0; tap < taps; ++tap) to[(tap + 1) * kBlock] = weights[c * taps + tap];
+  }
+  return packed;
+}
+
+void ConvolveDepthwise(const DepthwiseArgs& args, Interval lines) {
+  HWY_DYNAMIC_DISPATCH(ConvolveLines)(args, lines);
+}
+
+}  // namespace proa::phi::cpu
+#endif  // HWY_ONCE

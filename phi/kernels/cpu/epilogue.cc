@@ -1,0 +1,131 @@
+#include "proa/phi/kernels/cpu/epilogue.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "absl/container/inlined_vector.h"
+#include "proa/phi/core/status.h"
+#include "proa/phi/ops/fused_ops.h"
+
+namespace proa::phi::cpu {
+namespace {
+
+using Opcode = Chain::Opcode;
+
+template <typename Attrs>
+absl::StatusOr<Fusion> FusionOf(const PrepareArgs& args) {
+  Fusion fusion;
+  const int operands = args.inputs.arity().count(Attrs::kOperands);
+  PROA_ASSIGN_OR_RETURN(fusion.chain, Chain::Parse(args.op.as<Attrs>().epilogue, 1 + operands));
+  if (args.inputs.has(Attrs::kBias)) fusion.bias = Attrs::kBias;
+  if (operands > 0) fusion.operands = Attrs::kOperands;
+  return fusion;
+}
+
+bool Reads(const Chain::Step& step, int reg) {
+  return step.a == reg || (step.binary() && step.b == reg);
+}
+
+// Whether the first step is all that reads the op's result, so that it can take the result's place.
+bool StartsWithOnlyReader(const Chain& chain) {
+  const auto reads_result = [](const Chain::Step& step) { return Reads(step, 0); };
+  return !chain.steps.empty() && reads_result(chain.steps.front()) &&
+         std::ranges::count_if(chain.steps, reads_result) == 1;
+}
+
+void DropFirstStep(Chain& chain) {
+  chain.steps.erase(chain.steps.begin());
+  for (Chain::Step& step : chain.steps) {
+    for (int* reg : {&step.a, &step.b}) {
+      if (*reg >= chain.inputs) *reg = *reg == chain.inputs ? 0 : *reg - 1;
+    }
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Fusion> Fusion::Of(const PrepareArgs& args) {
+  if (args.op.is<FusedConv2dAttrs>()) return FusionOf<FusedConv2dAttrs>(args);
+  if (args.op.is<FusedConv2dTransposeAttrs>()) return FusionOf<FusedConv2dTransposeAttrs>(args);
+  if (args.op.is<FusedMatmulAttrs>()) return FusionOf<FusedMatmulAttrs>(args);
+  return Fusion{};
+}
+
+bool Fusion::BiasIsKnown(const PrepareArgs& args) const {
+  return !bias || args.inputs[*bias].constant.defined();
+}
+
+const float* Fusion::ConstantBias(const PrepareArgs& args) const {
+  return bias ? args.inputs[*bias].constant.data<const float>() : nullptr;
+}
+
+const float* Fusion::Bias(const KernelArgs& args) const {
+  return bias ? args.inputs[*bias].as<const float>() : nullptr;
+}
+
+Epilogue::Epilogue(const Fusion& fusion, const Shape& result_shape, const BindArgs& args,
+                   bool tiled)
+    : operands_(fusion.operands) {
+  absl::InlinedVector<Shape, 3> shapes = {result_shape};
+  if (operands_) {
+    for (const TensorView& operand : args.inputs.list(*operands_)) {
+      shapes.emplace_back(operand.shape.begin(), operand.shape.end());
+    }
+  }
+  const bool grows = args.outputs[0].numel() != Product(result_shape);
+  if (grows) scratch_bytes_ = AlignUp(Product(result_shape) * sizeof(float));
+  const Chain rest = tiled && !grows ? TakeTileSteps(fusion.chain, shapes) : fusion.chain;
+  if (grows || !rest.steps.empty()) rest_.emplace(rest, shapes, args.outputs[0].shape);
+}
+
+Chain Epilogue::TakeTileSteps(Chain chain, absl::Span<const Shape> shapes) {
+  const auto next_is = [&](Opcode opcode) {
+    return StartsWithOnlyReader(chain) && chain.steps.front().opcode == opcode;
+  };
+  if (next_is(Opcode::kAdd)) {
+    const int other = std::max(chain.steps.front().a, chain.steps.front().b);
+    if (other > 0 && Product(shapes[other]) == Product(shapes[0])) {
+      residual_ = other - 1;
+      DropFirstStep(chain);
+    }
+  }
+  if (const bool relu = next_is(Opcode::kRelu); relu || next_is(Opcode::kClip)) {
+    tile_.clip = true;
+    tile_.low = relu ? 0 : chain.steps.front().alpha;
+    tile_.high = relu ? std::numeric_limits<float>::infinity() : chain.steps.front().beta;
+    DropFirstStep(chain);
+  }
+  if (next_is(Opcode::kHardswish)) {
+    tile_.hardswish = true;
+    DropFirstStep(chain);
+  }
+  if (next_is(Opcode::kAffine)) {
+    tile_.affine = true;
+    tile_.scale = chain.steps.front().alpha;
+    tile_.shift = chain.steps.front().beta;
+    DropFirstStep(chain);
+  }
+  return chain;
+}
+
+float* Epilogue::Result(const KernelArgs& args) const {
+  return scratch_bytes_ > 0 ? reinterpret_cast<float*>(args.scratch) : args.outputs[0].as<float>();
+}
+
+const float* Epilogue::Residual(const KernelArgs& args) const {
+  if (!operands_ || !residual_) return nullptr;
+  return args.inputs.list(*operands_)[*residual_].as<const float>();
+}
+
+void Epilogue::Finish(const KernelArgs& args) const {
+  if (!rest_) return;
+  absl::InlinedVector<const float*, Chain::kMaxInputs> inputs = {Result(args)};
+  if (operands_) {
+    for (const TensorView& operand : args.inputs.list(*operands_)) {
+      inputs.push_back(operand.as<const float>());
+    }
+  }
+  rest_->Run(inputs, args.outputs[0].as<float>(), args.team);
+}
+
+}  // namespace proa::phi::cpu

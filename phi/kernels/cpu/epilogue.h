@@ -1,0 +1,64 @@
+// Lets one kernel serve an op and its fused form: the plain op is one with no bias and no steps.
+
+#ifndef PROA_PHI_KERNELS_CPU_EPILOGUE_H_
+#define PROA_PHI_KERNELS_CPU_EPILOGUE_H_
+
+#include <cstddef>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "proa/phi/core/kernel.h"
+#include "proa/phi/kernels/cpu/chain_engine.h"
+#include "proa/phi/kernels/cpu/tile_epilogue.h"
+#include "proa/phi/ops/chain.h"
+
+namespace proa::phi::cpu {
+
+// What a fused convolution or matmul does beyond its op.
+struct Fusion {
+  static absl::StatusOr<Fusion> Of(const PrepareArgs& args);
+
+  // Whether the bias is absent or a constant, so that it can be packed with the weights.
+  bool BiasIsKnown(const PrepareArgs& args) const;
+  // Null if there is none.
+  const float* ConstantBias(const PrepareArgs& args) const;
+  const float* Bias(const KernelArgs& args) const;
+
+  Chain chain;
+  std::optional<int> bias;      // The indices of these inputs,
+  std::optional<int> operands;  // if the op is given them.
+};
+
+// A Fusion's chain for one set of shapes. A kernel writes its result, with the bias, to Result(),
+// and then calls Finish(). Immutable.
+class Epilogue {
+ public:
+  // If `tiled`, the kernel itself adds Residual() and applies tile(), and Finish does the rest.
+  Epilogue(const Fusion& fusion, const Shape& result_shape, const BindArgs& args, bool tiled);
+
+  // The start of the scratch space is the epilogue's. This is a multiple of kAlignment.
+  size_t scratch_bytes() const { return scratch_bytes_; }
+  size_t retained_bytes() const { return rest_ ? rest_->retained_bytes() : 0; }
+
+  // The output, unless operands broadcast the result to a larger shape.
+  float* Result(const KernelArgs& args) const;
+  // Laid out as the result is, or null.
+  const float* Residual(const KernelArgs& args) const;
+  const TileEpilogue& tile() const { return tile_; }
+
+  void Finish(const KernelArgs& args) const;
+
+ private:
+  // Moves the chain's first steps to the tile, and gives those that are left.
+  Chain TakeTileSteps(Chain chain, absl::Span<const Shape> shapes);
+
+  std::optional<int> operands_;
+  std::optional<int> residual_;  // Among the operands.
+  TileEpilogue tile_;
+  std::optional<ChainEngine> rest_;
+  size_t scratch_bytes_ = 0;
+};
+
+}  // namespace proa::phi::cpu
+
+#endif  // PROA_PHI_KERNELS_CPU_EPILOGUE_H_

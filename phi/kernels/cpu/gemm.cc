@@ -1,0 +1,268 @@
+#include "proa/phi/kernels/cpu/gemm.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "proa/phi/core/status.h"
+#include "proa/phi/kernels/cpu/grain.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "phi/kernels/cpu/gemm.cc"
+#include "hwy/foreach_target.h"  // IWYU pragma: keep
+#include "hwy/highway.h"
+#include "proa/phi/kernels/cpu/tile_epilogue-inl.h"
+#include "proa/phi/kernels/cpu/vector_math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace proa::phi::cpu::HWY_NAMESPACE {
+namespace {
+
+// A tile's sums take three quarters of the registers: 6 x 4 or 8 x 3 vectors of 32, and 6 x 2 or
+// 4 x 3 of 16. Eight rows are as many as leave each a register for its address.
+constexpr int kSums = kLanes >= 16 ? 24 : 12;
+constexpr int kMaxVectors = kLanes >= 16 ? 4 : 3;
+constexpr int RowsOfTile(int vectors) { return std::min(8, kSums / vectors); }
+
+// A block of rows and a slice of a panel stay in the second-level cache while they meet. The first
+// is a multiple of every tile's rows.
+constexpr int64_t kBlockRows = 120;
+constexpr int64_t kSliceDepth = 768;
+
+// Some rows times a slice of one panel.
+struct Pass {
+  const GemmRows& rows;
+  int64_t depth;
+  int64_t offset;         // Of the slice in a row.
+  int64_t first_segment;  // What is left of the segment in which the slice starts.
+  const float* bias;      // Null if earlier slices have left their sums in the output.
+  const float* matrix;
+  bool last;
+  GemmOutput out;  // At the panel's first column.
+  int64_t out_stride;
+  int64_t last_lanes;  // How much of the last vector is real columns.
+};
+
+class RowCursor {
+ public:
+  RowCursor(const GemmRows& rows, int64_t row)
+      : rows_(rows),
+        column_(row % rows.line_length),
+        line_(row / rows.line_length * rows.line_stride) {}
+
+  HWY_INLINE const float* Next() {
+    const float* row = rows_.data + line_ + column_ * rows_.stride;
+    if (++column_ == rows_.line_length) {
+      column_ = 0;
+      line_ += rows_.line_stride;
+    }
+    return row;
+  }
+
+ private:
+  const GemmRows& rows_;
+  int64_t column_;
+  int64_t line_;
+};
+
+template <int kRows, int kVectors>
+HWY_INLINE void AddTile(const float* from, int64_t stride, int64_t last_lanes, Floats* sums) {
+  HWY_UNROLL(32)
+  for (int i = 0; i < kRows * kVectors; ++i) {
+    const float* at = from + i / kVectors * stride + i % kVectors * kLanes;
+    const bool whole = i % kVectors < kVectors - 1 || last_lanes == kLanes;
+    sums[i] = hn::Add(sums[i], whole ? hn::LoadU(kFloats, at) : hn::LoadN(kFloats, at, last_lanes));
+  }
+}
+
+template <int kRows, int kVectors>
+HWY_INLINE void StoreTile(const Floats* sums, float* to, int64_t stride, int64_t last_lanes) {
+  HWY_UNROLL(32)
+  for (int i = 0; i < kRows * kVectors; ++i) {
+    float* at = to + i / kVectors * stride + i % kVectors * kLanes;
+    if (i % kVectors < kVectors - 1 || last_lanes == kLanes) {
+      hn::StoreU(sums[i], kFloats, at);
+    } else {
+      hn::StoreN(sums[i], kFloats, at, last_lanes);
+    }
+  }
+}
+
+template <int kRows, int kVectors>
+HWY_INLINE void Accumulate(const Pass& pass, const std::array<const float*, kRows>& rows,
+                           Floats* sums) {
+  const float* matrix = pass.matrix;
+  int64_t k = pass.offset;
+  for (int64_t left = pass.depth, segment = pass.first_segment; left > 0;) {
+    const int64_t end = k + std::min(left, segment);
+    do {
+      HWY_UNROLL(8)
+      for (int r = 0; r < kRows; ++r) {
+        const Floats a = Splat(rows[r][k]);
+        HWY_UNROLL(4)
+        for (int v = 0; v < kVectors; ++v) {
+          Floats& sum = sums[r * kVectors + v];
+          sum = hn::MulAdd(a, hn::Load(kFloats, matrix + v * kLanes), sum);
+        }
+      }
+      matrix += kVectors * kLanes;
+    } while (++k < end);
+    left -= segment;
+    segment = pass.rows.segment_length;
+    k += pass.rows.segment_stride - segment;
+  }
+}
+
+template <int kRows, int kVectors>
+HWY_NOINLINE void MultiplyTile(const Pass& pass, RowCursor& cursor, int64_t row) {
+  std::array<const float*, kRows> rows{};
+  HWY_UNROLL(8)
+  for (int r = 0; r < kRows; ++r) rows[r] = cursor.Next();
+  Floats sums[kRows * kVectors];  // NOLINT(modernize-avoid-c-arrays): as Highway advises.
+  HWY_UNROLL(32)
+  for (int i = 0; i < kRows * kVectors; ++i) {
+    sums[i] =
+        pass.bias == nullptr ? Splat(0) : hn::Load(kFloats, pass.bias + i % kVectors * kLanes);
+  }
+  Accumulate<kRows, kVectors>(pass, rows, sums);
+  const int64_t stride = pass.out_stride;
+  const int64_t last_lanes = pass.last_lanes;
+  float* out = pass.out.data + row * stride;
+  // The first slice takes the residual, and each later one the sums so far.
+  const float* addend = pass.bias == nullptr ? pass.out.data : pass.out.residual;
+  if (addend != nullptr) AddTile<kRows, kVectors>(addend + row * stride, stride, last_lanes, sums);
+  if (pass.last) ApplyToTile<kRows * kVectors>(pass.out.epilogue, sums);
+  StoreTile<kRows, kVectors>(sums, out, stride, last_lanes);
+}
+
+template <int kVectors>
+void MultiplyRows(const Pass& pass, int64_t vectors, Interval rows) {
+  if constexpr (kVectors > 1) {
+    if (vectors < kVectors) return MultiplyRows<kVectors - 1>(pass, vectors, rows);
+  }
+  constexpr int kRows = RowsOfTile(kVectors);
+  RowCursor cursor(pass.rows, rows.begin);
+  int64_t row = rows.begin;
+  for (; row + kRows <= rows.end; row += kRows) MultiplyTile<kRows, kVectors>(pass, cursor, row);
+  for (; row + 2 <= rows.end; row += 2) MultiplyTile<2, kVectors>(pass, cursor, row);
+  if (row < rows.end) MultiplyTile<1, kVectors>(pass, cursor, row);
+}
+
+void MultiplyPanel(const Gemm& gemm, const GemmRows& rows, Interval block, const float* packed,
+                   Interval columns, const GemmOutput& out) {
+  const float* bias = packed + columns.begin * (gemm.depth() + 1);
+  const int64_t slices = std::max<int64_t>(CeilDiv(gemm.depth(), kSliceDepth), 1);
+  const int64_t segment = std::max<int64_t>(rows.segment_length, 1);
+  for (int64_t i = 0, begin = 0; i < slices; ++i) {
+    const int64_t end = i + 1 == slices ? gemm.depth() : begin + gemm.depth() / slices;
+    const Pass pass{.rows = rows,
+                    .depth = end - begin,
+                    .offset = begin / segment * rows.segment_stride + begin % segment,
+                    .first_segment = segment - begin % segment,
+                    .bias = i == 0 ? bias : nullptr,
+                    .matrix = bias + (begin + 1) * columns.size(),
+                    .last = i + 1 == slices,
+                    .out = Advanced(out, columns.begin),
+                    .out_stride = gemm.columns(),
+                    .last_lanes = std::min(kLanes, gemm.columns() - (columns.end - kLanes))};
+    MultiplyRows<kMaxVectors>(pass, columns.size() / kLanes, block);
+    begin = end;
+  }
+}
+
+void Multiply(const Gemm& gemm, const GemmRows& rows, const float* packed, Interval panels,
+              const GemmOutput& out) {
+  for (int64_t begin = 0; begin < rows.count;) {
+    // A last few rows join the block before them, and so do not fetch the matrix again.
+    const int64_t end = rows.count - begin < kBlockRows * 3 / 2 ? rows.count : begin + kBlockRows;
+    for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
+      MultiplyPanel(gemm, rows, {begin, end}, packed, gemm.Panel(panel), out);
+    }
+    begin = end;
+  }
+}
+
+int64_t LaneCount() { return kLanes; }
+
+// With 16 registers 6 x 2 is the better tile, and 4 x 3 only saves a panel of one vector.
+int64_t PanelCount(int64_t vectors) {
+  return kMaxVectors == 3 && vectors > 1 ? vectors / 2 : CeilDiv(vectors, kMaxVectors);
+}
+
+}  // namespace
+}  // namespace proa::phi::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace proa::phi::cpu {
+namespace {
+
+HWY_EXPORT(Multiply);
+HWY_EXPORT(LaneCount);
+HWY_EXPORT(PanelCount);
+
+// Fetching a panel from beyond the second-level cache takes as long as this many rows do.
+constexpr int64_t kRowsPerFetch = 12;
+
+}  // namespace
+
+Gemm::Gemm(int64_t depth, int64_t columns)
+    : depth_(depth),
+      columns_(columns),
+      lanes_(HWY_DYNAMIC_DISPATCH(LaneCount)()),
+      panels_(HWY_DYNAMIC_DISPATCH(PanelCount)(CeilDiv(columns, lanes_))),
+      narrow_(CeilDiv(columns, lanes_) / std::max<int64_t>(panels_, 1)),
+      wide_panels_(CeilDiv(columns, lanes_) - narrow_ * panels_),
+      multiply_(HWY_DYNAMIC_POINTER(Multiply)) {}
+
+size_t Gemm::packed_bytes() const {
+  return AlignUp(CeilDiv(columns_, lanes_) * lanes_ * (depth_ + 1) * sizeof(float));
+}
+
+void Gemm::Pack(const float* matrix, bool transposed, const float* bias, float* packed) const {
+  for (int64_t panel = 0; panel < panels_; ++panel) {
+    const auto [first, end] = Panel(panel);
+    const int64_t width = end - first;
+    const int64_t real = std::min(end, columns_) - first;
+    std::fill_n(packed, real < width ? width * (depth_ + 1) : width, 0.0F);
+    if (bias != nullptr) std::copy_n(bias + first, real, packed);
+    packed += width;
+    for (int64_t k = 0; k < depth_; ++k, packed += width) {
+      if (transposed) {
+        for (int64_t j = 0; j < real; ++j) packed[j] = matrix[(first + j) * depth_ + k];
+      } else {
+        std::copy_n(matrix + k * columns_ + first, real, packed);
+      }
+    }
+  }
+}
+
+absl::StatusOr<Tensor> Gemm::Packed(const float* matrix, bool transposed, const float* bias) const {
+  const auto floats = static_cast<int64_t>(packed_bytes() / sizeof(float));
+  PROA_ASSIGN_OR_RETURN(Tensor packed, Tensor::Allocate(DType::kFloat32, {floats}));
+  Pack(matrix, transposed, bias, packed.data<float>());
+  return packed;
+}
+
+GemmSplit::GemmSplit(const Gemm& gemm, int64_t groups, int64_t rows_per_group, int threads)
+    : groups_(groups), panels_(gemm.panels()) {
+  // A multiply-add in registers costs about a quarter of what an operation on memory does.
+  const double work = static_cast<double>(groups * rows_per_group + kRowsPerFetch) *
+                      static_cast<double>(gemm.packed_bytes() / sizeof(float)) / 4;
+  const auto tasks = static_cast<int64_t>(std::clamp<double>(work / kWorkPerTask, 1, threads));
+  int64_t least = std::numeric_limits<int64_t>::max();
+  for (int64_t parts = 1; parts <= std::min(tasks, panels_); ++parts) {
+    const int64_t group_parts = std::clamp<int64_t>(groups, 1, tasks / parts);
+    const int64_t cost =
+        (CeilDiv(groups, group_parts) * rows_per_group + kRowsPerFetch) * CeilDiv(panels_, parts);
+    // Parting by rows keeps them on one core from op to op, so panels must win clearly.
+    if (cost < least - least / 16) {
+      least = cost;
+      group_parts_ = group_parts;
+      panel_parts_ = parts;
+    }
+  }
+}
+
+}  // namespace proa::phi::cpu
+#endif  // HWY_ONCE

@@ -1,0 +1,79 @@
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
+
+proa_cc_library(
+    name = "onednn",
+    srcs = ["kernels.cc"],
+    hdrs = ["kernels.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":conv",
+        ":matmul",
+        ":pool",
+        "//phi/core:kernel_registry",
+    ],
+)
+
+proa_cc_library(
+    name = "primitive",
+    srcs = ["primitive.cc"],
+    hdrs = ["primitive.h"],
+    deps = [
+        "//phi/core:allocator",
+        "//phi/core:status",
+        "//phi/core:thread_pool",
+        "@abseil-cpp//absl/base:no_destructor",
+        "@abseil-cpp//absl/container:inlined_vector",
+        "@abseil-cpp//absl/status:status",
+        "@onednn",
+    ],
+)
+
+proa_cc_library(
+    name = "empty_sum",
+    hdrs = ["empty_sum.h"],
+    deps = [
+        "//phi/core:kernel",
+        "//phi/kernels/cpu:epilogue",
+    ],
+)
+
+proa_cc_library(
+    name = "conv",
+    srcs = ["conv.cc"],
+    hdrs = ["conv.h"],
+    deps = [
+        ":empty_sum",
+        ":primitive",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/kernels/cpu:conv_op",
+        "//phi/kernels/cpu:epilogue",
+    ],
+)
+
+proa_cc_library(
+    name = "matmul",
+    srcs = ["matmul.cc"],
+    hdrs = ["matmul.h"],
+    deps = [
+        ":empty_sum",
+        ":primitive",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/kernels/cpu:epilogue",
+        "//phi/kernels/cpu:matmul_op",
+    ],
+)
+
+proa_cc_library(
+    name = "pool",
+    srcs = ["pool.cc"],
+    hdrs = ["pool.h"],
+    deps = [
+        ":primitive",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:resample",
+        "//phi/ops:window",
+    ],
+)
