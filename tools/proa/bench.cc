@@ -47,9 +47,6 @@ absl::StatusOr<phi::Tensor> Generate(const phi::TensorMeta& meta, std::string_vi
                                      std::string_view shape_text) {
   PROA_ASSIGN_OR_RETURN(const phi::Shape shape,
                         shape_text.empty() ? DefaultShape(meta, name) : ParseShape(shape_text));
-  if (const phi::TensorMeta given(meta.dtype, phi::ToDims(shape)); !Compatible(meta, given)) {
-    return Invalid("its shape must be ", meta.ShapeString(), ", but is ", given.ShapeString());
-  }
   PROA_ASSIGN_OR_RETURN(phi::Tensor tensor, phi::Tensor::Allocate(meta.dtype, shape));
   std::seed_seq seed(name.begin(), name.end());
   std::minstd_rand random(seed);

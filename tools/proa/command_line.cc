@@ -6,6 +6,7 @@
 
 #include "CLI/CLI.hpp"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "proa/frontend/inference/version.h"
 #include "proa/passes/pipeline.h"
 #include "proa/phi/core/status.h"
@@ -163,8 +164,8 @@ absl::Status Dispatch(int argc, const char* const* argv) {
     return absl::OkStatus();
   } catch (const CLI::ParseError& error) {
     const auto named = app.get_subcommands();
-    return Invalid(error.what(), " (see proa ", named.empty() ? "" : named[0]->get_name() + " ",
-                   "--help)");
+    return Invalid(absl::StripPrefix(error.what(), "proa: "), " (see proa ",
+                   named.empty() ? "" : named[0]->get_name() + " ", "--help)");
   }
   if (run_command->parsed()) return Run(run);
   if (inspect_command->parsed()) return Inspect(inspect);

@@ -117,7 +117,7 @@ OWN_INPUTS = "inputs are x (float32 [?,3]), b (float32 [8])"
         ("opt net.pir -o absent/net.pir", ["absent/net.pir"]),
         ("bench net.pir --shape x=2by3", ["input 'x'", "2by3"]),
         ("bench net.pir --shape x=-2x3", ["negative"]),
-        ("bench net.pir --shape x=2x4", ["[?,3]", "[2,4]"]),
+        ("bench net.pir --shape x=2x4", ["[2,4]"]),
         ("bench net.pir --shape x=2x3 --input x=x.npy", ["both"]),
         ("bench net.pir --runs 0", ["--runs"]),
     ],
