@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
 #include "signal_ops.h"
 
