@@ -301,9 +301,69 @@ proa_cc_library(
     name = "write_file",
     srcs = ["write_file.cc"],
     hdrs = ["write_file.h"],
+    visibility = ["//tools/proa:__pkg__"],
     deps = [
         "@abseil-cpp//absl/status:status",
         "@abseil-cpp//absl/strings:strings",
         "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "testing",
+    testonly = True,
+    srcs = ["testing.cc"],
+    hdrs = ["testing.h"],
+    deps = [
+        ":model",
+        ":tensor_desc",
+        "//ir/ops:register",
+        "//ir/text:parser",
+        "//ir/text:printer",
+        "//phi/core:op_registry",
+        "//phi/core:tensor",
+        "//phi/testing:tensors",
+        "@abseil-cpp//absl/strings:strings",
+        "@googletest//:gtest",
+    ],
+)
+
+proa_cc_test(
+    name = "legacy_test",
+    deps = [
+        ":model",
+        ":testing",
+        "//phi/testing:tensors",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_test(
+    name = "model_test",
+    deps = [
+        ":model",
+        ":testing",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "npy_test",
+    linkopts = ["-pthread"],
+    deps = [
+        ":npy",
+        ":testing",
+        "//phi/testing:tensors",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_test(
+    name = "pir_test",
+    deps = [
+        ":model",
+        ":testing",
+        "//phi/testing:tensors",
+        "@abseil-cpp//absl/strings:strings",
     ],
 )

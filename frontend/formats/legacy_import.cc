@@ -27,6 +27,15 @@ using ::proa::ir::Builder;
 using ::proa::ir::Value;
 using Ops = absl::Span<const LegacyOp>;
 
+// Exporters of this format gave a batch of images a nominal height and width, which Paddle never
+// checks and clients do not keep to. The ops still refuse a size that they cannot take.
+phi::TensorMeta InputMeta(phi::TensorMeta declared) {
+  if (declared.has_rank(4) && !declared.dims[0].is_number()) {
+    declared.dims[2] = declared.dims[3] = phi::Dim::Unknown();
+  }
+  return declared;
+}
+
 constexpr auto kStructuralOps = std::to_array<std::string_view>(
     {"feed", "fetch", "while", "conditional_block", "select_input"});
 
@@ -186,8 +195,9 @@ class Importer {
     for (const auto& [column, op] : feeds) {
       const std::string_view name = op->Output("Out");
       builder.set_location(LocationOf(file_, 0, *op));
-      PROA_ASSIGN_OR_RETURN(const ir::DataOp data,
-                            ir::DataOp::Build(builder, std::string(name), file_.MetaOf(name)));
+      PROA_ASSIGN_OR_RETURN(
+          const ir::DataOp data,
+          ir::DataOp::Build(builder, std::string(name), InputMeta(file_.MetaOf(name))));
       scope.Set(name, data.out());
     }
     return absl::OkStatus();
