@@ -354,6 +354,7 @@ proa_cc_library(
     deps = [
         ":epilogue",
         ":gemm",
+        ":grain",
         ":matmul_op",
         "//phi/core:kernel_registry",
         "//phi/core:status",

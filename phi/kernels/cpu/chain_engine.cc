@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "absl/log/absl_check.h"
+#include "proa/phi/kernels/cpu/grain.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "phi/kernels/cpu/chain_engine.cc"
@@ -212,8 +213,6 @@ HWY_EXPORT(Interpret);
 
 // Threads part the output at multiples of this, so that they share no cache line.
 constexpr int64_t kUnit = 64;
-// Additions that take a few microseconds, which is what handing over a task costs.
-constexpr int64_t kWorkPerTask = 32768;
 
 ChainEngine::Walk WalkOf(absl::Span<const int64_t> input, absl::Span<const int64_t> output) {
   ABSL_CHECK(input.size() <= output.size());
@@ -287,11 +286,11 @@ ChainEngine::ChainEngine(const Chain& chain, absl::Span<const Shape> input_shape
   for (const Shape& shape : input_shapes) walks_.push_back(WalkOf(shape, output_shape));
   int64_t cost = chain.inputs;
   for (const Instruction& instruction : program_) cost += CostOf(instruction.step);
-  grain_ = kWorkPerTask / (kUnit * cost);
+  grain_ = GrainFor(kUnit * cost);
 }
 
 void ChainEngine::Run(absl::Span<const float* const> inputs, float* out, Team& team) const {
-  team.ParallelFor((size_ + kUnit - 1) / kUnit, grain_, [&](int64_t begin, int64_t end, int) {
+  team.ParallelFor(CeilDiv(size_, kUnit), grain_, [&](int64_t begin, int64_t end, int) {
     RunRange(inputs, out, begin * kUnit, std::min(end * kUnit, size_));
   });
 }

@@ -1,5 +1,6 @@
 #include "proa/phi/kernels/cpu/elementwise.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <memory>
@@ -26,11 +27,10 @@ constexpr KernelKey kKey = {.backend = Backend::kCpu, .dtype = DType::kFloat32};
 
 Shape ShapeOf(const TensorView& tensor) { return {tensor.shape.begin(), tensor.shape.end()}; }
 
-// The shape under which one value for each channel broadcasts against x.
+// The shape under which one value for each channel broadcasts against x, of rank 2 or more.
 Shape ChannelShape(const TensorView& x, bool channels_last) {
   Shape shape(x.rank(), 1);
-  if (x.rank() == 0) return shape;
-  const int axis = channels_last || x.rank() == 1 ? x.rank() - 1 : 1;
+  const int axis = channels_last ? x.rank() - 1 : 1;
   shape[axis] = x.dim(axis);
   return shape;
 }
@@ -98,8 +98,8 @@ class PreluKernel final : public Kernel {
   Bound Bind(const BindArgs& args) const override {
     const TensorView& x = args.inputs[PreluAttrs::kX];
     Shape alpha;
-    if (attrs_.mode == "channel") alpha = ChannelShape(x, attrs_.data_format == "NHWC");
-    if (attrs_.mode == "element" && x.rank() > 0) alpha.assign(x.shape.begin() + 1, x.shape.end());
+    if (attrs_.mode == "channel") alpha = ChannelShape(x, !attrs_.data_format.starts_with("NC"));
+    if (attrs_.mode == "element") alpha.assign(x.shape.begin() + 1, x.shape.end());
     return std::make_shared<BoundChain>(Chain{2, {{Opcode::kPrelu, 0, 1}}},
                                         std::array{ShapeOf(x), alpha}, args);
   }
@@ -149,30 +149,26 @@ class BoundBatchNorm final : public BoundKernel {
 
 class BatchNormKernel final : public Kernel {
  public:
-  explicit BatchNormKernel(BatchNormAttrs attrs) : attrs_(std::move(attrs)) {}
+  explicit BatchNormKernel(float epsilon) : epsilon_(epsilon) {}
 
   Bound Bind(const BindArgs& args) const override {
     const TensorView& x = args.inputs[BatchNormAttrs::kX];
     return std::make_shared<BoundBatchNorm>(
-        ShapeOf(x), ChannelShape(x, attrs_.data_format == "NHWC"), attrs_.epsilon);
+        ShapeOf(x), ChannelShape(x, args.outputs[0].layout == Layout::kNhwc), epsilon_);
   }
 
  private:
-  BatchNormAttrs attrs_;
+  float epsilon_;
 };
 
 bool AcceptsBatchNorm(const PrepareArgs& args) {
   const auto& attrs = args.op.as<BatchNormAttrs>();
   return (attrs.use_global_stats || (attrs.is_test && !attrs.trainable_statistics)) &&
-         (attrs.data_format == "NCHW" || attrs.data_format == "NHWC") &&
-         std::ranges::none_of(args.outputs.flat().subspan(1), &StaticOperand::used) &&
-         std::ranges::all_of(args.inputs.flat(), [](const StaticOperand& input) {
-           return input.meta.dtype == DType::kFloat32;
-         });
+         std::ranges::none_of(args.outputs.flat().subspan(1), &StaticOperand::used);
 }
 
 Prepared PrepareBatchNorm(const PrepareArgs& args) {
-  return std::make_unique<BatchNormKernel>(args.op.as<BatchNormAttrs>());
+  return std::make_unique<BatchNormKernel>(args.op.as<BatchNormAttrs>().epsilon);
 }
 
 }  // namespace

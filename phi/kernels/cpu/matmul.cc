@@ -7,6 +7,7 @@
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cpu/epilogue.h"
 #include "proa/phi/kernels/cpu/gemm.h"
+#include "proa/phi/kernels/cpu/grain.h"
 #include "proa/phi/kernels/cpu/matmul_op.h"
 
 namespace proa::phi::cpu {
@@ -32,20 +33,20 @@ class BoundMatmul final : public BoundKernel {
   absl::Status Run(const KernelArgs& args) const override {
     const FlushDenormals flush;
     const GemmOutput out{epilogue_.Result(args), epilogue_.Residual(args), epilogue_.tile()};
+    const float* x = RowsOfX(args);
     args.team.Run(split_.tasks(), [&](int task) {
-      if (weights_ == nullptr) return MultiplyBatch(args, out, task);
+      if (weights_ == nullptr) return MultiplyBatch(args, x, out, task);
       const Interval rows = split_.Groups(task);
-      const float* x = args.inputs[MatmulOp::kX].as<const float>() + rows.begin * dims_.k;
-      gemm_.Multiply(GemmRows::Dense(x, rows.size(), dims_.k), weights_->packed.data<const float>(),
-                     split_.Panels(task), Advanced(out, rows.begin * dims_.n));
+      gemm_.Multiply(GemmRows::Dense(x + rows.begin * dims_.k, rows.size(), dims_.k),
+                     weights_->packed.data<const float>(), split_.Panels(task),
+                     Advanced(out, rows.begin * dims_.n));
     });
     epilogue_.Finish(args);
     return absl::OkStatus();
   }
 
   size_t scratch_bytes() const override {
-    return epilogue_.scratch_bytes() +
-           (weights_ == nullptr ? split_.tasks() * gemm_.packed_bytes() : 0);
+    return PackingOffset() + (weights_ == nullptr ? split_.tasks() * gemm_.packed_bytes() : 0);
   }
   size_t retained_bytes() const override { return sizeof(*this) + epilogue_.retained_bytes(); }
   std::string_view implementation() const override {
@@ -53,11 +54,33 @@ class BoundMatmul final : public BoundKernel {
   }
 
  private:
-  void MultiplyBatch(const KernelArgs& args, const GemmOutput& out, int task) const {
+  // Scratch space holds the epilogue's share, x if it is transposed, and each task's matrix of y.
+  size_t PackingOffset() const {
+    const int64_t floats = dims_.transpose_x ? Product(dims_.x_batch) * dims_.m * dims_.k : 0;
+    return epilogue_.scratch_bytes() + AlignUp(floats * sizeof(float));
+  }
+
+  const float* RowsOfX(const KernelArgs& args) const {
     const auto* x = args.inputs[MatmulOp::kX].as<const float>();
+    if (!dims_.transpose_x) return x;
+    auto* rows = reinterpret_cast<float*>(args.scratch + epilogue_.scratch_bytes());
+    const int64_t m = dims_.m;
+    const int64_t k = dims_.k;
+    args.team.ParallelFor(Product(dims_.x_batch) * m, GrainFor(k),
+                          [&](int64_t begin, int64_t end, int) {
+                            for (int64_t row = begin; row < end; ++row) {
+                              const int64_t first = row / m * k * m + row % m;
+                              for (int64_t i = 0; i < k; ++i) rows[row * k + i] = x[first + i * m];
+                            }
+                          });
+    return rows;
+  }
+
+  void MultiplyBatch(const KernelArgs& args, const float* x, const GemmOutput& out,
+                     int task) const {
     const auto* y = args.inputs[MatmulOp::kY].as<const float>();
-    auto* packed = reinterpret_cast<float*>(args.scratch + epilogue_.scratch_bytes() +
-                                            task * gemm_.packed_bytes());
+    auto* packed =
+        reinterpret_cast<float*>(args.scratch + PackingOffset() + task * gemm_.packed_bytes());
     const Interval share = split_.Groups(task);
     int64_t held = -1;
     for (int64_t row = share.begin; row < share.end;) {
@@ -93,7 +116,7 @@ class Matmul final : public Kernel {
   static bool Accepts(const PrepareArgs& args) {
     const absl::StatusOr<MatmulOp> op = MatmulOp::Of(args);
     const TensorMeta& y = args.inputs[MatmulOp::kY].meta;
-    return op.ok() && !op->transpose_x && (HasWeights(*op, args) || (y.ranked && y.rank() > 2));
+    return op.ok() && (HasWeights(*op, args) || (y.ranked && y.rank() > 2));
   }
 
   static absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const PrepareArgs& args) {

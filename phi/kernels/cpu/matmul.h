@@ -5,7 +5,7 @@
 
 namespace proa::phi::cpu {
 
-// float32 matmul, plain or fused, where x is not transposed and y is a constant matrix or, as in
+// float32 matmul, plain or fused, where y is a constant matrix or, as in
 // attention, a batch of matrices.
 void RegisterMatmulKernels(KernelRegistry& registry);
 

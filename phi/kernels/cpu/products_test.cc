@@ -187,7 +187,7 @@ TEST_F(ProductsTest, ConvolutionAtItsLimits) {
 
 TEST_F(ProductsTest, MatmulWithWeights) {
   for (int i = 0; i < 40; ++i) {
-    const FusedMatmulAttrs attrs{.transpose_y = Coin()};
+    const FusedMatmulAttrs attrs{.transpose_x = Coin(), .transpose_y = Coin()};
     CheckFused(ours_, attrs, RandomFactors(attrs, Pick(1, 4), 2), constant_);
   }
   ours_(MatmulAttrs{}, {Values({1, 1600}), Weights({1600, 333}, 1600)}, constant_);
@@ -196,7 +196,7 @@ TEST_F(ProductsTest, MatmulWithWeights) {
 
 TEST_F(ProductsTest, MatmulOfBatches) {
   for (int i = 0; i < 40; ++i) {
-    const FusedMatmulAttrs attrs{.transpose_y = Coin()};
+    const FusedMatmulAttrs attrs{.transpose_x = Coin(), .transpose_y = Coin()};
     CheckFused(ours_, attrs, RandomFactors(attrs, Pick(1, 4), Pick(3, 4)), {});
   }
 }

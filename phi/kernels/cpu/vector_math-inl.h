@@ -10,8 +10,10 @@
 #define PROA_PHI_KERNELS_CPU_VECTOR_MATH_INL_H_
 #endif
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 
 #include "hwy/highway.h"
 
@@ -32,6 +34,7 @@ struct WholeVector {
   HWY_INLINE Floats Load(const float* from) const { return hn::LoadU(kFloats, from); }
   HWY_INLINE Floats LoadOr(Floats /*rest*/, const float* from) const { return Load(from); }
   HWY_INLINE void Store(Floats v, float* to) const { hn::StoreU(v, kFloats, to); }
+  HWY_INLINE Floats ZeroRest(Floats v) const { return v; }
 };
 struct PartialVector {
   HWY_INLINE Floats Load(const float* from) const { return hn::LoadN(kFloats, from, count); }
@@ -39,6 +42,9 @@ struct PartialVector {
     return hn::LoadNOr(rest, kFloats, from, count);
   }
   HWY_INLINE void Store(Floats v, float* to) const { hn::StoreN(v, kFloats, to, count); }
+  HWY_INLINE Floats ZeroRest(Floats v) const {
+    return hn::IfThenElseZero(hn::FirstN(kFloats, count), v);
+  }
 
   size_t count;
 };
@@ -51,8 +57,8 @@ HWY_INLINE void ForEachVector(int64_t count, Body body) {
   if (i < count) body(i, PartialVector{static_cast<size_t>(count - i)});
 }
 
-// Unlike hn::Max and hn::Min, these keep a NaN in x. That is free on x86, whose instructions give
-// their second operand when the two are unordered.
+// Unlike hn::Max and hn::Min, these give x if either is NaN. That is free on x86, whose
+// instructions give their second operand when the two are unordered.
 HWY_INLINE Floats AtLeast(Floats x, Floats low) {
   if constexpr (HWY_TARGET <= HWY_SSE2) return hn::Max(low, x);
   return hn::IfThenElse(hn::Lt(x, low), low, x);
@@ -69,6 +75,46 @@ HWY_INLINE Floats Maximum(Floats a, Floats b) {
 }
 HWY_INLINE Floats Minimum(Floats a, Floats b) {
   return hn::IfThenElse(hn::IsNaN(b), b, AtMost(a, b));
+}
+
+// Combines term(offset, lanes) over [begin, end), in four chains so that latency does not bound it.
+template <typename Combine, typename Term>
+HWY_INLINE Floats Fold(int64_t begin, int64_t end, Floats identity, Combine combine, Term term) {
+  Floats a = identity;
+  Floats b = identity;
+  Floats c = identity;
+  Floats d = identity;
+  int64_t i = begin;
+  for (; i + 4 * kLanes <= end; i += 4 * kLanes) {
+    a = combine(a, term(i, WholeVector{}));
+    b = combine(b, term(i + kLanes, WholeVector{}));
+    c = combine(c, term(i + 2 * kLanes, WholeVector{}));
+    d = combine(d, term(i + 3 * kLanes, WholeVector{}));
+  }
+  for (; i + kLanes <= end; i += kLanes) a = combine(a, term(i, WholeVector{}));
+  if (i < end) b = combine(b, term(i, PartialVector{static_cast<size_t>(end - i)}));
+  return combine(combine(a, b), combine(c, d));
+}
+
+// The sum of term(offset, lanes) over [0, count). Its rounding error does not grow with the count.
+template <typename Term>
+HWY_INLINE double Sum(int64_t count, Term term) {
+  constexpr int64_t kChunk = 128 * kLanes;
+  const auto add = [](Floats a, Floats b) HWY_ATTR { return hn::Add(a, b); };
+  const auto held = [&](int64_t i, auto lanes) HWY_ATTR { return lanes.ZeroRest(term(i, lanes)); };
+  double sum = 0;
+  for (int64_t i = 0; i < count; i += kChunk) {
+    sum += hn::ReduceSum(kFloats, Fold(i, std::min(count, i + kChunk), Splat(0), add, held));
+  }
+  return sum;
+}
+
+// The greatest element that is not NaN, or minus infinity.
+HWY_INLINE float Greatest(const float* x, int64_t count) {
+  const Floats lowest = Splat(-std::numeric_limits<float>::infinity());
+  const auto greater = [](Floats a, Floats b) HWY_ATTR { return AtLeast(a, b); };
+  const auto load = [&](int64_t i, auto lanes) HWY_ATTR { return lanes.LoadOr(lowest, x + i); };
+  return hn::ReduceMax(kFloats, Fold(0, count, lowest, greater, load));
 }
 
 // The coefficients start with the constant term.
