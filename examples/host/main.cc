@@ -49,8 +49,8 @@ absl::StatusOr<phi::Tensor> Gains(const phi::Tensor& prices) {
   kernels.Add<DifferenceAttrs>({.dtype = phi::DType::kFloat32}, Difference);
 
   PROA_ASSIGN_OR_RETURN(auto program, proa::ir::Parse(kModel, ops));
-  PROA_ASSIGN_OR_RETURN(auto plan, proa::passes::CompileForInference(std::move(program), kernels,
-                                                                     {.opt_level = 1}));
+  PROA_ASSIGN_OR_RETURN(
+      auto plan, proa::passes::CompileForInference(std::move(program), kernels, {.opt_level = 1}));
   const phi::Executor executor(std::move(plan));
   PROA_ASSIGN_OR_RETURN(const std::vector<phi::Tensor> outputs, executor.Run({prices}));
   return outputs[0];

@@ -23,7 +23,8 @@ PyObject* ExceptionClass(absl::StatusCode code) {
 }  // namespace
 
 nb::str MessageText(std::string_view message) {
-  PyObject* text = PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace");
+  PyObject* text = PyUnicode_DecodeUTF8(message.data(), static_cast<Py_ssize_t>(message.size()),
+                                        "backslashreplace");
   if (text == nullptr) throw nb::python_error();
   return nb::steal<nb::str>(text);
 }
