@@ -94,7 +94,7 @@ void VisitDType(DType dtype, Visit&& visit) {
 }
 
 // One element as another type, defined for every value. A float becomes an integer toward zero,
-// saturating at int64's range (NaN gives 0) and then wrapping as integers do.
+// wrapping as integers do; beyond int64's range it saturates at the target's, and NaN gives 0.
 template <typename To, typename From>
 To Convert(From value) {
   if constexpr (std::is_same_v<To, From>) {

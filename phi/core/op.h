@@ -31,6 +31,8 @@ enum class Trait : uint8_t {
   kDataDependent,
   // Does more than compute its outputs from its inputs: never merged, folded or removed.
   kEffect,
+  // Its decomposition is its definition, and its kernel runs that; expanding it is faster.
+  kComposite,
   // Part of the program's structure, with no shape rule or kernel. See ir::StructuralDef.
   kStructural,
 };

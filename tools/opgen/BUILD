@@ -13,7 +13,7 @@ proa_cc_library(
 )
 
 proa_cc_library(
-    name = "emit",  # keep
+    name = "emit",
     srcs = [
         "emit_definitions.cc",
         "emit_ir.cc",
