@@ -10,6 +10,7 @@ from __future__ import annotations
 import os
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import environment
@@ -42,6 +43,8 @@ STAND_INS: dict[str, dict[str, str]] = {
     "zlib": {},
 }
 
+PRECOMPILED = environment.HERE / "precompiled.h"
+
 PLATFORMS_MODULE = """module(name = "platforms")
 use_repo(use_extension("//host:extension.bzl", "host_platform"), "host_platform")
 """
@@ -50,6 +53,20 @@ use_repo(use_extension("//host:extension.bzl", "host_platform"), "host_platform"
 def _write(file: Path, text: str) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(text)
+
+
+def _precompile(folder: Path, build: Path) -> None:
+    """Parsing the common headers is a third of the build. GCC takes the variant that fits."""
+    _write(folder / "all.h", PRECOMPILED.read_text())
+    (folder / "all.h.gch").mkdir()
+    command = [f"{build}/bin/g++", "-std=c++20", "-DNDEBUG", "-fPIC", "-fstack-protector"]
+    variants = {"optimized": ["-O2", "-D_FORTIFY_SOURCE=1"], "tests": ["-O0"]}
+    compilers = [
+        subprocess.Popen([*command, *flags, "all.h", "-o", f"all.h.gch/{name}"], cwd=folder)
+        for name, flags in variants.items()
+    ]
+    if any(compiler.wait() for compiler in compilers):
+        sys.exit("proa: could not precompile the common headers")
 
 
 def _write_settings(folder: Path, bazel: Path, build: Path) -> None:
@@ -61,7 +78,14 @@ def _write_settings(folder: Path, bazel: Path, build: Path) -> None:
         _write(folder / name / "BUILD", "")
 
     # Bazel's executable is a zip archive that carries a copy of @platforms.
-    unzip = [build / "bin/python", "-m", "zipfile", "-e", bazel / "bin/bazel-real", folder / "zip"]
+    unzip: list[str | Path] = [
+        build / "bin/python",
+        "-m",
+        "zipfile",
+        "-e",
+        bazel / "bin/bazel-real",
+        folder / "zip",
+    ]
     subprocess.run(unzip, check=True)
     _write(folder / "zip/platforms/MODULE.bazel", PLATFORMS_MODULE)
 
@@ -80,6 +104,15 @@ def _write_settings(folder: Path, bazel: Path, build: Path) -> None:
         "--host_linkopt=-fuse-ld=mold",
     ]
     lines += [f"build {shlex.quote(option)}" for option in options]
+    # Only proa's own .bazelrc asks for this: a host may have another abseil.
+    headers = environment.make_once(
+        "headers", f"{build} {PRECOMPILED.read_text()}", lambda made: _precompile(made, build)
+    )
+    options = [
+        f"--repo_env=CPLUS_INCLUDE_PATH={headers}",  # Makes it a folder of the toolchain's.
+        f"--per_file_copt=^//@-include,{headers}/all.h",
+    ]
+    lines += [f"common:precompiled {shlex.quote(option)}" for option in options]
     _write(folder / "bazelrc", "\n".join(lines) + "\n")
 
 
@@ -87,7 +120,7 @@ def main(arguments: list[str]) -> None:
     bazel, build = environment.prefix("bazel"), environment.prefix("build")
     settings = environment.make_once(
         "settings",
-        f"{bazel} {build} {Path(__file__).read_text()}",
+        f"{bazel} {build} {Path(__file__).read_text()} {PRECOMPILED.read_text()}",
         lambda folder: _write_settings(folder, bazel, build),
     )
     # Bazel's own tools find their libraries relative to this output root.

@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parents[2]
 Commands = dict[str, list[str]]  # By source file, relative to ROOT.
 
 # What concerns only the object file. Without it, one precompiled header fits every command.
-DROPPED_WITH_VALUE = ("-o", "-MF")
+DROPPED_WITH_VALUE = ("-o", "-MF", "-include")
 DROPPED = ("-MD", "-O", "-W", "-f", "-g", "-D__", "-D_FORTIFY", "-U_FORTIFY")
 
 

@@ -50,7 +50,7 @@ def fingerprint(source: str, command: list[str]) -> str:
 def tidy_command() -> list[str]:
     """With the common system headers precompiled, since parsing them is two thirds of the work."""
     build, lint = environment.prefix("build"), environment.prefix("lint")
-    text = Path(__file__).with_name("precompiled.h").read_text()
+    text = (environment.HERE / "precompiled.h").read_text()
     flags = compile_commands.toolchain_flags(build / "bin/gcc")
     flags += [f"-isystem{build}/include", "-std=c++20", "-DNDEBUG", "-fpch-instantiate-templates"]
 

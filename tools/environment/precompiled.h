@@ -1,4 +1,4 @@
-// The headers that most sources include. tidy.py precompiles them; nothing includes this file.
+// The headers that most sources include, precompiled for the build and for clang-tidy.
 
 #include <algorithm>
 #include <array>
@@ -49,5 +49,9 @@
 #include "absl/strings/strip.h"
 #include "absl/strings/substitute.h"
 #include "absl/types/span.h"
+
+// Tests are the sources that are not optimized.
+#ifndef __OPTIMIZE__
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#endif
