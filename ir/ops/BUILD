@@ -27,6 +27,7 @@ proa_cc_library(
         "//phi/core:scalar",
         "//phi/core:status",
         "//phi/ops:creation",
+        "//phi/ops:literal",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/types:span",
     ],

@@ -6,6 +6,7 @@
 #include "proa/ir/ops/builtin.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/creation_ops.h"
+#include "proa/phi/ops/literal.h"
 
 namespace proa::ir {
 namespace {
@@ -13,25 +14,27 @@ namespace {
 using ::proa::phi::DType;
 using ::proa::phi::Scalar;
 
-absl::StatusOr<Value> Make(Builder& builder, Value value, DType literal) { return value; }
+// The input that an argument is for, and the dtype of the op's first.
+struct Place {
+  phi::OperandDef input;
+  DType first = DType::kUndefined;
+};
 
-absl::StatusOr<Value> Make(Builder& builder, const ScalarArg& scalar, DType literal) {
+absl::StatusOr<Value> Make(Builder& builder, Value value, const Place& place) { return value; }
+
+absl::StatusOr<Value> Make(Builder& builder, const ScalarArg& scalar, const Place& place) {
   if (const Value* value = std::get_if<Value>(&scalar.held)) return *value;
   const Scalar number = std::get<Scalar>(scalar.held);
-  if (IsInteger(literal)) {
-    int64_t whole = 0;
-    PROA_RETURN_IF_ERROR(WithContext(FromAttribute(number, whole), "a literal"));
-    if (!std::in_range<int32_t>(whole)) literal = DType::kInt64;
-  }
-  return builder.Apply(phi::FullAttrs{.shape = {1}, .value = number, .dtype = literal}, {});
+  PROA_ASSIGN_OR_RETURN(const DType dtype, LiteralDType(place.input, place.first, number));
+  return builder.Apply(phi::FullAttrs{.shape = {1}, .value = number, .dtype = dtype}, {});
 }
 
-absl::StatusOr<Value> Make(Builder& builder, const ListArg& list, DType literal) {
+absl::StatusOr<Value> Make(Builder& builder, const ListArg& list, const Place& place) {
   if (list.whole || list.members.empty()) return list.whole;
   return builder.Apply(CombineAttrs{}, list.members);
 }
 
-absl::StatusOr<Value> Make(Builder& builder, const IntArrayArg& array, DType literal) {
+absl::StatusOr<Value> Make(Builder& builder, const IntArrayArg& array, const Place& place) {
   if (array.whole) return array.whole;
   std::vector<Scalar> numbers;
   for (const ScalarArg& element : array.elements) {
@@ -44,19 +47,9 @@ absl::StatusOr<Value> Make(Builder& builder, const IntArrayArg& array, DType lit
   }
   std::vector<Value> members;
   for (const ScalarArg& element : array.elements) {
-    PROA_ASSIGN_OR_RETURN(members.emplace_back(), Make(builder, element, DType::kInt64));
+    PROA_ASSIGN_OR_RETURN(members.emplace_back(), Make(builder, element, place));
   }
   return builder.Apply(CombineAttrs{}, members);
-}
-
-// float32 suits a factor or a bound unless the tensor that it acts on has more precision.
-DType LiteralDType(const phi::OperandDef& def, absl::Span<const Value> earlier) {
-  if (def.literal_dtype != DType::kFloat32 || earlier.empty() || !earlier[0] ||
-      earlier[0].type().is_vector()) {
-    return def.literal_dtype;
-  }
-  const DType dtype = earlier[0].meta().dtype;
-  return dtype == DType::kFloat64 || IsInteger(dtype) ? DType::kFloat64 : DType::kFloat32;
 }
 
 }  // namespace
@@ -67,8 +60,10 @@ absl::StatusOr<Operation*> BuildFromArgs(Builder& builder, phi::Op op,
   const absl::Span<const phi::OperandDef> inputs = op.def().inputs;
   std::vector<Value> operands;
   for (size_t i = 0; i < arguments.size(); ++i) {
-    const DType literal = i < inputs.size() ? LiteralDType(inputs[i], operands) : DType::kInt64;
-    const auto make = [&](const auto& argument) { return Make(builder, argument, literal); };
+    const bool typed = i > 0 && operands[0] && !operands[0].type().is_vector();
+    const Place place{i < inputs.size() ? inputs[i] : phi::OperandDef(),
+                      typed ? operands[0].meta().dtype : DType::kUndefined};
+    const auto make = [&](const auto& argument) { return Make(builder, argument, place); };
     PROA_ASSIGN_OR_RETURN(operands.emplace_back(), std::visit(make, arguments[i]));
   }
   return builder.Create(std::move(op), operands, std::move(regions));

@@ -3,6 +3,20 @@ load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 package(default_visibility = ["//visibility:public"])
 
 proa_cc_library(
+    name = "copier",
+    srcs = ["copier.cc"],
+    hdrs = ["copier.h"],
+    deps = [
+        "//ir/core:builder",
+        "//ir/core:program",
+        "//ir/ops:builtin",
+        "//phi/core:status",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_library(
     name = "match",
     srcs = ["match.cc"],
     hdrs = ["match.h"],

@@ -68,6 +68,12 @@ proa_cc_library(
 )
 
 proa_cc_library(
+    name = "generator",
+    srcs = ["generator.cc"],
+    hdrs = ["generator.h"],
+)
+
+proa_cc_library(
     name = "half",
     srcs = ["half.cc"],
     hdrs = ["half.h"],

@@ -73,6 +73,7 @@ class ThreadPool {
   }
 
  private:
+  // NOLINTNEXTLINE(performance-enum-size): a futex waits on an int.
   enum State : int { kIdle, kAsleep, kOffered, kBusy };
 
   struct alignas(64) Worker {

@@ -7,6 +7,8 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: SameAsInput
+    gradient: {reads: [out]}
+    decomposition: true
     legacy: relu
 
   - op: relu6
@@ -15,6 +17,8 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: SameAsInput
+    gradient: {reads: [out]}
+    decomposition: true
     legacy: relu6
 
   - op: leaky_relu
@@ -24,6 +28,8 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: SameAsInput
+    gradient: {reads: [x]}
+    decomposition: true
     legacy: {op: leaky_relu, attributes: {negative_slope: alpha}}
 
   - op: sigmoid
@@ -32,6 +38,8 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: SameAsInput
+    gradient: {reads: [out]}
+    decomposition: true
     legacy: sigmoid
 
   - op: tanh
@@ -40,6 +48,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: SameAsInput
+    gradient: {reads: [out]}
     legacy: tanh
 
   - op: hardsigmoid
@@ -49,6 +58,8 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: SameAsInput
+    gradient: {reads: [out]}
+    decomposition: true
     legacy: hard_sigmoid
 
   - op: hardswish
@@ -57,6 +68,8 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: SameAsInput
+    gradient: {reads: [x]}
+    decomposition: true
     legacy: hard_swish
 
   - op: swish
@@ -65,6 +78,8 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: SameAsInput
+    gradient: {reads: [x]}
+    decomposition: true
     legacy: swish
 
   - op: silu
@@ -73,6 +88,8 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: SameAsInput
+    gradient: {reads: [x]}
+    decomposition: true
     legacy: silu
 
   - op: gelu
@@ -82,6 +99,8 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: SameAsInput
+    gradient: {reads: [x]}
+    decomposition: true
     legacy: gelu
 
   - op: prelu
@@ -91,6 +110,8 @@ ops:
       data_format: {type: str, default: NCHW}
       mode: {type: str, default: all}
     outputs: [out]
+    gradient: {reads: [x, alpha]}
+    decomposition: true
     legacy: prelu
 
   - op: softmax
@@ -98,4 +119,6 @@ ops:
     inputs: [x]
     attributes: {axis: {type: i32, default: -1}}
     outputs: [out]
+    gradient: {reads: [out]}
+    decomposition: true
     legacy: softmax

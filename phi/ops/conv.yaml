@@ -15,6 +15,7 @@ ops:
       groups: {type: i32, default: 1}
       data_format: {type: str, default: NCHW}
     outputs: [out]
+    gradient: {reads: [input, filter]}
     legacy: {op: conv2d, outputs: {out: Output}}
 
   - op: depthwise_conv2d
@@ -22,6 +23,7 @@ ops:
     inputs: [input, filter]
     attributes: *convolution
     outputs: [out]
+    gradient: {reads: [input, filter]}
     legacy: {op: depthwise_conv2d, outputs: {out: Output}}
 
   - op: conv2d_transpose
@@ -38,4 +40,5 @@ ops:
       dilations: {type: "i64[]", default: [1, 1]}
       data_format: {type: str, default: NCHW}
     outputs: [out]
+    gradient: {reads: [x, filter]}
     legacy: {op: conv2d_transpose, inputs: {x: Input}, outputs: {out: Output}}

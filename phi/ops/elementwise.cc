@@ -6,6 +6,14 @@
 
 namespace proa::phi {
 
+absl::Status AbsShape(const AbsAttrs& attrs, ShapeContext& context) {
+  TensorMeta out = context.input(AbsAttrs::kX);
+  if (out.dtype == DType::kComplex64) out.dtype = DType::kFloat32;
+  if (out.dtype == DType::kComplex128) out.dtype = DType::kFloat64;
+  context.AddOutput(std::move(out));
+  return absl::OkStatus();
+}
+
 absl::Status CastShape(const CastAttrs& attrs, ShapeContext& context) {
   TensorInfo out = context.list(CastAttrs::kX).front();
   if (out.contents) {

@@ -7,6 +7,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: BroadcastInputs
+    gradient: {reads: []}
     legacy: elementwise_add
 
   - op: subtract
@@ -15,6 +16,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: BroadcastInputs
+    gradient: {reads: []}
     legacy: elementwise_sub
 
   - op: multiply
@@ -23,6 +25,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: BroadcastInputs
+    gradient: {reads: [x, y]}
     legacy: elementwise_mul
 
   - op: divide
@@ -31,6 +34,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: BroadcastInputs
+    gradient: {reads: [y, out]}
     legacy: elementwise_div
 
   - op: maximum
@@ -39,6 +43,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: BroadcastInputs
+    gradient: {reads: [x, y]}
     legacy: elementwise_max
 
   - op: minimum
@@ -47,6 +52,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: BroadcastInputs
+    gradient: {reads: [x, y]}
     legacy: elementwise_min
 
   - op: equal
@@ -55,6 +61,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: CompareInputs
+    gradient: none
     legacy: equal
 
   - op: not_equal
@@ -63,6 +70,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: CompareInputs
+    gradient: none
     legacy: not_equal
 
   - op: less_than
@@ -71,6 +79,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: CompareInputs
+    gradient: none
     legacy: less_than
 
   - op: less_equal
@@ -79,6 +88,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: CompareInputs
+    gradient: none
     legacy: less_equal
 
   - op: greater_than
@@ -87,6 +97,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: CompareInputs
+    gradient: none
     legacy: greater_than
 
   - op: greater_equal
@@ -95,6 +106,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: CompareInputs
+    gradient: none
     legacy: greater_equal
 
   - op: logical_and
@@ -103,6 +115,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: CompareInputs
+    gradient: none
     legacy: logical_and
 
   - op: logical_or
@@ -111,6 +124,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: CompareInputs
+    gradient: none
     legacy: logical_or
 
   - op: logical_not
@@ -119,14 +133,15 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: TestInput
+    gradient: none
     legacy: logical_not
 
   - op: abs
-    doc: The magnitude of a real x.
+    doc: The magnitude of x, which is real even if x is complex.
     inputs: [x]
     outputs: [out]
     traits: [elementwise]
-    shape: SameAsInput
+    gradient: {reads: [x]}
     legacy: abs
 
   - op: exp
@@ -135,6 +150,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: SameAsInput
+    gradient: {reads: [out]}
     legacy: exp
 
   - op: sqrt
@@ -143,6 +159,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: SameAsInput
+    gradient: {reads: [out]}
     legacy: sqrt
 
   - op: erf
@@ -151,6 +168,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: SameAsInput
+    gradient: {reads: [x]}
     legacy: erf
 
   - op: pow
@@ -160,6 +178,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: SameAsInput
+    gradient: {reads: [x]}
     legacy: {op: pow, attributes: {y: factor}}
 
   - op: scale
@@ -171,6 +190,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: SameAsInput
+    gradient: {reads: []}
     legacy: {op: scale, inputs: {scale: ScaleTensor}}
 
   - op: clip
@@ -182,6 +202,7 @@ ops:
     outputs: [out]
     traits: [elementwise]
     shape: SameAsInput
+    gradient: {reads: [x]}
     legacy: {op: clip, inputs: {min: Min, max: Max}}
 
   - op: cast
@@ -190,4 +211,5 @@ ops:
     attributes: {dtype: dtype}
     outputs: [out]
     traits: [elementwise]
+    gradient: {reads: []}
     legacy: {op: cast, attributes: {dtype: out_dtype}}

@@ -1,16 +1,28 @@
-"""The op families. Each has NAME.yaml and NAME.cc here."""
+"""The op families."""
 
-FAMILIES = [
+# Each has NAME.yaml, NAME.cc (shape rules) and NAME_gradients.cc here.
+BASIC_FAMILIES = [
     "activation",
+    "backward",
+    "broadcast",
     "conv",
     "creation",
     "elementwise",
     "fused",
     "indexing",
     "linalg",
+    "loss",
     "manipulation",
     "norm",
+    "optimizer",
+    "random",
     "recurrent",
     "reduce",
     "resample",
+    "selection",
+    "spectral",
+    "unary",
 ]
+
+# The composite ops are written in terms of those, in composite/.
+FAMILIES = BASIC_FAMILIES + ["composite"]

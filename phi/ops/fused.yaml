@@ -10,6 +10,7 @@ ops:
     attributes: {chain: str}
     outputs: [out]
     traits: [elementwise]
+    decomposition: true
 
   - op: fused_conv2d
     doc: conv2d, a bias for each output channel, and an epilogue.
@@ -27,6 +28,7 @@ ops:
       data_format: {type: str, default: NCHW}
       epilogue: {type: str, default: ""}
     outputs: [out]
+    decomposition: true
 
   - op: fused_conv2d_transpose
     doc: conv2d_transpose, a bias for each output channel, and an epilogue.
@@ -46,6 +48,7 @@ ops:
       data_format: {type: str, default: NCHW}
       epilogue: {type: str, default: ""}
     outputs: [out]
+    decomposition: true
 
   - op: fused_matmul
     doc: matmul, a bias for each column, and an epilogue.
@@ -59,3 +62,4 @@ ops:
       transpose_y: {type: bool, default: false}
       epilogue: {type: str, default: ""}
     outputs: [out]
+    decomposition: true

@@ -9,6 +9,7 @@ ops:
       infer_flags: {type: "i64[]", default: []}
       decrease_axis: {type: "i64[]", default: []}
     outputs: [out]
+    gradient: {reads: []}
     legacy:
       op: slice
       inputs:
@@ -30,6 +31,7 @@ ops:
       values: scalar[]
     outputs: [out]
     traits: [in_place]
+    gradient: {reads: []}
 
   - op: set_value_with_tensor
     doc: x, with a strided slice replaced by a tensor, which broadcasts.
@@ -45,6 +47,7 @@ ops:
       none_axes: {type: "i64[]", default: []}
     outputs: [out]
     traits: [in_place]
+    gradient: {reads: []}
 
   - op: embedding
     doc: The row of weight for each index in x, and zeros for padding_idx unless that is -1.
@@ -54,6 +57,7 @@ ops:
       sparse: {type: bool, default: false}
     outputs: [out]
     kernel_input: weight
+    gradient: {reads: [x, weight]}
     legacy: {op: lookup_table_v2, inputs: {x: Ids, weight: W}}
 
   - op: triu
@@ -61,16 +65,19 @@ ops:
     inputs: [x]
     attributes: {diagonal: {type: i32, default: 0}}
     outputs: [out]
+    gradient: {reads: []}
 
   - op: tril
     doc: x, with zeros above a diagonal of its last two axes.
     inputs: [x]
     attributes: {diagonal: {type: i32, default: 0}}
     outputs: [out]
+    gradient: {reads: []}
 
   - op: nonzero
     doc: The index of each nonzero element, one to a row, as int64.
     inputs: [condition]
     outputs: [out]
     traits: [data_dependent]
+    gradient: none
     legacy: where_index

@@ -8,4 +8,5 @@ ops:
       transpose_x: {type: bool, default: false}
       transpose_y: {type: bool, default: false}
     outputs: [out]
+    gradient: {reads: [x, y]}
     legacy: {op: matmul_v2, attributes: {transpose_x: trans_x, transpose_y: trans_y}}

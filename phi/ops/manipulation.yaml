@@ -6,6 +6,7 @@ ops:
     inputs: [x]
     outputs: [out]
     traits: [view]
+    gradient: {reads: []}
     legacy: assign
 
   - op: reshape
@@ -13,6 +14,7 @@ ops:
     inputs: [x, {name: shape, kind: int_array}]
     outputs: [out]
     traits: [view]
+    gradient: {reads: []}
     legacy: {op: reshape2, inputs: {shape: {slot: Shape, list: ShapeTensor}}}
 
   - op: flatten
@@ -23,6 +25,8 @@ ops:
       stop_axis: {type: i32, default: 1}
     outputs: [out]
     traits: [view]
+    gradient: {reads: []}
+    decomposition: true
     legacy: flatten_contiguous_range
 
   - op: squeeze
@@ -30,6 +34,8 @@ ops:
     inputs: [x, {name: axis, kind: int_array}]
     outputs: [out]
     traits: [view]
+    gradient: {reads: []}
+    decomposition: true
     legacy: {op: squeeze2, inputs: {axis: {attribute: axes}}}
 
   - op: unsqueeze
@@ -37,6 +43,8 @@ ops:
     inputs: [x, {name: axis, kind: int_array}]
     outputs: [out]
     traits: [view]
+    gradient: {reads: []}
+    decomposition: true
     legacy:
       op: unsqueeze2
       inputs: {axis: {slot: AxesTensor, list: AxesTensorList, attribute: axes}}
@@ -46,6 +54,7 @@ ops:
     inputs: [x]
     attributes: {perm: "i64[]"}
     outputs: [out]
+    gradient: {reads: []}
     legacy: {op: transpose2, attributes: {perm: axis}}
 
   - op: transfer_layout
@@ -57,6 +66,7 @@ ops:
       src_layout: {type: i32, default: 0}
       dst_layout: i32
     outputs: [out]
+    gradient: {reads: []}
     legacy: transfer_layout
 
   - op: concat
@@ -65,6 +75,7 @@ ops:
       - {name: x, kind: tensors}
       - {name: axis, kind: scalar, literal: int32, decides_shape: true}
     outputs: [out]
+    gradient: {reads: []}
     legacy: {op: concat, inputs: {axis: AxisTensor}}
 
   - op: stack
@@ -72,6 +83,8 @@ ops:
     inputs: [{name: x, kind: tensors}]
     attributes: {axis: {type: i32, default: 0}}
     outputs: [out]
+    gradient: {reads: []}
+    decomposition: true
     legacy: {op: stack, outputs: {out: Y}}
 
   - op: split
@@ -81,6 +94,7 @@ ops:
       - {name: sections, kind: int_array}
       - {name: axis, kind: scalar, literal: int32, decides_shape: true}
     outputs: [{name: out, kind: tensors}]
+    gradient: {reads: []}
     legacy: {op: split, inputs: {sections: {list: SectionsTensorList}, axis: AxisTensor}}
 
   - op: split_with_num
@@ -88,10 +102,12 @@ ops:
     inputs: [x, {name: axis, kind: scalar, literal: int32, decides_shape: true}]
     attributes: {num: i32}
     outputs: [{name: out, kind: tensors}]
+    gradient: {reads: []}
 
   - op: unbind
     doc: Each slice along axis, without that axis, whose size must be known.
     inputs: [input]
     attributes: {axis: {type: i32, default: 0}}
     outputs: [{name: out, kind: tensors}]
+    gradient: {reads: []}
     legacy: {op: unbind, inputs: {input: X}}

@@ -3,6 +3,7 @@
 #include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/norm_ops.h"
+#include "proa/phi/ops/same_shape.h"
 #include "proa/phi/ops/shared_rules.h"
 
 namespace proa::phi {
@@ -74,15 +75,31 @@ absl::Status LayerNormShape(const LayerNormAttrs& attrs, ShapeContext& context) 
   return absl::OkStatus();
 }
 
-absl::Status DropoutShape(const DropoutAttrs& attrs, ShapeContext& context) {
-  if (attrs.mode != "upscale_in_train" && attrs.mode != "downgrade_in_infer") {
-    return Invalid("mode must be upscale_in_train or downgrade_in_infer, but is '", attrs.mode,
-                   "'");
+absl::Status FusedBiasResidualLayernormShape(const FusedBiasResidualLayernormAttrs& attrs,
+                                             ShapeContext& context) {
+  using A = FusedBiasResidualLayernormAttrs;
+  TensorMeta x = context.input(A::kX);
+  PROA_RETURN_IF_ERROR(CheckEpsilon(attrs.epsilon));
+  if (attrs.quant_scale > 0) return Unsupported("a quantized output is not supported");
+  if (context.has(A::kResidual)) {
+    PROA_RETURN_IF_ERROR(CheckSameDType(context, A::kResidual, A::kX));
+    PROA_ASSIGN_OR_RETURN(x, UnifyShapes(x, context.input(A::kResidual), "residual"));
   }
-  TensorMeta mask = context.input(DropoutAttrs::kX);
-  mask.dtype = DType::kUint8;
-  context.AddOutput(context.input(DropoutAttrs::kX));
-  context.AddOutput(mask);
+  if (x.has_rank(0)) return Invalid("input 'x' must have rank 1 or more, but has shape []");
+  Dim rows = Dim::Unknown();
+  Dim length = Dim::Unknown();
+  if (x.ranked) {
+    PROA_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(attrs.begin_norm_axis, x.rank()));
+    rows = Product(absl::MakeConstSpan(x.dims).first(axis));
+    length = Product(absl::MakeConstSpan(x.dims).subspan(axis));
+  }
+  for (const int input : {A::kBias, A::kNormWeight, A::kNormBias}) {
+    PROA_ASSIGN_OR_RETURN(length, UnifyVector(context, input, length));
+  }
+  context.AddOutput(x);
+  context.AddOutput(x);
+  context.AddOutput({DType::kFloat32, {rows}});
+  context.AddOutput({DType::kFloat32, {rows}});
   return absl::OkStatus();
 }
 

@@ -1,4 +1,4 @@
-doc: Normalization and dropout.
+doc: Normalization.
 dialect: pd_op
 ops:
   - op: batch_norm
@@ -21,6 +21,8 @@ ops:
       - {name: saved_mean, optional: true}
       - {name: saved_variance, optional: true}
       - {name: reserve_space, optional: true}
+    gradient: {reads: [x, scale, saved_mean, saved_variance]}
+    decomposition: true
     legacy: {op: batch_norm, attributes: {data_format: data_layout}, outputs: {out: Y}}
 
   - op: layer_norm
@@ -30,23 +32,29 @@ ops:
       epsilon: {type: f32, default: 1e-5}
       begin_norm_axis: {type: i32, default: 1}
     outputs: [out, {name: mean, optional: true}, {name: variance, optional: true}]
+    gradient: {reads: [x, scale, mean, variance]}
+    decomposition: true
     legacy: {op: layer_norm, outputs: {out: Y}}
 
-  - op: dropout
+  - op: fused_bias_residual_layernorm
     doc: >
-      With is_test, x if mode is upscale_in_train, and x * (1 - p) if it is downgrade_in_infer. There
-      is no kernel for training yet.
+      residual_out is x + bias + residual_alpha * residual, and out is its layer_norm; or just that sum
+      if there is neither norm_weight nor norm_bias. mean and variance are float32 vectors, with an
+      element for each row. A positive quant_scale is refused.
     inputs:
       - x
-      - {name: seed_tensor, optional: true}
-      - {name: p, kind: scalar, literal: float32}
+      - {name: bias, optional: true}
+      - {name: residual, optional: true}
+      - {name: norm_weight, optional: true}
+      - {name: norm_bias, optional: true}
     attributes:
-      is_test: {type: bool, default: false}
-      mode: {type: str, default: downgrade_in_infer}
-      seed: {type: i32, default: 0}
-      fix_seed: {type: bool, default: false}
-    outputs: [out, {name: mask, optional: true}]
-    legacy:
-      op: dropout
-      inputs: {seed_tensor: Seed, p: {attribute: dropout_prob}}
-      attributes: {mode: dropout_implementation}
+      epsilon: {type: f32, default: 1e-5}
+      residual_alpha: {type: f32, default: 1}
+      begin_norm_axis: {type: i32, default: 1}
+      quant_scale: {type: f32, default: -1}
+    outputs:
+      - out
+      - {name: residual_out, optional: true}
+      - {name: mean, optional: true}
+      - {name: variance, optional: true}
+    decomposition: true

@@ -25,4 +25,6 @@ ops:
       - {name: dropout_state_out, optional: true}
       - {name: state, kind: tensors}
       - {name: reserve, optional: true}
+    gradient: {reads: [x, pre_state, weight_list, sequence_length]}
+    decomposition: true
     legacy: {op: rnn, inputs: {x: Input}, outputs: {dropout_state_out: DropoutState}}

@@ -8,6 +8,7 @@ ops:
       dtype: {type: dtype, default: undefined}
       keepdim: {type: bool, default: false}
     outputs: [out]
+    gradient: {reads: []}
     legacy:
       op: reduce_sum
       inputs: {axis: {attribute: dim}}
@@ -19,6 +20,8 @@ ops:
     attributes:
       keepdim: {type: bool, default: false}
     outputs: [out]
+    gradient: {reads: []}
+    decomposition: true
     legacy:
       op: reduce_mean
       inputs: {axis: {attribute: dim}}
@@ -30,6 +33,7 @@ ops:
     attributes:
       keepdim: {type: bool, default: false}
     outputs: [out]
+    gradient: {reads: [x, out]}
     legacy:
       op: reduce_max
       inputs: {axis: {attribute: dim}}
@@ -41,6 +45,7 @@ ops:
     attributes:
       keepdim: {type: bool, default: false}
     outputs: [out]
+    gradient: {reads: [x, out]}
     legacy:
       op: reduce_min
       inputs: {axis: {attribute: dim}}
@@ -54,6 +59,7 @@ ops:
       flatten: {type: bool, default: false}
       dtype: {type: dtype, default: int64}
     outputs: [out]
+    gradient: none
     legacy: arg_max
 
   - op: argmin
@@ -64,4 +70,5 @@ ops:
       flatten: {type: bool, default: false}
       dtype: {type: dtype, default: int64}
     outputs: [out]
+    gradient: none
     legacy: arg_min

@@ -73,4 +73,25 @@ absl::Status NearestInterpShape(const NearestInterpAttrs& attrs, ShapeContext& c
   return absl::OkStatus();
 }
 
+absl::Status ResizeAxisShape(const ResizeAxisAttrs& attrs, ShapeContext& context) {
+  TensorMeta out = context.input(ResizeAxisAttrs::kX);
+  if (out.ranked) {
+    if (out.rank() == 0) return Invalid("a tensor of rank 0 has no axis to resize");
+    PROA_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(attrs.axis, out.rank()));
+    if (out.dims[axis] == 0) {
+      return Invalid("the input, of shape ", out.ShapeString(), ", has nothing to interpolate");
+    }
+    Dim size = context.scalar(ResizeAxisAttrs::kSize);
+    if (size == -1 && attrs.scale > 0 && std::isfinite(attrs.scale)) {
+      size = ScaledSize(out.dims[axis], attrs.scale, attrs.float32_scale);
+    }
+    if (size.is_number() && size.number() < 1) {
+      return Invalid("the output's size must be positive, but is ", size);
+    }
+    out.dims[axis] = size;
+  }
+  context.AddOutput(std::move(out));
+  return absl::OkStatus();
+}
+
 }  // namespace proa::phi

@@ -17,6 +17,7 @@ ops:
       adaptive: {type: bool, default: false}
       padding_algorithm: {type: str, default: EXPLICIT}
     outputs: [out]
+    gradient: {reads: [x]}
     legacy: {op: pool2d, inputs: {kernel_size: {attribute: ksize}}}
 
   - op: nearest_interp
@@ -40,8 +41,25 @@ ops:
       align_mode: {type: i32, default: 1}
       float32_scale: {type: bool, default: false}
     outputs: [output]
+    gradient: {reads: [x, out_size, size_tensor, scale_tensor]}
     legacy:
       op: nearest_interp_v2
       inputs: {scale_tensor: Scale}
       attributes: {data_format: data_layout}
       outputs: {output: Out}
+
+  - op: resize_axis
+    doc: >
+      Linear or cubic interpolation along one axis, to size, or by scale if size is -1. A positive
+      scale also sets the step. If transposed, it is the transpose of resizing from size to x's. Ours.
+    inputs: [x, {name: size, kind: scalar, decides_shape: true}]
+    attributes:
+      axis: i32
+      scale: {type: f64, default: 0}
+      float32_scale: {type: bool, default: false}
+      cubic: {type: bool, default: false}
+      align_corners: {type: bool, default: false}
+      half_pixel: {type: bool, default: true}
+      transposed: {type: bool, default: false}
+    outputs: [out]
+    gradient: {reads: []}

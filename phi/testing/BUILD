@@ -33,3 +33,42 @@ proa_cc_library(
         "@googletest//:gtest",
     ],
 )
+
+proa_cc_library(
+    name = "taped_emitter",
+    srcs = ["taped_emitter.cc"],
+    hdrs = ["taped_emitter.h"],
+    deps = [
+        "//phi/core:evaluate",
+        "//phi/core:kernel_registry",
+        "//phi/core:shape_rule",
+        "//phi/core:status",
+        "//phi/kernels/reference",
+        "//phi/kernels/reference:declarations",
+        "//phi/ops:emitter",
+        "//phi/ops:math",
+        "//phi/ops:register_rules",
+        "//phi/ops:rules",
+        "@abseil-cpp//absl/base:no_destructor",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "gradient_check",
+    srcs = ["gradient_check.cc"],
+    hdrs = ["gradient_check.h"],
+    deps = [
+        ":run_op",
+        ":taped_emitter",
+        ":tensors",
+        "//phi/core:evaluate",
+        "//phi/core:op",
+        "//phi/ops:emitter",
+        "//phi/ops:math",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/strings",
+        "@googletest//:gtest",
+    ],
+)

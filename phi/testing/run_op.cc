@@ -139,7 +139,8 @@ absl::StatusOr<TensorLists> OpRunner::All(const Op& op,
   // Most runs leave the optional outputs out.
   PROA_ASSIGN_OR_RETURN(const TensorLists fewer,
                         Evaluate(kernels_, op, lists, {.optional_outputs = false}));
-  EXPECT_TRUE(op.def().has(Trait::kEffect) || fewer[0] == outputs[0]);
+  EXPECT_TRUE(op.def().has(Trait::kEffect) || op.def().outputs[0].optional ||
+              fewer[0] == outputs[0]);
   return outputs;
 }
 

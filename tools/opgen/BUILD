@@ -17,6 +17,7 @@ proa_cc_library(
     srcs = [
         "emit_definitions.cc",
         "emit_ir.cc",
+        "emit_math.cc",
         "emit_reference.cc",
     ],
     hdrs = ["emit.h"],

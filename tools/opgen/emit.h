@@ -22,6 +22,10 @@ std::string DefinitionsHeader(const Family& family, const Target& target);
 std::string DefinitionsSource(const Family& family, const Target& target);
 // Typed views of IR operations, with builders.
 std::string IrHeader(const Family& family, const Target& target);
+// A function for each op, over Operands.
+std::string MathHeader(const Family& family, const Target& target);
+// Declarations of the gradient rules and decompositions, and Register<Family>Rules.
+std::string RulesHeader(const Family& family, const Target& target);
 // The op reference, in Markdown.
 std::string Reference(absl::Span<const Family> families);
 

@@ -34,7 +34,7 @@ void AppendStruct(const Op& op, std::string& out) {
                         attribute.default_text ? attribute.cpp_default : "{}");
   }
   StrAppend(&out, "};\n");
-  if (op.shared_rule.empty()) {
+  if (op.shared_rule.empty() && !op.composite) {
     SubstituteAndAppend(
         &out, "absl::Status $0Shape(const $0Attrs& attrs, ::proa::phi::ShapeContext& context);\n",
         name);
@@ -82,10 +82,10 @@ void AppendDefinition(const Family& family, const Op& op, std::string& out) {
       absl::StrJoin(op.traits, ", ", [](std::string* to, const std::string& trait) {
         StrAppend(to, "Trait::k", CamelCase(trait));
       });
-  const std::string rule =
-      op.shared_rule.empty()
-          ? absl::Substitute("$0Shape(*static_cast<const $0Attrs*>(attrs), context)", name)
-          : op.shared_rule + "(context)";
+  const std::string own_rule =
+      absl::StrCat(op.composite ? "InferByDecomposing(Decompose" + name + ", " : name + "Shape(",
+                   "*static_cast<const ", name, "Attrs*>(attrs), context)");
+  const std::string rule = op.shared_rule.empty() ? own_rule : op.shared_rule + "(context)";
   SubstituteAndAppend(&out, R"(constinit const OpDef $0Attrs::kDef = {
     "$1", "$2", $3, $4, $5, TraitSet($6), $7, "$8", DefaultAttrs<$0Attrs>,
     [](const void* attrs, ShapeContext& context) { return $9; }};

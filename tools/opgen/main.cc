@@ -1,6 +1,6 @@
 // Writes C++ and Markdown from op YAML. The rules in ops.bzl are its interface:
 //
-//   opgen header|source|ir OUTPUT YAML NAMESPACE ATTRS_NAMESPACE DEFINITIONS_HEADER
+//   opgen header|source|ir|math|rules OUTPUT YAML NAMESPACE ATTRS_NAMESPACE DEFINITIONS_HEADER
 //   opgen reference OUTPUT YAML...
 
 #include <fstream>
@@ -30,6 +30,8 @@ absl::StatusOr<std::string> Generate(const std::vector<std::string>& args) {
   if (reference) return Reference(families);
   const Target target{args[3], args[4], args[5]};
   if (args[0] == "header") return DefinitionsHeader(families[0], target);
+  if (args[0] == "math") return MathHeader(families[0], target);
+  if (args[0] == "rules") return RulesHeader(families[0], target);
   return args[0] == "source" ? DefinitionsSource(families[0], target)
                              : IrHeader(families[0], target);
 }

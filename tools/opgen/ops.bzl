@@ -17,7 +17,10 @@ def _generate(name, kind, out, inputs, arguments = []):
 def _prefix(include_prefix):
     return dict(include_prefix = include_prefix, strip_include_prefix = "/") if include_prefix else {}
 
-def proa_op_library(name, yaml, namespace, srcs = [], deps = [], include_prefix = "", copts = [], **kwargs):
+def _header(include_prefix, family):
+    return "/".join([part for part in [include_prefix, native.package_name(), family + "_ops.h"] if part])
+
+def proa_op_library(name, yaml, namespace, srcs = [], hdrs = [], deps = [], include_prefix = "", copts = [], **kwargs):
     """Op definitions and attribute structs, in the header NAME_ops.h.
 
     Args:
@@ -25,18 +28,19 @@ def proa_op_library(name, yaml, namespace, srcs = [], deps = [], include_prefix 
       yaml: the family's definitions.
       namespace: the C++ namespace to generate into.
       srcs: the sources that define the family's shape rules.
+      hdrs: their headers.
       deps: what those sources need beyond phi's core.
       include_prefix: put before the header's path from the repository's root.
       copts: more compiler options.
       **kwargs: passed to cc_library.
     """
-    header = "/".join([part for part in [include_prefix, native.package_name(), name + "_ops.h"] if part])
+    header = _header(include_prefix, name)
     _generate(name + "_ops_h", "header", name + "_ops.h", [yaml], [namespace, namespace, header])
     _generate(name + "_ops_cc", "source", name + "_ops.cc", [yaml], [namespace, namespace, header])
     native.cc_library(
         name = name,
         srcs = srcs + [name + "_ops.cc"],
-        hdrs = [name + "_ops.h"],
+        hdrs = hdrs + [name + "_ops.h"],
         copts = COPTS + copts,
         deps = deps + [Label("//phi/ops:rule_support")],
         **(_prefix(include_prefix) | kwargs)
@@ -60,6 +64,58 @@ def proa_ir_op_library(name, yaml, ops, ops_header, ops_namespace, namespace, in
         name = name,
         hdrs = [name + "_ops.h"],
         deps = [ops, Label("//ir/core:op_view"), Label("//ir/ops:arguments")],
+        **(_prefix(include_prefix) | kwargs)
+    )
+
+def proa_math_library(name, families, ops_namespace, namespace, include_prefix = "", hdrs = [], deps = [], **kwargs):
+    """A function over Operands for each op, in the headers FAMILY_math.h.
+
+    Args:
+      name: the library's name.
+      families: the names of proa_op_library targets in this package, each made from FAMILY.yaml.
+      ops_namespace: their namespace.
+      namespace: the C++ namespace to generate into.
+      include_prefix: put before a header's path from the repository's root.
+      hdrs: more headers.
+      deps: what those need.
+      **kwargs: passed to cc_library.
+    """
+    for family in families:
+        arguments = [namespace, ops_namespace, _header(include_prefix, family)]
+        _generate(family + "_math_h", "math", family + "_math.h", [family + ".yaml"], arguments)
+    native.cc_library(
+        name = name,
+        hdrs = hdrs + [family + "_math.h" for family in families],
+        copts = COPTS,
+        deps = deps + families + [Label("//phi/ops:math_arguments")],
+        **(_prefix(include_prefix) | kwargs)
+    )
+
+# buildifier: disable=unnamed-macro
+def proa_rule_header(family, namespace, include_prefix = ""):
+    """Just FAMILY_rules.h, for a library that has a family's ops and their rules together."""
+    arguments = [namespace, namespace, _header(include_prefix, family)]
+    _generate(family + "_rules_h", "rules", family + "_rules.h", [family + ".yaml"], arguments)
+
+def proa_rule_library(name, family, namespace, srcs, deps = [], include_prefix = "", **kwargs):
+    """A family's gradient rules and decompositions, declared in the header FAMILY_rules.h.
+
+    Args:
+      name: the library's name.
+      family: the name of a proa_op_library in this package, made from FAMILY.yaml.
+      namespace: its namespace.
+      srcs: the sources that define the rules.
+      deps: what those need.
+      include_prefix: put before the header's path from the repository's root.
+      **kwargs: passed to cc_library.
+    """
+    proa_rule_header(family, namespace, include_prefix)
+    native.cc_library(
+        name = name,
+        srcs = srcs,
+        hdrs = [family + "_rules.h"],
+        copts = COPTS,
+        deps = deps + [family, Label("//phi/ops:rules")],
         **(_prefix(include_prefix) | kwargs)
     )
 

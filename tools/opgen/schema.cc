@@ -184,10 +184,23 @@ void ReadLegacy(const YAML::Node& node, Op& op) {
   }
 }
 
+void ReadGradient(const YAML::Node& node, Op& op) {
+  if (node.IsScalar()) {
+    op.constant_outputs = OneOf(node, "gradient", {"none"}) == "none";
+    return;
+  }
+  CheckKeys(node, {"reads"}, {"reads"});
+  op.has_gradient = true;
+  std::vector<Operand> operands = op.inputs;
+  operands.insert(operands.end(), op.outputs.begin(), op.outputs.end());
+  for (const YAML::Node& name : List(node["reads"]))
+    op.reads.push_back(Named(operands, name, "input or output").name);
+}
+
 Op ReadOp(const YAML::Node& node) {
   CheckKeys(node, {"op", "doc", "outputs"},
-            {"op", "doc", "inputs", "attributes", "outputs", "traits", "shape", "kernel_input",
-             "legacy"});
+            {"op", "doc", "inputs", "attributes", "outputs", "traits", "shape", "gradient",
+             "decomposition", "kernel_input", "legacy"});
   Op op{.name = Identifier(node["op"])};
   op.doc = absl::StripAsciiWhitespace(node["doc"].as<std::string>());
   std::set<std::string> names;
@@ -204,9 +217,9 @@ Op ReadOp(const YAML::Node& node) {
   }
   if (op.outputs.empty()) Fail(node["outputs"], "an op needs an output");
   for (const YAML::Node& trait : List(node["traits"])) {
-    op.traits.push_back(
-        OneOf(trait, "trait",
-              {"elementwise", "view", "in_place", "shape_only", "data_dependent", "effect"}));
+    op.traits.push_back(OneOf(trait, "trait",
+                              {"elementwise", "view", "in_place", "shape_only", "data_dependent",
+                               "effect", "composite"}));
     if (op.inputs.empty() && op.traits.back() != "effect") Fail(trait, "this trait needs an input");
   }
   op.shared_rule = Optional<std::string>(node["shape"], "");
@@ -214,6 +227,9 @@ Op ReadOp(const YAML::Node& node) {
     op.kernel_input =
         static_cast<int>(&Named(op.inputs, node["kernel_input"], "input") - op.inputs.data());
   }
+  if (node["gradient"]) ReadGradient(node["gradient"], op);
+  op.composite = std::ranges::count(op.traits, "composite") > 0;
+  op.has_decomposition = op.composite || Optional(node["decomposition"], false);
   if (node["legacy"]) ReadLegacy(node["legacy"], op);
   return op;
 }

@@ -41,6 +41,11 @@ struct Op {
   std::vector<Attribute> attributes;
   std::vector<std::string> traits;
   std::string shared_rule;  // Empty if the op has a rule of its own.
+  bool has_gradient = false;
+  bool constant_outputs = false;   // `gradient: none`.
+  std::vector<std::string> reads;  // The inputs and outputs that its gradient rule reads.
+  bool has_decomposition = false;
+  bool composite = false;  // Without a shared rule, its shapes follow from its decomposition.
   int kernel_input = 0;
   std::string legacy_name;
 };

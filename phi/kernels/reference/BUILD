@@ -154,6 +154,7 @@ proa_cc_library(
     srcs = ["resample.cc"],
     deps = [
         ":declarations",
+        ":lines",
         "//phi/core:status",
         "//phi/ops:resample",
         "//phi/ops:resize",
@@ -165,7 +166,10 @@ proa_cc_library(
     name = "strided_loop",
     srcs = ["strided_loop.cc"],
     hdrs = ["strided_loop.h"],
-    visibility = ["//phi/kernels:__subpackages__"],
+    visibility = [
+        "//frontend/eager:__pkg__",
+        "//phi/kernels:__subpackages__",
+    ],
     deps = [
         "//phi/core:dim",
         "@abseil-cpp//absl/functional:function_ref",
@@ -251,6 +255,234 @@ proa_cc_test(
     ],
 )
 
+proa_cc_library(
+    name = "unary",
+    srcs = ["unary.cc"],
+    deps = [
+        ":arithmetic",
+        ":declarations",
+        ":lines",
+        ":store",
+        ":strided_loop",
+        "//phi/core:status",
+        "//phi/ops:unary",
+    ],
+)
+
+proa_cc_library(
+    name = "selection",
+    srcs = [
+        "gather_scatter.cc",
+        "selection.cc",
+        "sort.cc",
+    ],
+    hdrs = ["selection.h"],
+    deps = [
+        ":arithmetic",
+        ":declarations",
+        ":lines",
+        ":store",
+        ":strided_loop",
+        "//phi/core:kernel_registry",
+        "//phi/core:shape_rule",
+        "//phi/core:status",
+        "//phi/ops:selection",
+        "//phi/ops:slice_range",
+    ],
+)
+
+proa_cc_library(
+    name = "broadcast",
+    srcs = ["broadcast.cc"],
+    deps = [
+        ":arithmetic",
+        ":declarations",
+        ":lines",
+        ":store",
+        ":strided_loop",
+        "//phi/core:status",
+        "//phi/ops:axes",
+        "//phi/ops:broadcast",
+    ],
+)
+
+proa_cc_library(
+    name = "random",
+    srcs = ["random.cc"],
+    # Dropout runs in every training step, and its loops vectorize.
+    copts = ["-O3"],
+    deps = [
+        ":declarations",
+        "//phi/core:generator",
+        "//phi/core:status",
+        "//phi/ops:random",
+    ],
+)
+
+proa_cc_library(
+    name = "loss",
+    srcs = ["loss.cc"],
+    deps = [
+        ":declarations",
+        ":lines",
+        "//phi/core:status",
+        "//phi/ops:loss",
+    ],
+)
+
+proa_cc_library(
+    name = "backward",
+    srcs = ["backward.cc"],
+    deps = [
+        ":declarations",
+        "//phi/core:status",
+        "//phi/ops:backward",
+        "//phi/ops:resize",
+        "//phi/ops:window",
+        "@abseil-cpp//absl/functional:function_ref",
+    ],
+)
+
+proa_cc_library(
+    name = "optimizer",
+    srcs = ["optimizer.cc"],
+    deps = [
+        ":declarations",
+        "//phi/core:status",
+        "//phi/ops:optimizer",
+    ],
+)
+
+proa_cc_library(
+    name = "spectral",
+    srcs = ["spectral.cc"],
+    deps = [
+        ":arithmetic",
+        ":complex_math",
+        ":declarations",
+        ":fourier",
+        ":lines",
+        ":store",
+        "//phi/core:status",
+        "//phi/ops:spectral",
+    ],
+)
+
+proa_cc_library(
+    name = "complex_math",
+    srcs = ["complex_math.cc"],
+    hdrs = ["complex_math.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":strided_loop",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:axes",
+        "//phi/ops:elementwise",
+        "//phi/ops:reduce",
+        "//phi/ops:spectral",
+    ],
+)
+
+proa_cc_library(
+    name = "fourier",
+    srcs = ["fourier.cc"],
+    hdrs = ["fourier.h"],
+    visibility = ["//visibility:private"],
+)
+
+proa_cc_library(
+    name = "arithmetic",
+    hdrs = ["arithmetic.h"],
+    visibility = ["//phi/kernels:__subpackages__"],
+    deps = ["//phi/core:dtype"],
+)
+
+proa_cc_library(
+    name = "lines",
+    hdrs = ["lines.h"],
+    visibility = ["//phi/kernels:__subpackages__"],
+    deps = [
+        "//phi/core:dim",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_test(
+    name = "unary_test",
+    deps = [
+        ":declarations",
+        ":unary",
+        "//phi/ops:unary",
+        "//phi/testing:gradient_check",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "broadcast_test",
+    deps = [
+        ":broadcast",
+        ":declarations",
+        "//phi/ops:broadcast",
+        "//phi/testing:gradient_check",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "selection_test",
+    deps = [
+        ":declarations",
+        ":selection",
+        "//phi/ops:selection",
+        "//phi/testing:gradient_check",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "loss_test",
+    deps = [
+        ":declarations",
+        ":loss",
+        "//phi/ops:loss",
+        "//phi/testing:gradient_check",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "backward_test",
+    deps = [
+        ":declarations",
+        "//phi/ops:activation",
+        "//phi/ops:backward",
+        "//phi/ops:conv",
+        "//phi/ops:indexing",
+        "//phi/ops:norm",
+        "//phi/ops:resample",
+        "//phi/testing:gradient_check",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "optimizer_test",
+    deps = [
+        ":declarations",
+        "//phi/ops:optimizer",
+        "//phi/testing:gradient_check",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
 proa_cc_test(
     name = "conv_test",
     deps = [
@@ -314,5 +546,18 @@ proa_cc_test(
         "//phi/ops:fused",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_library(
+    name = "composite",
+    srcs = ["composite.cc"],
+    deps = [
+        ":declarations",
+        "//phi/core:evaluate",
+        "//phi/core:op_registry",
+        "//phi/core:status",
+        "//phi/ops:composite",
+        "//phi/ops:emitter",
     ],
 )

@@ -4,17 +4,26 @@ namespace proa::phi::reference {
 
 void RegisterKernels(KernelRegistry& registry) {
   RegisterActivationKernels(registry);
+  RegisterBackwardKernels(registry);
+  RegisterBroadcastKernels(registry);
   RegisterConvKernels(registry);
   RegisterCreationKernels(registry);
   RegisterElementwiseKernels(registry);
   RegisterFusedKernels(registry);
   RegisterIndexingKernels(registry);
   RegisterLinalgKernels(registry);
+  RegisterLossKernels(registry);
   RegisterManipulationKernels(registry);
   RegisterNormKernels(registry);
+  RegisterOptimizerKernels(registry);
+  RegisterRandomKernels(registry);
   RegisterRecurrentKernels(registry);
   RegisterReduceKernels(registry);
   RegisterResampleKernels(registry);
+  RegisterSelectionKernels(registry);
+  RegisterSpectralKernels(registry);
+  RegisterUnaryKernels(registry);
+  RegisterCompositeKernels(registry, Backend::kReference);
 }
 
 }  // namespace proa::phi::reference

@@ -11,17 +11,29 @@ namespace proa::phi::reference {
 void RegisterKernels(KernelRegistry& registry);
 
 void RegisterActivationKernels(KernelRegistry& registry);
+void RegisterBackwardKernels(KernelRegistry& registry);
+void RegisterBroadcastKernels(KernelRegistry& registry);
 void RegisterConvKernels(KernelRegistry& registry);
 void RegisterCreationKernels(KernelRegistry& registry);
 void RegisterElementwiseKernels(KernelRegistry& registry);
 void RegisterFusedKernels(KernelRegistry& registry);
 void RegisterIndexingKernels(KernelRegistry& registry);
 void RegisterLinalgKernels(KernelRegistry& registry);
+void RegisterLossKernels(KernelRegistry& registry);
 void RegisterManipulationKernels(KernelRegistry& registry);
 void RegisterNormKernels(KernelRegistry& registry);
+void RegisterOptimizerKernels(KernelRegistry& registry);
+void RegisterRandomKernels(KernelRegistry& registry);
 void RegisterRecurrentKernels(KernelRegistry& registry);
 void RegisterReduceKernels(KernelRegistry& registry);
 void RegisterResampleKernels(KernelRegistry& registry);
+void RegisterSelectionKernels(KernelRegistry& registry);
+void RegisterSpectralKernels(KernelRegistry& registry);
+void RegisterUnaryKernels(KernelRegistry& registry);
+
+// Gives `backend` a kernel for each composite op, which runs the op's decomposition on the kernels
+// that are in the registry by now: that back end's, or else the reference ones.
+void RegisterCompositeKernels(KernelRegistry& registry, Backend backend);
 
 }  // namespace proa::phi::reference
 

@@ -108,40 +108,34 @@ absl::Status LayerNorm(const LayerNormAttrs& attrs, const KernelArgs& args) {
   return absl::OkStatus();
 }
 
-absl::Status CheckDropout(const DropoutAttrs& attrs, const TensorView& probability) {
-  const auto p = probability.ScalarAt(0).as<double>();
-  if (!(p >= 0 && p <= 1)) return Invalid("p must be from 0 to 1, but is ", p);
-  if (attrs.is_test || p == 0) return absl::OkStatus();
-  return Unsupported("dropout in training mode is not supported: export the model after eval()");
-}
-
 template <typename T>
-class Dropout final : public UnshapedKernel {
- public:
-  static absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const PrepareArgs& args) {
-    const auto& attrs = args.op.as<DropoutAttrs>();
-    const Tensor& p = args.inputs[DropoutAttrs::kP].constant;
-    if (p.defined()) PROA_RETURN_IF_ERROR(CheckDropout(attrs, p.view()));
-    return std::make_unique<Dropout>(attrs);
+absl::Status FusedLayerNorm(const FusedBiasResidualLayernormAttrs& attrs, const KernelArgs& args) {
+  using A = FusedBiasResidualLayernormAttrs;
+  const TensorView& x = args.inputs[A::kX];
+  const TensorView* weight = args.inputs.optional(A::kNormWeight);
+  const TensorView* shift = args.inputs.optional(A::kNormBias);
+  const int64_t rows = args.outputs[A::kMean].numel();
+  const int64_t length = x.numel() / rows;
+  for (int64_t row = 0; row < rows; ++row) {
+    T* out = args.outputs[A::kOut].as<T>() + row * length;
+    for (int64_t i = 0, at = row * length; i < length; ++i, ++at) {
+      out[i] = static_cast<T>(
+          x.as<const T>()[at] + ElementOr<T>(args.inputs.optional(A::kBias), i, 0) +
+          attrs.residual_alpha * ElementOr<T>(args.inputs.optional(A::kResidual), at, 0));
+      StoreIfUsed<T>(args.outputs[A::kResidualOut], at, out[i]);
+    }
+    const auto [mean, variance] = MomentsOf(out, {0, length});
+    StoreIfUsed<float>(args.outputs[A::kMean], row, mean);
+    StoreIfUsed<float>(args.outputs[A::kVariance], row, variance);
+    if (weight == nullptr && shift == nullptr) continue;
+    const double inverse = 1 / std::sqrt(variance + attrs.epsilon);
+    for (int64_t i = 0; i < length; ++i) {
+      out[i] = static_cast<T>((out[i] - mean) * inverse * ElementOr<T>(weight, i, 1) +
+                              ElementOr<T>(shift, i, 0));
+    }
   }
-
-  explicit Dropout(DropoutAttrs attrs) : attrs_(std::move(attrs)) {}
-
-  absl::Status Run(const KernelArgs& args) const override {
-    const TensorView& p = args.inputs[DropoutAttrs::kP];
-    PROA_RETURN_IF_ERROR(CheckDropout(attrs_, p));
-    const T kept = attrs_.mode == "upscale_in_train" ? 1 : 1 - p.ScalarAt(0).as<float>();
-    const TensorView& x = args.inputs[DropoutAttrs::kX];
-    std::transform(x.as<const T>(), x.as<const T>() + x.numel(),
-                   args.outputs[DropoutAttrs::kOut].as<T>(), [&](T value) { return value * kept; });
-    const TensorView& mask = args.outputs[DropoutAttrs::kMask];
-    if (mask.data != nullptr) std::fill_n(mask.as<uint8_t>(), mask.numel(), 1);
-    return absl::OkStatus();
-  }
-
- private:
-  DropoutAttrs attrs_;
-};
+  return absl::OkStatus();
+}
 
 }  // namespace
 
@@ -150,7 +144,7 @@ void RegisterNormKernels(KernelRegistry& registry) {
     const KernelKey key{.dtype = kDTypeOf<T>};
     registry.Add(key, BatchNorm<T>);
     registry.Add(key, LayerNorm<T>);
-    registry.Add(DropoutAttrs::Def(), {.key = key, .prepare = Dropout<T>::Prepare});
+    registry.Add(key, FusedLayerNorm<T>);
   });
 }
 

@@ -62,19 +62,21 @@ TEST(LayerNorm, Shape) {
   EXPECT_THAT(InferText(LayerNormAttrs{}, "f32[8]"), HasSubstr("axis 1 is out of range"));
 }
 
-TEST(Dropout, WorksWhereNothingIsRandom) {
+TEST(FusedLayerNorm, NormalizesTheSumAndGivesItToo) {
   const OpRunner run(RegisterNormKernels);
-  const Tensor x = F32({4, -8});
-  EXPECT_THAT(run(DropoutAttrs{.is_test = true}, {x, {}, F32({0.25})}), TensorEq(F32({3, -6})));
-  EXPECT_THAT(run(DropoutAttrs{.is_test = true, .mode = "upscale_in_train"}, {x, {}, F32({0.25})}),
-              TensorEq(x));
-  EXPECT_THAT(run(DropoutAttrs{}, {x, {}, F32({0})}), TensorEq(x));
-  EXPECT_THAT(run.Error(DropoutAttrs{}, {x, {}, F32({0.25})}),
-              HasSubstr("training mode is not supported"));
-  EXPECT_THAT(run.Error(DropoutAttrs{.is_test = true}, {x, {}, F32({2})}),
-              HasSubstr("from 0 to 1"));
-  EXPECT_THAT(run.Error(DropoutAttrs{.mode = "half"}, {x, {}, F32({0})}),
-              HasSubstr("but is 'half'"));
+  const FusedBiasResidualLayernormAttrs op{.epsilon = 0, .residual_alpha = 0.5};
+  const Tensor x = F64({0, 2, 4, -2}, Shape{2, 2});
+  const Tensor residual = F64({2, 2, 0, 4}, Shape{2, 2});
+  const Tensor sum = F64({2, 6, 5, 3}, Shape{2, 2});
+  const TensorLists all = Ok(run.All(op, {x, F64({1, 3}), residual, F64({2, 3}), F64({0, 1})}));
+  EXPECT_THAT(all[0][0], TensorNear(F64({-2, 4, 2, -2}, Shape{2, 2})));
+  EXPECT_THAT(all[1][0], TensorEq(sum));
+  EXPECT_THAT(all[2][0], TensorEq(F32({4, 4})));
+  EXPECT_THAT(all[3][0], TensorEq(F32({4, 1})));
+  EXPECT_THAT(run(op, {x, F64({1, 3}), residual, {}, {}}), TensorEq(sum));
+  EXPECT_THAT(run.Error(op, {x, {}, F64({1, 3}), {}, {}}), HasSubstr("residual"));
+  EXPECT_THAT(run.Error(FusedBiasResidualLayernormAttrs{.quant_scale = 1}, {x, {}, {}, {}, {}}),
+              HasSubstr("quantized"));
 }
 
 }  // namespace

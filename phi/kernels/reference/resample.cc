@@ -1,9 +1,12 @@
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <vector>
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/kernels.h"
+#include "proa/phi/kernels/reference/lines.h"
 #include "proa/phi/ops/resample_ops.h"
 #include "proa/phi/ops/resize.h"
 #include "proa/phi/ops/window.h"
@@ -76,10 +79,67 @@ absl::Status NearestInterp(const NearestInterpAttrs& attrs, const KernelArgs& ar
   return absl::OkStatus();
 }
 
+struct Tap {
+  int64_t source;
+  double weight;
+};
+
+// What each of `to` samples reads of `from`. The step is a float32, as in Paddle.
+template <typename T>
+std::vector<std::vector<Tap>> Taps(const ResizeAxisAttrs& attrs, int64_t from, int64_t to) {
+  float step = attrs.scale > 0 ? static_cast<float>(1 / attrs.scale)
+                               : static_cast<float>(from) / static_cast<float>(to);
+  if (attrs.align_corners) step = static_cast<float>(from - 1) / static_cast<float>(to - 1);
+  if (to == 1) step = 0;
+  const auto near = [](double d) { return (1.25 * d - 2.25) * d * d + 1; };
+  const auto far = [](double d) { return ((-0.75 * d + 3.75) * d - 6) * d + 3; };
+  std::vector<std::vector<Tap>> taps(to);
+  for (int64_t i = 0; i < to; ++i) {
+    const T centre = attrs.half_pixel && !attrs.align_corners ? 0.5 : 0;
+    double position = step * (static_cast<T>(i) + centre) - centre;
+    if (!attrs.cubic) position = std::max(position, 0.0);
+    const double t = position - std::floor(position);
+    const auto at = [&](int offset) {
+      return std::clamp<int64_t>(Convert<int64_t>(std::floor(position) + offset), 0, from - 1);
+    };
+    if (attrs.cubic) {
+      taps[i] = {{at(-1), far(t + 1)}, {at(0), near(t)}, {at(1), near(1 - t)}, {at(2), far(2 - t)}};
+    } else {
+      taps[i] = {{at(0), 1 - t}, {at(1), t}};
+    }
+  }
+  return taps;
+}
+
+template <typename T>
+absl::Status ResizeAxis(const ResizeAxisAttrs& attrs, const KernelArgs& args) {
+  const TensorView& x = args.inputs[ResizeAxisAttrs::kX];
+  const TensorView& out = args.outputs[ResizeAxisAttrs::kOut];
+  const Lines in(x.shape, attrs.axis);
+  const int64_t size = out.dim(attrs.axis);
+  const auto taps =
+      attrs.transposed ? Taps<T>(attrs, size, in.size) : Taps<T>(attrs, in.size, size);
+  std::fill_n(out.as<T>(), out.numel(), T{0});
+  for (int64_t block = 0; block < in.blocks; ++block) {
+    for (int64_t i = 0; i < std::ssize(taps); ++i) {
+      for (const auto& [source, weight] : taps[i]) {
+        const T* from =
+            x.as<const T>() + (block * in.size + (attrs.transposed ? i : source)) * in.stride;
+        T* to = out.as<T>() + (block * size + (attrs.transposed ? source : i)) * in.stride;
+        for (int64_t j = 0; j < in.stride; ++j) to[j] += static_cast<T>(weight) * from[j];
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 void RegisterResampleKernels(KernelRegistry& registry) {
-  ForEachType(FloatTypes{}, [&]<typename T>() { registry.Add({.dtype = kDTypeOf<T>}, Pool2d<T>); });
+  ForEachType(FloatTypes{}, [&]<typename T>() {
+    registry.Add({.dtype = kDTypeOf<T>}, Pool2d<T>);
+    registry.Add({.dtype = kDTypeOf<T>}, ResizeAxis<T>);
+  });
   registry.Add({}, NearestInterp);
 }
 

@@ -1,0 +1,37 @@
+// The math that the gradient rules of ops that move or multiply elements have in common. All of it
+// works under unknown dims.
+
+#ifndef PROA_PHI_OPS_ADJOINT_H_
+#define PROA_PHI_OPS_ADJOINT_H_
+
+#include "proa/phi/ops/emitter.h"
+#include "proa/phi/ops/math_arguments.h"
+#include "proa/phi/ops/rules.h"
+
+namespace proa::phi::adjoint {
+
+// Sets the gradient of an input that was broadcast to the shape of `gradient`.
+void SetSummed(GradientContext& context, int input, const Operand& gradient);
+
+// Zeros of an input's dtype and shape.
+Operand Zeros(const GradientContext& context, int input);
+
+// As one int64 tensor of rank 1.
+Operand Joined(Emitter& emitter, const math::Ints& ints);
+
+// The row-major index of each element of a tensor of `shape`, as int64.
+Operand Positions(Emitter& emitter, const math::Ints& shape);
+
+// Factors, or their products, with the zeros counted apart, so that one can be divided out again.
+struct Factors {
+  static Factors Of(const Operand& x);
+  // Of a product: that of all its factors but `factor`.
+  Operand Without(const Factors& factor) const;
+
+  Operand nonzero;  // With 1 in the place of each 0.
+  Operand zeros;    // As int64.
+};
+
+}  // namespace proa::phi::adjoint
+
+#endif  // PROA_PHI_OPS_ADJOINT_H_
