@@ -42,20 +42,23 @@ struct Executor::Shared {
         threads(options.threads),
         tensor_cache(std::make_shared<CachingAllocator>(HostAllocator::Default(),
                                                         options.tensor_cache_bytes)),
-        allocator(tensor_cache),
+        allocator(options.allocator != nullptr ? options.allocator : tensor_cache),
+        arena_source(options.allocator),
         bindings(options.binding_cache_bytes) {}
 
   Workspace TakeWorkspace() {
     const std::scoped_lock lock(mutex);
-    if (idle.empty()) return {.tensors = std::vector<Tensor>(plan->values.size())};
+    if (idle.empty()) {
+      return {.arena_source = arena_source != nullptr ? arena_source : HostAllocator::Default(),
+              .tensors = std::vector<Tensor>(plan->values.size())};
+    }
     Workspace workspace = std::move(idle.back());
     idle.pop_back();
     return workspace;
   }
 
-  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> inputs,
+  absl::StatusOr<std::vector<Tensor>> Run(std::vector<Tensor> values,
                                           std::vector<KernelCall>* profile) {
-    std::vector<Tensor> values(inputs.begin(), inputs.end());
     // A run that fails takes its workspace with it, along with whatever it had half made.
     Workspace workspace = TakeWorkspace();
     Team team(threads);
@@ -65,6 +68,7 @@ struct Executor::Shared {
       if (output.unique()) continue;
       PROA_ASSIGN_OR_RETURN(output, Tensor::CopyOf(output.view(), allocator));
     }
+    if (arena_source != nullptr) workspace.arena.reset();
     const std::scoped_lock lock(mutex);
     idle.push_back(std::move(workspace));
     return values;
@@ -74,7 +78,8 @@ struct Executor::Shared {
   const Schedule schedule;
   const int threads;
   const std::shared_ptr<CachingAllocator> tensor_cache;
-  const std::shared_ptr<Allocator> allocator;  // The same.
+  const std::shared_ptr<Allocator> allocator;     // The same, unless one was given.
+  const std::shared_ptr<Allocator> arena_source;  // Null unless one was given.
   BindingCache bindings;
   std::mutex mutex;
   std::vector<Workspace> idle;
@@ -91,7 +96,16 @@ absl::StatusOr<std::vector<Tensor>> Executor::Run(absl::Span<const Tensor> input
                                                   std::vector<KernelCall>* profile) const {
   PROA_RETURN_IF_ERROR(CheckInputs(plan(), inputs));
   try {
-    return shared_->Run(inputs, profile);
+    return shared_->Run({inputs.begin(), inputs.end()}, profile);
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("out of memory");
+  }
+}
+
+absl::StatusOr<std::vector<Tensor>> Executor::Consume(std::vector<Tensor> inputs) const {
+  PROA_RETURN_IF_ERROR(CheckInputs(plan(), inputs));
+  try {
+    return shared_->Run(std::move(inputs), nullptr);
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError("out of memory");
   }

@@ -21,6 +21,8 @@ struct ExecutorOptions {
   size_t binding_cache_bytes = size_t{32} << 20;
   // The bound on the memory of freed outputs that is kept for the next run's.
   size_t tensor_cache_bytes = size_t{64} << 20;
+  // If set, outputs and arenas come from it, and no arena is kept between runs.
+  std::shared_ptr<Allocator> allocator;
 };
 
 struct ExecutorStats {
@@ -41,6 +43,9 @@ class Executor {
   // output is the caller's alone. After an error the executor works as before.
   absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> inputs,
                                           std::vector<KernelCall>* profile = nullptr) const;
+  // The same, but an input is let go after the last segment that reads it, and may be overwritten
+  // if nobody else holds it.
+  absl::StatusOr<std::vector<Tensor>> Consume(std::vector<Tensor> inputs) const;
 
   // Where outputs come from. Inputs and copies that come from it too are spared page faults.
   std::shared_ptr<Allocator> allocator() const;

@@ -136,7 +136,7 @@ absl::Status Interpreter::PlaceBuffers(const SegmentBuffers& buffers, const Bind
   std::shared_ptr<Storage>& arena = workspace_.arena;
   if (arena == nullptr || arena->bytes() < binding.arena_bytes) {
     arena.reset();
-    PROA_ASSIGN_OR_RETURN(arena, Storage::Allocate(HostAllocator::Default(), binding.arena_bytes));
+    PROA_ASSIGN_OR_RETURN(arena, Storage::Allocate(workspace_.arena_source, binding.arena_bytes));
   }
   workspace_.addresses.resize(buffers.buffers.size());
   workspace_.heap.resize(buffers.buffers.size());

@@ -21,6 +21,7 @@ namespace proa::phi {
 // A run's own memory, which the next run reuses. Nothing in the arena outlives a segment, so all
 // segments share it.
 struct Workspace {
+  std::shared_ptr<Allocator> arena_source;
   std::shared_ptr<Storage> arena;
   std::vector<Tensor> tensors;  // By ValueId: what passes between instructions.
   std::string key;

@@ -77,6 +77,7 @@ proa_cc_library(
         "//phi/core:kernel_registry",
         "//phi/core:op",
         "//phi/kernels/reference",
+        "//phi/kernels/reference:declarations",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
         "@abseil-cpp//absl/cleanup:cleanup",
@@ -356,6 +357,7 @@ proa_cc_library(
         ":gemm",
         ":grain",
         ":matmul_op",
+        ":transpose",
         "//phi/core:kernel_registry",
         "//phi/core:status",
     ],
@@ -369,6 +371,7 @@ proa_cc_library(
     deps = [
         ":grain",
         ":tile_epilogue",
+        ":transpose",
         ":vector_math",
         "//phi/core:status",
         "//phi/core:tensor",
@@ -427,5 +430,214 @@ proa_cc_test(
         "//phi/ops:recurrent",
         "//phi/ops:resample",
         "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_library(
+    name = "activation_grad",
+    srcs = ["activation_grad.cc"],
+    hdrs = ["activation_grad.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":grain",
+        ":shaped_kernel",
+        ":vector_math",
+        "//phi/core:kernel_registry",
+        "//phi/ops:backward",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
+    name = "batch_norm",
+    srcs = ["batch_norm.cc"],
+    hdrs = ["batch_norm.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":grain",
+        ":vector_math",
+        "//phi/core:kernel_registry",
+        "//phi/ops:backward",
+        "//phi/ops:norm",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
+    name = "cross_entropy",
+    srcs = ["cross_entropy.cc"],
+    hdrs = ["cross_entropy.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":grain",
+        ":shaped_kernel",
+        ":vector_math",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:loss",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
+    name = "fed_conv",
+    srcs = ["fed_conv.cc"],
+    hdrs = ["fed_conv.h"],
+    deps = [
+        ":conv_op",
+        ":epilogue",
+        ":planar_conv",
+        ":shaped_kernel",
+        ":strided_copy",
+        ":transpose",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:backward",
+    ],
+)
+
+proa_cc_library(
+    name = "layer_norm_grad",
+    srcs = ["layer_norm_grad.cc"],
+    hdrs = ["layer_norm_grad.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":grain",
+        ":shaped_kernel",
+        ":vector_math",
+        "//phi/core:kernel_registry",
+        "//phi/ops:backward",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
+    name = "optimizer",
+    srcs = ["optimizer.cc"],
+    hdrs = ["optimizer.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":grain",
+        ":vector_math",
+        "//phi/core:kernel_registry",
+        "//phi/ops:optimizer",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
+    name = "planar_conv",
+    srcs = ["planar_conv.cc"],
+    hdrs = ["planar_conv.h"],
+    deps = [
+        ":gemm",
+        ":grain",
+        ":strided_copy",
+        ":transpose",
+        ":unfold",
+        "//phi/core:allocator",
+        "//phi/core:thread_pool",
+        "//phi/ops:window",
+    ],
+)
+
+proa_cc_library(
+    name = "planar_pool",
+    srcs = ["planar_pool.cc"],
+    hdrs = ["planar_pool.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":grain",
+        ":shaped_kernel",
+        ":vector_math",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:backward",
+        "//phi/ops:resample",
+        "//phi/ops:window",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
+    name = "shaped_kernel",
+    hdrs = ["shaped_kernel.h"],
+    deps = [
+        "//phi/core:kernel",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_library(
+    name = "sum_to",
+    srcs = ["sum_to.cc"],
+    hdrs = ["sum_to.h"],
+    deps = [
+        ":axis_sum",
+        ":shaped_kernel",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:broadcast",
+    ],
+)
+
+proa_cc_library(
+    name = "training",
+    srcs = ["training.cc"],
+    hdrs = ["training.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":activation_grad",
+        ":batch_norm",
+        ":cross_entropy",
+        ":fed_conv",
+        ":layer_norm_grad",
+        ":optimizer",
+        ":planar_pool",
+        ":sum_to",
+        "//phi/core:kernel_registry",
+    ],
+)
+
+proa_cc_test(
+    name = "training_test",
+    deps = [
+        ":testing",
+        ":training",
+        "//phi/core:evaluate",
+        "//phi/ops:backward",
+        "//phi/ops:broadcast",
+        "//phi/ops:conv",
+        "//phi/ops:fused",
+        "//phi/ops:loss",
+        "//phi/ops:norm",
+        "//phi/ops:optimizer",
+        "//phi/ops:resample",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_library(
+    name = "unfold",
+    srcs = ["unfold.cc"],
+    hdrs = ["unfold.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":vector_math",
+        "//phi/ops:window",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
+    name = "transpose",
+    srcs = ["transpose.cc"],
+    hdrs = ["transpose.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":vector_math",
+        "@highway//:hwy",
     ],
 )

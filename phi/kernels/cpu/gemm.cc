@@ -6,6 +6,7 @@
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cpu/grain.h"
+#include "proa/phi/kernels/cpu/transpose.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "phi/kernels/cpu/gemm.cc"
@@ -182,6 +183,16 @@ void Multiply(const Gemm& gemm, const GemmRows& rows, const float* packed, Inter
   }
 }
 
+// Each row is padded with zeros to whole vectors.
+void PackRows(const float* from, int64_t stride, int64_t rows, int64_t columns, float* to) {
+  for (int64_t row = 0; row < rows; ++row, from += stride) {
+    ForEachVector(columns, [&](int64_t i, auto lanes) HWY_ATTR {
+      hn::Store(lanes.Load(from + i), kFloats, to);
+      to += kLanes;
+    });
+  }
+}
+
 int64_t LaneCount() { return kLanes; }
 
 // With 16 registers 6 x 2 is the better tile, and 4 x 3 only saves a panel of one vector.
@@ -198,6 +209,7 @@ namespace proa::phi::cpu {
 namespace {
 
 HWY_EXPORT(Multiply);
+HWY_EXPORT(PackRows);
 HWY_EXPORT(LaneCount);
 HWY_EXPORT(PanelCount);
 
@@ -219,20 +231,19 @@ size_t Gemm::packed_bytes() const {
   return AlignUp(CeilDiv(columns_, lanes_) * lanes_ * (depth_ + 1) * sizeof(float));
 }
 
-void Gemm::Pack(const float* matrix, bool transposed, const float* bias, float* packed) const {
-  for (int64_t panel = 0; panel < panels_; ++panel) {
+void Gemm::Pack(const float* matrix, bool transposed, const float* bias, Interval panels,
+                float* packed) const {
+  for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
     const auto [first, end] = Panel(panel);
     const int64_t width = end - first;
     const int64_t real = std::min(end, columns_) - first;
-    std::fill_n(packed, real < width ? width * (depth_ + 1) : width, 0.0F);
-    if (bias != nullptr) std::copy_n(bias + first, real, packed);
-    packed += width;
-    for (int64_t k = 0; k < depth_; ++k, packed += width) {
-      if (transposed) {
-        for (int64_t j = 0; j < real; ++j) packed[j] = matrix[(first + j) * depth_ + k];
-      } else {
-        std::copy_n(matrix + k * columns_ + first, real, packed);
-      }
+    float* to = packed + first * (depth_ + 1);
+    std::fill_n(to, real < width && transposed ? width * (depth_ + 1) : width, 0.0F);
+    if (bias != nullptr) std::copy_n(bias + first, real, to);
+    if (transposed) {
+      TransposeMatrix(matrix + first * depth_, depth_, to + width, width, depth_, real);
+    } else {
+      HWY_DYNAMIC_DISPATCH(PackRows)(matrix + first, columns_, depth_, real, to + width);
     }
   }
 }

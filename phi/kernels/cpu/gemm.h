@@ -60,7 +60,12 @@ class Gemm {
   size_t packed_bytes() const;
 
   // `matrix` is [depth, columns], or [columns, depth] if `transposed`. `bias` may be null.
-  void Pack(const float* matrix, bool transposed, const float* bias, float* packed) const;
+  void Pack(const float* matrix, bool transposed, const float* bias, float* packed) const {
+    Pack(matrix, transposed, bias, {0, panels_}, packed);
+  }
+  // Just these panels, each at its own place in `packed`.
+  void Pack(const float* matrix, bool transposed, const float* bias, Interval panels,
+            float* packed) const;
   absl::StatusOr<Tensor> Packed(const float* matrix, bool transposed, const float* bias) const;
 
   // Writes the columns of `panels`, on the calling thread.

@@ -9,6 +9,7 @@
 #include "proa/phi/kernels/cpu/gemm.h"
 #include "proa/phi/kernels/cpu/grain.h"
 #include "proa/phi/kernels/cpu/matmul_op.h"
+#include "proa/phi/kernels/cpu/transpose.h"
 
 namespace proa::phi::cpu {
 namespace {
@@ -66,13 +67,13 @@ class BoundMatmul final : public BoundKernel {
     auto* rows = reinterpret_cast<float*>(args.scratch + epilogue_.scratch_bytes());
     const int64_t m = dims_.m;
     const int64_t k = dims_.k;
-    args.team.ParallelFor(Product(dims_.x_batch) * m, GrainFor(k),
-                          [&](int64_t begin, int64_t end, int) {
-                            for (int64_t row = begin; row < end; ++row) {
-                              const int64_t first = row / m * k * m + row % m;
-                              for (int64_t i = 0; i < k; ++i) rows[row * k + i] = x[first + i * m];
-                            }
-                          });
+    args.team.ParallelFor(
+        Product(dims_.x_batch) * m, GrainFor(k), [&](int64_t begin, int64_t end, int) {
+          for (int64_t row = begin, count = 0; row < end; row += count) {
+            count = std::min(end - row, m - row % m);
+            TransposeMatrix(x + row / m * k * m + row % m, m, rows + row * k, k, count, k);
+          }
+        });
     return rows;
   }
 
@@ -88,7 +89,7 @@ class BoundMatmul final : public BoundKernel {
       const int64_t count = std::min(share.end, (index + 1) * dims_.m) - row;
       if (const int64_t wanted = dims_.YMatrix(index); wanted != held) {
         gemm_.Pack(y + wanted * dims_.k * dims_.n, dims_.transpose_y, op_.fusion.Bias(args),
-                   packed);
+                   split_.Panels(task), packed);
         held = wanted;
       }
       const float* first = x + (dims_.XMatrix(index) * dims_.m + row % dims_.m) * dims_.k;
