@@ -27,6 +27,32 @@ proa_cc_library(
     ],
 )
 
+proa_cc_library(
+    name = "training",
+    srcs = ["training.cc"],
+    hdrs = ["training.h"],
+    deps = [
+        "//ir/core:program",
+        "//passes/autodiff:detach",
+        "//passes/decompose",
+        "//passes/fuse",
+        "//passes/lower",
+        "//passes/manager:pass",
+        "//passes/manager:pass_manager",
+        "//passes/simplify:canonicalize",
+        "//passes/simplify:cse",
+        "//passes/simplify:dead_code",
+        "//passes/simplify:fold_constants",
+        "//passes/simplify:fold_shapes",
+        "//passes/simplify:permutation",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:rules",
+        "//phi/runtime:plan",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
 cc_library(
     name = "passes",
     deps = [

@@ -88,6 +88,7 @@ std::optional<Expression> ExpressionOf(const ir::Operation& operation) {
   if (!chain) return std::nullopt;
   std::vector<ir::Value> inputs = operation.operands();
   inputs.resize(chain->inputs);
+  if (inputs[0].meta().dtype != phi::DType::kFloat32) return std::nullopt;  // abs of a complex.
   return AbsorbNumber({*std::move(chain), std::move(inputs)});
 }
 

@@ -19,6 +19,8 @@ using Ids = absl::InlinedVector<ValueId, 2>;
 
 class Flattener {
  public:
+  explicit Flattener(bool segment_per_step) : segment_per_step_(segment_per_step) {}
+
   absl::StatusOr<phi::Plan> Run(const ir::Program& program) && {
     PROA_RETURN_IF_ERROR(FlattenBlock(program.body(), plan_.main));
     return std::move(plan_);
@@ -65,6 +67,7 @@ class Flattener {
     for (ir::Operation* operation : block) {
       if (!operation->def().has(phi::Trait::kStructural)) {
         steps.push_back(MakeStep(*operation));
+        if (segment_per_step_) flush();
       } else if (operation->region_count() == 0) {
         PROA_RETURN_IF_ERROR(Wire(operation, routine));
       } else {
@@ -142,12 +145,15 @@ class Flattener {
     return absl::OkStatus();
   }
 
+  bool segment_per_step_;
   phi::Plan plan_;
   absl::flat_hash_map<ir::Value, Ids> ids_;
 };
 
 }  // namespace
 
-absl::StatusOr<phi::Plan> Flatten(const ir::Program& program) { return Flattener().Run(program); }
+absl::StatusOr<phi::Plan> Flatten(const ir::Program& program, bool segment_per_step) {
+  return Flattener(segment_per_step).Run(program);
+}
 
 }  // namespace proa::passes

@@ -8,7 +8,7 @@
 namespace proa::passes {
 
 // The program as a plan without kernels. Vectors disappear: each of their tensors is a value.
-absl::StatusOr<phi::Plan> Flatten(const ir::Program& program);
+absl::StatusOr<phi::Plan> Flatten(const ir::Program& program, bool segment_per_step = false);
 
 }  // namespace proa::passes
 

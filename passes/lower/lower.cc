@@ -72,7 +72,7 @@ void DropAbsorbed(const Step& step, Plan& plan, std::vector<int>& readers) {
 absl::StatusOr<std::shared_ptr<const Plan>> Lower(std::unique_ptr<ir::Program> program,
                                                   const phi::KernelRegistry& kernels,
                                                   const LowerOptions& options) {
-  PROA_ASSIGN_OR_RETURN(Plan plan, Flatten(*program));
+  PROA_ASSIGN_OR_RETURN(Plan plan, Flatten(*program, options.segment_per_step));
   program.reset();
 
   std::vector<Step*> steps;

@@ -15,6 +15,9 @@ struct LowerOptions {
   std::vector<phi::Backend> backends = {phi::Backend::kCpu,
                                         phi::Backend::kReference};  // By preference.
   int threads = 1;
+  // Makes each step a segment. A run then holds only the tensors that it has yet to read, its
+  // inputs among them, and its arena only scratch space.
+  bool segment_per_step = false;
 };
 
 // The static build: picks and prepares a kernel for every op, inside control flow too, and runs

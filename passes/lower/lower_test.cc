@@ -101,6 +101,39 @@ TEST(StaticBuild, KnowsEveryKernelDTypeLayoutAndDeviceWithoutRunningAKernel) {
   EXPECT_GT(runs, 0);
 }
 
+TEST(StaticBuild, KnowsTheDTypesOfUnusualOutputs) {
+  int runs = 0;
+  phi::KernelRegistry kernels;
+  for (const phi::OpDef* def : ir::StandardOps().ops())
+    Observed::Register(kernels, *def, [&](const auto&) { ++runs; });
+  const auto plan = Ok(Lower(ParseWithWeights(R"(
+    %x = data(name="x") : f64[?,16]
+    %w = data(name="w") : f64[16]
+    %narrow = searchsorted(%w, %x, out_int32=true)
+    %wide = searchsorted(%w, %x)
+    %spectrum = stft(%x, %w, n_fft=16, hop_length=4)
+    %signal = fft_c2r(%spectrum, axes=[1])
+    %rows, %order, %seed = shuffle_batch(%x)
+    %back = shuffle_batch_grad(%order, %rows)
+    %normed, %summed, %mean, %variance = fused_bias_residual_layernorm(%x, _, %x, %w, %w)
+    %m1, %m2, %p1, %p2, %step, %offsets = fused_lamb_init([%w, %w])
+    fetch(%normed, name="y"))"),
+                             kernels));
+  std::vector<std::string> steps;
+  ForEachStep(plan->main, [&](const phi::Step& step) {
+    EXPECT_NE(step.kernel, nullptr);
+    steps.emplace_back(step.op.name());
+    for (const auto output : step.outputs)
+      absl::StrAppend(&steps.back(), " ", plan->values[output].meta.dtype);
+  });
+  EXPECT_THAT(steps, ElementsAre("searchsorted int32", "searchsorted int64", "stft complex128",
+                                 "fft_c2r float64", "shuffle_batch float64 int64 int64",
+                                 "shuffle_batch_grad float64",
+                                 "fused_bias_residual_layernorm float64 float64 float32 float32",
+                                 "fused_lamb_init float64 float64 float64 float64 int64 int64"));
+  EXPECT_EQ(runs, 0);
+}
+
 TEST(StaticBuild, ListsEveryOpWithoutAKernel) {
   EXPECT_EQ(
       ErrorOf(

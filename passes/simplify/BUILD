@@ -19,7 +19,7 @@ proa_cc_library(
         "//ir/ops:elementwise",
         "//ir/ops:linalg",
         "//ir/ops:manipulation",
-        "//ir/ops:norm",
+        "//ir/ops:random",
         "//ir/rewrite:match",
         "//ir/rewrite:rewriter",
         "//passes/manager:pass",
@@ -44,6 +44,7 @@ proa_cc_library(
     srcs = ["dead_code.cc"],
     hdrs = ["dead_code.h"],
     deps = [
+        "//ir/core:program",
         "//ir/rewrite:rewriter",
         "//passes/manager:pass",
     ],

@@ -3,10 +3,9 @@
 #include "proa/ir/rewrite/rewriter.h"
 
 namespace proa::passes {
-namespace {
 
 // Backward, so that one pass takes a whole dead chain.
-bool Sweep(const ir::Block& block) {
+bool EraseDeadCode(const ir::Block& block) {
   bool changed = false;
   for (ir::Operation* operation = block.back(); operation != nullptr;) {
     ir::Operation* previous = operation->previous();
@@ -14,18 +13,17 @@ bool Sweep(const ir::Block& block) {
       operation->Erase();
       changed = true;
     } else {
-      for (int i = 0; i < operation->region_count(); ++i) changed |= Sweep(operation->region(i));
+      for (int i = 0; i < operation->region_count(); ++i)
+        changed |= EraseDeadCode(operation->region(i));
     }
     operation = previous;
   }
   return changed;
 }
 
-}  // namespace
-
 Pass EliminateDeadCode() {
   return {"dce", "Erases what nothing uses.",
-          [](ir::Program& program) { return Sweep(program.body()); }};
+          [](ir::Program& program) { return EraseDeadCode(program.body()); }};
 }
 
 }  // namespace proa::passes

@@ -6,7 +6,7 @@
 #include "proa/ir/ops/conv_ops.h"
 #include "proa/ir/ops/elementwise_ops.h"
 #include "proa/ir/ops/linalg_ops.h"
-#include "proa/ir/ops/norm_ops.h"
+#include "proa/ir/ops/random_ops.h"
 #include "proa/ir/rewrite/match.h"
 #include "proa/passes/simplify/canonicalize.h"
 #include "proa/passes/simplify/permutation.h"

@@ -24,6 +24,7 @@ proa_cc_library(
         "//phi/core:evaluate",
         "//phi/core:kernel_registry",
         "//phi/kernels/reference",
+        "//phi/kernels/reference:declarations",
         "//phi/ops:creation",
         "//phi/runtime:executor",
         "//phi/runtime:plan",

@@ -1,0 +1,127 @@
+#include "proa/passes/autodiff/activity.h"
+
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "proa/ir/ops/builtin.h"
+#include "proa/ir/ops/control_flow.h"
+#include "proa/passes/autodiff/detach.h"
+
+namespace proa::passes {
+namespace {
+
+using Flow = absl::FunctionRef<void(Slot from, Slot to)>;
+using Graph = absl::flat_hash_map<Slot, std::vector<Slot>>;
+
+// The member number of a made-up slot at which many flows meet, which keeps their count linear.
+constexpr int kJunction = -1;
+
+bool IsDifferentiable(Slot slot) {
+  return slot.member == kJunction || passes::IsDifferentiable(slot.meta().dtype);
+}
+
+void StructuralFlows(const ir::Operation& operation, Flow flow) {
+  for (const ir::Value result : operation.results()) {
+    const int i = result.index();
+    if (operation.is<ir::CombineAttrs>()) {
+      for (int j = 0; j < operation.operand_count(); ++j) flow({operation.operand(j)}, {result, j});
+    } else if (operation.is<ir::UnpackAttrs>()) {
+      flow({operation.operand(0), i}, {result});
+    } else if (operation.is<ir::MemberAttrs>()) {
+      flow({operation.operand(0), operation.op().as<ir::MemberAttrs>().index}, {result});
+    } else if (operation.is<DetachAttrs>()) {
+      if (operation.operand_count() > 1) flow({operation.operand(1)}, {result});
+    } else if (operation.is<ir::IfAttrs>()) {
+      for (const int branch : {0, 1}) flow({operation.region(branch).back()->operand(i)}, {result});
+    } else if (operation.is<ir::WhileAttrs>()) {
+      const Slot carried{result, kJunction};
+      flow({operation.operand(i + 1)}, carried);
+      flow({operation.region(0).back()->operand(i + 1)}, carried);
+      flow(carried, {operation.region(0).argument(i)});
+      flow(carried, {result});
+    }
+  }
+}
+
+void OpFlows(const ir::Operation& operation, const phi::RuleRegistry& rules, Flow flow) {
+  const phi::GradientRule* rule = rules.GradientOf(operation.def());
+  if (operation.result_count() == 0 || (rule != nullptr && rule->run == nullptr)) return;
+  const Slot junction{operation.result(), kJunction};
+  for (int i = 0; i < operation.operand_count(); ++i) {
+    // As in Paddle, a mutable attribute takes no gradient.
+    if (operation.def().inputs[i].kind == phi::OperandKind::kScalar) continue;
+    for (int j = 0; j < SlotCount(operation.operand(i)); ++j)
+      flow({operation.operand(i), j}, junction);
+  }
+  for (const ir::Value result : operation.results()) {
+    for (int j = 0; j < SlotCount(result); ++j) flow(junction, {result, j});
+  }
+}
+
+void ForEachFlow(const ir::Operation& operation, const phi::RuleRegistry& rules, Flow flow) {
+  const auto filtered = [&](Slot from, Slot to) {
+    if (IsDifferentiable(from) && IsDifferentiable(to)) flow(from, to);
+  };
+  if (operation.def().has(phi::Trait::kStructural)) {
+    StructuralFlows(operation, filtered);
+  } else {
+    OpFlows(operation, rules, filtered);
+  }
+}
+
+absl::flat_hash_set<Slot> Reachable(const Graph& graph, absl::Span<const ir::Value> starts,
+                                    const absl::flat_hash_set<ir::Value>& stops) {
+  absl::flat_hash_set<Slot> reached;
+  std::vector<Slot> pending;
+  for (const ir::Value start : starts) pending.push_back({start});
+  while (!pending.empty()) {
+    const Slot slot = pending.back();
+    pending.pop_back();
+    const bool stopped = slot.member != kJunction && stops.contains(slot.value);
+    if (stopped || !IsDifferentiable(slot) || !reached.insert(slot).second) continue;
+    if (const auto next = graph.find(slot); next != graph.end()) {
+      pending.insert(pending.end(), next->second.begin(), next->second.end());
+    }
+  }
+  return reached;
+}
+
+}  // namespace
+
+Activity::Activity(const ir::Block& block, const phi::RuleRegistry& rules,
+                   const GradientRequest& request)
+    : rules_(rules) {
+  Graph forward;
+  Graph backward;
+  block.Walk([&](const ir::Operation* operation) {
+    ForEachFlow(*operation, rules, [&](Slot from, Slot to) {
+      forward[from].push_back(to);
+      backward[to].push_back(from);
+    });
+  });
+  active_ = Reachable(forward, request.inputs, request.stop_gradient);
+  const absl::flat_hash_set<Slot> useful =
+      Reachable(backward, request.outputs, request.stop_gradient);
+  absl::erase_if(active_, [&](Slot slot) { return !useful.contains(slot); });
+}
+
+bool Activity::flows_through(const ir::Operation& operation) const {
+  return contains({operation.result(), kJunction});
+}
+
+void Activity::Add(absl::Span<ir::Operation* const> operations) {
+  for (const ir::Operation* operation : operations) {
+    ForEachFlow(*operation, rules_, [&](Slot from, Slot to) {
+      if (contains(from)) active_.insert(to);
+    });
+  }
+}
+
+void Activity::Remove(absl::Span<ir::Operation* const> operations) {
+  for (const ir::Operation* operation : operations) {
+    ForEachFlow(*operation, rules_, [&](Slot /*from*/, Slot to) { active_.erase(to); });
+  }
+}
+
+}  // namespace proa::passes

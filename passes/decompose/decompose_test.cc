@@ -1,0 +1,48 @@
+#include "proa/passes/decompose/decompose.h"
+
+#include "gmock/gmock.h"
+#include "proa/passes/testing/harness.h"
+#include "proa/phi/ops/register_rules.h"
+#include "proa/phi/testing/tensors.h"
+
+namespace proa::passes {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class DecomposeTest : public ::testing::Test {
+ protected:
+  DecomposeTest() { phi::RegisterRules(rules); }
+
+  phi::RuleRegistry rules;
+};
+
+constexpr std::string_view kComposites = R"(%x = data(name="x") : f32[?,?]
+  %a = gelu(%x) %b = softmax(%a) fetch(%b, name="y"))";
+
+TEST_F(DecomposeTest, ReplacesCompositesUnderUnknownDims) {
+  EXPECT_THAT(After({Decompose(rules)}, kComposites),
+              AllOf(HasSubstr("erf"), Not(HasSubstr("gelu")), Not(HasSubstr("softmax"))));
+}
+
+TEST_F(DecomposeTest, FollowsItsLists) {
+  const auto only_gelu_goes = AllOf(Not(HasSubstr("gelu")), HasSubstr("softmax"));
+  EXPECT_THAT(After({Decompose(rules, {.allow = {"pd_op.gelu"}})}, kComposites), only_gelu_goes);
+  EXPECT_THAT(After({Decompose(rules, {.deny = {"softmax"}})}, kComposites), only_gelu_goes);
+}
+
+TEST_F(DecomposeTest, FillsLikeATensorOfUnknownDims) {
+  EXPECT_THAT(After({Decompose(rules)}, R"(%x = data(name="x") : f32[?,3,?]
+                %y = full_like(%x, 2.5) fetch(%y, name="y"))"),
+              AllOf(HasSubstr("full_with_tensor"), Not(HasSubstr("full_like"))));
+}
+
+TEST_F(DecomposeTest, LeavesPrimitives) {
+  ExpectUnchanged(Decompose(rules),
+                  R"(%x = data(name="x") : f32[?] %y = exp(%x) fetch(%y, name="y"))");
+}
+
+}  // namespace
+}  // namespace proa::passes
