@@ -282,6 +282,7 @@ proa_cc_library(
     deps = [
         ":wire",
         "//phi/core:status",
+        "//phi/core:tensor",
         "//phi/core:tensor_meta",
         "@abseil-cpp//absl/status:statusor",
     ],
@@ -303,6 +304,8 @@ proa_cc_library(
     hdrs = ["write_file.h"],
     visibility = ["//tools/proa:__pkg__"],
     deps = [
+        "//phi/core:status",
+        "@abseil-cpp//absl/cleanup:cleanup",
         "@abseil-cpp//absl/status:status",
         "@abseil-cpp//absl/strings:strings",
         "@abseil-cpp//absl/types:span",
@@ -365,5 +368,45 @@ proa_cc_test(
         ":testing",
         "//phi/testing:tensors",
         "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "export",
+    srcs = ["export.cc"],
+    hdrs = ["export.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":model",
+        ":pir_writer",
+        ":tensor_desc",
+        ":write_file",
+        "//ir/core:program",
+        "//passes/decompose",
+        "//phi/core:status",
+        "//phi/ops:rules",
+        "@abseil-cpp//absl/container:flat_hash_set",
+        "@abseil-cpp//absl/status:status",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "pir_writer",
+    srcs = ["pir_writer.cc"],
+    hdrs = ["pir_writer.h"],
+    deps = [
+        "//ir/core:program",
+        "//ir/ops:builtin",
+        "//ir/ops:control_flow",
+        "//phi/core:status",
+        "//phi/ops:creation",
+        "//phi/ops:emitter",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/container:flat_hash_set",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings:str_format",
+        "@abseil-cpp//absl/strings:strings",
+        "@simdjson",
     ],
 )

@@ -11,22 +11,43 @@ namespace proa::formats {
 
 using ::proa::phi::DType;
 
+namespace {
+
+constexpr auto kNumbers = std::to_array<std::pair<int, DType>>({
+    {-1, DType::kUndefined},
+    {0, DType::kBool},
+    {1, DType::kInt16},
+    {2, DType::kInt32},
+    {3, DType::kInt64},
+    {4, DType::kFloat16},
+    {5, DType::kFloat32},
+    {6, DType::kFloat64},
+    {20, DType::kUint8},
+    {21, DType::kInt8},
+    {22, DType::kBFloat16},
+    {23, DType::kComplex64},
+    {24, DType::kComplex128},
+});
+
+void AppendVarint(uint64_t value, std::string& out) {
+  for (; value >= 0x80; value >>= 7) out.push_back(static_cast<char>(value | 0x80));
+  out.push_back(static_cast<char>(value));
+}
+
+}  // namespace
+
+std::string TensorDescOf(const phi::Tensor& tensor) {
+  std::string message = "\x08";
+  AppendVarint(std::ranges::find(kNumbers, tensor.dtype(), &std::pair<int, DType>::second)->first,
+               message);
+  for (const int64_t size : tensor.shape()) {
+    message.push_back('\x10');
+    AppendVarint(size, message);
+  }
+  return message;
+}
+
 absl::StatusOr<DType> DTypeOfNumber(int64_t number) {
-  static constexpr auto kNumbers = std::to_array<std::pair<int, DType>>({
-      {-1, DType::kUndefined},
-      {0, DType::kBool},
-      {1, DType::kInt16},
-      {2, DType::kInt32},
-      {3, DType::kInt64},
-      {4, DType::kFloat16},
-      {5, DType::kFloat32},
-      {6, DType::kFloat64},
-      {20, DType::kUint8},
-      {21, DType::kInt8},
-      {22, DType::kBFloat16},
-      {23, DType::kComplex64},
-      {24, DType::kComplex128},
-  });
   for (const auto& [known, dtype] : kNumbers) {
     if (known == number) return dtype;
   }

@@ -2,11 +2,15 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
+#include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "proa/phi/core/status.h"
 
 namespace proa::formats {
 namespace {
@@ -42,6 +46,26 @@ absl::Status WriteFile(const fs::path& path, absl::Span<const std::string_view> 
     if (!status.ok() && file != nullptr) fs::remove(draft, ignored);
     return status;
   }
+}
+
+absl::Status WriteFiles(absl::Span<const FileContents> files) {
+  static std::atomic<int64_t> count = 0;
+  std::vector<fs::path> drafts;
+  const absl::Cleanup remove_drafts = [&] {
+    std::error_code ignored;
+    for (const fs::path& draft : drafts) fs::remove(draft, ignored);
+  };
+  for (const auto& [path, pieces] : files) {
+    drafts.push_back(path.parent_path() / absl::StrCat(".proa-", getpid(), "-set-", count++));
+    std::error_code ignored;
+    if (fs::is_directory(path, ignored)) return Invalid(path.string(), ": is a folder");
+    PROA_RETURN_IF_ERROR(WithContext(WriteFile(drafts.back(), pieces), path.string()));
+  }
+  for (size_t i = 0; i < files.size(); ++i) {
+    if (std::rename(drafts[i].c_str(), files[i].path.c_str()) != 0)
+      return WithContext(Failure(), files[i].path.string());
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace proa::formats

@@ -14,6 +14,14 @@ namespace proa::formats {
 absl::Status WriteFile(const std::filesystem::path& path,
                        absl::Span<const std::string_view> pieces);
 
+struct FileContents {
+  std::filesystem::path path;
+  absl::Span<const std::string_view> pieces;
+};
+
+// As WriteFile, but none replaces an old file until all are written. Errors name the file.
+absl::Status WriteFiles(absl::Span<const FileContents> files);
+
 }  // namespace proa::formats
 
 #endif  // PROA_FRONTEND_FORMATS_WRITE_FILE_H_

@@ -67,6 +67,7 @@ proa_cc_library(
         "//phi/core:status",
         "//phi/kernels/cpu",
         "//phi/kernels/reference",
+        "//phi/kernels/reference:declarations",
         "//phi/runtime:executor",
         "@abseil-cpp//absl/status:statusor",
     ],

@@ -63,6 +63,7 @@ phi::KernelRegistry StandardKernels() {
   phi::KernelRegistry kernels;
   phi::reference::RegisterKernels(kernels);
   phi::cpu::RegisterKernels(kernels);
+  phi::reference::RegisterCompositeKernels(kernels, phi::Backend::kCpu);
   return kernels;
 }
 

@@ -1,0 +1,67 @@
+#include "proa/frontend/formats/export.h"
+
+#include <cstdint>
+#include <deque>
+#include <set>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "proa/frontend/formats/pir_writer.h"
+#include "proa/frontend/formats/tensor_desc.h"
+#include "proa/frontend/formats/write_file.h"
+#include "proa/passes/decompose/decompose.h"
+#include "proa/phi/core/status.h"
+
+namespace proa::formats {
+namespace {
+
+bool PaddleLacks(const ir::Operation& operation) {
+  const phi::OpDef& def = operation.def();
+  if (def.has(phi::Trait::kStructural)) return false;
+  // Paddle's gradient and optimizer ops take other operands than ours.
+  constexpr auto kOurs = std::to_array<std::string_view>(
+      {"adam", "adamw", "fused_lamb", "fused_lamb_init", "lamb", "momentum", "resize_axis",
+       "scatter_axis_add", "sgd", "sum_to", "transfer_layout"});
+  return def.dialect != "pd_op" || def.name.ends_with("_grad") ||
+         std::ranges::count(kOurs, def.name) > 0;
+}
+
+// Two versions of 0 around an empty list of LoD levels, and then the description with its length.
+std::string RecordHeader(const phi::Tensor& tensor) {
+  const std::string description = TensorDescOf(tensor);
+  const auto length = static_cast<int32_t>(description.size());
+  return std::string(16, '\0').append(reinterpret_cast<const char*>(&length), sizeof(length)) +
+         description;
+}
+
+}  // namespace
+
+absl::Status SaveModel(ir::Program& program, const ModelFiles& files,
+                       const phi::RuleRegistry& rules,
+                       const absl::flat_hash_set<std::string>& trainable) {
+  PROA_RETURN_IF_ERROR(passes::Decompose(rules, {.only = PaddleLacks}).run(program).status());
+  std::set<std::string_view> lacking;
+  program.body().Walk([&](const ir::Operation* operation) {
+    if (PaddleLacks(*operation)) lacking.insert(operation->name());
+  });
+  if (!lacking.empty()) {
+    return Unsupported("Paddle's format cannot hold these ops: ", absl::StrJoin(lacking, ", "));
+  }
+  PROA_ASSIGN_OR_RETURN(const std::string json, ToPirJson(program, trainable));
+  const std::vector<std::string_view> text = {json};
+  std::deque<std::string> headers;
+  std::vector<std::string_view> records;
+  for (const auto& [name, tensor] : program.parameters()) {
+    records.push_back(headers.emplace_back(RecordHeader(tensor)));
+    records.emplace_back(reinterpret_cast<const char*>(tensor.raw()), tensor.bytes());
+  }
+  if (!records.empty()) return WriteFiles({{files.parameters, records}, {files.program, text}});
+  PROA_RETURN_IF_ERROR(WriteFiles({{files.program, text}}));
+  std::error_code absent;
+  std::filesystem::remove(files.parameters,
+                          absent);  // An earlier model's would be read with this one.
+  return absl::OkStatus();
+}
+
+}  // namespace proa::formats

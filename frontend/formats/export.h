@@ -1,0 +1,26 @@
+// Writes a program as Paddle saves one for inference: PIR JSON version 3, and a .pdiparams file.
+
+#ifndef PROA_FRONTEND_FORMATS_EXPORT_H_
+#define PROA_FRONTEND_FORMATS_EXPORT_H_
+
+#include <string>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/status.h"
+#include "proa/frontend/formats/model.h"
+#include "proa/ir/core/program.h"
+#include "proa/phi/ops/rules.h"
+
+namespace proa::formats {
+
+// Saves `program`, whose inputs and outputs are its data and fetch ops, and which has the value of
+// each parameter. Ops that Paddle lacks are first decomposed by `rules`, in place; an error lists
+// any that remain. Both files are written in full before either replaces an old one. A model with
+// no parameters has no parameters file. The folders must exist.
+absl::Status SaveModel(ir::Program& program, const ModelFiles& files,
+                       const phi::RuleRegistry& rules,
+                       const absl::flat_hash_set<std::string>& trainable = {});
+
+}  // namespace proa::formats
+
+#endif  // PROA_FRONTEND_FORMATS_EXPORT_H_
