@@ -1,0 +1,90 @@
+// The elements of an eager tensor: shared, versioned memory, seen through an offset and strides.
+
+#ifndef PROA_FRONTEND_EAGER_ARRAY_H_
+#define PROA_FRONTEND_EAGER_ARRAY_H_
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "absl/types/span.h"
+#include "proa/phi/core/allocator.h"
+#include "proa/phi/core/tensor.h"
+
+namespace proa::eager {
+
+// The memory that a tensor and its views share, and a count of the writes to it.
+class Buffer {
+ public:
+  // Uninitialized. Throws when out of memory.
+  explicit Buffer(size_t bytes);
+  explicit Buffer(std::shared_ptr<phi::Storage> storage)
+      : storage_(std::move(storage)), data_(storage_->data()), bytes_(storage_->bytes()) {}
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+
+  std::byte* data() const { return data_; }
+  size_t bytes() const { return bytes_; }
+  // Whether no phi::Tensor or foreign array that it was made from can see it.
+  bool exclusive() const {
+    return storage_ == nullptr || (storage_.use_count() == 1 && !storage_->borrowed());
+  }
+
+  uint64_t version() const { return version_.load(std::memory_order_relaxed); }
+  void MarkWritten() { version_.fetch_add(1, std::memory_order_relaxed); }
+
+ private:
+  std::shared_ptr<phi::Storage> storage_;
+  std::byte* data_;
+  size_t bytes_;
+  std::atomic<uint64_t> version_ = 0;
+  // Literals and other tiny tensors are so common that an allocation for each would show.
+  alignas(16) std::array<std::byte, 64> inline_;
+};
+
+// A view of a Buffer. Copies see the same elements.
+struct Array {
+  // These throw if the shape is invalid or memory runs out.
+  static Array Allocate(phi::DType dtype, absl::Span<const int64_t> shape,
+                        phi::Layout layout = phi::Layout::kNchw);
+  static Array CopyOf(const phi::TensorView& source);
+  // On the tensor's own memory.
+  static Array Share(const phi::Tensor& tensor);
+
+  bool dense() const { return strides.empty(); }
+  int64_t numel() const { return phi::Product(shape); }
+  size_t bytes() const { return numel() * SizeOf(dtype); }
+  std::byte* data() const { return buffer->data() + offset; }
+  // `strides`, spelled out for a dense array too.
+  phi::Shape AllStrides() const;
+  // Sets both, and notices if that makes it dense.
+  void SetGeometry(phi::Shape new_shape, phi::Shape new_strides);
+
+  // These are for a dense array. The tensor shares its memory, and keeps it alive.
+  phi::TensorView view() const { return {data(), shape, dtype, layout}; }
+  phi::Tensor AsTensor() const;
+
+  // The same elements under a shape of the same size, if strides can express that.
+  std::optional<Array> Reshaped(absl::Span<const int64_t> new_shape) const;
+
+  std::shared_ptr<Buffer> buffer;
+  int64_t offset = 0;  // In bytes.
+  phi::Shape shape;
+  phi::Shape strides;  // In elements. Empty if it is dense and row-major.
+  phi::DType dtype = phi::DType::kUndefined;
+  phi::Layout layout = phi::Layout::kNchw;
+};
+
+// Whether their spans of memory meet.
+bool Overlap(const Array& a, const Array& b);
+
+// They have one shape and dtype, and do not overlap. It does not mark the target as written.
+void CopyElements(const Array& source, const Array& target);
+
+}  // namespace proa::eager
+
+#endif  // PROA_FRONTEND_EAGER_ARRAY_H_

@@ -1,0 +1,109 @@
+#include "proa/frontend/eager/execution.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "proa/frontend/eager/context.h"
+#include "proa/frontend/eager/launch.h"
+#include "proa/frontend/eager/op_node.h"
+#include "proa/frontend/eager/tracer.h"
+#include "proa/frontend/eager/variable.h"
+#include "proa/frontend/eager/views.h"
+#include "proa/phi/core/status.h"
+
+namespace proa::eager {
+namespace {
+
+bool IsTakenByValue(const phi::OperandDef& def, const Variable& input) {
+  const bool is_attribute =
+      def.kind == phi::OperandKind::kScalar || def.kind == phi::OperandKind::kIntArray;
+  return (def.decides_shape || (is_attribute && input.literal())) &&
+         input.array().numel() <= phi::kMaxIntArray;
+}
+
+phi::OutputSet OptionalOutputs(const phi::OpDef& def) {
+  phi::OutputSet optional = 0;
+  for (size_t i = 0; i < def.outputs.size(); ++i) optional |= def.outputs[i].optional ? 1U << i : 0;
+  return optional;
+}
+
+}  // namespace
+
+phi::Emitter* Delegate(absl::Span<const phi::OperandList> inputs) {
+  if (Tracer* tracer = CurrentTracer()) return tracer;
+  for (const phi::OperandList& list : inputs) {
+    for (const phi::Operand& input : list) {
+      if (AsVariable(input) == nullptr) return &input.emitter();
+    }
+  }
+  return nullptr;
+}
+
+Execution::Execution(const phi::Op& op, absl::Span<const phi::OperandList> inputs,
+                     phi::OutputSet wanted)
+    : inputs_(inputs), call_{.op = op, .needs_kernel = !IsViewOp(op.def())} {
+  const phi::OpDef& def = op.def();
+  if (inputs.size() != def.inputs.size()) {
+    throw Error(
+        Invalid(def.name, ": takes ", def.inputs.size(), " inputs, but has ", inputs.size()));
+  }
+  if (GatherInputs() && GradEnabled()) {
+    rule_ = GetRegistries().rules.GradientOf(def);
+    recorded_ = rule_ == nullptr || rule_->run != nullptr;
+    if (rule_ != nullptr) wanted |= rule_->reads_outputs;
+    if (rule_ == nullptr) decomposition_ = GetRegistries().rules.DecompositionOf(def);
+    if (decomposition_ != nullptr) call_.needs_kernel = false;
+  }
+  call_.wanted = wanted & OptionalOutputs(def);
+  step_ = KernelCache::OfThisThread().Get(call_);
+  if (call_.needs_kernel && step_->kernel == nullptr) {
+    decomposition_ = GetRegistries().rules.DecompositionOf(def);
+  }
+}
+
+bool Execution::GatherInputs() {
+  const phi::OpDef& def = call_.op.def();
+  const bool reads_first = call_.needs_kernel && !def.has(phi::Trait::kShapeOnly);
+  bool requires_grad = false;
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    call_.arity.Append(inputs_[i].size());
+    for (const phi::Operand& input : inputs_[i]) {
+      const Variable& variable = Concrete(input);
+      requires_grad |= variable.requires_grad();
+      const Array* array = &variable.array();
+      if (!array->dense() && (i > 0 || reads_first)) {
+        array = &dense_copies_.emplace_front(DenseCopy(*array));
+      }
+      call_.inputs.push_back({array, IsTakenByValue(def.inputs[i], variable)});
+    }
+  }
+  return requires_grad;
+}
+
+bool Execution::is_plain() const {
+  return !recorded_ && step_->kernel != nullptr && !call_.op.def().has(phi::Trait::kDataDependent);
+}
+
+phi::OperandLists Execution::Run(absl::Span<const Array> destinations) {
+  if (decomposition_ != nullptr) return decomposition_(call_.op, inputs_);
+  absl::InlinedVector<Array, 1> arrays(step_->outputs.size());
+  if (call_.needs_kernel) {
+    std::ranges::copy(destinations, arrays.begin());
+    Launch(*step_, call_, absl::MakeSpan(arrays));
+  } else {
+    arrays[0] = MakeView(*step_, call_);
+  }
+  const phi::Arity& arity = step_->output_arity;
+  phi::OperandLists outputs(arity.size());
+  bool differentiable = false;
+  for (int i = 0; i < arity.size(); ++i) {
+    for (int at = arity.start(i); at < arity.start(i + 1) && step_->outputs[at].used; ++at) {
+      differentiable |= IsDifferentiable(arrays[at].dtype);
+      outputs[i].push_back(FromArray(std::move(arrays[at])));
+    }
+  }
+  if (recorded_ && differentiable) RecordOp(std::move(step_), rule_, call_, inputs_, outputs);
+  return outputs;
+}
+
+}  // namespace proa::eager

@@ -1,0 +1,229 @@
+#include "proa/frontend/eager/in_place.h"
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "proa/frontend/eager/context.h"
+#include "proa/frontend/eager/execution.h"
+#include "proa/frontend/eager/launch.h"
+#include "proa/frontend/eager/tracer.h"
+#include "proa/frontend/eager/variable.h"
+#include "proa/frontend/eager/views.h"
+#include "proa/phi/core/status.h"
+#include "proa/phi/ops/manipulation_math.h"
+
+namespace proa::eager {
+namespace {
+
+using Inputs = absl::Span<const phi::OperandList>;
+using Targets = absl::Span<phi::OperandList>;
+
+void CheckWritable(std::string_view op, const phi::Operand& target) {
+  const Variable& variable = Concrete(target);
+  if (variable.is_leaf() && variable.requires_grad() && GradEnabled()) {
+    throw Error(Invalid(op, ": a leaf tensor that requires a gradient cannot be written in place, ",
+                        "except under no_grad"));
+  }
+}
+
+void CheckFits(std::string_view op, const phi::Operand& target, const phi::Operand& value) {
+  const phi::TensorMeta have = target.meta();
+  phi::TensorMeta given = value.meta();
+  given.layout = have.layout;
+  if (have.dtype != given.dtype || !Compatible(have, given)) {
+    throw Error(Invalid(op, ": cannot write a ", given.dtype, given.ShapeString(), " into a ",
+                        have.dtype, have.ShapeString()));
+  }
+}
+
+void CopyInto(const Array& target, const Array& value) {
+  target.buffer->MarkWritten();
+  if (!Overlap(value, target)) return CopyElements(value, target);
+  Array copy = Array::Allocate(value.dtype, value.shape);
+  CopyElements(value, copy);
+  CopyElements(copy, target);
+}
+
+// `value` is new, so that its place on the tape can pass to the target.
+void TakeHistory(Variable& target, const Variable& value) {
+  if (GradEnabled() && (value.requires_grad() || !target.is_leaf())) {
+    target.set_history(value.edge());
+  }
+}
+
+bool ChangesShape(const phi::Op& op, Inputs inputs, Targets targets) {
+  return IsViewOp(op.def()) && !op.is<phi::AssignAttrs>() && targets.size() == 1 &&
+         targets[0].size() == 1 && !inputs.empty() && inputs[0].size() == 1 &&
+         targets[0][0].state() == inputs[0][0].state();
+}
+
+// Whether the kernel accepts one buffer as this input and this output.
+bool MayAlias(const phi::OpDef& def, size_t input, size_t output) {
+  if (input == 0 && output == 0 && def.inputs[0].kind == phi::OperandKind::kTensor &&
+      (def.has(phi::Trait::kElementwise) || def.has(phi::Trait::kInPlace))) {
+    return true;
+  }
+  const std::string_view name = def.outputs[output].name;
+  const std::string_view stem = def.inputs[input].name;
+  if (!name.starts_with(stem) || name.substr(stem.size()) != "_out") return false;
+  const phi::GradientRule* rule = GetRegistries().rules.GradientOf(def);
+  return rule != nullptr && rule->run == nullptr;
+}
+
+bool CanWriteDirectly(const phi::OpDef& def, Inputs inputs, size_t output, size_t member,
+                      const Array& target) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    for (size_t j = 0; j < inputs[i].size(); ++j) {
+      const Array& input = Concrete(inputs[i][j]).array();
+      // The kernel gets a copy of a strided input.
+      if (!input.dense() || !Overlap(input, target)) continue;
+      if (input.data() != target.data() || input.shape != target.shape ||
+          input.dtype != target.dtype || j != member || !MayAlias(def, i, output)) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+// For each of the step's outputs, the target that the kernel can write, or an array with no buffer.
+// None of them if any target does not fit, so that nothing is written before that is reported.
+std::vector<Array> Destinations(const Step& step, Inputs inputs, Targets targets) {
+  std::vector<Array> destinations(step.outputs.size());
+  for (int i = 0; i < std::ssize(targets); ++i) {
+    if (targets[i].empty()) continue;
+    if (std::ssize(targets[i]) != step.output_arity.count(i)) return {};
+    for (size_t j = 0; j < targets[i].size(); ++j) {
+      const size_t at = step.output_arity.start(i) + j;
+      const Array& target = Concrete(targets[i][j]).array();
+      const TensorSpec& spec = step.outputs[at].spec;
+      if (target.shape != spec.shape || target.dtype != spec.dtype) return {};
+      if (target.dense() && CanWriteDirectly(step.op.def(), inputs, i, j, target)) {
+        destinations[at] = target;
+      }
+    }
+  }
+  for (const Array& destination : destinations) {
+    if (destination.buffer != nullptr) destination.buffer->MarkWritten();
+  }
+  return destinations;
+}
+
+bool IsOverwritten(const Array& array, Targets targets) {
+  return std::ranges::any_of(targets, [&](const phi::OperandList& list) {
+    return std::ranges::any_of(list, [&](const phi::Operand& target) {
+      return Concrete(target).array().buffer == array.buffer;
+    });
+  });
+}
+
+// The inputs, with a copy for each that the tape would save and the call is about to overwrite.
+phi::OperandLists Preserved(const phi::OpDef& def, Inputs inputs, Targets targets) {
+  phi::OperandLists preserved(inputs.begin(), inputs.end());
+  const phi::GradientRule* rule = GetRegistries().rules.GradientOf(def);
+  for (size_t i = 0; i < std::min(inputs.size(), def.inputs.size()); ++i) {
+    if (rule != nullptr && (rule->run == nullptr || (rule->reads_inputs >> i & 1) == 0)) continue;
+    for (phi::Operand& input : preserved[i]) {
+      const Variable& variable = Concrete(input);
+      if (!IsOverwritten(variable.array(), targets)) continue;
+      phi::Operand copy = FromArray(DenseCopy(variable.array()));
+      Concrete(copy).set_history(variable.edge());
+      input = std::move(copy);
+    }
+  }
+  return preserved;
+}
+
+phi::OperandLists Compute(const phi::Op& op, Inputs inputs, Targets targets,
+                          phi::OutputSet wanted) {
+  for (const phi::OperandList& list : targets) {
+    for (const phi::Operand& target : list) CheckWritable(op.name(), target);
+  }
+  if (std::ranges::any_of(inputs, [](const auto& list) { return ShouldRecord(list); })) {
+    const phi::OperandLists preserved = Preserved(op.def(), inputs, targets);
+    return Execution(op, preserved, wanted).Run();
+  }
+  Execution execution(op, inputs, wanted);
+  if (!execution.is_plain()) return execution.Run();
+  return execution.Run(Destinations(execution.step(), inputs, targets));
+}
+
+Tracer* TracerOf(Inputs lists) { return dynamic_cast<Tracer*>(Delegate(lists)); }
+
+// Whether the kernel wrote `value` where the target is.
+bool IsInPlace(const phi::Operand& target, const phi::Operand& value) {
+  const Variable* have = AsVariable(target);
+  const Variable* given = AsVariable(value);
+  if (have == nullptr || given == nullptr) return false;
+  const Array& a = have->array();
+  const Array& b = given->array();
+  return a.buffer == b.buffer && a.offset == b.offset && a.shape == b.shape &&
+         a.strides == b.strides && a.dtype == b.dtype;
+}
+
+void CheckAllFit(const phi::OpDef& def, Targets targets, const phi::OperandLists& outputs) {
+  for (size_t i = 0; i < targets.size(); ++i) {
+    if (!targets[i].empty() && targets[i].size() != outputs[i].size()) {
+      throw Error(Invalid(def.name, ": output '", def.outputs[i].name, "' has ", outputs[i].size(),
+                          " tensors, but ", targets[i].size(), " targets"));
+    }
+    for (size_t j = 0; j < targets[i].size(); ++j) {
+      if (!IsInPlace(targets[i][j], outputs[i][j])) {
+        CheckFits(def.name, targets[i][j], outputs[i][j]);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void Assign(phi::Operand& target, const phi::Operand& value) {
+  CheckFits("assign", target, value);
+  if (Tracer* tracer = TracerOf({{target, value}})) {
+    target = tracer->Write(target, value);
+    return;
+  }
+  CheckWritable("assign", target);
+  const phi::Operand source = ShouldRecord({value}) ? math::Assign(value) : value;
+  CheckFits("assign", target, source);
+  CopyInto(Concrete(target).array(), Concrete(source).array());
+  TakeHistory(Concrete(target), Concrete(source));
+}
+
+phi::OperandLists EmitInto(const phi::Op& op, Inputs inputs, Targets targets,
+                           phi::OutputSet wanted) {
+  const phi::OpDef& def = op.def();
+  if (targets.size() > def.outputs.size()) {
+    throw Error(Invalid(def.name, ": has ", def.outputs.size(), " outputs, but ", targets.size(),
+                        " targets"));
+  }
+  for (size_t i = 0; i < targets.size(); ++i) wanted |= targets[i].empty() ? 0 : 1U << i;
+  Tracer* tracer = TracerOf(inputs);
+  if (tracer == nullptr) tracer = TracerOf(targets);
+  const bool changes_shape = ChangesShape(op, inputs, targets);
+  phi::OperandLists outputs =
+      tracer != nullptr ? tracer->Emit(op, inputs, wanted) : Compute(op, inputs, targets, wanted);
+  if (!changes_shape) CheckAllFit(def, targets, outputs);
+
+  for (size_t i = 0; i < targets.size(); ++i) {
+    for (size_t j = 0; j < targets[i].size(); ++j) {
+      phi::Operand& target = targets[i][j];
+      const phi::Operand value = std::exchange(outputs[i][j], target);
+      if (tracer != nullptr) {
+        outputs[i][j] = target = tracer->Write(target, value);
+        continue;
+      }
+      if (changes_shape) {
+        Concrete(target).set_array(Concrete(value).array());
+      } else if (!IsInPlace(target, value)) {
+        CopyInto(Concrete(target).array(), Concrete(value).array());
+      }
+      if (i == 0) TakeHistory(Concrete(target), Concrete(value));
+    }
+  }
+  return outputs;
+}
+
+}  // namespace proa::eager

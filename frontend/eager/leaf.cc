@@ -1,0 +1,59 @@
+#include "proa/frontend/eager/leaf.h"
+
+#include <cstring>
+#include <utility>
+
+#include "proa/frontend/eager/in_place.h"
+#include "proa/frontend/eager/launch.h"
+#include "proa/frontend/eager/variable.h"
+#include "proa/phi/ops/elementwise_ops.h"
+
+namespace proa::eager {
+
+Gradients Leaf::Backward(const Request& request) {
+  if (!frozen_) Accumulate(std::move(request.grads[0]));
+  return {};
+}
+
+void Leaf::Accumulate(phi::Operand grad) {
+  if (phi::Operand sum = grad_) return AddInto(sum, grad);
+  const Array& array = Concrete(grad).array();
+  set_grad(FromArray(IsSoleOwner(grad) ? array : DenseCopy(array)));
+}
+
+const phi::Operand& Leaf::grad() {
+  if (zeros_) set_grad(Zeros(0));
+  return grad_;
+}
+
+void Leaf::set_grad(phi::Operand grad) {
+  grad_ = std::move(grad);
+  zeros_ = false;
+}
+
+void Leaf::ZeroGrad() {
+  if (!grad_) return;
+  if (IsSoleOwner(grad_)) {
+    grad_ = {};
+    zeros_ = true;
+    return;
+  }
+  const Array& array = Concrete(grad_).array();
+  const Array zeros = Array::Allocate(array.dtype, array.shape);
+  std::memset(zeros.data(), 0, zeros.bytes());
+  array.buffer->MarkWritten();
+  CopyElements(zeros, array);
+}
+
+bool IsSoleOwner(const phi::Operand& x) {
+  const Array& array = Concrete(x).array();
+  return x.state().use_count() == 1 && array.buffer.use_count() == 1 && array.buffer->exclusive() &&
+         array.dense() && array.bytes() == array.buffer->bytes();
+}
+
+void AddInto(phi::Operand& sum, const phi::Operand& addend) {
+  phi::OperandList target = {sum};
+  EmitInto(phi::AddAttrs{}, {{sum}, {addend}}, {&target, 1});
+}
+
+}  // namespace proa::eager

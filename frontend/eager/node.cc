@@ -1,0 +1,140 @@
+#include "proa/frontend/eager/node.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "proa/frontend/eager/variable.h"
+
+namespace proa::eager {
+namespace {
+
+bool& Recording() {
+  thread_local bool recording = true;
+  return recording;
+}
+
+}  // namespace
+
+bool GradEnabled() { return Recording(); }
+void SetGradEnabled(bool enabled) { Recording() = enabled; }
+
+struct Node::Observers {
+  struct Entry {
+    int64_t id;
+    int output;
+    Hook hook;
+  };
+
+  std::vector<Entry> hooks;
+  int64_t next_id = 0;
+  absl::flat_hash_map<int, std::weak_ptr<Node>> keepers;
+};
+
+Node::~Node() {
+  absl::InlinedVector<std::shared_ptr<Node>, 8> doomed;
+  const auto take_inputs = [&](Node& node) {
+    for (Edge& edge : node.inputs_) {
+      if (edge.node != nullptr) doomed.push_back(std::move(edge.node));
+    }
+  };
+  take_inputs(*this);
+  while (!doomed.empty()) {
+    const std::shared_ptr<Node> node = std::move(doomed.back());
+    doomed.pop_back();
+    if (node.use_count() == 1) take_inputs(*node);
+  }
+}
+
+phi::Operand Node::Zeros(int output) const {
+  const TensorSpec& spec = outputs_[output];
+  Array zeros = Array::Allocate(spec.dtype, spec.shape, spec.layout);
+  std::memset(zeros.data(), 0, zeros.bytes());
+  return FromArray(std::move(zeros));
+}
+
+int64_t Node::AddHook(int output, Hook hook) {
+  if (observers_ == nullptr) observers_ = std::make_shared<Observers>();
+  observers_->hooks.push_back({observers_->next_id, output, std::move(hook)});
+  return observers_->next_id++;
+}
+
+bool Node::RemoveHook(int64_t id) {
+  if (observers_ == nullptr) return false;
+  const auto found = std::ranges::find(observers_->hooks, id, &Observers::Entry::id);
+  if (found == observers_->hooks.end()) return false;
+  const Hook removed = std::move(found->hook);  // Its destructor may come back here.
+  observers_->hooks.erase(found);
+  return true;
+}
+
+phi::Operand Node::RunHooks(int output, phi::Operand grad) const {
+  if (observers_ == nullptr) return grad;
+  const std::vector<Observers::Entry> hooks = observers_->hooks;  // One may remove another.
+  for (const Observers::Entry& entry : hooks) {
+    if (entry.output != output) continue;
+    if (phi::Operand replacement = entry.hook(grad)) grad = std::move(replacement);
+  }
+  return grad;
+}
+
+void Node::KeepGrad(int output, std::weak_ptr<Node> keeper) {
+  if (observers_ == nullptr) observers_ = std::make_shared<Observers>();
+  observers_->keepers[output] = std::move(keeper);
+}
+
+std::shared_ptr<Node> Node::keeper(int output) const {
+  if (observers_ == nullptr) return nullptr;
+  const auto found = observers_->keepers.find(output);
+  return found == observers_->keepers.end() ? nullptr : found->second.lock();
+}
+
+void Node::AddInput(const phi::Operand& input) {
+  inputs_.push_back(input ? Concrete(input).edge() : Edge());
+}
+
+int Node::AddOutput(const Array& array) {
+  outputs_.push_back({array.shape, array.dtype, array.layout});
+  return static_cast<int>(outputs_.size()) - 1;
+}
+
+bool ShouldRecord(absl::Span<const phi::Operand> inputs) {
+  return GradEnabled() && std::ranges::any_of(inputs, [](const phi::Operand& input) {
+           const Variable* variable = AsVariable(input);
+           return variable != nullptr && variable->requires_grad();
+         });
+}
+
+void Record(const std::shared_ptr<Node>& node, absl::Span<const phi::Operand> inputs,
+            absl::Span<const phi::Operand> outputs) {
+  for (const phi::Operand& input : inputs) node->AddInput(input);
+  for (const phi::Operand& output : outputs) {
+    Variable& variable = Concrete(output);
+    const int index = node->AddOutput(variable.array());
+    if (IsDifferentiable(variable.dtype())) variable.set_history({node, index});
+  }
+}
+
+SavedTensor::SavedTensor(const phi::Operand& tensor) : SavedTensor(Concrete(tensor).array()) {}
+
+phi::Operand SavedTensor::Unpack(std::string_view user, Edge history) const {
+  if (array_.buffer == nullptr) {
+    throw Error(absl::FailedPreconditionError(
+        absl::StrCat(user,
+                     ": what its gradient needs was freed by an earlier backward pass; give that "
+                     "pass retain_graph to go through a graph twice")));
+  }
+  if (const uint64_t now = array_.buffer->version(); now != version_) {
+    throw Error(absl::FailedPreconditionError(
+        absl::StrCat(user, ": its gradient needs a ", array_.dtype, phi::ToString(array_.shape),
+                     " that has been modified by an inplace operation (it was saved at version ",
+                     version_, ", and is at ", now, ")")));
+  }
+  auto variable = std::make_shared<Variable>(array_);
+  if (history.node != nullptr) variable->set_history(std::move(history));
+  return phi::Operand(std::move(variable));
+}
+
+}  // namespace proa::eager

@@ -1,0 +1,135 @@
+// The tape. Each recorded call is a Node, owned by the tensors that it made and by the nodes that
+// used them. Derive from Node to give any computation a gradient, such as a whole Program.
+
+#ifndef PROA_FRONTEND_EAGER_NODE_H_
+#define PROA_FRONTEND_EAGER_NODE_H_
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/types/span.h"
+#include "proa/frontend/eager/array.h"
+#include "proa/phi/ops/emitter.h"
+
+namespace proa::eager {
+
+// Whether this thread records. True at first.
+bool GradEnabled();
+void SetGradEnabled(bool enabled);
+
+// `GradMode no_grad(false)` stops recording while it lives.
+class GradMode {
+ public:
+  explicit GradMode(bool enabled) { SetGradEnabled(enabled); }
+  GradMode(const GradMode&) = delete;
+  GradMode& operator=(const GradMode&) = delete;
+  ~GradMode() { SetGradEnabled(previous_); }
+
+ private:
+  bool previous_ = GradEnabled();
+};
+
+class Node;
+
+// One output of a node.
+struct Edge {
+  std::shared_ptr<Node> node;
+  int output = 0;
+};
+
+struct TensorSpec {
+  phi::Shape shape;
+  phi::DType dtype = phi::DType::kUndefined;
+  phi::Layout layout = phi::Layout::kNchw;
+};
+
+// One for each tensor; an absent one stands for zeros.
+using Gradients = absl::InlinedVector<phi::Operand, 3>;
+
+// Sees the whole gradient of a tensor, and returns another to replace it, or an absent one.
+using Hook = std::function<phi::Operand(const phi::Operand& grad)>;
+
+class Node : public std::enable_shared_from_this<Node> {
+ public:
+  struct Request {
+    // One for each output, of which at least one is present. They may be moved from, not written.
+    absl::Span<phi::Operand> grads;
+    // One for each input: whether anybody wants its gradient.
+    absl::Span<const bool> needed;
+    // Whether backward may come again. If not, saved values may go as soon as they are used.
+    bool retain = false;
+  };
+
+  Node() = default;
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  // Takes a long chain apart without recursion.
+  virtual ~Node();
+
+  virtual std::string_view name() const = 0;
+  // One gradient for each input, with its shape and dtype. GradEnabled() says whether the caller
+  // wants to differentiate them again; a node that cannot allow that must throw.
+  virtual Gradients Backward(const Request& request) = 0;
+  // Drops what was saved. Called after Backward, unless the graph is retained.
+  virtual void Release() {}
+
+  // Empty for an input that wants no gradient.
+  absl::Span<const Edge> inputs() const { return inputs_; }
+  absl::Span<const TensorSpec> outputs() const { return outputs_; }
+  phi::Operand Zeros(int output) const;
+
+  // Hooks run in the order they were added. The result names the hook to RemoveHook.
+  int64_t AddHook(int output, Hook hook);
+  bool RemoveHook(int64_t id);
+  phi::Operand RunHooks(int output, phi::Operand grad) const;
+
+  // Has backward add the gradient of an output to `keeper`, for as long as that lives.
+  void KeepGrad(int output, std::weak_ptr<Node> keeper);
+  // Null if there is none.
+  std::shared_ptr<Node> keeper(int output) const;
+
+  // For building it, before anybody else has it; most callers want Record.
+  void AddInput(const phi::Operand& input);
+  int AddOutput(const Array& array);
+
+ private:
+  struct Observers;
+
+  absl::InlinedVector<Edge, 2> inputs_;
+  absl::InlinedVector<TensorSpec, 1> outputs_;
+  std::shared_ptr<Observers> observers_;
+};
+
+// Whether a call on these inputs is to be recorded.
+bool ShouldRecord(absl::Span<const phi::Operand> inputs);
+
+// Puts a new node on the tape. The outputs are new tensors, and those of a floating-point or
+// complex dtype get it as their history. An input may be absent.
+void Record(const std::shared_ptr<Node>& node, absl::Span<const phi::Operand> inputs,
+            absl::Span<const phi::Operand> outputs);
+
+// A tensor's elements, kept for backward without its history, so that a node may keep its outputs.
+class SavedTensor {
+ public:
+  SavedTensor() = default;
+  explicit SavedTensor(Array array)
+      : array_(std::move(array)), version_(array_.buffer->version()) {}
+  explicit SavedTensor(const phi::Operand& tensor);
+
+  // A tensor on the same elements, with the given history. Throws, naming `user`, if they have been
+  // written since, or were released.
+  phi::Operand Unpack(std::string_view user, Edge history = {}) const;
+  void Release() { array_.buffer = nullptr; }
+
+ private:
+  Array array_;
+  uint64_t version_ = 0;
+};
+
+}  // namespace proa::eager
+
+#endif  // PROA_FRONTEND_EAGER_NODE_H_

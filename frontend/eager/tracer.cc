@@ -1,0 +1,48 @@
+#include "proa/frontend/eager/tracer.h"
+
+#include "proa/frontend/eager/variable.h"
+#include "proa/phi/core/status.h"
+
+namespace proa::eager {
+namespace {
+
+std::shared_ptr<Tracer>& Current() {
+  thread_local std::shared_ptr<Tracer> tracer;
+  return tracer;
+}
+
+TracedValue& AsTraced(const phi::Operand& x) {
+  auto* value = dynamic_cast<TracedValue*>(x.state().get());
+  if (value == nullptr) throw Error(Invalid("an eager tensor or a traced value is needed here"));
+  return *value;
+}
+
+}  // namespace
+
+Tracer* CurrentTracer() { return Current().get(); }
+
+std::shared_ptr<Tracer> SetTracer(std::shared_ptr<Tracer> tracer) {
+  return std::exchange(Current(), std::move(tracer));
+}
+
+Tracer* TracerFor(const phi::Operand& x) {
+  if (Tracer* tracer = CurrentTracer()) return tracer;
+  return AsVariable(x) != nullptr ? nullptr : dynamic_cast<Tracer*>(&x.emitter());
+}
+
+bool StopGradient(const phi::Operand& x) {
+  const Variable* variable = AsVariable(x);
+  return variable != nullptr ? variable->stop_gradient() : AsTraced(x).stop_gradient();
+}
+
+void SetStopGradient(const phi::Operand& x, bool stop) {
+  Variable* variable = AsVariable(x);
+  variable != nullptr ? variable->set_stop_gradient(stop) : AsTraced(x).set_stop_gradient(stop);
+}
+
+phi::Operand Detach(const phi::Operand& x) {
+  Tracer* tracer = TracerFor(x);
+  return tracer != nullptr ? tracer->Detach(x) : FromArray(Concrete(x).array());
+}
+
+}  // namespace proa::eager

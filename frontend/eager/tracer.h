@@ -1,0 +1,76 @@
+// How static mode takes over. While a thread has a Tracer, every op that it emits on any tensor
+// goes to the Tracer instead of running: with concrete operands or none, views and constants too.
+
+#ifndef PROA_FRONTEND_EAGER_TRACER_H_
+#define PROA_FRONTEND_EAGER_TRACER_H_
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "proa/phi/ops/emitter.h"
+
+namespace proa::eager {
+
+// The elements, or an unknown size, of a value in a program were asked for.
+class TracedValueError : public Error {
+ public:
+  explicit TracedValueError(const std::string& message)
+      : Error(absl::FailedPreconditionError(message)) {}
+};
+
+// The state of an Operand that is a value in a program. Its emitter is a Tracer, which must accept
+// concrete operands beside it, and is used for ops on the value even when no Tracer is set.
+class TracedValue : public phi::Operand::State {
+ public:
+  virtual bool stop_gradient() const = 0;
+  virtual void set_stop_gradient(bool stop) = 0;
+  // Empty if it has none.
+  virtual std::string name() const { return {}; }
+};
+
+// GradEnabled() tells it whether a call is under no_grad. To compute on concrete tensors itself, it
+// opens a TracerScope of null.
+class Tracer : public phi::Emitter {
+ public:
+  // An in-place write, to a concrete tensor or a value, of an operand with the same dtype and a
+  // compatible shape (or any shape, for an in-place reshape). The caller points its handle at the
+  // result: `value`, say, for a value; `target` for a concrete tensor, whose later uses the Tracer
+  // then redirects.
+  virtual phi::Operand Write(const phi::Operand& target, const phi::Operand& value) = 0;
+  // x, cut off from gradients.
+  virtual phi::Operand Detach(const phi::Operand& x) = 0;
+  // The elements of a concrete tensor are about to be read. Throw TracedValueError if the trace
+  // would go stale.
+  virtual void WillRead(const phi::Operand& x) {}
+};
+
+// This thread's, or null.
+Tracer* CurrentTracer();
+// Returns the one before.
+std::shared_ptr<Tracer> SetTracer(std::shared_ptr<Tracer> tracer);
+
+// Sets a Tracer, or none, while it lives.
+class TracerScope {
+ public:
+  explicit TracerScope(std::shared_ptr<Tracer> tracer) : previous_(SetTracer(std::move(tracer))) {}
+  TracerScope(const TracerScope&) = delete;
+  TracerScope& operator=(const TracerScope&) = delete;
+  ~TracerScope() { SetTracer(std::move(previous_)); }
+
+ private:
+  std::shared_ptr<Tracer> previous_;
+};
+
+// The current one, or else the one that x is a value of, or else null.
+Tracer* TracerFor(const phi::Operand& x);
+
+// These take either kind of tensor.
+bool StopGradient(const phi::Operand& x);
+void SetStopGradient(const phi::Operand& x, bool stop);
+// The same elements, with no history.
+phi::Operand Detach(const phi::Operand& x);
+
+}  // namespace proa::eager
+
+#endif  // PROA_FRONTEND_EAGER_TRACER_H_

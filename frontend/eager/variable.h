@@ -1,0 +1,98 @@
+// The eager tensor: the kind of phi::Operand that has elements, and perhaps a history on the tape.
+//
+// Any number of threads may compute with one tensor, but none while another changes it or its
+// gradient. Errors are thrown, as proa::Error.
+
+#ifndef PROA_FRONTEND_EAGER_VARIABLE_H_
+#define PROA_FRONTEND_EAGER_VARIABLE_H_
+
+#include <memory>
+#include <typeinfo>
+#include <utility>
+
+#include "proa/frontend/eager/array.h"
+#include "proa/frontend/eager/node.h"
+#include "proa/phi/core/tensor.h"
+#include "proa/phi/ops/emitter.h"
+
+namespace proa::eager {
+
+class Leaf;
+
+constexpr bool IsDifferentiable(phi::DType dtype) { return IsFloat(dtype) || IsComplex(dtype); }
+
+class Variable final : public phi::Operand::State {
+ public:
+  explicit Variable(Array array, bool literal = false)
+      : array_(std::move(array)), literal_(literal) {}
+
+  phi::Emitter& emitter() const override;
+  phi::TensorMeta meta() const override {
+    return {array_.dtype, phi::ToDims(array_.shape), array_.layout};
+  }
+  phi::DType dtype() const override { return array_.dtype; }
+
+  const Array& array() const { return array_; }
+  // Makes it other elements. With another shape or dtype it loses its history and its gradient.
+  void set_array(Array array);
+  // Whether it came from Emitter::Constant, so that a kernel may be specialized for its value.
+  bool literal() const { return literal_; }
+
+  // True for a new tensor.
+  bool stop_gradient() const { return stop_gradient_; }
+  void set_stop_gradient(bool stop);
+  bool requires_grad() const { return !stop_gradient_ && IsDifferentiable(array_.dtype); }
+
+  // Whether no recorded op made it.
+  bool is_leaf() const { return history_.node == nullptr; }
+  // Where its gradient goes; nowhere unless it requires one.
+  Edge edge() const;
+  // An empty edge makes it a constant.
+  void set_history(Edge history);
+
+  // What backward has accumulated, for a leaf or after RetainGrad. Otherwise absent.
+  phi::Operand grad() const;
+  // It shares the elements of `grad`, which has this tensor's shape and dtype, or is absent.
+  void set_grad(const phi::Operand& grad);
+  // Makes the gradient zeros, if there is one.
+  void ZeroGrad();
+  void RetainGrad();
+
+ private:
+  Leaf& EnsureLeaf();
+
+  Array array_;
+  Edge history_;
+  std::shared_ptr<Leaf> leaf_;  // Holds the gradient.
+  bool stop_gradient_ = true;
+  bool literal_;
+};
+
+// Null if it is absent, or a value in a program.
+inline Variable* AsVariable(const phi::Operand& x) {
+  phi::Operand::State* state = x.state().get();
+  return state != nullptr && typeid(*state) == typeid(Variable) ? static_cast<Variable*>(state)
+                                                                : nullptr;
+}
+
+// Throws TracedValueError for a value in a program.
+Variable& Concrete(const phi::Operand& x);
+
+// A new leaf.
+inline phi::Operand FromArray(Array array) {
+  return phi::Operand(std::make_shared<Variable>(std::move(array)));
+}
+// A new leaf on the tensor's own memory, which in-place ops will write; so nobody else may rely on
+// it. For a copy, pass Array::CopyOf to FromArray.
+inline phi::Operand FromTensor(const phi::Tensor& tensor) {
+  return FromArray(Array::Share(tensor));
+}
+
+// The elements: x's own memory if it is dense, and otherwise a copy. A Tracer is not told.
+phi::Tensor ToTensor(const phi::Operand& x);
+// Likewise, for a caller who will act on the values: a Tracer is told, and may object.
+phi::Tensor Read(const phi::Operand& x);
+
+}  // namespace proa::eager
+
+#endif  // PROA_FRONTEND_EAGER_VARIABLE_H_

@@ -1,0 +1,266 @@
+#include "proa/frontend/jit/graph.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "proa/frontend/eager/node.h"
+#include "proa/frontend/eager/variable.h"
+#include "proa/frontend/eager/views.h"
+#include "proa/ir/ops/builtin.h"
+#include "proa/passes/autodiff/detach.h"
+#include "proa/phi/core/status.h"
+#include "proa/phi/ops/manipulation_ops.h"
+
+namespace proa::jit {
+
+using ::proa::eager::IsDifferentiable;
+using ::proa::eager::TracedValueError;
+
+class Graph::Handle final : public eager::TracedValue {
+ public:
+  Handle(std::shared_ptr<Graph> graph, CellPtr cell)
+      : graph(std::move(graph)), cell(std::move(cell)) {}
+
+  static const Handle* Of(const phi::Operand& x) {
+    return dynamic_cast<const Handle*>(x.state().get());
+  }
+
+  phi::Emitter& emitter() const override { return *graph; }
+  phi::TensorMeta meta() const override {
+    const ir::Value value = graph->Find(cell);
+    return value ? value.meta() : cell->meta;
+  }
+  phi::DType dtype() const override { return cell->meta.dtype; }
+  std::string name() const override { return cell->name; }
+  bool stop_gradient() const override { return cell->stop_gradient; }
+
+  void set_stop_gradient(bool stop) override {
+    // A function may be called later with a weight that then wants a gradient.
+    if (stop && (!cell->stop_gradient || graph->like_eager_)) {
+      graph->Rebind(cell, graph->Stopped(graph->Lookup(cell)));
+    }
+    cell->stop_gradient = stop;
+  }
+
+  const std::shared_ptr<Graph> graph;
+  const CellPtr cell;
+};
+
+Graph::Graph(bool like_eager)
+    : like_eager_(like_eager),
+      top_{.block = &program_.body()},
+      scopes_{&top_},
+      builder_(program_.body()),
+      emitter_(builder_) {}
+
+std::shared_ptr<Graph> Graph::Of(const phi::Operand& x) {
+  const Handle* handle = Handle::Of(x);
+  return handle == nullptr ? nullptr : handle->graph;
+}
+
+const void* Graph::Identity(const phi::Operand& x) {
+  if (const Handle* handle = Handle::Of(x)) return handle->cell.get();
+  return x.state().get();
+}
+
+phi::Operand Graph::HandleOn(CellPtr cell) {
+  return phi::Operand(std::make_shared<Handle>(shared_from_this(), std::move(cell)));
+}
+
+phi::Operand Graph::NewValue(ir::Value value, bool stop_gradient) {
+  ++revision_;
+  auto cell = std::make_shared<Cell>(value.meta());
+  cell->stop_gradient = stop_gradient || !IsDifferentiable(cell->meta.dtype);
+  scopes_.back()->values[cell] = value;
+  return HandleOn(std::move(cell));
+}
+
+phi::Operand Graph::AddInput(const std::string& name, phi::TensorMeta meta, bool stop_gradient) {
+  CheckTopLevel("an input");
+  if (std::ranges::any_of(inputs_, [&](const Source& x) { return x.cell->name == name; })) {
+    throw Error(Invalid("the program already has an input named '", name, "'"));
+  }
+  const ir::Value value = OrThrow(ir::DataOp::Build(builder_, name, std::move(meta))).out();
+  phi::Operand input = NewValue(value, stop_gradient);
+  inputs_.push_back({CellOf(input), value});
+  inputs_.back().cell->name = name;
+  return input;
+}
+
+Operands Graph::inputs() {
+  Operands handles;
+  for (const Source& input : inputs_) handles.push_back(HandleOn(input.cell));
+  return handles;
+}
+
+Operands Graph::captures() const {
+  Operands tensors;
+  for (const Source& capture : captures_) tensors.push_back(capture.tensor);
+  return tensors;
+}
+
+CellPtr Graph::CellOf(const phi::Operand& x) {
+  if (!x) throw Error(Invalid("a tensor is needed here, but none was given"));
+  if (const Handle* handle = Handle::Of(x)) return handle->cell;
+  const eager::Variable& variable = eager::Concrete(x);
+  if (const auto known = captured_.find(&variable); known != captured_.end()) return known->second;
+
+  ++revision_;
+  ir::Builder first(program_.body());
+  if (program_.body().front() != nullptr) first.InsertBefore(program_.body().front());
+  const std::string name = absl::StrCat("capture_", captures_.size());
+  const ir::Value value = OrThrow(ir::ParameterOp::Build(first, name, variable.meta())).out();
+  const auto cell = std::make_shared<Cell>(value.meta());
+  for (const Source& other : captures_) {
+    if (Overlap(eager::Concrete(other.tensor).array(), variable.array()))
+      cell->writes = other.cell->writes;
+  }
+  top_.values[cell] = value;
+  captures_.push_back({cell, value, x});
+  return captured_[&variable] = cell;
+}
+
+ir::Value Graph::Find(const CellPtr& cell) const {
+  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
+    const auto found = (*scope)->values.find(cell);
+    if (found != (*scope)->values.end()) return found->second;
+  }
+  return {};
+}
+
+void Graph::CheckFresh(const Cell& cell) const {
+  if (like_eager_ && cell.writes_seen != *cell.writes) {
+    throw TracedValueError(
+        "a tensor was written in place through a view, which a program cannot follow");
+  }
+}
+
+ir::Value Graph::Lookup(const CellPtr& cell) {
+  CheckFresh(*cell);
+  size_t depth = scopes_.size();
+  while (depth > 0 && !scopes_[depth - 1]->values.contains(cell)) --depth;
+  if (depth == 0) {
+    throw TracedValueError(
+        absl::StrCat("this ", cell->meta.dtype, cell->meta.ShapeString(),
+                     " is a value of another program, or of a branch or loop that has ended"));
+  }
+  ir::Value value = scopes_[depth - 1]->values.at(cell);
+  for (; depth < scopes_.size(); ++depth) {
+    Scope& inner = *scopes_[depth];
+    if (!inner.is_loop) continue;
+    ir::Builder builder(*inner.block);
+    value = inner.values[cell] = OrThrow(builder.Apply(passes::DetachAttrs{}, {value}));
+    inner.borrowed.emplace_back(cell, value.defining_op());
+  }
+  return value;
+}
+
+void Graph::Rebind(const CellPtr& cell, ir::Value value) {
+  ++revision_;
+  Scope& scope = *scopes_.back();
+  const bool from_outside =
+      std::any_of(scopes_.begin(), scopes_.end() - 1,
+                  [&](const Scope* outer) { return outer->values.contains(cell); });
+  if (from_outside && std::ranges::count(scope.written, cell) == 0) {
+    Lookup(cell);  // A loop that writes it must borrow it too.
+    scope.written.push_back(cell);
+  }
+  scope.values[cell] = value;
+  cell->meta = value.meta();
+}
+
+ir::Value Graph::Stopped(ir::Value value, ir::Value heir) {
+  if (!IsDifferentiable(value.meta().dtype)) return value;
+  if (!heir || !Compatible(value.type(), heir.type()))
+    return OrThrow(builder_.Apply(passes::DetachAttrs{}, {value}));
+  return OrThrow(builder_.Apply(passes::DetachAttrs{}, {value, heir}));
+}
+
+void Graph::Enter(Scope& scope) {
+  if (std::ssize(scopes_) > ir::kMaxNesting) {
+    throw TracedValueError(
+        absl::StrCat("branches and loops nest more than ", ir::kMaxNesting, " deep"));
+  }
+  scopes_.push_back(&scope);
+  builder_ = ir::Builder(*scope.block);
+}
+
+void Graph::Leave(const Scope& scope) {
+  scopes_.erase(std::ranges::find(scopes_, &scope), scopes_.end());
+  builder_ = ir::Builder(*scopes_.back()->block);
+}
+
+void Graph::CheckTopLevel(std::string_view what) const {
+  if (scopes_.size() > 1) throw Error(Invalid(what, " cannot be made inside a branch or a loop"));
+}
+
+phi::OperandLists Graph::Emit(const phi::Op& op, absl::Span<const phi::OperandList> inputs,
+                              phi::OutputSet wanted) {
+  bool stop_gradient = true;
+  phi::OperandLists operands(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    for (const phi::Operand& input : inputs[i]) {
+      const eager::Variable* variable = eager::AsVariable(input);
+      operands[i].push_back(variable != nullptr && variable->literal()
+                                ? emitter_.Constant(eager::ToTensor(input))
+                                : emitter_.ToOperand(ValueOf(input)));
+      stop_gradient &= eager::StopGradient(input);
+    }
+  }
+  const bool recording = eager::GradEnabled();
+  phi::OperandLists outputs = emitter_.Emit(op, operands, wanted);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (op.def().outputs[i].optional && (wanted >> i & 1) == 0) outputs[i].clear();
+    for (phi::Operand& output : outputs[i]) {
+      const ir::Value value = passes::IrEmitter::ToValue(output);
+      output = NewValue(recording ? value : Stopped(value), stop_gradient || !recording);
+    }
+  }
+  if (eager::IsViewOp(op.def()) && !op.is<phi::AssignAttrs>()) {
+    const CellPtr base = CellOf(inputs[0][0]);
+    const CellPtr view = CellOf(outputs[0][0]);
+    view->writes = base->writes;
+    view->writes_seen = base->writes_seen;
+  }
+  return outputs;
+}
+
+phi::Operand Graph::Constant(phi::Tensor value) {
+  return NewValue(passes::IrEmitter::ToValue(emitter_.Constant(std::move(value))), true);
+}
+
+phi::Operand Graph::Write(const phi::Operand& target, const phi::Operand& value) {
+  const CellPtr cell = CellOf(target);
+  const ir::Value before = Lookup(cell);
+  const ir::Value after = ValueOf(value);
+  if (eager::AsVariable(target) != nullptr && !SameShape(before.meta(), after.meta()) &&
+      !Compatible(before.meta(), after.meta())) {
+    throw TracedValueError("a program cannot change the shape of an eager tensor");
+  }
+  if (eager::GradEnabled()) cell->stop_gradient &= eager::StopGradient(value);
+  Rebind(cell, eager::GradEnabled() ? after : Stopped(after, before));
+  cell->writes_seen = ++*cell->writes;
+  return target;
+}
+
+phi::Operand Graph::Detach(const phi::Operand& x) {
+  const CellPtr base = CellOf(x);
+  phi::Operand detached = NewValue(Stopped(Lookup(base)), true);
+  CellOf(detached)->writes = base->writes;
+  CellOf(detached)->writes_seen = base->writes_seen;
+  return detached;
+}
+
+void Graph::WillRead(const phi::Operand& x) {
+  if (!like_eager_) return;
+  const eager::Variable& variable = eager::Concrete(x);
+  const auto known = captured_.find(&variable);
+  if (known != captured_.end() && *known->second->writes > 0) {
+    throw TracedValueError(
+        "this tensor was written earlier in the trace, so it has no elements yet");
+  }
+  observations_.push_back({x, variable.array().buffer, variable.array().buffer->version()});
+}
+
+}  // namespace proa::jit

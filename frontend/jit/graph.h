@@ -1,0 +1,139 @@
+// Static mode. While a Graph is a thread's Tracer, the tensor API adds to its Program.
+//
+// A *value* is a tensor of the Graph. A *capture* is an eager tensor, such as a parameter, that a
+// traced op used: it is known by identity, and read anew on each run. The Program stays pure, so an
+// in-place write only changes which Value the tensor stands for from there on.
+//
+// One thread at a time may use a Graph. Errors are thrown, as Error.
+
+#ifndef PROA_FRONTEND_JIT_GRAPH_H_
+#define PROA_FRONTEND_JIT_GRAPH_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/types/span.h"
+#include "proa/frontend/eager/tracer.h"
+#include "proa/ir/core/builder.h"
+#include "proa/ir/core/program.h"
+#include "proa/passes/autodiff/ir_emitter.h"
+#include "proa/phi/ops/emitter.h"
+
+namespace proa::jit {
+
+using Operands = std::vector<phi::Operand>;
+
+// What all handles on one traced tensor share, in a Graph and in its clones.
+struct Cell {
+  phi::TensorMeta meta;
+  std::string name;
+  bool stop_gradient = true;
+  // Views of one tensor share a count of the writes to it. One that missed a write is stale.
+  std::shared_ptr<int64_t> writes = std::make_shared<int64_t>(0);
+  int64_t writes_seen = 0;
+};
+using CellPtr = std::shared_ptr<Cell>;
+
+// The Value of each tensor that was made or written in one block.
+struct Scope {
+  ir::Block* block = nullptr;
+  bool is_loop = false;
+  absl::flat_hash_map<CellPtr, ir::Value> values;
+  // Tensors from outside the block, in order: those written in it, and those that a loop reads,
+  // each through a placeholder until it is known whether the loop carries it.
+  std::vector<CellPtr> written;
+  std::vector<std::pair<CellPtr, ir::Operation*>> borrowed;
+};
+
+class Graph final : public eager::Tracer, public std::enable_shared_from_this<Graph> {
+ public:
+  // An input or a capture.
+  struct Source {
+    CellPtr cell;
+    ir::Value initial;
+    phi::Operand tensor;  // Absent for an input.
+  };
+  // An eager tensor whose elements decided the trace.
+  struct Observation {
+    phi::Operand tensor;
+    std::weak_ptr<const void> buffer;
+    uint64_t version;
+  };
+
+  // With `like_eager`, a write to an input reaches the caller's argument, and using a view that
+  // missed a write throws TracedValueError. Make it with std::make_shared.
+  explicit Graph(bool like_eager = false);
+
+  // The graph that made a value; null for an eager tensor.
+  static std::shared_ptr<Graph> Of(const phi::Operand& x);
+  // Equal for handles on one tensor or value, for as long as that lives.
+  static const void* Identity(const phi::Operand& x);
+
+  phi::Operand AddInput(const std::string& name, phi::TensorMeta meta, bool stop_gradient = true);
+  Operands inputs();
+  Operands captures() const;
+
+  // Appends the gradient for each input. It is absent if the input's stop_gradient is set, or no
+  // output depends on it. An absent seed is ones.
+  Operands Gradients(const Operands& outputs, const Operands& inputs, const Operands& seeds = {},
+                     const Operands& no_grad = {});
+  // In place; every value stays valid. See passes::DecomposeOptions.
+  void Decompose(std::vector<std::string> allow, std::vector<std::string> deny);
+  // A copy that shares the captures and accepts the values that this graph has now. `training`
+  // switches dropout and batch norm; if it is false, nothing is written back either.
+  std::shared_ptr<Graph> Clone(std::optional<bool> training = std::nullopt) const;
+  // Adds a program's operations, with `arguments` for its inputs and parameters in program order.
+  // Returns what it fetches.
+  Operands Inline(const ir::Program& program, const Operands& arguments);
+
+  // Grows with every change.
+  int64_t revision() const { return revision_; }
+  const ir::Program& program() const { return program_; }
+
+  phi::OperandLists Emit(const phi::Op& op, absl::Span<const phi::OperandList> inputs,
+                         phi::OutputSet wanted) override;
+  phi::Operand Constant(phi::Tensor value) override;
+  phi::Operand Write(const phi::Operand& target, const phi::Operand& value) override;
+  phi::Operand Detach(const phi::Operand& x) override;
+  void WillRead(const phi::Operand& x) override;
+
+ private:
+  friend class Function;
+  friend class Region;
+  class Handle;
+
+  phi::Operand HandleOn(CellPtr cell);
+  phi::Operand NewValue(ir::Value value, bool stop_gradient);
+  // Captures an eager tensor on its first use.
+  CellPtr CellOf(const phi::Operand& x);
+  ir::Value ValueOf(const phi::Operand& x) { return Lookup(CellOf(x)); }
+  // As seen from the innermost scope. It throws if the tensor is out of scope, or stale.
+  ir::Value Lookup(const CellPtr& cell);
+  ir::Value Find(const CellPtr& cell) const;  // Absent if out of scope.
+  void CheckFresh(const Cell& cell) const;
+  void Rebind(const CellPtr& cell, ir::Value value);
+  ir::Value Stopped(ir::Value value, ir::Value heir = {});
+  void Enter(Scope& scope);
+  void Leave(const Scope& scope);
+  void CheckTopLevel(std::string_view what) const;
+
+  bool like_eager_;
+  int64_t revision_ = 0;
+  ir::Program program_;
+  Scope top_;
+  std::vector<Scope*> scopes_;
+  ir::Builder builder_;
+  passes::IrEmitter emitter_;
+  std::vector<Source> inputs_;
+  std::vector<Source> captures_;
+  absl::flat_hash_map<const void*, CellPtr> captured_;
+  std::vector<Observation> observations_;
+};
+
+}  // namespace proa::jit
+
+#endif  // PROA_FRONTEND_JIT_GRAPH_H_

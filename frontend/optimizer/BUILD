@@ -1,0 +1,26 @@
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
+
+package(default_visibility = ["//visibility:public"])
+
+proa_cc_library(
+    name = "optimizer",
+    srcs = ["optimizer.cc"],
+    hdrs = ["optimizer.h"],
+    deps = [
+        "//frontend/api",
+        "//frontend/eager",
+        "//phi/core:status",
+        "//phi/ops:math",
+        "//phi/ops:optimizer",
+    ],
+)
+
+proa_cc_test(
+    name = "optimizer_test",
+    deps = [
+        ":optimizer",
+        "//frontend/nn",
+        "//phi/core:generator",
+        "//phi/ops:math",
+    ],
+)

@@ -1,0 +1,64 @@
+#include "proa/frontend/optimizer/optimizer.h"
+
+#include <cmath>
+
+#include "gmock/gmock.h"
+#include "proa/frontend/nn/layers.h"
+#include "proa/phi/core/generator.h"
+#include "proa/phi/ops/math.h"
+
+namespace proa::optimizer {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::FloatNear;
+
+// The weight [3, 4] after two steps on half its squared norm, whose gradient is the weight itself.
+std::vector<float> AfterTwoSteps(const phi::Op& rule) {
+  const Tensor weight = Tensor::Of<float>({3, 4}, {2});
+  weight.set_stop_gradient(false);
+  Optimizer optimizer(rule, {weight});
+  for (int step = 0; step < 2; ++step) {
+    Tensor(math::Sum(weight * weight / 2, {})).Backward();
+    optimizer.Step(0.5);
+  }
+  return weight.values<float>();
+}
+
+auto Near(float a, float b) { return ElementsAre(FloatNear(a, 1e-4), FloatNear(b, 1e-4)); }
+
+TEST(Optimizer, TakesTheStepsOfItsRule) {
+  EXPECT_THAT(AfterTwoSteps(phi::SgdAttrs{}), Near(0.75, 1));
+  EXPECT_THAT(AfterTwoSteps(phi::MomentumAttrs{.mu = 0.5}), Near(0, 0));
+  // With no memory, Adam steps by the gradient's sign.
+  EXPECT_THAT(AfterTwoSteps(phi::AdamAttrs{.beta1 = 0, .beta2 = 0}), Near(2, 3));
+  EXPECT_THAT(AfterTwoSteps(phi::AdamwAttrs{.beta1 = 0, .beta2 = 0, .coeff = 1}), Near(0, 0.25));
+  const float first = 2.5F / std::sqrt(2.0F);
+  const float both = first + std::hypot(3 - first, 4 - first) / 2 / std::sqrt(2.0F);
+  EXPECT_THAT(AfterTwoSteps(
+                  phi::LambAttrs{.weight_decay = 0, .beta1 = 0, .beta2 = 0, .always_adapt = true}),
+              Near(3 - both, 4 - both));
+  EXPECT_THROW(AfterTwoSteps(phi::ReluAttrs{}), Error);
+}
+
+TEST(Optimizer, TrainsAConvolutionalNetwork) {
+  phi::Generator::Global().Seed(1);
+  const nn::Conv2d conv(1, 4, 2);
+  const nn::BatchNorm norm(4);
+  const nn::Linear head(4, 2);
+  const Tensor images = Tensor::Of<float>({1, 1, 0, 0, 1, 0, 1, 0}, {2, 1, 2, 2});
+  const Tensor labels = Tensor::Of<int64_t>({0, 1}, {2});
+  const auto loss = [&](bool training) {
+    return nn::CrossEntropy(head(math::Reshape(norm(conv(images), training), {2, 4})), labels);
+  };
+  Optimizer optimizer(phi::AdamAttrs{}, {conv.weight, norm.weight, head.weight, head.bias});
+  for (int step = 0; step < 100; ++step) {
+    loss(true).Backward();
+    optimizer.Step(0.02);
+  }
+  EXPECT_LT(loss(false).item().as<double>(), 0.01);
+  EXPECT_NE(norm.variance.values<float>()[0], 1);
+}
+
+}  // namespace
+}  // namespace proa::optimizer
