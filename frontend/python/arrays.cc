@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "nanobind/ndarray.h"
 #include "proa/frontend/python/errors.h"
 
 namespace proa::python {
@@ -24,19 +23,6 @@ constexpr std::array kCodes = {Code::Bool,  Code::UInt,  Code::Int,     Code::In
                                Code::Int,   Code::Int,   Code::Float,   Code::UInt,
                                Code::Float, Code::Float, Code::Complex, Code::Complex};
 static_assert(kCodes.size() == static_cast<size_t>(DType::kUndefined));
-
-nb::dlpack::dtype ToDlpack(DType dtype) {
-  return {.code = static_cast<uint8_t>(kCodes[static_cast<size_t>(dtype)]),
-          .bits = static_cast<uint8_t>(8 * SizeOf(dtype)),
-          .lanes = 1};
-}
-
-DType FromDlpack(nb::dlpack::dtype wanted) {
-  for (size_t i = 0; i < kCodes.size(); ++i) {
-    if (const auto dtype = static_cast<DType>(i); ToDlpack(dtype) == wanted) return dtype;
-  }
-  return DType::kUndefined;
-}
 
 std::optional<phi::Tensor> TryToShare(nb::handle object) {
   RowMajor array;
@@ -66,6 +52,19 @@ phi::Tensor CopyArray(nb::handle array) {
 }
 
 }  // namespace
+
+nb::dlpack::dtype ToDlpack(DType dtype) {
+  return {.code = static_cast<uint8_t>(kCodes[static_cast<size_t>(dtype)]),
+          .bits = static_cast<uint8_t>(8 * SizeOf(dtype)),
+          .lanes = 1};
+}
+
+DType FromDlpack(nb::dlpack::dtype wanted) {
+  for (size_t i = 0; i < kCodes.size(); ++i) {
+    if (const auto dtype = static_cast<DType>(i); ToDlpack(dtype) == wanted) return dtype;
+  }
+  return DType::kUndefined;
+}
 
 phi::Tensor ShareArray(nb::handle array) {
   if (std::optional<phi::Tensor> shared = TryToShare(array)) return *std::move(shared);

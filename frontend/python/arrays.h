@@ -5,9 +5,14 @@
 #define PROA_FRONTEND_PYTHON_ARRAYS_H_
 
 #include "nanobind/nanobind.h"
+#include "nanobind/ndarray.h"
 #include "proa/phi/core/tensor.h"
 
 namespace proa::python {
+
+nanobind::dlpack::dtype ToDlpack(phi::DType dtype);
+// Undefined if no tensor has it.
+phi::DType FromDlpack(nanobind::dlpack::dtype wanted);
 
 // The array's own memory, which the tensor keeps alive; it may be dropped on any thread. The array
 // must be row-major, aligned, and in the machine's byte order.

@@ -1,7 +1,6 @@
 #include "proa/frontend/python/errors.h"
 
 namespace proa::python {
-namespace {
 
 namespace nb = ::nanobind;
 
@@ -19,8 +18,6 @@ PyObject* ExceptionClass(absl::StatusCode code) {
       return PyExc_RuntimeError;
   }
 }
-
-}  // namespace
 
 nb::str MessageText(std::string_view message) {
   PyObject* text = PyUnicode_DecodeUTF8(message.data(), static_cast<Py_ssize_t>(message.size()),

@@ -12,6 +12,8 @@
 
 namespace proa::python {
 
+PyObject* ExceptionClass(absl::StatusCode code);
+
 // Bytes that are not UTF-8, which a damaged file can put in a message, are escaped.
 nanobind::str MessageText(std::string_view message);
 

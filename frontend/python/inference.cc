@@ -17,10 +17,12 @@
 #include "nanobind/stl/unique_ptr.h"
 #include "nanobind/stl/variant.h"
 #include "nanobind/stl/vector.h"
+#include "proa/frontend/eager/variable.h"
 #include "proa/frontend/inference/predictor.h"
 #include "proa/frontend/python/arrays.h"
 #include "proa/frontend/python/errors.h"
 #include "proa/frontend/python/gil.h"
+#include "proa/frontend/python/tensor_object.h"
 
 namespace proa::python {
 namespace {
@@ -187,10 +189,13 @@ void BindHandle(nb::module_& module) {
 nb::list RunOnArrays(const Predictor& predictor, const std::vector<nb::object>& arrays) {
   std::vector<phi::Tensor> inputs;
   inputs.reserve(arrays.size());
-  for (const nb::object& array : arrays) inputs.push_back(ShareOrCopyArray(array));
+  for (const nb::object& array : arrays) {
+    inputs.push_back(IsTensor(array) ? eager::Read(OperandOf(array)) : ShareOrCopyArray(array));
+  }
+  const bool as_tensors = std::ranges::any_of(arrays, IsTensor);
   nb::list outputs;
   for (phi::Tensor& output : Check(WithoutGil([&] { return predictor.Run(inputs); }))) {
-    outputs.append(ToArray(std::move(output)));
+    outputs.append(as_tensors ? Wrap(eager::FromTensor(output)) : ToArray(std::move(output)));
   }
   return outputs;
 }

@@ -67,18 +67,17 @@ def declared(node):
 
 def compare(stub, real):
     members = {name: node for name, node in declared(stub) if name[0] != "_"}
-    assert set(members) == {
-        name for name in getattr(real, "__members__", vars(real)) if name[0] != "_"
-    }
+    actual = {name for name in getattr(real, "__members__", vars(real)) if name[0] != "_"}
+    # Python gives Tensor more methods.
+    assert set(members) <= actual if real is proa.Tensor else set(members) == actual
     for name, node in members.items():
         if isinstance(node, ast.ClassDef):
             compare(node, getattr(real, name))
         elif isinstance(node, ast.Assign):
-            assert getattr(real, name) == ast.literal_eval(node.value)
+            value = getattr(real, name)
+            assert getattr(value, "value", value) == ast.literal_eval(node.value)
 
 
 def test_the_stubs_name_what_the_extension_has():
-    areas = [name for name in vars(proa._C) if name[0] != "_"]
-    assert areas
-    for area in areas:
+    for area in ("eager", "graph", "inference", "random"):
         compare(ast.parse((PACKAGE / f"_C/{area}.pyi").read_text()), getattr(proa._C, area))

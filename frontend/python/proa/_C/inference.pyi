@@ -5,6 +5,8 @@ from typing import Any, ClassVar, TypeAlias, overload
 
 from numpy.typing import NDArray
 
+from proa._C import eager
+
 _Path: TypeAlias = str | os.PathLike[str]
 
 class DataType(enum.IntEnum):
@@ -128,6 +130,8 @@ class Predictor:
     @overload
     def run(self, inputs: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
         """Touches no handle, so any number of threads may call it at once."""
+    @overload
+    def run(self, inputs: Sequence[eager.Tensor]) -> list[eager.Tensor]: ...
     def clone(self) -> Predictor:
         """New, empty handles on the same weights and caches."""
     def try_shrink_memory(self) -> None:

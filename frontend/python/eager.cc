@@ -1,0 +1,66 @@
+#include "proa/frontend/python/eager.h"
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "proa/frontend/eager/context.h"
+#include "proa/frontend/eager/tracer.h"
+#include "proa/frontend/python/dlpack.h"
+#include "proa/frontend/python/dtype_object.h"
+#include "proa/frontend/python/elements.h"
+#include "proa/frontend/python/exceptions.h"
+#include "proa/frontend/python/gil.h"
+#include "proa/frontend/python/tape.h"
+#include "proa/frontend/python/tensor_class.h"
+#include "proa/frontend/python/tensor_object.h"
+#include "proa/frontend/python/tensor_operators.h"
+
+namespace proa::python {
+namespace {
+
+namespace nb = ::nanobind;
+using ::nanobind::literals::operator""_a;
+
+class Untraced {
+ public:
+  void Enter() { suspended_.push_back(eager::SetTracer(nullptr)); }
+  void Exit(const nb::args& /*error*/) {
+    if (suspended_.empty()) throw Error(absl::FailedPreconditionError("Untraced was not entered"));
+    std::shared_ptr<eager::Tracer> tracer = std::move(suspended_.back());
+    suspended_.pop_back();
+    eager::SetTracer(std::move(tracer));
+  }
+
+ private:
+  std::vector<std::shared_ptr<eager::Tracer>> suspended_;
+};
+
+void RunWithoutGil(absl::FunctionRef<void()> kernel) {
+  PyGILState_Check() != 0 ? WithoutGil(kernel) : kernel();
+}
+
+}  // namespace
+
+void BindEager(nb::module_& module) {
+  eager::SetLongRunner(RunWithoutGil);
+  BindExceptions(module);
+  BindDType(module);
+  const nb::handle tensor = BindTensor(module);
+  BindOperators(module);
+  BindTape(module, tensor);
+  BindDlpack(module, tensor);
+
+  module.def("to_tensor", FromNumpy, "array"_a);
+  module.def("is_tracing", [] { return eager::CurrentTracer() != nullptr; });
+  nb::class_<Untraced>(module, "Untraced")
+      .def(nb::init<>())
+      .def("__enter__", &Untraced::Enter)
+      .def("__exit__", &Untraced::Exit);
+  module.def("live_bytes", eager::LiveBytes);
+  module.def("trim_memory", eager::TrimMemory);
+  module.def("get_num_threads", eager::ThreadCount);
+  module.def("set_num_threads", eager::SetThreadCount, "count"_a);
+}
+
+}  // namespace proa::python

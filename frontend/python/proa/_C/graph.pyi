@@ -1,0 +1,159 @@
+"""Static graphs: tracing, control flow, gradients, and running a graph as one node of the tape.
+
+A *value* is a Tensor that stands for a tensor in a Graph. A *capture* is an eager Tensor, such as a
+parameter, that a traced op used: it is known by identity, and read anew on every run. Either may be
+written in place, inside a Region too. Later ops see the write, and each run writes a capture back.
+
+Errors are those of `proa._C.eager`. What a trace cannot express raises TracedValueError.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from proa._C.eager import Tensor, dtype
+
+def set_graph(graph: Graph | None) -> Graph | None:
+    """Sends every op of this thread to `graph`, or to none. Returns the one before."""
+
+def current_graph() -> Graph | None: ...
+def graph_of(x: Tensor) -> Graph | None:
+    """The graph that made a value; None for an eager Tensor."""
+
+def identity(x: Tensor) -> int:
+    """Equal for Tensors that point at one tensor or value, for as long as that lives."""
+
+def layout_of(x: Tensor) -> int: ...
+def constant(x: Tensor) -> Tensor:
+    """While tracing, a value that has the present elements of an eager x, and its stop_gradient.
+    Otherwise x. It is for a tensor made inside the trace, as by `to_tensor`: shape rules see its
+    elements, and a write to it does not outlast the run."""
+
+class Region:
+    """A branch, or a loop's body. Ops go into it inside `with region:`, which may come more than
+    once, and only where the region was made. One that is never added leaves no trace, not even of
+    its in-place writes. Using one of its values outside it raises TracedValueError."""
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        """A loop's values at the start of a round."""
+    def widened(self, values: Sequence[Tensor]) -> Region | None:
+        """None if the body's next `values` have the dims that `arguments` claim. Otherwise a new,
+        empty body in which the dims that change are unknown, to be traced again. Raises ValueError
+        if a dtype or a rank changes."""
+    def __enter__(self) -> None: ...
+    def __exit__(self, *error: object) -> None: ...
+
+class Graph:
+    """A handle: compare two with `==`."""
+
+    def __init__(self, like_eager: bool = False) -> None:
+        """`like_eager` is for to_static. A write to an input then reaches the caller's argument,
+        and using a tensor after a write to another view of it raises TracedValueError."""
+    def input(
+        self,
+        name: str,
+        shape: Sequence[int],
+        dtype: dtype,
+        stop_gradient: bool = True,
+        like: Tensor | None = None,
+    ) -> Tensor:
+        """-1 is an unknown dim. Names are unique in a graph. It takes the layout of `like`."""
+    @property
+    def inputs(self) -> list[Tensor]:
+        """In order. Each has its `name`."""
+    @property
+    def captures(self) -> list[Tensor]:
+        """New Tensor objects, in order of first use; match them with `identity`."""
+    def branch(self) -> Region: ...
+    def add_if(
+        self,
+        condition: Tensor,
+        then_region: Region,
+        then_values: Sequence[Tensor],
+        else_region: Region,
+        else_values: Sequence[Tensor],
+    ) -> list[Tensor]:
+        """`condition` is a bool of one element. The values agree in number and dtype."""
+    def loop(self, initial: Sequence[Tensor]) -> Region: ...
+    def add_while(
+        self, condition: Tensor, body: Region, next_condition: Tensor, next_values: Sequence[Tensor]
+    ) -> list[Tensor]:
+        """The values after the last round. The body traces `next_condition` too."""
+    def gradients(
+        self,
+        outputs: Sequence[Tensor],
+        inputs: Sequence[Tensor],
+        seeds: Sequence[Tensor | None] = (),
+        no_grad: Sequence[Tensor] = (),
+    ) -> list[Tensor | None]:
+        """Appends the gradient for each input, a value or a capture. None where its stop_gradient
+        is set, or no output depends on it. They can be differentiated again."""
+    def decompose(self, allow: Sequence[str] = (), deny: Sequence[str] = ()) -> None:
+        """In place; every value stays valid. Names are such as "pd_op.softmax"."""
+    def op_names(self) -> list[str]:
+        """The top level's, in order, such as "pd_op.matmul"."""
+    def clone(self, training: bool | None = None) -> Graph:
+        """A copy that shares the captures, and accepts the values that this graph has now.
+
+        With `training` False, dropout and batch norm act as in inference, and nothing is written
+        back. With True, they act as in training, and batch norm writes its statistics back.
+        """
+    def compile(
+        self, inputs: Sequence[Tensor], outputs: Sequence[Tensor], write_back: bool = True
+    ) -> Function:
+        """What computes `outputs` (values or captures) and the write-backs from `inputs` (any
+        values of the top level, or captures), as the graph is now. Raises ValueError, naming it, if
+        that takes an input that is not listed. The passes run on the first call."""
+    @property
+    def revision(self) -> int:
+        """Grows with every change; a key for a cache of Functions."""
+    def __str__(self) -> str: ...
+    def __hash__(self) -> int: ...
+
+class Function:
+    @property
+    def captures(self) -> list[Tensor]:
+        """Those that it reads or writes."""
+    def is_stale(self) -> bool:
+        """Whether to trace again: a capture has another shape or dtype now, or an eager tensor
+        whose elements Python read during the trace has been written since. It is quick."""
+    def __call__(
+        self,
+        arguments: Sequence[Tensor],
+        need_grad: bool = True,
+        captures: Sequence[Tensor] | None = None,
+    ) -> list[Tensor]:
+        """`run_program`. `captures` stand in for its own, as a Scope's tensors do.
+
+        It records one node, and keeps values for it, only if `need_grad`, recording is on, and an
+        argument or a capture requires a gradient now; what they required during the trace does not
+        matter. So trace with recording on: what was traced under no_grad has no gradient.
+
+        While this thread traces, or if an argument is a value, its ops are added to that graph.
+        """
+    def save(
+        self,
+        program_path: str,
+        parameters_path: str,
+        names: Mapping[int, str],
+        input_names: Sequence[str],
+        output_names: Sequence[str],
+        captures: Sequence[Tensor] | None = None,
+    ) -> None:
+        """PIR JSON and .pdiparams, without the write-backs. `names` has parameter names by the
+        `identity` of its own captures; any other capture gets a made-up name."""
+    def __str__(self) -> str: ...
+
+class Model:
+    """A saved model in any format. Its parameters are the graph's captures."""
+
+    def __init__(self, program_path: str, parameters_path: str) -> None: ...
+    @property
+    def graph(self) -> Graph: ...
+    @property
+    def outputs(self) -> list[Tensor]: ...
+    @property
+    def output_names(self) -> list[str]: ...
+    @property
+    def parameters(self) -> dict[str, Tensor]:
+        """Eager leaves. Integers and batch-norm statistics have stop_gradient set. To train through
+        other Tensor objects, such as Parameters, `_rebind` those to these."""

@@ -1,0 +1,39 @@
+"""Every op of phi/ops, under its name in the YAML. They run, or are traced, and promote nothing."""
+
+from collections.abc import Sequence
+from typing import Any, Generic, TypeVar
+
+from proa._C.eager import Tensor
+
+_First = TypeVar("_First")
+
+class Op(Generic[_First]):
+    """Inputs are positional, in the YAML's order; None, or leaving it off, makes one absent.
+
+    A list input is a list or tuple of Tensors. A scalar input is a number or a Tensor, and an int
+    array is an integer, a Tensor, or a sequence of both. Attributes are keywords: numbers, strings,
+    sequences of numbers, and dtypes or their names.
+    """
+
+    def __call__(self, *inputs: Any, **attributes: Any) -> _First:
+        """The first output."""
+    def all(self, *inputs: Any, **attributes: Any) -> list[Any]:
+        """Every output, optional ones too: a Tensor, a list of them, or None."""
+    def inplace(self, x: Tensor, /, *inputs: Any, **attributes: Any) -> Tensor:
+        """Writes the first output into the first input, and returns that.
+
+        The shape and dtype must stay, except that a view op (reshape, transpose...) changes the
+        shape. A leaf that requires a gradient can be written only while recording is off.
+        """
+    def into(self, targets: Sequence[Any], /, *inputs: Any, **attributes: Any) -> list[Any]:
+        """Writes output i into targets[i] (a Tensor, or a list of them) unless that is None or left
+        off. Returns as `all` does, but with None for an optional output that has no target.
+
+        Only the first output carries history; the rest are state, such as running statistics.
+        """
+
+split: Op[list[Tensor]]
+split_with_num: Op[list[Tensor]]
+unbind: Op[list[Tensor]]
+
+def __getattr__(name: str) -> Op[Tensor]: ...

@@ -1,0 +1,34 @@
+"""Whether ops run at once, or are added to a Program."""
+
+import importlib
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from proa import _C
+from proa.framework.place import check_place
+
+
+class _Conversion(threading.local):
+    # While to_static traces, gives what to call in place of a function, or of a Layer's forward.
+    apply: Callable[[Any], Callable[..., Any]] | None = None
+    forward_of: Callable[[Any], Callable[..., Any]] | None = None
+
+
+conversion = _Conversion()
+
+
+def in_dynamic_mode() -> bool:
+    return not _C.is_tracing()
+
+
+def enable_static() -> None:
+    """From now on, this thread's ops build the default Program."""
+    importlib.import_module("proa.static").enable_static()
+
+
+def disable_static(place: object = None) -> None:
+    """From now on, this thread's ops run at once."""
+    check_place(place)
+    if _C.is_tracing():
+        importlib.import_module("proa.static").disable_static()

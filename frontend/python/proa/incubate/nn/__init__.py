@@ -1,0 +1,3 @@
+from proa.incubate.nn import functional
+
+__all__ = ["functional"]

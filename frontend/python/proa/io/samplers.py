@@ -1,0 +1,139 @@
+"""Orders of indices. As in Paddle, random ones come from NumPy's global generator."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+__all__ = [
+    "BatchSampler",
+    "DistributedBatchSampler",
+    "RandomSampler",
+    "Sampler",
+    "SequenceSampler",
+    "SubsetRandomSampler",
+    "WeightedRandomSampler",
+]
+
+_Item = TypeVar("_Item")
+
+
+def batches(items: Iterable[_Item], size: int, drop_last: bool) -> Iterator[list[_Item]]:
+    remaining = iter(items)
+    while len(batch := list(itertools.islice(remaining, size))) >= (size if drop_last else 1):
+        yield batch
+
+
+class Sampler(Generic[_Item]):
+    def __init__(self, data_source: Any = None) -> None:
+        self.data_source = data_source
+
+    def __iter__(self) -> Iterator[_Item]:
+        raise NotImplementedError(f"{type(self).__name__} does not define __iter__")
+
+
+class SequenceSampler(Sampler[int]):
+    def __iter__(self) -> Iterator[int]:
+        return iter(range(len(self)))
+
+    def __len__(self) -> int:
+        return len(self.data_source)
+
+
+class RandomSampler(Sampler[int]):
+    def __init__(
+        self,
+        data_source: Sized,
+        replacement: bool = False,
+        num_samples: int | None = None,
+        generator: Iterator[int] | None = None,
+    ) -> None:
+        super().__init__(data_source)
+        self.replacement, self._count, self.generator = replacement, num_samples, generator
+
+    def __iter__(self) -> Iterator[int]:
+        if self.generator is not None:
+            return itertools.islice(self.generator, len(self))
+        return iter(np.random.choice(len(self.data_source), len(self), self.replacement).tolist())
+
+    def __len__(self) -> int:
+        return len(self.data_source) if self._count is None else self._count
+
+
+class SubsetRandomSampler(RandomSampler):
+    def __init__(self, indices: Sequence[int]) -> None:
+        super().__init__(indices)
+
+    def __iter__(self) -> Iterator[int]:
+        return (self.data_source[i] for i in super().__iter__())
+
+
+class WeightedRandomSampler(Sampler[int]):
+    def __init__(self, weights: Any, num_samples: int, replacement: bool = True) -> None:
+        self.weights = np.asarray(weights, np.float64)
+        self.num_samples, self.replacement = num_samples, replacement
+
+    def __iter__(self) -> Iterator[int]:
+        chances = self.weights / self.weights.sum()
+        return iter(np.random.choice(len(chances), len(self), self.replacement, chances).tolist())
+
+    def __len__(self) -> int:
+        return self.num_samples
+
+
+class BatchSampler(Sampler[list[int]]):
+    def __init__(
+        self,
+        dataset: Sized | None = None,
+        sampler: Any = None,
+        shuffle: bool = False,
+        batch_size: int = 1,
+        drop_last: bool = False,
+    ) -> None:
+        if (dataset is None) == (sampler is None) or (shuffle and sampler is not None):
+            raise ValueError(
+                "BatchSampler takes either a dataset, which it can shuffle, or a sampler"
+            )
+        if batch_size < 1:
+            raise ValueError(f"batch_size must be positive, but is {batch_size}")
+        self.sampler = (
+            sampler if dataset is None else (RandomSampler if shuffle else SequenceSampler)(dataset)
+        )
+        self.shuffle, self.batch_size, self.drop_last = shuffle, batch_size, drop_last
+
+    def __iter__(self) -> Iterator[list[int]]:
+        return batches(self.sampler, self.batch_size, self.drop_last)
+
+    def __len__(self) -> int:
+        return (
+            len(self.sampler) + (0 if self.drop_last else self.batch_size - 1)
+        ) // self.batch_size
+
+
+class DistributedBatchSampler(BatchSampler):
+    """For one process. A shuffle is decided by the epoch, which goes up with each pass."""
+
+    def __init__(
+        self,
+        dataset: Sized,
+        batch_size: int,
+        num_replicas: int | None = None,
+        rank: int | None = None,
+        shuffle: bool = False,
+        drop_last: bool = False,
+    ) -> None:
+        if num_replicas not in (None, 1) or rank:
+            raise NotImplementedError("DistributedBatchSampler: proa runs in one process")
+        super().__init__(dataset, None, shuffle, batch_size, drop_last)
+        self.epoch = 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __iter__(self) -> Iterator[list[int]]:
+        order = list(range(len(self.sampler)))
+        if self.shuffle:
+            np.random.RandomState(self.epoch).shuffle(order)
+            self.epoch += 1
+        return batches(order, self.batch_size, self.drop_last)

@@ -1,0 +1,275 @@
+"""Rewrites a function so that `_runtime` sees its control flow, its calls and its attributes.
+
+    if x.sum() > 0:           def then():
+        y = f(x)        ->        nonlocal y
+                                  y = _proa.callee(f)(x)
+                              _proa.if_(..., then, None, dead)
+
+On Python values the result does what the original does.
+"""
+
+import ast
+import itertools
+from typing import Any
+
+from proa.jit._jumps import remove_jumps
+from proa.jit._liveness import dead_variables
+from proa.jit._source import RUNTIME, Definition, mangled
+from proa.jit._syntax import assigned, at, in_scope, load, statement, thunk
+
+_SUSPENDS = (ast.Yield, ast.YieldFrom, ast.Await)
+_SEE_THE_FRAME = ("locals", "eval", "exec", "vars", "dir")
+_ONLY_ADD = ("append", "extend")
+
+
+def rewrite(definition: Definition) -> set[str]:
+    """Returns the names that the function reads, other than to add to what they hold."""
+    reads: set[str] = set()
+    _Rewriter(definition.node, definition.owner, reads).run()
+    return reads
+
+
+def _runtime(origin: ast.AST, name: str, *arguments: ast.expr) -> ast.Call:
+    return at(origin, ast.Call(ast.Attribute(load(RUNTIME), name, ast.Load()), [*arguments], []))
+
+
+def _needs_one_frame(function: ast.FunctionDef) -> bool:
+    """Whether moving statements into nested functions would change their meaning."""
+    for node in in_scope(function.body):
+        if isinstance(node, _SUSPENDS) or type(node).__name__ == "TryStar":
+            return True
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+            name = node.func.id
+            if name in _SEE_THE_FRAME and (not node.args or name in ("eval", "exec")):
+                return True
+        if isinstance(node, ast.Try):
+            jumps = (ast.Return, ast.Break, ast.Continue)
+            if any(isinstance(part, jumps) for part in in_scope(node.finalbody)):
+                return True
+    return False
+
+
+class _Rewriter(ast.NodeTransformer):
+    def __init__(self, function: ast.FunctionDef, owner: str, reads: set[str]) -> None:
+        self._function = function
+        self._owner = owner
+        self._reads = reads
+        self._one_frame = _needs_one_frame(function)
+        self._globals: set[str] = set()
+        self._nonlocals: set[str] = set()
+        self._stop_flags: dict[ast.stmt, str] = {}
+        self._dead: dict[ast.stmt, set[str]] = {}
+        self._numbers = itertools.count()
+
+    def run(self) -> None:
+        function = self._function
+        for node in in_scope(function.body):
+            if isinstance(node, ast.Global):
+                self._globals.update(node.names)
+            elif isinstance(node, ast.Nonlocal):
+                self._nonlocals.update(node.names)
+        shared = self._globals | self._nonlocals
+        if not self._one_frame:
+            self._stop_flags = remove_jumps(function)
+            self._dead = dead_variables(function, self._stop_flags, shared)
+        head = self._declare(function, shared)
+        if own := sorted(assigned(function.body) - shared):
+            # Makes them local here, though they may now be assigned only in nested functions.
+            head.append(statement(function, f"if False: {' = '.join(own)} = None"))
+        function.body = head + self._block(function.body)
+
+    def _block(self, nodes: list[ast.stmt]) -> list[ast.stmt]:
+        results = [self.visit(node) for node in nodes]
+        return [s for result in results for s in (result if isinstance(result, list) else [result])]
+
+    def _declare(self, origin: ast.AST, names: set[str]) -> list[ast.stmt]:
+        kinds = {"global": names & self._globals, "nonlocal": names - self._globals}
+        lines = [f"{kind} {', '.join(sorted(some))}" for kind, some in kinds.items() if some]
+        return [statement(origin, line) for line in lines]
+
+    def _define(
+        self, origin: ast.AST, body: list[ast.stmt], parameter: str = ""
+    ) -> tuple[list[ast.stmt], ast.expr]:
+        """A function that runs `body` on this one's variables, and its name; None for no body."""
+        if not body:
+            return [], ast.Constant(None)
+        name = f"_proa_block_{next(self._numbers)}"
+        function = statement(origin, f"def {name}({parameter}): pass")
+        assert isinstance(function, ast.FunctionDef)
+        function.body = self._declare(origin, assigned(body)) + self._block(body)
+        return [function], load(name)
+
+    def _dead_of(self, node: ast.stmt) -> ast.expr:
+        """A lambda whose closure is the dead variables."""
+        return thunk(ast.Tuple([load(name) for name in sorted(self._dead[node])], ast.Load()))
+
+    def _stopped(self, node: ast.stmt) -> ast.expr:
+        flag = self._stop_flags.get(node)
+        return thunk(load(flag) if flag else ast.Constant(False))
+
+    def _can_defer(self, nodes: list[ast.expr]) -> bool:
+        """Whether these can go into lambdas."""
+        binds = any(isinstance(node, ast.NamedExpr) for node in in_scope(nodes))
+        return not binds and not self._one_frame
+
+    def _test(self, node: ast.expr) -> ast.expr:
+        """An expression of which only the truth matters."""
+        if isinstance(node, ast.BoolOp):
+            node.values = [
+                at(value, ast.UnaryOp(ast.Not(), ast.UnaryOp(ast.Not(), self._test(value))))
+                for value in node.values
+            ]
+        return node
+
+    # Statements.
+
+    def visit_If(self, node: ast.If) -> Any:
+        if self._one_frame:
+            return self.generic_visit(node)
+        dead = self._dead_of(node)
+        then, then_name = self._define(node, node.body)
+        otherwise, else_name = self._define(node, node.orelse)
+        call = _runtime(node, "if_", self.visit(self._test(node.test)), then_name, else_name, dead)
+        return [*then, *otherwise, at(node, ast.Expr(call))]
+
+    def visit_While(self, node: ast.While) -> Any:
+        if self._one_frame:
+            return self.generic_visit(node)
+        test, test_name = self._define(node, [at(node, ast.Return(self._test(node.test)))])
+        body, body_name = self._define(node, node.body)
+        arguments = test_name, body_name, self._stopped(node), self._dead_of(node)
+        return [*test, *body, at(node, ast.Expr(_runtime(node, "while_", *arguments)))]
+
+    def visit_For(self, node: ast.For) -> Any:
+        if self._one_frame:
+            return self.generic_visit(node)
+        bind = at(node, ast.Assign([node.target], load("_proa_item")))
+        body, body_name = self._define(node, [bind, *node.body], "_proa_item")
+        arguments = self.visit(node.iter), body_name, self._stopped(node), self._dead_of(node)
+        return [*body, at(node, ast.Expr(_runtime(node, "for_", *arguments)))]
+
+    def visit_Assert(self, node: ast.Assert) -> Any:
+        node.test = _runtime(node, "asserted", self.visit(self._test(node.test)))
+        node.msg = node.msg and self.visit(node.msg)
+        return node
+
+    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> Any:
+        self.generic_visit(node)
+        node.body.insert(0, at(node, ast.Expr(_runtime(node, "handling"))))
+        return node
+
+    def visit_Global(self, node: ast.Global | ast.Nonlocal) -> Any:
+        return at(node, ast.Pass())
+
+    def visit_Nonlocal(self, node: ast.Nonlocal) -> Any:
+        return self.visit_Global(node)
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
+        # A nonlocal variable cannot be annotated.
+        if node.value is None:
+            return at(node, ast.Pass())
+        return self.visit(at(node, ast.Assign([node.target], node.value)))
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> Any:
+        node.value = self.visit(node.value)
+        if isinstance(node.target, ast.Attribute):
+            self._announce_write(node.target, "updated")
+        else:
+            node.target = self.visit(node.target)
+        return node
+
+    def visit_Expr(self, node: ast.Expr) -> Any:
+        call = node.value
+        method = call.func if isinstance(call, ast.Call) else None
+        if not (isinstance(method, ast.Attribute) and method.attr in _ONLY_ADD):
+            return self.generic_visit(node)
+        assert isinstance(call, ast.Call)
+        if isinstance(method.value, ast.Attribute):
+            method.value = self._read(method.value, "added_to")
+        elif not isinstance(method.value, ast.Name):
+            method.value = self.visit(method.value)
+        call.args = [self.visit(argument) for argument in call.args]
+        call.keywords = [self.visit(keyword) for keyword in call.keywords]
+        call.func = _runtime(call, "adder", method.value, ast.Constant(method.attr))
+        return node
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
+        if any("not_to_static" in ast.unparse(each) for each in node.decorator_list):
+            return node
+        _Rewriter(node, self._owner, self._reads).run()
+        node.args.defaults = [self.visit(default) for default in node.args.defaults]
+        return node
+
+    def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> Any:
+        return node
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> Any:
+        return node
+
+    def visit_match_case(self, node: ast.match_case) -> Any:
+        node.guard = node.guard and self.visit(node.guard)
+        node.body = self._block(node.body)
+        return node
+
+    # Expressions.
+
+    def visit_Name(self, node: ast.Name) -> Any:
+        if isinstance(node.ctx, ast.Load):
+            self._reads.add(mangled(node.id, self._owner))
+        return node
+
+    def visit_Attribute(self, node: ast.Attribute) -> Any:
+        if isinstance(node.ctx, ast.Load):
+            return self._read(node, "attribute")
+        self._announce_write(node, "assigned")
+        return node
+
+    def _read(self, node: ast.Attribute, how: str) -> ast.expr:
+        name = ast.Constant(mangled(node.attr, self._owner))
+        return ast.copy_location(_runtime(node, how, self.visit(node.value), name), node)
+
+    def _announce_write(self, node: ast.Attribute, how: str) -> None:
+        node.value = self._read(node, how)
+
+    def visit_Call(self, node: ast.Call) -> Any:
+        parameters = [*self._function.args.posonlyargs, *self._function.args.args]
+        if isinstance(node.func, ast.Name) and node.func.id == "super" and not node.args:
+            # It would look for `self` in the frame of a nested block.
+            if parameters and self._owner:
+                node.args = [at(node, load("__class__")), at(node, load(parameters[0].arg))]
+            return node
+        self.generic_visit(node)
+        node.func = _runtime(node, "callee", node.func)
+        return node
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
+        if not isinstance(node.op, ast.Not):
+            return self.generic_visit(node)
+        inner = node.operand
+        if isinstance(inner, ast.UnaryOp) and isinstance(inner.op, ast.Not):
+            return _runtime(node, "truth", self.visit(inner.operand))
+        return _runtime(node, "not_", self.visit(self._test(inner)))
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> Any:
+        if not self._can_defer(node.values[1:]):
+            return self.generic_visit(node)
+        name = "and_" if isinstance(node.op, ast.And) else "or_"
+        *firsts, result = [self.visit(value) for value in node.values]
+        for first in reversed(firsts):
+            result = _runtime(node, name, first, thunk(result))
+        return result
+
+    def visit_IfExp(self, node: ast.IfExp) -> Any:
+        if not self._can_defer([node.body, node.orelse]):
+            return self.generic_visit(node)
+        branches = thunk(self.visit(node.body)), thunk(self.visit(node.orelse))
+        return _runtime(node, "choose", self.visit(self._test(node.test)), *branches)
+
+    def visit_Compare(self, node: ast.Compare) -> Any:
+        if len(node.ops) == 1 or not self._can_defer(node.comparators):
+            return self.generic_visit(node)
+        links: list[ast.expr] = []
+        for op, operand in zip(node.ops, node.comparators, strict=True):
+            compare = thunk(ast.Compare(load("a"), [op], [load("b")]), "a", "b")
+            links.append(ast.Tuple([compare, thunk(self.visit(operand))], ast.Load()))
+        return _runtime(node, "chained", self.visit(node.left), *links)

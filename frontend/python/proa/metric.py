@@ -1,0 +1,51 @@
+"""Measures of a classifier."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from proa._C import Tensor, dtype, ops
+from proa.tensor._arguments import converted
+
+__all__ = ["Accuracy", "accuracy"]
+
+
+def _hits(scores: Tensor, label: Tensor, k: int) -> Tensor:
+    """1 where one of the k best classes, in order, is the label."""
+    best = ops.topk.all(scores, k)[1]
+    label = ops.unsqueeze(label, [-1]) if label.ndim < scores.ndim else label
+    return ops.cast(best == converted(label, dtype.int64), dtype=dtype.float32)
+
+
+def accuracy(input: Tensor, label: Tensor, k: int = 1, *, name: str | None = None) -> Tensor:
+    return ops.mean(ops.sum(_hits(input, label, k), [-1]), [])
+
+
+class Accuracy:
+    def __init__(self, topk: Sequence[int] = (1,), name: str | None = None) -> None:
+        self.topk, self._name = topk, name or "acc"
+        self.reset()
+
+    def reset(self) -> None:
+        self._right, self._count = np.zeros(len(self.topk)), 0
+
+    def name(self) -> list[str]:
+        return [self._name] if max(self.topk) == 1 else [f"{self._name}_top{k}" for k in self.topk]
+
+    def compute(self, pred: Tensor, label: Tensor) -> Tensor:
+        is_one_hot = label.ndim == pred.ndim and label.shape[-1] != 1
+        return _hits(pred, label.argmax(-1) if is_one_hot else label, max(self.topk))
+
+    def _shares(self, right: Any, count: int) -> Any:
+        shares = (right / max(count, 1)).tolist()
+        return shares[0] if len(shares) == 1 else shares
+
+    def update(self, correct: Any) -> Any:
+        hits = np.asarray(correct)
+        right, count = np.array([hits[..., :k].sum() for k in self.topk]), hits[..., 0].size
+        self._right, self._count = self._right + right, self._count + count
+        return self._shares(right, count)
+
+    def accumulate(self) -> Any:
+        return self._shares(self._right, self._count)

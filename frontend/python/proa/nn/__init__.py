@@ -1,0 +1,19 @@
+"""Layers, and what builds and trains them."""
+
+# ruff: noqa: F403
+
+from proa._parameter import Parameter as Parameter
+from proa.nn import functional as functional
+from proa.nn import initializer as initializer
+from proa.nn.clip import *
+from proa.nn.layer.container import LayerDict as LayerDict
+from proa.nn.layer.container import LayerList as LayerList
+from proa.nn.layer.container import ParameterDict as ParameterDict
+from proa.nn.layer.container import ParameterList as ParameterList
+from proa.nn.layer.container import Sequential as Sequential
+from proa.nn.layer.layers import Layer as Layer
+from proa.nn.layer.norm import *
+from proa.nn.layer.rnn import *
+from proa.nn.layer.stateless import *
+from proa.nn.layer.transformer import *
+from proa.nn.layer.weighted import *

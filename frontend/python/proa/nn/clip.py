@@ -1,0 +1,57 @@
+"""Gradient clipping, for an optimizer's `grad_clip`. It skips parameters without `need_clip`."""
+
+from typing import TypeAlias
+
+from proa._C import Tensor, dtype, ops
+from proa.tensor._arguments import converted, like
+
+__all__ = ["ClipGradByGlobalNorm", "ClipGradByNorm", "ClipGradByValue"]
+
+Pairs: TypeAlias = list[tuple[Tensor, Tensor]]
+
+
+class ClipGradBase:
+    def __call__(self, params_grads: Pairs) -> Pairs:
+        chosen = [grad is not None and getattr(p, "need_clip", True) for p, grad in params_grads]
+        grads = [pair[1] for pair, clips in zip(params_grads, chosen, strict=True) if clips]
+        clipped = iter(self._clipped(grads) if grads else ())
+        return [
+            (p, next(clipped) if clips else grad)
+            for (p, grad), clips in zip(params_grads, chosen, strict=True)
+        ]
+
+    def _clipped(self, grads: list[Tensor]) -> list[Tensor]:
+        raise NotImplementedError
+
+
+def _within_norm(grads: list[Tensor], limit: float) -> list[Tensor]:
+    """Scales them alike, so that the norm of all together is at most `limit`."""
+    kind = dtype.float64 if any(grad.dtype is dtype.float64 for grad in grads) else dtype.float32
+    squares = ops.add_n([converted(ops.squared_l2_norm(grad), kind) for grad in grads])
+    norm = ops.reshape(ops.sqrt(squares), [])
+    factor = limit / ops.maximum(norm, like(limit, norm))
+    return [grad * converted(factor, grad.dtype) for grad in grads]
+
+
+class ClipGradByValue(ClipGradBase):
+    def __init__(self, max: float, min: float | None = None) -> None:
+        self.max, self.min = float(max), float(-max if min is None else min)
+
+    def _clipped(self, grads: list[Tensor]) -> list[Tensor]:
+        return [ops.clip(grad, self.min, self.max) for grad in grads]
+
+
+class ClipGradByNorm(ClipGradBase):
+    def __init__(self, clip_norm: float) -> None:
+        self.clip_norm = float(clip_norm)
+
+    def _clipped(self, grads: list[Tensor]) -> list[Tensor]:
+        return [_within_norm([grad], self.clip_norm)[0] for grad in grads]
+
+
+class ClipGradByGlobalNorm(ClipGradBase):
+    def __init__(self, clip_norm: float, group_name: str = "default_group") -> None:
+        self.clip_norm = float(clip_norm)
+
+    def _clipped(self, grads: list[Tensor]) -> list[Tensor]:
+        return _within_norm(grads, self.clip_norm)

@@ -1,0 +1,199 @@
+"""Convolutions."""
+
+from proa._C import Tensor, ops
+from proa.nn.functional._windows import Padding, Sizes, on_images, widened, window
+
+__all__ = ["conv1d", "conv1d_transpose", "conv2d", "conv2d_transpose", "conv3d", "conv3d_transpose"]
+
+
+def _biased(y: Tensor, bias: Tensor | None, data_format: str) -> Tensor:
+    if bias is None:
+        return y
+    return y + (
+        bias if data_format.endswith("C") else ops.reshape(bias, [1, -1, *[1] * (y.ndim - 2)])
+    )
+
+
+def _conv(
+    axes: int,
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    stride: Sizes,
+    padding: Padding,
+    dilation: Sizes,
+    groups: int,
+    data_format: str,
+) -> Tensor:
+    options = window(x, axes, stride, padding, data_format)
+    options.update(dilations=widened(dilation, axes, "dilation"), groups=groups)
+    kernel = ops.unsqueeze(weight, [2]) if axes == 1 else weight
+    op = ops.conv3d if axes == 3 else ops.conv2d
+    return _biased(
+        on_images(lambda image: op(image, kernel, **options), x, axes, data_format),
+        bias,
+        data_format,
+    )
+
+
+def _transposed(
+    axes: int,
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    stride: Sizes,
+    padding: Padding,
+    output_padding: Sizes,
+    dilation: Sizes,
+    groups: int,
+    output_size: Sizes | Tensor | None,
+    data_format: str,
+) -> Tensor:
+    options = window(x, axes, stride, padding, data_format)
+    options.update(dilations=widened(dilation, axes, "dilation"), groups=groups)
+    if any(extra := widened(output_padding, axes, "output_padding", 0)):
+        if output_size is not None:
+            raise ValueError("output_padding and output_size cannot both be given")
+        options["output_padding"] = extra
+    size = (
+        output_size
+        if isinstance(output_size, Tensor)
+        else []
+        if output_size is None
+        else widened(output_size, axes, "output_size")
+    )
+    if axes == 3:
+        return _biased(
+            ops.conv3d_transpose(x, weight, output_size=size, **options), bias, data_format
+        )
+    kernel = ops.unsqueeze(weight, [2]) if axes == 1 else weight
+    y = on_images(
+        lambda image: ops.conv2d_transpose(image, kernel, size, **options), x, axes, data_format
+    )
+    return _biased(y, bias, data_format)
+
+
+def conv1d(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+    data_format: str = "NCL",
+    name: str | None = None,
+) -> Tensor:
+    return _conv(1, x, weight, bias, stride, padding, dilation, groups, data_format)
+
+
+def conv2d(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    return _conv(2, x, weight, bias, stride, padding, dilation, groups, data_format)
+
+
+def conv3d(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+    data_format: str = "NCDHW",
+    name: str | None = None,
+) -> Tensor:
+    return _conv(3, x, weight, bias, stride, padding, dilation, groups, data_format)
+
+
+def conv1d_transpose(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    output_padding: Sizes = 0,
+    groups: int = 1,
+    dilation: Sizes = 1,
+    output_size: Sizes | Tensor | None = None,
+    data_format: str = "NCL",
+    name: str | None = None,
+) -> Tensor:
+    return _transposed(
+        1,
+        x,
+        weight,
+        bias,
+        stride,
+        padding,
+        output_padding,
+        dilation,
+        groups,
+        output_size,
+        data_format,
+    )
+
+
+def conv2d_transpose(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    output_padding: Sizes = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+    output_size: Sizes | Tensor | None = None,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    return _transposed(
+        2,
+        x,
+        weight,
+        bias,
+        stride,
+        padding,
+        output_padding,
+        dilation,
+        groups,
+        output_size,
+        data_format,
+    )
+
+
+def conv3d_transpose(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    output_padding: Sizes = 0,
+    groups: int = 1,
+    dilation: Sizes = 1,
+    output_size: Sizes | Tensor | None = None,
+    data_format: str = "NCDHW",
+    name: str | None = None,
+) -> Tensor:
+    return _transposed(
+        3,
+        x,
+        weight,
+        bias,
+        stride,
+        padding,
+        output_padding,
+        dilation,
+        groups,
+        output_size,
+        data_format,
+    )

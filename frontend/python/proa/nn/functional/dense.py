@@ -1,0 +1,140 @@
+"""Linear maps, embeddings, dropout and attention."""
+
+from collections.abc import Sequence
+
+from proa._C import Tensor, dtype, ops
+from proa.nn.functional._windows import channels_last
+from proa.tensor._arguments import Size, converted, dim, like, listed, position
+
+__all__ = [
+    "cosine_similarity", "dropout", "dropout2d", "dropout3d", "embedding", "label_smooth", "linear",
+    "one_hot", "pairwise_distance", "scaled_dot_product_attention",
+]  # fmt: skip
+
+
+def linear(
+    x: Tensor, weight: Tensor, bias: Tensor | None = None, name: str | None = None
+) -> Tensor:
+    """x @ weight + bias. The weight is [in, out]."""
+    return ops.matmul(x, weight) if bias is None else ops.add(ops.matmul(x, weight), bias)
+
+
+def embedding(
+    x: Tensor,
+    weight: Tensor,
+    padding_idx: int | None = None,
+    max_norm: float | None = None,
+    norm_type: float = 2.0,
+    sparse: bool = False,
+    scale_grad_by_freq: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """The gradient is dense, whatever `sparse` says."""
+    if max_norm is not None or scale_grad_by_freq:
+        raise NotImplementedError("embedding: max_norm and scale_grad_by_freq are not supported")
+    rows = weight.shape[0]
+    if padding_idx is not None and not -rows <= padding_idx < rows:
+        raise ValueError(f"padding_idx {padding_idx} is out of range for {rows} rows")
+    return ops.embedding(x, weight, padding_idx=-1 if padding_idx is None else padding_idx % rows)
+
+
+def one_hot(x: Tensor, num_classes: Size = -1, name: str | None = None) -> Tensor:
+    return ops.one_hot(
+        x, x.max() + 1 if isinstance(num_classes, int) and num_classes == -1 else num_classes
+    )
+
+
+def label_smooth(
+    label: Tensor, prior_dist: Tensor | None = None, epsilon: float = 0.1, name: str | None = None
+) -> Tensor:
+    return ops.label_smooth(label, prior_dist, epsilon=epsilon)
+
+
+def dropout(
+    x: Tensor,
+    p: float | Tensor = 0.5,
+    axis: int | Sequence[int] | None = None,
+    training: bool = True,
+    mode: str = "upscale_in_train",
+    name: str | None = None,
+) -> Tensor:
+    """With `axis`, one draw serves all the elements that agree on those axes."""
+    if mode not in ("upscale_in_train", "downscale_in_infer"):
+        raise ValueError(f"mode must be upscale_in_train or downscale_in_infer, not {mode!r}")
+    if not isinstance(p, Tensor):
+        if not 0 <= p <= 1:
+            raise ValueError(f"dropout: p must be from 0 to 1, but is {p}")
+        if p == 0 or (not training and mode == "upscale_in_train" and not x._is_traced):
+            return x
+    options = {"is_test": not training, "mode": mode.replace("downscale", "downgrade")}
+    if axis is None:
+        return ops.dropout(x, None, p, **options)
+    axes = {position(each, x.ndim) for each in listed(axis)}
+    ones = ops.full_with_tensor(
+        1.0, [dim(x, i) if i in axes else 1 for i in range(x.ndim)], dtype=x.dtype
+    )
+    return x * ops.dropout(ones, None, p, **options)
+
+
+def dropout2d(
+    x: Tensor,
+    p: float = 0.5,
+    training: bool = True,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    return dropout(x, p, [0, -1 if channels_last(data_format, 2) else 1], training)
+
+
+def dropout3d(
+    x: Tensor,
+    p: float = 0.5,
+    training: bool = True,
+    data_format: str = "NCDHW",
+    name: str | None = None,
+) -> Tensor:
+    return dropout(x, p, [0, -1 if channels_last(data_format, 3) else 1], training)
+
+
+def cosine_similarity(x1: Tensor, x2: Tensor, axis: int = 1, eps: float = 1e-8) -> Tensor:
+    x1, x2 = ops.broadcast_tensors([x1, x2])
+    squares = (x1 * x1).sum(axis) * (x2 * x2).sum(axis)
+    result: Tensor = (x1 * x2).sum(axis) / ops.sqrt(squares.clip(min=eps * eps))
+    return result
+
+
+def pairwise_distance(
+    x: Tensor,
+    y: Tensor,
+    p: float = 2.0,
+    epsilon: float = 1e-6,
+    keepdim: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    return ops.p_norm(x - y + epsilon, porder=p, axis=-1, keepdim=keepdim)
+
+
+def scaled_dot_product_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_mask: Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    training: bool = True,
+    name: str | None = None,
+) -> Tensor:
+    """Each is [batch, length, heads, features]. A bool mask is true where a key may be seen."""
+    order = [*range(query.ndim - 3), query.ndim - 2, query.ndim - 3, query.ndim - 1]
+    q, k, v = (ops.transpose(each, perm=order) for each in (query, key, value))
+    scores = ops.matmul(q * dim(q, -1) ** -0.5, k, transpose_y=True)
+    masks = [] if attn_mask is None else [attn_mask]
+    if is_causal:
+        masks.append(ops.tril(ops.full_with_tensor(1, [dim(q, -2), dim(k, -2)], dtype=dtype.bool)))
+    for mask in masks:
+        if mask.dtype is dtype.bool:
+            scores = ops.where(mask, scores, like(float("-inf"), scores))
+        else:
+            scores = scores + converted(mask, scores.dtype)
+    weights = dropout(ops.softmax(scores), dropout_p, training=training)
+    return ops.transpose(ops.matmul(weights, v), perm=order)

@@ -1,0 +1,209 @@
+"""Loss functions. `reduction` is "mean", "sum" or "none"."""
+
+from proa._C import Tensor, ops
+from proa.tensor._arguments import converted, dim, like, position
+
+__all__ = [
+    "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "kl_div",
+    "l1_loss", "margin_ranking_loss", "mse_loss", "nll_loss", "sigmoid_focal_loss",
+    "smooth_l1_loss", "soft_margin_loss", "softmax_with_cross_entropy", "square_error_cost",
+]  # fmt: skip
+
+
+def _reduced(losses: Tensor, reduction: str) -> Tensor:
+    if reduction not in ("mean", "sum", "none"):
+        raise ValueError(f"reduction must be mean, sum or none, not {reduction!r}")
+    return (
+        losses
+        if reduction == "none"
+        else (ops.mean if reduction == "mean" else ops.sum)(losses, [])
+    )
+
+
+def _weighted_mean(losses: Tensor, weights: Tensor) -> Tensor:
+    """0 if nothing has weight."""
+    total = ops.sum(weights, [])
+    return ops.sum(losses, []) / ops.where(total == 0, like(1, total), total)
+
+
+def softmax_with_cross_entropy(
+    logits: Tensor,
+    label: Tensor,
+    soft_label: bool = False,
+    ignore_index: int = -100,
+    numeric_stable_mode: bool = True,
+    return_softmax: bool = False,
+    axis: int = -1,
+) -> Tensor | tuple[Tensor, Tensor]:
+    label = ops.unsqueeze(label, [axis]) if label.ndim < logits.ndim else label
+    softmax, loss = ops.cross_entropy_with_softmax.all(
+        logits, label, soft_label=soft_label, ignore_index=ignore_index, axis=axis
+    )
+    return (loss, softmax) if return_softmax else loss
+
+
+def cross_entropy(
+    input: Tensor,
+    label: Tensor,
+    weight: Tensor | None = None,
+    ignore_index: int = -100,
+    reduction: str = "mean",
+    soft_label: bool = False,
+    axis: int = -1,
+    use_softmax: bool = True,
+    label_smoothing: float = 0.0,
+    name: str | None = None,
+) -> Tensor:
+    """A label is a class, or a distribution if `soft_label`. The mean is over the weights of the
+    labels that are not ignored; but as in Paddle, it is over all labels if there is no `weight` and
+    `ignore_index` is negative."""
+    if soft_label and ignore_index != -100:
+        raise ValueError("cross_entropy: ignore_index has no meaning for soft labels")
+    axis = position(axis, input.ndim)
+    squeezed = label.ndim == input.ndim - 1
+    if squeezed:
+        label = ops.unsqueeze(label, [axis])
+    soft_label = soft_label or label.is_floating_point()
+    weights = None
+    by_weight = weight is not None or ignore_index >= 0
+    if not soft_label and (by_weight or label_smoothing):
+        kept = label != ignore_index
+        weights = ops.cast(kept, dtype=input.dtype)
+        if weight is not None or label_smoothing:
+            classes = ops.where(kept, label, like(0, label))
+        if weight is not None:
+            weights = weights * ops.reshape(
+                ops.gather(weight, ops.reshape(classes, [-1]), 0), ops.shape64(label)
+            )
+        if label_smoothing:
+            ones = ops.one_hot(ops.squeeze(classes, [axis]), dim(input, axis))
+            label = converted(ones.moveaxis(-1, axis), input.dtype)
+    if label_smoothing:
+        label = label * (1 - label_smoothing) + label_smoothing / dim(input, axis)
+    if soft_label and weight is not None:
+        spread = ops.reshape(weight, [-1 if i == axis else 1 for i in range(input.ndim)])
+        weights = ops.sum(label * spread, [axis], keepdim=True)
+    is_soft = soft_label or label_smoothing > 0
+    losses: Tensor = ops.cross_entropy_with_softmax.all(
+        input,
+        converted(label, input.dtype) if is_soft else label,
+        soft_label=is_soft,
+        use_softmax=use_softmax,
+        ignore_index=ignore_index,
+        axis=axis,
+    )[1]
+    if weights is not None:
+        if weight is not None or label_smoothing:
+            losses = losses * weights
+        if reduction == "mean" and by_weight:
+            return _weighted_mean(losses, weights)
+    return _reduced(ops.squeeze(losses, [axis]) if squeezed else losses, reduction)
+
+
+def nll_loss(
+    input: Tensor,
+    label: Tensor,
+    weight: Tensor | None = None,
+    ignore_index: int = -100,
+    reduction: str = "mean",
+    name: str | None = None,
+) -> Tensor:
+    return ops.nll_loss(input, label, weight, ignore_index=ignore_index, reduction=reduction)
+
+
+def square_error_cost(input: Tensor, label: Tensor) -> Tensor:
+    return ops.square(input - label)
+
+
+def mse_loss(
+    input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None
+) -> Tensor:
+    return _reduced(ops.square(input - label), reduction)
+
+
+def l1_loss(
+    input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None
+) -> Tensor:
+    return _reduced(ops.abs(input - label), reduction)
+
+
+def smooth_l1_loss(
+    input: Tensor,
+    label: Tensor,
+    reduction: str = "mean",
+    delta: float = 1.0,
+    is_huber: bool = True,
+    name: str | None = None,
+) -> Tensor:
+    losses = ops.huber_loss(input, label, delta=delta)
+    return _reduced(losses if is_huber else losses / delta, reduction)
+
+
+def binary_cross_entropy(
+    input: Tensor,
+    label: Tensor,
+    weight: Tensor | None = None,
+    reduction: str = "mean",
+    name: str | None = None,
+) -> Tensor:
+    losses = ops.bce_loss(input, label)
+    return _reduced(losses if weight is None else losses * weight, reduction)
+
+
+def binary_cross_entropy_with_logits(
+    logit: Tensor,
+    label: Tensor,
+    weight: Tensor | None = None,
+    reduction: str = "mean",
+    pos_weight: Tensor | None = None,
+    name: str | None = None,
+) -> Tensor:
+    if pos_weight is None:
+        losses = ops.sigmoid_cross_entropy_with_logits(logit, label)
+    else:
+        losses = (1 - label) * logit - (label * (pos_weight - 1) + 1) * ops.logsigmoid(logit)
+    return _reduced(losses if weight is None else losses * weight, reduction)
+
+
+def sigmoid_focal_loss(
+    logit: Tensor,
+    label: Tensor,
+    normalizer: Tensor | None = None,
+    alpha: float = 0.25,
+    gamma: float = 2.0,
+    reduction: str = "sum",
+    name: str | None = None,
+) -> Tensor:
+    chance = ops.sigmoid(logit)
+    missed = chance * (1 - label) + (1 - chance) * label
+    losses = ops.sigmoid_cross_entropy_with_logits(logit, label) * missed**gamma
+    losses = losses * (alpha * label + (1 - alpha) * (1 - label))
+    return _reduced(losses if normalizer is None else losses / normalizer, reduction)
+
+
+def kl_div(
+    input: Tensor,
+    label: Tensor,
+    reduction: str = "mean",
+    log_target: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """`input` holds logarithms. The reduction may also be "batchmean"."""
+    return ops.kldiv_loss(input, label, reduction=reduction, log_target=log_target)
+
+
+def margin_ranking_loss(
+    input: Tensor,
+    other: Tensor,
+    label: Tensor,
+    margin: float = 0.0,
+    reduction: str = "mean",
+    name: str | None = None,
+) -> Tensor:
+    return _reduced(ops.relu((other - input) * label + margin), reduction)
+
+
+def soft_margin_loss(
+    input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None
+) -> Tensor:
+    return _reduced(-ops.logsigmoid(converted(label, input.dtype) * input), reduction)

@@ -1,0 +1,102 @@
+"""Normalization."""
+
+from collections.abc import Sequence
+
+from proa._C import Tensor, ops
+
+__all__ = ["batch_norm", "group_norm", "instance_norm", "layer_norm", "normalize"]
+
+
+def _layout(data_format: str) -> str:
+    if data_format not in ("NC", "NCL", "NCHW", "NCDHW", "NLC", "NHWC", "NDHWC"):
+        raise ValueError(f"there is no data_format {data_format!r}")
+    return "NCHW" if data_format[1] == "C" else "NHWC"
+
+
+def batch_norm(
+    x: Tensor,
+    running_mean: Tensor,
+    running_var: Tensor,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    training: bool = False,
+    momentum: float = 0.9,
+    epsilon: float = 1e-5,
+    data_format: str = "NCHW",
+    use_global_stats: bool | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """Unless it uses the running statistics, it updates them."""
+    uses_running = not training if use_global_stats is None else use_global_stats
+    options = {
+        "is_test": not training,
+        "momentum": momentum,
+        "epsilon": epsilon,
+        "data_format": _layout(data_format),
+        "use_global_stats": uses_running,
+        "trainable_statistics": use_global_stats is False,
+    }
+    inputs = x, running_mean, running_var, weight, bias
+    if uses_running:
+        return ops.batch_norm(*inputs, **options)
+    y: Tensor = ops.batch_norm.into([None, running_mean, running_var], *inputs, **options)[0]
+    return y
+
+
+def layer_norm(
+    x: Tensor,
+    normalized_shape: int | Sequence[int],
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    epsilon: float = 1e-5,
+    name: str | None = None,
+) -> Tensor:
+    shape = list(normalized_shape) if isinstance(normalized_shape, Sequence) else [normalized_shape]
+    first = x.ndim - len(shape)
+    if first < 0 or any(
+        size not in (-1, wanted) for size, wanted in zip(x.shape[first:], shape, strict=True)
+    ):
+        raise ValueError(f"layer_norm: the input's shape must end in {shape}, but is {x.shape}")
+    if len(shape) > 1:
+        weight, bias = (
+            each if each is None else ops.reshape(each, [-1]) for each in (weight, bias)
+        )
+    return ops.layer_norm(x, weight, bias, epsilon=epsilon, begin_norm_axis=first)
+
+
+def group_norm(
+    x: Tensor,
+    num_groups: int,
+    epsilon: float = 1e-5,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    return ops.group_norm(
+        x, weight, bias, epsilon=epsilon, groups=num_groups, data_format=_layout(data_format)
+    )
+
+
+def instance_norm(
+    x: Tensor,
+    running_mean: Tensor | None = None,
+    running_var: Tensor | None = None,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    use_input_stats: bool = True,
+    momentum: float = 0.9,
+    eps: float = 1e-5,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    if not use_input_stats or _layout(data_format) != "NCHW":
+        raise NotImplementedError("instance_norm takes channels first, and the input's statistics")
+    return ops.instance_norm(x, weight, bias, epsilon=eps)
+
+
+def normalize(
+    x: Tensor, p: float = 2, axis: int = 1, epsilon: float = 1e-12, name: str | None = None
+) -> Tensor:
+    norm = ops.p_norm(x, porder=p, axis=0 if x.ndim == 1 and axis == 1 else axis, keepdim=True)
+    return x / ops.maximum(norm, ops.full(shape=[], value=epsilon, dtype=x.dtype))

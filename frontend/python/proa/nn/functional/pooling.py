@@ -1,0 +1,252 @@
+"""Pooling."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from proa._C import Tensor, ops
+from proa.nn.functional._windows import (
+    Padding,
+    Sizes,
+    channels_last,
+    each_axis,
+    on_images,
+    widened,
+    window,
+)
+
+__all__ = [
+    "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d",
+    "adaptive_max_pool2d", "adaptive_max_pool3d", "avg_pool1d", "avg_pool2d", "avg_pool3d",
+    "max_pool1d", "max_pool2d", "max_pool3d",
+]  # fmt: skip
+
+
+def _pool(
+    axes: int,
+    x: Tensor,
+    size: Sizes,
+    stride: Sizes | None,
+    padding: Padding,
+    data_format: str,
+    return_mask: bool = False,
+    **options: Any,
+) -> Any:
+    options |= window(x, axes, size if stride is None else stride, padding, data_format)
+    kernel = widened(size, axes, "kernel_size")
+    if return_mask:
+        if axes == 3 or data_format.endswith("C") or options["padding_algorithm"] == "SAME":
+            raise NotImplementedError("return_mask needs NCL or NCHW, and padding in numbers")
+        kept = {
+            key: options[key]
+            for key in ("strides", "paddings", "adaptive", "ceil_mode")
+            if key in options
+        }
+        image = ops.unsqueeze(x, [2]) if axes == 1 else x
+        both = ops.max_pool2d_with_index.all(image, kernel_size=kernel, **kept)
+        return tuple(ops.squeeze(each, [2]) if axes == 1 else each for each in both)
+    if axes == 3:
+        return ops.pool3d(x, kernel_size=kernel, **options)
+    return on_images(lambda image: ops.pool2d(image, kernel, **options), x, axes, data_format)
+
+
+def _average(
+    axes: int,
+    x: Tensor,
+    size: Sizes,
+    stride: Sizes | None,
+    padding: Padding,
+    ceil_mode: bool,
+    exclusive: bool,
+    divisor: float | None,
+    data_format: str,
+) -> Tensor:
+    y: Tensor = _pool(
+        axes,
+        x,
+        size,
+        stride,
+        padding,
+        data_format,
+        pooling_type="avg",
+        ceil_mode=ceil_mode,
+        exclusive=exclusive,
+    )
+    return y if divisor is None else y * (math.prod(each_axis(size, axes, "kernel_size")) / divisor)
+
+
+def _adaptive(
+    axes: int,
+    x: Tensor,
+    output_size: int | Sequence[int | None],
+    kind: str,
+    data_format: str,
+    return_mask: bool = False,
+) -> Any:
+    own = x.shape[1:-1] if channels_last(data_format, axes) else x.shape[2:]
+    given = list(output_size) if isinstance(output_size, Sequence) else [output_size] * axes
+    size = [own[i] if wanted is None else wanted for i, wanted in enumerate(given)]
+    return _pool(axes, x, size, 1, 0, data_format, return_mask, pooling_type=kind, adaptive=True)
+
+
+def max_pool1d(
+    x: Tensor,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Padding = 0,
+    return_mask: bool = False,
+    ceil_mode: bool = False,
+    name: str | None = None,
+) -> Any:
+    return _pool(
+        1,
+        x,
+        kernel_size,
+        stride,
+        padding,
+        "NCL",
+        return_mask,
+        pooling_type="max",
+        ceil_mode=ceil_mode,
+    )
+
+
+def avg_pool1d(
+    x: Tensor,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Padding = 0,
+    exclusive: bool = True,
+    ceil_mode: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    return _average(1, x, kernel_size, stride, padding, ceil_mode, exclusive, None, "NCL")
+
+
+def adaptive_avg_pool1d(
+    x: Tensor, output_size: int | Sequence[int | None], name: str | None = None
+) -> Any:
+    return _adaptive(1, x, output_size, "avg", "NCL")
+
+
+def adaptive_max_pool1d(
+    x: Tensor,
+    output_size: int | Sequence[int | None],
+    return_mask: bool = False,
+    name: str | None = None,
+) -> Any:
+    return _adaptive(1, x, output_size, "max", "NCL", return_mask)
+
+
+def max_pool2d(
+    x: Tensor,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Padding = 0,
+    return_mask: bool = False,
+    ceil_mode: bool = False,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Any:
+    return _pool(
+        2,
+        x,
+        kernel_size,
+        stride,
+        padding,
+        data_format,
+        return_mask,
+        pooling_type="max",
+        ceil_mode=ceil_mode,
+    )
+
+
+def avg_pool2d(
+    x: Tensor,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Padding = 0,
+    ceil_mode: bool = False,
+    exclusive: bool = True,
+    divisor_override: float | None = None,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    return _average(
+        2, x, kernel_size, stride, padding, ceil_mode, exclusive, divisor_override, data_format
+    )
+
+
+def adaptive_avg_pool2d(
+    x: Tensor,
+    output_size: int | Sequence[int | None],
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Any:
+    return _adaptive(2, x, output_size, "avg", data_format)
+
+
+def adaptive_max_pool2d(
+    x: Tensor,
+    output_size: int | Sequence[int | None],
+    return_mask: bool = False,
+    name: str | None = None,
+) -> Any:
+    return _adaptive(2, x, output_size, "max", "NCHW", return_mask)
+
+
+def max_pool3d(
+    x: Tensor,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Padding = 0,
+    return_mask: bool = False,
+    ceil_mode: bool = False,
+    data_format: str = "NCDHW",
+    name: str | None = None,
+) -> Any:
+    return _pool(
+        3,
+        x,
+        kernel_size,
+        stride,
+        padding,
+        data_format,
+        return_mask,
+        pooling_type="max",
+        ceil_mode=ceil_mode,
+    )
+
+
+def avg_pool3d(
+    x: Tensor,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Padding = 0,
+    ceil_mode: bool = False,
+    exclusive: bool = True,
+    divisor_override: float | None = None,
+    data_format: str = "NCDHW",
+    name: str | None = None,
+) -> Tensor:
+    return _average(
+        3, x, kernel_size, stride, padding, ceil_mode, exclusive, divisor_override, data_format
+    )
+
+
+def adaptive_avg_pool3d(
+    x: Tensor,
+    output_size: int | Sequence[int | None],
+    data_format: str = "NCDHW",
+    name: str | None = None,
+) -> Any:
+    return _adaptive(3, x, output_size, "avg", data_format)
+
+
+def adaptive_max_pool3d(
+    x: Tensor,
+    output_size: int | Sequence[int | None],
+    return_mask: bool = False,
+    name: str | None = None,
+) -> Any:
+    return _adaptive(3, x, output_size, "max", "NCDHW", return_mask)

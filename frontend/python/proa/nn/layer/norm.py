@@ -1,0 +1,218 @@
+"""Normalization layers."""
+
+import math
+from collections.abc import Sequence
+from typing import ClassVar
+
+from proa._C import Tensor
+from proa._parameter import ParamAttr, ParamAttrLike
+from proa.framework.dtypes import DTypeLike
+from proa.nn import functional as F
+from proa.nn.initializer import Constant
+from proa.nn.layer.layers import BuiltinLayer, Layer
+
+__all__ = [
+    "BatchNorm", "BatchNorm1D", "BatchNorm2D", "BatchNorm3D", "GroupNorm", "InstanceNorm1D",
+    "InstanceNorm2D", "InstanceNorm3D", "LayerNorm", "SyncBatchNorm",
+]  # fmt: skip
+
+
+def _affine(
+    layer: Layer,
+    size: int,
+    weight_attr: ParamAttrLike,
+    bias_attr: ParamAttrLike,
+    dtype: DTypeLike | None = None,
+) -> tuple[Tensor | None, Tensor | None]:
+    weight = layer.create_parameter([size], weight_attr, dtype, default_initializer=Constant(1))
+    return weight, layer.create_parameter([size], bias_attr, dtype, is_bias=True)
+
+
+def _check_rank(layer: Layer, x: Tensor, ranks: Sequence[int]) -> None:
+    if x.ndim not in ranks:
+        raise ValueError(
+            f"{type(layer).__name__} takes {' or '.join(map(str, ranks))} dims, not {x.shape}"
+        )
+
+
+class _BatchNorm(BuiltinLayer):
+    _ranks: ClassVar[tuple[int, ...]] = 2, 3, 4, 5
+
+    def __init__(
+        self,
+        num_features: int,
+        momentum: float = 0.9,
+        epsilon: float = 1e-5,
+        weight_attr: ParamAttrLike = None,
+        bias_attr: ParamAttrLike = None,
+        data_format: str = "NCHW",
+        use_global_stats: bool | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self._num_features, self._momentum, self._epsilon = num_features, momentum, epsilon
+        self._data_format, self._use_global_stats = data_format, use_global_stats
+        self.weight, self.bias = _affine(self, num_features, weight_attr, bias_attr)
+        self._mean, self._variance = (
+            self.create_parameter(
+                [num_features],
+                ParamAttr(name and f"{name}_{role}", Constant(first), trainable=False),
+            )
+            for role, first in (("mean", 0), ("variance", 1))
+        )
+
+    def forward(self, input: Tensor) -> Tensor:
+        _check_rank(self, input, self._ranks)
+        return F.batch_norm(
+            input,
+            self._mean,
+            self._variance,
+            self.weight,
+            self.bias,
+            self.training,
+            self._momentum,
+            self._epsilon,
+            self._data_format,
+            self._use_global_stats,
+        )
+
+
+class BatchNorm1D(_BatchNorm):
+    _ranks = 2, 3
+
+
+class BatchNorm2D(_BatchNorm):
+    _ranks = (4,)
+
+
+class BatchNorm3D(_BatchNorm):
+    _ranks = (5,)
+
+
+class SyncBatchNorm(_BatchNorm):
+    """In one process it is batch norm."""
+
+    @classmethod
+    def convert_sync_batchnorm(cls, layer: Layer) -> Layer:
+        return layer
+
+
+class BatchNorm(_BatchNorm):
+    """Paddle's older layer, of any rank and with an activation."""
+
+    def __init__(
+        self,
+        num_channels: int,
+        act: str | None = None,
+        is_test: bool = False,
+        momentum: float = 0.9,
+        epsilon: float = 1e-5,
+        param_attr: ParamAttrLike = None,
+        bias_attr: ParamAttrLike = None,
+        dtype: DTypeLike = "float32",
+        data_layout: str = "NCHW",
+        in_place: bool = False,
+        moving_mean_name: str | None = None,
+        moving_variance_name: str | None = None,
+        do_model_average_for_mean_and_var: bool = True,
+        use_global_stats: bool = False,
+        trainable_statistics: bool = False,
+    ) -> None:
+        uses_running = (
+            True if use_global_stats or is_test else False if trainable_statistics else None
+        )
+        super().__init__(
+            num_channels, momentum, epsilon, param_attr, bias_attr, data_layout, uses_running
+        )
+        self._mean.name = moving_mean_name or self._mean.name
+        self._variance.name = moving_variance_name or self._variance.name
+        self._act = act and getattr(F, act)
+        self.astype(dtype)
+
+    def forward(self, input: Tensor) -> Tensor:
+        y = super().forward(input)
+        return self._act(y) if callable(self._act) else y
+
+
+class LayerNorm(BuiltinLayer):
+    def __init__(
+        self,
+        normalized_shape: int | Sequence[int],
+        epsilon: float = 1e-5,
+        weight_attr: ParamAttrLike = None,
+        bias_attr: ParamAttrLike = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self._normalized_shape = (
+            list(normalized_shape) if isinstance(normalized_shape, Sequence) else [normalized_shape]
+        )
+        self._epsilon = epsilon
+        self.weight, self.bias = _affine(
+            self, math.prod(self._normalized_shape), weight_attr, bias_attr
+        )
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.layer_norm(input, self._normalized_shape, self.weight, self.bias, self._epsilon)
+
+
+class GroupNorm(BuiltinLayer):
+    def __init__(
+        self,
+        num_groups: int,
+        num_channels: int,
+        epsilon: float = 1e-5,
+        weight_attr: ParamAttrLike = None,
+        bias_attr: ParamAttrLike = None,
+        data_format: str = "NCHW",
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self._num_groups, self._num_channels = num_groups, num_channels
+        self._epsilon, self._data_format = epsilon, data_format
+        self.weight, self.bias = _affine(self, num_channels, weight_attr, bias_attr)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.group_norm(
+            input, self._num_groups, self._epsilon, self.weight, self.bias, self._data_format
+        )
+
+
+class _InstanceNorm(BuiltinLayer):
+    _ranks: ClassVar[tuple[int, ...]]
+
+    def __init__(
+        self,
+        num_features: int,
+        epsilon: float = 1e-5,
+        momentum: float = 0.9,
+        weight_attr: ParamAttrLike = None,
+        bias_attr: ParamAttrLike = None,
+        data_format: str = "NCHW",
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self._num_features, self._epsilon, self._data_format = num_features, epsilon, data_format
+        self.scale, self.bias = _affine(self, num_features, weight_attr, bias_attr)
+
+    def forward(self, input: Tensor) -> Tensor:
+        _check_rank(self, input, self._ranks)
+        return F.instance_norm(
+            input,
+            weight=self.scale,
+            bias=self.bias,
+            eps=self._epsilon,
+            data_format=self._data_format,
+        )
+
+
+class InstanceNorm1D(_InstanceNorm):
+    _ranks = 2, 3
+
+
+class InstanceNorm2D(_InstanceNorm):
+    _ranks = (4,)
+
+
+class InstanceNorm3D(_InstanceNorm):
+    _ranks = (5,)

@@ -1,0 +1,266 @@
+"""The update rules. Each but RMSProp's is one op, which writes the parameter and its state."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from proa._C import Tensor, ops
+from proa.optimizer._base import Clip, Decay, Optimizer, filled
+from proa.optimizer.lr import LRScheduler
+from proa.regularizer import WeightDecayRegularizer
+from proa.tensor._arguments import converted
+
+Rate = float | LRScheduler
+Group = dict[str, Any]
+
+
+class SGD(Optimizer):
+    def __init__(
+        self,
+        learning_rate: Rate = 0.001,
+        parameters: Iterable[Any] | None = None,
+        weight_decay: Decay = None,
+        grad_clip: Clip = None,
+        multi_precision: bool = False,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(learning_rate, parameters, weight_decay, grad_clip)
+
+    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
+        ops.sgd.into([parameter], parameter, rate, grad)
+
+
+class Momentum(Optimizer):
+    def __init__(
+        self,
+        learning_rate: Rate = 0.001,
+        momentum: float = 0.9,
+        parameters: Iterable[Any] | None = None,
+        use_nesterov: bool = False,
+        weight_decay: Decay = None,
+        grad_clip: Clip = None,
+        multi_precision: bool = False,
+        rescale_grad: float = 1.0,
+        use_multi_tensor: bool = False,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(
+            learning_rate,
+            parameters,
+            weight_decay,
+            grad_clip,
+            momentum=momentum,
+            use_nesterov=use_nesterov,
+            rescale_grad=rescale_grad,
+        )
+
+    def _initial_state(self, parameter: Tensor, group: Group) -> dict[str, Tensor]:
+        return {"velocity": filled(parameter)}
+
+    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
+        velocity = self._state(parameter, group)["velocity"]
+        ops.momentum.into(
+            [parameter, velocity],
+            parameter,
+            grad,
+            velocity,
+            rate,
+            mu=group["momentum"],
+            use_nesterov=group["use_nesterov"],
+            rescale_grad=group["rescale_grad"],
+        )
+
+
+class _Moments(Optimizer):
+    def _add_param_group(self, group: Group) -> None:
+        super()._add_param_group(group)
+        own = self._param_groups[-1]
+        if not (0 <= own["beta1"] < 1 and 0 <= own["beta2"] < 1 and own["epsilon"] >= 0):
+            raise ValueError("beta1 and beta2 must be in [0, 1), and epsilon must not be negative")
+
+    def _initial_state(self, parameter: Tensor, group: Group) -> dict[str, Tensor]:
+        powers = {
+            f"{beta}_pow_acc": filled(parameter, float(group[beta]), [1])
+            for beta in ("beta1", "beta2")
+        }
+        return {"moment1": filled(parameter), "moment2": filled(parameter), **powers}
+
+    def _run(
+        self, op: Any, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group, **options: Any
+    ) -> None:
+        state = self._state(parameter, group).values()
+        op.into(
+            [parameter, *state],
+            parameter,
+            grad,
+            rate,
+            *state,
+            beta1=group["beta1"],
+            beta2=group["beta2"],
+            epsilon=group["epsilon"],
+            **options,
+        )
+
+
+def _refuse_amsgrad(amsgrad: bool) -> None:
+    if amsgrad:
+        raise NotImplementedError("amsgrad is not supported")
+
+
+class Adam(_Moments):
+    def __init__(
+        self,
+        learning_rate: Rate = 0.001,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-8,
+        parameters: Iterable[Any] | None = None,
+        weight_decay: Decay = None,
+        grad_clip: Clip = None,
+        lazy_mode: bool = False,
+        multi_precision: bool = False,
+        use_multi_tensor: bool = False,
+        amsgrad: bool = False,
+        name: str | None = None,
+    ) -> None:
+        _refuse_amsgrad(amsgrad)
+        super().__init__(
+            learning_rate,
+            parameters,
+            weight_decay,
+            grad_clip,
+            beta1=beta1,
+            beta2=beta2,
+            epsilon=epsilon,
+        )
+
+    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
+        self._run(ops.adam, parameter, grad, rate, group)
+
+
+class AdamW(_Moments):
+    def __init__(
+        self,
+        learning_rate: Rate = 0.001,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-8,
+        parameters: Iterable[Any] | None = None,
+        weight_decay: float = 0.01,
+        lr_ratio: Callable[[Tensor], float] | None = None,
+        apply_decay_param_fun: Callable[[str], bool] | None = None,
+        grad_clip: Clip = None,
+        lazy_mode: bool = False,
+        multi_precision: bool = False,
+        amsgrad: bool = False,
+        name: str | None = None,
+    ) -> None:
+        _refuse_amsgrad(amsgrad)
+        if not isinstance(weight_decay, (int, float)):
+            raise TypeError(f"AdamW's weight_decay must be a number, not {weight_decay!r}")
+        super().__init__(
+            learning_rate,
+            parameters,
+            weight_decay,
+            grad_clip,
+            beta1=beta1,
+            beta2=beta2,
+            epsilon=epsilon,
+        )
+        self._lr_ratio, self._decays = lr_ratio, apply_decay_param_fun
+
+    def _regularizer(self, parameter: Tensor, group: Group) -> WeightDecayRegularizer | None:
+        return getattr(parameter, "regularizer", None)
+
+    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
+        self._run(
+            ops.adamw,
+            parameter,
+            grad,
+            rate,
+            group,
+            coeff=group["weight_decay"],
+            with_decay=self._decays is None or bool(self._decays(parameter.name)),
+            lr_ratio=self._lr_ratio(parameter) if self._lr_ratio else 1.0,
+        )
+
+
+class Lamb(_Moments):
+    def __init__(
+        self,
+        learning_rate: Rate = 0.001,
+        lamb_weight_decay: float = 0.01,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-6,
+        parameters: Iterable[Any] | None = None,
+        grad_clip: Clip = None,
+        exclude_from_weight_decay_fn: Callable[[Tensor], bool] | None = None,
+        multi_precision: bool = False,
+        always_adapt: bool = False,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(
+            learning_rate,
+            parameters,
+            None,
+            grad_clip,
+            beta1=beta1,
+            beta2=beta2,
+            epsilon=epsilon,
+            lamb_weight_decay=lamb_weight_decay,
+        )
+        self._is_exempt, self._always_adapt = exclude_from_weight_decay_fn, always_adapt
+
+    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
+        decay = (
+            0.0 if self._is_exempt and self._is_exempt(parameter) else group["lamb_weight_decay"]
+        )
+        self._run(
+            ops.lamb,
+            parameter,
+            grad,
+            rate,
+            group,
+            weight_decay=decay,
+            always_adapt=self._always_adapt,
+        )
+
+
+class RMSProp(Optimizer):
+    def __init__(
+        self,
+        learning_rate: Rate,
+        rho: float = 0.95,
+        epsilon: float = 1e-6,
+        momentum: float = 0.0,
+        centered: bool = False,
+        parameters: Iterable[Any] | None = None,
+        weight_decay: Decay = None,
+        grad_clip: Clip = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(
+            learning_rate,
+            parameters,
+            weight_decay,
+            grad_clip,
+            rho=rho,
+            epsilon=epsilon,
+            momentum=momentum,
+            centered=centered,
+        )
+
+    def _initial_state(self, parameter: Tensor, group: Group) -> dict[str, Tensor]:
+        return {kind: filled(parameter) for kind in ("momentum", "mean_square", "mean_grad")}
+
+    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
+        step, square, mean = self._state(parameter, group).values()
+        rho = group["rho"]
+        square._assign(square * rho + grad * grad * (1 - rho))
+        if group["centered"]:
+            mean._assign(mean * rho + grad * (1 - rho))
+        spread = ops.sqrt(
+            (square - mean * mean if group["centered"] else square) + group["epsilon"]
+        )
+        step._assign(step * group["momentum"] + grad / spread * converted(rate, grad.dtype))
+        parameter._assign(parameter - step)

@@ -1,0 +1,130 @@
+"""Runs Programs."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from proa._C import Tensor, Untraced, to_tensor
+from proa._C.graph import Function, identity
+from proa.framework.dtypes import to_numpy_dtype
+from proa.framework.place import check_place
+from proa.static._input_spec import fits
+from proa.static._program import Program, default_main_program
+from proa.static._scope import Scope, declared, global_scope
+from proa.static._structure import leaves
+
+_MAX_COMPILED = 16
+
+
+class Compiled:
+    """A Program for one set of feeds and fetches."""
+
+    def __init__(
+        self, program: Program, inputs: list[Tensor], outputs: list[Tensor], write_back: bool = True
+    ) -> None:
+        self.inputs = inputs
+        self.outputs = outputs  # Held so that their identities stay theirs.
+        self.function: Function = program._graph.compile(inputs, outputs, write_back)
+        self.captures = self.function.captures
+        self.handles = declared(self.captures)
+
+    def captures_in(self, scope: Scope) -> list[Tensor]:
+        pairs = zip(self.captures, self.handles, strict=True)
+        return [capture if handle is None else scope._value_of(handle) for capture, handle in pairs]
+
+
+class CompiledProgram:
+    """Accepted wherever its Program is: an Executor compiles every Program anyway."""
+
+    def __init__(self, program_or_graph: Program, build_strategy: None = None) -> None:
+        if build_strategy is not None:
+            raise NotImplementedError("CompiledProgram: build_strategy is not supported")
+        self._program = as_program(program_or_graph)
+
+
+def as_program(program: Program | CompiledProgram | None) -> Program:
+    if isinstance(program, CompiledProgram):
+        return program._program
+    if program is not None and not isinstance(program, Program):
+        raise TypeError(f"a Program is needed here, not a {type(program).__name__}")
+    return program or default_main_program()
+
+
+class Executor:
+    def __init__(self, place: Any = None) -> None:
+        check_place(place)
+        self.place = place
+
+    def close(self) -> None:
+        """An Executor holds nothing: what is compiled goes with its Program."""
+
+    def run(
+        self,
+        program: Program | CompiledProgram | None = None,
+        feed: Mapping[str, Any] | None = None,
+        fetch_list: Sequence[Any] | Tensor | str | None = None,
+        feed_var_name: str = "feed",
+        fetch_var_name: str = "fetch",
+        scope: Scope | None = None,
+        return_numpy: bool = True,
+        use_program_cache: bool = False,
+        use_prune: bool = False,
+    ) -> list[Any]:
+        """Computes the fetches and the program's updates, and nothing else."""
+        if use_prune:
+            raise NotImplementedError("Executor.run: use_prune; use Program.clone(for_test=True)")
+        if feed is not None and not isinstance(feed, Mapping):
+            raise TypeError(f"feed must be a dict, not a {type(feed).__name__}")
+        program, scope, feed = as_program(program), scope or global_scope(), feed or {}
+        fetches = [] if fetch_list is None else [_fetched(program, x) for x in leaves(fetch_list)]
+        with Untraced():
+            compiled = _compiled(program, tuple(feed), fetches)
+            arguments = [_fed(value, feed[value.name]) for value in compiled.inputs]
+            for handle, array in program._initial:
+                scope._initialize(handle, array)
+            for optimizer in program._optimizers:
+                optimizer._lr_tensor()
+            results = compiled.function(arguments, False, compiled.captures_in(scope))
+            return [result.numpy() for result in results] if return_numpy else results
+
+
+def _fetched(program: Program, fetch: object) -> Tensor:
+    if isinstance(fetch, str):
+        return program.global_block().var(fetch)
+    if not isinstance(fetch, Tensor):
+        raise TypeError(f"a fetch must be a value or a name, not a {type(fetch).__name__}")
+    return fetch
+
+
+def _compiled(program: Program, names: tuple[str, ...], fetches: list[Tensor]) -> Compiled:
+    key = (program._graph.revision, names, *map(identity, fetches))
+    compiled = program._compiled.pop(key, None)
+    if compiled is None:
+        inputs = [value for value in program._graph.inputs if value.name in names]
+        if unknown := set(names) - {value.name for value in inputs}:
+            warnings.warn(f"the program has no input named {sorted(unknown)}", stacklevel=3)
+        compiled = Compiled(program, inputs, fetches)
+    # The dict is in order of last use.
+    program._compiled[key] = compiled
+    for old in list(program._compiled)[:-_MAX_COMPILED]:
+        program._compiled.pop(old, None)
+    return compiled
+
+
+def _fed(value: Tensor, given: Any) -> Tensor:
+    if isinstance(given, Tensor):
+        tensor = given
+    elif isinstance(given, (list, tuple, int, float)) and not isinstance(given, np.generic):
+        tensor = to_tensor(np.asarray(given, to_numpy_dtype(value.dtype)))
+    else:
+        tensor = to_tensor(np.asarray(given))
+    if tensor.dtype != value.dtype or not fits(tensor.shape, value.shape):
+        raise ValueError(
+            f"feed {value.name} must be {value.dtype.name}{value.shape}, but is "
+            f"{tensor.dtype.name}{tensor.shape}"
+        )
+    return tensor

@@ -1,0 +1,133 @@
+"""Saving and loading Programs and their state."""
+
+import os
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from proa import _checkpoint
+from proa._C import Tensor, Untraced
+from proa._C.graph import Model, identity
+from proa._parameter import Parameter
+from proa.static._executor import Compiled, Executor, as_program
+from proa.static._program import Program
+from proa.static._scope import declare, global_scope
+from proa.static._structure import leaves
+
+Prefix: TypeAlias = str | os.PathLike[str]
+
+
+def new_model_files(prefix: Prefix) -> tuple[str, str]:
+    """Where to write the program and the parameters. Makes their folder."""
+    folder, stem = os.path.split(os.fspath(prefix))
+    if not stem:
+        raise ValueError(f"a path must end in a file's prefix, as in dir/model, but is {prefix!r}")
+    os.makedirs(folder or ".", exist_ok=True)
+    return f"{os.fspath(prefix)}.json", f"{os.fspath(prefix)}.pdiparams"
+
+
+def output_names(count: int) -> list[str]:
+    return [f"fetch_name_{i}" for i in range(count)]
+
+
+def model_files(
+    prefix: Prefix, model_filename: str | None, params_filename: str | None
+) -> tuple[str, str]:
+    """With file names, `prefix` is their folder."""
+    prefix = os.fspath(prefix)
+    if model_filename is not None:
+        stem = os.path.join(prefix, model_filename)
+        candidates = [stem, f"{stem}.json", f"{stem}.pdmodel"]
+    else:
+        candidates = [f"{prefix}.json", f"{prefix}.pdmodel"]
+    program = next(filter(os.path.isfile, candidates), None)
+    if program is None:
+        raise ValueError(f"there is no saved model at {' or '.join(candidates)}")
+    if params_filename is not None:
+        weights = os.path.join(os.path.dirname(program), params_filename)
+    else:
+        weights = f"{os.path.splitext(program)[0]}.pdiparams"
+    return program, weights
+
+
+def read_model(program: str, weights: str) -> tuple[Model, dict[str, Parameter]]:
+    parameters = {}
+    with Untraced():
+        model = Model(program, weights)
+        for name, tensor in model.parameters.items():
+            parameter = parameters[name] = Parameter(tensor, trainable=False, name=name)
+            parameter._rebind(tensor)
+            parameter.name = name
+    return model, parameters
+
+
+def save_inference_model(
+    path_prefix: Prefix,
+    feed_vars: Tensor | Sequence[Tensor],
+    fetch_vars: Tensor | Sequence[Tensor],
+    executor: Executor | None,
+    *,
+    program: Program | None = None,
+    clip_extra: bool = True,
+) -> None:
+    """Writes what computes the fetches from the feeds in inference, with the global Scope's
+    parameters, as `<path_prefix>.json` and `.pdiparams`."""
+    inputs, outputs = list(leaves(feed_vars)), list(leaves(fetch_vars))
+    if not outputs or not all(isinstance(value, Tensor) for value in inputs + outputs):
+        raise ValueError("feed_vars and fetch_vars must be values, with at least one fetch")
+    with Untraced():
+        compiled = Compiled(as_program(program).clone(for_test=True), inputs, outputs, False)
+        captures = compiled.captures_in(global_scope())
+        compiled.function.save(
+            *new_model_files(path_prefix),
+            {identity(each): each.name for each in compiled.handles if each is not None},
+            [value.name for value in inputs],
+            output_names(len(outputs)),
+            captures,
+        )
+
+
+def load_inference_model(
+    path_prefix: Prefix,
+    executor: Executor | None,
+    *,
+    model_filename: str | None = None,
+    params_filename: str | None = None,
+) -> list[Program | list[str] | list[Tensor]]:
+    """The program, its feeds' names and its fetches. The parameters go into the global Scope."""
+    model, parameters = read_model(*model_files(path_prefix, model_filename, params_filename))
+    program = Program._around(model.graph)
+    program._variables.update(parameters)
+    for parameter in parameters.values():
+        declare(parameter)
+    program.set_state_dict(parameters)
+    return [program, [value.name for value in model.graph.inputs], model.outputs]
+
+
+_STATE_FILES = {"param": "pdparams", "opt": "pdopt"}
+
+
+def save(program: Program, model_path: Prefix, protocol: int = 4) -> None:
+    """Writes the program's variables to `<model_path>.pdparams` and `.pdopt`."""
+    with Untraced():
+        for mode, suffix in _STATE_FILES.items():
+            state = {name: x.numpy() for name, x in as_program(program).state_dict(mode).items()}
+            _checkpoint.save(state, f"{os.fspath(model_path)}.{suffix}", protocol)
+
+
+def load(
+    program: Program,
+    model_path: Prefix,
+    executor: Executor | None = None,
+    var_list: Sequence[Tensor] | None = None,
+) -> None:
+    """Reads what `save` wrote into the global Scope."""
+    program, saved = as_program(program), {}
+    stem = os.fspath(model_path).removesuffix(".pdparams").removesuffix(".pdopt")
+    with Untraced():
+        saved.update(_checkpoint.load(f"{stem}.pdparams", return_numpy=True))
+        if os.path.isfile(f"{stem}.pdopt"):
+            saved.update(_checkpoint.load(f"{stem}.pdopt", return_numpy=True))
+    names = list(program._state()) if var_list is None else [each.name for each in var_list]
+    if missing := [name for name in names if name not in saved]:
+        raise ValueError(f"{stem}.pdparams and .pdopt lack {', '.join(missing)}")
+    program.set_state_dict({name: saved[name] for name in names})

@@ -1,0 +1,222 @@
+"""Branches and loops over Python values. What differs between paths becomes a tensor."""
+
+import math
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, Final, TypeAlias, TypeVar
+
+import numpy as np
+
+from proa._C import Tensor, TracedValueError, dtype, ops
+from proa._C.graph import Graph, Region, current_graph
+from proa.framework.dtypes import COMPLEX, FLOATING, to_dtype_or_default
+from proa.static._structure import Splitter, leaves, map_leaves, map_pairs, parts_of, same_leaf
+
+# The value of a variable that has none.
+MISSING: Final = object()
+
+# Error messages show a key by str().
+_Key = TypeVar("_Key", bound=Hashable)
+# Traces one round on these values. Gives the next condition, and what each variable that it was
+# given or has changed was before the loop and is after the round.
+Round: TypeAlias = Callable[[dict[_Key, Any]], tuple[Any, dict[_Key, tuple[Any, Any]]]]
+
+_NUMBERS = (int, float, np.bool_, np.integer, np.floating)
+_MAX_TRACES = 32
+
+
+def graph() -> Graph:
+    found = current_graph()
+    if found is None:
+        raise RuntimeError("this needs static mode: call enable_static() first")
+    return found
+
+
+def as_condition(value: Any) -> Tensor:
+    """A 0-D bool that is true where Python would find `value` so."""
+    if not isinstance(value, Tensor):
+        return ops.full(shape=[], value=int(bool(value)), dtype=dtype.bool)
+    if any(size not in (1, -1) for size in value.shape):
+        raise ValueError(f"a condition must have one element, but its shape is {value.shape}")
+    flag = value if value.dtype == dtype.bool else value != 0
+    return flag if flag.ndim == 0 else ops.reshape(flag, [])
+
+
+def join(
+    condition: Tensor,
+    regions: tuple[Region, Region],
+    outcomes: dict[_Key, tuple[Any, Any]],
+    split: Splitter = parts_of,
+) -> dict[_Key, Any]:
+    """Adds a branch. `outcomes` has the value of each variable after either of its regions."""
+    pairs: list[tuple[Tensor, Tensor]] = []
+
+    def meet(key: _Key, a: Any, b: Any) -> Any:
+        if same_leaf(a, b):
+            return a
+        if a is MISSING:
+            return map_leaves(lambda x: meet(key, _stand_in(x), x), b, split)
+        if b is MISSING:
+            return map_leaves(lambda x: meet(key, x, _stand_in(x)), a, split)
+        first, second = _as_tensor(a, b), _as_tensor(b, a)
+        if first is None or second is None or first.dtype != second.dtype:
+            raise TracedValueError(
+                f"{key} is {describe(a)} in one branch and {describe(b)} in the other"
+            )
+        pairs.append((first, second))
+        return _Result(len(pairs) - 1)
+
+    def template(key: _Key, a: Any, b: Any) -> Any:
+        return map_pairs(lambda x, y: meet(key, x, y), a, b, split)
+
+    templates = {key: template(key, a, b) for key, (a, b) in outcomes.items()}
+    firsts, seconds = [a for a, _ in pairs], [b for _, b in pairs]
+    results = graph().add_if(condition, regions[0], firsts, regions[1], seconds)
+    return {key: _fill(value, results, split) for key, value in templates.items()}
+
+
+def repeat(
+    condition: Tensor, initial: dict[_Key, Any], step: Round[_Key], split: Splitter = parts_of
+) -> dict[_Key, Any]:
+    """Adds a loop. `step` is traced anew until it is known what changes, and how its dims do."""
+    carried = _Carried(split)
+    templates = {key: map_leaves(carried.add_tensor, x, split) for key, x in initial.items()}
+    body = graph().loop(carried.initial)
+    for _ in range(_MAX_TRACES):
+        carried.start_round()
+        with body:
+            arguments = body.arguments
+            again, ends = step({key: _fill(x, arguments, split) for key, x in templates.items()})
+            again = as_condition(again)
+        for key, (before, after) in ends.items():
+            templates[key] = carried.follow(key, templates.get(key, before), after)
+        following = [carried.following.get(i, x) for i, x in enumerate(arguments)]
+        wider = body.widened(following) if carried.settled else graph().loop(carried.initial)
+        if wider is None:
+            results = graph().add_while(condition, body, again, following)
+            return {key: _fill(x, results, split) for key, x in templates.items()}
+        body = wider
+    raise TracedValueError("the types of this loop's variables change in every round")
+
+
+def describe(value: Any) -> str:
+    if isinstance(value, Tensor):
+        return f"a tensor of {value.dtype.name}{value.shape}"
+    if isinstance(value, (tuple, list, dict, set)):
+        return f"a {type(value).__name__} of {len(value)}"
+    if value is None or isinstance(value, (str, *_NUMBERS)):
+        return repr(value)
+    return "undefined" if value is MISSING else f"a {type(value).__name__}"
+
+
+class _Result:
+    """In a template, a result of the branch or a value that the loop carries."""
+
+    __slots__ = ("index",)
+
+    def __init__(self, index: int) -> None:
+        self.index = index
+
+
+def _fill(template: Any, values: list[Tensor], split: Splitter) -> Any:
+    if not any(isinstance(leaf, _Result) for leaf in leaves(template, split)):
+        return template
+    return map_leaves(lambda x: values[x.index] if isinstance(x, _Result) else x, template, split)
+
+
+def _stand_in(value: Any) -> Any:
+    """For a variable on a path that does not define it. No correct program reads it."""
+    if not isinstance(value, Tensor):
+        return value
+    shape = [1 if size < 0 else size for size in value.shape]
+    return ops.full(
+        shape=shape, value=math.nan if value.dtype in FLOATING else 0, dtype=value.dtype
+    )
+
+
+def _kind(value: Any) -> int:
+    """0 for a bool, 1 for an integer and 2 for the rest."""
+    if isinstance(value, Tensor):
+        return 2 if value.dtype in FLOATING | COMPLEX else int(value.dtype != dtype.bool)
+    return 0 if isinstance(value, (bool, np.bool_)) else 1 + isinstance(value, (float, np.floating))
+
+
+def _as_tensor(value: Any, other: Any) -> Tensor | None:
+    """`value` as a tensor that can take the place of `other`, if both are tensors or numbers."""
+    if not all(isinstance(x, (Tensor, *_NUMBERS)) for x in (value, other)):
+        return None
+    if isinstance(value, Tensor):
+        return value
+    number = value.item() if isinstance(value, np.generic) else value
+    if isinstance(other, Tensor) and _kind(number) <= _kind(other):
+        return ops.full(shape=[1] * other.ndim, value=number + 0, dtype=other.dtype)
+    kind = (dtype.bool, dtype.int64, to_dtype_or_default(None))[max(_kind(number), _kind(other))]
+    return ops.full(shape=[], value=number + 0, dtype=kind)
+
+
+@dataclass
+class _Start:
+    tensor: Tensor
+    number: Any = None  # The Python number that it was made from, which has no dtype to keep.
+
+
+class _Carried:
+    """The values that a loop carries, as far as they are known."""
+
+    def __init__(self, split: Splitter) -> None:
+        self._split = split
+        self._starts: list[_Start] = []
+        self.following: dict[int, Tensor] = {}
+        self.settled = True
+
+    @property
+    def initial(self) -> list[Tensor]:
+        return [start.tensor for start in self._starts]
+
+    def start_round(self) -> None:
+        self.following, self.settled = {}, True
+
+    def add_tensor(self, value: Any, number: Any = None) -> Any:
+        if not isinstance(value, Tensor):
+            return value
+        self._starts.append(_Start(value, number))
+        self.settled = False
+        return _Result(len(self._starts) - 1)
+
+    def follow(self, key: object, template: Any, after: Any) -> Any:
+        """Notes where a round leaves a variable, and gives its new template."""
+        return map_pairs(lambda a, b: self._meet(key, a, b), template, after, self._split)
+
+    def _meet(self, key: object, before: Any, after: Any) -> Any:
+        if same_leaf(before, after):
+            return before
+        if before is MISSING:
+            self.settled = False
+            return map_leaves(lambda x: self.add_tensor(_stand_in(x)), after, self._split)
+        if isinstance(before, _Result):
+            if self._advance(before.index, after):
+                return before
+            before = self._starts[before.index].tensor
+        elif (tensor := _as_tensor(before, after)) is not None:
+            return self.add_tensor(tensor, None if tensor is before else before)
+        raise TracedValueError(
+            f"{key} is {describe(before)} before a round of the loop and {describe(after)} after it"
+        )
+
+    def _advance(self, index: int, after: Any) -> bool:
+        start = self._starts[index]
+        following = _as_tensor(after, start.tensor)
+        if following is None:
+            return False
+        if following.dtype != start.tensor.dtype:
+            widens = start.number is not None and _kind(following) >= _kind(start.tensor)
+            if not widens:
+                return False
+            start.tensor, self.settled = ops.cast(start.tensor, dtype=following.dtype), False
+        if following.ndim != start.tensor.ndim:
+            # One element, as a sum starts from, may broadcast to more in the first round.
+            if following.ndim < start.tensor.ndim or set(start.tensor.shape) - {1}:
+                return False
+            start.tensor, self.settled = ops.reshape(start.tensor, [1] * following.ndim), False
+        self.following[index] = following
+        return True

@@ -1,0 +1,86 @@
+"""Gradients and optimizer updates as ops of a Program."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from proa._C import Tensor
+from proa._C.graph import graph_of, set_graph
+from proa.static._program import Program, default_startup_program, program_of
+from proa.static._scope import declared
+
+if TYPE_CHECKING:
+    from proa.optimizer import Optimizer
+
+
+def _listed(values: Any) -> list[Any]:
+    if values is None:
+        return []
+    return [values] if isinstance(values, (Tensor, str)) else list(values)
+
+
+def _program_of(value: Tensor) -> Program:
+    program = program_of(graph_of(value)) if isinstance(value, Tensor) else None
+    if program is None:
+        raise TypeError("the loss must be a value in a Program")
+    return program
+
+
+def _named(program: Program, values: Any) -> list[Tensor]:
+    block = program.global_block()
+    return [block.var(each) if isinstance(each, str) else each for each in _listed(values)]
+
+
+def gradients(
+    targets: Tensor | Sequence[Tensor],
+    inputs: Tensor | Sequence[Tensor],
+    target_gradients: Tensor | Sequence[Tensor | None] | None = None,
+    no_grad_set: Iterable[Tensor | str] | None = None,
+) -> list[Tensor | None]:
+    """Appends the gradient of the sum of `targets` for each input. None where there is none."""
+    outputs = _listed(targets)
+    graph = graph_of(outputs[0]) if outputs else None
+    if graph is None:
+        raise TypeError("gradients: the targets must be values in a Program")
+    program = program_of(graph)
+    stopped = _named(program, no_grad_set) if program else _listed(no_grad_set)
+    return graph.gradients(outputs, _listed(inputs), _listed(target_gradients), stopped)
+
+
+def append_backward(
+    loss: Tensor,
+    parameter_list: Iterable[Tensor | str] | None = None,
+    no_grad_set: Iterable[Tensor | str] | None = None,
+) -> list[tuple[Tensor, Tensor]]:
+    """Each trainable parameter that `loss` depends on, with its gradient."""
+    program = _program_of(loss)
+    wanted = program.all_parameters() if parameter_list is None else parameter_list
+    parameters = [each for each in _named(program, wanted) if not each.stop_gradient]
+    found = zip(parameters, gradients(loss, parameters, None, no_grad_set), strict=True)
+    return [(parameter, gradient) for parameter, gradient in found if gradient is not None]
+
+
+def minimize(
+    optimizer: Optimizer,
+    loss: Tensor,
+    startup_program: Program | None = None,
+    parameters: Iterable[Tensor | str] | None = None,
+    no_grad_set: Iterable[Tensor | str] | None = None,
+) -> tuple[list[Any], list[tuple[Tensor, Tensor]]]:
+    """Makes each run of the loss's Program take one step."""
+    program = _program_of(loss)
+    pairs = append_backward(loss, parameters or optimizer._parameter_list or None, no_grad_set)
+    before = len(program._graph.op_names())
+    previous = set_graph(program._graph)
+    try:
+        optimizer._apply(pairs)
+    finally:
+        set_graph(previous)
+    for parameter, _ in pairs:
+        for kind, tensor in optimizer._state(parameter).items():
+            if declared([tensor])[0] is None:
+                tensor.name = f"{parameter.name}_{kind}_0"
+                program._add_variable(tensor, startup_program or default_startup_program())
+    program._optimizers.append(optimizer)
+    return program.global_block().ops[before:], pairs

@@ -1,0 +1,52 @@
+"""The tensor functions. Each runs at once in eager mode, and adds ops to a Program otherwise.
+
+Many take a `name`, as in Paddle, where it only labels the op.
+"""
+
+# ruff: noqa: F403
+
+from proa.tensor import (
+    _methods,
+    attribute,
+    creation,
+    inplace,
+    linalg,
+    logic,
+    manipulation,
+    math,
+    random,
+    search,
+    selection,
+    stat,
+    to_string,
+    unary,
+)
+from proa.tensor.attribute import *
+from proa.tensor.creation import *
+from proa.tensor.inplace import *
+from proa.tensor.linalg import *
+from proa.tensor.logic import *
+from proa.tensor.manipulation import *
+from proa.tensor.math import *
+from proa.tensor.random import *
+from proa.tensor.search import *
+from proa.tensor.selection import *
+from proa.tensor.stat import *
+from proa.tensor.to_string import *
+from proa.tensor.unary import *
+
+_methods.attach(
+    attribute,
+    creation,
+    inplace,
+    linalg,
+    logic,
+    manipulation,
+    math,
+    random,
+    search,
+    selection,
+    stat,
+    to_string,
+    unary,
+)

@@ -1,0 +1,176 @@
+"""The forms that arguments take, and sizes that may be known only at run time."""
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numpy as np
+
+from proa import _C
+from proa._C import Tensor, dtype, ops
+from proa.framework.place import check_place
+
+Size: TypeAlias = int | Tensor
+Shape: TypeAlias = Sequence[Size] | Tensor
+Axes: TypeAlias = int | Sequence[int] | None
+Operand: TypeAlias = Tensor | float
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Result = TypeVar("_Result")
+
+# A tuple, since comparing by identity is quicker than hashing an enum.
+_INEXACT = (
+    dtype.float32,
+    dtype.float64,
+    dtype.float16,
+    dtype.bfloat16,
+    dtype.complex64,
+    dtype.complex128,
+)
+_ALIASES = {
+    "input": "x",
+    "tensors": "x",
+    "other": "y",
+    "exponent": "y",
+    "dim": "axis",
+    "size": "shape",
+    "start_dim": "start_axis",
+    "end_dim": "stop_axis",
+    "ord": "p",
+}
+
+
+def aliased(function: _Function) -> _Function:
+    """Adds the keywords that Paddle shares with PyTorch: `dim`, `input`, `out` and their kin."""
+    code = function.__code__
+    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    aliases = {alias: name for alias, name in _ALIASES.items() if name in names}
+    extras = frozenset({*aliases, "out", "device", "requires_grad"}.difference(names))
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if not kwargs or extras.isdisjoint(kwargs):
+            return function(*args, **kwargs)
+        given = {key: kwargs.pop(key) for key in extras.intersection(kwargs)}
+        check_place(given.get("device"))
+        renamed = {aliases[key]: value for key, value in given.items() if key in aliases}
+        result = deliver(function(*args, **kwargs, **renamed), given.get("out"))
+        if given.get("requires_grad"):
+            result.stop_gradient = False
+        return result
+
+    return cast(_Function, call)
+
+
+def spread(position: int) -> Callable[[_Function], _Function]:
+    """Lets the list at `position` come as separate integers, as in `x.reshape(2, 3)`."""
+
+    def decorate(function: _Function) -> _Function:
+        @functools.wraps(function)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            if len(args) > position and isinstance(args[position], int):
+                return function(*args[:position], args[position:], **kwargs)
+            return function(*args, **kwargs)
+
+        return cast(_Function, call)
+
+    return decorate
+
+
+def deliver(result: _Result, out: _Result | None) -> _Result:
+    """Writes a tensor, or each of several, to `out` if there is one."""
+    if out is None:
+        return result
+    if isinstance(out, Tensor) and isinstance(result, Tensor):
+        if out.dtype is not result.dtype or (out.shape != result.shape and not _C.is_tracing()):
+            out._rebind(result)
+        else:
+            out._assign(result)
+        return out
+    for part, target in zip(cast(Any, result), cast(Any, out), strict=True):
+        deliver(part, target)
+    return out
+
+
+def floating(x: Tensor) -> Tensor:
+    """x, as float32 if it holds integers or bools."""
+    if isinstance(x, Tensor) and x.dtype not in _INEXACT:
+        return ops.cast(x, dtype=dtype.float32)
+    return x
+
+
+def converted(x: Tensor, kind: dtype) -> Tensor:
+    return x if x.dtype is kind else ops.cast(x, dtype=kind)
+
+
+def like(value: Operand, x: Tensor) -> Tensor:
+    """A number or a tensor, as a tensor of x's dtype."""
+    if isinstance(value, Tensor):
+        return converted(value, x.dtype)
+    return ops.full(shape=(), value=plain(value), dtype=x.dtype)
+
+
+def plain(value: Any) -> Any:
+    """A NumPy scalar or array as Python numbers, and anything else as it is."""
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+
+
+def sizes(shape: Shape | int) -> Shape:
+    """What an op takes as an int array."""
+    shape = plain(shape)
+    return [shape] if isinstance(shape, int) else shape
+
+
+def listed(axes: Axes | Tensor) -> list[int]:
+    """Literal axes as a list, which is empty for None."""
+    axes = axes.tolist() if isinstance(axes, Tensor) else plain(axes)
+    if axes is None:
+        return []
+    return [axes] if isinstance(axes, int) else [operator.index(axis) for axis in axes]
+
+
+def position(axis: int, rank: int) -> int:
+    """The axis counted from the front. A 0-D tensor answers to 0 and -1."""
+    axis, limit = operator.index(axis), max(rank, 1)
+    if not -limit <= axis < limit:
+        raise ValueError(f"axis {axis} is out of range for a tensor of rank {rank}")
+    return axis % limit
+
+
+def dim(x: Tensor, axis: int) -> Size:
+    """A number if it is known, and otherwise a 0-D tensor."""
+    size = x.shape[axis]
+    return size if size >= 0 else ops.shape64(x)[axis]
+
+
+def dims(x: Tensor) -> list[Size]:
+    return [dim(x, axis) for axis in range(x.ndim)]
+
+
+def product(factors: Sequence[Size]) -> Size:
+    known = math.prod(factor for factor in factors if isinstance(factor, int))
+    unknown = [factor for factor in factors if isinstance(factor, Tensor)]
+    if not unknown:
+        return known
+    total: Tensor = functools.reduce(operator.mul, unknown)
+    return total if known == 1 else total * known
+
+
+def least(a: Size, b: Size) -> Size:
+    return (
+        min(a, b) if isinstance(a, int) and isinstance(b, int) else ops.minimum(*_C.promote(a, b))
+    )
+
+
+def greatest(a: Size, b: Size) -> Size:
+    return (
+        max(a, b) if isinstance(a, int) and isinstance(b, int) else ops.maximum(*_C.promote(a, b))
+    )
+
+
+def check_rank(user: str, x: Tensor, *ranks: int) -> None:
+    if x.ndim not in ranks:
+        wanted = " or ".join(map(str, ranks))
+        raise ValueError(f"{user} needs a tensor of rank {wanted}, but got shape {x.shape}")

@@ -1,0 +1,390 @@
+"""Functions that reshape, join, cut and repeat tensors."""
+
+import builtins
+import functools
+import itertools
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+from proa import _C
+from proa._C import Tensor, ops
+from proa.framework.dtypes import DTypeLike, to_dtype
+from proa.tensor._arguments import (
+    Axes,
+    Shape,
+    Size,
+    aliased,
+    check_rank,
+    converted,
+    dim,
+    dims,
+    least,
+    listed,
+    plain,
+    position,
+    sizes,
+    spread,
+)
+from proa.tensor.creation import arange, to_tensor
+
+__all__ = [
+    "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_shape", "broadcast_tensors",
+    "broadcast_to", "cast", "cat", "chunk", "column_stack", "concat", "concatenate", "dsplit",
+    "dstack", "expand", "expand_as", "flatten", "flip", "hsplit", "hstack", "matrix_transpose",
+    "moveaxis", "narrow", "permute", "ravel", "repeat", "repeat_interleave", "reshape", "reverse",
+    "roll", "rot90", "row_stack", "slice", "split", "squeeze", "stack", "strided_slice", "swapaxes",
+    "t", "tensor_split", "tile", "tolist", "transfer_layout", "transpose", "unbind", "unflatten",
+    "unfold", "unsqueeze", "unstack", "view", "view_as", "vsplit", "vstack",
+]  # fmt: skip
+
+_LAYOUTS = {"ANY": 0, "NHWC": 1, "NCHW": 2}
+
+
+def cast(x: Tensor, dtype: DTypeLike) -> Tensor:
+    """x itself if it has that dtype already."""
+    if not isinstance(x, Tensor):
+        raise TypeError(f"cast needs a Tensor, but got {type(x).__name__}")
+    return converted(x, to_dtype(dtype))
+
+
+def tolist(x: Tensor) -> Any:
+    if x.dtype is _C.dtype.bfloat16:
+        with _C.Untraced():
+            x = cast(x.detach(), "float32")
+    return x.numpy().tolist()
+
+
+@spread(1)
+@aliased
+def reshape(x: Tensor, shape: Shape, name: str | None = None) -> Tensor:
+    """In `shape`, 0 copies x's dim and one -1 takes the rest."""
+    return ops.reshape(x, shape)
+
+
+@spread(1)
+def view(x: Tensor, shape_or_dtype: Shape, name: str | None = None) -> Tensor:
+    if not isinstance(shape_or_dtype, list | tuple | Tensor):
+        raise NotImplementedError(f"view takes a shape, but not the dtype {shape_or_dtype}")
+    return ops.reshape(x, shape_or_dtype)
+
+
+def view_as(x: Tensor, other: Tensor, name: str | None = None) -> Tensor:
+    return ops.reshape(x, dims(other))
+
+
+@aliased
+def flatten(x: Tensor, start_axis: int = 0, stop_axis: int = -1, name: str | None = None) -> Tensor:
+    return ops.flatten(x, start_axis=start_axis, stop_axis=stop_axis)
+
+
+def ravel(input: Tensor) -> Tensor:
+    return flatten(input)
+
+
+def unflatten(x: Tensor, axis: int, shape: Shape, name: str | None = None) -> Tensor:
+    axis, old = position(axis, x.ndim), dims(x)
+    new = [shape] if isinstance(shape, Tensor) else shape
+    return ops.reshape(x, [*old[:axis], *new, *old[axis + 1 :]])
+
+
+@aliased
+def squeeze(x: Tensor, axis: Axes | Tensor = None, name: str | None = None) -> Tensor:
+    return ops.squeeze(x, () if axis is None else axis)
+
+
+@aliased
+def unsqueeze(x: Tensor, axis: Size | Shape, name: str | None = None) -> Tensor:
+    return ops.unsqueeze(x, axis)
+
+
+def transpose(x: Tensor, perm: Sequence[int] | int, name: str | int | None = None) -> Tensor:
+    """Axis i of the result is axis perm[i] of x. `transpose(x, i, j)` swaps two axes."""
+    if isinstance(perm, int) and isinstance(name, int):
+        return swapaxes(x, perm, name)
+    return ops.transpose(x, perm=perm)
+
+
+@spread(1)
+def permute(input: Tensor, dims: Sequence[int]) -> Tensor:
+    return ops.transpose(input, perm=dims)
+
+
+def swapaxes(x: Tensor, axis0: int, axis1: int, name: str | None = None) -> Tensor:
+    perm = list(range(x.ndim))
+    if perm:
+        i, j = position(axis0, x.ndim), position(axis1, x.ndim)
+        perm[i], perm[j] = j, i
+    return ops.transpose(x, perm=perm)
+
+
+def moveaxis(
+    x: Tensor,
+    source: int | Sequence[int],
+    destination: int | Sequence[int],
+    name: str | None = None,
+) -> Tensor:
+    old, new = ([position(i, x.ndim) for i in listed(axes)] for axes in (source, destination))
+    if not len(old) == len(new) == len(set(old)) == len(set(new)):
+        raise ValueError(f"moveaxis: cannot move axes {source} to {destination}")
+    perm = [i for i in range(x.ndim) if i not in old]
+    for place, axis in sorted(zip(new, old, strict=True)):
+        perm.insert(place, axis)
+    return ops.transpose(x, perm=perm)
+
+
+def t(input: Tensor, name: str | None = None) -> Tensor:
+    check_rank("t", input, 0, 1, 2)
+    return swapaxes(input, 0, -1)
+
+
+def matrix_transpose(x: Tensor, name: str | None = None) -> Tensor:
+    return swapaxes(x, -2, -1)
+
+
+def transfer_layout(
+    x: Tensor, src_layout: int | str = -1, dst_layout: int | str = -1, name: str | None = None
+) -> Tensor:
+    """Moves a tensor of rank 4 between "NHWC" (or 1) and "NCHW" (or 2), permuting its dims.
+
+    A src_layout of 0 or -1 is the layout that x has: NCHW, unless a transfer made it.
+    """
+    codes = [_LAYOUTS.get(v, v) if isinstance(v, str) else v for v in (src_layout, dst_layout)]
+    if any(isinstance(code, str) for code in codes):
+        raise ValueError(f"a layout is 'NCHW' or 'NHWC', but got {src_layout!r} and {dst_layout!r}")
+    return ops.transfer_layout(x, src_layout=codes[0], dst_layout=codes[1])
+
+
+@aliased
+def concat(x: Sequence[Tensor], axis: Size = 0, name: str | None = None) -> Tensor:
+    return ops.concat(x, axis)
+
+
+cat = concatenate = concat
+
+
+@aliased
+def stack(x: Sequence[Tensor], axis: int = 0, name: str | None = None) -> Tensor:
+    return ops.stack(x, axis=axis)
+
+
+def _at_least(inputs: Sequence[Any], new_axes: list[list[int]]) -> list[Tensor]:
+    """`new_axes` has the axes to insert for each rank that is too low."""
+    tensors = [x if isinstance(x, Tensor) else to_tensor(x) for x in inputs]
+    return [ops.unsqueeze(x, new_axes[x.ndim]) if x.ndim < len(new_axes) else x for x in tensors]
+
+
+_VECTORS, _ROWS, _COLUMNS = [[0]], [[0, 1], [0]], [[0, 1], [1]]
+_DEPTHS = [[0, 1, 2], [0, 2], [2]]
+
+
+def atleast_1d(*inputs: Any, name: str | None = None) -> Tensor | list[Tensor]:
+    results = _at_least(inputs, _VECTORS)
+    return results[0] if len(results) == 1 else results
+
+
+def atleast_2d(*inputs: Any, name: str | None = None) -> Tensor | list[Tensor]:
+    results = _at_least(inputs, _ROWS)
+    return results[0] if len(results) == 1 else results
+
+
+def atleast_3d(*inputs: Any, name: str | None = None) -> Tensor | list[Tensor]:
+    results = _at_least(inputs, _DEPTHS)
+    return results[0] if len(results) == 1 else results
+
+
+def hstack(x: Sequence[Tensor], name: str | None = None) -> Tensor:
+    parts = _at_least(x, _VECTORS)
+    return ops.concat(parts, int(any(part.ndim > 1 for part in parts)))
+
+
+def vstack(x: Sequence[Tensor], name: str | None = None) -> Tensor:
+    return ops.concat(_at_least(x, _ROWS), 0)
+
+
+def dstack(x: Sequence[Tensor], name: str | None = None) -> Tensor:
+    return ops.concat(_at_least(x, _DEPTHS), 2)
+
+
+def column_stack(x: Sequence[Tensor], name: str | None = None) -> Tensor:
+    return ops.concat(_at_least(x, _COLUMNS), 1)
+
+
+row_stack = vstack
+
+
+def split(
+    x: Tensor, num_or_sections: int | Shape, axis: Size = 0, name: str | None = None
+) -> list[Tensor]:
+    """Cuts x into that many equal pieces, or into pieces of those sizes, where -1 is the rest."""
+    num_or_sections = plain(num_or_sections)
+    if isinstance(axis, int) and axis < 0:  # Paddle cannot run a saved one that is negative.
+        axis = position(axis, x.ndim)
+    if isinstance(num_or_sections, int):
+        return ops.split_with_num(x, axis, num=num_or_sections)
+    return ops.split(x, num_or_sections, axis)
+
+
+@aliased
+def chunk(x: Tensor, chunks: int, axis: Size = 0, name: str | None = None) -> list[Tensor]:
+    return split(x, chunks, axis)
+
+
+def tensor_split(
+    x: Tensor, num_or_indices: int | Sequence[int], axis: int = 0, name: str | None = None
+) -> list[Tensor]:
+    """Cuts x at these indices, or into that many pieces, of which the first may be one longer."""
+    axis = position(axis, x.ndim)
+    cuts: Sequence[Size]
+    if isinstance(num_or_indices, int):
+        if num_or_indices < 1:
+            raise ValueError(f"tensor_split: cannot make {num_or_indices} pieces")
+        size, count = dim(x, axis), num_or_indices
+        cuts = [size // count * i + least(size % count, i) for i in range(1, count)]
+    else:
+        cuts = num_or_indices
+    before = (builtins.slice(None),) * axis
+    return [x[(*before, builtins.slice(*ends))] for ends in itertools.pairwise([0, *cuts, None])]
+
+
+def hsplit(x: Tensor, num_or_indices: int | Sequence[int], name: str | None = None) -> list[Tensor]:
+    return tensor_split(x, num_or_indices, int(x.ndim > 1))
+
+
+def vsplit(x: Tensor, num_or_indices: int | Sequence[int], name: str | None = None) -> list[Tensor]:
+    return tensor_split(x, num_or_indices, 0)
+
+
+def dsplit(x: Tensor, num_or_indices: int | Sequence[int], name: str | None = None) -> list[Tensor]:
+    return tensor_split(x, num_or_indices, 2)
+
+
+def unbind(input: Tensor, axis: int = 0) -> list[Tensor]:
+    return ops.unbind(input, axis=axis)
+
+
+def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> list[Tensor]:
+    """As unbind. `num` gives the size of the axis where that is unknown."""
+    if num is not None:
+        shape = dims(x)
+        size, shape[axis] = shape[position(axis, x.ndim)], num
+        if isinstance(size, int) and size != num:
+            raise ValueError(f"unstack: axis {axis} of shape {x.shape} does not have size {num}")
+        x = ops.reshape(x, shape)
+    return ops.unbind(x, axis=axis)
+
+
+def slice(input: Tensor, axes: Sequence[int], starts: Shape, ends: Shape) -> Tensor:
+    return ops.slice(input, starts, ends, axes=axes, infer_flags=[1] * len(axes))
+
+
+def strided_slice(
+    x: Tensor,
+    axes: Sequence[int],
+    starts: Shape,
+    ends: Shape,
+    strides: Shape,
+    name: str | None = None,
+) -> Tensor:
+    return ops.strided_slice(x, starts, ends, strides, axes=axes)
+
+
+def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
+    size = input.shape[position(dim, input.ndim)]
+    first = start + size if start < 0 <= size else start
+    if length < 0 or (size >= 0 and not 0 <= first <= size - length):
+        raise ValueError(f"narrow: {length} from {start} is outside axis {dim} of {input.shape}")
+    return slice(input, [dim], [first], [2**62 if first < 0 == first + length else first + length])
+
+
+def tile(x: Tensor, repeat_times: Shape, name: str | None = None) -> Tensor:
+    return ops.tile(x, sizes(repeat_times))
+
+
+@spread(1)
+def repeat(input: Tensor, repeats: Shape) -> Tensor:
+    return ops.tile(input, repeats)
+
+
+@spread(1)
+@aliased
+def expand(x: Tensor, shape: Shape, name: str | None = None) -> Tensor:
+    """x broadcast to `shape`, in which -1 keeps x's dim."""
+    return ops.expand(x, shape)
+
+
+broadcast_to = expand
+
+
+@aliased
+def expand_as(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    return ops.expand(x, dims(y))
+
+
+def broadcast_shape(x_shape: Sequence[int], y_shape: Sequence[int]) -> list[int]:
+    result = []
+    for a, b in itertools.zip_longest(reversed(x_shape), reversed(y_shape), fillvalue=1):
+        if a != b and not {a, b} & {1, -1}:
+            raise ValueError(f"shapes {list(x_shape)} and {list(y_shape)} do not broadcast")
+        result.append(b if a == 1 or (a == -1 and b != 1) else a)
+    return result[::-1]
+
+
+def broadcast_tensors(input: Sequence[Tensor], name: str | None = None) -> list[Tensor]:
+    shape: Shape = functools.reduce(broadcast_shape, (x.shape for x in input))
+    if any(-1 in x.shape for x in input):
+        blanks = (ops.full_like(x, 0, dtype=_C.dtype.bool) for x in input)
+        shape = dims(functools.reduce(ops.logical_or, blanks))
+    return [ops.expand(x, shape) for x in input]
+
+
+@aliased
+def repeat_interleave(
+    x: Tensor, repeats: Size, axis: int | None = None, name: str | None = None
+) -> Tensor:
+    """Each slice along axis, `repeats` times in a row. A tensor may have a count for each."""
+    if axis is None:
+        x, axis = flatten(x), 0
+    axis, repeats = position(axis, x.ndim), plain(repeats)
+    if not isinstance(repeats, Tensor):
+        if operator.index(repeats) < 0:
+            raise ValueError(f"repeat_interleave: repeats cannot be negative, but is {repeats}")
+        times = [repeats if i == axis + 1 else 1 for i in range(x.ndim + 1)]
+        return flatten(ops.tile(ops.unsqueeze(x, [axis + 1]), times), axis, axis + 1)
+    if not _C.is_tracing() and ops.any(repeats < 0):
+        raise ValueError(f"repeat_interleave: repeats cannot be negative: {repeats.tolist()}")
+    counts = ops.expand(cast(repeats, "int64"), [dim(x, axis)])
+    index = ops.searchsorted(ops.cumsum(counts, 0), arange(ops.sum(counts, ())), right=True)
+    return ops.index_select(x, index, axis=axis)
+
+
+def flip(x: Tensor, axis: int | Sequence[int], name: str | None = None) -> Tensor:
+    return ops.flip(x, axis=listed(axis))
+
+
+reverse = flip
+
+
+@aliased
+def roll(x: Tensor, shifts: Size | Shape, axis: Axes = None, name: str | None = None) -> Tensor:
+    return ops.roll(x, shifts, axis=listed(axis))
+
+
+def rot90(x: Tensor, k: int = 1, axes: Sequence[int] = (0, 1), name: str | None = None) -> Tensor:
+    """Turns x k times from the first of two axes toward the second."""
+    first, second = axes
+    if position(first, x.ndim) == position(second, x.ndim):
+        raise ValueError(f"rot90 needs two axes, but got {list(axes)}")
+    if k % 2 == 0:
+        return flip(x, axes) if k % 4 else x
+    return swapaxes(flip(x, second if k % 4 == 1 else first), first, second)
+
+
+def unfold(x: Tensor, axis: int, size: int, step: int, name: str | None = None) -> Tensor:
+    """Windows of `size` along an axis, `step` apart. Their elements make a new last axis."""
+    axis = position(axis, x.ndim)
+    if step < 1 or size < 1 or 0 <= x.shape[axis] < size:
+        raise ValueError(f"unfold: no windows of {size}, {step} apart, on axis {axis} of {x.shape}")
+    starts = arange(0, dim(x, axis) - size + 1, step)
+    windows = ops.index_select(x, flatten(unsqueeze(starts, 1) + arange(size)), axis=axis)
+    return moveaxis(unflatten(windows, axis, [dim(starts, 0), size]), axis + 1, -1)

@@ -1,0 +1,212 @@
+"""Arithmetic on several tensors, which broadcast and promote as the operators do."""
+
+import math
+from collections.abc import Sequence
+
+from proa import _C
+from proa._C import Tensor, ops
+from proa.framework.dtypes import INTEGER, finfo, iinfo
+from proa.tensor._arguments import Operand, aliased, floating, like, plain, position
+from proa.tensor.unary import signbit
+
+__all__ = [
+    "add", "add_n", "atan2", "clamp", "clip", "copysign", "diff", "div", "divide", "floor_divide",
+    "floor_mod", "fmax", "fmin", "heaviside", "hypot", "increment", "ldexp", "lerp", "logaddexp",
+    "maximum", "minimum", "mod", "mul", "multiply", "nan_to_num", "pow", "remainder", "scale",
+    "subtract", "true_divide",
+]  # fmt: skip
+
+
+def _first(x: Tensor, y: Operand) -> Tensor:
+    """x as a Tensor, so that Python's own operators never answer."""
+    return x if isinstance(x, Tensor) else _C.promote(x, y)[0]
+
+
+@aliased
+def add(x: Tensor, y: Operand, name: str | None = None, *, alpha: float = 1) -> Tensor:
+    """x + alpha * y."""
+    return _first(x, y) + (y if alpha == 1 else y * alpha)
+
+
+@aliased
+def subtract(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
+    return _first(x, y) - y
+
+
+@aliased
+def multiply(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
+    return _first(x, y) * y
+
+
+@aliased
+def divide(
+    x: Tensor, y: Operand, name: str | None = None, *, rounding_mode: str | None = None
+) -> Tensor:
+    """x / y, which is rounded if rounding_mode is "floor" or "trunc"."""
+    if rounding_mode is None:
+        return _first(x, y) / y
+    if rounding_mode == "floor":
+        return _first(x, y) // y
+    if rounding_mode == "trunc":
+        return ops.trunc(ops.divide(*_C.promote(x, y)))
+    raise ValueError(f"divide: rounding_mode must be 'floor' or 'trunc', but is {rounding_mode!r}")
+
+
+def floor_divide(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
+    return _first(x, y) // y
+
+
+def remainder(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
+    """What floor_divide leaves, which has the sign of y."""
+    return _first(x, y) % y
+
+
+mul = multiply
+div = true_divide = divide
+mod = floor_mod = remainder
+
+
+@aliased
+def pow(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
+    return _first(x, y) ** y
+
+
+@aliased
+def maximum(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
+    return ops.maximum(*_C.promote(x, y))
+
+
+@aliased
+def minimum(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
+    return ops.minimum(*_C.promote(x, y))
+
+
+def fmax(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """The greater, passing over NaN."""
+    x, y = _C.promote(x, y)
+    return ops.where(ops.logical_or(x >= y, ops.isnan(y)), x, y)
+
+
+def fmin(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """The lesser, passing over NaN."""
+    x, y = _C.promote(x, y)
+    return ops.where(ops.logical_or(x <= y, ops.isnan(y)), x, y)
+
+
+def scale(
+    x: Tensor,
+    scale: Operand = 1.0,
+    bias: float = 0.0,
+    bias_after_scale: bool = True,
+    act: str | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """scale * x + bias, or scale * (x + bias); then the activation that `act` names."""
+    result = ops.scale(x, scale, bias=bias, bias_after_scale=bias_after_scale)
+    return result if act is None else getattr(ops, act)(result)
+
+
+def increment(x: Tensor, value: float = 1.0, name: str | None = None) -> Tensor:
+    """Adds to a tensor of one element, in place."""
+    if any(size > 1 or size == 0 for size in x.shape):
+        raise ValueError(f"increment needs a tensor of one element, but got shape {x.shape}")
+    return ops.add.inplace(x, like(value, x))
+
+
+@aliased
+def clip(
+    x: Tensor, min: Operand | None = None, max: Operand | None = None, name: str | None = None
+) -> Tensor:
+    if any(isinstance(bound, Tensor) and set(bound.shape) - {1} for bound in (min, max)):
+        x = x if min is None else ops.maximum(x, like(min, x))
+        return x if max is None else ops.minimum(x, like(max, x))
+    if min is None or max is None:
+        limits = iinfo(x.dtype) if x.dtype in INTEGER else None
+        if min is None:
+            min = limits.min if limits else -math.inf
+        if max is None:
+            max = limits.max if limits else math.inf
+    return ops.clip(x, plain(min), plain(max))
+
+
+clamp = clip
+
+
+def add_n(inputs: Tensor | Sequence[Tensor], name: str | None = None) -> Tensor:
+    return ops.add_n([inputs] if isinstance(inputs, Tensor) else inputs)
+
+
+def lerp(x: Tensor, y: Tensor, weight: Operand, name: str | None = None) -> Tensor:
+    return x + (y - x) * weight
+
+
+def atan2(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """The angle of the point whose height is x, and whose abscissa is y."""
+    x, y = _C.promote(x, y)
+    if x.dtype in INTEGER:
+        x, y = ops.cast(x, dtype="float64"), ops.cast(y, dtype="float64")
+    return ops.angle(ops.complex(y, x))
+
+
+def hypot(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    return ops.abs(ops.complex(*_C.promote(floating(x), floating(y))))
+
+
+def logaddexp(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    x, y = _C.promote(floating(x), floating(y))
+    high, low = ops.where(x >= y, x, y), ops.where(x >= y, y, x)
+    gap = ops.where(ops.isinf(high), like(-math.inf, x), low - high)
+    return high + ops.log1p(ops.exp(gap))
+
+
+def copysign(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
+    negative = signbit(y if isinstance(y, Tensor) else like(y, floating(x)))
+    return ops.where(signbit(x) == negative, x, -x)
+
+
+def heaviside(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """0 for a negative x, y for zero, and 1 for a positive x."""
+    return ops.where(x == 0, y, like(x > 0, x))
+
+
+def ldexp(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    x = floating(x)
+    return x * 2.0 ** like(y, x)
+
+
+def nan_to_num(
+    x: Tensor,
+    nan: float = 0.0,
+    posinf: float | None = None,
+    neginf: float | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """Replaces NaN and infinities; by default the latter become the dtype's limits."""
+    if x.dtype in INTEGER:
+        return ops.assign(x)
+    limits = finfo(x.dtype)
+    high = like(limits.max if posinf is None else posinf, x)
+    low = like(limits.min if neginf is None else neginf, x)
+    bounded = ops.where(ops.isinf(x), ops.where(x > 0, high, low), x)
+    return ops.where(ops.isnan(x), like(nan, x), bounded)
+
+
+@aliased
+def diff(
+    x: Tensor,
+    n: int = 1,
+    axis: int = -1,
+    prepend: Tensor | None = None,
+    append: Tensor | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """The differences between neighbours, taken n times."""
+    if n < 1:
+        raise ValueError(f"diff: n must be at least 1, but is {n}")
+    if prepend is not None or append is not None:
+        x = ops.concat([part for part in (prepend, x, append) if part is not None], axis)
+    before = (slice(None),) * position(axis, x.ndim)
+    for _ in range(n):
+        later, earlier = x[(*before, slice(1, None))], x[(*before, slice(None, -1))]
+        x = later != earlier if x.dtype is _C.dtype.bool else later - earlier
+    return x

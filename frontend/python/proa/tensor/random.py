@@ -1,0 +1,124 @@
+"""Random tensors. A seed of 0 draws from the generator that `proa.seed` sets."""
+
+from proa import _C
+from proa._C import Tensor, ops
+from proa.framework.dtypes import DTypeLike, to_dtype, to_dtype_or_default
+from proa.tensor._arguments import (
+    Operand,
+    Shape,
+    aliased,
+    converted,
+    dims,
+    like,
+    sizes,
+    spread,
+)
+
+__all__ = [
+    "bernoulli", "gaussian", "multinomial", "normal", "rand", "rand_like", "randint",
+    "randint_like", "randn", "randn_like", "randperm", "standard_normal", "uniform",
+]  # fmt: skip
+
+
+@aliased
+def uniform(
+    shape: Shape,
+    dtype: DTypeLike | None = None,
+    min: Operand = -1.0,
+    max: Operand = 1.0,
+    seed: int = 0,
+    name: str | None = None,
+) -> Tensor:
+    """Floats from min up to, but without, max."""
+    return ops.uniform(sizes(shape), min, max, dtype=to_dtype_or_default(dtype), seed=seed)
+
+
+@aliased
+def rand(shape: Shape, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    return uniform(shape, dtype, 0.0, 1.0)
+
+
+def rand_like(input: Tensor, name: str | None = None, *, dtype: DTypeLike | None = None) -> Tensor:
+    return rand(dims(input), dtype or input.dtype)
+
+
+@aliased
+def gaussian(
+    shape: Shape,
+    mean: float = 0.0,
+    std: float = 1.0,
+    seed: int = 0,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+) -> Tensor:
+    kind = to_dtype_or_default(dtype)
+    return ops.gaussian(sizes(shape), mean=mean, std=std, seed=seed, dtype=kind)
+
+
+@spread(0)
+@aliased
+def randn(shape: Shape, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    return gaussian(shape, dtype=dtype)
+
+
+standard_normal = randn
+
+
+def randn_like(x: Tensor, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    return gaussian(dims(x), dtype=x.dtype if dtype is None else dtype)
+
+
+def normal(
+    mean: Operand = 0.0, std: Operand = 1.0, shape: Shape | None = None, name: str | None = None
+) -> Tensor:
+    """A tensor for mean or std gives each element its own, and decides the shape."""
+    if isinstance(mean, Tensor):
+        if isinstance(std, Tensor):
+            std = ops.reshape(like(std, mean), dims(mean))
+        return (randn_like(mean) * std + mean).detach()
+    if isinstance(std, Tensor):
+        return (randn_like(std) * std + mean).detach()
+    if shape is None:
+        raise ValueError("normal needs a shape, unless mean or std is a tensor")
+    return gaussian(shape, mean, std)
+
+
+def randint(
+    low: int = 0,
+    high: int | None = None,
+    shape: Shape = (1,),
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """Integers from low up to, but without, high; or from 0 up to low."""
+    low, high = (0, low) if high is None else (low, high)
+    kind = _C.dtype.int64 if dtype is None else to_dtype(dtype)
+    return ops.randint(sizes(shape), low=low, high=high, dtype=kind)
+
+
+def randint_like(
+    x: Tensor,
+    low: int = 0,
+    high: int | None = None,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+) -> Tensor:
+    return converted(randint(low, high, dims(x)), x.dtype if dtype is None else to_dtype(dtype))
+
+
+@aliased
+def randperm(n: int, dtype: DTypeLike = "int64", name: str | None = None) -> Tensor:
+    return ops.randperm(n=n, dtype=to_dtype(dtype))
+
+
+def bernoulli(x: Tensor, p: float | None = None, name: str | None = None) -> Tensor:
+    """1 with the probability in x, or with p if that is given, and otherwise 0."""
+    return ops.bernoulli(x if p is None else ops.full_like(x, p))
+
+
+@aliased
+def multinomial(
+    x: Tensor, num_samples: int = 1, replacement: bool = False, name: str | None = None
+) -> Tensor:
+    """Indices along the last axis, drawn in proportion to its elements."""
+    return ops.multinomial(x, num_samples, replacement=replacement)

@@ -1,0 +1,187 @@
+"""Functions that pick or replace elements by index or by mask."""
+
+import math
+from collections.abc import Sequence
+
+from proa import _C
+from proa._C import Tensor, ops
+from proa.tensor._arguments import (
+    Operand,
+    Shape,
+    Size,
+    aliased,
+    check_rank,
+    converted,
+    dim,
+    dims,
+    like,
+    position,
+)
+from proa.tensor.creation import arange, to_tensor
+from proa.tensor.manipulation import flatten, moveaxis
+
+__all__ = [
+    "gather", "gather_nd", "index_add", "index_fill", "index_put", "index_sample", "index_select",
+    "masked_fill", "masked_scatter", "masked_select", "put_along_axis", "scatter", "scatter_nd",
+    "scatter_nd_add", "select_scatter", "slice_scatter", "take", "take_along_axis",
+]  # fmt: skip
+
+
+def gather(x: Tensor, index: Tensor, axis: Size | None = None, name: str | None = None) -> Tensor:
+    """The slices along axis at a vector of indices. A 0-D index drops the axis."""
+    return ops.gather(x, index, 0 if axis is None else axis)
+
+
+def gather_nd(x: Tensor, index: Tensor, name: str | None = None) -> Tensor:
+    """For each row of index, the slice that has those leading coordinates."""
+    return ops.gather_nd(x, index)
+
+
+@aliased
+def index_select(x: Tensor, index: Tensor, axis: int = 0, name: str | None = None) -> Tensor:
+    return ops.index_select(x, ops.reshape(index, [1]) if index.ndim == 0 else index, axis=axis)
+
+
+def index_sample(x: Tensor, index: Tensor) -> Tensor:
+    """From each row of x, the elements at that row of index."""
+    check_rank("index_sample", x, 2)
+    if index.ndim != 2 or (x.shape[0] != index.shape[0] and min(x.shape[0], index.shape[0]) >= 0):
+        raise ValueError(f"index_sample: shapes {x.shape} and {index.shape} differ in their rows")
+    return ops.take_along_axis(x, index, axis=1)
+
+
+def take(x: Tensor, index: Tensor, mode: str = "raise", name: str | None = None) -> Tensor:
+    """Elements of the flattened x. `mode` is for an index out of range: raise, wrap or clip."""
+    x = flatten(x)
+    if mode == "wrap":
+        index = index % like(dim(x, 0), index)
+    elif mode == "clip":
+        index = ops.clip(index, 0, dim(x, 0) - 1)
+    elif mode != "raise":
+        raise ValueError(f"take: mode must be 'raise', 'wrap' or 'clip', but is {mode!r}")
+    return ops.gather_nd(x, ops.unsqueeze(index, [-1]))
+
+
+def _spanning(arr: Tensor, indices: Tensor, axis: int) -> Tensor:
+    """`indices`, broadcast to arr's size on every other axis."""
+    if arr.ndim != indices.ndim:
+        raise ValueError(f"indices of shape {indices.shape} must have the rank of {arr.shape}")
+    axis = position(axis, arr.ndim)
+    shape = [dim(indices if i == axis else arr, i) for i in range(arr.ndim)]
+    same = -1 not in indices.shape and all(
+        isinstance(size, int) and size == own
+        for size, own in zip(shape, indices.shape, strict=True)
+    )
+    return indices if same else ops.expand(indices, shape)
+
+
+@aliased
+def take_along_axis(arr: Tensor, indices: Tensor, axis: int, broadcast: bool = True) -> Tensor:
+    if broadcast and arr.ndim == indices.ndim:
+        others = [i for i in range(arr.ndim) if i != position(axis, arr.ndim)]
+        stretched = [i for i in others if arr.shape[i] == 1 != indices.shape[i]]
+        if stretched:
+            shape = [dim(indices, i) if i in stretched else -1 for i in range(arr.ndim)]
+            arr = ops.expand(arr, shape)
+        indices = _spanning(arr, indices, axis)
+    return ops.take_along_axis(arr, indices, axis=axis)
+
+
+def put_along_axis(
+    arr: Tensor,
+    indices: Tensor,
+    values: Operand,
+    axis: int,
+    reduce: str = "assign",
+    include_self: bool = True,
+    broadcast: bool = True,
+) -> Tensor:
+    """arr, with values merged by assign, add, mul, mean, amax or amin at the indices along axis."""
+    if not isinstance(values, Tensor):
+        values = to_tensor(values, arr.dtype)
+    if broadcast:
+        # As in Paddle, more indices than the axis is long are taken as they come.
+        if not any(0 <= a < b for a, b in zip(arr.shape, indices.shape, strict=False)):
+            indices = _spanning(arr, indices, axis)
+    elif values.ndim == indices.ndim and math.prod(values.shape) != 1:
+        values = values[tuple(slice(size) for size in dims(indices))]
+    return ops.put_along_axis(
+        arr, indices, like(values, arr), axis=axis, reduce=reduce, include_self=include_self
+    )
+
+
+def scatter(
+    x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True, name: str | None = None
+) -> Tensor:
+    """x with the rows at index replaced: by their last update, or by the sum of their updates."""
+    return ops.scatter(x, index, updates, overwrite=overwrite)
+
+
+def scatter_nd_add(x: Tensor, index: Tensor, updates: Tensor, name: str | None = None) -> Tensor:
+    return ops.scatter_nd_add(x, index, updates)
+
+
+def scatter_nd(index: Tensor, updates: Tensor, shape: Shape, name: str | None = None) -> Tensor:
+    return ops.scatter_nd_add(ops.full_with_tensor(0, shape, dtype=updates.dtype), index, updates)
+
+
+def index_add(
+    x: Tensor, index: Tensor, axis: int, value: Tensor, name: str | None = None
+) -> Tensor:
+    rows = ops.scatter_nd_add(
+        moveaxis(x, axis, 0), ops.reshape(index, [-1, 1]), moveaxis(value, axis, 0)
+    )
+    return moveaxis(rows, 0, axis)
+
+
+def index_fill(
+    x: Tensor, index: Tensor, axis: int, value: Operand, name: str | None = None
+) -> Tensor:
+    return moveaxis(ops.index_put(moveaxis(x, axis, 0), [index], like(value, x)), 0, axis)
+
+
+def index_put(
+    x: Tensor,
+    indices: Sequence[Tensor],
+    value: Operand,
+    accumulate: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """x after x[indices] = value, or += if accumulate."""
+    return ops.index_put(x, indices, like(value, x), accumulate=accumulate)
+
+
+def masked_select(x: Tensor, mask: Tensor, name: str | None = None) -> Tensor:
+    return ops.masked_select(x, mask)
+
+
+def masked_fill(x: Tensor, mask: Tensor, value: Operand, name: str | None = None) -> Tensor:
+    return ops.where(converted(mask, _C.dtype.bool), like(value, x), x)
+
+
+def masked_scatter(x: Tensor, mask: Tensor, value: Tensor, name: str | None = None) -> Tensor:
+    """x, with the elements of value put in turn where the mask is true."""
+    places = ops.nonzero(ops.expand(mask, dims(x)))
+    return ops.index_put(
+        x, ops.unbind(places, axis=1), ops.gather(flatten(value), arange(dim(places, 0)), 0)
+    )
+
+
+def slice_scatter(
+    x: Tensor,
+    value: Tensor,
+    axes: Sequence[int],
+    starts: Shape,
+    ends: Shape,
+    strides: Shape,
+    name: str | None = None,
+) -> Tensor:
+    return ops.set_value_with_tensor(x, like(value, x), starts, ends, strides, axes=axes)
+
+
+def select_scatter(
+    x: Tensor, values: Tensor, axis: int, index: int, name: str | None = None
+) -> Tensor:
+    result = ops.assign(x)
+    result[(*[slice(None)] * position(axis, x.ndim), index)] = values
+    return result

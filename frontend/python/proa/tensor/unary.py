@@ -1,0 +1,258 @@
+"""Elementwise functions of one tensor. Those with fractional results take integers as float32."""
+
+import math
+from collections.abc import Callable
+
+from proa._C import Tensor, dtype, ops
+from proa.framework.dtypes import COMPLEX
+from proa.tensor._arguments import aliased, floating, like
+
+__all__ = [
+    "abs", "acos", "acosh", "angle", "as_complex", "as_real", "asin", "asinh", "atan", "atanh",
+    "ceil", "conj", "cos", "cosh", "deg2rad", "erf", "exp", "expm1", "floor", "frac", "imag",
+    "isfinite", "isinf", "isnan", "isneginf", "isposinf", "isreal", "log", "log1p", "log2", "log10",
+    "logit", "neg", "negative", "rad2deg", "real", "reciprocal", "round", "rsqrt", "sgn", "sigmoid",
+    "sign", "signbit", "sin", "sinc", "sinh", "sqrt", "square", "stanh", "tan", "tanh", "trunc",
+]  # fmt: skip
+
+
+def exp(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.exp(floating(x))
+
+
+def expm1(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.expm1(floating(x))
+
+
+@aliased
+def log(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.log(floating(x))
+
+
+def log2(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.log2(floating(x))
+
+
+def log10(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.log10(floating(x))
+
+
+def log1p(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.log1p(floating(x))
+
+
+@aliased
+def sqrt(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.sqrt(floating(x))
+
+
+@aliased
+def rsqrt(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.rsqrt(floating(x))
+
+
+def reciprocal(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.reciprocal(floating(x))
+
+
+@aliased
+def sin(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.sin(floating(x))
+
+
+@aliased
+def cos(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.cos(floating(x))
+
+
+def tan(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.tan(floating(x))
+
+
+def asin(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.asin(floating(x))
+
+
+def acos(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.acos(floating(x))
+
+
+def atan(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.atan(floating(x))
+
+
+def sinh(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.sinh(floating(x))
+
+
+def cosh(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.cosh(floating(x))
+
+
+def tanh(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.tanh(floating(x))
+
+
+@aliased
+def sigmoid(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.sigmoid(floating(x))
+
+
+def erf(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.erf(floating(x))
+
+
+def abs(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.abs(x)
+
+
+def square(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.square(x)
+
+
+@aliased
+def sign(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.sign(x)
+
+
+@aliased
+def floor(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.floor(x)
+
+
+def ceil(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.ceil(x)
+
+
+@aliased
+def isnan(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.isnan(x)
+
+
+@aliased
+def isinf(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.isinf(x)
+
+
+@aliased
+def isfinite(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.isfinite(x)
+
+
+def conj(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.conj(x)
+
+
+def angle(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.angle(x)
+
+
+def as_real(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.as_real(x)
+
+
+def as_complex(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.as_complex(x)
+
+
+def real(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.real(x) if x.dtype in COMPLEX else x
+
+
+def imag(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.imag(x)
+
+
+def trunc(input: Tensor, name: str | None = None) -> Tensor:
+    return ops.trunc(input)
+
+
+def round(x: Tensor, decimals: int = 0, name: str | None = None) -> Tensor:
+    """A tie goes to the even neighbour."""
+    return ops.round(x, decimals=decimals)
+
+
+def frac(x: Tensor, name: str | None = None) -> Tensor:
+    return x - ops.trunc(x)
+
+
+def neg(x: Tensor, name: str | None = None) -> Tensor:
+    return -x
+
+
+def negative(x: Tensor, name: str | None = None) -> Tensor:
+    return -x
+
+
+def sgn(x: Tensor, name: str | None = None) -> Tensor:
+    """The sign, which for a complex x is its direction."""
+    if x.dtype not in COMPLEX:
+        return ops.sign(x)
+    size = ops.abs(x)
+    return x / ops.where(size == 0, like(1, size), size)
+
+
+def _log_of_sum(x: Tensor, excess: Callable[[Tensor], Tensor]) -> Tensor:
+    """log(1 + excess(x)), which is log(2 x) to the last digit where x * x might overflow."""
+    large = x > 1e9
+    near = ops.log1p(excess(ops.where(large, like(2, x), x)))
+    return ops.where(large, ops.log(ops.where(large, x, like(2, x))) + math.log(2), near)
+
+
+def asinh(x: Tensor, name: str | None = None) -> Tensor:
+    x = floating(x)
+    side = ops.where(x < 0, like(-1, x), like(1, x))
+    size = x * side
+    return side * _log_of_sum(size, lambda a: a + a * a / (1 + ops.sqrt(1 + a * a)))
+
+
+def acosh(x: Tensor, name: str | None = None) -> Tensor:
+    return _log_of_sum(floating(x), lambda a: (a - 1) + ops.sqrt((a - 1) * (a + 1)))
+
+
+def atanh(x: Tensor, name: str | None = None) -> Tensor:
+    x = floating(x)
+    return (ops.log1p(x) - ops.log1p(-x)) * 0.5
+
+
+def stanh(
+    x: Tensor, scale_a: float = 0.67, scale_b: float = 1.7159, name: str | None = None
+) -> Tensor:
+    return ops.tanh(x * scale_a) * scale_b
+
+
+def logit(x: Tensor, eps: float | None = None, name: str | None = None) -> Tensor:
+    """The inverse of sigmoid, of x held between eps and 1 - eps."""
+    x = ops.clip(x, eps, 1 - eps) if eps else x
+    return ops.log(x / (1 - x))
+
+
+def sinc(x: Tensor, name: str | None = None) -> Tensor:
+    angle = ops.where(x == 0, like(1, x), x * math.pi)
+    return ops.where(x == 0, like(1, x), ops.sin(angle) / angle)
+
+
+def rad2deg(x: Tensor, name: str | None = None) -> Tensor:
+    return floating(x) * (180 / math.pi)
+
+
+def deg2rad(x: Tensor, name: str | None = None) -> Tensor:
+    return floating(x) * (math.pi / 180)
+
+
+def signbit(x: Tensor, name: str | None = None) -> Tensor:
+    """Whether x is negative, or is -0."""
+    x = floating(x)
+    return ops.logical_or(x < 0, ops.reciprocal(x) < 0)
+
+
+def isposinf(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.logical_and(ops.isinf(x), x > 0)
+
+
+def isneginf(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.logical_and(ops.isinf(x), x < 0)
+
+
+def isreal(x: Tensor, name: str | None = None) -> Tensor:
+    return ops.imag(x) == 0 if x.dtype in COMPLEX else ops.full_like(x, 1, dtype=dtype.bool)

@@ -1,0 +1,15 @@
+"""The public parts of `paddle.utils`."""
+
+import importlib
+from types import ModuleType
+
+from proa.utils import dlpack, unique_name
+
+__all__ = ["dlpack", "try_import", "unique_name"]
+
+
+def try_import(module_name: str, err_msg: str | None = None) -> ModuleType:
+    try:
+        return importlib.import_module(module_name)
+    except ImportError as error:
+        raise ImportError(err_msg or f"this needs the module {module_name}; install it") from error

@@ -1,0 +1,84 @@
+"""Programs, scopes and the Executor."""
+
+import numpy as np
+import pytest
+
+import proa
+from proa import static
+
+X = np.arange(6, dtype="float32").reshape(3, 2)
+
+
+@pytest.fixture(autouse=True)
+def main():
+    proa.enable_static()
+    with (
+        static.program_guard(static.Program(), static.Program()),
+        static.scope_guard(static.Scope()),
+    ):
+        yield static.default_main_program()
+    proa.disable_static()
+
+
+def run(fetches, **feed):
+    return [each.tolist() for each in static.Executor().run(feed=feed, fetch_list=fetches)]
+
+
+def test_shapes_keep_what_is_known():
+    halves = proa.split(static.data("x", [None, 4, 5]), 2)
+    assert [half.shape for half in halves] == [[-1, 4, 5]] * 2
+
+
+def test_a_wrong_feed_is_named():
+    y = static.data("x", [None, 3]) * 2
+    with pytest.raises(ValueError, match=r"x must be float32\[-1, 3\]"):
+        run([y], x=X)
+    with pytest.raises(ValueError, match="'x', which is not fed"):
+        run([y])
+
+
+def test_a_value_belongs_to_its_program():
+    x = static.data("x", [1])
+    with (
+        static.program_guard(static.Program()),
+        pytest.raises(RuntimeError, match="another program"),
+    ):
+        proa.exp(x)
+
+
+def test_gradients_go_through_branches_and_loops():
+    x = static.data("x", [], "float32")
+    x.stop_gradient = False
+    _, power = static.nn.while_loop(
+        lambda i, y: i < 3, lambda i, y: (i + 1, y * x), [proa.zeros([], "int64"), proa.ones([])]
+    )
+    y = static.nn.cond(x > 0, lambda: power, lambda: x * 5)
+    fetches = [y, *static.gradients(y, x)]
+    assert run(fetches, x=2.0) == [8, 12]
+    assert run(fetches, x=-1.0) == [-5, 5]
+
+
+def test_full_like_decomposes_under_unknown_dims(main):
+    y = proa.full_like(static.data("x", [None, None]), 7)
+    (y,) = proa.decomposition.decompose(main, [y])
+    assert "pd_op.full_like" not in [op.name() for op in main.global_block().ops]
+    assert run([y], x=X) == [[[7, 7]] * 3]
+
+
+def test_each_scope_has_its_own_variables():
+    count = static.create_global_var([1], 0, "float32")
+    proa.increment(count)
+    for runs in (3, 1):
+        with static.scope_guard(static.Scope()):
+            static.Executor().run(static.default_startup_program())
+            assert [run([count]) for _ in range(runs)][-1] == [[runs]]
+
+
+def test_a_clone_for_test_neither_drops_nor_updates(main):
+    x = static.data("x", [None, 2])
+    y = proa.nn.Dropout()(proa.nn.BatchNorm1D(2)(x))
+    proa.optimizer.SGD(1.0).minimize((y * x).sum())
+    executor, test = static.Executor(), main.clone(for_test=True)
+    executor.run(static.default_startup_program())
+    for _ in range(2):
+        np.testing.assert_allclose(executor.run(test, {"x": X}, [y])[0], X, rtol=1e-4)

@@ -1,0 +1,179 @@
+#include "proa/frontend/python/tape.h"
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "nanobind/stl/optional.h"
+#include "nanobind/stl/string.h"
+#include "nanobind/stl/vector.h"
+#include "proa/frontend/eager/backward.h"
+#include "proa/frontend/eager/tracer.h"
+#include "proa/frontend/eager/variable.h"
+#include "proa/frontend/python/exceptions.h"
+#include "proa/frontend/python/tensor_object.h"
+#include "proa/phi/core/status.h"
+
+namespace proa::python {
+namespace {
+
+namespace nb = ::nanobind;
+using ::nanobind::literals::operator""_a;
+using Operands = std::vector<phi::Operand>;
+
+// A Python function that the tape holds. It is called with the GIL, but may be dropped without.
+using Callback = std::shared_ptr<PyObject>;
+
+Callback Hold(nb::callable function) {
+  return {function.release().ptr(), [](PyObject* held) {
+            if (!nb::is_alive()) return;
+            const nb::gil_scoped_acquire gil;
+            Py_DECREF(held);
+          }};
+}
+
+phi::Operand AsGradient(std::string_view source, nb::handle result) {
+  if (result.is_none()) return {};
+  if (!IsTensor(result)) {
+    RaiseWrongType(absl::StrCat("the gradient from ", source), "a Tensor or None", result);
+  }
+  return OperandOf(result);
+}
+
+class PythonNode final : public eager::Node {
+ public:
+  PythonNode(std::string name, Callback backward, bool materialize_grads)
+      : name_(std::move(name)),
+        backward_(std::move(backward)),
+        materialize_grads_(materialize_grads) {}
+
+  std::string_view name() const override { return name_; }
+
+  eager::Gradients Backward(const Request& request) override {
+    const Callback backward = backward_;  // It may run the tape through this node again.
+    if (backward == nullptr) {
+      throw Error(absl::FailedPreconditionError(
+          absl::StrCat(name_,
+                       ": what its gradient needs was freed by an earlier backward pass; give that "
+                       "pass retain_graph to go through a graph twice")));
+    }
+    nb::list grads;
+    for (int i = 0; i < std::ssize(request.grads); ++i) {
+      grads.append(Wrap(request.grads[i] || !materialize_grads_ ? request.grads[i] : Zeros(i)));
+    }
+    const nb::object returned = nb::handle(backward.get())(grads);
+    eager::Gradients results;
+    for (const nb::handle result : returned) results.push_back(AsGradient(name_, result));
+    return results;
+  }
+
+  void Release() override { backward_ = nullptr; }
+
+ private:
+  std::string name_;
+  Callback backward_;
+  bool materialize_grads_;
+};
+
+Operands Record(std::string name, const Operands& inputs, const Operands& outputs,
+                nb::callable backward, bool materialize_grads) {
+  // A trace that went on past here would lose the node, and so have another gradient.
+  if (eager::CurrentTracer() != nullptr) {
+    throw eager::TracedValueError(name + ": a backward that is written in Python cannot be traced");
+  }
+  for (const phi::Operand& input : inputs) {
+    if (input) eager::Concrete(input);
+  }
+  Operands results;
+  results.reserve(outputs.size());
+  for (const phi::Operand& output : outputs) {
+    results.push_back(eager::FromArray(eager::Concrete(output).array()));
+  }
+  if (eager::ShouldRecord(inputs)) {
+    eager::Record(
+        std::make_shared<PythonNode>(std::move(name), Hold(std::move(backward)), materialize_grads),
+        inputs, results);
+  }
+  return results;
+}
+
+struct Saved {
+  explicit Saved(const phi::Operand& tensor)
+      : elements(tensor), history(eager::Concrete(tensor).edge()) {}
+
+  eager::SavedTensor elements;
+  eager::Edge history;
+};
+
+eager::HookHandle RegisterHook(nb::handle self, nb::callable hook) {
+  // The hook would see the gradient of this call alone, and not those of the program's runs.
+  if (eager::CurrentTracer() != nullptr) {
+    throw eager::TracedValueError("a hook cannot be registered while a program is being traced");
+  }
+  return eager::RegisterHook(OperandOf(self),
+                             [function = Hold(std::move(hook))](const phi::Operand& grad) {
+                               return AsGradient("a hook", nb::handle(function.get())(Wrap(grad)));
+                             });
+}
+
+void ClearGrad(nb::handle self, bool set_to_zero) {
+  const phi::Operand x = OperandOf(self);
+  set_to_zero ? eager::Concrete(x).ZeroGrad() : eager::Concrete(x).set_grad({});
+}
+
+void BindMethods(nb::handle tensor) {
+  AddMethod(
+      tensor, "backward",
+      [](nb::handle self, const phi::Operand& seed, bool retain_graph) {
+        eager::Backward({OperandOf(self)}, {seed}, retain_graph);
+      },
+      "grad_tensor"_a = nb::none(), "retain_graph"_a = false);
+  AddMethod(tensor, "register_hook", RegisterHook, "hook"_a);
+  AddMethod(tensor, "retain_grads",
+            [](nb::handle self) { eager::Concrete(OperandOf(self)).RetainGrad(); });
+  for (const char* name : {"clear_grad", "clear_gradient"}) {
+    AddMethod(tensor, name, ClearGrad, "set_to_zero"_a = true);
+  }
+}
+
+}  // namespace
+
+void BindTape(nb::module_& module, nb::handle tensor) {
+  nb::class_<eager::HookHandle>(module, "HookHandle").def("remove", &eager::HookHandle::Remove);
+  nb::class_<Saved>(module, "SavedTensor")
+      .def(nb::init<const phi::Operand&>(), "tensor"_a)
+      .def(
+          "unpack",
+          [](const Saved& self, const std::string& user) {
+            return self.elements.Unpack(user, self.history);
+          },
+          "user"_a);
+  BindMethods(tensor);
+
+  module.def("is_grad_enabled", eager::GradEnabled);
+  module.def("set_grad_enabled", eager::SetGradEnabled, "enabled"_a);
+  module.def(
+      "backward",
+      [](const Operands& outputs, const Operands& seeds, bool retain_graph) {
+        eager::Backward(outputs, seeds, retain_graph);
+      },
+      "outputs"_a, "seeds"_a = nb::tuple(), "retain_graph"_a = false);
+  module.def(
+      "grad",
+      [](const Operands& outputs, const Operands& inputs, Operands seeds,
+         std::optional<bool> retain_graph, bool create_graph, bool allow_unused,
+         Operands no_grad_vars) {
+        return eager::Grad(
+            outputs, inputs,
+            {std::move(seeds), retain_graph, create_graph, allow_unused, std::move(no_grad_vars)});
+      },
+      "outputs"_a, "inputs"_a, "seeds"_a = nb::tuple(), "retain_graph"_a = nb::none(),
+      "create_graph"_a = false, "allow_unused"_a = false, "no_grad_vars"_a = nb::tuple());
+  module.def("record", Record, "name"_a, "inputs"_a, "outputs"_a, "backward"_a,
+             "materialize_grads"_a = true);
+}
+
+}  // namespace proa::python
