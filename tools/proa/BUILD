@@ -51,6 +51,8 @@ proa_cc_library(
         ":profile",
         ":report",
         ":session",
+        ":trace",
+        "//frontend/formats:write_file",
         "//phi/core:status",
         "@abseil-cpp//absl/status:status",
         "@abseil-cpp//absl/strings:strings",
@@ -98,6 +100,7 @@ proa_cc_library(
     hdrs = ["profile.h"],
     deps = [
         ":report",
+        ":work",
         "//phi/runtime:executor",
         "@abseil-cpp//absl/container:flat_hash_map",
         "@abseil-cpp//absl/strings:str_format",
@@ -159,5 +162,33 @@ proa_cc_library(
         "//phi/core:status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "trace",
+    srcs = ["trace.cc"],
+    hdrs = ["trace.h"],
+    deps = [
+        ":report",
+        ":work",
+        "//phi/runtime:kernel_call",
+        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/types:span",
+        "@simdjson",
+    ],
+)
+
+proa_cc_library(
+    name = "work",
+    srcs = ["work.cc"],
+    hdrs = ["work.h"],
+    deps = [
+        "//phi/ops:blocks",
+        "//phi/ops:conv",
+        "//phi/ops:fused",
+        "//phi/ops:linalg",
+        "//phi/ops:recurrent",
+        "//phi/runtime:kernel_call",
     ],
 )

@@ -9,9 +9,11 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "proa/frontend/formats/write_file.h"
 #include "proa/phi/core/status.h"
 #include "proa/tools/proa/profile.h"
 #include "proa/tools/proa/report.h"
+#include "proa/tools/proa/trace.h"
 
 namespace proa::cli {
 namespace {
@@ -141,13 +143,17 @@ absl::Status Bench(const BenchOptions& options) {
                            {"latency", Percentiles(times)},
                            {"peak memory", Memory(executor->stats())}});
   PrintTable(rows, "ll", std::cout, "");
-  if (!options.profile) return absl::OkStatus();
 
-  // In runs of its own, so that its overhead is in none of the figures above.
-  Profile profile;
-  PROA_RETURN_IF_ERROR(Time(*executor, inputs, options.runs, &profile).status());
-  profile.Print(options.top, std::cout);
-  return absl::OkStatus();
+  // In runs of their own, so that their overhead is in none of the figures above.
+  if (options.profile) {
+    Profile profile;
+    PROA_RETURN_IF_ERROR(Time(*executor, inputs, options.runs, &profile).status());
+    profile.Print(options.top, std::cout);
+  }
+  if (options.trace.empty()) return absl::OkStatus();
+  std::vector<phi::KernelCall> calls;
+  PROA_RETURN_IF_ERROR(executor->Run(inputs, &calls).status());
+  return WithContext(formats::WriteFile(options.trace, {ChromeTrace(calls)}), options.trace);
 }
 
 }  // namespace proa::cli

@@ -16,6 +16,7 @@ struct BenchOptions {
   int runs = 0;  // For about two seconds if 0.
   bool profile = false;
   int top = 25;
+  std::string trace;  // A file to write, unless empty.
 };
 
 // `proa bench`.

@@ -135,6 +135,8 @@ CLI::App* AddBench(CLI::App& app, BenchOptions& options) {
       ->check(Between(0, kMaxCount))
       ->capture_default_str()
       ->needs(profile);
+  command->add_option("--trace", options.trace, "Write one run as a Chrome trace")
+      ->type_name("FILE.json");
   return command->footer(R"(Examples:
   proa bench examples/shapes
   proa bench det --shape x=1x3x640x640 --threads 1 --profile)");

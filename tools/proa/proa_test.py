@@ -1,5 +1,6 @@
 """Runs the program as a user would."""
 
+import itertools
 import json
 import os
 import re
@@ -200,8 +201,34 @@ def test_bench_profiles_generated_inputs():
     text = proa(*arguments.split()).stdout
     for part in ("x float32 [5,3]", "b float32 [8]", "load", "first run", "over 7 runs", "MiB"):
         assert part in text
-    assert re.search(r"% +matmul +reference +\[5,3\] \[3,8\] -> \[5,8\] +line 5", text)
-    assert re.search(r"100\.0% +total", text)
+    assert re.search(
+        r"% +[\d.]+ +[\d.]+ +matmul +reference +\[5,3\] \[3,8\] -> \[5,8\] +line 5", text
+    )
+    assert re.search(r"100\.0% +[\d.]+ +[\d.]+ +total", text)
+
+
+def test_bench_traces_the_work_of_each_kernel():
+    Path("work.pir").write_text("""
+        %x = data(name="x") : f32[1,4,6,6]
+        %w = data(name="w") : f32[6,2,3,3]
+        %up = data(name="up") : f32[6,5,2,2]
+        %m = data(name="m") : f32[8,7]
+        %a = conv2d(%x, %w, groups=2)
+        %b = conv2d_transpose(%a, %up, [], strides=[2, 2])
+        %c = matmul(%m, %b, transpose_x=true)
+        %y = relu(%c)
+        fetch(%y, name="y")""")
+    proa("bench", "work.pir", "--runs", "1", "--opt-level", "0", "--trace", "trace.json")
+    events = json.loads(Path("trace.json").read_text())["traceEvents"]
+    assert [(event["name"], event["args"]["flops"]) for event in events] == [
+        ("conv2d", 2 * 96 * 18),
+        ("conv2d_transpose", 2 * 96 * 20),
+        ("matmul", 2 * 280 * 8),
+        ("relu", 0),
+    ]
+    assert events[-1]["args"]["bytes"] == 2 * 280 * 4
+    for before, after in itertools.pairwise(events):
+        assert 0 <= before["ts"] < before["ts"] + before["dur"] <= after["ts"] + 1e-3
 
 
 def test_bench_guesses_no_dim_but_the_batch():

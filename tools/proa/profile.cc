@@ -22,7 +22,21 @@ std::string Shapes(absl::Span<const phi::TensorMeta> metas) {
                       metas.size() > kMaxShown ? " ..." : "");
 }
 
+// In billions per second.
+std::string Rate(double count, std::chrono::nanoseconds time) {
+  if (count == 0 || time.count() == 0) return "-";
+  return absl::StrFormat("%.1f", count / static_cast<double>(time.count()));
+}
+
 }  // namespace
+
+void Profile::Row::Add(int64_t more_calls, std::chrono::nanoseconds more_time,
+                       const Work& more_work) {
+  calls += more_calls;
+  time += more_time;
+  work.flops += more_work.flops;
+  work.bytes += more_work.bytes;
+}
 
 void Profile::AddRun(absl::Span<const phi::KernelCall> calls) {
   ++runs_;
@@ -34,8 +48,7 @@ void Profile::AddRun(absl::Span<const phi::KernelCall> calls) {
                        .shapes = absl::StrCat(Shapes(call.inputs), " -> ", Shapes(call.outputs)),
                        .location = call.step->location});
     }
-    ++rows_[entry->second].calls;
-    rows_[entry->second].time += call.duration;
+    rows_[entry->second].Add(1, call.duration, WorkOf(call));
     total_ += call.duration;
   }
 }
@@ -44,7 +57,8 @@ std::vector<std::string> Profile::Cost(const Row& row) const {
   const auto runs = static_cast<double>(runs_);
   const auto total = static_cast<double>(std::max<int64_t>(total_.count(), 1));
   return {absl::StrCat(static_cast<double>(row.calls) / runs), Milliseconds(row.time / runs),
-          absl::StrFormat("%.1f%%", 100 * static_cast<double>(row.time.count()) / total)};
+          absl::StrFormat("%.1f%%", 100 * static_cast<double>(row.time.count()) / total),
+          Rate(row.work.flops, row.time), Rate(row.work.bytes, row.time)};
 }
 
 void Profile::PrintSteps(size_t top, std::ostream& out) const {
@@ -53,34 +67,34 @@ void Profile::PrintSteps(size_t top, std::ostream& out) const {
     std::ranges::stable_sort(rows, std::greater(), &Row::time);
     rows.resize(std::min(top, rows.size()));
   }
-  Table table = {{"calls", "time", "share", "op", "implementation", "shapes", "where"}};
+  Table table = {
+      {"calls", "time", "share", "GFLOP/s", "GB/s", "op", "implementation", "shapes", "where"}};
   for (const Row& row : rows) {
     auto& cells = table.emplace_back(Cost(row));
     cells.insert(cells.end(), {row.op, row.implementation, row.shapes, row.location});
   }
   out << "\nkernels, per run (" << rows.size() << " of " << rows_.size() << "):\n";
-  PrintTable(table, "rrrllll", out);
+  PrintTable(table, "rrrrrllll", out);
 }
 
 void Profile::PrintTotals(std::ostream& out) const {
   std::map<std::string_view, Row> by_op;
-  Row all{.op = "total", .time = total_};
+  Row all{.op = "total"};
   for (const Row& row : rows_) {
     Row& sum = by_op[row.op];
     sum.op = row.op;
-    sum.calls += row.calls;
-    sum.time += row.time;
-    all.calls += row.calls;
+    sum.Add(row.calls, row.time, row.work);
+    all.Add(row.calls, row.time, row.work);
   }
   std::vector<Row> rows;
   rows.reserve(by_op.size() + 1);
   for (const auto& [op, sum] : by_op) rows.push_back(sum);
   std::ranges::stable_sort(rows, std::greater(), &Row::time);
   rows.push_back(all);
-  Table table = {{"calls", "time", "share", "op"}};
+  Table table = {{"calls", "time", "share", "GFLOP/s", "GB/s", "op"}};
   for (const Row& row : rows) table.emplace_back(Cost(row)).push_back(row.op);
   out << "\nby op, per run:\n";
-  PrintTable(table, "rrrl", out);
+  PrintTable(table, "rrrrrl", out);
 }
 
 void Profile::Print(size_t top, std::ostream& out) const {

@@ -11,6 +11,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
 #include "proa/phi/runtime/executor.h"
+#include "proa/tools/proa/work.h"
 
 namespace proa::cli {
 
@@ -24,15 +25,18 @@ class Profile {
 
  private:
   struct Row {
+    void Add(int64_t more_calls, std::chrono::nanoseconds more_time, const Work& more_work);
+
     std::string op;
     std::string implementation;
     std::string shapes;  // Of the first call.
     std::string location;
     int64_t calls = 0;
     std::chrono::nanoseconds time{};
+    Work work;
   };
 
-  // The columns "calls", "time" and "share", for one run.
+  // The columns from "calls" to "GB/s", for one run.
   std::vector<std::string> Cost(const Row& row) const;
   void PrintSteps(size_t top, std::ostream& out) const;
   void PrintTotals(std::ostream& out) const;
