@@ -1,9 +1,12 @@
 """to_static: it gives what eager mode gives, keeps no more than it must, and is never stale."""
 
+import collections
 import contextlib
 import copy
+import dataclasses
 import gc
 import random
+import types
 
 import numpy as np
 import pytest
@@ -192,6 +195,119 @@ def test_a_change_to_python_state_is_never_missed(monkeypatch):
         assert net(x).item() == Settings.forward(net, x).item()
 
 
+@dataclasses.dataclass(slots=True)
+class Slotted:
+    k: float = 1
+
+
+class Proxy:
+    default = 1
+
+    def __init__(self):
+        self.table = {"a": {"b": {"c": {"k": 1}}}, "k": 1}
+
+    def __getattr__(self, name):
+        return self.table[name]
+
+    def __getitem__(self, name):
+        return self.table[name]
+
+    def __call__(self):
+        return self.default
+
+
+class Heir(Proxy):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("make", "read", "change"),
+    [
+        (types.SimpleNamespace, lambda s: getattr(s, "k", 1), lambda s: setattr(s, "k", 2)),
+        (types.SimpleNamespace, lambda s: 1 + hasattr(s, "k"), lambda s: setattr(s, "k", 2)),
+        (Slotted, lambda s: s.k, lambda s: setattr(s, "k", 2)),
+        (Proxy, lambda s: s.k, lambda s: s.table.update(k=2)),
+        (Proxy, lambda s: s["k"], lambda s: s.table.update(k=2)),
+        (Proxy, lambda s: s.a["b"]["c"]["k"], lambda s: s.a["b"]["c"].update(k=2)),
+        (Heir, lambda s: s(), lambda s: setattr(s, "default", 2)),
+        (lambda: collections.deque([1]), lambda s: s[-1], lambda s: s.append(2)),
+        (
+            lambda: proa.optimizer.lr.LambdaDecay(1, lambda n: n + 1),
+            lambda s: s(),
+            lambda s: s.step(),
+        ),
+    ],
+)
+def test_state_is_watched_however_it_is_read(make, read, change):
+    state, x = make(), proa.ones([1])
+    function = to_static(lambda x: x * read(state), full_graph=True)
+    assert function(x).item() == 1
+    change(state)
+    assert function(x).item() == 2
+
+
+def test_the_callers_grad_mode_is_seen():
+    function = to_static(lambda x: x * 2 if proa.is_grad_enabled() else x, full_graph=True)
+    with proa.no_grad():
+        assert function(proa.ones([1])).item() == 1
+    assert function(proa.ones([1])).item() == 2
+
+
+class Stateful(nn.Layer):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("total", proa.zeros([1]))
+        self.first = True
+
+    def forward(self, x):
+        before = self.total
+        self.total = self.total + x
+        if x > 1:
+            self.total = self.total * 2
+        if self.first:
+            self.first = False
+            return x * 0
+        return self.total - before
+
+
+def test_a_layer_changes_its_own_state_as_in_eager_mode():
+    eager, static = Stateful(), to_static(Stateful(), full_graph=True)
+    for step, value in enumerate([1.0, 2.0, 1.0, 3.0, 1.0, 1.0]):
+        if step == 3:
+            eager.first = static.first = True
+        x = proa.to_tensor([value])
+        assert (static(x).item(), static.total.item()) == (eager(x).item(), eager.total.item())
+
+
+def test_a_local_function_assigns_only_on_the_path_that_calls_it():
+    @to_static(full_graph=True)
+    def function(x):
+        factor = 1.0
+
+        def double():
+            nonlocal factor
+            factor *= 2
+
+        if x > 0:
+            double()
+        return x * factor / float(x.abs())
+
+    x = proa.to_tensor([-3.0], stop_gradient=False)
+    function(x).backward()
+    assert [function(x).item(), function(-x).item()] == [-1, 2]
+    assert x.grad.item() == pytest.approx(1 / 3)
+
+
+def test_a_write_to_an_argument_is_not_lost():
+    def function(batch):
+        batch["y"] = batch["x"] * 2
+
+    batch = {"x": proa.ones([1])}
+    with pytest.warns(UserWarning, match="runs eagerly"):
+        to_static(function)(batch)
+    assert batch["y"].item() == 2
+
+
 def test_a_function_is_traced_once_for_each_kind_of_call():
     calls = []
 
@@ -233,12 +349,45 @@ def appends_in_a_branch(x):
     return proa.add_n(parts)
 
 
+def changes_an_array_in_a_branch(x):
+    factors = np.full(1, 2, "float32")
+    if x.sum() < 0:
+        factors[0] = 5
+    return x * proa.to_tensor(factors)
+
+
+OPTIONS = types.SimpleNamespace(table={"factor": 2})
+
+
+def changes_a_setting_in_a_branch(x):
+    if x.sum() < 0:
+        OPTIONS.table["factor"] += 1
+    return x * OPTIONS.table["factor"]
+
+
+def advances_in_a_branch(x):
+    factors = iter([2, 3])
+    if x.sum() < 0:
+        next(factors)
+    return x * next(factors)
+
+
 @pytest.mark.parametrize(
-    "function", [reads_elements, draws_in_python, writes_through_a_view, appends_in_a_branch]
+    "function",
+    [
+        reads_elements,
+        draws_in_python,
+        writes_through_a_view,
+        appends_in_a_branch,
+        changes_an_array_in_a_branch,
+        changes_a_setting_in_a_branch,
+        advances_in_a_branch,
+    ],
 )
 def test_what_cannot_be_converted_is_an_error_or_runs_eagerly(function):
     x = proa.to_tensor([2.0])
     with pytest.raises(RuntimeError, match=r"jit_test\.py:\d+: to_static cannot convert"):
         to_static(function, full_graph=True)(x)
+    assert OPTIONS.table == {"factor": 2}
     with pytest.warns(UserWarning, match="runs eagerly"):
         assert to_static(function)(x).item() == 4

@@ -13,6 +13,8 @@ class _Conversion(threading.local):
     # While to_static traces, gives what to call in place of a function, or of a Layer's forward.
     apply: Callable[[Any], Callable[..., Any]] | None = None
     forward_of: Callable[[Any], Callable[..., Any]] | None = None
+    # Offered each tensor that is assigned to a Layer; says whether it took it.
+    replace_buffer: Callable[[Any, str, Any, bool], bool] | None = None
 
 
 conversion = _Conversion()

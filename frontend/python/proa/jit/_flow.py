@@ -5,14 +5,14 @@ import contextlib
 import dis
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from types import CellType
+from types import CellType, FunctionType
 from typing import Any, TypeAlias
 
 from proa._C import Tensor, TracedValueError, dtype, is_tracing, ops
 from proa._C.graph import Region
-from proa.jit._guards import contents
+from proa.jit._guards import Guards, active, contents
 from proa.jit._jumps import RESULT
-from proa.jit._source import nested_code
+from proa.jit._source import RUNTIME, nested_code
 from proa.static._regions import MISSING, as_condition, graph, join, repeat
 from proa.static._structure import leaves, map_leaves
 from proa.tensor._arguments import converted, dim
@@ -40,6 +40,7 @@ def is_undecided(value: Any) -> bool:
 
 @contextlib.contextmanager
 def _maybe_run() -> Iterator[None]:
+    undo = (active.guards or Guards()).checkpoint()
     _depth.regions += 1
     try:
         yield
@@ -50,6 +51,9 @@ def _maybe_run() -> Iterator[None]:
         raise TracedValueError(message).with_traceback(error.__traceback__) from error
     finally:
         _depth.regions -= 1
+        changed = undo()
+    if changed:
+        raise TracedValueError("Python state is changed on a path that depends on a tensor")
 
 
 class _Variables:
@@ -62,8 +66,21 @@ class _Variables:
             steps = (s for code in nested_code(block.__code__) for s in dis.get_instructions(code))
             if any(step.opname == "STORE_GLOBAL" for step in steps):
                 raise TracedValueError("a global is assigned on a path that depends on a tensor")
+        self._add_those_of_local_functions()
         self.dead = set(dead.__code__.co_freevars)
         self.before = self.read()
+
+    def _add_those_of_local_functions(self) -> None:
+        """A function that a block calls can assign variables that the block does not name."""
+        pending = list(self.cells.values())
+        while pending:
+            function = contents(pending.pop())
+            if isinstance(function, FunctionType) and RUNTIME in function.__code__.co_freevars:
+                names = function.__code__.co_freevars
+                for name, cell in zip(names, function.__closure__ or (), strict=True):
+                    if all(cell is not known for known in self.cells.values()):
+                        self.cells[f"{name} in {function.__qualname__}"] = cell
+                        pending.append(cell)
 
     def read(self) -> dict[str, Any]:
         return {name: contents(cell) for name, cell in self.cells.items()}
@@ -77,11 +94,15 @@ class _Variables:
     def run(self, block: Thunk | None, values: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
         """What the block returns, and the live variables that differ from `before` after it."""
         self.write(values)
-        held = {name: (x, list(leaves(x))) for name, x in self.read().items()}
+        held = {}
+        for name, value in self.read().items():
+            guards = Guards()
+            guards.inside(value)
+            held[name] = guards.checkpoint(), value, list(leaves(value))
         with _maybe_run():
             result = block() if block else None
-        for name, (value, parts) in held.items():
-            if list(map(id, leaves(value))) != list(map(id, parts)):
+        for name, (undo, value, parts) in held.items():
+            if undo() or list(map(id, leaves(value))) != list(map(id, parts)):
                 raise TracedValueError(f"{name} is changed on a path that depends on a tensor")
         after = self.read().items()
         changed = {k: x for k, x in after if k in values or x is not self.before[k]}

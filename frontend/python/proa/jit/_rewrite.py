@@ -73,6 +73,8 @@ class _Rewriter(ast.NodeTransformer):
             self._stop_flags = remove_jumps(function)
             self._dead = dead_variables(function, self._stop_flags, shared)
         head = self._declare(function, shared)
+        # Being in the closure, it marks the function as converted.
+        head.append(statement(function, f"if False: {RUNTIME}"))
         if own := sorted(assigned(function.body) - shared):
             # Makes them local here, though they may now be assigned only in nested functions.
             head.append(statement(function, f"if False: {' = '.join(own)} = None"))

@@ -58,9 +58,11 @@ class Trace:
         args, kwargs = map_leaves(declare, arguments)
         inputs = graph.inputs
         self.input_names = [value.name for value in inputs]
+        given = list(leaves((args, kwargs)))
+        has_unknown_dims = any(-1 in value.shape for value in inputs)
         previous = set_graph(graph)
         try:
-            with enable_grad(), converting(self.guards):
+            with enable_grad(), converting(self.guards, has_unknown_dims):
                 if isinstance(layer := getattr(function, "__self__", None), Layer):
                     self.guards.layer(layer)
                 result = callee(function)(*args, **kwargs)
@@ -74,6 +76,7 @@ class Trace:
         self.output_count = len(outputs)
         self._result = map_leaves(lambda x: Tensor if isinstance(x, Tensor) else x, result)
         self.guards.finish()
+        self.changes_arguments = list(map(id, leaves((args, kwargs)))) != list(map(id, given))
 
     def __call__(self, tensors: Sequence[Tensor], need_grad: bool) -> Any:
         outputs = self.function(tensors, need_grad)
@@ -149,8 +152,9 @@ class StaticFunction:
         self._full_graph = full_graph
         owner = getattr(function, "__self__", None)
         self._layer = owner if isinstance(owner, Layer) else None
-        # Several for one key, such as for training and for evaluation; none if it runs eagerly.
+        # Several for one key, such as for training and for evaluation.
         self._traces: dict[Any, list[Trace]] = {}
+        self._eager: set[Any] = set()  # The keys that cannot be traced.
         self._misses = 0
         self._last: Trace | None = None
 
@@ -193,13 +197,12 @@ class StaticFunction:
             key, arguments = _describe((args, kwargs), (self._input_spec, None), tensors, {})
         else:
             tensors = list(args)
-        traces = self._traces.get(key)
-        for trace in traces or ():
+        for trace in self._traces.get(key, ()):
             if trace.guards.hold() and not trace.function.is_stale():
                 self._misses = 0
                 break
         else:
-            if traces == []:
+            if key in self._eager:
                 return self.dygraph_function(*args, **kwargs)
             arguments = arguments or _describe((args, kwargs), (None, None), [], {})[1]
             made = self._trace(key, arguments, tensors)
@@ -215,12 +218,16 @@ class StaticFunction:
         return *x.shape, id(x.dtype), x.stop_gradient, layout_of(x)
 
     def _trace(self, key: Any, arguments: Any, tensors: list[Tensor]) -> Trace | None:
+        self._misses += key in self._traces
         traces = self._traces.pop(key, [])
-        self._misses += bool(traces)
         try:
             if self._misses > _MAX_MISSES and not self._full_graph:
                 raise TracedValueError("Python state that it reads changes on every call")
             self._last = Trace(self.dygraph_function, arguments, tensors)
+            if self._last.changes_arguments:
+                raise TracedValueError("it changes a list or a dict among its arguments")
+            if not self._full_graph and self._last.guards.see_traced():
+                raise TracedValueError("it stores a computed tensor outside itself")
         except TracedValueError as error:
             name = getattr(self.dygraph_function, "__qualname__", "a function")
             problem = (
@@ -229,9 +236,11 @@ class StaticFunction:
             if self._full_graph:
                 raise TracedValueError(problem) from error
             warnings.warn(f"{problem}; it runs eagerly instead", stacklevel=3)
-            self._traces[key], self._misses = [], 0
+            self._eager.add(key)
+            self._misses = 0
             return None
-        self._traces[key] = [self._last, *traces[:3]]
+        # A trace that changed what it read would not change it again.
+        self._traces[key] = [self._last, *traces[:3]] if self._last.guards.hold() else traces
         for old in list(self._traces)[:-_MAX_TRACES]:
             del self._traces[old]
         return self._last

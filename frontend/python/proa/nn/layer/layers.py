@@ -179,10 +179,15 @@ class Layer:
     def _set_buffer(self, name: str, value: Tensor) -> None:
         buffers = self.__dict__.get("_buffers", {})
         old = buffers.get(name)
+        # Python does not run again when the Program does, so the Program makes the update.
+        is_update = False
         if value._is_traced and old is not None and not old._is_traced:
-            # Python does not run again when the Program does, so the Program makes the update.
             fits = old.shape == value.shape and old.dtype == value.dtype
-            if fits or name not in self._non_persistable_buffer_names_set:
+            is_update = fits or name not in self._non_persistable_buffer_names_set
+        if old is not None:
+            if (replace := conversion.replace_buffer) and replace(self, name, value, is_update):
+                return
+            if is_update:
                 old._assign(value)
                 return
         is_new = name not in buffers
