@@ -15,6 +15,8 @@ Gradients Leaf::Backward(const Request& request) {
   return {};
 }
 
+// The caller gives `grad` up, so that its memory can be kept if no one else has it.
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
 void Leaf::Accumulate(phi::Operand grad) {
   if (phi::Operand sum = grad_) return AddInto(sum, grad);
   const Array& array = Concrete(grad).array();

@@ -378,6 +378,7 @@ proa_cc_library(
     visibility = ["//visibility:public"],
     deps = [
         ":model",
+        ":paddle_forms",
         ":pir_writer",
         ":tensor_desc",
         ":write_file",
@@ -408,5 +409,25 @@ proa_cc_library(
         "@abseil-cpp//absl/strings:str_format",
         "@abseil-cpp//absl/strings:strings",
         "@simdjson",
+    ],
+)
+
+proa_cc_library(
+    name = "paddle_forms",
+    srcs = ["paddle_forms.cc"],
+    hdrs = ["paddle_forms.h"],
+    deps = [
+        "//ir/core:program",
+        "//ir/ops:broadcast",
+        "//ir/ops:composite",
+        "//ir/ops:creation",
+        "//ir/ops:elementwise",
+        "//ir/ops:manipulation",
+        "//ir/ops:resample",
+        "//ir/ops:selection",
+        "//ir/rewrite:match",
+        "//ir/rewrite:rewriter",
+        "//phi/core:status",
+        "@abseil-cpp//absl/status:status",
     ],
 )

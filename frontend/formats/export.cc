@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
+#include "proa/frontend/formats/paddle_forms.h"
 #include "proa/frontend/formats/pir_writer.h"
 #include "proa/frontend/formats/tensor_desc.h"
 #include "proa/frontend/formats/write_file.h"
@@ -41,6 +42,7 @@ absl::Status SaveModel(ir::Program& program, const ModelFiles& files,
                        const phi::RuleRegistry& rules,
                        const absl::flat_hash_set<std::string>& trainable) {
   PROA_RETURN_IF_ERROR(passes::Decompose(rules, {.only = PaddleLacks}).run(program).status());
+  PROA_RETURN_IF_ERROR(ToPaddleForms(program));
   std::set<std::string_view> lacking;
   program.body().Walk([&](const ir::Operation* operation) {
     if (PaddleLacks(*operation)) lacking.insert(operation->name());

@@ -39,11 +39,11 @@ bool IsPirJson(const fs::path& path) {
 
 std::optional<fs::path> ProgramWithPrefix(const fs::path& prefix) {
   for (const std::string_view extension : kExtensions) {
-    const fs::path program = fs::path(prefix).concat(extension);
+    fs::path program = fs::path(prefix).concat(extension);
     if (IsFile(program) && (extension != ".json" || IsPirJson(program))) return program;
   }
   // Beside parameters it is meant as the program, and loading it will tell what is wrong with it.
-  const fs::path json = fs::path(prefix).concat(".json");
+  fs::path json = fs::path(prefix).concat(".json");
   if (IsFile(json) && IsFile(WithParameters(json).parameters)) return json;
   return std::nullopt;
 }

@@ -42,7 +42,7 @@ class LegacyTranslator {
   ir::IntArrayArg IntArray(const phi::LegacyOperand& places);
 
   template <typename T>
-  T Attribute(std::string_view name, T fallback) {
+  T Attribute(std::string_view name, const T& fallback) {
     const SavedAttribute* saved = op_.Find(name);
     return saved == nullptr ? fallback : Take(saved->As<T>(), fallback);
   }

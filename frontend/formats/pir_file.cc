@@ -21,6 +21,9 @@ using ::simdjson::dom::element;
 // An element, or the error that came of looking for it.
 using Json = simdjson::simdjson_result<element>;
 
+// Its constructor takes only a temporary.
+Json AsJson(const element& value) { return {element(value)}; }
+
 constexpr int64_t kNewestVersion = 4;
 
 template <typename T>
@@ -54,7 +57,7 @@ phi::TensorMeta ReadType(const Json& type) {
   if (Text(type["#"]) != "0.t_dtensor" || !dims) return {};
   phi::TensorMeta meta(ElementType(Text(type["D"].at(0)["#"])), {});
   for (element json : *dims) {
-    const std::optional<int64_t> dim = Try<int64_t>(Json(std::move(json)));
+    const std::optional<int64_t> dim = Try<int64_t>(AsJson(json));
     if (!dim) return {};
     meta.dims.push_back(*dim < 0 ? phi::Dim::Unknown() : *dim);
   }
@@ -98,7 +101,7 @@ std::optional<phi::Attribute> ReadAttributeValue(const Json& json, bool& float32
     std::vector<Scalar> numbers;
     numbers.reserve(elements->size());
     for (element each : *elements) {
-      const Json item(std::move(each));
+      const Json item = AsJson(each);
       const std::optional<Scalar> number =
           item.is_object() ? ReadTaggedNumber(item, float32) : ReadPlainNumber(item);
       if (!number) return std::nullopt;
@@ -122,7 +125,7 @@ absl::Status ReadIds(const Json& owner, std::string_view list, std::string_view 
   PROA_ASSIGN_OR_RETURN(const array values, Member<array>(owner, list));
   ids.reserve(values.size());
   for (element value : values) {
-    PROA_ASSIGN_OR_RETURN(ids.emplace_back(), Member<int64_t>(Json(std::move(value)), key));
+    PROA_ASSIGN_OR_RETURN(ids.emplace_back(), Member<int64_t>(AsJson(value), key));
   }
   return absl::OkStatus();
 }
@@ -152,7 +155,7 @@ absl::Status ReadOp(const Json& json, PirOp& op) {
   PROA_ASSIGN_OR_RETURN(const array attributes, Member<array>(json, "A"));
   op.attributes.reserve(attributes.size());
   for (element each : attributes) {
-    const Json item(std::move(each));
+    const Json item = AsJson(each);
     SavedAttribute& attribute = op.attributes.emplace_back();
     PROA_ASSIGN_OR_RETURN(attribute.name, Member<std::string_view>(item, "N"));
     attribute.value = ReadAttributeValue(item["AT"], attribute.float32);
@@ -171,7 +174,7 @@ absl::Status ReadRegion(const Json& region, int depth, int64_t& op_count, PirBlo
   PROA_ASSIGN_OR_RETURN(const array ops, Member<array>(blocks.at(0), "ops"));
   block.ops.reserve(ops.size());
   for (element each : ops) {
-    const Json json(std::move(each));
+    const Json json = AsJson(each);
     PirOp& op = block.ops.emplace_back();
     op.index = op_count++;
     if (const absl::Status status = ReadOp(json, op); !status.ok()) {
@@ -181,7 +184,7 @@ absl::Status ReadRegion(const Json& region, int depth, int64_t& op_count, PirBlo
     if (!regions) continue;
     for (element inner : *regions) {
       PROA_RETURN_IF_ERROR(
-          ReadRegion(Json(std::move(inner)), depth + 1, op_count, op.regions.emplace_back()));
+          ReadRegion(AsJson(inner), depth + 1, op_count, op.regions.emplace_back()));
     }
   }
   return absl::OkStatus();

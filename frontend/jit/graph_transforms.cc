@@ -21,8 +21,8 @@ phi::Op InMode(const phi::Op& op, bool training) {
   if (op.is<phi::DropoutAttrs>()) return OrThrow(op.With("is_test", phi::Scalar(!training)));
   if (!op.is<phi::BatchNormAttrs>()) return op;
   phi::BatchNormAttrs attrs = op.as<phi::BatchNormAttrs>();
-  attrs.is_test = attrs.use_global_stats = !training;
-  attrs.trainable_statistics = false;
+  // With trainable_statistics it uses the batch's own in either mode.
+  if (!attrs.trainable_statistics) attrs.is_test = attrs.use_global_stats = !training;
   return attrs;
 }
 

@@ -41,7 +41,7 @@ std::optional<GraphHandle> HandleOn(std::shared_ptr<Graph> graph) {
 Graph* Current() { return dynamic_cast<Graph*>(eager::CurrentTracer()); }
 
 phi::Operand Constant(nb::handle tensor) {
-  const phi::Operand x = OperandOf(tensor);
+  phi::Operand x = OperandOf(tensor);
   if (Current() == nullptr || eager::AsVariable(x) == nullptr) return x;
   phi::Operand value = Current()->Constant(OrThrow(phi::Tensor::CopyOf(eager::ToTensor(x).view())));
   if (!eager::StopGradient(x)) eager::SetStopGradient(value, false);

@@ -56,13 +56,14 @@ def test_cross_entropy_averages_over_the_labels_that_count(smoothing, weighted):
     )
     kept = labels != 7
     logs = F.log_softmax(logits).numpy()[kept]
-    losses = -(logs * (np.eye(3)[labels[kept]] * (1 - smoothing) + smoothing / 3)).sum(1)
+    smoothed = np.eye(3)[labels[kept]] * (1 - smoothing) + smoothing / 3
+    losses = -(logs * smoothed).sum(1)
     loss = nn.CrossEntropyLoss(
         proa.to_tensor(weights) if weighted else None, 7, label_smoothing=smoothing
     )
     close(
         loss(logits, proa.to_tensor(labels)),
-        np.average(losses, weights=weights[labels[kept]] if weighted else None),
+        np.average(losses, weights=smoothed @ weights if weighted else None),
     )
 
 
@@ -113,3 +114,15 @@ def test_initializers_have_their_deviations():
         assert nn.Linear(200, 300, initializer).weight.std().item() == pytest.approx(
             deviation, rel=0.02
         )
+
+
+def test_class_labels_may_be_a_column_or_floats():
+    logits, labels = normal(3, 4), proa.to_tensor([2, 0, 3])
+    expected = F.cross_entropy(logits, labels)
+    close(F.cross_entropy(logits, labels.astype("float32")), expected)
+    close(F.nll_loss(F.log_softmax(logits), labels[:, None]), expected)
+
+
+def test_the_unfold_layer_takes_dilations_before_strides():
+    x = normal(1, 2, 7, 7)
+    close(nn.Unfold(2, 3, 0, 1)(x), F.unfold(x, 2, dilations=3))

@@ -136,7 +136,7 @@ PyObject* Describe(PyObject* self) {
 
 template <typename Function>
 PyMethodDef Method(const char* name, Function* function) {
-  return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(function)),
+  return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function)),
           METH_FASTCALL | METH_KEYWORDS};
 }
 

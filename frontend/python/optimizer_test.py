@@ -40,6 +40,7 @@ def descend(w, chosen, steps=1):
         (optimizer.SGD, {"grad_clip": nn.ClipGradByGlobalNorm(1)}, START / 5),
         (optimizer.SGD, {"grad_clip": nn.ClipGradByValue(3.5)}, [3, -3.5]),
         (optimizer.Momentum, {"momentum": 0.5, "use_nesterov": True}, 1.5 * START),
+        (optimizer.Momentum, {"rescale_grad": 0.5, "weight_decay": 2}, 2.5 * START),
         (optimizer.Adam, {}, [1, -1]),
         (optimizer.AdamW, {"weight_decay": 1}, [4, -5]),
         (optimizer.Lamb, {"lamb_weight_decay": 1}, np.array([4, -5]) * 5 / 41**0.5),

@@ -122,3 +122,17 @@ def test_a_model_that_cannot_be_saved_leaves_the_old_one(tmp_path):
     with pytest.raises(NotImplementedError, match="sum_to"):
         proa.jit.save(lambda x: proa._C.ops.sum_to(x, [2]), tmp_path / "m", [InputSpec([3, 2])])
     assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_what_paddle_would_refuse_is_saved_in_another_form(tmp_path):
+    def function(x):
+        pooled = nn.functional.adaptive_max_pool2d(nn.functional.glu(x), 2)
+        return proa.where(pooled[:, :1, :1] > 0, pooled, float("nan"))
+
+    proa.jit.save(function, tmp_path / "m", [InputSpec([None, 2, 5, 6])])
+    text = (tmp_path / "m.json").read_text()
+    assert "max_pool2d_with_index" in text
+    assert text.count('"1.expand"') == 3
+    assert "NaN" not in text
+    x = proa.randn([3, 2, 5, 6]) - 1
+    np.testing.assert_allclose(proa.jit.load(tmp_path / "m")(x), function(x), rtol=1e-5)

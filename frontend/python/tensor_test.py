@@ -134,3 +134,7 @@ def test_transfer_layout_goes_both_ways(static):
     last, first = function(proa.to_tensor(image))
     assert_like(last.numpy(), image.transpose(0, 2, 3, 1))
     assert_like(first.numpy(), image)
+
+
+def test_float_bounds_make_a_clip_of_integers_float():
+    assert proa.to_tensor([0, 3]).clip(0.5, 2).tolist() == [0.5, 2]

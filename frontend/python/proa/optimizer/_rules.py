@@ -6,7 +6,7 @@ from typing import Any
 from proa._C import Tensor, ops
 from proa.optimizer._base import Clip, Decay, Optimizer, filled
 from proa.optimizer.lr import LRScheduler
-from proa.regularizer import WeightDecayRegularizer
+from proa.regularizer import L2Decay, WeightDecayRegularizer
 from proa.tensor._arguments import converted
 
 Rate = float | LRScheduler
@@ -55,6 +55,13 @@ class Momentum(Optimizer):
 
     def _initial_state(self, parameter: Tensor, group: Group) -> dict[str, Tensor]:
         return {"velocity": filled(parameter)}
+
+    def _regularizer(self, parameter: Tensor, group: Group) -> WeightDecayRegularizer | None:
+        decay = super()._regularizer(parameter, group)
+        # The update rescales the gradient, to which the decay has been added by then.
+        if isinstance(decay, L2Decay) and group["rescale_grad"] not in (0, 1):
+            return L2Decay(decay.coeff / group["rescale_grad"])
+        return decay
 
     def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
         velocity = self._state(parameter, group)["velocity"]

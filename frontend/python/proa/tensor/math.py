@@ -120,6 +120,11 @@ def clip(
     if any(isinstance(bound, Tensor) and set(bound.shape) - {1} for bound in (min, max)):
         x = x if min is None else ops.maximum(x, like(min, x))
         return x if max is None else ops.minimum(x, like(max, x))
+    if x.dtype in INTEGER and any(
+        bound.is_floating_point() if isinstance(bound, Tensor) else isinstance(bound, float)
+        for bound in (min, max)
+    ):
+        x = x.astype("float32")
     if min is None or max is None:
         limits = iinfo(x.dtype) if x.dtype in INTEGER else None
         if min is None:

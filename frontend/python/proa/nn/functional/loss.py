@@ -63,7 +63,9 @@ def cross_entropy(
     squeezed = label.ndim == input.ndim - 1
     if squeezed:
         label = ops.unsqueeze(label, [axis])
-    soft_label = soft_label or label.is_floating_point()
+    if label.is_floating_point() and not soft_label:
+        soft_label = label.shape[axis] != 1 or input.shape[axis] == 1
+        label = label if soft_label else label.astype("int64")
     weights = None
     by_weight = weight is not None or ignore_index >= 0
     if not soft_label and (by_weight or label_smoothing):
@@ -71,7 +73,7 @@ def cross_entropy(
         weights = ops.cast(kept, dtype=input.dtype)
         if weight is not None or label_smoothing:
             classes = ops.where(kept, label, like(0, label))
-        if weight is not None:
+        if weight is not None and not label_smoothing:
             weights = weights * ops.reshape(
                 ops.gather(weight, ops.reshape(classes, [-1]), 0), ops.shape64(label)
             )
@@ -80,10 +82,11 @@ def cross_entropy(
             label = converted(ones.moveaxis(-1, axis), input.dtype)
     if label_smoothing:
         label = label * (1 - label_smoothing) + label_smoothing / dim(input, axis)
-    if soft_label and weight is not None:
-        spread = ops.reshape(weight, [-1 if i == axis else 1 for i in range(input.ndim)])
-        weights = ops.sum(label * spread, [axis], keepdim=True)
     is_soft = soft_label or label_smoothing > 0
+    if is_soft and weight is not None:
+        spread = ops.reshape(weight, [-1 if i == axis else 1 for i in range(input.ndim)])
+        mixed = ops.sum(label * spread, [axis], keepdim=True)
+        weights = mixed if weights is None else weights * mixed
     losses: Tensor = ops.cross_entropy_with_softmax.all(
         input,
         converted(label, input.dtype) if is_soft else label,
@@ -108,6 +111,8 @@ def nll_loss(
     reduction: str = "mean",
     name: str | None = None,
 ) -> Tensor:
+    if label.ndim == input.ndim == 2 and label.shape[1] == 1:
+        label = ops.squeeze(label, [1])
     return ops.nll_loss(input, label, weight, ignore_index=ignore_index, reduction=reduction)
 
 

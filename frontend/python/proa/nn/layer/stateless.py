@@ -55,8 +55,9 @@ class _Function(BuiltinLayer):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__()
+        kind: Any = type(self)
         try:
-            bound = _settings(type(self)).bind(*args, **kwargs)
+            bound = _settings(kind).bind(*args, **kwargs)
         except TypeError as error:
             raise TypeError(f"{type(self).__name__}: {error}") from None
         bound.apply_defaults()
@@ -73,6 +74,30 @@ class Identity(BuiltinLayer):
 
     def forward(self, input: Tensor) -> Tensor:
         return input
+
+
+# In Paddle these two layers take their arguments in another order than the functions do.
+def _unfold(
+    x: Tensor,
+    kernel_sizes: Any,
+    dilations: Any = 1,
+    paddings: Any = 0,
+    strides: Any = 1,
+    name: str | None = None,
+) -> Tensor:
+    return F.unfold(x, kernel_sizes, strides, paddings, dilations)
+
+
+def _fold(
+    x: Tensor,
+    output_sizes: Any,
+    kernel_sizes: Any,
+    dilations: Any = 1,
+    paddings: Any = 0,
+    strides: Any = 1,
+    name: str | None = None,
+) -> Tensor:
+    return F.fold(x, output_sizes, kernel_sizes, strides, paddings, dilations)
 
 
 def _pad(
@@ -117,8 +142,8 @@ class Dropout(_Function, of=F.dropout): ...
 class Dropout2D(_Function, of=F.dropout2d): ...
 class Dropout3D(_Function, of=F.dropout3d): ...
 class Upsample(_Function, of=F.interpolate): ...
-class Unfold(_Function, of=F.unfold): ...
-class Fold(_Function, of=F.fold): ...
+class Unfold(_Function, of=_unfold): ...
+class Fold(_Function, of=_fold): ...
 class PixelShuffle(_Function, of=F.pixel_shuffle): ...
 class PixelUnshuffle(_Function, of=F.pixel_unshuffle): ...
 class ChannelShuffle(_Function, of=F.channel_shuffle): ...
