@@ -32,9 +32,9 @@ std::vector<Pass> Pipeline(int opt_level, const phi::KernelRegistry& kernels,
   add(extra);
   if (opt_level >= 2) {
     // The second round of epilogues takes chains that read a result twice, such as x * sigmoid(x).
-    add({ExpandChannelOps(), FoldAffine(), FuseEpilogues(), FuseElementwise(), FuseEpilogues(),
-         ChannelsLast(), Canonicalize(), FoldConstants(kernels), EliminateCommonSubexpressions(),
-         EliminateDeadCode()});
+    add({ExpandChannelOps(), FoldAffine(), FuseAttention(), FuseEpilogues(), FuseElementwise(),
+         FuseEpilogues(), ChannelsLast(), Canonicalize(), FoldConstants(kernels),
+         EliminateCommonSubexpressions(), EliminateDeadCode(), FuseSeparable(), FuseUpsampling()});
   }
   return passes;
 }

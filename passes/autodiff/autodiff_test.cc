@@ -46,15 +46,17 @@ phi::Executor Derivative(const std::string& text, int order) {
   return Compiled(std::move(program));
 }
 
+// Of the fourth order, since a loop can make a function very steep.
 Tensor Differences(const phi::Executor& function, const std::vector<double>& x) {
-  constexpr double kStep = 1e-6;
+  constexpr double kStep = 1e-8;
   std::vector<double> slopes(x.size());
   for (size_t i = 0; i < x.size(); ++i) {
-    for (const double step : {kStep, -kStep}) {
+    for (const auto& [steps, weight] : {std::pair{1, 8}, {-1, -8}, {2, -1}, {-2, 1}}) {
       std::vector<double> moved = x;
-      moved[i] += step;
+      moved[i] += steps * kStep;
       const Tensor y = Ok(function.Run({F64(moved)})).back();
-      for (const double element : y.values<const double>()) slopes[i] += element / (2 * step);
+      for (const double element : y.values<const double>())
+        slopes[i] += weight * element / (12 * kStep);
     }
   }
   return F64(slopes);

@@ -5,19 +5,26 @@ package(default_visibility = ["//visibility:public"])
 proa_cc_library(
     name = "fuse",
     srcs = [
+        "attention.cc",
         "chains.cc",
         "channel_ops.cc",
         "fold_affine.cc",
+        "separable.cc",
+        "upsampling.cc",
     ],
     hdrs = ["fuse.h"],
     deps = [
         ":expression",
         ":linear",
         "//ir/ops:activation",
+        "//ir/ops:blocks",
         "//ir/ops:builtin",
         "//ir/ops:elementwise",
         "//ir/ops:fused",
+        "//ir/ops:linalg",
+        "//ir/ops:manipulation",
         "//ir/ops:norm",
+        "//ir/ops:resample",
         "//ir/rewrite:match",
         "//ir/rewrite:rewriter",
         "//passes/manager:pass",
@@ -62,6 +69,15 @@ proa_cc_test(
     name = "fuse_test",
     deps = [
         ":fuse",
+        "//passes/testing:harness",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_test(
+    name = "blocks_test",
+    deps = [
+        "//passes:pipeline",
         "//passes/testing:harness",
         "@abseil-cpp//absl/strings:strings",
     ],

@@ -21,6 +21,18 @@ Pass FuseEpilogues();
 // Joins elementwise ops into chains.
 Pass FuseElementwise();
 
+// Joins matmul, softmax and matmul over [batch, heads, length, features], with a scale and a mask
+// between them. It comes before FuseEpilogues, and leaves transposes for Canonicalize to cancel.
+Pass FuseAttention();
+
+// These two come after ChannelsLast.
+
+// Joins a depthwise convolution with the pointwise ones before and after it.
+Pass FuseSeparable();
+
+// Moves nearest-neighbour enlarging by a power of 2 into the chain or concat that reads it.
+Pass FuseUpsampling();
+
 }  // namespace proa::passes
 
 #endif  // PROA_PASSES_FUSE_FUSE_H_

@@ -169,7 +169,8 @@ constexpr const char* kChain = R"(
 TEST(Executor, SharesTheArenaBetweenValuesThatAreNeverAliveTogether) {
   const Executor executor(Compile(kChain, 0));
   Ok(executor.Run({phi::Iota({1024})}));
-  EXPECT_EQ(executor.stats().arena_bytes, size_t{2} * 4096);
+  // Each elementwise step writes over its input.
+  EXPECT_EQ(executor.stats().arena_bytes, 4096);
   executor.ReleaseMemory();
   EXPECT_EQ(executor.stats().arena_bytes, 0);
 }

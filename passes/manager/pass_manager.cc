@@ -13,7 +13,7 @@ constexpr int64_t kPrintedElements = 16;
 
 absl::Status VerifyAfter(const Pass& pass, const ir::Program& program) {
   const absl::Status status = ir::Verify(program);
-  if (status.ok()) return status;
+  if (status.ok()) return absl::OkStatus();
   return absl::InternalError(
       absl::StrCat("the program is invalid after ", pass.name, ": ", status.message()));
 }

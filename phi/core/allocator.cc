@@ -1,5 +1,7 @@
 #include "proa/phi/core/allocator.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
@@ -22,6 +24,24 @@ size_t SizeClass(size_t bytes) {
   return (bytes + step - 1) / step * step;
 }
 
+// malloc would keep large blocks after they are freed, so that loading a model and changing its
+// shapes would leave holes as large as its tensors. AddressSanitizer checks only what malloc gives.
+#ifdef __SANITIZE_ADDRESS__
+constexpr size_t kSmallestMapped = kLargest + 1;
+#else
+constexpr size_t kSmallestMapped = 128 << 10;
+#endif
+
+// Huge pages take fewer faults and fewer misses of the TLB.
+void* Map(size_t bytes) {
+  constexpr size_t kHugePage = 2 << 20;
+  void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | (bytes < kHugePage ? MAP_POPULATE : 0), -1, 0);
+  if (data == MAP_FAILED) return nullptr;
+  if (bytes >= kHugePage) madvise(data, bytes, MADV_HUGEPAGE);
+  return data;
+}
+
 }  // namespace
 
 const std::shared_ptr<HostAllocator>& HostAllocator::Default() {
@@ -31,7 +51,9 @@ const std::shared_ptr<HostAllocator>& HostAllocator::Default() {
 
 void* HostAllocator::Allocate(size_t bytes) {
   if (bytes > kLargest) return nullptr;
-  void* data = std::aligned_alloc(kAlignment, std::max(AlignUp(bytes), kAlignment));
+  void* data = bytes >= kSmallestMapped
+                   ? Map(bytes)
+                   : std::aligned_alloc(kAlignment, std::max(AlignUp(bytes), kAlignment));
   if (data != nullptr)
     live_bytes_.fetch_add(static_cast<int64_t>(bytes), std::memory_order_relaxed);
   return data;
@@ -39,7 +61,8 @@ void* HostAllocator::Allocate(size_t bytes) {
 
 void HostAllocator::Free(void* data, size_t bytes) {
   live_bytes_.fetch_sub(static_cast<int64_t>(bytes), std::memory_order_relaxed);
-  std::free(data);
+  if (bytes < kSmallestMapped) return std::free(data);
+  munmap(data, bytes);
 }
 
 void* CachingAllocator::Allocate(size_t bytes) {

@@ -39,6 +39,7 @@ TEST(DimTest, KeepsASymbolOnlyThroughAnIdentity) {
   for (const Dim same : {kN + 0, 0 + kN, kN - 0, kN * 1, 1 * kN, kN / 1}) EXPECT_EQ(same, kN);
   for (const Dim zero : {kN - kN, kN * 0, 0 * Dim::Unknown()}) EXPECT_EQ(zero, 0);
   // n / n is not 1 if n is 0.
+  // NOLINTNEXTLINE(misc-redundant-expression)
   for (const Dim other : {kN + 1, kN - kM, kN * 2, kN / kN, Dim::Unknown() - Dim::Unknown()}) {
     EXPECT_TRUE(other.is_unknown());
   }

@@ -96,6 +96,26 @@ proa_op_library(
     ],
 )
 
+proa_rule_header(
+    family = "blocks",
+    include_prefix = "proa",
+    namespace = "proa::phi",
+)
+
+proa_op_library(
+    name = "blocks",
+    srcs = ["blocks.cc"],
+    hdrs = ["blocks_rules.h"],
+    include_prefix = "proa",
+    namespace = "proa::phi",
+    yaml = "blocks.yaml",
+    deps = [
+        ":composite",
+        ":math",
+        ":rules",
+    ],
+)
+
 proa_math_library(
     name = "composite_math",
     families = ["composite"],
@@ -320,6 +340,7 @@ proa_cc_library(
     srcs = ["register_rules.cc"],
     hdrs = ["register_rules.h"],
     deps = [
+        ":blocks",
         ":composite",
         ":rules",
     ] + [family + "_rules" for family in BASIC_FAMILIES],

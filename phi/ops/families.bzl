@@ -24,5 +24,5 @@ BASIC_FAMILIES = [
     "unary",
 ]
 
-# The composite ops are written in terms of those, in composite/.
-FAMILIES = BASIC_FAMILIES + ["composite"]
+# The composite ops are written in terms of those, in composite/, and so are the blocks.
+FAMILIES = BASIC_FAMILIES + ["blocks", "composite"]

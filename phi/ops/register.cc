@@ -2,6 +2,7 @@
 
 #include "proa/phi/ops/activation_ops.h"
 #include "proa/phi/ops/backward_ops.h"
+#include "proa/phi/ops/blocks_ops.h"
 #include "proa/phi/ops/broadcast_ops.h"
 #include "proa/phi/ops/composite_ops.h"
 #include "proa/phi/ops/conv_ops.h"
@@ -27,6 +28,7 @@ namespace proa::phi {
 void RegisterOps(OpRegistry& registry) {
   RegisterActivationOps(registry);
   RegisterBackwardOps(registry);
+  RegisterBlocksOps(registry);
   RegisterBroadcastOps(registry);
   RegisterCompositeOps(registry);
   RegisterConvOps(registry);

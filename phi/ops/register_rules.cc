@@ -2,6 +2,7 @@
 
 #include "proa/phi/ops/activation_rules.h"
 #include "proa/phi/ops/backward_rules.h"
+#include "proa/phi/ops/blocks_rules.h"
 #include "proa/phi/ops/broadcast_rules.h"
 #include "proa/phi/ops/composite_rules.h"
 #include "proa/phi/ops/conv_rules.h"
@@ -27,6 +28,7 @@ namespace proa::phi {
 void RegisterRules(RuleRegistry& rules) {
   RegisterActivationRules(rules);
   RegisterBackwardRules(rules);
+  RegisterBlocksRules(rules);
   RegisterBroadcastRules(rules);
   RegisterCompositeRules(rules);
   RegisterConvRules(rules);

@@ -11,6 +11,7 @@ proa_cc_library(
         ":kernel_call",
         ":plan",
         ":schedule",
+        ":tensor_cache",
         "//phi/core:allocator",
         "//phi/core:status",
         "//phi/core:tensor",
@@ -49,7 +50,10 @@ proa_cc_library(
     name = "arena",
     srcs = ["arena.cc"],
     hdrs = ["arena.h"],
-    deps = ["//phi/core:allocator"],
+    deps = [
+        "//phi/core:allocator",
+        "@abseil-cpp//absl/types:span",
+    ],
 )
 
 proa_cc_library(
@@ -64,6 +68,7 @@ proa_cc_library(
         "//phi/core:kernel",
         "//phi/core:shape_rule",
         "//phi/core:status",
+        "@abseil-cpp//absl/container:flat_hash_map",
         "@abseil-cpp//absl/container:inlined_vector",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/types:span",
@@ -123,6 +128,17 @@ proa_cc_test(
     name = "arena_test",
     deps = [
         ":arena",
+        ":tensor_cache",
         "//phi/core:allocator",
+    ],
+)
+
+proa_cc_library(
+    name = "tensor_cache",
+    srcs = ["tensor_cache.cc"],
+    hdrs = ["tensor_cache.h"],
+    deps = [
+        "//phi/core:allocator",
+        "@abseil-cpp//absl/container:flat_hash_map",
     ],
 )

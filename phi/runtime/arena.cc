@@ -51,4 +51,47 @@ void ArenaPlanner::RemoveGap(Gaps::iterator gap) {
   gaps_.erase(gap);
 }
 
+namespace {
+
+size_t PlanInOrder(absl::Span<Lifetime> buffers) {
+  ArenaPlanner planner;
+  std::multimap<int, const Lifetime*> live;  // By the last step.
+  for (Lifetime& buffer : buffers) {
+    for (; !live.empty() && live.begin()->first < buffer.first; live.erase(live.begin())) {
+      planner.Release(live.begin()->second->offset, live.begin()->second->bytes);
+    }
+    buffer.offset = planner.Take(buffer.bytes);
+    live.emplace(buffer.last, &buffer);
+  }
+  return planner.size();
+}
+
+// The largest go first, each as low as it can. That leaves almost no gaps, but is quadratic.
+size_t PlanBySize(absl::Span<Lifetime> buffers) {
+  std::vector<Lifetime*> waiting;
+  for (Lifetime& buffer : buffers) waiting.push_back(&buffer);
+  std::ranges::stable_sort(waiting, std::greater(), &Lifetime::bytes);
+  std::vector<const Lifetime*> placed;  // By offset.
+  size_t size = 0;
+  for (Lifetime* buffer : waiting) {
+    buffer->offset = 0;
+    if (buffer->bytes == 0) continue;
+    for (const Lifetime* other : placed) {
+      if (other->last < buffer->first || other->first > buffer->last) continue;
+      if (buffer->offset + buffer->bytes <= other->offset) break;
+      buffer->offset = std::max(buffer->offset, other->offset + AlignUp(other->bytes));
+    }
+    placed.insert(std::ranges::upper_bound(placed, buffer->offset, {}, &Lifetime::offset), buffer);
+    size = std::max(size, buffer->offset + AlignUp(buffer->bytes));
+  }
+  return size;
+}
+
+}  // namespace
+
+size_t PlanArena(absl::Span<Lifetime> buffers) {
+  constexpr size_t kMostBySize = 1024;
+  return buffers.size() <= kMostBySize ? PlanBySize(buffers) : PlanInOrder(buffers);
+}
+
 }  // namespace proa::phi

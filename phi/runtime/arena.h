@@ -6,6 +6,8 @@
 #include <set>
 #include <utility>
 
+#include "absl/types/span.h"
+
 namespace proa::phi {
 
 // Gives out offsets in one block of memory, to buffers that come and go in the order of a run. A
@@ -30,6 +32,17 @@ class ArenaPlanner {
   size_t end_ = 0;                                // Of the last buffer in use.
   size_t size_ = 0;
 };
+
+// A buffer that is needed from one step to another, both included.
+struct Lifetime {
+  size_t bytes;
+  int first;
+  int last;
+  size_t offset = 0;
+};
+
+// Gives each its offset, and returns what the block must hold. They come in order of `first`.
+size_t PlanArena(absl::Span<Lifetime> buffers);
 
 }  // namespace proa::phi
 

@@ -6,6 +6,7 @@
 
 #include "gtest/gtest.h"
 #include "proa/phi/core/allocator.h"
+#include "proa/phi/runtime/tensor_cache.h"
 
 namespace proa::phi {
 namespace {
@@ -42,6 +43,42 @@ TEST(ArenaPlanner, NeverOverlapsLiveBuffers) {
   }
   for (const auto& [offset, bytes] : live) arena.Release(offset, bytes);
   EXPECT_EQ(arena.Take(arena.size()), 0);
+}
+
+TEST(PlanArena, KeepsBuffersApartOnlyWhileBothAreNeeded) {
+  std::vector<Lifetime> chain = {{64, 0, 1}, {128, 1, 2}, {256, 2, 3}, {64, 3, 4}};
+  EXPECT_EQ(PlanArena(absl::MakeSpan(chain)), 384);
+
+  std::mt19937 bits(2);
+  for (const int count : {200, 1500}) {
+    std::vector<Lifetime> buffers;
+    buffers.reserve(count);
+    for (int i = 0; i < count; ++i)
+      buffers.push_back({bits() % 1000, i / 2, i / 2 + static_cast<int>(bits() % 9)});
+    const size_t size = PlanArena(absl::MakeSpan(buffers));
+    EXPECT_LT(size, 30'000);
+    for (const Lifetime& a : buffers) {
+      ASSERT_EQ(a.offset % kAlignment, 0);
+      ASSERT_LE(a.offset + a.bytes, size);
+      for (const Lifetime* b = buffers.data(); b != &a; ++b) {
+        if (b->last < a.first || a.bytes == 0 || b->bytes == 0) continue;
+        ASSERT_TRUE(a.offset + a.bytes <= b->offset || b->offset + b->bytes <= a.offset);
+      }
+    }
+  }
+}
+
+TEST(TensorCache, HoldsOneBlockForATensorThatChangesSize) {
+  const HostAllocator& host = *HostAllocator::Default();
+  const int64_t before = host.live_bytes();
+  TensorCache cache(1 << 20);
+  for (const size_t kib : {100, 300, 200, 64}) cache.Free(cache.Allocate(kib << 10), kib << 10);
+  EXPECT_EQ(host.live_bytes() - before, 300 << 10);
+  cache.Free(cache.Allocate(2 << 20), 2 << 20);
+  EXPECT_LE(host.live_bytes() - before, 1 << 20);
+  cache.Free(cache.Allocate(1 << 19), 1 << 19);
+  cache.Trim();
+  EXPECT_EQ(host.live_bytes(), before);
 }
 
 }  // namespace

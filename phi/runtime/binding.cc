@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "proa/phi/core/evaluate.h"
 #include "proa/phi/core/shape_rule.h"
@@ -50,11 +51,9 @@ class Binder {
   }
 
   absl::Status Run(const Segment& segment, absl::Span<const Tensor> tensors) {
-    std::vector<std::vector<int>> dying(segment.steps.size());
     for (int i = 0; i < std::ssize(buffers_.buffers); ++i) {
       const Buffer& buffer = buffers_.buffers[i];
       const ValueId id = buffers_.locals[buffer.local].id;
-      if (buffer.kind == Kind::kArena) dying[buffer.last_step].push_back(i);
       if (buffer.kind == Kind::kInput) SetShape(buffer.local, tensors[id].shape());
       if (buffer.kind == Kind::kConstant) {
         SetShape(buffer.local, plan_.values[id].meta.shape().value_or(Shape()));
@@ -65,14 +64,13 @@ class Binder {
       known_[local] = tensors[buffers_.locals[local].id].raw();
 
     for (int i = 0; i < std::ssize(segment.steps); ++i) {
-      PROA_RETURN_IF_ERROR(
-          Blame(plan_, segment.steps[i], BindStep(segment.steps[i], buffers_.operands[i])));
-      for (const int buffer : dying[i]) {
-        arena_.Release(binding_.offsets[buffer],
-                       binding_.views[buffers_.buffers[buffer].local].bytes());
-      }
+      PROA_RETURN_IF_ERROR(Blame(plan_, segment.steps[i], BindStep(segment.steps[i], i)));
     }
-    binding_.arena_bytes = arena_.size();
+    binding_.arena_bytes = PlanArena(absl::MakeSpan(lifetimes_));
+    for (const auto& [buffer, lifetime] : lifetime_of_)
+      binding_.offsets[buffer] = lifetimes_[lifetime].offset;
+    for (Binding::Call& call : binding_.calls)
+      call.scratch_offset = lifetimes_[call.scratch_offset].offset;
     binding_.retained_bytes += sizeof(Binding) + (binding_.calls.size() * sizeof(Binding::Call)) +
                                (buffers_.locals.size() * (sizeof(Shape) + sizeof(TensorView))) +
                                (buffers_.buffers.size() * (sizeof(Tensor) + sizeof(size_t)));
@@ -93,7 +91,27 @@ class Binder {
     return views;
   }
 
-  absl::Status BindStep(const Step& step, absl::Span<const int> operands) {
+  size_t Need(size_t bytes, int first, int last) {
+    total_bytes_ += bytes;
+    lifetimes_.push_back({bytes, first, last});
+    return lifetimes_.size() - 1;
+  }
+
+  // Whether an elementwise step's output can take the place of its first input. Only shapes can
+  // tell, since that input may broadcast.
+  bool CanOverwrite(const Step& step, absl::Span<const int> operands, int position) const {
+    if (!step.op.def().has(Trait::kElementwise) || step.inputs.empty()) return false;
+    const auto buffer_of = [&](int local) { return buffers_.locals[local].buffer; };
+    const Buffer& source = buffers_.buffers[buffer_of(operands[0])];
+    const TensorView& input = binding_.views[operands[0]];
+    const TensorView& output = binding_.views[operands[step.inputs.size()]];
+    return source.kind == Kind::kArena && source.last_step == position &&
+           input.dtype == output.dtype && input.shape == output.shape &&
+           std::ranges::count(operands, buffer_of(operands[0]), buffer_of) == 1;
+  }
+
+  absl::Status BindStep(const Step& step, int position) {
+    const absl::Span<const int> operands = buffers_.operands[position];
     const std::vector<TensorView> inputs = Views(operands.first(step.inputs.size()));
     const absl::Span<const int> outputs = operands.last(step.outputs.size());
     if (step.at_binding) return RunNow(step, inputs, outputs);
@@ -108,18 +126,24 @@ class Binder {
       const Buffer& buffer = buffers_.buffers[index];
       const size_t bytes = binding_.views[outputs[i]].bytes();
       has_work |= buffer.kind != Kind::kUnused && bytes > 0;
-      if (buffer.kind == Kind::kArena && buffer.local == outputs[i])
-        binding_.offsets[index] = arena_.Take(bytes);
+      if (buffer.kind != Kind::kArena || buffer.local != outputs[i]) continue;
+      if (i == 0 && CanOverwrite(step, operands, position)) {
+        const size_t taken = lifetime_of_.at(buffers_.locals[operands[0]].buffer);
+        lifetimes_[taken].last = buffer.last_step;
+        lifetime_of_[index] = taken;
+      } else {
+        lifetime_of_[index] = Need(bytes, position, buffer.last_step);
+      }
     }
-    if (arena_.size() > kMaxArenaBytes) return absl::ResourceExhaustedError("out of memory");
+    if (total_bytes_ > kMaxArenaBytes) return absl::ResourceExhaustedError("out of memory");
     if (IsAlias(step) || !has_work) return absl::OkStatus();
 
     const std::vector<TensorView> output_views = Views(outputs);
     PROA_ASSIGN_OR_RETURN(auto kernel, step.kernel->Bind({{step.input_arity, inputs.data()},
                                                           {step.output_arity, output_views.data()},
                                                           team_}));
-    const size_t scratch_offset = arena_.Take(kernel->scratch_bytes());
-    arena_.Release(scratch_offset, kernel->scratch_bytes());
+    // Until the arena is planned, the offset is the number of its lifetime.
+    const size_t scratch_offset = Need(kernel->scratch_bytes(), position, position);
     binding_.retained_bytes += kernel->retained_bytes();
     binding_.calls.push_back({&step, operands, std::move(kernel), scratch_offset});
     return absl::OkStatus();
@@ -143,7 +167,9 @@ class Binder {
   Team& team_;
   Binding& binding_;
   std::vector<void*> known_;  // By local: the data, if the binding's key settles it.
-  ArenaPlanner arena_;
+  std::vector<Lifetime> lifetimes_;
+  absl::flat_hash_map<int, size_t> lifetime_of_;  // By buffer.
+  size_t total_bytes_ = 0;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "proa/phi/runtime/binding_cache.h"
 #include "proa/phi/runtime/interpreter.h"
 #include "proa/phi/runtime/schedule.h"
+#include "proa/phi/runtime/tensor_cache.h"
 
 namespace proa::phi {
 namespace {
@@ -40,8 +41,7 @@ struct Executor::Shared {
       : plan(std::move(given)),
         schedule(MakeSchedule(*plan)),
         threads(options.threads),
-        tensor_cache(std::make_shared<CachingAllocator>(HostAllocator::Default(),
-                                                        options.tensor_cache_bytes)),
+        tensor_cache(std::make_shared<TensorCache>(options.tensor_cache_bytes)),
         allocator(options.allocator != nullptr ? options.allocator : tensor_cache),
         arena_source(options.allocator),
         bindings(options.binding_cache_bytes) {}
@@ -77,7 +77,7 @@ struct Executor::Shared {
   const std::shared_ptr<const Plan> plan;
   const Schedule schedule;
   const int threads;
-  const std::shared_ptr<CachingAllocator> tensor_cache;
+  const std::shared_ptr<TensorCache> tensor_cache;
   const std::shared_ptr<Allocator> allocator;     // The same, unless one was given.
   const std::shared_ptr<Allocator> arena_source;  // Null unless one was given.
   BindingCache bindings;

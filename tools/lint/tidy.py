@@ -62,6 +62,8 @@ def tidy_command() -> list[str]:
 
     folder = environment.make_once("precompiled", f"{lint} {flags} {text}", make)
     extra = [f"--extra-arg={flag}" for flag in ("-include-pch", folder / "all.h.pch")]
+    generated = "|".join(file.stem for file in (ROOT / "bazel-bin/phi/ops").glob("*.h"))
+    extra += ["--header-filter=.*", rf"--exclude-header-filter=(_ops|/ops/({generated}))\.h$"]
     return [f"{lint}/bin/clang-tidy", "--quiet", "-p", ".", *extra]
 
 

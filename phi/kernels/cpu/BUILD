@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
+load("//tools/build:cc.bzl", "proa_cc_binary", "proa_cc_library", "proa_cc_test")
 load(":highway.bzl", "HIGHWAY_COPTS")
 
 package(default_visibility = [":__subpackages__"])
@@ -9,6 +9,7 @@ proa_cc_library(
     hdrs = ["kernels.h"],
     visibility = ["//visibility:public"],
     deps = [
+        ":attention",
         ":concat",
         ":conv",
         ":elementwise",
@@ -19,7 +20,9 @@ proa_cc_library(
         ":rearrange",
         ":reduce",
         ":resize",
+        ":separable",
         ":softmax",
+        ":upsampled",
         "//phi/core:kernel_registry",
         "//phi/kernels/cpu/onednn",
     ],
@@ -76,6 +79,7 @@ proa_cc_library(
         "//phi/core:evaluate",
         "//phi/core:kernel_registry",
         "//phi/core:op",
+        "//phi/core:status",
         "//phi/kernels/reference",
         "//phi/kernels/reference:declarations",
         "//phi/testing:run_op",
@@ -342,6 +346,8 @@ proa_cc_library(
         ":epilogue",
         ":gemm",
         ":grain",
+        ":transpose",
+        ":winograd",
         "//phi/core:kernel_registry",
         "//phi/core:status",
         "//phi/ops:conv",
@@ -639,5 +645,100 @@ proa_cc_library(
     deps = [
         ":vector_math",
         "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
+    name = "attention",
+    srcs = ["attention.cc"],
+    hdrs = ["attention.h"],
+    deps = [
+        ":copy_rows",
+        ":gemm",
+        ":grain",
+        ":shaped_kernel",
+        ":softmax",
+        "//phi/core:kernel_registry",
+        "//phi/ops:blocks",
+    ],
+)
+
+proa_cc_library(
+    name = "separable",
+    srcs = ["separable.cc"],
+    hdrs = ["separable.h"],
+    deps = [
+        ":depthwise",
+        ":epilogue",
+        ":gemm",
+        ":grain",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:blocks",
+    ],
+)
+
+proa_cc_library(
+    name = "upsampled",
+    srcs = ["upsampled.cc"],
+    hdrs = ["upsampled.h"],
+    deps = [
+        ":chain_engine",
+        ":copy_rows",
+        ":grain",
+        ":shaped_kernel",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:blocks",
+    ],
+)
+
+proa_cc_library(
+    name = "winograd",
+    srcs = ["winograd.cc"],
+    hdrs = ["winograd.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":gemm",
+        ":grain",
+        ":tile_epilogue",
+        ":transpose",
+        ":vector_math",
+        "//phi/core:status",
+        "//phi/core:tensor",
+        "//phi/core:thread_pool",
+        "//phi/ops:window",
+        "@abseil-cpp//absl/status:statusor",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_binary(
+    name = "kernels_benchmark",
+    testonly = True,
+    srcs = ["kernels_benchmark.cc"],
+    deps = [
+        ":cpu",
+        "//phi/core:evaluate",
+        "//phi/ops:blocks",
+        "//phi/ops:fused",
+        "//phi/testing:tensors",
+        "@google_benchmark//:benchmark",
+        "@google_benchmark//:benchmark_main",
+    ],
+)
+
+proa_cc_test(
+    name = "blocks_test",
+    deps = [
+        ":attention",
+        ":conv",
+        ":separable",
+        ":testing",
+        ":upsampled",
+        "//phi/core:evaluate",
+        "//phi/ops:blocks",
+        "//phi/ops:fused",
+        "//phi/testing:tensors",
     ],
 )

@@ -11,6 +11,8 @@
 #include "proa/phi/kernels/cpu/epilogue.h"
 #include "proa/phi/kernels/cpu/gemm.h"
 #include "proa/phi/kernels/cpu/grain.h"
+#include "proa/phi/kernels/cpu/transpose.h"
+#include "proa/phi/kernels/cpu/winograd.h"
 #include "proa/phi/ops/conv_ops.h"
 
 namespace proa::phi::cpu {
@@ -28,6 +30,7 @@ struct Prepared {
   Method method;
   Gemm gemm;  // Not for kDepthwise.
   std::vector<Tensor> packed;
+  std::optional<WinogradFilter> winograd;
 };
 
 // What all methods do around their sums.
@@ -104,9 +107,10 @@ class Windows final : public BoundConv {
     const int64_t fit = std::max<int64_t>(spare / g.height.stride + 1, 2);
     band_lines_ = padded_ ? std::min(fit, g.height.output) : g.height.output;
     if (padded_) band_bytes_ = AlignUp(Span(g.height, band_lines_) * row_floats_ * sizeof(float));
+    if (conv.winograd && Winograd::Suits(g)) winograd_.emplace(*conv.winograd, g, args.team.size());
   }
 
-  std::string_view implementation() const override { return "windows"; }
+  std::string_view implementation() const override { return winograd_ ? "winograd" : "windows"; }
 
  private:
   // The inputs that this many neighbouring windows cover.
@@ -115,7 +119,9 @@ class Windows final : public BoundConv {
   }
   static bool IsPadded(const WindowAxis& axis) { return axis.pad_begin > 0 || axis.overhang() > 0; }
 
-  size_t own_scratch_bytes() const override { return band_bytes_ * split_.tasks(); }
+  size_t own_scratch_bytes() const override {
+    return std::max(band_bytes_ * split_.tasks(), winograd_ ? winograd_->scratch_bytes() : 0);
+  }
 
   void CopyBand(const float* image, int64_t y, int64_t lines, float* band) const {
     const ConvGeometry& g = geometry();
@@ -134,9 +140,11 @@ class Windows final : public BoundConv {
 
   void Convolve(const float* input, const GemmOutput& out, float* scratch,
                 Team& team) const override {
+    if (winograd_ && winograd_->Run(input, out, scratch, team)) return;
     const ConvGeometry& g = geometry();
+    const size_t band_floats = band_bytes_ / sizeof(float);
     team.Run(split_.tasks(), [&](int task) {
-      float* band = scratch + task * band_bytes_ / sizeof(float);
+      float* band = scratch + task * band_floats;
       const Interval share = split_.Groups(task);
       for (int64_t line = share.begin; line < share.end;) {
         const int64_t y = line % g.height.output;
@@ -164,6 +172,7 @@ class Windows final : public BoundConv {
   int64_t row_floats_ = 0;
   int64_t band_lines_ = 0;
   size_t band_bytes_ = 0;
+  std::optional<Winograd> winograd_;  // Tried first.
 };
 
 class Depthwise final : public BoundConv {
@@ -248,9 +257,7 @@ absl::StatusOr<Tensor> ChannelsLast(const Tensor& filter) {
   const auto* from = filter.data<const float>();
   auto* to = moved.data<float>();
   for (int64_t a = 0; a < filter.dim(0); ++a, from += channels * taps) {
-    for (int64_t tap = 0; tap < taps; ++tap) {
-      for (int64_t c = 0; c < channels; ++c) *to++ = from[c * taps + tap];
-    }
+    TransposeMatrix(from, taps, to + a * channels * taps, channels, taps, channels);
   }
   return moved;
 }
@@ -288,6 +295,10 @@ absl::StatusOr<Prepared> PackFilter(const PrepareArgs& args) {
     PROA_ASSIGN_OR_RETURN(const Tensor moved, ChannelsLast(filter));
     PROA_ASSIGN_OR_RETURN(conv.packed.emplace_back(),
                           conv.gemm.Packed(moved.data<const float>(), true, bias));
+    if (conv.op.spec.axes[0].stride == 1 && conv.op.spec.axes[1].stride == 1 &&
+        conv.op.spec.axes[0].dilation == 1 && WinogradFilter::Suits(filter)) {
+      PROA_ASSIGN_OR_RETURN(conv.winograd, WinogradFilter::Of(filter, bias, args.team));
+    }
   }
   return conv;
 }

@@ -133,12 +133,13 @@ void ConvolveLines(const DepthwiseArgs& args, Interval lines) {
     const int64_t y = line % g.height.output;
     const Interval taps =
         StepsWithin(g.height.Position(y, 0), g.height.dilation, g.height.size, g.height.input);
-    const int64_t row = line / g.height.output * g.height.input + g.height.Position(y, taps.begin);
+    const int64_t row =
+        line / g.height.output * g.height.input + g.height.Position(y, taps.begin) - args.first_row;
     for (int64_t x = 0; x < g.width.output; x += kPixels) {
       const int64_t column = g.width.Position(x, 0);
       convolve(args, {std::min<int64_t>(kPixels, g.width.output - x), column, taps,
                       (row * g.width.input + column) * g.in_channels,
-                      (line * g.width.output + x) * g.in_channels});
+                      ((line - args.first_line) * g.width.output + x) * g.in_channels});
     }
   }
 }

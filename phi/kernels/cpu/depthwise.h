@@ -22,6 +22,9 @@ struct DepthwiseArgs {
   const float* residual;  // Laid out as the output is, or null.
   const TileEpilogue& epilogue;
   float* out;
+  // Where `input` and `out` start, if they hold only a band. Both count through all images.
+  int64_t first_row = 0;
+  int64_t first_line = 0;
 };
 
 // Writes these lines of the output, counted through all images, on the calling thread.

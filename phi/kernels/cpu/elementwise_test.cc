@@ -32,7 +32,10 @@ class ElementwiseTest : public testing::Test {
 // The special values, every magnitude, and the busy range around zero.
 Tensor AllSorts() {
   std::vector<float> values = {0, -0.0F, kInf, -kInf, kNan, 3e38F, -3e38F, 88.7F, 88.8F, -87.2F};
-  for (float x = 1e-30F; x < 1e30F; x *= 1.37F) values.insert(values.end(), {x, -x});
+  for (int i = -220; i < 220; ++i) {
+    const auto x = static_cast<float>(std::pow(1.37, i));
+    values.insert(values.end(), {x, -x});
+  }
   for (int i = -2000; i <= 2000; ++i) values.push_back(static_cast<float>(i) * 0.00513F);
   return F32(values);
 }
@@ -53,7 +56,8 @@ TEST_F(ElementwiseTest, SmallResultsKeepTheirDigits) {
     EXPECT_NEAR(got.data<float>()[0] / wanted, 1, 2e-6) << op.name() << " of " << x;
   };
   ForEachTarget([&] {
-    for (float x = 1e-20F; x < 80; x *= 1.5F) {
+    for (int i = -114; i <= 10; ++i) {
+      const auto x = static_cast<float>(std::pow(1.5, i));
       expect(TanhAttrs{}, x, std::tanh(double{x}));
       expect(ErfAttrs{}, -x, std::erf(double{-x}));
       expect(ExpAttrs{}, -x, std::exp(double{-x}));

@@ -42,7 +42,38 @@ void DropFirstStep(Chain& chain) {
   }
 }
 
+bool StartsWith(const Chain& chain, Opcode opcode) {
+  return StartsWithOnlyReader(chain) && chain.steps.front().opcode == opcode;
+}
+
+TileEpilogue TakeUnarySteps(Chain& chain) {
+  TileEpilogue tile;
+  if (const bool relu = StartsWith(chain, Opcode::kRelu);
+      relu || StartsWith(chain, Opcode::kClip)) {
+    tile.clip = true;
+    tile.low = relu ? 0 : chain.steps.front().alpha;
+    tile.high = relu ? std::numeric_limits<float>::infinity() : chain.steps.front().beta;
+    DropFirstStep(chain);
+  }
+  if (StartsWith(chain, Opcode::kHardswish)) {
+    tile.hardswish = true;
+    DropFirstStep(chain);
+  }
+  if (StartsWith(chain, Opcode::kAffine)) {
+    tile.affine = true;
+    tile.scale = chain.steps.front().alpha;
+    tile.shift = chain.steps.front().beta;
+    DropFirstStep(chain);
+  }
+  return tile;
+}
+
 }  // namespace
+
+std::optional<TileEpilogue> AsTileEpilogue(Chain chain) {
+  const TileEpilogue tile = TakeUnarySteps(chain);
+  return chain.steps.empty() ? std::optional(tile) : std::nullopt;
+}
 
 absl::StatusOr<Fusion> Fusion::Of(const PrepareArgs& args) {
   if (args.op.is<FusedConv2dAttrs>()) return FusionOf<FusedConv2dAttrs>(args);
@@ -79,32 +110,14 @@ Epilogue::Epilogue(const Fusion& fusion, const Shape& result_shape, const BindAr
 }
 
 Chain Epilogue::TakeTileSteps(Chain chain, absl::Span<const Shape> shapes) {
-  const auto next_is = [&](Opcode opcode) {
-    return StartsWithOnlyReader(chain) && chain.steps.front().opcode == opcode;
-  };
-  if (next_is(Opcode::kAdd)) {
+  if (StartsWith(chain, Opcode::kAdd)) {
     const int other = std::max(chain.steps.front().a, chain.steps.front().b);
     if (other > 0 && Product(shapes[other]) == Product(shapes[0])) {
       residual_ = other - 1;
       DropFirstStep(chain);
     }
   }
-  if (const bool relu = next_is(Opcode::kRelu); relu || next_is(Opcode::kClip)) {
-    tile_.clip = true;
-    tile_.low = relu ? 0 : chain.steps.front().alpha;
-    tile_.high = relu ? std::numeric_limits<float>::infinity() : chain.steps.front().beta;
-    DropFirstStep(chain);
-  }
-  if (next_is(Opcode::kHardswish)) {
-    tile_.hardswish = true;
-    DropFirstStep(chain);
-  }
-  if (next_is(Opcode::kAffine)) {
-    tile_.affine = true;
-    tile_.scale = chain.steps.front().alpha;
-    tile_.shift = chain.steps.front().beta;
-    DropFirstStep(chain);
-  }
+  tile_ = TakeUnarySteps(chain);
   return chain;
 }
 

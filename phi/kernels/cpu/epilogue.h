@@ -29,6 +29,9 @@ struct Fusion {
   std::optional<int> operands;  // if the op is given them.
 };
 
+// Nothing unless a tile can do all of the chain.
+std::optional<TileEpilogue> AsTileEpilogue(Chain chain);
+
 // A Fusion's chain for one set of shapes. A kernel writes its result, with the bias, to Result(),
 // and then calls Finish(). Immutable.
 class Epilogue {

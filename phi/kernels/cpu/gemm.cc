@@ -48,16 +48,24 @@ class RowCursor {
  public:
   RowCursor(const GemmRows& rows, int64_t row)
       : rows_(rows),
-        column_(row % rows.line_length),
-        line_(row / rows.line_length * rows.line_stride) {}
+        column_(row < rows.line_length ? row : row % rows.line_length),
+        line_(row < rows.line_length ? 0 : row / rows.line_length * rows.line_stride) {}
 
-  HWY_INLINE const float* Next() {
+  template <int kCount>
+  HWY_INLINE std::array<const float*, kCount> Next() {
+    std::array<const float*, kCount> starts{};
     const float* row = rows_.data + line_ + column_ * rows_.stride;
-    if (++column_ == rows_.line_length) {
-      column_ = 0;
-      line_ += rows_.line_stride;
+    HWY_UNROLL(8)
+    for (const float*& start : starts) {
+      start = row;
+      row += rows_.stride;
+      if (HWY_UNLIKELY(++column_ == rows_.line_length)) {
+        column_ = 0;
+        line_ += rows_.line_stride;
+        row = rows_.data + line_;
+      }
     }
-    return row;
+    return starts;
   }
 
  private:
@@ -66,48 +74,60 @@ class RowCursor {
   int64_t line_;
 };
 
-template <int kRows, int kVectors>
-HWY_INLINE void AddTile(const float* from, int64_t stride, int64_t last_lanes, Floats* sums) {
-  HWY_UNROLL(32)
-  for (int i = 0; i < kRows * kVectors; ++i) {
-    const float* at = from + i / kVectors * stride + i % kVectors * kLanes;
-    const bool whole = i % kVectors < kVectors - 1 || last_lanes == kLanes;
-    sums[i] = hn::Add(sums[i], whole ? hn::LoadU(kFloats, at) : hn::LoadN(kFloats, at, last_lanes));
-  }
+// Calls body(sum, address, lanes) on each vector of a tile. The addresses are hidden from the
+// compiler, which would otherwise work them all out at the start, and keep them on the stack.
+template <int kRows, int kVectors, typename Float, typename Body>
+HWY_INLINE void ForEachInTile(Floats* sums, Float* row, int64_t stride, int64_t last_lanes,
+                              const Body& body) {
+  const auto each = [&](auto last) HWY_ATTR __attribute__((always_inline)) {
+    HWY_UNROLL(8)
+    for (int r = 0; r < kRows; ++r, row += stride) {
+      asm("" : "+r"(row));
+      HWY_UNROLL(4)
+      for (int v = 0; v + 1 < kVectors; ++v)
+        body(sums[r * kVectors + v], row + v * kLanes, WholeVector{});
+      body(sums[(r + 1) * kVectors - 1], row + (kVectors - 1) * kLanes, last);
+    }
+  };
+  if (last_lanes == kLanes) return each(WholeVector{});
+  each(PartialVector{static_cast<size_t>(last_lanes)});
 }
 
-template <int kRows, int kVectors>
-HWY_INLINE void StoreTile(const Floats* sums, float* to, int64_t stride, int64_t last_lanes) {
-  HWY_UNROLL(32)
-  for (int i = 0; i < kRows * kVectors; ++i) {
-    float* at = to + i / kVectors * stride + i % kVectors * kLanes;
-    if (i % kVectors < kVectors - 1 || last_lanes == kLanes) {
-      hn::StoreU(sums[i], kFloats, at);
-    } else {
-      hn::StoreN(sums[i], kFloats, at, last_lanes);
-    }
-  }
+// The lines of the next slice or panel that a tile fetches for each step of the depth. A product of
+// few rows has few tiles, which are mostly short of a row, and waits longest for the matrix.
+constexpr int LinesFetched(int rows, int vectors) {
+  return rows == RowsOfTile(vectors) ? 1 : rows > 2 ? 2 : 0;
 }
 
 template <int kRows, int kVectors>
 HWY_INLINE void Accumulate(const Pass& pass, const std::array<const float*, kRows>& rows,
-                           Floats* sums) {
+                           const float* ahead, Floats* sums) {
   const float* matrix = pass.matrix;
+  const auto step = [&](int64_t k) HWY_ATTR __attribute__((always_inline)) {
+    HWY_UNROLL(8)
+    for (int r = 0; r < kRows; ++r) {
+      const Floats a = Splat(rows[r][k]);
+      HWY_UNROLL(4)
+      for (int v = 0; v < kVectors; ++v) {
+        Floats& sum = sums[r * kVectors + v];
+        sum = hn::MulAdd(a, hn::Load(kFloats, matrix + v * kLanes), sum);
+      }
+    }
+    matrix += kVectors * kLanes;
+    for (int i = 0; i < LinesFetched(kRows, kVectors); ++i)
+      __builtin_prefetch(ahead += kLanes, 0, 2);
+  };
   int64_t k = pass.offset;
   for (int64_t left = pass.depth, segment = pass.first_segment; left > 0;) {
     const int64_t end = k + std::min(left, segment);
-    do {
-      HWY_UNROLL(8)
-      for (int r = 0; r < kRows; ++r) {
-        const Floats a = Splat(rows[r][k]);
+    if constexpr (kRows >= RowsOfTile(kVectors) - 1 && kLanes >= 8) {
+      for (; k + 4 <= end; k += 4) {
         HWY_UNROLL(4)
-        for (int v = 0; v < kVectors; ++v) {
-          Floats& sum = sums[r * kVectors + v];
-          sum = hn::MulAdd(a, hn::Load(kFloats, matrix + v * kLanes), sum);
-        }
+        for (int i = 0; i < 4; ++i) step(k + i);
       }
-      matrix += kVectors * kLanes;
-    } while (++k < end);
+    }
+    HWY_UNROLL(1)
+    for (; k < end; ++k) step(k);
     left -= segment;
     segment = pass.rows.segment_length;
     k += pass.rows.segment_stride - segment;
@@ -115,25 +135,34 @@ HWY_INLINE void Accumulate(const Pass& pass, const std::array<const float*, kRow
 }
 
 template <int kRows, int kVectors>
-HWY_NOINLINE void MultiplyTile(const Pass& pass, RowCursor& cursor, int64_t row) {
-  std::array<const float*, kRows> rows{};
-  HWY_UNROLL(8)
-  for (int r = 0; r < kRows; ++r) rows[r] = cursor.Next();
+HWY_NOINLINE void MultiplyTile(const Pass& pass, RowCursor& cursor, int64_t row,
+                               const float* ahead) {
+  const std::array<const float*, kRows> rows = cursor.Next<kRows>();
   Floats sums[kRows * kVectors];  // NOLINT(modernize-avoid-c-arrays): as Highway advises.
   HWY_UNROLL(32)
   for (int i = 0; i < kRows * kVectors; ++i) {
     sums[i] =
         pass.bias == nullptr ? Splat(0) : hn::Load(kFloats, pass.bias + i % kVectors * kLanes);
   }
-  Accumulate<kRows, kVectors>(pass, rows, sums);
   const int64_t stride = pass.out_stride;
-  const int64_t last_lanes = pass.last_lanes;
   float* out = pass.out.data + row * stride;
   // The first slice takes the residual, and each later one the sums so far.
   const float* addend = pass.bias == nullptr ? pass.out.data : pass.out.residual;
-  if (addend != nullptr) AddTile<kRows, kVectors>(addend + row * stride, stride, last_lanes, sums);
+  // The processor does not foresee a walk down the rows of a panel.
+  const auto fetch = [](Floats&, const float* at, auto) { __builtin_prefetch(at, 0, 2); };
+  ForEachInTile<kRows, kVectors>(sums, out, stride, kLanes, fetch);
+  if (addend != nullptr)
+    ForEachInTile<kRows, kVectors>(sums, addend + row * stride, stride, kLanes, fetch);
+  Accumulate<kRows, kVectors>(pass, rows, ahead, sums);
+  if (addend != nullptr) {
+    ForEachInTile<kRows, kVectors>(sums, addend + row * stride, stride, pass.last_lanes,
+                                   [](Floats& sum, const float* at, auto lanes)
+                                       HWY_ATTR { sum = hn::Add(sum, lanes.Load(at)); });
+  }
   if (pass.last) ApplyToTile<kRows * kVectors>(pass.out.epilogue, sums);
-  StoreTile<kRows, kVectors>(sums, out, stride, last_lanes);
+  ForEachInTile<kRows, kVectors>(sums, out, stride, pass.last_lanes,
+                                 [](Floats& sum, float* at, auto lanes)
+                                     HWY_ATTR { lanes.Store(sum, at); });
 }
 
 template <int kVectors>
@@ -144,9 +173,22 @@ void MultiplyRows(const Pass& pass, int64_t vectors, Interval rows) {
   constexpr int kRows = RowsOfTile(kVectors);
   RowCursor cursor(pass.rows, rows.begin);
   int64_t row = rows.begin;
-  for (; row + kRows <= rows.end; row += kRows) MultiplyTile<kRows, kVectors>(pass, cursor, row);
-  for (; row + 2 <= rows.end; row += 2) MultiplyTile<2, kVectors>(pass, cursor, row);
-  if (row < rows.end) MultiplyTile<1, kVectors>(pass, cursor, row);
+  // The next slice or panel follows this one, and the first tiles each fetch a part of it. The
+  // others ask for what is there already.
+  const int64_t part = pass.depth * kLanes;
+  int64_t next = kVectors;
+  const auto tiles = [&]<int kSize>(int64_t end) HWY_ATTR {
+    for (; row + kSize <= end; row += kSize, next += LinesFetched(kSize, kVectors)) {
+      MultiplyTile<kSize, kVectors>(pass, cursor, row,
+                                    pass.matrix + (next < int64_t{2} * kVectors ? next * part : 0));
+    }
+  };
+  // Some tiles go a row short if that leaves no rows over, since a small tile is slow.
+  const int64_t short_rows = (kRows - rows.size() % kRows) % kRows * (kRows - 1);
+  tiles.template operator()<kRows>(rows.end - (short_rows <= rows.size() ? short_rows : 0));
+  tiles.template operator()<kRows - 1>(rows.end);
+  tiles.template operator()<2>(rows.end);
+  tiles.template operator()<1>(rows.end);
 }
 
 void MultiplyPanel(const Gemm& gemm, const GemmRows& rows, Interval block, const float* packed,
@@ -158,8 +200,8 @@ void MultiplyPanel(const Gemm& gemm, const GemmRows& rows, Interval block, const
     const int64_t end = i + 1 == slices ? gemm.depth() : begin + gemm.depth() / slices;
     const Pass pass{.rows = rows,
                     .depth = end - begin,
-                    .offset = begin / segment * rows.segment_stride + begin % segment,
-                    .first_segment = segment - begin % segment,
+                    .offset = i == 0 ? 0 : begin / segment * rows.segment_stride + begin % segment,
+                    .first_segment = i == 0 ? segment : segment - begin % segment,
                     .bias = i == 0 ? bias : nullptr,
                     .matrix = bias + (begin + 1) * columns.size(),
                     .last = i + 1 == slices,
@@ -259,7 +301,7 @@ GemmSplit::GemmSplit(const Gemm& gemm, int64_t groups, int64_t rows_per_group, i
     : groups_(groups), panels_(gemm.panels()) {
   // A multiply-add in registers costs about a quarter of what an operation on memory does.
   const double work = static_cast<double>(groups * rows_per_group + kRowsPerFetch) *
-                      static_cast<double>(gemm.packed_bytes() / sizeof(float)) / 4;
+                      static_cast<double>(gemm.packed_bytes()) / sizeof(float) / 4;
   const auto tasks = static_cast<int64_t>(std::clamp<double>(work / kWorkPerTask, 1, threads));
   int64_t least = std::numeric_limits<int64_t>::max();
   for (int64_t parts = 1; parts <= std::min(tasks, panels_); ++parts) {

@@ -1,5 +1,6 @@
 #include "proa/phi/kernels/cpu/kernels.h"
 
+#include "proa/phi/kernels/cpu/attention.h"
 #include "proa/phi/kernels/cpu/concat.h"
 #include "proa/phi/kernels/cpu/conv.h"
 #include "proa/phi/kernels/cpu/elementwise.h"
@@ -11,13 +12,16 @@
 #include "proa/phi/kernels/cpu/rearrange.h"
 #include "proa/phi/kernels/cpu/reduce.h"
 #include "proa/phi/kernels/cpu/resize.h"
+#include "proa/phi/kernels/cpu/separable.h"
 #include "proa/phi/kernels/cpu/softmax.h"
+#include "proa/phi/kernels/cpu/upsampled.h"
 
 namespace proa::phi::cpu {
 
 void RegisterKernels(KernelRegistry& registry) {
   // First, so that it serves only what the others do not take.
   RegisterOneDnnKernels(registry);
+  RegisterAttentionKernels(registry);
   RegisterConcatKernels(registry);
   RegisterConvKernels(registry);
   RegisterElementwiseKernels(registry);
@@ -28,7 +32,9 @@ void RegisterKernels(KernelRegistry& registry) {
   RegisterRearrangeKernels(registry);
   RegisterReduceKernels(registry);
   RegisterResizeKernels(registry);
+  RegisterSeparableKernels(registry);
   RegisterSoftmaxKernels(registry);
+  RegisterUpsampledKernels(registry);
 }
 
 }  // namespace proa::phi::cpu

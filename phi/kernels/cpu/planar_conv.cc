@@ -56,7 +56,7 @@ PlanarConv::PlanarConv(const ConvGeometry& geometry, int threads)
       bands_(pixels_ * outs_ == 0 ? 0 : CeilDiv(g_.height.output, band_rows_)) {
   const int64_t band_pixels = band_rows_ * g_.width.output;
   const double work = static_cast<double>(slabs_ * pixels_) * static_cast<double>(depth_) *
-                      static_cast<double>(2 + outs_ / 4);
+                      (2 + static_cast<double>(outs_) / 4);
   tasks_ = static_cast<int>(std::clamp<double>(work / kWorkPerTask, 1, threads));
   filter_bytes_ = BytesOf(g_.out_channels * depth_);
   windows_bytes_ = BytesOf(depth_ * band_pixels);

@@ -121,6 +121,10 @@ absl::Status Softmax(const SoftmaxAttrs& attrs, const KernelArgs& args) {
 
 }  // namespace
 
+void SoftmaxOfRows(const float* x, int64_t rows, int64_t length, float* out) {
+  HWY_DYNAMIC_DISPATCH(SoftmaxRows)(x, rows, length, out);
+}
+
 void RegisterSoftmaxKernels(KernelRegistry& registry) {
   registry.Add({.backend = Backend::kCpu, .dtype = DType::kFloat32}, Softmax);
 }

@@ -5,6 +5,9 @@
 
 namespace proa::phi::cpu {
 
+// Of each row of a dense matrix, on the calling thread. `out` may be `x`.
+void SoftmaxOfRows(const float* x, int64_t rows, int64_t length, float* out);
+
 // softmax in float32, along any axis.
 void RegisterSoftmaxKernels(KernelRegistry& registry);
 

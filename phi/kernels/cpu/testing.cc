@@ -9,6 +9,7 @@
 #include "gtest/gtest.h"
 #include "hwy/targets.h"
 #include "proa/phi/core/evaluate.h"
+#include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/kernels.h"
 #include "proa/phi/testing/tensors.h"
 
@@ -36,6 +37,41 @@ void ExpectNear(const absl::StatusOr<TensorLists>& got, const TensorLists& wante
   }
 }
 
+// Checks which of its implementations a kernel binds.
+class Expecting final : public Kernel {
+ public:
+  Expecting(std::unique_ptr<Kernel> kernel, std::string implementation)
+      : kernel_(std::move(kernel)), implementation_(std::move(implementation)) {}
+
+  absl::StatusOr<std::shared_ptr<const BoundKernel>> Bind(const BindArgs& args) const override {
+    absl::StatusOr<std::shared_ptr<const BoundKernel>> bound = kernel_->Bind(args);
+    if (bound.ok() && !implementation_.empty()) {
+      EXPECT_EQ((*bound)->implementation(), implementation_);
+    }
+    return bound;
+  }
+  bool Absorbed(int input) const override { return kernel_->Absorbed(input); }
+
+ private:
+  std::unique_ptr<Kernel> kernel_;
+  std::string implementation_;
+};
+
+KernelRegistry Watched(const KernelRegistry& kernels, const OpDef& def,
+                       const std::string& implementation, std::string& chosen) {
+  KernelRegistry watched;
+  for (const KernelDef& kernel : kernels.KernelsOf(def)) {
+    KernelDef copy = kernel;
+    copy.prepare = [&](const PrepareArgs& args) -> absl::StatusOr<std::unique_ptr<Kernel>> {
+      chosen = kernel.name;
+      PROA_ASSIGN_OR_RETURN(std::unique_ptr<Kernel> prepared, kernel.prepare(args));
+      return std::make_unique<Expecting>(std::move(prepared), implementation);
+    };
+    watched.Add(def, std::move(copy));
+  }
+  return watched;
+}
+
 }  // namespace
 
 void ForEachTarget(absl::FunctionRef<void()> body) {
@@ -59,12 +95,14 @@ void KernelChecker::operator()(const Op& op, const std::vector<TestOperand>& inp
   const absl::StatusOr<TensorLists> wanted =
       Evaluate(kernels_, op, lists, {.optional_outputs = options.optional_outputs});
   ASSERT_TRUE(wanted.ok()) << "in the reference: " << wanted.status();
+  std::string chosen;
+  const KernelRegistry watched = Watched(kernels_, op.def(), options.implementation, chosen);
   const auto compare = [&] {
     for (const int threads : {1, 3}) {
       SCOPED_TRACE(absl::StrCat(threads, " threads"));
       const EvaluateOptions tuned = {
           {Backend::kCpu}, threads, options.constant, options.optional_outputs};
-      ExpectNear(Evaluate(kernels_, op, lists, tuned), *wanted, options.tolerance);
+      ExpectNear(Evaluate(watched, op, lists, tuned), *wanted, options.tolerance);
     }
   };
   if (options.each_target) return ForEachTarget(compare);
@@ -74,15 +112,7 @@ void KernelChecker::operator()(const Op& op, const std::vector<TestOperand>& inp
 std::string KernelChecker::Chosen(const Op& op, const std::vector<TestOperand>& inputs,
                                   const CheckOptions& options) const {
   std::string chosen;
-  KernelRegistry watched;
-  for (const KernelDef& kernel : kernels_.KernelsOf(op.def())) {
-    KernelDef copy = kernel;
-    copy.prepare = [&](const PrepareArgs& args) {
-      chosen = kernel.name;
-      return kernel.prepare(args);
-    };
-    watched.Add(op.def(), std::move(copy));
-  }
+  const KernelRegistry watched = Watched(kernels_, op.def(), options.implementation, chosen);
   Ok(Evaluate(
       watched, op, ToLists(inputs),
       {{Backend::kCpu, Backend::kReference}, 1, options.constant, options.optional_outputs}));

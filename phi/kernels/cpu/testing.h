@@ -20,7 +20,8 @@ struct CheckOptions {
   double tolerance = 1e-5;     // As in TensorNear.
   std::vector<bool> constant;  // Which inputs the kernel is told are constants.
   bool optional_outputs = true;
-  bool each_target = true;  // False for a kernel that has no Highway code.
+  bool each_target = true;     // False for a kernel that has no Highway code.
+  std::string implementation;  // If given, what the bound kernel must call itself.
 };
 
 // A test of some kernels:

@@ -1,4 +1,4 @@
-load("//phi/ops:families.bzl", "FAMILIES")
+load("//phi/ops:families.bzl", "BASIC_FAMILIES")
 load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 
 package(default_visibility = ["//visibility:public"])
@@ -6,7 +6,10 @@ package(default_visibility = ["//visibility:public"])
 proa_cc_library(
     name = "reference",
     srcs = ["kernels.cc"],
-    deps = FAMILIES + [":declarations"],
+    deps = BASIC_FAMILIES + [
+        ":composite",
+        ":declarations",
+    ],
 )
 
 proa_cc_library(
@@ -557,6 +560,7 @@ proa_cc_library(
         "//phi/core:evaluate",
         "//phi/core:op_registry",
         "//phi/core:status",
+        "//phi/ops:blocks",
         "//phi/ops:composite",
         "//phi/ops:emitter",
     ],

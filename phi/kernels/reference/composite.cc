@@ -9,6 +9,7 @@
 #include "proa/phi/core/op_registry.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/kernels.h"
+#include "proa/phi/ops/blocks_rules.h"
 #include "proa/phi/ops/composite_rules.h"
 #include "proa/phi/ops/emitter.h"
 
@@ -102,9 +103,13 @@ void RegisterCompositeKernels(KernelRegistry& registry, Backend backend) {
   const auto parts =
       std::make_shared<Parts>(registry, RuleRegistry(), std::vector{backend, Backend::kReference});
   RegisterCompositeRules(parts->rules);
+  RegisterBlocksRules(parts->rules);
   OpRegistry ops;
   RegisterCompositeOps(ops);
+  RegisterBlocksOps(ops);
   for (const OpDef* def : ops.ops()) {
+    const auto is_tuned = [&](const KernelDef& kernel) { return kernel.key.backend == backend; };
+    if (std::ranges::any_of(registry.KernelsOf(*def), is_tuned)) continue;
     registry.Add(
         *def,
         {.key = {.backend = backend},

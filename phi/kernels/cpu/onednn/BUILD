@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
+load("//tools/build:cc.bzl", "proa_cc_library")
 
 proa_cc_library(
     name = "onednn",

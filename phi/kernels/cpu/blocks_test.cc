@@ -1,0 +1,160 @@
+#include <cmath>
+#include <limits>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "gtest/gtest.h"
+#include "proa/phi/core/evaluate.h"
+#include "proa/phi/kernels/cpu/attention.h"
+#include "proa/phi/kernels/cpu/conv.h"
+#include "proa/phi/kernels/cpu/separable.h"
+#include "proa/phi/kernels/cpu/testing.h"
+#include "proa/phi/kernels/cpu/upsampled.h"
+#include "proa/phi/ops/blocks_ops.h"
+#include "proa/phi/ops/fused_ops.h"
+#include "proa/phi/testing/tensors.h"
+
+namespace proa::phi::cpu {
+namespace {
+
+void RegisterOurs(KernelRegistry& registry) {
+  RegisterAttentionKernels(registry);
+  RegisterConvKernels(registry);
+  RegisterSeparableKernels(registry);
+  RegisterUpsampledKernels(registry);
+}
+
+class BlocksTest : public ::testing::Test {
+ protected:
+  int64_t Pick(int64_t low, int64_t high) {
+    return std::uniform_int_distribution(low, high)(bits_);
+  }
+  bool Coin() { return Pick(0, 1) == 1; }
+  Tensor Values(const Shape& shape) { return Random(shape, bits_()); }
+  // Scaled so that its sums stay near 1.
+  Tensor Filter(const Shape& shape) {
+    const double limit = 2 / std::sqrt(shape[1] * shape[2] * shape[3] + 1);
+    return Random(shape, bits_(), -limit, limit);
+  }
+  TestOperand MaybeBias(int64_t channels) { return Coin() ? Values({channels}) : TestOperand(); }
+
+  // With or without each pointwise stage, and with a residual.
+  void CheckSeparable(const Shape& image, int64_t wide, int64_t size,
+                      FusedSeparableConv2dAttrs attrs, const std::string& implementation) {
+    for (const int stages : {1, 2, 3}) {
+      const bool expand = (stages & 1) != 0;
+      const bool project = (stages & 2) != 0;
+      const int64_t outs = Pick(1, 20);
+      attrs.expand_epilogue = expand ? "clip $0 0 0.5" : "";
+      attrs.depthwise_epilogue = project ? "hardswish $0; affine $1 2 0.5" : "";
+      attrs.epilogue = "";
+      std::vector<TestOperand> inputs = {
+          Values({image[0], image[1], image[2], expand ? image[3] : wide}),
+          expand ? Filter({wide, image[3], 1, 1}) : TestOperand(),
+          expand ? MaybeBias(wide) : TestOperand(),
+          Filter({wide, 1, size, size}),
+          MaybeBias(wide),
+          project ? Filter({outs, wide, 1, 1}) : TestOperand(),
+          project ? MaybeBias(outs) : TestOperand(),
+          {}};
+      const Tensor plain = Ok(Evaluate(check_.kernels(), attrs, ToLists(inputs)))[0][0];
+      inputs.back() = Values({plain.shape().begin(), plain.shape().end()});
+      attrs.epilogue = Coin() ? "add $0 $1; relu $2" : "sigmoid $0; multiply $2 $1";
+      check_(attrs, inputs,
+             {.constant = {false, true, true, true, true, true, true},
+              .implementation = implementation});
+    }
+  }
+
+  const KernelChecker check_{RegisterOurs};
+  const CheckOptions winograd_{
+      .tolerance = 2e-5, .constant = {false, true, true}, .implementation = "winograd"};
+
+ private:
+  std::mt19937 bits_{11};
+};
+
+TEST_F(BlocksTest, WinogradWithPartialTilesAndVectors) {
+  for (int i = 0; i < 12; ++i) {
+    const int64_t ins = Pick(16, 40);
+    const int64_t outs = Pick(8, 70);
+    const Shape image = {Pick(1, 2), Pick(13, 22), Pick(13, 22), ins};
+    const FusedConv2dAttrs attrs{.paddings = {Pick(0, 2), Pick(0, 2), Pick(0, 2), Pick(0, 2)},
+                                 .data_format = "NHWC",
+                                 .epilogue = "add $0 $1; relu $2"};
+    const Shape result = {image[0], image[1] + attrs.paddings[0] + attrs.paddings[1] - 2,
+                          image[2] + attrs.paddings[2] + attrs.paddings[3] - 2, outs};
+    check_(attrs, {Values(image), Filter({outs, ins, 3, 3}), MaybeBias(outs), Values(result)},
+           winograd_);
+  }
+}
+
+TEST_F(BlocksTest, WinogradInManyBlocksAndWithALargeFilter) {
+  const FusedConv2dAttrs attrs{.paddings = {1, 1}, .data_format = "NHWC"};
+  check_(attrs, {Values({1, 70, 66, 16}), Filter({8, 16, 3, 3}), {}, {}}, winograd_);
+  check_(attrs, {Values({1, 14, 14, 72}), Filter({64, 72, 3, 3}), {}, {}}, winograd_);
+  check_(attrs, {Values({2, 40, 38, 64}), Filter({64, 64, 3, 3}), {}, {}}, winograd_);
+}
+
+TEST_F(BlocksTest, WinogradSpreadsNoInfinityOrNan) {
+  const FusedConv2dAttrs attrs{.paddings = {1, 1}, .data_format = "NHWC"};
+  for (const float odd :
+       {std::numeric_limits<float>::infinity(), std::numeric_limits<float>::quiet_NaN()}) {
+    const Tensor image = Values({1, 12, 12, 16});
+    image.values<float>()[Pick(0, image.numel() - 1)] = odd;
+    check_(attrs, {image, Filter({8, 16, 3, 3}), {}, {}}, winograd_);
+  }
+}
+
+TEST_F(BlocksTest, SeparableInStages) {
+  for (int i = 0; i < 12; ++i) {
+    FusedSeparableConv2dAttrs attrs{.strides = {Pick(1, 2), Pick(1, 3)},
+                                    .paddings = {Pick(0, 2), Pick(0, 2), Pick(0, 2), Pick(0, 2)},
+                                    .dilations = {Pick(1, 2), 1}};
+    if (i % 4 == 0) attrs.padding_algorithm = "SAME";
+    CheckSeparable({Pick(1, 2), Pick(9, 14), Pick(5, 20), Pick(1, 20)}, Pick(1, 40), Pick(2, 5),
+                   attrs, "stages");
+  }
+}
+
+TEST_F(BlocksTest, SeparableInBands) {
+  CheckSeparable({2, 47, 71, 3}, 67, 3, {.paddings = {1, 1}}, "bands");
+  CheckSeparable({3, 67, 99, 2}, 80, 3, {.strides = {2, 2}, .paddings = {0, 1, 2, 0}}, "bands");
+  CheckSeparable({5, 31, 120, 2}, 64, 2,
+                 {.strides = {3, 1}, .paddings = {6, 7, 0, 0}, .dilations = {2, 1}}, "bands");
+}
+
+TEST_F(BlocksTest, UpsampledElementwise) {
+  for (const int64_t factor : {2, 4}) {
+    for (const int64_t size : {1, 3, 20}) {
+      const int64_t channels = Pick(1, 40);
+      check_(FusedUpsampledElementwiseAttrs{{1, factor, 1}, "add $0 $1; multiply $3 $2"},
+             {{Values({2, size * factor, 3 * factor, channels}), Values({2, size, 3, channels}),
+               Values({channels})}});
+    }
+  }
+}
+
+TEST_F(BlocksTest, UpsampledConcat) {
+  check_(FusedUpsampledConcatAttrs{{8, 1, 2}},
+         {{Values({2, 3, 5, 24}), Values({2, 24, 40, 1}), Values({2, 12, 20, 37})}});
+}
+
+TEST_F(BlocksTest, AttentionWithEachKindOfMask) {
+  for (int i = 0; i < 20; ++i) {
+    const int64_t heads = Pick(1, 3);
+    const int64_t queries = Pick(1, 110);
+    const int64_t keys = Pick(1, 90);
+    const int64_t depth = Pick(1, 33);
+    const auto maybe = [&](int64_t size) { return Pick(0, 2) == 0 ? 1 : size; };
+    TestOperand mask;
+    if (i % 3 > 0) mask = Values({maybe(2), maybe(heads), maybe(queries), maybe(keys)});
+    check_(FusedAttentionAttrs{Coin() ? 1.0F : 0.3F},
+           {Values({2, queries, heads, depth}), Values({maybe(2), keys, maybe(heads), depth}),
+            Values({maybe(2), keys, maybe(heads), Pick(1, 70)}), mask});
+  }
+}
+
+}  // namespace
+}  // namespace proa::phi::cpu

@@ -1,0 +1,52 @@
+// Channels-last 3 x 3 convolution by Winograd's F(4 x 4, 3 x 3), which takes a quarter of the
+// multiplications: each tile of the image is transformed, multiplied by 36 transformed filters, and
+// transformed back.
+
+#ifndef PROA_PHI_KERNELS_CPU_WINOGRAD_H_
+#define PROA_PHI_KERNELS_CPU_WINOGRAD_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "proa/phi/core/tensor.h"
+#include "proa/phi/core/thread_pool.h"
+#include "proa/phi/kernels/cpu/gemm.h"
+#include "proa/phi/ops/window.h"
+
+namespace proa::phi::cpu {
+
+struct WinogradFilter {
+  // Whether it can be faster for a filter of [out, in, 3, 3], at a stride and a dilation of 1.
+  static bool Suits(const Tensor& filter);
+  // `bias` may be null.
+  static absl::StatusOr<WinogradFilter> Of(const Tensor& filter, const float* bias, Team& team);
+
+  Gemm gemm;
+  Tensor packed;  // The 36 matrices, the biases, and a pixel of zeros.
+};
+
+// For one geometry and one size of team. Immutable.
+class Winograd {
+ public:
+  // Whether the image fills enough tiles to repay reading a filter four times the size.
+  static bool Suits(const ConvGeometry& geometry);
+  Winograd(const WinogradFilter& filter, const ConvGeometry& geometry, int threads);
+
+  size_t scratch_bytes() const;
+  // False if a sum was not finite. The transforms spread that over its tile, so the caller must
+  // then compute the convolution another way.
+  bool Run(const float* input, const GemmOutput& out, float* scratch, Team& team) const;
+
+ private:
+  const WinogradFilter& filter_;
+  const ConvGeometry& geometry_;
+  int64_t tiles_;
+  int64_t block_;  // Tiles that are transformed together.
+  int tasks_;
+  bool shared_;  // Whether the tasks share each block, parting its 36 products among them.
+};
+
+}  // namespace proa::phi::cpu
+
+#endif  // PROA_PHI_KERNELS_CPU_WINOGRAD_H_

@@ -1,0 +1,52 @@
+#include "proa/phi/runtime/tensor_cache.h"
+
+#include <iterator>
+
+namespace proa::phi {
+namespace {
+
+// malloc recycles smaller blocks well enough by itself.
+constexpr size_t kSmallestKept = 32 << 10;
+// A block that is this many times too large is left for the tensor that it was made for.
+constexpr size_t kMaxExcess = 16;
+
+}  // namespace
+
+void* TensorCache::Allocate(size_t bytes) {
+  HostAllocator& host = *HostAllocator::Default();
+  if (bytes < kSmallestKept) return host.Allocate(bytes);
+  const std::scoped_lock lock(mutex_);
+  const auto fit = kept_.lower_bound(bytes);
+  if (fit != kept_.end() && fit->first / kMaxExcess <= bytes) {
+    const Blocks::node_type block = kept_.extract(fit);
+    kept_bytes_ -= block.key();
+    sizes_[block.mapped()] = block.key();
+    return block.mapped();
+  }
+  if (fit != kept_.begin()) Drop(std::prev(fit));
+  void* data = host.Allocate(bytes);
+  if (data != nullptr) sizes_[data] = bytes;
+  return data;
+}
+
+void TensorCache::Free(void* data, size_t bytes) {
+  if (bytes < kSmallestKept) return HostAllocator::Default()->Free(data, bytes);
+  const std::scoped_lock lock(mutex_);
+  const size_t size = sizes_.extract(data).mapped();
+  kept_.emplace(size, data);
+  kept_bytes_ += size;
+  while (kept_bytes_ > capacity_) Drop(std::prev(kept_.end()));
+}
+
+void TensorCache::Trim() {
+  const std::scoped_lock lock(mutex_);
+  while (!kept_.empty()) Drop(kept_.begin());
+}
+
+void TensorCache::Drop(Blocks::iterator block) {
+  HostAllocator::Default()->Free(block->second, block->first);
+  kept_bytes_ -= block->first;
+  kept_.erase(block);
+}
+
+}  // namespace proa::phi
