@@ -19,7 +19,7 @@ using ::testing::HasSubstr;
 using Inputs = std::vector<TestOperand>;
 
 // Both orders of the gradient, and the decomposition if there is one.
-void Check(const Op& op, const Inputs& inputs, GradientCheck options = {.orders = 2}) {
+void Check(const Op& op, const Inputs& inputs, const GradientCheck& options = {.orders = 2}) {
   std::string shapes;
   for (const TestOperand& input : inputs) {
     for (const Tensor& tensor : input.tensors) shapes += ToString(tensor.shape());

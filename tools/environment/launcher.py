@@ -91,7 +91,8 @@ def _write_settings(folder: Path, bazel: Path, build: Path) -> None:
 
     tools = f"{build}/bin/x86_64-conda-linux-gnu"
     compiler = {"CC": f"{build}/bin/gcc", "AR": f"{tools}-ar", "PATH": f"{build}/bin:/usr/bin:/bin"}
-    options = [f"--override_module={name}={folder / name}" for name in STAND_INS]
+    modules = [name for name in STAND_INS if name != "bazel_skylib"]  # No module asks for it.
+    options = [f"--override_module={name}={folder / name}" for name in modules]
     options += [f"--override_module=platforms={folder}/zip/platforms", "--lockfile_mode=off"]
     options += [f"--override_repository={n}={folder / n}" for n, f in STAND_INS.items() if f]
     options += [f"--repo_env={name}={value}" for name, value in compiler.items()]

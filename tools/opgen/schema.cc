@@ -60,7 +60,7 @@ YAML::Node Mapping(const YAML::Node& node) {
 }
 
 template <typename T>
-T Optional(const YAML::Node& node, T fallback) {
+T Optional(const YAML::Node& node, const T& fallback) {
   return node ? node.as<T>() : fallback;
 }
 

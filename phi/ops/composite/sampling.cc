@@ -84,8 +84,8 @@ Operand Reflect(const Operand& x, const Operand& span) {
 
 Operand InPixels(const GridSampleAttrs& attrs, const Operand& coordinate, const Operand& size) {
   const Operand last = size - 1;
-  const Operand at = attrs.align_corners ? (coordinate + 1) * (last * 0.5)
-                                         : ((coordinate + 1) * (size * 0.5)) - 0.5;
+  Operand at = attrs.align_corners ? (coordinate + 1) * (last * 0.5)
+                                   : ((coordinate + 1) * (size * 0.5)) - 0.5;
   if (attrs.padding_mode == "zeros") return at;
   if (attrs.padding_mode == "border") return Clamp(at, last);
   return Clamp(attrs.align_corners ? Reflect(at, last) : Reflect(at + 0.5, size) - 0.5, last);
