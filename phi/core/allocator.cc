@@ -75,8 +75,9 @@ void* CachingAllocator::Allocate(size_t bytes) {
     data = kept_.extract(kept).mapped();
     kept_bytes_ -= bytes;
   } else {
-    // When sizes keep changing, blocks that nobody wants again must not add up.
-    EvictDownTo(std::max(peak_bytes_, live_bytes_ + bytes) - live_bytes_);
+    // When sizes keep changing, blocks that nobody wants again must not add up. But a training
+    // step uses more sizes than are live at once, and would fault its pages in anew each time.
+    EvictDownTo(2 * std::max(peak_bytes_, live_bytes_ + bytes) - live_bytes_ - bytes);
     data = source_->Allocate(bytes);
     if (data == nullptr) {
       EvictDownTo(0);
