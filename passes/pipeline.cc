@@ -3,9 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "proa/passes/decompose/decompose.h"
+#include "proa/passes/decompose/has_kernel.h"
 #include "proa/passes/fuse/fuse.h"
 #include "proa/passes/layout/channels_last.h"
+#include "proa/passes/lower/flatten.h"
 #include "proa/passes/lower/lower.h"
+#include "proa/passes/lower/placement.h"
 #include "proa/passes/simplify/canonicalize.h"
 #include "proa/passes/simplify/cse.h"
 #include "proa/passes/simplify/dead_code.h"
@@ -19,7 +23,8 @@ namespace proa::passes {
 namespace {
 
 std::vector<Pass> Pipeline(int opt_level, const phi::KernelRegistry& kernels,
-                           absl::Span<const Pass> extra) {
+                           absl::Span<const Pass> extra, const phi::RuleRegistry* rules,
+                           phi::Device device) {
   std::vector<Pass> passes;
   const auto add = [&](absl::Span<const Pass> more) {
     passes.insert(passes.end(), more.begin(), more.end());
@@ -30,13 +35,36 @@ std::vector<Pass> Pipeline(int opt_level, const phi::KernelRegistry& kernels,
          EliminateDeadCode()});
   }
   add(extra);
+  // The blocks keep data in a CPU's caches, and a GPU has no kernels for them.
+  const bool on_cpu = device == phi::Device::kCpu;
+  if (opt_level >= 1 && !on_cpu && rules != nullptr) {
+    const auto lacks_kernel = [&kernels](const ir::Operation& operation) {
+      return !HasKernelOfItsOwn(operation, kernels, {phi::Backend::kCuda});
+    };
+    add({Decompose(*rules, {.only = lacks_kernel}), FoldShapes(), Canonicalize(),
+         FoldConstants(kernels), EliminateDeadCode()});
+  }
   if (opt_level >= 2) {
+    add({ExpandChannelOps(), FoldAffine()});
+    if (on_cpu) add({FuseAttention()});
     // The second round of epilogues takes chains that read a result twice, such as x * sigmoid(x).
-    add({ExpandChannelOps(), FoldAffine(), FuseAttention(), FuseEpilogues(), FuseElementwise(),
-         FuseEpilogues(), ChannelsLast(), Canonicalize(), FoldConstants(kernels),
-         EliminateCommonSubexpressions(), EliminateDeadCode(), FuseSeparable(), FuseUpsampling()});
+    add({FuseEpilogues(), FuseElementwise(), FuseEpilogues(), ChannelsLast(), Canonicalize(),
+         FoldConstants(kernels), EliminateCommonSubexpressions(), EliminateDeadCode()});
+    if (on_cpu) add({FuseSeparable(), FuseUpsampling()});
   }
   return passes;
+}
+
+absl::Status Optimize(ir::Program& program, const phi::KernelRegistry& kernels,
+                      const CompileOptions& options, phi::Device device) {
+  if (options.opt_level < 0 || options.opt_level > kMaxOptLevel) {
+    return Invalid("the optimization level must be 0 to ", kMaxOptLevel, ", but is ",
+                   options.opt_level);
+  }
+  return RunPasses(
+             Pipeline(options.opt_level, kernels, options.extra_passes, options.rules, device),
+             program, options.manager)
+      .status();
 }
 
 }  // namespace
@@ -50,22 +78,30 @@ std::vector<Pass> AllPasses(const phi::KernelRegistry& kernels) {
 }
 
 std::vector<Pass> InferencePipeline(int opt_level, const phi::KernelRegistry& kernels) {
-  return Pipeline(opt_level, kernels, {});
+  return Pipeline(opt_level, kernels, {}, nullptr, phi::Device::kCpu);
 }
 
 absl::StatusOr<std::shared_ptr<const phi::Plan>> CompileForInference(
     std::unique_ptr<ir::Program> program, const phi::KernelRegistry& kernels,
     const CompileOptions& options) {
-  if (options.opt_level < 0 || options.opt_level > kMaxOptLevel) {
-    return Invalid("the optimization level must be 0 to ", kMaxOptLevel, ", but is ",
-                   options.opt_level);
-  }
-  PROA_RETURN_IF_ERROR(RunPasses(Pipeline(options.opt_level, kernels, options.extra_passes),
-                                 *program, options.manager)
-                           .status());
-  LowerOptions lowering{.threads = options.threads};
+  PROA_RETURN_IF_ERROR(Optimize(*program, kernels, options,
+                                options.accelerator ? phi::Device::kGpu : phi::Device::kCpu));
+  LowerOptions lowering{.threads = options.threads, .accelerator = options.accelerator};
   if (options.opt_level == 0) lowering.backends = {phi::Backend::kReference};
   return Lower(std::move(program), kernels, lowering);
+}
+
+absl::StatusOr<std::vector<std::string>> OpsLeftOnCpu(std::unique_ptr<ir::Program> program,
+                                                      const phi::KernelRegistry& kernels,
+                                                      const CompileOptions& options) {
+  PROA_RETURN_IF_ERROR(Optimize(*program, kernels, options, phi::Device::kGpu));
+  PROA_ASSIGN_OR_RETURN(phi::Plan plan, Flatten(*program, /*segment_per_step=*/false));
+  PlaceOnGpu(plan, kernels, /*stays_on_gpu=*/false);
+  std::vector<std::string> ops;
+  ForEachStep(plan.main, [&](const phi::Step& step) {
+    if (step.is_fallback) ops.push_back(step.Describe());
+  });
+  return ops;
 }
 
 }  // namespace proa::passes

@@ -4,6 +4,7 @@
 #define PROA_PASSES_PIPELINE_H_
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -12,6 +13,11 @@
 #include "proa/passes/manager/pass_manager.h"
 #include "proa/phi/core/kernel_registry.h"
 #include "proa/phi/runtime/plan.h"
+
+// Its header needs exceptions, which a host may have switched off.
+namespace proa::phi {
+class RuleRegistry;
+}  // namespace proa::phi
 
 namespace proa::passes {
 
@@ -30,6 +36,9 @@ struct CompileOptions {
   // A host's own. They run after simplification and before fusion, at every level.
   std::vector<Pass> extra_passes;
   PassManagerOptions manager;
+  std::shared_ptr<const phi::Accelerator> accelerator;  // The GPU to run on, if any.
+  // If set, the ops that have no kernel on a GPU are decomposed.
+  const phi::RuleRegistry* rules = nullptr;
 };
 
 // Runs the inference pipeline and lowers. It takes the program so that each weight can be freed as
@@ -37,6 +46,12 @@ struct CompileOptions {
 absl::StatusOr<std::shared_ptr<const phi::Plan>> CompileForInference(
     std::unique_ptr<ir::Program> program, const phi::KernelRegistry& kernels,
     const CompileOptions& options = {});
+
+// The ops that would run on the CPU between copies, were the program compiled for a GPU. It needs
+// none.
+absl::StatusOr<std::vector<std::string>> OpsLeftOnCpu(std::unique_ptr<ir::Program> program,
+                                                      const phi::KernelRegistry& kernels,
+                                                      const CompileOptions& options = {});
 
 }  // namespace proa::passes
 

@@ -23,7 +23,8 @@ std::vector<Pass> TrainingPipeline(const phi::KernelRegistry& kernels,
 // Runs that pipeline and lowers. The plan lets each tensor go at its last use.
 absl::StatusOr<std::shared_ptr<const phi::Plan>> CompileForTraining(
     std::unique_ptr<ir::Program> program, const phi::KernelRegistry& kernels,
-    const phi::RuleRegistry& rules, int threads);
+    const phi::RuleRegistry& rules, int threads,
+    std::shared_ptr<const phi::Accelerator> accelerator = nullptr);
 
 }  // namespace proa::passes
 

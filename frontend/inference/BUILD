@@ -66,9 +66,13 @@ proa_cc_library(
         "//phi/core:kernel_registry",
         "//phi/core:status",
         "//phi/kernels/cpu",
+        "//phi/kernels/cuda",
+        "//phi/kernels/cuda:open",
         "//phi/kernels/reference",
         "//phi/kernels/reference:declarations",
+        "//phi/ops:register_rules",
         "//phi/runtime:executor",
+        "@abseil-cpp//absl/base:no_destructor",
         "@abseil-cpp//absl/status:statusor",
     ],
 )

@@ -1,6 +1,7 @@
 #include "proa/frontend/inference/config.h"
 
 #include <algorithm>
+#include <array>
 
 #include "absl/strings/str_cat.h"
 
@@ -29,8 +30,10 @@ std::string Config::Summary() const {
   line("model", buffers_ != nullptr ? "in memory" : model_.string());
   if (!parameters_.empty()) line("parameters", parameters_.string());
   line("device", Name(device_));
-  line("precision",
-       precision_ == PrecisionType::kFloat32 ? "float32" : "float32 (bfloat16 was asked for)");
+  constexpr std::array kOnGpu = {"float32", "int8", "tf32", "bfloat16", "tf32"};
+  const bool is_plain = precision() == PrecisionType::kFloat32;
+  line("precision", use_gpu() || is_plain ? kOnGpu.at(static_cast<size_t>(precision()))
+                                          : "float32 (bfloat16 was asked for)");
   line("opt level", opt_level_);
   line("threads", executor_.threads);
   line("binding cache bytes", executor_.binding_cache_bytes);

@@ -21,8 +21,8 @@
 
 namespace proa::inference {
 
-// With Paddle's numbers.
-enum class PrecisionType : uint8_t { kFloat32, kInt8, kHalf, kBfloat16 };
+// With Paddle's numbers, but for the last, which is proa's own.
+enum class PrecisionType : uint8_t { kFloat32, kInt8, kHalf, kBfloat16, kTf32 };
 
 // Which model to load, and how. A plain value: nothing is read or checked until a Predictor is made
 // from it, and it may make any number of them.
@@ -64,10 +64,13 @@ class Config {
   void SetBindingCacheBytes(size_t bytes) { executor_.binding_cache_bytes = bytes; }
   void SetTensorCacheBytes(size_t bytes) { executor_.tensor_cache_bytes = bytes; }
 
-  // There are no GPU kernels yet, so making a Predictor for one fails.
+  // Making a Predictor fails if there is no such GPU. Memory is taken as it is needed, whatever
+  // `memory_pool_mb` says. kHalf runs as TF32, which has as many digits; kInt8 is an error.
   void EnableUseGpu(uint64_t memory_pool_mb = 0, int device_id = 0,
                     PrecisionType precision = PrecisionType::kFloat32) {
     device_ = phi::Device::kGpu;
+    gpu_device_id_ = device_id;
+    gpu_precision_ = precision;
   }
   void DisableGpu() { device_ = phi::Device::kCpu; }
   // The CPU still computes in float32, and making a Predictor warns of that.
@@ -113,7 +116,8 @@ class Config {
   int cpu_math_library_num_threads() const { return executor_.threads; }
   const phi::ExecutorOptions& executor_options() const { return executor_; }
   bool use_gpu() const { return device_ == phi::Device::kGpu; }
-  PrecisionType precision() const { return precision_; }
+  int gpu_device_id() const { return gpu_device_id_; }
+  PrecisionType precision() const { return use_gpu() ? gpu_precision_ : precision_; }
   bool mkldnn_enabled() const { return onednn_; }
   bool ir_optim() const { return ir_optim_; }
   const Extensions& extensions() const { return extensions_; }
@@ -130,6 +134,8 @@ class Config {
   phi::ExecutorOptions executor_{.threads = phi::DefaultThreadCount()};
   phi::Device device_ = phi::Device::kCpu;
   PrecisionType precision_ = PrecisionType::kFloat32;
+  int gpu_device_id_ = 0;
+  PrecisionType gpu_precision_ = PrecisionType::kFloat32;
   bool onednn_ = true;
   bool ir_optim_ = true;
   Extensions extensions_;

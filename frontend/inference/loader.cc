@@ -5,20 +5,21 @@
 #include <system_error>
 #include <utility>
 
+#include "absl/base/no_destructor.h"
 #include "proa/frontend/formats/model.h"
 #include "proa/ir/ops/register.h"
 #include "proa/passes/pipeline.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cpu/kernels.h"
+#include "proa/phi/kernels/cuda/kernels.h"
+#include "proa/phi/kernels/cuda/open.h"
 #include "proa/phi/kernels/reference/kernels.h"
+#include "proa/phi/ops/register_rules.h"
 
 namespace proa::inference {
 namespace {
 
 absl::Status CheckSettings(const Config& config) {
-  if (config.use_gpu()) {
-    return absl::UnavailableError("a GPU was asked for, but this proa runs only on the CPU");
-  }
   if (config.opt_level() < 0 || config.opt_level() > passes::kMaxOptLevel) {
     return Invalid("the opt level must be from 0 to ", passes::kMaxOptLevel, ", but is ",
                    config.opt_level());
@@ -57,6 +58,39 @@ void Warn(const Config& config, std::string_view message) {
   }
 }
 
+absl::StatusOr<std::shared_ptr<const phi::Accelerator>> OpenDevice(const Config& config) {
+  using phi::cuda::Precision;
+  if (!config.use_gpu()) return nullptr;
+  if (config.precision() == PrecisionType::kInt8) return Unsupported("the GPU has no int8 kernels");
+  Precision precision = Precision::kTf32;
+  if (config.precision() == PrecisionType::kFloat32) precision = Precision::kFloat32;
+  if (config.precision() == PrecisionType::kBfloat16) precision = Precision::kBfloat16;
+  return phi::cuda::OpenGpu(config.gpu_device_id(), precision);
+}
+
+phi::KernelRegistry KernelsFor(const Config& config) {
+  phi::KernelRegistry kernels = StandardKernels();
+  if (config.use_gpu()) phi::cuda::RegisterKernels(kernels);
+  for (const auto& add : config.extensions().kernels) add(kernels);
+  return kernels;
+}
+
+const phi::RuleRegistry& Rules() {
+  static const absl::NoDestructor<phi::RuleRegistry> kRules([] {
+    phi::RuleRegistry rules;
+    phi::RegisterRules(rules);
+    return rules;
+  }());
+  return *kRules;
+}
+
+passes::CompileOptions OptionsFor(const Config& config) {
+  return {.opt_level = config.opt_level(),
+          .threads = config.executor_options().threads,
+          .extra_passes = config.extensions().passes,
+          .rules = config.use_gpu() ? &Rules() : nullptr};
+}
+
 }  // namespace
 
 phi::KernelRegistry StandardKernels() {
@@ -69,18 +103,23 @@ phi::KernelRegistry StandardKernels() {
 
 absl::StatusOr<std::shared_ptr<const phi::Executor>> Load(const Config& config) {
   PROA_RETURN_IF_ERROR(CheckSettings(config));
+  passes::CompileOptions options = OptionsFor(config);
+  PROA_ASSIGN_OR_RETURN(options.accelerator, OpenDevice(config));
   PROA_ASSIGN_OR_RETURN(std::unique_ptr<ir::Program> program, ReadProgram(config));
-  phi::KernelRegistry kernels = StandardKernels();
-  for (const auto& add : config.extensions().kernels) add(kernels);
-  const passes::CompileOptions options{.opt_level = config.opt_level(),
-                                       .threads = config.executor_options().threads,
-                                       .extra_passes = config.extensions().passes};
-  PROA_ASSIGN_OR_RETURN(std::shared_ptr<const phi::Plan> plan,
-                        passes::CompileForInference(std::move(program), kernels, options));
-  if (config.precision() == PrecisionType::kBfloat16) {
+  PROA_ASSIGN_OR_RETURN(
+      std::shared_ptr<const phi::Plan> plan,
+      passes::CompileForInference(std::move(program), KernelsFor(config), options));
+  if (!config.use_gpu() && config.precision() == PrecisionType::kBfloat16) {
     Warn(config, "bfloat16 was asked for, but the CPU runs this model in float32");
   }
   return std::make_shared<const phi::Executor>(std::move(plan), config.executor_options());
+}
+
+absl::StatusOr<std::vector<std::string>> OpsLeftOnCpu(Config config) {
+  config.EnableUseGpu();
+  PROA_RETURN_IF_ERROR(CheckSettings(config));
+  PROA_ASSIGN_OR_RETURN(std::unique_ptr<ir::Program> program, ReadProgram(config));
+  return passes::OpsLeftOnCpu(std::move(program), KernelsFor(config), OptionsFor(config));
 }
 
 }  // namespace proa::inference

@@ -4,6 +4,8 @@
 #define PROA_FRONTEND_INFERENCE_LOADER_H_
 
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "proa/frontend/inference/config.h"
@@ -17,6 +19,9 @@ phi::KernelRegistry StandardKernels();
 
 // Checks the settings, reads the model and compiles it.
 absl::StatusOr<std::shared_ptr<const phi::Executor>> Load(const Config& config);
+
+// The ops that would run on the CPU between copies, were the model loaded for a GPU. It needs none.
+absl::StatusOr<std::vector<std::string>> OpsLeftOnCpu(Config config);
 
 }  // namespace proa::inference
 

@@ -153,8 +153,8 @@ TEST(Config, PaddlesSwitchesChangeNoSetting) {
 
 TEST(Config, WhatCannotBeHonouredIsAnErrorOrAWarning) {
   Config config = InMemory();
-  config.EnableUseGpu();
-  EXPECT_THAT(ErrorOf(CreatePredictor(config)), HasSubstr("only on the CPU"));
+  config.EnableUseGpu(0, 99);
+  EXPECT_THAT(ErrorOf(CreatePredictor(config)), HasSubstr("can be used"));
   config.DisableGpu();
   config.SetOptLevel(3);
   EXPECT_THAT(ErrorOf(CreatePredictor(config)), HasSubstr("from 0 to 2, but is 3"));

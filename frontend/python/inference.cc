@@ -71,7 +71,8 @@ void BindEnums(nb::module_& module) {
       .value("Float32", PrecisionType::kFloat32)
       .value("Int8", PrecisionType::kInt8)
       .value("Half", PrecisionType::kHalf)
-      .value("Bfloat16", PrecisionType::kBfloat16);
+      .value("Bfloat16", PrecisionType::kBfloat16)
+      .value("Tf32", PrecisionType::kTf32);
 }
 
 using Buffer = std::variant<nb::bytes, std::string>;
@@ -118,6 +119,7 @@ void BindSettings(nb::class_<Config>& config) {
            "device_id"_a = 0, "precision_mode"_a = PrecisionType::kFloat32)
       .def("disable_gpu", &Config::DisableGpu)
       .def("use_gpu", &Config::use_gpu)
+      .def("gpu_device_id", &Config::gpu_device_id)
       .def("enable_mkldnn_bfloat16", &Config::EnableMkldnnBfloat16)
       .def("enable_onednn_bfloat16", &Config::EnableOnednnBfloat16)
       .def("summary", &Config::Summary);

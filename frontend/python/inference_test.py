@@ -160,10 +160,10 @@ def test_paddles_switches_change_no_setting():
     assert not config.mkldnn_enabled() and not config.ir_optim()
 
 
-def test_a_gpu_is_an_error_and_bfloat16_a_warning():
+def test_a_missing_gpu_is_an_error_and_bfloat16_a_warning():
     config = configure()
-    config.enable_use_gpu(100, 0, inference.Config.Precision.Half)
-    with pytest.raises(RuntimeError, match="only on the CPU"):
+    config.enable_use_gpu(100, 99, inference.Config.Precision.Half)
+    with pytest.raises(RuntimeError, match=r"no GPU.* can be used"):
         inference.create_predictor(config)
     config.disable_gpu()
     config.enable_mkldnn_bfloat16()

@@ -43,3 +43,15 @@ proa_cc_test(
         "//phi/testing:tensors",
     ],
 )
+
+proa_cc_library(
+    name = "has_kernel",
+    srcs = ["has_kernel.cc"],
+    hdrs = ["has_kernel.h"],
+    deps = [
+        "//ir/core:program",
+        "//ir/rewrite:match",
+        "//phi/core:kernel_registry",
+        "@abseil-cpp//absl/types:span",
+    ],
+)

@@ -8,7 +8,10 @@ proa_cc_library(
     hdrs = ["lower.h"],
     deps = [
         ":flatten",
+        ":placement",
+        ":selection",
         "//ir/core:program",
+        "//phi/core:accelerator",
         "//phi/core:kernel_registry",
         "//phi/core:status",
         "//phi/runtime:plan",
@@ -59,5 +62,43 @@ proa_cc_test(
         "//phi/runtime:executor",
         "//phi/testing:tensors",
         "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "placement",
+    srcs = ["placement.cc"],
+    hdrs = ["placement.h"],
+    deps = [
+        ":segments",
+        ":selection",
+        "//phi/core:accelerator",
+        "//phi/core:kernel_registry",
+        "//phi/ops:transfer",
+        "//phi/runtime:plan",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/container:flat_hash_set",
+    ],
+)
+
+proa_cc_test(
+    name = "placement_test",
+    deps = [
+        "//passes:pipeline",
+        "//passes/testing:harness",
+        "//phi/kernels/cuda",
+        "//phi/kernels/cuda/emulator",
+        "//phi/ops:register_rules",
+        "//phi/runtime:executor",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_library(
+    name = "selection",
+    hdrs = ["selection.h"],
+    deps = [
+        "//phi/core:kernel",
+        "//phi/runtime:plan",
     ],
 )

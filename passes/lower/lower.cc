@@ -6,6 +6,9 @@
 
 #include "absl/strings/str_join.h"
 #include "proa/passes/lower/flatten.h"
+#include "proa/passes/lower/placement.h"
+#include "proa/passes/lower/selection.h"
+#include "proa/phi/core/accelerator.h"
 #include "proa/phi/core/status.h"
 
 namespace proa::passes {
@@ -36,25 +39,15 @@ void Survey(phi::Routine& routine, std::vector<Step*>& steps, std::vector<int>& 
   }
 }
 
-std::vector<phi::StaticOperand> StaticOperands(const Plan& plan, absl::Span<const ValueId> ids) {
-  std::vector<phi::StaticOperand> operands;
-  operands.reserve(ids.size());
-  for (const ValueId id : ids)
-    operands.push_back({plan.values[id].meta, plan.values[id].constant, plan.values[id].used});
-  return operands;
-}
-
-absl::Status ChooseKernel(Step& step, Plan& plan, const phi::KernelRegistry& kernels,
+absl::Status ChooseKernel(Step& step, const Plan& plan, const phi::KernelRegistry& kernels,
                           absl::Span<const phi::Backend> backends, phi::Team& team) {
-  const std::vector<phi::StaticOperand> inputs = StaticOperands(plan, step.inputs);
-  const std::vector<phi::StaticOperand> outputs = StaticOperands(plan, step.outputs);
-  const phi::PrepareArgs args{
-      step.op, {step.input_arity, inputs.data()}, {step.output_arity, outputs.data()}, team};
+  const StepOperands operands(plan, step);
+  const phi::PrepareArgs args = operands.Args(team);
+  if (step.backend == phi::Backend::kCuda) backends = {&step.backend, 1};
   PROA_ASSIGN_OR_RETURN(const phi::KernelDef* kernel, kernels.Select(args, backends));
   PROA_ASSIGN_OR_RETURN(step.kernel, kernel->prepare(args));
   step.backend = kernel->key.backend;
   step.kernel_name = kernel->name;
-  for (const ValueId id : step.outputs) plan.values[id].device = DeviceOf(step.backend);
   return absl::OkStatus();
 }
 
@@ -67,6 +60,14 @@ void DropAbsorbed(const Step& step, Plan& plan, std::vector<int>& readers) {
   }
 }
 
+absl::Status UploadConstants(Plan& plan, phi::Stream& stream) {
+  for (phi::PlanValue& value : plan.values) {
+    if (!value.constant.defined() || value.device != phi::Device::kGpu) continue;
+    PROA_ASSIGN_OR_RETURN(value.constant, stream.CopyTo(value.device, value.constant));
+  }
+  return stream.Synchronize();
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Plan>> Lower(std::unique_ptr<ir::Program> program,
@@ -74,6 +75,13 @@ absl::StatusOr<std::shared_ptr<const Plan>> Lower(std::unique_ptr<ir::Program> p
                                                   const LowerOptions& options) {
   PROA_ASSIGN_OR_RETURN(Plan plan, Flatten(*program, options.segment_per_step));
   program.reset();
+  std::shared_ptr<phi::Stream> stream;
+  if (options.accelerator != nullptr) {
+    PlaceOnGpu(plan, kernels, options.stays_on_gpu);
+    plan.accelerator = options.accelerator;
+    PROA_ASSIGN_OR_RETURN(stream, options.accelerator->NewStream());
+  }
+  const phi::Stream::Scope scope(stream.get());
 
   std::vector<Step*> steps;
   std::vector<int> readers(plan.values.size());
@@ -98,6 +106,7 @@ absl::StatusOr<std::shared_ptr<const Plan>> Lower(std::unique_ptr<ir::Program> p
     return Unsupported(absl::StrJoin(
         missing, "; ", [](std::string* out, const auto& entry) { *out += entry.second; }));
   }
+  if (stream != nullptr) PROA_RETURN_IF_ERROR(UploadConstants(plan, *stream));
   return std::make_shared<const Plan>(std::move(plan));
 }
 

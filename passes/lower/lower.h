@@ -18,6 +18,9 @@ struct LowerOptions {
   // Makes each step a segment. A run then holds only the tensors that it has yet to read, its
   // inputs among them, and its arena only scratch space.
   bool segment_per_step = false;
+  // If set, the steps that can run on it do, and `backends` serve the others.
+  std::shared_ptr<const phi::Accelerator> accelerator;
+  bool stays_on_gpu = false;  // Whether the plan takes and gives its tensors there.
 };
 
 // The static build: picks and prepares a kernel for every op, inside control flow too, and runs

@@ -249,3 +249,17 @@ proa_cc_test(
     name = "thread_pool_test",
     deps = [":thread_pool"],
 )
+
+proa_cc_library(
+    name = "accelerator",
+    srcs = ["accelerator.cc"],
+    hdrs = ["accelerator.h"],
+    deps = [
+        ":allocator",
+        ":op",
+        ":status",
+        ":tensor",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)

@@ -446,3 +446,10 @@ proa_cc_test(
         "//phi/testing:tensors",
     ],
 )
+
+proa_op_library(
+    name = "transfer",
+    include_prefix = "proa",
+    namespace = "proa::phi",
+    yaml = "transfer.yaml",
+)

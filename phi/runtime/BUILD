@@ -68,6 +68,7 @@ proa_cc_library(
         "//phi/core:kernel",
         "//phi/core:shape_rule",
         "//phi/core:status",
+        "//phi/ops:transfer",
         "@abseil-cpp//absl/container:flat_hash_map",
         "@abseil-cpp//absl/container:inlined_vector",
         "@abseil-cpp//absl/status:statusor",
@@ -105,7 +106,9 @@ proa_cc_library(
         ":binding_cache",
         ":kernel_call",
         ":plan",
+        ":replays",
         ":schedule",
+        "//phi/core:accelerator",
         "//phi/core:allocator",
         "//phi/core:status",
         "//phi/core:thread_pool",
@@ -140,5 +143,18 @@ proa_cc_library(
     deps = [
         "//phi/core:allocator",
         "@abseil-cpp//absl/container:flat_hash_map",
+    ],
+)
+
+proa_cc_library(
+    name = "replays",
+    srcs = ["replays.cc"],
+    hdrs = ["replays.h"],
+    deps = [
+        ":binding",
+        "//phi/core:accelerator",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/types:span",
     ],
 )

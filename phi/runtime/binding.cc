@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -9,6 +10,7 @@
 #include "proa/phi/core/evaluate.h"
 #include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/transfer_ops.h"
 #include "proa/phi/runtime/arena.h"
 
 namespace proa::phi {
@@ -66,11 +68,8 @@ class Binder {
     for (int i = 0; i < std::ssize(segment.steps); ++i) {
       PROA_RETURN_IF_ERROR(Blame(plan_, segment.steps[i], BindStep(segment.steps[i], i)));
     }
-    binding_.arena_bytes = PlanArena(absl::MakeSpan(lifetimes_));
-    for (const auto& [buffer, lifetime] : lifetime_of_)
-      binding_.offsets[buffer] = lifetimes_[lifetime].offset;
-    for (Binding::Call& call : binding_.calls)
-      call.scratch_offset = lifetimes_[call.scratch_offset].offset;
+    PlaceInArenas();
+    CountRecordable();
     binding_.retained_bytes += sizeof(Binding) + (binding_.calls.size() * sizeof(Binding::Call)) +
                                (buffers_.locals.size() * (sizeof(Shape) + sizeof(TensorView))) +
                                (buffers_.buffers.size() * (sizeof(Tensor) + sizeof(size_t)));
@@ -91,10 +90,42 @@ class Binder {
     return views;
   }
 
-  size_t Need(size_t bytes, int first, int last) {
+  Device DeviceOfLocal(int local) const { return plan_.values[buffers_.locals[local].id].device; }
+  std::vector<Lifetime>& LifetimesOn(Device device) { return lifetimes_[static_cast<int>(device)]; }
+
+  size_t Need(Device device, size_t bytes, int first, int last) {
     total_bytes_ += bytes;
-    lifetimes_.push_back({bytes, first, last});
-    return lifetimes_.size() - 1;
+    LifetimesOn(device).push_back({bytes, first, last});
+    return LifetimesOn(device).size() - 1;
+  }
+
+  void PlaceInArenas() {
+    for (size_t i = 0; i < lifetimes_.size(); ++i)
+      binding_.arena_bytes[i] = PlanArena(absl::MakeSpan(lifetimes_[i]));
+    for (const auto& [buffer, lifetime] : lifetime_of_) {
+      const Device device = DeviceOfLocal(buffers_.buffers[buffer].local);
+      binding_.offsets[buffer] = LifetimesOn(device)[lifetime].offset;
+    }
+    for (Binding::Call& call : binding_.calls)
+      call.scratch_offset = LifetimesOn(DeviceOf(call.step->backend))[call.scratch_offset].offset;
+  }
+
+  // A kernel reads its operands on the host when it is queued, so a replay would not see new ones.
+  bool IsRecordable(const Binding::Call& call) const {
+    const Step& step = *call.step;
+    if (step.backend != Backend::kCuda || step.op.def().has(Trait::kEffect) ||
+        step.op.is<MemcpyH2dAttrs>() || step.op.is<MemcpyD2hAttrs>()) {
+      return false;
+    }
+    return std::ranges::all_of(call.operands, [&](int local) {
+      return DeviceOfLocal(local) == Device::kGpu || known_[local] != nullptr;
+    });
+  }
+
+  void CountRecordable() {
+    int following = 0;
+    for (Binding::Call& call : std::views::reverse(binding_.calls))
+      following = call.recordable = IsRecordable(call) ? following + 1 : 0;
   }
 
   // Whether an elementwise step's output can take the place of its first input. Only shapes can
@@ -129,10 +160,10 @@ class Binder {
       if (buffer.kind != Kind::kArena || buffer.local != outputs[i]) continue;
       if (i == 0 && CanOverwrite(step, operands, position)) {
         const size_t taken = lifetime_of_.at(buffers_.locals[operands[0]].buffer);
-        lifetimes_[taken].last = buffer.last_step;
+        LifetimesOn(DeviceOfLocal(outputs[i]))[taken].last = buffer.last_step;
         lifetime_of_[index] = taken;
       } else {
-        lifetime_of_[index] = Need(bytes, position, buffer.last_step);
+        lifetime_of_[index] = Need(DeviceOfLocal(outputs[i]), bytes, position, buffer.last_step);
       }
     }
     if (total_bytes_ > kMaxArenaBytes) return absl::ResourceExhaustedError("out of memory");
@@ -143,7 +174,8 @@ class Binder {
                                                           {step.output_arity, output_views.data()},
                                                           team_}));
     // Until the arena is planned, the offset is the number of its lifetime.
-    const size_t scratch_offset = Need(kernel->scratch_bytes(), position, position);
+    const size_t scratch_offset =
+        Need(DeviceOf(step.backend), kernel->scratch_bytes(), position, position);
     binding_.retained_bytes += kernel->retained_bytes();
     binding_.calls.push_back({&step, operands, std::move(kernel), scratch_offset});
     return absl::OkStatus();
@@ -167,8 +199,8 @@ class Binder {
   Team& team_;
   Binding& binding_;
   std::vector<void*> known_;  // By local: the data, if the binding's key settles it.
-  std::vector<Lifetime> lifetimes_;
-  absl::flat_hash_map<int, size_t> lifetime_of_;  // By buffer.
+  std::array<std::vector<Lifetime>, 2> lifetimes_;  // By Device.
+  absl::flat_hash_map<int, size_t> lifetime_of_;    // By buffer.
   size_t total_bytes_ = 0;
 };
 

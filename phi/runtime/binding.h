@@ -3,6 +3,7 @@
 #ifndef PROA_PHI_RUNTIME_BINDING_H_
 #define PROA_PHI_RUNTIME_BINDING_H_
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <vector>
@@ -22,6 +23,8 @@ struct Binding {
     absl::Span<const int> operands;  // Locals.
     std::shared_ptr<const BoundKernel> kernel;
     size_t scratch_offset = 0;
+    // How many calls from this one on only queue work on the GPU that the binding settles.
+    int recordable = 0;
   };
 
   std::vector<Shape> shapes;      // By local.
@@ -29,7 +32,7 @@ struct Binding {
   std::vector<Tensor> tensors;    // By buffer: those of kind kBound.
   std::vector<size_t> offsets;    // By buffer: those of kind kArena.
   std::vector<Call> calls;
-  size_t arena_bytes = 0;
+  std::array<size_t, 2> arena_bytes{};  // By Device.
   size_t retained_bytes = 0;
 };
 

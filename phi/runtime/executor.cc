@@ -44,6 +44,7 @@ struct Executor::Shared {
         tensor_cache(std::make_shared<TensorCache>(options.tensor_cache_bytes)),
         allocator(options.allocator != nullptr ? options.allocator : tensor_cache),
         arena_source(options.allocator),
+        stream(options.stream),
         bindings(options.binding_cache_bytes) {}
 
   Workspace TakeWorkspace() {
@@ -57,18 +58,39 @@ struct Executor::Shared {
     return workspace;
   }
 
-  absl::StatusOr<std::vector<Tensor>> Run(std::vector<Tensor> values,
-                                          std::vector<KernelCall>* profile) {
-    // A run that fails takes its workspace with it, along with whatever it had half made.
-    Workspace workspace = TakeWorkspace();
+  absl::Status RunIn(Workspace& workspace, std::vector<Tensor>& values,
+                     std::vector<KernelCall>* profile) {
+    const Stream::Scope scope(workspace.stream.get());
+    const auto copy = [&](const Tensor& tensor, Device device) -> absl::StatusOr<Tensor> {
+      if (workspace.stream != nullptr) return workspace.stream->CopyTo(device, tensor, allocator);
+      if (tensor.device() != device) return Invalid("an input is on a GPU, but the model is not");
+      return Tensor::CopyOf(tensor.view(), allocator);
+    };
+    for (size_t i = 0; i < values.size(); ++i) {
+      const Device device = plan->values[plan->main.arguments[i]].device;
+      if (values[i].device() == device) continue;
+      PROA_ASSIGN_OR_RETURN(values[i], copy(values[i], device));
+    }
     Team team(threads);
     PROA_RETURN_IF_ERROR(
         Interpreter(*plan, bindings, allocator, workspace, team, profile).Run(schedule, values));
     for (Tensor& output : values) {
       if (output.unique()) continue;
-      PROA_ASSIGN_OR_RETURN(output, Tensor::CopyOf(output.view(), allocator));
+      PROA_ASSIGN_OR_RETURN(output, copy(output, output.device()));
     }
-    if (arena_source != nullptr) workspace.arena.reset();
+    return workspace.stream == stream ? absl::OkStatus() : workspace.stream->Synchronize();
+  }
+
+  absl::StatusOr<std::vector<Tensor>> Run(std::vector<Tensor> values,
+                                          std::vector<KernelCall>* profile) {
+    // A run that fails takes its workspace with it, along with whatever it had half made.
+    Workspace workspace = TakeWorkspace();
+    if (workspace.stream == nullptr) workspace.stream = stream;
+    if (workspace.stream == nullptr && plan->accelerator != nullptr) {
+      PROA_ASSIGN_OR_RETURN(workspace.stream, plan->accelerator->NewStream());
+    }
+    PROA_RETURN_IF_ERROR(RunIn(workspace, values, profile));
+    if (arena_source != nullptr) workspace.arenas = {};
     const std::scoped_lock lock(mutex);
     idle.push_back(std::move(workspace));
     return values;
@@ -80,6 +102,7 @@ struct Executor::Shared {
   const std::shared_ptr<TensorCache> tensor_cache;
   const std::shared_ptr<Allocator> allocator;     // The same, unless one was given.
   const std::shared_ptr<Allocator> arena_source;  // Null unless one was given.
+  const std::shared_ptr<Stream> stream;           // Likewise.
   BindingCache bindings;
   std::mutex mutex;
   std::vector<Workspace> idle;
@@ -123,7 +146,8 @@ ExecutorStats Executor::stats() const {
   ExecutorStats stats{shared_->bindings.insertions(), shared_->bindings.bytes()};
   const std::scoped_lock lock(shared_->mutex);
   for (const Workspace& workspace : shared_->idle) {
-    stats.arena_bytes += workspace.arena == nullptr ? 0 : workspace.arena->bytes();
+    for (const std::shared_ptr<Storage>& arena : workspace.arenas)
+      stats.arena_bytes += arena == nullptr ? 0 : arena->bytes();
   }
   return stats;
 }

@@ -15,6 +15,8 @@
 
 namespace proa::phi {
 
+class Stream;
+
 struct ExecutorOptions {
   int threads = 1;
   // The bound on what is kept for shapes seen before: offsets, bound kernels and their code.
@@ -23,6 +25,9 @@ struct ExecutorOptions {
   size_t tensor_cache_bytes = size_t{64} << 20;
   // If set, outputs and arenas come from it, and no arena is kept between runs.
   std::shared_ptr<Allocator> allocator;
+  // If set, a plan for a GPU is queued on it, and a run does not wait for outputs that stay there.
+  // Otherwise each concurrent run has a stream of its own.
+  std::shared_ptr<Stream> stream;
 };
 
 struct ExecutorStats {

@@ -96,8 +96,7 @@ absl::Status Interpreter::RunSegment(const Segment& segment, const SegmentBuffer
   PROA_ASSIGN_OR_RETURN(const std::shared_ptr<const Binding> binding,
                         FindBinding(segment, buffers));
   PROA_RETURN_IF_ERROR(PlaceBuffers(buffers, *binding));
-  for (const Binding::Call& call : binding->calls)
-    PROA_RETURN_IF_ERROR(Call(call, buffers, *binding));
+  PROA_RETURN_IF_ERROR(CallAll(buffers, binding));
   for (const int local : buffers.exports) {
     const auto [id, buffer] = buffers.locals[local];
     const TensorView& view = binding->views[local];
@@ -133,27 +132,65 @@ absl::StatusOr<std::shared_ptr<const Binding>> Interpreter::FindBinding(
 }
 
 absl::Status Interpreter::PlaceBuffers(const SegmentBuffers& buffers, const Binding& binding) {
-  std::shared_ptr<Storage>& arena = workspace_.arena;
-  if (arena == nullptr || arena->bytes() < binding.arena_bytes) {
+  for (const Device device : {Device::kCpu, Device::kGpu}) {
+    std::shared_ptr<Storage>& arena = workspace_.arenas[static_cast<int>(device)];
+    const size_t bytes = binding.arena_bytes[static_cast<int>(device)];
+    if (arena != nullptr ? bytes <= arena->bytes()
+                         : device == Device::kGpu && workspace_.stream == nullptr)
+      continue;
     arena.reset();
-    PROA_ASSIGN_OR_RETURN(arena, Storage::Allocate(workspace_.arena_source, binding.arena_bytes));
+    PROA_ASSIGN_OR_RETURN(arena,
+                          Storage::Allocate(device == Device::kCpu ? workspace_.arena_source
+                                                                   : workspace_.stream->allocator(),
+                                            bytes));
   }
   workspace_.addresses.resize(buffers.buffers.size());
   workspace_.heap.resize(buffers.buffers.size());
   for (int i = 0; i < std::ssize(buffers.buffers); ++i) {
     const Buffer& buffer = buffers.buffers[i];
+    const Device device = plan_.values[buffers.locals[buffer.local].id].device;
     if (buffer.kind == Kind::kArena) {
-      workspace_.addresses[i] = arena->data() + binding.offsets[i];
+      workspace_.addresses[i] = ArenaOn(device) + binding.offsets[i];
       continue;
     }
     if (buffer.donor >= 0 && Get(buffer.donor).unique()) {
       workspace_.heap[i] = Get(buffer.donor).storage();
     } else if (buffer.kind == Kind::kHeap) {
-      PROA_ASSIGN_OR_RETURN(workspace_.heap[i],
-                            Storage::Allocate(allocator_, binding.views[buffer.local].bytes()));
+      PROA_ASSIGN_OR_RETURN(
+          workspace_.heap[i],
+          Storage::Allocate(device == Device::kCpu ? allocator_ : workspace_.stream->allocator(),
+                            binding.views[buffer.local].bytes()));
     }
     const std::shared_ptr<Storage>& storage = StorageOf(i, buffers, binding);
     workspace_.addresses[i] = storage == nullptr ? nullptr : storage->data();
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Interpreter::CallAll(const SegmentBuffers& buffers,
+                                  const std::shared_ptr<const Binding>& binding) {
+  for (absl::Span<const Binding::Call> left = binding->calls; !left.empty();) {
+    const int count = profile_ == nullptr ? std::max(left[0].recordable, 1) : 1;
+    const auto queue = [&] {
+      absl::Status status;
+      for (int i = 0; i < count && status.ok(); ++i) status = Call(left[i], buffers, *binding);
+      return status;
+    };
+    if (count == 1) {
+      PROA_RETURN_IF_ERROR(queue());
+    } else {
+      std::vector<std::byte*>& addresses = workspace_.gpu_addresses;
+      addresses = {ArenaOn(Device::kGpu)};
+      for (size_t i = 0; i < buffers.buffers.size(); ++i) {
+        const Buffer& buffer = buffers.buffers[i];
+        if ((buffer.kind == Kind::kInput || buffer.kind == Kind::kHeap) &&
+            plan_.values[buffers.locals[buffer.local].id].device == Device::kGpu) {
+          addresses.push_back(workspace_.addresses[i]);
+        }
+      }
+      PROA_RETURN_IF_ERROR(workspace_.replays.Run(binding, left[0], addresses, queue));
+    }
+    left.remove_prefix(count);
   }
   return absl::OkStatus();
 }
@@ -168,13 +205,14 @@ absl::Status Interpreter::Call(const Binding::Call& call, const SegmentBuffers& 
         workspace_.addresses[buffers.locals[local].buffer];
   }
   const Clock::time_point start = profile_ == nullptr ? Clock::time_point() : Clock::now();
-  const absl::Status status =
-      call.kernel->Run({{{step.input_arity, views.data()},
-                         {step.output_arity, views.data() + step.inputs.size()},
-                         team_},
-                        workspace_.arena->data() + call.scratch_offset});
-  if (profile_ != nullptr)
+  absl::Status status = call.kernel->Run({{{step.input_arity, views.data()},
+                                           {step.output_arity, views.data() + step.inputs.size()},
+                                           team_},
+                                          ArenaOn(DeviceOf(step.backend)) + call.scratch_offset});
+  if (profile_ != nullptr) {
+    if (step.backend == Backend::kCuda) status.Update(workspace_.stream->Synchronize());
     profile_->push_back(Record(step, call.kernel->implementation(), views, start));
+  }
   return status.ok() ? status : Blame(plan_, step, status);
 }
 
@@ -184,6 +222,10 @@ const std::shared_ptr<Storage>& Interpreter::StorageOf(int buffer, const Segment
   if (info.kind == Kind::kInput || info.kind == Kind::kConstant)
     return Get(buffers.locals[info.local].id).storage();
   return info.kind == Kind::kBound ? binding.tensors[buffer].storage() : workspace_.heap[buffer];
+}
+
+std::byte* Interpreter::ArenaOn(Device device) const {
+  return workspace_.arenas[static_cast<int>(device)]->data();
 }
 
 const Tensor& Interpreter::Get(ValueId id) const {

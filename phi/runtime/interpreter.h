@@ -3,17 +3,20 @@
 #ifndef PROA_PHI_RUNTIME_INTERPRETER_H_
 #define PROA_PHI_RUNTIME_INTERPRETER_H_
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "proa/phi/core/accelerator.h"
 #include "proa/phi/core/allocator.h"
 #include "proa/phi/core/thread_pool.h"
 #include "proa/phi/runtime/binding_cache.h"
 #include "proa/phi/runtime/kernel_call.h"
 #include "proa/phi/runtime/plan.h"
+#include "proa/phi/runtime/replays.h"
 #include "proa/phi/runtime/schedule.h"
 
 namespace proa::phi {
@@ -21,13 +24,16 @@ namespace proa::phi {
 // A run's own memory, which the next run reuses. Nothing in the arena outlives a segment, so all
 // segments share it.
 struct Workspace {
-  std::shared_ptr<Allocator> arena_source;
-  std::shared_ptr<Storage> arena;
-  std::vector<Tensor> tensors;  // By ValueId: what passes between instructions.
+  std::shared_ptr<Stream> stream;                  // Null unless the plan uses a GPU.
+  std::shared_ptr<Allocator> arena_source;         // On the host.
+  std::array<std::shared_ptr<Storage>, 2> arenas;  // By Device.
+  std::vector<Tensor> tensors;                     // By ValueId: what passes between instructions.
   std::string key;
   std::vector<std::byte*> addresses;           // By buffer.
   std::vector<std::shared_ptr<Storage>> heap;  // By buffer.
   std::vector<TensorView> views;
+  std::vector<std::byte*> gpu_addresses;
+  Replays replays;
 };
 
 class Interpreter {
@@ -54,11 +60,14 @@ class Interpreter {
   absl::StatusOr<std::shared_ptr<const Binding>> FindBinding(const Segment& segment,
                                                              const SegmentBuffers& buffers);
   absl::Status PlaceBuffers(const SegmentBuffers& buffers, const Binding& binding);
+  absl::Status CallAll(const SegmentBuffers& buffers,
+                       const std::shared_ptr<const Binding>& binding);
   absl::Status Call(const Binding::Call& call, const SegmentBuffers& buffers,
                     const Binding& binding);
   const std::shared_ptr<Storage>& StorageOf(int buffer, const SegmentBuffers& buffers,
                                             const Binding& binding) const;
 
+  std::byte* ArenaOn(Device device) const;
   const Tensor& Get(ValueId id) const;
   void Set(absl::Span<const ValueId> ids, std::vector<Tensor>& values);
   void Release(absl::Span<const ValueId> ids);

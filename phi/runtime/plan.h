@@ -20,6 +20,8 @@
 
 namespace proa::phi {
 
+class Accelerator;
+
 // An index into Plan::values.
 using ValueId = int32_t;
 
@@ -46,6 +48,8 @@ struct Step {
   std::vector<ValueId> outputs;
   // Shape arithmetic: it runs when its segment is bound, and its outputs are kept with the binding.
   bool at_binding = false;
+  // It was left on the CPU because the GPU has no kernel for it.
+  bool is_fallback = false;
 
   Backend backend = Backend::kReference;
   std::string_view kernel_name;
@@ -87,6 +91,7 @@ struct Instruction {
 };
 
 struct Plan {
+  std::shared_ptr<const Accelerator> accelerator;  // Null if all runs on the CPU.
   std::vector<PlanValue> values;
   Routine main;
   std::vector<std::string> input_names;   // Of main's arguments.

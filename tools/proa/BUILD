@@ -66,6 +66,7 @@ proa_cc_library(
     deps = [
         ":report",
         "//frontend/formats:model",
+        "//frontend/inference:loader",
         "//ir/ops:register",
         "//phi/core:status",
         "@abseil-cpp//absl/status:status",

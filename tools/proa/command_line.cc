@@ -51,6 +51,10 @@ CLI::Option* AddOptLevel(CLI::App& command, int& level) {
       ->default_val(passes::kMaxOptLevel);
 }
 
+void AddDevice(CLI::App& command, std::string& device, const std::string& help) {
+  command.add_option("--device", device, help)->type_name("cpu|gpu")->check(OneOf({"cpu", "gpu"}));
+}
+
 void AddSession(CLI::App& command, SessionOptions& options) {
   AddModel(command, options.model)->required();
   command.add_option("--input", options.inputs, "One input of the model; repeat it for each")
@@ -61,12 +65,12 @@ void AddSession(CLI::App& command, SessionOptions& options) {
       ->type_name("N")
       ->check(Between(1, phi::kMaxThreads))
       ->default_val(phi::DefaultThreadCount());
-  command.add_option("--device", options.device, "Only the CPU is supported so far")
-      ->type_name("cpu|gpu")
-      ->check(OneOf({"cpu", "gpu"}));
-  command.add_option("--precision", options.precision, "The CPU runs bf16 in f32, with a warning")
-      ->type_name("f32|bf16")
-      ->check(OneOf({"f32", "bf16"}));
+  AddDevice(command, options.device, "The GPU needs a build with --config=cuda");
+  command
+      .add_option("--precision", options.precision,
+                  "Of a GPU's products. The CPU runs bf16 in f32, with a warning")
+      ->type_name("f32|tf32|bf16")
+      ->check(OneOf({"f32", "tf32", "bf16"}));
 }
 
 CLI::App* AddRun(CLI::App& app, RunOptions& options) {
@@ -85,6 +89,7 @@ CLI::App* AddInspect(CLI::App& app, InspectOptions& options) {
       "inspect", "Show a model's inputs, outputs, parameters, ops, and what is unsupported");
   AddModel(*command, options.model)->required();
   command->add_flag("--parameters", options.parameters, "List every parameter");
+  AddDevice(*command, options.device, "With gpu, list the ops that would stay on the CPU");
   return command->footer(R"(Example:
   proa inspect det/inference.pdmodel)");
 }

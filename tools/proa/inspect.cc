@@ -10,6 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "proa/frontend/formats/model.h"
+#include "proa/frontend/inference/loader.h"
 #include "proa/ir/ops/register.h"
 #include "proa/phi/core/status.h"
 #include "proa/tools/proa/report.h"
@@ -69,6 +70,10 @@ absl::Status Inspect(const InspectOptions& options) {
   PrintOps(summary);
   const auto& missing = summary.unsupported_ops;
   std::cout << "unsupported: " << (missing.empty() ? "none" : absl::StrJoin(missing, ", ")) << "\n";
+  if (options.device != "gpu" || !missing.empty()) return absl::OkStatus();
+  PROA_ASSIGN_OR_RETURN(const auto left, inference::OpsLeftOnCpu(inference::Config(options.model)));
+  std::cout << "left on the CPU:" << (left.empty() ? " none" : "") << "\n";
+  for (const std::string& op : left) std::cout << "  " << op << "\n";
   return absl::OkStatus();
 }
 

@@ -10,6 +10,7 @@ namespace proa::cli {
 struct InspectOptions {
   std::string model;
   bool parameters = false;  // List each, and not only their total.
+  std::string device = "cpu";
 };
 
 // `proa inspect`. A model with unsupported ops is no error.

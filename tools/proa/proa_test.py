@@ -102,7 +102,7 @@ OWN_INPUTS = "inputs are x (float32 [?,3]), b (float32 [8])"
         ("run net.pir --threads 0", ["--threads"]),
         ("run net.pir --threads many", ["--threads", "many"]),
         ("run net.pir --device tpu", ["tpu"]),
-        ("run net.pir --device gpu", ["only on the CPU"]),
+        ("run net.pir --precision tf32", ["needs --device gpu"]),
         ("run net.pir --input x=x.npy", ["missing --input b=", OWN_INPUTS]),
         ("run net.pir --input z=x.npy", ["'z'", OWN_INPUTS]),
         ("run net.pir --input x.npy", ["NAME=FILE.npy", OWN_INPUTS]),
@@ -235,6 +235,14 @@ def test_bench_guesses_no_dim_but_the_batch():
     assert "x float32 [1,3]" in proa("bench", "net.pir", "--runs", "1").stdout
     Path("open.pir").write_text('%x = data(name="x") : f32[?,?]\nfetch(%x, name="x")')
     assert "--shape x=" in refusal("bench", "open.pir")
+
+
+def test_inspect_lists_what_a_gpu_would_leave_to_the_cpu():
+    assert "left on the CPU: none" in proa("inspect", "net.pir", "--device", "gpu").stdout
+    Path("odd.pir").write_text('%x = data(name="x") : f32[?] %y = atan(%x) fetch(%y, name="y")')
+    assert (
+        "left on the CPU:\n  atan (line 1" in proa("inspect", "odd.pir", "--device", "gpu").stdout
+    )
 
 
 def test_help_and_version():

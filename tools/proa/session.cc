@@ -15,7 +15,15 @@ absl::StatusOr<std::shared_ptr<const phi::Executor>> LoadExecutor(const SessionO
   inference::Config config(options.model);
   config.SetOptLevel(options.opt_level);
   config.SetThreads(options.threads);
-  if (options.device == "gpu") config.EnableUseGpu();
+  using inference::PrecisionType;
+  if (options.device == "gpu") {
+    config.EnableUseGpu(0, 0,
+                        options.precision == "bf16"   ? PrecisionType::kBfloat16
+                        : options.precision == "tf32" ? PrecisionType::kTf32
+                                                      : PrecisionType::kFloat32);
+  } else if (options.precision == "tf32") {
+    return Invalid("--precision tf32 needs --device gpu");
+  }
   if (options.precision == "bf16") config.EnableOnednnBfloat16();
   return inference::Load(config);
 }

@@ -297,41 +297,10 @@ proa_cc_library(
         ":tile_epilogue",
         "//phi/core:kernel",
         "//phi/core:status",
+        "//phi/kernels/common:fusion",
         "//phi/ops:chain",
         "//phi/ops:fused",
         "@abseil-cpp//absl/container:inlined_vector",
-        "@abseil-cpp//absl/status:statusor",
-    ],
-)
-
-proa_cc_library(
-    name = "conv_op",
-    srcs = ["conv_op.cc"],
-    hdrs = ["conv_op.h"],
-    deps = [
-        ":epilogue",
-        "//phi/core:kernel",
-        "//phi/core:kernel_registry",
-        "//phi/core:status",
-        "//phi/ops:conv",
-        "//phi/ops:fused",
-        "//phi/ops:window",
-        "@abseil-cpp//absl/status:statusor",
-    ],
-)
-
-proa_cc_library(
-    name = "matmul_op",
-    srcs = ["matmul_op.cc"],
-    hdrs = ["matmul_op.h"],
-    deps = [
-        ":epilogue",
-        "//phi/core:kernel",
-        "//phi/core:kernel_registry",
-        "//phi/core:status",
-        "//phi/ops:fused",
-        "//phi/ops:linalg",
-        "//phi/ops:matmul_dims",
         "@abseil-cpp//absl/status:statusor",
     ],
 )
@@ -341,7 +310,6 @@ proa_cc_library(
     srcs = ["conv.cc"],
     hdrs = ["conv.h"],
     deps = [
-        ":conv_op",
         ":depthwise",
         ":epilogue",
         ":gemm",
@@ -350,6 +318,7 @@ proa_cc_library(
         ":winograd",
         "//phi/core:kernel_registry",
         "//phi/core:status",
+        "//phi/kernels/common:conv_op",
         "//phi/ops:conv",
     ],
 )
@@ -362,10 +331,10 @@ proa_cc_library(
         ":epilogue",
         ":gemm",
         ":grain",
-        ":matmul_op",
         ":transpose",
         "//phi/core:kernel_registry",
         "//phi/core:status",
+        "//phi/kernels/common:matmul_op",
     ],
 )
 
@@ -491,7 +460,6 @@ proa_cc_library(
     srcs = ["fed_conv.cc"],
     hdrs = ["fed_conv.h"],
     deps = [
-        ":conv_op",
         ":epilogue",
         ":planar_conv",
         ":shaped_kernel",
@@ -499,6 +467,7 @@ proa_cc_library(
         ":transpose",
         "//phi/core:kernel_registry",
         "//phi/core:status",
+        "//phi/kernels/common:conv_op",
         "//phi/ops:backward",
     ],
 )

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "proa/phi/core/status.h"
-#include "proa/phi/kernels/cpu/conv_op.h"
+#include "proa/phi/kernels/common/conv_op.h"
 #include "proa/phi/kernels/cpu/depthwise.h"
 #include "proa/phi/kernels/cpu/epilogue.h"
 #include "proa/phi/kernels/cpu/gemm.h"

@@ -5,22 +5,11 @@
 
 #include "absl/container/inlined_vector.h"
 #include "proa/phi/core/status.h"
-#include "proa/phi/ops/fused_ops.h"
 
 namespace proa::phi::cpu {
 namespace {
 
 using Opcode = Chain::Opcode;
-
-template <typename Attrs>
-absl::StatusOr<Fusion> FusionOf(const PrepareArgs& args) {
-  Fusion fusion;
-  const int operands = args.inputs.arity().count(Attrs::kOperands);
-  PROA_ASSIGN_OR_RETURN(fusion.chain, Chain::Parse(args.op.as<Attrs>().epilogue, 1 + operands));
-  if (args.inputs.has(Attrs::kBias)) fusion.bias = Attrs::kBias;
-  if (operands > 0) fusion.operands = Attrs::kOperands;
-  return fusion;
-}
 
 bool Reads(const Chain::Step& step, int reg) {
   return step.a == reg || (step.binary() && step.b == reg);
@@ -73,25 +62,6 @@ TileEpilogue TakeUnarySteps(Chain& chain) {
 std::optional<TileEpilogue> AsTileEpilogue(Chain chain) {
   const TileEpilogue tile = TakeUnarySteps(chain);
   return chain.steps.empty() ? std::optional(tile) : std::nullopt;
-}
-
-absl::StatusOr<Fusion> Fusion::Of(const PrepareArgs& args) {
-  if (args.op.is<FusedConv2dAttrs>()) return FusionOf<FusedConv2dAttrs>(args);
-  if (args.op.is<FusedConv2dTransposeAttrs>()) return FusionOf<FusedConv2dTransposeAttrs>(args);
-  if (args.op.is<FusedMatmulAttrs>()) return FusionOf<FusedMatmulAttrs>(args);
-  return Fusion{};
-}
-
-bool Fusion::BiasIsKnown(const PrepareArgs& args) const {
-  return !bias || args.inputs[*bias].constant.defined();
-}
-
-const float* Fusion::ConstantBias(const PrepareArgs& args) const {
-  return bias ? args.inputs[*bias].constant.data<const float>() : nullptr;
-}
-
-const float* Fusion::Bias(const KernelArgs& args) const {
-  return bias ? args.inputs[*bias].as<const float>() : nullptr;
 }
 
 Epilogue::Epilogue(const Fusion& fusion, const Shape& result_shape, const BindArgs& args,

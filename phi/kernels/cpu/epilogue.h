@@ -1,4 +1,4 @@
-// Lets one kernel serve an op and its fused form: the plain op is one with no bias and no steps.
+// Parts an epilogue between a kernel's tiles and a pass over its result.
 
 #ifndef PROA_PHI_KERNELS_CPU_EPILOGUE_H_
 #define PROA_PHI_KERNELS_CPU_EPILOGUE_H_
@@ -8,26 +8,12 @@
 
 #include "absl/status/statusor.h"
 #include "proa/phi/core/kernel.h"
+#include "proa/phi/kernels/common/fusion.h"
 #include "proa/phi/kernels/cpu/chain_engine.h"
 #include "proa/phi/kernels/cpu/tile_epilogue.h"
 #include "proa/phi/ops/chain.h"
 
 namespace proa::phi::cpu {
-
-// What a fused convolution or matmul does beyond its op.
-struct Fusion {
-  static absl::StatusOr<Fusion> Of(const PrepareArgs& args);
-
-  // Whether the bias is absent or a constant, so that it can be packed with the weights.
-  bool BiasIsKnown(const PrepareArgs& args) const;
-  // Null if there is none.
-  const float* ConstantBias(const PrepareArgs& args) const;
-  const float* Bias(const KernelArgs& args) const;
-
-  Chain chain;
-  std::optional<int> bias;      // The indices of these inputs,
-  std::optional<int> operands;  // if the op is given them.
-};
 
 // Nothing unless a tile can do all of the chain.
 std::optional<TileEpilogue> AsTileEpilogue(Chain chain);

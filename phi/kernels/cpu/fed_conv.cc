@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "proa/phi/core/status.h"
-#include "proa/phi/kernels/cpu/conv_op.h"
+#include "proa/phi/kernels/common/conv_op.h"
 #include "proa/phi/kernels/cpu/epilogue.h"
 #include "proa/phi/kernels/cpu/planar_conv.h"
 #include "proa/phi/kernels/cpu/shaped_kernel.h"

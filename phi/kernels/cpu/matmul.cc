@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "proa/phi/core/status.h"
+#include "proa/phi/kernels/common/matmul_op.h"
 #include "proa/phi/kernels/cpu/epilogue.h"
 #include "proa/phi/kernels/cpu/gemm.h"
 #include "proa/phi/kernels/cpu/grain.h"
-#include "proa/phi/kernels/cpu/matmul_op.h"
 #include "proa/phi/kernels/cpu/transpose.h"
 
 namespace proa::phi::cpu {

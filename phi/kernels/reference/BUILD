@@ -88,6 +88,7 @@ proa_cc_library(
         ":strided_loop",
         "//phi/core:shape_rule",
         "//phi/core:status",
+        "//phi/kernels/common:slice_window",
         "//phi/ops:axes",
         "//phi/ops:indexing",
         "//phi/ops:slice_range",

@@ -7,105 +7,43 @@
 
 #include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/kernels/common/slice_window.h"
 #include "proa/phi/kernels/reference/kernels.h"
 #include "proa/phi/kernels/reference/store.h"
 #include "proa/phi/kernels/reference/strided_loop.h"
-#include "proa/phi/ops/axes.h"
 #include "proa/phi/ops/indexing_ops.h"
-#include "proa/phi/ops/slice_range.h"
 
 namespace proa::phi::reference {
 namespace {
 
-struct Bounds {
-  absl::Span<const int64_t> axes;
-  absl::Span<const int64_t> dropped_axes;
-  Shape starts;
-  Shape ends;
-  Shape steps;
-};
-
-// A strided part of a tensor, which still has the axes that are to be dropped.
-struct Window {
-  std::byte* data;
-  Shape shape;
-  Shape strides;
-  AxisSet dropped;
-};
-
-absl::StatusOr<Window> Select(const TensorView& x, const Bounds& bounds) {
-  PROA_ASSIGN_OR_RETURN(const AxisSet dropped, DistinctAxes(ToDims(bounds.dropped_axes), x.rank()));
-  Window window{static_cast<std::byte*>(x.data), Shape(x.shape.begin(), x.shape.end()),
-                DenseStrides(x.shape), dropped};
-  for (size_t i = 0; i < bounds.axes.size(); ++i) {
-    PROA_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(bounds.axes[i], x.rank()));
-    const int64_t step = bounds.steps[i];
-    if (step == 0) return Invalid("the step on axis ", axis, " is 0");
-    PROA_ASSIGN_OR_RETURN(
-        const SliceRange range,
-        dropped[axis] ? IndexRange(bounds.starts[i], bounds.ends[i], step, x.dim(axis), axis)
-                      : ClampRange(bounds.starts[i], bounds.ends[i], step, x.dim(axis)));
-    window.data += range.start * window.strides[axis] * SizeOf(x.dtype);
-    window.shape[axis] = range.count;
-    window.strides[axis] *= range.step;
-  }
-  return window;
+std::byte* Start(const TensorView& x, const SliceWindow& window) {
+  return static_cast<std::byte*>(x.data) + window.offset * static_cast<int64_t>(SizeOf(x.dtype));
 }
 
 absl::Status Slice(const SliceAttrs& attrs, const KernelArgs& args) {
   const TensorView& x = args.inputs[SliceAttrs::kInput];
-  PROA_ASSIGN_OR_RETURN(const Window window,
-                        Select(x, {attrs.axes, attrs.decrease_axis, args.ints(SliceAttrs::kStarts),
-                                   args.ints(SliceAttrs::kEnds), Shape(attrs.axes.size(), 1)}));
-  CopyStrided(window.shape, SizeOf(x.dtype), window.data, window.strides,
+  PROA_ASSIGN_OR_RETURN(
+      const SliceWindow window,
+      SelectSlice(x, {attrs.axes, attrs.decrease_axis, args.ints(SliceAttrs::kStarts),
+                      args.ints(SliceAttrs::kEnds), Shape(attrs.axes.size(), 1)}));
+  CopyStrided(window.shape, SizeOf(x.dtype), Start(x, window), window.strides,
               args.outputs[SliceAttrs::kOut].data, DenseStrides(window.shape));
   return absl::OkStatus();
-}
-
-// The window as indexing in Python shapes it: less the dropped axes, and with a new axis before
-// each of `none_axes`.
-absl::StatusOr<Window> AsIndexed(const Window& window, absl::Span<const int64_t> none_axes) {
-  Window indexed{.data = window.data};
-  const int64_t rank = std::ssize(window.shape);
-  for (int64_t axis = 0; axis <= rank; ++axis) {
-    const auto added =
-        std::ranges::count_if(none_axes, [&](int64_t at) { return std::min(at, rank) == axis; });
-    indexed.shape.insert(indexed.shape.end(), added, 1);
-    indexed.strides.insert(indexed.strides.end(), added, 0);
-    if (axis == rank) break;
-    if (!window.dropped[axis]) {
-      indexed.shape.push_back(window.shape[axis]);
-      indexed.strides.push_back(window.strides[axis]);
-    } else if (window.shape[axis] != 1) {
-      return Invalid("axis ", axis, " is dropped, but has size ", window.shape[axis]);
-    }
-  }
-  return indexed;
-}
-
-// The strides that read `values` across `target`. As in NumPy, they may have more leading 1s.
-absl::StatusOr<Shape> SpreadOver(const TensorView& values, absl::Span<const int64_t> target) {
-  absl::Span<const int64_t> shape = values.shape;
-  while (!shape.empty() && shape.front() == 1) shape.remove_prefix(1);
-  const auto fits = [](int64_t dim, int64_t wanted) { return dim == 1 || dim == wanted; };
-  if (shape.size() > target.size() || !std::ranges::equal(shape, target.last(shape.size()), fits)) {
-    return Invalid("values of shape ", ToString(values.shape),
-                   " do not broadcast to the slice, of shape ", ToString(target));
-  }
-  return BroadcastStrides(shape, target.size());
 }
 
 // Checks everything before it writes, since x may be the output.
 template <typename Attrs>
 absl::Status Update(const Attrs& attrs, const TensorView& values, const KernelArgs& args) {
   const TensorView& out = args.outputs[Attrs::kOut];
-  PROA_ASSIGN_OR_RETURN(const Window window,
-                        Select(out, {attrs.axes, attrs.decrease_axes, args.ints(Attrs::kStarts),
-                                     args.ints(Attrs::kEnds), args.ints(Attrs::kSteps)}));
-  PROA_ASSIGN_OR_RETURN(const Window target, AsIndexed(window, attrs.none_axes));
+  PROA_ASSIGN_OR_RETURN(
+      const SliceWindow window,
+      SelectSlice(out, {attrs.axes, attrs.decrease_axes, args.ints(Attrs::kStarts),
+                        args.ints(Attrs::kEnds), args.ints(Attrs::kSteps)}));
+  PROA_ASSIGN_OR_RETURN(const SliceWindow target, AsIndexed(window, attrs.none_axes));
   PROA_ASSIGN_OR_RETURN(const Shape strides, SpreadOver(values, target.shape));
   StoreAll(args.inputs[Attrs::kX], out);
-  CopyStrided(target.shape, SizeOf(out.dtype), values.data, strides, target.data, target.strides);
+  CopyStrided(target.shape, SizeOf(out.dtype), values.data, strides, Start(out, target),
+              target.strides);
   return absl::OkStatus();
 }
 

@@ -35,6 +35,7 @@ class PrecisionType(enum.IntEnum):
     Int8 = 1
     Half = 2
     Bfloat16 = 3
+    Tf32 = 4
 
 class Config:
     """Which model to load, and how. Nothing is read or checked until a predictor is made."""
@@ -74,9 +75,10 @@ class Config:
         device_id: int = 0,
         precision_mode: PrecisionType = ...,
     ) -> None:
-        """There are no GPU kernels yet, so making a predictor then raises."""
+        """Making a predictor raises if there is no such GPU."""
     def disable_gpu(self) -> None: ...
     def use_gpu(self) -> bool: ...
+    def gpu_device_id(self) -> int: ...
     def enable_mkldnn_bfloat16(self) -> None:
         """The CPU still computes in float32, and making a predictor warns of that."""
     def enable_onednn_bfloat16(self) -> None: ...

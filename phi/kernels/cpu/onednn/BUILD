@@ -46,7 +46,7 @@ proa_cc_library(
         ":primitive",
         "//phi/core:kernel_registry",
         "//phi/core:status",
-        "//phi/kernels/cpu:conv_op",
+        "//phi/kernels/common:conv_op",
         "//phi/kernels/cpu:epilogue",
     ],
 )
@@ -60,8 +60,8 @@ proa_cc_library(
         ":primitive",
         "//phi/core:kernel_registry",
         "//phi/core:status",
+        "//phi/kernels/common:matmul_op",
         "//phi/kernels/cpu:epilogue",
-        "//phi/kernels/cpu:matmul_op",
     ],
 )
 

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "proa/phi/core/status.h"
+#include "proa/phi/kernels/common/matmul_op.h"
 #include "proa/phi/kernels/cpu/epilogue.h"
-#include "proa/phi/kernels/cpu/matmul_op.h"
 #include "proa/phi/kernels/cpu/onednn/empty_sum.h"
 #include "proa/phi/kernels/cpu/onednn/primitive.h"
 

@@ -1,4 +1,4 @@
-#include "proa/phi/kernels/cpu/conv_op.h"
+#include "proa/phi/kernels/common/conv_op.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "proa/phi/ops/conv_ops.h"
 #include "proa/phi/ops/fused_ops.h"
 
-namespace proa::phi::cpu {
+namespace proa::phi {
 namespace {
 
 using ConvAttrs = TypeList<Conv2dAttrs, DepthwiseConv2dAttrs, Conv2dTransposeAttrs,
@@ -41,4 +41,4 @@ int64_t ConvOp::Reach() const {
   return reach;
 }
 
-}  // namespace proa::phi::cpu
+}  // namespace proa::phi

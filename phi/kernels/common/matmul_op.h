@@ -1,15 +1,15 @@
 // matmul and fused_matmul, seen as one.
 
-#ifndef PROA_PHI_KERNELS_CPU_MATMUL_OP_H_
-#define PROA_PHI_KERNELS_CPU_MATMUL_OP_H_
+#ifndef PROA_PHI_KERNELS_COMMON_MATMUL_OP_H_
+#define PROA_PHI_KERNELS_COMMON_MATMUL_OP_H_
 
 #include "absl/status/statusor.h"
 #include "proa/phi/core/kernel.h"
 #include "proa/phi/core/kernel_registry.h"
-#include "proa/phi/kernels/cpu/epilogue.h"
+#include "proa/phi/kernels/common/fusion.h"
 #include "proa/phi/ops/matmul_dims.h"
 
-namespace proa::phi::cpu {
+namespace proa::phi {
 
 struct MatmulOp {
   static constexpr int kX = 0;
@@ -28,6 +28,6 @@ struct MatmulOp {
   Fusion fusion;
 };
 
-}  // namespace proa::phi::cpu
+}  // namespace proa::phi
 
-#endif  // PROA_PHI_KERNELS_CPU_MATMUL_OP_H_
+#endif  // PROA_PHI_KERNELS_COMMON_MATMUL_OP_H_

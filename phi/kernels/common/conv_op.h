@@ -1,15 +1,15 @@
 // The five convolution ops, seen as one. Each takes an image and then a filter.
 
-#ifndef PROA_PHI_KERNELS_CPU_CONV_OP_H_
-#define PROA_PHI_KERNELS_CPU_CONV_OP_H_
+#ifndef PROA_PHI_KERNELS_COMMON_CONV_OP_H_
+#define PROA_PHI_KERNELS_COMMON_CONV_OP_H_
 
 #include "absl/status/statusor.h"
 #include "proa/phi/core/kernel.h"
 #include "proa/phi/core/kernel_registry.h"
-#include "proa/phi/kernels/cpu/epilogue.h"
+#include "proa/phi/kernels/common/fusion.h"
 #include "proa/phi/ops/window.h"
 
-namespace proa::phi::cpu {
+namespace proa::phi {
 
 struct ConvOp {
   static constexpr int kImage = 0;
@@ -27,6 +27,6 @@ struct ConvOp {
   Fusion fusion;
 };
 
-}  // namespace proa::phi::cpu
+}  // namespace proa::phi
 
-#endif  // PROA_PHI_KERNELS_CPU_CONV_OP_H_
+#endif  // PROA_PHI_KERNELS_COMMON_CONV_OP_H_

@@ -1,4 +1,4 @@
-#include "proa/phi/kernels/cpu/matmul_op.h"
+#include "proa/phi/kernels/common/matmul_op.h"
 
 #include <utility>
 
@@ -6,7 +6,7 @@
 #include "proa/phi/ops/fused_ops.h"
 #include "proa/phi/ops/linalg_ops.h"
 
-namespace proa::phi::cpu {
+namespace proa::phi {
 
 absl::StatusOr<MatmulOp> MatmulOp::Of(const PrepareArgs& args) {
   PROA_ASSIGN_OR_RETURN(Fusion fusion, Fusion::Of(args));
@@ -22,4 +22,4 @@ void MatmulOp::Register(KernelRegistry& registry, const KernelDef& kernel) {
   registry.Add(FusedMatmulAttrs::Def(), kernel);
 }
 
-}  // namespace proa::phi::cpu
+}  // namespace proa::phi

@@ -1,0 +1,44 @@
+#include "proa/phi/core/accelerator.h"
+
+#include <utility>
+
+#include "proa/phi/core/status.h"
+
+namespace proa::phi {
+namespace {
+
+thread_local Stream* current = nullptr;
+
+}  // namespace
+
+Stream::Scope::Scope(Stream* stream) : stream_(stream), previous_(current) {
+  if (stream == nullptr) return;
+  stream->mutex_.lock();
+  current = stream;
+}
+
+Stream::Scope::~Scope() {
+  current = previous_;
+  if (stream_ != nullptr) stream_->mutex_.unlock();
+}
+
+Stream& Stream::Current() {
+  ABSL_CHECK(current != nullptr);
+  return *current;
+}
+
+absl::StatusOr<Tensor> Stream::CopyTo(Device device, const Tensor& tensor,
+                                      std::shared_ptr<Allocator> host) {
+  const bool from_host = tensor.device() == Device::kCpu;
+  if (from_host && device == Device::kCpu) return Tensor::CopyOf(tensor.view(), std::move(host));
+  PROA_ASSIGN_OR_RETURN(const Tensor copy,
+                        Tensor::Allocate(tensor.dtype(), tensor.shape(),
+                                         device == Device::kCpu ? std::move(host) : allocator()));
+  const Direction direction = from_host                ? Direction::kUpload
+                              : device == Device::kCpu ? Direction::kDownload
+                                                       : Direction::kWithin;
+  PROA_RETURN_IF_ERROR(Copy(copy.raw(), tensor.raw(), tensor.bytes(), direction));
+  return copy.Reshaped(tensor.shape(), tensor.layout());
+}
+
+}  // namespace proa::phi

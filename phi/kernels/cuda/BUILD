@@ -1,0 +1,232 @@
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
+
+package(default_visibility = ["//phi/kernels/cuda:__subpackages__"])
+
+proa_cc_library(
+    name = "cuda",
+    srcs = ["kernels.cc"],
+    hdrs = ["kernels.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":families",
+        "//phi/core:kernel_registry",
+    ],
+)
+
+[
+    config_setting(
+        name = "on_" + gpu,
+        define_values = {"proa_gpu": gpu},
+    )
+    for gpu in [
+        "cuda",
+        "emulator",
+    ]
+]
+
+proa_cc_library(
+    name = "open",
+    visibility = ["//visibility:public"],
+    deps = [":open_header"] + select({
+        ":on_cuda": ["//phi/kernels/cuda/nvidia"],
+        ":on_emulator": ["//phi/kernels/cuda/emulator:open"],
+        "//conditions:default": [":open_none"],
+    }),
+)
+
+proa_cc_library(
+    name = "open_header",
+    hdrs = ["open.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//phi/core:accelerator",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_library(
+    name = "open_none",
+    srcs = ["open_none.cc"],
+    deps = [":open_header"],
+)
+
+proa_cc_library(
+    name = "families",
+    srcs = [
+        "conv.cc",
+        "elementwise.cc",
+        "image.cc",
+        "matmul.cc",
+        "movement.cc",
+        "norm.cc",
+        "optimizer.cc",
+        "recurrent.cc",
+        "reduction.cc",
+    ],
+    hdrs = [
+        "families.h",
+        "matmul.h",
+    ],
+    deps = [
+        ":convolver",
+        ":epilogue",
+        ":launch",
+        "//phi/core:kernel_registry",
+        "//phi/core:shape_rule",
+        "//phi/core:status",
+        "//phi/kernels/common:conv_op",
+        "//phi/kernels/common:matmul_op",
+        "//phi/kernels/common:slice_window",
+        "//phi/ops:activation",
+        "//phi/ops:axes",
+        "//phi/ops:backward",
+        "//phi/ops:broadcast",
+        "//phi/ops:creation",
+        "//phi/ops:elementwise",
+        "//phi/ops:fused",
+        "//phi/ops:indexing",
+        "//phi/ops:loss",
+        "//phi/ops:manipulation",
+        "//phi/ops:norm",
+        "//phi/ops:optimizer",
+        "//phi/ops:random",
+        "//phi/ops:recurrent",
+        "//phi/ops:reduce",
+        "//phi/ops:resample",
+        "//phi/ops:resize",
+        "//phi/ops:rnn_spec",
+        "//phi/ops:selection",
+        "//phi/ops:transfer",
+        "//phi/ops:unary",
+        "//phi/ops:window",
+    ],
+)
+
+proa_cc_library(
+    name = "jobs",
+    hdrs = [
+        "jobs/all.h",
+        "jobs/elementwise.h",
+        "jobs/image.h",
+        "jobs/job.h",
+        "jobs/movement.h",
+        "jobs/norm.h",
+        "jobs/optimizer.h",
+        "jobs/recurrent.h",
+        "jobs/reduction.h",
+    ],
+    deps = [
+        "//phi/core:generator",
+        "//phi/ops:chain",
+        "//phi/ops:rnn_spec",
+    ],
+)
+
+proa_cc_library(
+    name = "testing",
+    testonly = True,
+    srcs = ["testing.cc"],
+    hdrs = ["testing.h"],
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    deps = [
+        ":cuda",
+        ":launch",
+        ":open",
+        ":open_header",
+        "//phi/core:accelerator",
+        "//phi/core:evaluate",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/kernels/cuda/emulator",
+        "//phi/kernels/reference",
+        "//phi/kernels/reference:declarations",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+        "@googletest//:gtest",
+    ],
+)
+
+proa_cc_library(
+    name = "convolver",
+    srcs = ["convolver.cc"],
+    hdrs = ["convolver.h"],
+    deps = [
+        ":launch",
+        "//phi/core:status",
+        "//phi/ops:window",
+    ],
+)
+
+proa_cc_library(
+    name = "epilogue",
+    srcs = ["epilogue.cc"],
+    hdrs = ["epilogue.h"],
+    deps = [
+        ":launch",
+        "//phi/kernels/common:fusion",
+    ],
+)
+
+proa_cc_library(
+    name = "gpu_stream",
+    srcs = ["gpu_stream.cc"],
+    hdrs = ["gpu_stream.h"],
+    deps = [
+        ":jobs",
+        "//phi/core:accelerator",
+        "//phi/core:status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_test(
+    name = "kernels_test",
+    deps = [
+        ":testing",
+        "//phi/ops:activation",
+        "//phi/ops:backward",
+        "//phi/ops:broadcast",
+        "//phi/ops:conv",
+        "//phi/ops:creation",
+        "//phi/ops:elementwise",
+        "//phi/ops:fused",
+        "//phi/ops:indexing",
+        "//phi/ops:linalg",
+        "//phi/ops:loss",
+        "//phi/ops:manipulation",
+        "//phi/ops:norm",
+        "//phi/ops:optimizer",
+        "//phi/ops:random",
+        "//phi/ops:recurrent",
+        "//phi/ops:reduce",
+        "//phi/ops:resample",
+        "//phi/ops:selection",
+        "//phi/ops:unary",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_library(
+    name = "launch",
+    srcs = ["launch.cc"],
+    hdrs = ["launch.h"],
+    visibility = ["//frontend/eager:__pkg__"],
+    deps = [
+        ":gpu_stream",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/kernels/reference:lines",
+        "//phi/kernels/reference:store",
+        "//phi/kernels/reference:strided_loop",
+    ],
+)
+
+proa_cc_library(
+    name = "pool",
+    srcs = ["pool.cc"],
+    hdrs = ["pool.h"],
+    deps = ["//phi/core:allocator"],
+)

@@ -1,0 +1,14 @@
+#ifndef PROA_PHI_KERNELS_CUDA_MATMUL_H_
+#define PROA_PHI_KERNELS_CUDA_MATMUL_H_
+
+#include "proa/phi/kernels/cuda/epilogue.h"
+
+namespace proa::phi::cuda {
+
+// The product into the epilogue's result, and then the epilogue. Only the depth may be 0.
+absl::Status MultiplyAndFinish(const Gemm::Sizes& sizes, Floats x, Floats y,
+                               const Epilogue& epilogue);
+
+}  // namespace proa::phi::cuda
+
+#endif  // PROA_PHI_KERNELS_CUDA_MATMUL_H_
