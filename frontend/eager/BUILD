@@ -36,6 +36,7 @@ proa_cc_library(
     deps = [
         ":array",
         ":context",
+        ":gpu",
         "//phi/core:kernel",
         "//phi/core:op",
         "//phi/core:operands",
@@ -67,8 +68,10 @@ proa_cc_library(
     hdrs = ["array.h"],
     deps = [
         ":context",
+        ":gpu",
         "//phi/core:allocator",
         "//phi/core:tensor",
+        "//phi/kernels/cuda:launch",
         "//phi/kernels/reference:strided_loop",
         "//phi/ops:emitter",
         "@abseil-cpp//absl/types:span",
@@ -87,6 +90,7 @@ proa_cc_library(
         "//phi/core:thread_pool",
         "//phi/kernels/cpu",
         "//phi/kernels/cpu:training",
+        "//phi/kernels/cuda",
         "//phi/kernels/reference",
         "//phi/kernels/reference:declarations",
         "//phi/ops:emitter",
@@ -96,5 +100,18 @@ proa_cc_library(
         "@abseil-cpp//absl/base:no_destructor",
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "gpu",
+    srcs = ["gpu.cc"],
+    hdrs = ["gpu.h"],
+    deps = [
+        "//phi/core:accelerator",
+        "//phi/core:status",
+        "//phi/kernels/cuda:open",
+        "//phi/ops:emitter",
+        "@abseil-cpp//absl/base:no_destructor",
     ],
 )

@@ -4,15 +4,47 @@
 #include <cstring>
 
 #include "proa/frontend/eager/context.h"
+#include "proa/frontend/eager/gpu.h"
+#include "proa/phi/kernels/cuda/launch.h"
 #include "proa/phi/kernels/reference/strided_loop.h"
 #include "proa/phi/ops/emitter.h"
 
 namespace proa::eager {
 namespace {
 
+// On the GPU, it only tells apart the places in one buffer.
+uintptr_t Start(const Array& array) {
+  return array.buffer->is_on_gpu() ? array.offset : reinterpret_cast<uintptr_t>(array.data());
+}
+
+bool AreApart(const Array& a, const Array& b) {
+  return a.buffer != b.buffer && (a.buffer->is_on_gpu() || b.buffer->is_on_gpu() ||
+                                  (a.buffer->exclusive() && b.buffer->exclusive()));
+}
+
+// Returns whether it could.
+bool CopyOnGpu(const Array& source, const Array& target) {
+  const auto size = static_cast<int64_t>(SizeOf(source.dtype));
+  if (!IsUsingGpu() || !phi::cuda::IsMovable(source.dtype) ||
+      std::ssize(source.shape) > phi::cuda::kMaxAxes)
+    return false;
+  const phi::Stream::Scope scope(GpuStream().get());
+  const std::array storages = {source.buffer->OnGpu(), target.buffer->OnGpu()};
+  if (!target.buffer->is_on_gpu()) return false;
+  const std::array counts = {static_cast<int64_t>(storages[0]->bytes()) / size,
+                             static_cast<int64_t>(storages[1]->bytes()) / size};
+  const auto strided = [&](const Array& array, int i) {
+    return phi::cuda::Strided{{storages[i]->data(), {&counts[i], 1}, array.dtype},
+                              array.AllStrides(),
+                              array.offset / size};
+  };
+  OrThrow(phi::cuda::Copy(source.shape, strided(source, 0), strided(target, 1)));
+  return true;
+}
+
 // The addresses from the lowest element to the end of the highest, of an array that is not empty.
 std::pair<uintptr_t, uintptr_t> Extent(const Array& array) {
-  auto begin = reinterpret_cast<uintptr_t>(array.data());
+  uintptr_t begin = Start(array);
   if (array.dense()) return {begin, begin + array.bytes()};
   const auto size = static_cast<int64_t>(SizeOf(array.dtype));
   uintptr_t end = begin + size;
@@ -25,10 +57,41 @@ std::pair<uintptr_t, uintptr_t> Extent(const Array& array) {
 
 }  // namespace
 
-// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the elements start uninitialized.
-Buffer::Buffer(size_t bytes) : data_(nullptr), bytes_(bytes) {
-  if (bytes > inline_.size()) storage_ = OrThrow(phi::Storage::Allocate(TensorAllocator(), bytes));
+Buffer::Buffer(size_t bytes) : bytes_(bytes) { AllocateOnHost(); }
+
+Buffer::Buffer(std::shared_ptr<phi::Storage> storage)
+    : is_on_gpu_(storage->device() == phi::Device::kGpu),
+      data_(is_on_gpu() ? nullptr : storage->data()),
+      bytes_(storage->bytes()) {
+  (is_on_gpu() ? gpu_ : storage_) = std::move(storage);
+}
+
+void Buffer::AllocateOnHost() {
+  if (bytes_ > inline_.size())
+    storage_ = OrThrow(phi::Storage::Allocate(TensorAllocator(), bytes_));
   data_ = storage_ == nullptr ? inline_.data() : storage_->data();
+}
+
+void Buffer::MoveToHost() {
+  phi::Stream& stream = *GpuStream();
+  const phi::Stream::Scope scope(&stream);
+  if (!is_on_gpu()) return;
+  if (data_ == nullptr) AllocateOnHost();
+  OrThrow(stream.Copy(data_, gpu_->data(), bytes_, phi::Stream::Direction::kDownload));
+  is_on_gpu_ = false;
+  gpu_ = nullptr;
+}
+
+std::shared_ptr<phi::Storage> Buffer::OnGpu() {
+  if (is_on_gpu()) return gpu_;
+  phi::Stream& stream = phi::Stream::Current();
+  std::shared_ptr<phi::Storage> copy = OrThrow(phi::Storage::Allocate(stream.allocator(), bytes_));
+  OrThrow(stream.Copy(copy->data(), data_, bytes_, phi::Stream::Direction::kUpload));
+  if (exclusive() && !is_lent_) {
+    gpu_ = copy;
+    is_on_gpu_ = true;
+  }
+  return copy;
 }
 
 Array Array::Allocate(phi::DType dtype, absl::Span<const int64_t> shape, phi::Layout layout) {
@@ -45,9 +108,7 @@ Array Array::CopyOf(const phi::TensorView& source) {
 }
 
 Array Array::Share(const phi::Tensor& tensor) {
-  if (!tensor.defined() || tensor.device() != phi::Device::kCpu) {
-    throw Error(absl::InvalidArgumentError("an eager tensor needs elements in the host's memory"));
-  }
+  if (!tensor.defined()) throw Error(absl::InvalidArgumentError("an eager tensor needs elements"));
   return {.buffer = std::make_shared<Buffer>(tensor.storage()),
           .shape = phi::Shape(tensor.shape().begin(), tensor.shape().end()),
           .dtype = tensor.dtype(),
@@ -74,6 +135,12 @@ phi::Tensor Array::AsTensor() const {
   return {dtype, shape, phi::Storage::Borrow(data(), bytes(), buffer), layout};
 }
 
+phi::Tensor Array::AsGpuTensor() const {
+  if (offset != 0) return AsTensor();
+  const phi::Stream::Scope scope(GpuStream().get());
+  return {dtype, shape, buffer->OnGpu(), layout};
+}
+
 std::optional<Array> Array::Reshaped(absl::Span<const int64_t> new_shape) const {
   Array view{buffer, offset, phi::Shape(new_shape.begin(), new_shape.end()), {}, dtype};
   if (dense()) return view;
@@ -98,8 +165,10 @@ std::optional<Array> Array::Reshaped(absl::Span<const int64_t> new_shape) const 
   return view;
 }
 
+bool SameStart(const Array& a, const Array& b) { return !AreApart(a, b) && Start(a) == Start(b); }
+
 bool Overlap(const Array& a, const Array& b) {
-  if (a.buffer != b.buffer && a.buffer->exclusive() && b.buffer->exclusive()) return false;
+  if (AreApart(a, b)) return false;
   if (a.numel() == 0 || b.numel() == 0) return false;
   const auto [a_begin, a_end] = Extent(a);
   const auto [b_begin, b_end] = Extent(b);
@@ -108,6 +177,8 @@ bool Overlap(const Array& a, const Array& b) {
 
 void CopyElements(const Array& source, const Array& target) {
   if (source.numel() == 0) return;
+  if ((source.buffer->is_on_gpu() || target.buffer->is_on_gpu()) && CopyOnGpu(source, target))
+    return;
   if (source.dense() && target.dense()) {
     std::memmove(target.data(), source.data(), source.bytes());
     return;

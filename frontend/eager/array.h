@@ -18,28 +18,50 @@
 namespace proa::eager {
 
 // The memory that a tensor and its views share, and a count of the writes to it.
+// It is either on the host or on the GPU, and moves when it is asked for on the other.
 class Buffer {
  public:
   // Uninitialized. Throws when out of memory.
   explicit Buffer(size_t bytes);
-  explicit Buffer(std::shared_ptr<phi::Storage> storage)
-      : storage_(std::move(storage)), data_(storage_->data()), bytes_(storage_->bytes()) {}
+  // Storage on the GPU must be from GpuStream().
+  explicit Buffer(std::shared_ptr<phi::Storage> storage);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
 
-  std::byte* data() const { return data_; }
+  // On the host. The address never changes, but after a move to the GPU its contents are stale.
+  std::byte* data() {
+    if (is_on_gpu()) MoveToHost();
+    return data_;
+  }
   size_t bytes() const { return bytes_; }
   // Whether no phi::Tensor or foreign array that it was made from can see it.
   bool exclusive() const {
+    if (is_on_gpu()) return gpu_.use_count() == 1;
     return storage_ == nullptr || (storage_.use_count() == 1 && !storage_->borrowed());
+  }
+
+  bool is_on_gpu() const { return is_on_gpu_.load(std::memory_order_acquire); }
+  // Within the stream's scope. If someone else can see the host's memory, the buffer stays there
+  // and this is a copy.
+  std::shared_ptr<phi::Storage> OnGpu();
+  // For memory that is lent out.
+  void KeepOnHost() {
+    data();
+    is_lent_ = true;
   }
 
   uint64_t version() const { return version_.load(std::memory_order_relaxed); }
   void MarkWritten() { version_.fetch_add(1, std::memory_order_relaxed); }
 
  private:
+  void AllocateOnHost();
+  void MoveToHost();
+
   std::shared_ptr<phi::Storage> storage_;
-  std::byte* data_;
+  std::shared_ptr<phi::Storage> gpu_;
+  std::atomic<bool> is_on_gpu_ = false;
+  bool is_lent_ = false;
+  std::byte* data_ = nullptr;
   size_t bytes_;
   std::atomic<uint64_t> version_ = 0;
   // Literals and other tiny tensors are so common that an allocation for each would show.
@@ -67,6 +89,8 @@ struct Array {
   // These are for a dense array. The tensor shares its memory, and keeps it alive.
   phi::TensorView view() const { return {data(), shape, dtype, layout}; }
   phi::Tensor AsTensor() const;
+  // The same, but on the GPU if it starts where its buffer does.
+  phi::Tensor AsGpuTensor() const;
 
   // The same elements under a shape of the same size, if strides can express that.
   std::optional<Array> Reshaped(absl::Span<const int64_t> new_shape) const;
@@ -79,6 +103,8 @@ struct Array {
   phi::Layout layout = phi::Layout::kNchw;
 };
 
+// Whether their first elements are the same memory.
+bool SameStart(const Array& a, const Array& b);
 // Whether their spans of memory meet.
 bool Overlap(const Array& a, const Array& b);
 

@@ -10,6 +10,7 @@
 #include "proa/phi/core/thread_pool.h"
 #include "proa/phi/kernels/cpu/kernels.h"
 #include "proa/phi/kernels/cpu/training.h"
+#include "proa/phi/kernels/cuda/kernels.h"
 #include "proa/phi/kernels/reference/kernels.h"
 #include "proa/phi/ops/emitter.h"
 #include "proa/phi/ops/register.h"
@@ -18,7 +19,8 @@
 namespace proa::eager {
 namespace {
 
-// The cache also never keeps more than was once live, so this binds only for large models.
+// The cache also never keeps more than twice what was once live, so this binds only for large
+// models.
 constexpr size_t kCachedBytes = size_t{2} << 30;
 
 class CountingAllocator final : public phi::Allocator {
@@ -70,6 +72,7 @@ const Registries& GetRegistries() {
     phi::reference::RegisterKernels(registries.kernels);
     phi::cpu::RegisterKernels(registries.kernels);
     phi::cpu::RegisterTrainingKernels(registries.kernels);
+    phi::cuda::RegisterKernels(registries.kernels);
     phi::RegisterRules(registries.rules);
     return registries;
   }());

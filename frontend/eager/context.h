@@ -14,7 +14,7 @@
 
 namespace proa::eager {
 
-// Every op, CPU kernel and rule of phi.
+// Every op, kernel and rule of phi.
 struct Registries {
   phi::OpRegistry ops;
   phi::KernelRegistry kernels;

@@ -79,8 +79,8 @@ bool CanWriteDirectly(const phi::OpDef& def, Inputs inputs, size_t output, size_
       const Array& input = Concrete(inputs[i][j]).array();
       // The kernel gets a copy of a strided input.
       if (!input.dense() || !Overlap(input, target)) continue;
-      if (input.data() != target.data() || input.shape != target.shape ||
-          input.dtype != target.dtype || j != member || !MayAlias(def, i, output)) {
+      if (!SameStart(input, target) || input.shape != target.shape || input.dtype != target.dtype ||
+          j != member || !MayAlias(def, i, output)) {
         return false;
       }
     }

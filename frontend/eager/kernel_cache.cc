@@ -9,6 +9,7 @@
 #include "absl/hash/hash.h"
 #include "absl/strings/str_join.h"
 #include "proa/frontend/eager/context.h"
+#include "proa/frontend/eager/gpu.h"
 #include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
 
@@ -21,9 +22,10 @@ using Key = absl::InlinedVector<int64_t, 64>;
 constexpr int64_t kLongElements = 1 << 18;
 
 // All that decides a step, but for the op's attributes.
-void AppendKey(const Call& call, int threads, Key& key) {
+void AppendKey(const Call& call, int threads, bool gpu, Key& key) {
   key.push_back(reinterpret_cast<intptr_t>(&call.op.def()));
-  key.push_back(int64_t{call.wanted} << 16 | threads << 1 | static_cast<int>(call.needs_kernel));
+  key.push_back(int64_t{call.wanted} << 16 | threads << 2 | static_cast<int>(gpu) << 1 |
+                static_cast<int>(call.needs_kernel));
   for (int i = 0; i < call.arity.size(); ++i) key.push_back(call.arity.count(i));
   for (const auto& [array, by_value] : call.inputs) {
     key.push_back(std::ssize(array->shape) << 24 | static_cast<int>(array->dtype) << 16 |
@@ -59,8 +61,10 @@ size_t RetainedBytes(const Step& step) {
 
 class StepBuilder {
  public:
-  StepBuilder(const Call& call, int threads)
-      : call_(call), step_{.op = call.op, .input_arity = call.arity, .threads = threads} {}
+  StepBuilder(const Call& call, int threads, bool gpu)
+      : call_(call),
+        gpu_(gpu),
+        step_{.op = call.op, .input_arity = call.arity, .threads = threads} {}
 
   absl::StatusOr<Step> Build() && {
     PROA_RETURN_IF_ERROR(Infer());
@@ -107,14 +111,33 @@ class StepBuilder {
     return absl::OkStatus();
   }
 
+  // Arithmetic on sizes and flags, whose results the host soon reads.
+  bool OnlyCounts() const {
+    const auto counts = [](const phi::StaticOperand& x) { return phi::IsKeptOnHost(x.meta); };
+    return std::ranges::all_of(inputs_, counts) && std::ranges::all_of(outputs_, counts);
+  }
+
+  // Than run on the CPU between copies. A decomposition may lack the optional outputs.
+  bool IsBetterDecomposed() const {
+    return call_.wanted == 0 && !outputs_.empty() &&
+           outputs_[0].meta.dtype == phi::DType::kFloat32 &&
+           GetRegistries().rules.DecompositionOf(def()) != nullptr;
+  }
+
   absl::Status Prepare() {
     if (def().has(phi::Trait::kComposite)) return absl::OkStatus();  // Its parts are cached.
     const Registries& registries = GetRegistries();
     phi::Team team(step_.threads);
     const phi::PrepareArgs args{
         step_.op, {call_.arity, inputs_.data()}, {step_.output_arity, outputs_.data()}, team};
-    const absl::StatusOr<const phi::KernelDef*> selected =
-        registries.kernels.Select(args, {phi::Backend::kCpu, phi::Backend::kReference});
+    absl::StatusOr<const phi::KernelDef*> selected;
+    if (gpu_ && !OnlyCounts()) {
+      selected = registries.kernels.Select(args, {phi::Backend::kCuda});
+      step_.is_on_gpu = selected.ok();
+      if (!selected.ok() && IsBetterDecomposed()) return absl::OkStatus();
+    }
+    if (!selected.ok())
+      selected = registries.kernels.Select(args, {phi::Backend::kCpu, phi::Backend::kReference});
     if (!selected.ok()) {
       return registries.rules.DecompositionOf(def()) != nullptr ? absl::OkStatus()
                                                                 : selected.status();
@@ -135,6 +158,7 @@ class StepBuilder {
   const phi::OpDef& def() const { return call_.op.def(); }
 
   const Call& call_;
+  bool gpu_;
   Step step_;
   std::vector<phi::TensorView> input_views_;
   std::vector<phi::StaticOperand> inputs_;
@@ -168,7 +192,8 @@ KernelCache& KernelCache::OfThisThread() {
 std::shared_ptr<const Step> KernelCache::Get(const Call& call) {
   const int threads = ThreadCount();
   Key key;
-  AppendKey(call, threads, key);
+  const bool gpu = IsUsingGpu();
+  AppendKey(call, threads, gpu, key);
   const bool has_attributes = !call.op.def().attributes.empty();
   const size_t hash = absl::HashOf(absl::MakeConstSpan(key), has_attributes ? call.op.Hash() : 0);
   if (const auto found = by_hash_.find(hash); found != by_hash_.end()) {
@@ -180,7 +205,7 @@ std::shared_ptr<const Step> KernelCache::Get(const Call& call) {
     Erase(entry);
   }
 
-  absl::StatusOr<Step> built = StepBuilder(call, threads).Build();
+  absl::StatusOr<Step> built = StepBuilder(call, threads, gpu).Build();
   if (!built.ok()) throw Error(Explain(built.status(), call));
   auto step = std::make_shared<const Step>(*std::move(built));
   const size_t bytes = (2 * key.size() * sizeof(int64_t)) + RetainedBytes(*step);

@@ -56,6 +56,7 @@ struct Step {
   std::shared_ptr<const phi::BoundKernel> bound;
   int threads = 1;
   bool is_long = false;
+  bool is_on_gpu = false;
 };
 
 // `status` with the op's name before it, and the dtypes and shapes of its inputs after.

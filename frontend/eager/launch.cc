@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "proa/frontend/eager/context.h"
+#include "proa/frontend/eager/gpu.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/manipulation_ops.h"
 
@@ -63,9 +64,68 @@ absl::Status RunKernel(const Step& step, const phi::TensorView* inputs,
                           &resizer});
 }
 
+// Of the same type, where `array` is.
+Array AllocateBeside(const Array& array) {
+  if (!array.buffer->is_on_gpu() || !IsUsingGpu())
+    return Array::Allocate(array.dtype, array.shape, array.layout);
+  const phi::Tensor tensor =
+      OrThrow(phi::Tensor::Allocate(array.dtype, array.shape, GpuStream()->allocator()));
+  return Array::Share(tensor.Reshaped(array.shape, array.layout));
+}
+
+// It only queues work, so it never counts as long.
+void LaunchOnGpu(const Step& step, const Call& call, absl::Span<Array> outputs) {
+  phi::Stream& stream = *GpuStream();
+  const phi::Stream::Scope scope(&stream);
+  std::vector<std::shared_ptr<phi::Storage>> held;
+  const auto on_gpu = [&](const Array& array) {
+    return held.emplace_back(array.buffer->OnGpu())->data() + array.offset;
+  };
+  const auto allocate = [&](size_t bytes) {
+    return OrThrow(phi::Storage::Allocate(stream.allocator(), bytes));
+  };
+  std::vector<phi::TensorView> views;
+  for (int i = 0; i < call.arity.size(); ++i) {
+    for (int at = call.arity.start(i); at < call.arity.start(i + 1); ++at) {
+      const Array& array = *call.inputs[at].array;
+      const bool on_host = IsReadOnHost(step.op.def().inputs[i]);
+      std::byte* data = on_host ? array.data() : on_gpu(array);
+      // cuDNN chooses its kernels for operands that are aligned.
+      if (!on_host && array.offset % 16 != 0) {
+        const std::byte* view =
+            std::exchange(data, held.emplace_back(allocate(array.bytes()))->data());
+        OrThrow(stream.Copy(data, view, array.bytes(), phi::Stream::Direction::kWithin));
+      }
+      views.push_back({data, array.shape, array.dtype, array.layout});
+    }
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const auto& [spec, bytes, used] = step.outputs[i];
+    if (used && outputs[i].buffer == nullptr) {
+      outputs[i] = Array::Share({spec.dtype, spec.shape, allocate(bytes), spec.layout});
+    }
+    views.push_back({used ? on_gpu(outputs[i]) : nullptr, spec.shape, spec.dtype, spec.layout});
+  }
+  if (step.bound == nullptr) return;
+  const phi::TensorView* results = views.data() + call.inputs.size();
+  const size_t bytes = step.bound->scratch_bytes();
+  phi::Team team;
+  const absl::Status status =
+      step.bound->Run({{{step.input_arity, views.data()}, {step.output_arity, results}, team},
+                       bytes == 0 ? nullptr : held.emplace_back(allocate(bytes))->data()});
+  if (!status.ok()) throw Error(Explain(status, call));
+  // A destination that has to stay on the host was written in a copy.
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (results[i].data == nullptr || outputs[i].buffer->is_on_gpu()) continue;
+    OrThrow(stream.Copy(outputs[i].data(), results[i].data, results[i].bytes(),
+                        phi::Stream::Direction::kDownload));
+  }
+}
+
 }  // namespace
 
 void Launch(const Step& step, const Call& call, absl::Span<Array> outputs) {
+  if (step.is_on_gpu) return LaunchOnGpu(step, call, outputs);
   absl::InlinedVector<phi::TensorView, 6> views;
   for (size_t i = 0; i < outputs.size(); ++i) {
     const auto& [spec, bytes, used] = step.outputs[i];
@@ -104,7 +164,7 @@ Array DenseCopy(const Array& array) {
   if (!array.dense() && array.numel() >= kWorthAKernel) {
     if (std::optional<Array> copy = CopyPermuted(array)) return *std::move(copy);
   }
-  Array copy = Array::Allocate(array.dtype, array.shape, array.layout);
+  Array copy = AllocateBeside(array);
   CopyElements(array, copy);
   return copy;
 }

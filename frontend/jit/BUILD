@@ -73,6 +73,7 @@ proa_cc_library(
     deps = [
         "//frontend/eager",
         "//frontend/eager:context",
+        "//frontend/eager:gpu",
         "//ir/core:program",
         "//ir/ops:builtin",
         "//ir/rewrite:copier",

@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "proa/frontend/eager/context.h"
+#include "proa/frontend/eager/gpu.h"
+#include "proa/frontend/eager/launch.h"
 #include "proa/frontend/eager/node.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/ir/ops/builtin.h"
@@ -31,15 +33,28 @@ namespace {
 // A layer is seldom frozen in more ways than this.
 constexpr size_t kMaxCompiled = 8;
 
-std::unique_ptr<phi::Executor> Compile(std::unique_ptr<ir::Program> program, int threads) {
+std::unique_ptr<phi::Executor> Compile(std::unique_ptr<ir::Program> program, int threads,
+                                       bool gpu) {
   const eager::Registries& registries = eager::GetRegistries();
   return std::make_unique<phi::Executor>(
       OrThrow(passes::CompileForTraining(std::move(program), registries.kernels, registries.rules,
-                                         threads)),
-      phi::ExecutorOptions{.threads = threads, .allocator = eager::TensorAllocator()});
+                                         threads, gpu ? eager::SharedGpu() : nullptr)),
+      phi::ExecutorOptions{.threads = threads,
+                           .allocator = eager::TensorAllocator(),
+                           .stream = gpu ? eager::GpuStream() : nullptr});
+}
+
+phi::Tensor InputOf(const phi::Executor& executor, const phi::Operand& x) {
+  if (executor.plan().accelerator == nullptr || phi::IsKeptOnHost(x.meta()))
+    return eager::ToTensor(x);
+  const eager::Array& array = eager::Concrete(x).array();
+  return array.dense() && array.offset == 0 ? array.AsGpuTensor()
+                                            : eager::DenseCopy(array).AsGpuTensor();
 }
 
 std::vector<phi::Tensor> Execute(const phi::Executor& executor, std::vector<phi::Tensor> inputs) {
+  // It holds the stream, for which a thread that has the interpreter's lock may be waiting.
+  if (executor.plan().accelerator != nullptr) return OrThrow(executor.Consume(std::move(inputs)));
   absl::StatusOr<std::vector<phi::Tensor>> outputs;
   eager::RunLong([&] { outputs = executor.Consume(std::move(inputs)); });
   return OrThrow(std::move(outputs));
@@ -77,11 +92,13 @@ class ProgramNode final : public eager::Node {
     }
     std::vector<phi::Tensor> values;
     for (const Saved& saved : saved_) {
-      values.push_back(saved.own.defined() ? saved.own
-                                           : eager::ToTensor(saved.shared.Unpack(name())));
+      values.push_back(saved.own.defined()
+                           ? saved.own
+                           : InputOf(*compiled_->backward, saved.shared.Unpack(name())));
     }
     for (int i = 0; i < std::ssize(request.grads); ++i) {
-      values.push_back(eager::ToTensor(request.grads[i] ? request.grads[i] : Zeros(i)));
+      values.push_back(
+          InputOf(*compiled_->backward, request.grads[i] ? request.grads[i] : Zeros(i)));
     }
     if (!request.retain) Release();
     const std::vector<phi::Tensor> found = Execute(*compiled_->backward, std::move(values));
@@ -113,8 +130,9 @@ class ProgramNode final : public eager::Node {
 std::shared_ptr<const ProgramRunner::Compiled> ProgramRunner::CompiledFor(
     const std::vector<bool>& wanted) {
   const int threads = eager::ThreadCount();
+  const bool gpu = eager::IsUsingGpu();
   const std::scoped_lock lock(mutex_);
-  if (const auto known = compiled_.find({threads, wanted}); known != compiled_.end())
+  if (const auto known = compiled_.find({threads, gpu, wanted}); known != compiled_.end())
     return known->second;
 
   auto program = std::make_unique<ir::Program>();
@@ -140,11 +158,11 @@ std::shared_ptr<const ProgramRunner::Compiled> ProgramRunner::CompiledFor(
     }
     compiled->sources = std::move(split.sources);
     if (!compiled->differentiable.empty())
-      compiled->backward = Compile(std::move(split.backward), threads);
+      compiled->backward = Compile(std::move(split.backward), threads, gpu);
   }
-  compiled->forward = Compile(std::move(program), threads);
+  compiled->forward = Compile(std::move(program), threads, gpu);
   if (compiled_.size() >= kMaxCompiled) compiled_.clear();
-  return compiled_[{threads, wanted}] = std::move(compiled);
+  return compiled_[{threads, gpu, wanted}] = std::move(compiled);
 }
 
 std::vector<phi::Operand> ProgramRunner::Run(const std::vector<phi::Operand>& inputs,
@@ -153,9 +171,9 @@ std::vector<phi::Operand> ProgramRunner::Run(const std::vector<phi::Operand>& in
   std::vector<phi::Tensor> values;
   for (const phi::Operand& input : inputs) {
     wanted.push_back(need_grad && eager::GradEnabled() && eager::Concrete(input).requires_grad());
-    values.push_back(eager::ToTensor(input));
   }
   const std::shared_ptr<const Compiled> compiled = CompiledFor(wanted);
+  for (const phi::Operand& input : inputs) values.push_back(InputOf(*compiled->forward, input));
   std::vector<phi::Tensor> outputs = Execute(*compiled->forward, std::move(values));
   std::vector<phi::Operand> results;
   for (int i = 0; i < compiled->outputs; ++i) results.push_back(eager::FromTensor(outputs[i]));

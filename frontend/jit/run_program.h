@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -32,8 +33,8 @@ class ProgramRunner {
 
   const ir::Program& program_;
   std::mutex mutex_;
-  std::map<std::pair<int, std::vector<bool>>, std::shared_ptr<const Compiled>>
-      compiled_;  // By threads too.
+  std::map<std::tuple<int, bool, std::vector<bool>>, std::shared_ptr<const Compiled>>
+      compiled_;  // By threads and device too.
 };
 
 }  // namespace proa::jit

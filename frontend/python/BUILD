@@ -107,6 +107,7 @@ proa_cc_library(
     )
     for name in [
         "autograd_test",
+        "gpu_test",
         "inference_test",
         "io_test",
         "jit_test",
@@ -163,6 +164,8 @@ proa_cc_library(
         ":tensor_operators",
         "//frontend/eager",
         "//frontend/eager:context",
+        "//frontend/eager:gpu",
+        "//phi/kernels/cuda:open",
         "@nanobind",
     ],
 )

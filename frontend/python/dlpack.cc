@@ -39,6 +39,7 @@ nb::object Export(nb::handle self, nb::handle stream, nb::handle max_version, nb
   if (eager::Tracer* tracer = eager::CurrentTracer()) tracer->WillRead(x);
   if (copied) array = eager::DenseCopy(array);
 
+  array.buffer->KeepOnHost();
   using Held = std::shared_ptr<eager::Buffer>;
   const nb::capsule owner(new Held(array.buffer),
                           [](void* held) noexcept { delete static_cast<Held*>(held); });

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "proa/frontend/eager/context.h"
+#include "proa/frontend/eager/gpu.h"
 #include "proa/frontend/eager/tracer.h"
 #include "proa/frontend/python/dlpack.h"
 #include "proa/frontend/python/dtype_object.h"
@@ -15,6 +16,7 @@
 #include "proa/frontend/python/tensor_class.h"
 #include "proa/frontend/python/tensor_object.h"
 #include "proa/frontend/python/tensor_operators.h"
+#include "proa/phi/kernels/cuda/open.h"
 
 namespace proa::python {
 namespace {
@@ -58,6 +60,11 @@ void BindEager(nb::module_& module) {
       .def("__enter__", &Untraced::Enter)
       .def("__exit__", &Untraced::Exit);
   module.def("live_bytes", eager::LiveBytes);
+  module.def("use_gpu", static_cast<void (*)(int)>(eager::UseGpu), "index"_a);
+  module.def("use_cpu", eager::UseCpu);
+  module.def("synchronize", eager::Synchronize);
+  module.def("gpu_count", phi::cuda::GpuCount);
+  module.def("is_compiled_with_cuda", phi::cuda::IsCompiled);
   module.def("trim_memory", eager::TrimMemory);
   module.def("get_num_threads", eager::ThreadCount);
   module.def("set_num_threads", eager::SetThreadCount, "count"_a);

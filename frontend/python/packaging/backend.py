@@ -38,21 +38,25 @@ def _tag() -> str:
     return f"{python}-{python}{sys.abiflags}-{sysconfig.get_platform().replace('-', '_')}"
 
 
-def _build_package() -> Path:
+def _build_package(settings: dict[str, str]) -> Path:
     # The base interpreter, so that every virtual environment made from it shares one build.
     option = f"--repo_env=PROA_PYTHON={Path(sys.executable).resolve()}"
     # pip's isolation is meant for this process, and would hide the build environment's packages.
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     command = [sys.executable, "tools/bazel", "build", option, TARGET]
+    if "config" in settings:  # pip install . -C config=cuda
+        command.append(f"--config={settings['config']}")
     if subprocess.run(command, env=environment, check=False).returncode:
         sys.exit(f"proa: could not build {TARGET}")
     return Path("bazel-bin/frontend/python/package")
 
 
 def build_wheel(
-    wheel_directory: str, config_settings: object = None, metadata_directory: str | None = None
+    wheel_directory: str,
+    config_settings: dict[str, str] | None = None,
+    metadata_directory: str | None = None,
 ) -> str:
-    package = _build_package()
+    package = _build_package(config_settings or {})
     files = {
         str(file.relative_to(package)): file.read_bytes()
         for file in sorted(package.rglob("*"))

@@ -1,6 +1,7 @@
-"""Chooses and describes the device, which is the CPU."""
+"""Chooses and describes the device."""
 
-from proa.framework.place import CPUPlace, Place, check_place
+from proa import _C
+from proa.framework.place import Place, check_place, current_place, set_place, to_place
 
 __all__ = [
     "get_all_custom_device_type", "get_device", "is_compiled_with_cinn", "is_compiled_with_cuda",
@@ -9,18 +10,20 @@ __all__ = [
 ]  # fmt: skip
 
 
-def set_device(device: str | Place) -> CPUPlace:
-    check_place(device)
-    return CPUPlace()
+def set_device(device: str | Place) -> Place:
+    """For all threads, and for tensors that exist already."""
+    set_place(to_place(device))
+    return current_place()
 
 
 def get_device() -> str:
-    return "cpu"
+    return repr(current_place()).removeprefix("Place(").removesuffix(")")
 
 
 def synchronize(device: str | Place | None = None) -> None:
-    """Returns at once, since an op has finished by the time that its call returns."""
+    """Waits for the ops that are queued on the GPU, and raises what went wrong in them."""
     check_place(device)
+    _C.synchronize()
 
 
 def get_all_custom_device_type() -> list[str]:
@@ -28,7 +31,7 @@ def get_all_custom_device_type() -> list[str]:
 
 
 def is_compiled_with_cuda() -> bool:
-    return False
+    return _C.is_compiled_with_cuda()
 
 
 def is_compiled_with_rocm() -> bool:

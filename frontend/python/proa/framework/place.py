@@ -1,4 +1,11 @@
-"""Where tensors live, which is the CPU."""
+"""Where ops run. A tensor has no place of its own: it moves to where it is used."""
+
+import contextlib
+import re
+import threading
+from collections.abc import Iterator
+
+from proa import _C
 
 
 class Place:
@@ -6,13 +13,13 @@ class Place:
         return isinstance(self, CPUPlace)
 
     def is_gpu_place(self) -> bool:
-        return False
+        return isinstance(self, CUDAPlace)
 
     def __eq__(self, other: object) -> bool:
-        return type(self) is type(other)
+        return isinstance(other, Place) and repr(self) == repr(other)
 
     def __hash__(self) -> int:
-        return hash(type(self))
+        return hash(repr(self))
 
 
 class CPUPlace(Place):
@@ -21,13 +28,68 @@ class CPUPlace(Place):
 
 
 class CUDAPlace(Place):
-    """It serves `isinstance`. Making one is an error, as in a Paddle built without CUDA."""
-
     def __init__(self, device_id: int = 0) -> None:
-        raise ValueError(f"cannot use GPU {device_id}: this build of proa runs only on the CPU")
+        if not _C.is_compiled_with_cuda():
+            raise ValueError("no GPU can be used: this proa was built without --config=cuda")
+        if not 0 <= device_id < _C.gpu_count():
+            raise ValueError(f"no GPU {device_id} can be used: CUDA finds {_C.gpu_count()}")
+        self._id = device_id
+
+    def get_device_id(self) -> int:
+        return self._id
+
+    gpu_device_id = get_device_id
+
+    def __repr__(self) -> str:
+        return f"Place(gpu:{self._id})"
+
+
+_current: Place = CPUPlace()
+# While the place is borrowed, other threads wait to borrow it.
+_lock = threading.RLock()
+_borrowers: list[Place] = []
+
+
+def current_place() -> Place:
+    return _current
+
+
+def to_place(place: object) -> Place:
+    """None is the current one."""
+    if place is None or isinstance(place, Place):
+        return place or _current
+    name = re.fullmatch(r"(cpu|gpu|cuda)(?::(\d+))?", str(place).lower())
+    if name is None:
+        raise ValueError(f"cannot use {place!r}: the devices are 'cpu', 'gpu' and 'gpu:N'")
+    return CPUPlace() if name[1] == "cpu" else CUDAPlace(int(name[2] or 0))
+
+
+def set_place(place: Place) -> None:
+    global _current
+    if isinstance(place, CUDAPlace):
+        _C.use_gpu(place.get_device_id())
+    else:
+        _C.use_cpu()
+    _current = place
+
+
+@contextlib.contextmanager
+def running_on(place: Place) -> Iterator[None]:
+    if place == _current and not _borrowers:
+        yield
+        return
+    with _lock:
+        previous = _current
+        _borrowers.append(place)
+        try:
+            set_place(place)
+            yield
+        finally:
+            set_place(previous)
+            _borrowers.pop()
 
 
 def check_place(place: object) -> None:
-    """Accepts None, and any name for the CPU."""
-    if not (place is None or isinstance(place, CPUPlace) or str(place).lower() in ("cpu", "cpu:0")):
-        raise ValueError(f"cannot use {place!r}: this build of proa runs only on the CPU")
+    """For a place that is asked of a tensor. The host can always read one."""
+    if place is not None and (wanted := to_place(place)).is_gpu_place() and wanted != _current:
+        raise ValueError(f"to use {wanted}, call set_device: it decides where all ops run")

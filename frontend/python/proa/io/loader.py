@@ -16,8 +16,8 @@ import numpy as np
 
 from proa import _C
 from proa._C import Tensor, ops
-from proa.framework.place import check_place
-from proa.io.datasets import IterableDataset
+from proa.framework.place import CPUPlace, check_place, current_place, set_place
+from proa.io.datasets import IterableDataset, TensorDataset
 from proa.io.samplers import BatchSampler, batches
 
 __all__ = ["DataLoader", "default_collate_fn", "get_worker_info"]
@@ -152,6 +152,7 @@ class DataLoader:
         np.random.seed(info.seed)
         _C.random.seed(info.seed)
         _C.set_num_threads(1)
+        set_place(CPUPlace())
         with contextlib.suppress(KeyboardInterrupt, BrokenPipeError):
             try:
                 if self.worker_init_fn:
@@ -180,6 +181,9 @@ class DataLoader:
         return kind, payload
 
     def _from_workers(self) -> Iterator[Any]:
+        if isinstance(self.dataset, TensorDataset) and current_place().is_gpu_place():
+            for tensor in self.dataset.tensors:
+                np.asarray(tensor[:1])  # Reading any of it moves all of it to the host.
         context = multiprocessing.get_context("fork")
         seed = int(np.random.randint(2**31 - self.num_workers))
         workers = []

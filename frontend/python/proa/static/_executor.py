@@ -11,7 +11,7 @@ import numpy as np
 from proa._C import Tensor, Untraced, to_tensor
 from proa._C.graph import Function, identity
 from proa.framework.dtypes import to_numpy_dtype
-from proa.framework.place import check_place
+from proa.framework.place import running_on, to_place
 from proa.static._input_spec import fits
 from proa.static._program import Program, default_main_program
 from proa.static._scope import Scope, declared, global_scope
@@ -56,8 +56,7 @@ def as_program(program: Program | CompiledProgram | None) -> Program:
 
 class Executor:
     def __init__(self, place: Any = None) -> None:
-        check_place(place)
-        self.place = place
+        self.place = to_place(place)
 
     def close(self) -> None:
         """An Executor holds nothing: what is compiled goes with its Program."""
@@ -81,7 +80,7 @@ class Executor:
             raise TypeError(f"feed must be a dict, not a {type(feed).__name__}")
         program, scope, feed = as_program(program), scope or global_scope(), feed or {}
         fetches = [] if fetch_list is None else [_fetched(program, x) for x in leaves(fetch_list)]
-        with Untraced():
+        with Untraced(), running_on(self.place):
             compiled = _compiled(program, tuple(feed), fetches)
             arguments = [_fed(value, feed[value.name]) for value in compiled.inputs]
             for handle, array in program._initial:

@@ -12,7 +12,7 @@ from proa import _C
 from proa._C import Tensor, ops
 from proa.framework.dtypes import DTypeLike, to_dtype, to_numpy_dtype
 from proa.framework.grad_mode import no_grad
-from proa.framework.place import CPUPlace, Place, check_place
+from proa.framework.place import Place, check_place, current_place
 from proa.tensor import _indexing, creation, logic, manipulation, to_string
 from proa.tensor._arguments import Operand, Shape, Size, dims, like, product, spread
 from proa.utils import unique_name
@@ -75,8 +75,9 @@ def _to(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     return manipulation.cast(self, kind)
 
 
-def _cuda(self: Tensor, device_id: int | None = None, blocking: bool = True) -> None:
+def _cuda(self: Tensor, device_id: int | None = None, blocking: bool = True) -> Tensor:
     check_place(f"gpu:{device_id or 0}")
+    return self
 
 
 def _contiguous(self: Tensor) -> Tensor:
@@ -166,7 +167,7 @@ _MEMBERS: dict[str, Any] = {
     "new_ones": _new_filled(1),
     "new_zeros": _new_filled(0),
     "persistable": False,
-    "place": CPUPlace(),
+    "place": property(lambda self: current_place()),
     "requires_grad": property(
         lambda self: not self.stop_gradient,
         lambda self, wanted: setattr(self, "stop_gradient", not wanted),
