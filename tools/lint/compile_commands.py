@@ -4,6 +4,7 @@
 import json
 import subprocess
 import sys
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -42,12 +43,14 @@ def for_clang(arguments: list[str], output_base: str) -> list[str]:
     return kept
 
 
-def write(targets: list[str]) -> Commands:
+def write(targets: list[str], options: Sequence[str] = ()) -> Commands:
     """Also builds the generated headers, so that the commands work."""
     group = "--output_groups=compilation_prerequisites_INTERNAL_"
-    bazel("build", group, "--show_result=0", *targets)
+    bazel("build", group, "--show_result=0", *options, *targets)
     query = f"mnemonic(CppCompile, {' + '.join(targets)})"
-    graph = json.loads(bazel("aquery", "--output=jsonproto", "--include_artifacts=false", query))
+    graph = json.loads(
+        bazel("aquery", "--output=jsonproto", "--include_artifacts=false", *options, query)
+    )
     output_base = bazel("info", "output_base")
     toolchain = toolchain_flags(graph["actions"][0]["arguments"][0])
     commands: Commands = {}

@@ -82,11 +82,15 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", nargs="*", type=Path)
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--config", help="of Bazel, for sources that only it compiles")
     args = parser.parse_args()
 
     sources = [os.path.relpath(file.resolve(), ROOT) for file in args.sources]
     packages = sorted({f"//{Path(source).parent}:all" for source in sources})
-    commands = compile_commands.write(packages or ["//..."])
+    if args.config:  # Its own targets are manual, which a pattern leaves out.
+        packages = [package.removesuffix(":all") for package in packages]
+    options = [f"--config={args.config}"] if args.config else []
+    commands = compile_commands.write(packages or ["//..."], options)
     if unknown := [source for source in sources if source not in commands]:
         parser.error(f"no target compiles {', '.join(unknown)}")
     sources = sources or sorted(commands)
