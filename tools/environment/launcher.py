@@ -105,13 +105,13 @@ def _write_settings(folder: Path, bazel: Path, build: Path) -> None:
         "--host_linkopt=-fuse-ld=mold",
     ]
     lines += [f"build {shlex.quote(option)}" for option in options]
-    # Only proa's own .bazelrc asks for this: a host may have another abseil.
+    # Only proa's own .bazelrc and its CI ask for this: a host may have another abseil.
     headers = environment.make_once(
         "headers", f"{build} {PRECOMPILED.read_text()}", lambda made: _precompile(made, build)
     )
     options = [
         f"--repo_env=CPLUS_INCLUDE_PATH={headers}",  # Makes it a folder of the toolchain's.
-        f"--per_file_copt=^//@-include,{headers}/all.h",
+        f"--per_file_copt=^[^a-z]*(proa)?//@-include,{headers}/all.h",
     ]
     lines += [f"common:precompiled {shlex.quote(option)}" for option in options]
     _write(folder / "bazelrc", "\n".join(lines) + "\n")
