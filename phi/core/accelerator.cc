@@ -31,9 +31,9 @@ absl::StatusOr<Tensor> Stream::CopyTo(Device device, const Tensor& tensor,
                                       std::shared_ptr<Allocator> host) {
   const bool from_host = tensor.device() == Device::kCpu;
   if (from_host && device == Device::kCpu) return Tensor::CopyOf(tensor.view(), std::move(host));
+  if (device != Device::kCpu) host = allocator();
   PROA_ASSIGN_OR_RETURN(const Tensor copy,
-                        Tensor::Allocate(tensor.dtype(), tensor.shape(),
-                                         device == Device::kCpu ? std::move(host) : allocator()));
+                        Tensor::Allocate(tensor.dtype(), tensor.shape(), std::move(host)));
   const Direction direction = from_host                ? Direction::kUpload
                               : device == Device::kCpu ? Direction::kDownload
                                                        : Direction::kWithin;

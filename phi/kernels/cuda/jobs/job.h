@@ -41,8 +41,8 @@ struct Array {
 #else
     const auto address = reinterpret_cast<uintptr_t>(data);
     if ((address & kEmulatedBit) == 0 || index < 0 || index >= size) std::abort();
-    return reinterpret_cast<T*>(address ^
-                                kEmulatedBit)[index];  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return reinterpret_cast<T*>(address ^ kEmulatedBit)[index];
 #endif
   }
 

@@ -12,8 +12,10 @@
 #include "proa/phi/core/allocator.h"
 
 // A member that holds the library's function of that name. `library` must be declared before it.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name that is being declared.
 #define PROA_FUNCTION(name) \
   decltype(&::name) name = reinterpret_cast<decltype(&::name)>(library.Find(#name))
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace proa::phi::cuda {
 
