@@ -96,7 +96,7 @@ proa_cc_library(
 # A sanitizer's runtime has to be loaded first, which it cannot be in an uninstrumented interpreter.
 [
     proa_py_test(
-        name = name,
+        name = file.removesuffix(".py"),
         data = [
             ":package",
             "//:MODULE.bazel",
@@ -105,20 +105,7 @@ proa_cc_library(
         env = {"PYTHONPATH": "$(rootpath :package)"},
         tags = ["no-sanitizer"],
     )
-    for name in [
-        "autograd_test",
-        "gpu_test",
-        "inference_test",
-        "io_test",
-        "jit_test",
-        "nn_test",
-        "ops_test",
-        "optimizer_test",
-        "package_test",
-        "saving_test",
-        "static_test",
-        "tensor_test",
-    ]
+    for file in glob(["*_test.py"])
 ]
 
 proa_cc_library(
