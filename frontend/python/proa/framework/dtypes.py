@@ -53,8 +53,11 @@ def set_default_dtype(d: DTypeLike) -> None:
 class finfo:
     """The limits of a float dtype, or of the parts of a complex one."""
 
-    def __init__(self, dtype: DTypeLike) -> None:
-        kind = to_dtype(dtype)
+    def __init__(self, dtype: DTypeLike | None = None, *, type: DTypeLike | None = None) -> None:
+        given = type if dtype is None else dtype
+        if given is None or (dtype is not None and type is not None):
+            raise TypeError("finfo takes one dtype")
+        kind = to_dtype(given)
         if kind not in FLOATING | COMPLEX:
             raise ValueError(f"finfo needs a float or complex dtype, but got {kind.name}")
         brain = kind.name == "bfloat16"

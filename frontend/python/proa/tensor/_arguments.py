@@ -29,50 +29,82 @@ _INEXACT = (
     dtype.complex64,
     dtype.complex128,
 )
+_SIZES = (int, np.integer, Tensor)
+# For each keyword, the parameters that it may stand for. The first that a function has is meant.
 _ALIASES = {
-    "input": "x",
-    "tensors": "x",
-    "other": "y",
-    "exponent": "y",
-    "dim": "axis",
-    "size": "shape",
-    "start_dim": "start_axis",
-    "end_dim": "stop_axis",
-    "ord": "p",
+    "A": ("x",),
+    "dim": ("axis",),
+    "dim0": ("axis0",),
+    "dim1": ("axis1",),
+    "dims": ("axis", "repeat_times"),
+    "end_dim": ("stop_axis",),
+    "exponent": ("y",),
+    "input": ("x", "arr"),
+    "m": ("num_columns",),
+    "mat2": ("y",),
+    "n": ("num_rows",),
+    "ord": ("p",),
+    "other": ("y",),
+    "size": ("shape",),
+    "start_dim": ("start_axis",),
+    "tensors": ("x",),
+    "vec2": ("y",),
 }
+_ABOUT_THE_RESULT = ("out", "device", "requires_grad", "pin_memory")
 
 
 def aliased(function: _Function) -> _Function:
     """Adds the keywords that Paddle shares with PyTorch: `dim`, `input`, `out` and their kin."""
     code = function.__code__
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    aliases = {alias: name for alias, name in _ALIASES.items() if name in names}
-    extras = frozenset({*aliases, "out", "device", "requires_grad"}.difference(names))
+    aliases = {
+        alias: name
+        for alias, meanings in _ALIASES.items()
+        for name in reversed(meanings)
+        if name in names and alias not in names
+    }
+    extras = frozenset({*aliases, *_ABOUT_THE_RESULT}.difference(names))
 
-    @functools.wraps(function)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        if not kwargs or extras.isdisjoint(kwargs):
-            return function(*args, **kwargs)
+    def translate(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         given = {key: kwargs.pop(key) for key in extras.intersection(kwargs)}
+        for alias in given.keys() & aliases.keys():
+            if aliases[alias] in kwargs:
+                raise ValueError(f"{function.__name__} got both {aliases[alias]} and {alias}")
+            kwargs[aliases[alias]] = given[alias]
+        if given.get("pin_memory"):
+            raise NotImplementedError(f"{function.__name__}: pin_memory is not supported")
         check_place(given.get("device"))
-        renamed = {aliases[key]: value for key, value in given.items() if key in aliases}
-        result = deliver(function(*args, **kwargs, **renamed), given.get("out"))
+        result = deliver(function(*args, **kwargs), given.get("out"))
         if given.get("requires_grad"):
             result.stop_gradient = False
         return result
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if not kwargs:
+            return function(*args)
+        return function(*args, **kwargs) if extras.isdisjoint(kwargs) else translate(args, kwargs)
 
     return cast(_Function, call)
 
 
 def spread(position: int) -> Callable[[_Function], _Function]:
-    """Lets the list at `position` come as separate integers, as in `x.reshape(2, 3)`."""
+    """Lets the list at `position` come as separate sizes, as in `x.reshape(2, 3)`."""
 
     def decorate(function: _Function) -> _Function:
+        # Without keywords there are no aliases, so that call need not pass through `aliased`.
+        bare = getattr(function, "__wrapped__", function)
+
         @functools.wraps(function)
         def call(*args: Any, **kwargs: Any) -> Any:
-            if len(args) > position and isinstance(args[position], int):
-                return function(*args[:position], args[position:], **kwargs)
-            return function(*args, **kwargs)
+            if len(args) > position and isinstance(args[position], _SIZES):
+                end = position + 1
+                while end < len(args) and isinstance(args[end], _SIZES):
+                    end += 1
+                # A tensor on its own is the whole list.
+                if end > position + 1 or not isinstance(args[position], Tensor):
+                    args = (*args[:position], args[position:end], *args[end:])
+            return function(*args, **kwargs) if kwargs else bare(*args)
 
         return cast(_Function, call)
 

@@ -1,6 +1,7 @@
 """Gives Tensor its methods: the functions that take one first, and those that are only methods."""
 
 import copy
+import importlib
 import math
 from collections.abc import Callable
 from types import ModuleType
@@ -15,6 +16,7 @@ from proa.framework.grad_mode import no_grad
 from proa.framework.place import Place, check_place, current_place
 from proa.tensor import _indexing, creation, logic, manipulation, to_string
 from proa.tensor._arguments import Operand, Shape, Size, dims, like, product, spread
+from proa.tensor.math import add_n
 from proa.utils import unique_name
 
 _FIRST_PARAMETERS = ("x", "input", "arr", "condition", "sorted_sequence")
@@ -127,14 +129,25 @@ def _caster(kind: str) -> Callable[[Tensor], Tensor]:
     return lambda self: manipulation.cast(self, kind)
 
 
+def _from_signal(name: str) -> Callable[..., Any]:
+    """That module needs `proa.nn`, which loads on first use."""
+    return lambda *args, **kwargs: getattr(importlib.import_module("proa.signal"), name)(
+        *args, **kwargs
+    )
+
+
 _CASTS = {
-    "bool": "bool",
+    **{name: name for name in _C.dtype.__members__},
     "int": "int32",
     "long": "int64",
     "half": "float16",
-    "bfloat16": "bfloat16",
     "float": "float32",
     "double": "float64",
+    "byte": "uint8",
+    "char": "int8",
+    "short": "int16",
+    "cfloat": "complex64",
+    "cdouble": "complex128",
 }
 _MEMBERS: dict[str, Any] = {
     "__and__": logic.bitwise_and,
@@ -150,6 +163,7 @@ _MEMBERS: dict[str, Any] = {
     "__rxor__": logic.bitwise_xor,
     "__xor__": logic.bitwise_xor,
     "T": property(lambda self: ops.transpose(self, perm=list(range(self.ndim))[::-1])),
+    "add_n": add_n,
     "astype": manipulation.cast,
     "contiguous": _contiguous,
     "copy_": _copy_from,
@@ -160,6 +174,7 @@ _MEMBERS: dict[str, Any] = {
     "dim": lambda self: self.ndim,
     "element_size": lambda self: to_numpy_dtype(self.dtype).itemsize,
     "gradient": _gradient,
+    "istft": _from_signal("istft"),
     "mT": property(manipulation.matrix_transpose),
     "ndimension": lambda self: self.ndim,
     "new_empty": _new_filled(0),
@@ -174,6 +189,7 @@ _MEMBERS: dict[str, Any] = {
     ),
     "requires_grad_": _set_requires_grad,
     "size": property(_size),
+    "stft": _from_signal("stft"),
     "to": _to,
     "type_as": lambda self, other: manipulation.cast(self, other.dtype),
     **{method: _caster(kind) for method, kind in _CASTS.items()},

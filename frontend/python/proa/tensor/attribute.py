@@ -2,6 +2,7 @@
 
 from proa._C import Tensor, dtype, ops
 from proa.framework.dtypes import COMPLEX, FLOATING, INTEGER
+from proa.tensor._arguments import aliased
 
 __all__ = [
     "is_complex", "is_empty", "is_floating_point", "is_integer", "is_tensor", "numel", "rank",
@@ -30,6 +31,7 @@ def is_tensor(x: object) -> bool:
     return isinstance(x, Tensor)
 
 
+@aliased
 def is_complex(x: Tensor) -> bool:
     return x.dtype in COMPLEX
 

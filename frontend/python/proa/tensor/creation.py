@@ -73,6 +73,8 @@ def _from_host(data: Any, dtype: DTypeLike | None) -> Tensor:
             dtype = default
         elif array.dtype.kind == "c":
             dtype = "complex128" if default is _FLOAT64 else "complex64"
+        elif array.dtype == np.int32:
+            dtype = _INT64
     if dtype is None:
         return _C.to_tensor(array)
     kind = to_dtype(dtype)
@@ -109,7 +111,8 @@ def assign(x: Any, output: Tensor | None = None) -> Tensor:
     """A copy that gradients pass through. It is written to `output` if there is one."""
     if isinstance(x, Tensor):
         return deliver(ops.assign(x), output)
-    result = to_tensor(x)
+    # As in Paddle, Python's floats keep their precision here.
+    result = to_tensor(x if isinstance(x, list | tuple) and _holds_tensor(x) else np.asarray(x))
     if output is not None:
         result = converted(result, output.dtype)
     elif result.ndim == 0 and not isinstance(x, np.ndarray):
@@ -330,8 +333,10 @@ def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -
 
 def diag(x: Tensor, offset: int = 0, padding_value: float = 0, name: str | None = None) -> Tensor:
     """A matrix with a vector on its diagonal, or the diagonal of a matrix."""
-    check_rank("diag", x, 1, 2)
-    return diagonal(x, offset) if x.ndim == 2 else _embedded(x, offset, padding_value)
+    check_rank("diag", x, 0, 1, 2)
+    if x.ndim == 2:
+        return diagonal(x, offset)
+    return _embedded(x if x.ndim else ops.reshape(x, [1]), offset, padding_value)
 
 
 def diagflat(x: Tensor, offset: int = 0, name: str | None = None) -> Tensor:

@@ -8,21 +8,33 @@ from typing import Any, Concatenate, ParamSpec
 
 from proa import _C
 from proa._C import Tensor, ops
+from proa.framework.dtypes import DTypeLike
 from proa.framework.grad_mode import no_grad
-from proa.tensor import creation, logic, math, random, selection, stat, unary
-from proa.tensor._arguments import Axes, Operand, Shape, Size, dim, dims, like
+from proa.tensor import (
+    creation,
+    linalg,
+    logic,
+    manipulation,
+    math,
+    random,
+    search,
+    selection,
+    stat,
+    unary,
+)
+from proa.tensor._arguments import Axes, Operand, Shape, Size, aliased, check_rank, dim, dims, like
 
 __all__ = [
-    "abs_", "acos_", "add_", "asin_", "atan_", "bernoulli_", "bitwise_and_", "bitwise_not_",
-    "bitwise_or_", "bitwise_xor_", "ceil_", "clip_", "cos_", "cosh_", "cumsum_", "div_", "divide_",
-    "erf_", "exp_", "expm1_", "exponential_", "fill_", "fill_diagonal_", "flatten_", "floor_",
-    "floor_divide_", "frac_", "index_add_", "index_fill_", "index_put_", "lerp_", "log1p_", "log2_",
-    "log10_", "log_", "logical_and_", "logical_not_", "logical_or_", "logical_xor_", "logit_",
-    "masked_fill_", "masked_scatter_", "mod_", "mul_", "multiply_", "nan_to_num_", "neg_",
-    "normal_", "pow_", "put_along_axis_", "reciprocal_", "remainder_", "reshape_", "round_",
-    "rsqrt_", "scale_", "scatter_", "sigmoid_", "sin_", "sinh_", "sqrt_", "square_", "squeeze_",
-    "subtract_", "tan_", "tanh_", "transpose_", "tril_", "triu_", "trunc_", "uniform_",
-    "unsqueeze_", "zero_",
+    "abs_", "acos_", "add_", "addmm_", "asin_", "atan_", "bernoulli_", "bitwise_and_",
+    "bitwise_not_", "bitwise_or_", "bitwise_xor_", "cast_", "ceil_", "clip_", "cos_", "cosh_",
+    "cumsum_", "div_", "divide_", "equal_", "erf_", "exp_", "expm1_", "exponential_", "fill_",
+    "fill_diagonal_", "flatten_", "floor_", "floor_divide_", "frac_", "greater_than_", "index_add_",
+    "index_fill_", "index_put_", "lerp_", "log1p_", "log2_", "log10_", "log_", "logical_and_",
+    "logical_not_", "logical_or_", "logical_xor_", "logit_", "masked_fill_", "masked_scatter_",
+    "mod_", "mul_", "multiply_", "nan_to_num_", "neg_", "normal_", "pow_", "put_along_axis_",
+    "reciprocal_", "remainder_", "reshape_", "round_", "rsqrt_", "scale_", "scatter_", "sigmoid_",
+    "sin_", "sinh_", "sqrt_", "square_", "squeeze_", "subtract_", "t_", "tan_", "tanh_",
+    "transpose_", "tril_", "triu_", "trunc_", "uniform_", "unsqueeze_", "where_", "zero_",
 ]  # fmt: skip
 
 _Rest = ParamSpec("_Rest")
@@ -53,6 +65,7 @@ def _operand(x: Tensor, y: Operand) -> Tensor:
     return like(second, x)
 
 
+@aliased
 def add_(x: Tensor, y: Operand, name: str | None = None, *, alpha: float = 1) -> Tensor:
     return ops.add.inplace(x, _operand(x, y if alpha == 1 else y * alpha))
 
@@ -61,6 +74,7 @@ def subtract_(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
     return ops.subtract.inplace(x, _operand(x, y))
 
 
+@aliased
 def multiply_(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
     return ops.multiply.inplace(x, _operand(x, y))
 
@@ -97,6 +111,45 @@ def unsqueeze_(x: Tensor, axis: Size | Shape, name: str | None = None) -> Tensor
 
 def transpose_(x: Tensor, perm: Sequence[int], name: str | None = None) -> Tensor:
     return ops.transpose.inplace(x, perm=perm)
+
+
+def t_(input: Tensor, name: str | None = None) -> Tensor:
+    check_rank("t_", input, 0, 1, 2)
+    return transpose_(input, range(input.ndim)[::-1])
+
+
+def _retyped(x: Tensor, result: Tensor) -> Tensor:
+    """Elements of another dtype do not fit x's memory, so its views keep the old ones."""
+    if result.shape != x.shape:
+        raise ValueError(f"cannot write a result of shape {result.shape} into shape {x.shape}")
+    if x.is_leaf and not x.stop_gradient and not x._is_traced:
+        if _C.is_grad_enabled():
+            raise ValueError("a leaf that requires a gradient cannot be written in place")
+        x._share(result)
+    elif result.dtype is x.dtype:
+        x._assign(result)
+    else:
+        x._rebind(result)
+    return x
+
+
+def cast_(x: Tensor, dtype: DTypeLike) -> Tensor:
+    result = manipulation.cast(x, dtype)
+    return x if result is x else _retyped(x, result)
+
+
+def equal_(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
+    return _retyped(x, logic.equal(x, y))
+
+
+def greater_than_(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
+    return _retyped(x, logic.greater_than(x, y))
+
+
+def where_(condition: Tensor, x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """Writes into x."""
+    x._assign(search.where(condition, x, y))
+    return x
 
 
 def _refill(x: Tensor, values: Tensor) -> Tensor:
@@ -199,6 +252,7 @@ logical_xor_ = _in_place(logic.logical_xor)
 tril_ = _in_place(creation.tril)
 triu_ = _in_place(creation.triu)
 cumsum_ = _in_place(stat.cumsum)
+addmm_ = _in_place(linalg.addmm)
 index_add_ = _in_place(selection.index_add)
 index_fill_ = _in_place(selection.index_fill)
 index_put_ = _in_place(selection.index_put)

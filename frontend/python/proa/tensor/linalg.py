@@ -19,8 +19,9 @@ from proa.tensor._arguments import (
     position,
 )
 from proa.tensor._contraction import contract, parse
+from proa.tensor._singular_values import singular_value_norm
 from proa.tensor.creation import diagonal, eye
-from proa.tensor.manipulation import cast, flatten, matrix_transpose
+from proa.tensor.manipulation import cast, flatten, matrix_transpose, moveaxis
 
 __all__ = [
     "addmm", "baddbmm", "bmm", "cdist", "cross", "dist", "dot", "einsum", "inner", "kron", "matmul",
@@ -68,6 +69,8 @@ def mv(x: Tensor, vec: Tensor, name: str | None = None) -> Tensor:
 
 
 def _blend(input: Tensor, beta: float, result: Tensor, alpha: float) -> Tensor:
+    if beta == 0:  # The input is not read, so that a NaN in it does not spread.
+        input = ops.where(ops.full(shape=(), value=False, dtype="bool"), input, like(0, input))
     return (result if alpha == 1 else result * alpha) + (input if beta == 1 else input * beta)
 
 
@@ -182,6 +185,8 @@ def vector_norm(
     if not (x.is_floating_point() or x.is_complex()):
         raise TypeError(f"a norm needs floats, but got {x.dtype.name}")
     size = x if p == 2 and not x.is_complex() else ops.abs(x)
+    if p == math.inf and 0 in x.shape:  # There may be no greatest element.
+        return stat.sum(size, axis, keepdim=keepdim)
     if math.isinf(p):
         return (stat.max if p > 0 else stat.min)(size, axis, keepdim)
     if p in (0, 1):
@@ -202,13 +207,17 @@ def matrix_norm(
     keepdim: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """p is "fro", or ±1 or ±inf for the extreme sum of a column or a row."""
+    """p is "fro"; ±1 or ±inf for the extreme sum of a column or a row; ±2 for the extreme singular
+    value; or "nuc" for the sum of the singular values."""
     if len(axis) != 2:
         raise ValueError(f"a matrix norm needs two axes, but got {list(axis)}")
     if p == "fro":
         return vector_norm(x, 2, axis, keepdim)
     if p in ("nuc", 2, -2):
-        raise NotImplementedError(f"the matrix norm of order {p!r} needs singular values")
+        result = singular_value_norm(moveaxis(x, axis, (-2, -1)), p)
+        return (
+            ops.unsqueeze(result, sorted(position(i, x.ndim) for i in axis)) if keepdim else result
+        )
     if isinstance(p, str) or abs(p) not in (1, math.inf):
         raise ValueError(f"there is no matrix norm of order {p!r}")
     sums = stat.sum(ops.abs(x), axis[abs(p) != 1], keepdim=True)

@@ -57,22 +57,26 @@ def _truths(x: Tensor, y: Operand) -> tuple[Tensor, Tensor]:
     return _C.promote(x, y)
 
 
+@aliased
 def logical_and(
     x: Tensor, y: Operand, out: Tensor | None = None, name: str | None = None
 ) -> Tensor:
     return deliver(ops.logical_and(*_truths(x, y)), out)
 
 
+@aliased
 def logical_or(x: Tensor, y: Operand, out: Tensor | None = None, name: str | None = None) -> Tensor:
     return deliver(ops.logical_or(*_truths(x, y)), out)
 
 
+@aliased
 def logical_xor(
     x: Tensor, y: Operand, out: Tensor | None = None, name: str | None = None
 ) -> Tensor:
     return deliver(ops.logical_xor(*_truths(x, y)), out)
 
 
+@aliased
 def logical_not(x: Tensor, out: Tensor | None = None, name: str | None = None) -> Tensor:
     return deliver(ops.logical_not(x), out)
 
@@ -83,6 +87,7 @@ def bitwise_and(
     return deliver(ops.bitwise_and(*_C.promote(x, y)), out)
 
 
+@aliased
 def bitwise_or(x: Tensor, y: Operand, out: Tensor | None = None, name: str | None = None) -> Tensor:
     return deliver(ops.bitwise_or(*_C.promote(x, y)), out)
 

@@ -98,11 +98,29 @@ def unsqueeze(x: Tensor, axis: Size | Shape, name: str | None = None) -> Tensor:
     return ops.unsqueeze(x, axis)
 
 
-def transpose(x: Tensor, perm: Sequence[int] | int, name: str | int | None = None) -> Tensor:
-    """Axis i of the result is axis perm[i] of x. `transpose(x, i, j)` swaps two axes."""
-    if isinstance(perm, int) and isinstance(name, int):
-        return swapaxes(x, perm, name)
-    return ops.transpose(x, perm=perm)
+def transpose(
+    x: Tensor | None = None,
+    perm: Sequence[int] | int | None = None,
+    name: str | int | None = None,
+    *more: int,
+    **aliases: Any,
+) -> Tensor:
+    """Axis i of the result is axis perm[i] of x.
+
+    `transpose(x, i, j)` and `transpose(x, dim0=i, dim1=j)` swap two axes. Three or more separate
+    axes are a `perm`.
+    """
+    # Models call this too often for the usual form to pay for a wrapper.
+    if not aliases and not isinstance(name, int):
+        return ops.transpose(x, perm=perm)
+    given: list[Any] = [each for each in (x, perm, name) if not isinstance(each, str | None)]
+    if more:
+        return ops.transpose(x, perm=[*given[1:], *more], **aliases)
+    if perm is None or isinstance(perm, int):
+        return swapaxes(*given, **aliases)
+    if x is not None or aliases.keys() != {"input"}:
+        raise TypeError(f"transpose got a perm, and so cannot take {sorted(aliases) or name}")
+    return ops.transpose(aliases["input"], perm=perm)
 
 
 @spread(1)
@@ -110,6 +128,7 @@ def permute(input: Tensor, dims: Sequence[int]) -> Tensor:
     return ops.transpose(input, perm=dims)
 
 
+@aliased
 def swapaxes(x: Tensor, axis0: int, axis1: int, name: str | None = None) -> Tensor:
     perm = list(range(x.ndim))
     if perm:
@@ -340,9 +359,27 @@ def broadcast_tensors(input: Sequence[Tensor], name: str | None = None) -> list[
 
 @aliased
 def repeat_interleave(
-    x: Tensor, repeats: Size, axis: int | None = None, name: str | None = None
+    x: Tensor,
+    repeats: Size,
+    axis: int | None = None,
+    name: str | None = None,
+    *,
+    output_size: int | None = None,
 ) -> Tensor:
-    """Each slice along axis, `repeats` times in a row. A tensor may have a count for each."""
+    """Each slice along axis, `repeats` times in a row. A tensor may have a count for each.
+
+    `output_size` is the size that the axis comes to have, which a Program then knows.
+    """
+    if output_size is not None and output_size != -1:
+        result = repeat_interleave(x, repeats, axis)
+        shape, axis = dims(result), axis or 0
+        if result.shape[axis] not in (-1, output_size):
+            raise ValueError(
+                f"repeat_interleave: output_size is {output_size}, "
+                f"but the repeats add up to {result.shape[axis]}"
+            )
+        shape[axis] = output_size
+        return ops.reshape(result, shape)
     if axis is None:
         x, axis = flatten(x), 0
     axis, repeats = position(axis, x.ndim), plain(repeats)

@@ -19,6 +19,14 @@ __all__ = [
     "randint_like", "randn", "randn_like", "randperm", "standard_normal", "uniform",
 ]  # fmt: skip
 
+# The ops draw in float32 and float64 alone.
+_HALVES = (_C.dtype.float16, _C.dtype.bfloat16)
+_PARTS = {_C.dtype.complex64: "float32", _C.dtype.complex128: "float64"}
+
+
+def _rounded(x: Tensor, kind: _C.dtype) -> Tensor:
+    return converted(converted(x, kind), x.dtype)
+
 
 @aliased
 def uniform(
@@ -30,7 +38,13 @@ def uniform(
     name: str | None = None,
 ) -> Tensor:
     """Floats from min up to, but without, max."""
-    return ops.uniform(sizes(shape), min, max, dtype=to_dtype_or_default(dtype), seed=seed)
+    kind = to_dtype_or_default(dtype)
+    if kind not in _HALVES:
+        return ops.uniform(sizes(shape), min, max, dtype=kind, seed=seed)
+    # Rounding may reach max. Such a value goes to the other end, whose share rounding has halved.
+    values = _rounded(ops.uniform(sizes(shape), min, max, seed=seed), kind)
+    low, high = (_rounded(like(end, values), kind) for end in (min, max))
+    return converted(ops.where(values < high, values, low), kind)
 
 
 @aliased
@@ -38,6 +52,7 @@ def rand(shape: Shape, dtype: DTypeLike | None = None, name: str | None = None) 
     return uniform(shape, dtype, 0.0, 1.0)
 
 
+@aliased
 def rand_like(input: Tensor, name: str | None = None, *, dtype: DTypeLike | None = None) -> Tensor:
     return rand(dims(input), dtype or input.dtype)
 
@@ -52,6 +67,12 @@ def gaussian(
     name: str | None = None,
 ) -> Tensor:
     kind = to_dtype_or_default(dtype)
+    if kind in _HALVES:
+        return converted(gaussian(shape, mean, std, seed, "float32"), kind)
+    if kind in _PARTS:  # The two parts share the variance.
+        shape = sizes(shape)
+        pairs = [*(ops.unbind(shape) if isinstance(shape, Tensor) else shape), 2]
+        return ops.as_complex(gaussian(pairs, 0, std * 0.5**0.5, seed, _PARTS[kind])) + mean
     return ops.gaussian(sizes(shape), mean=mean, std=std, seed=seed, dtype=kind)
 
 

@@ -38,7 +38,14 @@ def gather_nd(x: Tensor, index: Tensor, name: str | None = None) -> Tensor:
 
 
 @aliased
-def index_select(x: Tensor, index: Tensor, axis: int = 0, name: str | None = None) -> Tensor:
+def index_select(
+    x: Tensor, index: Tensor | int, axis: int | Tensor = 0, name: str | None = None
+) -> Tensor:
+    """The slices along axis at index. The two may come in either order."""
+    if not isinstance(index, Tensor):
+        if not isinstance(axis, Tensor):
+            raise TypeError(f"index_select needs a Tensor as index, but got {type(index).__name__}")
+        index, axis = axis, index
     return ops.index_select(x, ops.reshape(index, [1]) if index.ndim == 0 else index, axis=axis)
 
 
@@ -114,6 +121,8 @@ def scatter(
     x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True, name: str | None = None
 ) -> Tensor:
     """x with the rows at index replaced: by their last update, or by the sum of their updates."""
+    if index.ndim and updates.ndim and 0 <= index.shape[0] < updates.shape[0]:
+        updates = updates[: index.shape[0]]  # As in Paddle, those without an index are left over.
     return ops.scatter(x, index, updates, overwrite=overwrite)
 
 

@@ -52,7 +52,7 @@ def sum(
 ) -> Tensor:
     """bool and int32 widen to int64, unless there is a dtype."""
     if isinstance(dtype, bool):  # As in x.sum(1, True), which Paddle takes too.
-        dtype, keepdim = None, dtype
+        dtype, keepdim = None if isinstance(keepdim, bool) else keepdim, dtype
     if dtype is None:
         return ops.sum(x, _over(axis), keepdim=keepdim)
     return ops.sum(x, _over(axis), dtype=to_dtype(dtype), keepdim=keepdim)
@@ -133,6 +133,8 @@ def logsumexp(
     x: Tensor, axis: Axes = None, keepdim: bool = False, name: str | None = None
 ) -> Tensor:
     x = floating(x)
+    if 0 in x.shape:  # There may be no greatest element.
+        return ops.log(sum(ops.exp(x), axis, keepdim=keepdim))
     peak = max(x.detach(), axis, keepdim=True)
     peak = ops.where(ops.isfinite(peak), peak, like(0, x))
     result = ops.log(sum(ops.exp(x - peak), axis, keepdim=True)) + peak
