@@ -1,30 +1,49 @@
 """A tensor compiler and runtime that speaks PaddlePaddle: `import proa as paddle`."""
 
-# ruff: noqa: F401, F403
+# A name imported `as` itself is one that type checkers take as exported.
+# ruff: noqa: F403
 
 import importlib as _importlib
 import math as _math
 import typing as _typing
 
-from proa import _C, autograd, device, framework, tensor, utils
-from proa._C import Tensor, dtype, get_num_threads, set_num_threads
-from proa.autograd import grad
-from proa.device import (
-    get_device,
-    is_compiled_with_cinn,
-    is_compiled_with_cuda,
-    is_compiled_with_custom_device,
-    is_compiled_with_distribute,
-    is_compiled_with_rocm,
-    is_compiled_with_xpu,
-    set_device,
-)
-from proa.framework.dtypes import finfo, get_default_dtype, iinfo, set_default_dtype
-from proa.framework.flags import get_flags, set_flags
-from proa.framework.grad_mode import enable_grad, is_grad_enabled, no_grad, set_grad_enabled
-from proa.framework.mode import disable_static, enable_static, in_dynamic_mode
-from proa.framework.place import CPUPlace, CUDAPlace
-from proa.framework.random import get_rng_state, seed, set_rng_state
+from proa import _C, _missing
+from proa import autograd as autograd
+from proa import device as device
+from proa import framework as framework
+from proa import tensor as tensor
+from proa import utils as utils
+from proa._C import Tensor as Tensor
+from proa._C import dtype as dtype
+from proa._C import get_num_threads as get_num_threads
+from proa._C import set_num_threads as set_num_threads
+from proa.autograd import grad as grad
+from proa.device import get_device as get_device
+from proa.device import is_compiled_with_cinn as is_compiled_with_cinn
+from proa.device import is_compiled_with_cuda as is_compiled_with_cuda
+from proa.device import is_compiled_with_custom_device as is_compiled_with_custom_device
+from proa.device import is_compiled_with_distribute as is_compiled_with_distribute
+from proa.device import is_compiled_with_rocm as is_compiled_with_rocm
+from proa.device import is_compiled_with_xpu as is_compiled_with_xpu
+from proa.device import set_device as set_device
+from proa.framework.dtypes import finfo as finfo
+from proa.framework.dtypes import get_default_dtype as get_default_dtype
+from proa.framework.dtypes import iinfo as iinfo
+from proa.framework.dtypes import set_default_dtype as set_default_dtype
+from proa.framework.flags import get_flags as get_flags
+from proa.framework.flags import set_flags as set_flags
+from proa.framework.grad_mode import enable_grad as enable_grad
+from proa.framework.grad_mode import is_grad_enabled as is_grad_enabled
+from proa.framework.grad_mode import no_grad as no_grad
+from proa.framework.grad_mode import set_grad_enabled as set_grad_enabled
+from proa.framework.mode import disable_static as disable_static
+from proa.framework.mode import enable_static as enable_static
+from proa.framework.mode import in_dynamic_mode as in_dynamic_mode
+from proa.framework.place import CPUPlace as CPUPlace
+from proa.framework.place import CUDAPlace as CUDAPlace
+from proa.framework.random import get_rng_state as get_rng_state
+from proa.framework.random import seed as seed
+from proa.framework.random import set_rng_state as set_rng_state
 from proa.tensor.attribute import *
 from proa.tensor.creation import *
 from proa.tensor.inplace import *
@@ -38,7 +57,8 @@ from proa.tensor.selection import *
 from proa.tensor.stat import *
 from proa.tensor.to_string import *
 from proa.tensor.unary import *
-from proa.utils.dlpack import from_dlpack, to_dlpack
+from proa.utils.dlpack import from_dlpack as from_dlpack
+from proa.utils.dlpack import to_dlpack as to_dlpack
 
 __version__ = _C.inference.get_version()
 
@@ -61,6 +81,7 @@ newaxis = None
 # These load on first use, so that a program pays only for what it touches.
 _SUBMODULES = (
     "decomposition",
+    "fft",
     "incubate",
     "inference",
     "io",
@@ -74,20 +95,43 @@ _SUBMODULES = (
     "static",
 )
 _LAZY = {
+    "DataParallel": "_parallel",
     "ParamAttr": "_parameter",
     "create_parameter": "_parameter",
     "load": "_checkpoint",
     "save": "_checkpoint",
+    "summary": "_summary",
 }
 
+if _typing.TYPE_CHECKING:
+    from proa import decomposition as decomposition
+    from proa import fft as fft
+    from proa import incubate as incubate
+    from proa import inference as inference
+    from proa import io as io
+    from proa import jit as jit
+    from proa import linalg as linalg
+    from proa import metric as metric
+    from proa import nn as nn
+    from proa import optimizer as optimizer
+    from proa import regularizer as regularizer
+    from proa import signal as signal
+    from proa import static as static
+    from proa._checkpoint import load as load
+    from proa._checkpoint import save as save
+    from proa._parallel import DataParallel as DataParallel
+    from proa._parameter import ParamAttr as ParamAttr
+    from proa._parameter import create_parameter as create_parameter
+    from proa._summary import summary as summary
+else:
 
-def __getattr__(name: str) -> _typing.Any:
-    if name in _SUBMODULES:
-        return _importlib.import_module(f"proa.{name}")
-    if name in _LAZY:
-        globals()[name] = getattr(_importlib.import_module(f"proa.{_LAZY[name]}"), name)
-        return globals()[name]
-    raise AttributeError(f"module 'proa' has no attribute {name!r}")
+    def __getattr__(name: str) -> _typing.Any:
+        if name in _SUBMODULES:
+            return _importlib.import_module(f"proa.{name}")
+        if name in _LAZY:
+            globals()[name] = getattr(_importlib.import_module(f"proa.{_LAZY[name]}"), name)
+            return globals()[name]
+        raise _missing.missing_name(__name__, name)
 
 
 def __dir__() -> list[str]:

@@ -6,10 +6,12 @@ import contextlib
 import os
 import pickle
 import uuid
+from collections.abc import Iterator
 from typing import IO, Any
 
 import numpy as np
 
+from proa import _safetensors
 from proa._C import Tensor, Untraced, to_tensor
 
 Source = str | os.PathLike[str] | IO[bytes]
@@ -36,32 +38,65 @@ def _is_state_dict(value: Any) -> bool:
     )
 
 
-def save(obj: Any, path: Source, protocol: int = 4) -> None:
-    """Writes a state dict, or tensors in any containers. An old file stays whole until then."""
+def _pickle(obj: Any, file: IO[bytes], protocol: int) -> None:
+    if _is_state_dict(obj):
+        tensors = {key: x for key, x in obj.items() if isinstance(x, Tensor)}
+        obj = {**obj, **{key: x.numpy() for key, x in tensors.items()}}
+        obj[_NAMES] = {key: x.name for key, x in tensors.items()}
+    _Pickler(file, protocol).dump(obj)
+
+
+@contextlib.contextmanager
+def _writing(path: Source) -> Iterator[IO[bytes]]:
+    """An old file stays whole until the new one is."""
+    if not isinstance(path, (str, os.PathLike)):
+        yield path
+        return
+    if not os.path.basename(path):
+        raise ValueError(f"a path must end in a file's name, but is {path!r}")
+    target = os.path.realpath(path)
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    draft = os.path.join(os.path.dirname(target), f".proa-{uuid.uuid4().hex}")
+    try:
+        with open(draft, "xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(draft)
+
+
+def save(
+    obj: Any,
+    path: Source,
+    protocol: int = 4,
+    *,
+    use_binary_format: bool = False,
+    pickle_protocol: int | None = None,
+    safetensors: bool = False,
+) -> None:
+    """Writes a state dict, or tensors in any containers. An old file stays whole until then.
+
+    `pickle_protocol` is an older name of `protocol`. With `safetensors`, a dict of tensors is
+    written in that format.
+    """
+    if use_binary_format:
+        raise NotImplementedError("save: use_binary_format is not supported")
+    protocol = protocol if pickle_protocol is None else pickle_protocol
     if protocol not in (2, 3, 4):
         raise ValueError(f"protocol must be 2, 3 or 4, not {protocol!r}")
-    with Untraced():
-        if _is_state_dict(obj):
-            tensors = {key: x for key, x in obj.items() if isinstance(x, Tensor)}
-            obj = {**obj, **{key: x.numpy() for key, x in tensors.items()}}
-            obj[_NAMES] = {key: x.name for key, x in tensors.items()}
-        if not isinstance(path, (str, os.PathLike)):
-            return _Pickler(path, protocol).dump(obj)
-        if not os.path.basename(path):
-            raise ValueError(f"a path must end in a file's name, but is {path!r}")
-        target = os.path.realpath(path)
-        os.makedirs(os.path.dirname(target), exist_ok=True)
-        draft = os.path.join(os.path.dirname(target), f".proa-{uuid.uuid4().hex}")
-        try:
-            with open(draft, "xb") as file:
-                _Pickler(file, protocol).dump(obj)
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(draft, target)
-        finally:
-            with contextlib.suppress(FileNotFoundError):
-                os.remove(draft)
-    return None
+    if safetensors and not (
+        isinstance(obj, dict)
+        and all(isinstance(key, str) and isinstance(x, Tensor) for key, x in obj.items())
+    ):
+        raise ValueError("safetensors holds a dict from names to tensors, and nothing else")
+    with Untraced(), _writing(path) as file:
+        if safetensors:
+            _safetensors.write({key: x.numpy() for key, x in obj.items()}, file)
+        else:
+            _pickle(obj, file, protocol)
 
 
 def _static_tensor(expression: Any, names: Any) -> Any:
@@ -151,17 +186,49 @@ def _restored(value: Any, as_numpy: bool, name: str | None = None) -> Any:
     return value
 
 
-def load(path: Source, *, return_numpy: bool = False) -> Any:
-    """Reads what `save` or Paddle's wrote. It never runs code from the file."""
+def _parameters_of_model(
+    prefix: str | os.PathLike[str], model_filename: str | None, params_filename: str | None
+) -> dict[str, tuple[str, Any]]:
+    from proa.static._io import model_files, read_model  # That module imports this one.
+
+    try:
+        files = model_files(prefix, model_filename, params_filename)
+    except ValueError as error:
+        raise ValueError(f"there is no file at {os.fspath(prefix)}, and {error}") from None
+    with Untraced():
+        return {name: (name, x.numpy()) for name, x in read_model(*files)[1].items()}
+
+
+def load(
+    path: Source,
+    *,
+    return_numpy: bool = False,
+    keep_name_table: bool = False,
+    model_filename: str | None = None,
+    params_filename: str | None = None,
+    safetensors: bool = False,
+) -> Any:
+    """Reads what `save` or Paddle's wrote. It never runs code from the file.
+
+    Given what `jit.load` takes, it reads that model's parameters, by their names.
+    `keep_name_table` keeps a state dict's entry that has the name of each tensor.
+    """
     source = path if isinstance(path, (str, os.PathLike)) else "the stream"
+    if isinstance(path, (str, os.PathLike)) and not os.path.isfile(path):
+        return _restored(_parameters_of_model(path, model_filename, params_filename), return_numpy)
     with contextlib.ExitStack() as stack:
-        if isinstance(path, (str, os.PathLike)) and not os.path.isfile(path):
-            raise ValueError(f"there is no file at {os.fspath(path)}")
         file = (
             stack.enter_context(open(path, "rb")) if isinstance(path, (str, os.PathLike)) else path
         )
         try:
-            return _restored(_Unpickler(file, encoding="latin1").load(), return_numpy)
+            if safetensors:
+                return _restored(_safetensors.read(file), return_numpy)
+            stored = _Unpickler(file, encoding="latin1").load()
+            names = stored.get(_NAMES) if keep_name_table and isinstance(stored, dict) else None
+            result = _restored(stored, return_numpy)
+            if names is not None:
+                result[_NAMES] = names
+            return result
         except OSError:
             raise
         except Exception as error:

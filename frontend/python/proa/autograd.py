@@ -1,9 +1,11 @@
 """Gradients on request, and functions with a backward of their own."""
 
-from collections.abc import Sequence
+import threading
+import warnings
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from proa import _C
+from proa import _C, _missing
 from proa._C import SavedTensor, Tensor
 from proa._C.graph import graph_of
 from proa.framework.grad_mode import enable_grad, is_grad_enabled, no_grad, set_grad_enabled
@@ -16,6 +18,7 @@ __all__ = [
     "grad",
     "is_grad_enabled",
     "no_grad",
+    "saved_tensors_hooks",
     "set_grad_enabled",
 ]
 
@@ -54,6 +57,51 @@ def grad(
     return [each if each is None or create_graph else each.detach() for each in found]
 
 
+class _Hooks(threading.local):
+    def __init__(self) -> None:
+        self.entered: list[saved_tensors_hooks] = []
+
+
+_hooks = _Hooks()
+
+
+class saved_tensors_hooks:
+    """Inside it, a tensor that a PyLayer saves for backward is kept as `pack_hook(tensor)`, and
+    is read back through `unpack_hook`. Built-in ops keep their tensors as they are."""
+
+    def __init__(
+        self, pack_hook: Callable[[Tensor], Any], unpack_hook: Callable[[Any], Tensor]
+    ) -> None:
+        self.pack_hook, self.unpack_hook = pack_hook, unpack_hook
+
+    def __enter__(self) -> None:
+        warnings.warn(
+            "saved_tensors_hooks sees what a PyLayer saves, but not what built-in ops do",
+            stacklevel=2,
+        )
+        _hooks.entered.append(self)
+
+    def __exit__(self, *error: object) -> None:
+        _hooks.entered.pop()
+
+
+class _Packed:
+    """Stands in for a SavedTensor."""
+
+    def __init__(self, tensor: Tensor, hooks: saved_tensors_hooks) -> None:
+        self._packed, self._unpack = hooks.pack_hook(tensor), hooks.unpack_hook
+
+    def unpack(self, user: str) -> Tensor:
+        tensor = self._unpack(self._packed)
+        if not isinstance(tensor, Tensor):
+            raise TypeError(f"{user}: unpack_hook gave a {type(tensor).__name__}, not a Tensor")
+        return tensor
+
+
+def _keep(tensor: Tensor) -> SavedTensor | _Packed:
+    return _Packed(tensor, _hooks.entered[-1]) if _hooks.entered else SavedTensor(tensor)
+
+
 class PyLayerContext:
     """What `forward` leaves for `backward`. It takes any other attribute too."""
 
@@ -63,10 +111,12 @@ class PyLayerContext:
         self._materialize = True
 
     def save_for_backward(self, *tensors: Any) -> None:
-        self._saved = [SavedTensor(x) if isinstance(x, Tensor) else x for x in tensors]
+        self._saved = [_keep(x) if isinstance(x, Tensor) else x for x in tensors]
 
     def saved_tensor(self) -> tuple[Any, ...]:
-        return tuple(x.unpack("PyLayer") if isinstance(x, SavedTensor) else x for x in self._saved)
+        return tuple(
+            x.unpack("PyLayer") if isinstance(x, SavedTensor | _Packed) else x for x in self._saved
+        )
 
     def mark_non_differentiable(self, *outputs: Tensor) -> None:
         self._constant += outputs
@@ -133,3 +183,6 @@ class PyLayer:
         if not isinstance(returned, (list, tuple)):
             return results[0]
         return results if isinstance(returned, list) else tuple(results)
+
+
+_missing.explain_missing_names(__name__)

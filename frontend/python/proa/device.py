@@ -1,6 +1,6 @@
 """Chooses and describes the device."""
 
-from proa import _C
+from proa import _C, _missing
 from proa.framework.place import Place, check_place, current_place, set_place, to_place
 
 __all__ = [
@@ -52,3 +52,6 @@ def is_compiled_with_distribute() -> bool:
 
 def is_compiled_with_custom_device(device_type: str) -> bool:
     return False
+
+
+_missing.explain_missing_names(__name__)

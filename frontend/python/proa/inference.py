@@ -1,5 +1,6 @@
 """Runs saved models, with the interface of `paddle.inference`."""
 
+from proa import _missing
 from proa._C.inference import (
     Config,
     DataType,
@@ -23,3 +24,6 @@ __all__ = [
     "create_predictor",
     "get_version",
 ]
+
+
+_missing.explain_missing_names(__name__)

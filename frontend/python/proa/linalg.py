@@ -1,5 +1,6 @@
 """Products and norms of matrices."""
 
+from proa import _missing
 from proa.tensor.linalg import (
     cross,
     matmul,
@@ -11,3 +12,6 @@ from proa.tensor.linalg import (
 )
 
 __all__ = ["cross", "matmul", "matrix_norm", "matrix_power", "multi_dot", "norm", "vector_norm"]
+
+
+_missing.explain_missing_names(__name__)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from proa import _missing
 from proa._C import Tensor, dtype, ops
 from proa.tensor._arguments import converted
 
@@ -49,3 +50,6 @@ class Accuracy:
 
     def accumulate(self) -> Any:
         return self._shares(self._right, self._count)
+
+
+_missing.explain_missing_names(__name__)

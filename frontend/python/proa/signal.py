@@ -1,5 +1,6 @@
 """Short-time Fourier transforms. A signal is [time] or [batch, time]."""
 
+from proa import _missing
 from proa._C import Tensor, dtype, ops
 from proa.nn.functional import pad
 from proa.tensor._arguments import check_rank, converted, dim
@@ -20,13 +21,16 @@ def overlap_add(x: Tensor, hop_length: int, axis: int = -1, name: str | None = N
 def _window(window: Tensor | None, length: int | None, n_fft: int, x: Tensor) -> Tensor:
     """Centred in n_fft elements."""
     length = n_fft if length is None else length
-    if not 0 < length <= n_fft or (window is not None and window.shape != [length]):
+    if not 0 < length <= n_fft or (window is not None and window.shape not in ([length], [-1])):
         raise ValueError(f"the window must have win_length elements, {length}, from 1 to n_fft")
     real = dtype.float64 if x.dtype in (dtype.float64, dtype.complex128) else dtype.float32
-    window = (
-        ops.full(shape=[length], value=1, dtype=real) if window is None else converted(window, real)
-    )
+    if window is None:
+        window = ops.full(shape=[length], value=1, dtype=real)
+    elif window.is_complex():
+        parts = ops.real(window), ops.imag(window)
+        return ops.complex(*(_window(part, length, n_fft, x) for part in parts))
     before = (n_fft - length) // 2
+    window = ops.reshape(converted(window, real), [length])
     return ops.pad(window, 0, paddings=[before, n_fft - length - before])
 
 
@@ -44,14 +48,15 @@ def stft(
 ) -> Tensor:
     """Gives [..., bins, frames]."""
     check_rank("stft", x, 1, 2)
-    if onesided and x.is_complex():
-        raise ValueError("stft: a complex signal has no one-sided transform")
+    is_complex = x.is_complex() or (window is not None and window.is_complex())
+    if onesided and is_complex:
+        raise ValueError("stft: a complex signal or window has no one-sided transform")
     hop = n_fft // 4 if hop_length is None else hop_length
     weights = _window(window, win_length, n_fft, x)
     rows = ops.unsqueeze(x, [0]) if x.ndim == 1 else x
     if center:
         rows = ops.squeeze(pad(ops.unsqueeze(rows, [1]), [n_fft // 2] * 2, pad_mode), [1])
-    if x.is_complex():
+    if is_complex:
         frames = frame(rows, n_fft, hop) * ops.unsqueeze(weights, [1])
         y = ops.fft_c2c(frames, axes=[1], normalization="ortho" if normalized else "backward")
     else:
@@ -88,6 +93,8 @@ def istft(
             f"istft: shape {x.shape} does not suit n_fft {n_fft} and onesided {onesided}"
         )
     hop = n_fft // 4 if hop_length is None else hop_length
+    if window is not None and window.is_complex():
+        raise NotImplementedError("istft: a complex window is not supported")
     weights = ops.unsqueeze(_window(window, win_length, n_fft, x), [1])
     options = {
         "axes": [x.ndim - 2],
@@ -105,3 +112,6 @@ def istft(
     if not envelope._is_traced and envelope.size and envelope.min() < 1e-11:
         raise ValueError("istft: the windows leave a gap, so the signal cannot be recovered")
     return overlap_add(frames * weights, hop)[..., kept] / envelope
+
+
+_missing.explain_missing_names(__name__)

@@ -112,7 +112,11 @@ class BatchSampler(Sampler[list[int]]):
 
 
 class DistributedBatchSampler(BatchSampler):
-    """For one process. A shuffle is decided by the epoch, which goes up with each pass."""
+    """The share of process `rank` among `num_replicas`; by default, that of the only process.
+
+    The first samples come again where that makes the shares equal. A shuffle is decided by the
+    epoch, which goes up with each pass.
+    """
 
     def __init__(
         self,
@@ -123,17 +127,27 @@ class DistributedBatchSampler(BatchSampler):
         shuffle: bool = False,
         drop_last: bool = False,
     ) -> None:
-        if num_replicas not in (None, 1) or rank:
-            raise NotImplementedError("DistributedBatchSampler: proa runs in one process")
         super().__init__(dataset, None, shuffle, batch_size, drop_last)
-        self.epoch = 0
+        self.dataset, self.epoch = dataset, 0
+        self.nranks, self.local_rank = 1 if num_replicas is None else num_replicas, rank or 0
+        if not 0 <= self.local_rank < self.nranks:
+            raise ValueError(f"there is no rank {self.local_rank} among {self.nranks} replicas")
+        self.num_samples = -(-len(dataset) // self.nranks)
+        self.total_size = self.num_samples * self.nranks
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
 
     def __iter__(self) -> Iterator[list[int]]:
-        order = list(range(len(self.sampler)))
+        order = np.resize(np.arange(len(self.dataset)), self.total_size)
         if self.shuffle:
             np.random.RandomState(self.epoch).shuffle(order)
             self.epoch += 1
-        return batches(order, self.batch_size, self.drop_last)
+        # Each step's samples, of which the last step may have fewer, are cut evenly among ranks.
+        for step in batches(order.tolist(), self.batch_size * self.nranks, self.drop_last):
+            share = len(step) // self.nranks
+            yield step[self.local_rank * share :][:share]
+
+    def __len__(self) -> int:
+        whole, rest = divmod(self.num_samples, self.batch_size)
+        return whole + bool(rest and not self.drop_last)

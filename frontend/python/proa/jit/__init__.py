@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from proa import _missing
 from proa.jit import _static_function
 from proa.jit._saving import TranslatedLayer, load, save
 from proa.jit._static_function import StaticFunction
@@ -18,6 +19,7 @@ def to_static(
     backend: str | None = None,
     *,
     full_graph: bool | None = None,
+    property: bool = False,
 ) -> Any:
     """Makes a function, or a Layer's forward, run as one optimized program. It is a decorator too.
 
@@ -27,6 +29,12 @@ def to_static(
     """
     if build_strategy is not None:
         raise NotImplementedError("to_static: build_strategy is not supported")
+    if property:
+        raise NotImplementedError("to_static: property is not supported")
+    if backend not in (None, "CINN", "PHI", "PCC"):
+        raise ValueError(
+            f"to_static: backend must be None, 'CINN', 'PHI' or 'PCC', not {backend!r}"
+        )
 
     def decorate(target: Any) -> Any:
         if not callable(target):
@@ -53,3 +61,6 @@ def not_to_static(func: Any = None) -> Any:
 def enable_to_static(enable_to_static_bool: bool) -> None:
     """With False, every to_static function runs eagerly, as for debugging."""
     _static_function.enabled = enable_to_static_bool
+
+
+_missing.explain_missing_names(__name__)

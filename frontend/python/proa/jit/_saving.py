@@ -1,8 +1,15 @@
 """Saves a Layer or a function as a model, and loads a model as a Layer."""
 
+import functools
+import glob
+import inspect
 import json
+import os
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
+
+import numpy as np
 
 from proa._C import Tensor, Untraced
 from proa._C.graph import Function, Model, identity
@@ -11,7 +18,30 @@ from proa.jit._static_function import StaticFunction, Trace
 from proa.nn.layer.layers import Layer
 from proa.static._input_spec import InputSpec
 from proa.static._io import Prefix, model_files, new_model_files, output_names, read_model
-from proa.static._structure import map_leaves
+from proa.static._structure import leaves, map_leaves
+
+
+class _Method:
+    """One saved program, which reads the parameters of the same names in `owner`."""
+
+    def __init__(self, owner: Layer, model: Model) -> None:
+        self._owner, self._model = owner, model
+        self._names = {identity(tensor): name for name, tensor in model.parameters.items()}
+        self._functions: dict[bool, Function] = {}
+
+    def __call__(self, *inputs: Tensor) -> Tensor | list[Tensor]:
+        training, parameters = self._owner.training, self._owner._parameters
+        if training not in self._functions:
+            graph = self._model.graph.clone(training)
+            self._functions[training] = graph.compile(graph.inputs, self._model.outputs)
+        function = self._functions[training]
+        captures = [parameters.get(self._names.get(identity(x), ""), x) for x in function.captures]
+        outputs = function(_tensors(inputs), training, captures)
+        return outputs[0] if len(outputs) == 1 else outputs
+
+
+def _tensors(inputs: Sequence[Any]) -> list[Tensor]:
+    return [x if isinstance(x, Tensor) else Tensor(x) for x in inputs]
 
 
 class TranslatedLayer(Layer):
@@ -31,8 +61,7 @@ class TranslatedLayer(Layer):
     def forward(self, *inputs: Tensor) -> Tensor | list[Tensor]:
         if self.training not in self._functions:
             self._functions[self.training] = self._function(self.training)
-        tensors = [x if isinstance(x, Tensor) else Tensor(x) for x in inputs]
-        outputs = self._functions[self.training](tensors, self.training)
+        outputs = self._functions[self.training](_tensors(inputs), self.training)
         return outputs[0] if len(outputs) == 1 else outputs
 
 
@@ -56,12 +85,89 @@ def _arguments(function: Any, input_spec: Sequence[Any] | None) -> Any:
     return map_leaves(as_spec, tuple(input_spec)), {}
 
 
+def _named(specs: Any) -> list[str | None]:
+    return [spec.name for spec in leaves(specs) if isinstance(spec, (InputSpec, Tensor))]
+
+
+def _pruned(
+    inputs: list[Tensor],
+    outputs: list[Tensor],
+    names: Sequence[str | None] | None,
+    places: Sequence[int] | None,
+) -> tuple[list[Tensor], list[Tensor]]:
+    if names is not None:
+        if unknown := set(names) - {value.name for value in inputs}:
+            raise ValueError(f"jit.save: there is no input named {unknown.pop()!r}")
+        inputs = [value for value in inputs if value.name in names]
+    if places is not None:
+        if not all(isinstance(place, int) for place in places):
+            if len(places) == len(outputs):  # Examples of all the outputs leave none out.
+                return inputs, outputs
+            raise NotImplementedError("jit.save: output_spec must have the outputs' positions")
+        if not all(-len(outputs) <= place < len(outputs) for place in places):
+            raise ValueError(f"jit.save: output_spec is {places}, for {len(outputs)} outputs")
+        outputs = [outputs[place] for place in places]
+    return inputs, outputs
+
+
+def _static_methods(layer: Layer) -> list[str]:
+    """Those beside forward whose arguments are known."""
+    return [
+        name
+        for name, member in inspect.getmembers(type(layer))
+        if isinstance(member, StaticFunction)
+        and name != "forward"
+        and (member._input_spec is not None or getattr(layer, name)._last is not None)
+    ]
+
+
 def save(
-    layer: Layer | Callable[..., Any], path: Prefix, input_spec: Sequence[Any] | None = None
+    layer: Layer | Callable[..., Any],
+    path: Prefix,
+    input_spec: Sequence[Any] | None = None,
+    *,
+    output_spec: Sequence[int] | None = None,
+    input_names_after_prune: Sequence[str] | None = None,
+    skip_forward: bool = False,
+    with_hook: bool = False,
+    combine_params: bool = False,
+    clip_extra: bool = True,
+    skip_prune_program: bool = False,
+    separate_parameters: bool = False,
 ) -> None:
-    """Writes `<path>.json` and `<path>.pdiparams`: the forward pass, in eval mode."""
+    """Writes `<path>.json` and `<path>.pdiparams`: the forward pass, in eval mode.
+
+    A Layer's other to_static methods go to `<path>.<method>.json` and `.pdiparams`. `output_spec`
+    has the positions of the outputs to keep. The inputs to keep are `input_names_after_prune`, or
+    those that `input_spec` names, if it has only some of the specs that to_static was given.
+    `skip_forward` leaves out a forward that is not to_static.
+
+    `with_hook`, `clip_extra` and `skip_prune_program` change nothing that a model computes: a
+    Layer's hooks are always part of it, and no op has extra attributes or goes unused.
+    """
+    if separate_parameters:
+        raise NotImplementedError("jit.save: separate_parameters is not supported")
+    methods = _static_methods(layer) if isinstance(layer, Layer) else []
+    if combine_params and methods:
+        raise NotImplementedError("jit.save: combine_params is not supported for several methods")
     function = layer.forward if isinstance(layer, Layer) else layer
-    arguments = _arguments(function, input_spec)
+    skip_forward = skip_forward and not isinstance(function, StaticFunction)
+    if skip_forward and not methods:
+        raise ValueError("jit.save: skip_forward leaves nothing to save")
+    if not skip_forward:
+        kept: Sequence[str | None] | None = input_names_after_prune
+        if isinstance(function, StaticFunction) and input_spec is not None:
+            given = _named(input_spec)
+            if given and None not in given and set(given) < set(_named(function._input_spec)):
+                input_spec, kept = None, given if kept is None else kept
+        prune = functools.partial(_pruned, names=kept, places=output_spec)
+        _write(layer, path, _arguments(function, input_spec), prune)
+    for name in methods:
+        method = getattr(layer, name)
+        _write(method, f"{os.fspath(path)}.{name}", _arguments(method, None), None)
+
+
+def _write(layer: Layer | Callable[..., Any], path: Prefix, arguments: Any, prune: Any) -> None:
     owner = (
         layer
         if isinstance(layer, Layer)
@@ -76,7 +182,7 @@ def save(
         for each, _ in modes:
             each.training = False
         with Untraced():
-            trace = Trace(layer, arguments)
+            trace = Trace(layer, arguments, prune=prune)
     finally:
         for each, training in modes:
             each.training = training
@@ -101,12 +207,39 @@ def _frozen(program: str) -> set[str]:
     )
 
 
+def _read(program: str, weights: str) -> tuple[Model, dict[str, Parameter]]:
+    model, parameters = read_model(program, weights)
+    for name in _frozen(program) & parameters.keys():
+        parameters[name].trainable = False
+    return model, parameters
+
+
+def _add_method(layer: TranslatedLayer, name: str, program: str, weights: str) -> None:
+    model, parameters = _read(program, weights)
+    for key in parameters.keys() & layer._parameters.keys():
+        if not np.array_equal(parameters[key], layer._parameters[key], equal_nan=True):
+            return  # It is another model, which happens to have such a file name.
+    for key, parameter in parameters.items():
+        layer._parameters.setdefault(key, parameter)
+    setattr(layer, name, _Method(layer, model))
+
+
 def load(
     path: Prefix, *, model_filename: str | None = None, params_filename: str | None = None
 ) -> TranslatedLayer:
-    """Reads a model in any of Paddle's formats. With file names, `path` is their folder."""
+    """Reads a model in any of Paddle's formats. With file names, `path` is their folder.
+
+    The other methods that were saved beside it become methods again.
+    """
     files = model_files(path, model_filename, params_filename)
-    model, parameters = read_model(*files)
-    for name in _frozen(files[0]) & parameters.keys():
-        parameters[name].trainable = False
-    return TranslatedLayer(model, parameters)
+    layer = TranslatedLayer(*_read(*files))
+    stem, extension = os.path.splitext(files[0])
+    for program in sorted(glob.glob(f"{glob.escape(stem)}.*{glob.escape(extension)}")):
+        name = program.removeprefix(f"{stem}.").removesuffix(extension)
+        weights = f"{stem}.{name}.pdiparams"
+        if name.isidentifier() and not hasattr(layer, name) and os.path.isfile(weights):
+            try:
+                _add_method(layer, name, program, weights)
+            except (ValueError, RuntimeError) as error:
+                warnings.warn(f"jit.load left out the method {name}: {error}", stacklevel=2)
+    return layer

@@ -33,10 +33,16 @@ enabled = True
 
 class Trace:
     """A function, for arguments of certain types. `arguments` is (args, kwargs), with an InputSpec
-    in place of each tensor; one spec that comes twice stands for one tensor."""
+    in place of each tensor; one spec that comes twice stands for one tensor. For a program that
+    is only to be saved, `prune` picks the inputs and the outputs to keep."""
 
     def __init__(
-        self, function: Callable[..., Any], arguments: Any, likes: Sequence[Tensor] = ()
+        self,
+        function: Callable[..., Any],
+        arguments: Any,
+        likes: Sequence[Tensor] = (),
+        prune: Callable[[list[Tensor], list[Tensor]], tuple[list[Tensor], list[Tensor]]]
+        | None = None,
     ) -> None:
         self.arguments = arguments
         self.guards = Guards()
@@ -57,7 +63,7 @@ class Trace:
 
         args, kwargs = map_leaves(declare, arguments)
         inputs = graph.inputs
-        self.input_names = [value.name for value in inputs]
+        names = {id(value): value.name for value in inputs}
         given = list(leaves((args, kwargs)))
         has_unknown_dims = any(-1 in value.shape for value in inputs)
         previous = set_graph(graph)
@@ -72,6 +78,9 @@ class Trace:
         for leaf in leaves(result):
             if not isinstance(leaf, (Tensor, dtype, np.generic, np.ndarray, *CONSTANTS)):
                 raise TracedValueError(f"a program cannot return a {type(leaf).__name__}")
+        if prune is not None:
+            inputs, outputs = prune(inputs, outputs)
+        self.input_names = [names[id(value)] for value in inputs]
         self.function = graph.compile(inputs, outputs)
         self.output_count = len(outputs)
         self._result = map_leaves(lambda x: Tensor if isinstance(x, Tensor) else x, result)

@@ -1,5 +1,6 @@
 """Static graphs: build a Program once, and run it with an Executor."""
 
+from proa import _missing
 from proa._C import Tensor as Variable
 from proa._parameter import create_parameter
 from proa.static import nn
@@ -46,3 +47,6 @@ __all__ = [
     "scope_guard",
     "setitem",
 ]
+
+
+_missing.explain_missing_names(__name__)

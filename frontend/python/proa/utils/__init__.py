@@ -3,6 +3,7 @@
 import importlib
 from types import ModuleType
 
+from proa import _missing
 from proa.utils import dlpack, unique_name
 
 __all__ = ["dlpack", "try_import", "unique_name"]
@@ -13,3 +14,6 @@ def try_import(module_name: str, err_msg: str | None = None) -> ModuleType:
         return importlib.import_module(module_name)
     except ImportError as error:
         raise ImportError(err_msg or f"this needs the module {module_name}; install it") from error
+
+
+_missing.explain_missing_names(__name__)
