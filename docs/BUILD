@@ -26,3 +26,34 @@ sh_binary(
     args = ["update"],
     data = ["ops.generated.md"],
 )
+
+# Fails unless supported.md lists the names that the Python package has.
+sh_test(
+    name = "supported_test",
+    size = "small",
+    srcs = ["supported.sh"],
+    args = [
+        "check",
+        "$(rootpath //frontend/python:package)",
+    ],
+    data = [
+        "supported.md",
+        "supported.py",
+        "//frontend/python:package",
+    ],
+    tags = ["no-sanitizer"],
+)
+
+# `tools/bazel run //docs:update_supported` rewrites supported.md.
+sh_binary(
+    name = "update_supported",
+    srcs = ["supported.sh"],
+    args = [
+        "update",
+        "$(rootpath //frontend/python:package)",
+    ],
+    data = [
+        "supported.py",
+        "//frontend/python:package",
+    ],
+)
