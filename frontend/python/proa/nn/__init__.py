@@ -5,6 +5,7 @@
 from proa._parameter import Parameter as Parameter
 from proa.nn import functional as functional
 from proa.nn import initializer as initializer
+from proa.nn import loss as loss
 from proa.nn.clip import *
 from proa.nn.layer.container import LayerDict as LayerDict
 from proa.nn.layer.container import LayerList as LayerList

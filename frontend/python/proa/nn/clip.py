@@ -50,8 +50,13 @@ class ClipGradByNorm(ClipGradBase):
 
 
 class ClipGradByGlobalNorm(ClipGradBase):
-    def __init__(self, clip_norm: float, group_name: str = "default_group") -> None:
+    """`auto_skip_clip` changes no result: gradients within the limit are multiplied by 1."""
+
+    def __init__(
+        self, clip_norm: float, group_name: str = "default_group", auto_skip_clip: bool = False
+    ) -> None:
         self.clip_norm = float(clip_norm)
+        self.group_name, self.auto_skip_clip = group_name, auto_skip_clip
 
     def _clipped(self, grads: list[Tensor]) -> list[Tensor]:
         return _within_norm(grads, self.clip_norm)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from proa._C import Tensor, Untraced, ops, to_tensor
+from proa._C import Tensor, Untraced, dtype, ops, to_tensor
 from proa.tensor._arguments import converted
 
 __all__ = [
@@ -28,12 +28,17 @@ class Initializer:
         raise NotImplementedError(f"{type(self).__name__} must define forward")
 
 
+def _drawn(param: Tensor) -> dtype:
+    """Random numbers for half precision are drawn in single precision."""
+    return dtype.float64 if param.dtype is dtype.float64 else dtype.float32
+
+
 def _uniform(param: Tensor, low: float, high: float) -> Tensor:
-    return ops.uniform(param.shape, low, high, dtype=param.dtype)
+    return ops.uniform(param.shape, low, high, dtype=_drawn(param))
 
 
 def _normal(param: Tensor, mean: float, std: float) -> Tensor:
-    return ops.gaussian(param.shape, mean=mean, std=std, dtype=param.dtype)
+    return ops.gaussian(param.shape, mean=mean, std=std, dtype=_drawn(param))
 
 
 def _fans(shape: Sequence[int]) -> tuple[int, int]:
@@ -98,7 +103,9 @@ class TruncatedNormal(Initializer):
         self._options = {"mean": mean, "std": std, "a": a, "b": b}
 
     def _values(self, param: Tensor) -> Tensor:
-        return ops.truncated_gaussian_random(shape=param.shape, dtype=param.dtype, **self._options)
+        return ops.truncated_gaussian_random(
+            shape=param.shape, dtype=_drawn(param), **self._options
+        )
 
 
 class XavierNormal(Initializer):
@@ -137,6 +144,8 @@ class KaimingNormal(Initializer):
     ) -> None:
         if mode not in ("fan_in", "fan_out"):
             raise ValueError(f"mode must be fan_in or fan_out, not {mode!r}")
+        if mode == "fan_out" and fan_in is not None:
+            raise ValueError("fan_in has no meaning if mode is fan_out")
         self._fan, self._mode = fan_in, mode
         self._gain = calculate_gain(nonlinearity, negative_slope)
 

@@ -19,6 +19,21 @@ def each_axis(value: Any, axes: int, name: str) -> list[int]:
     return [operator.index(number) for number in values]
 
 
+def extents(value: Any, axes: int, name: str) -> list[Any]:
+    """As each_axis, but a size that is computed in a Program stays a 0-D tensor."""
+    values = value
+    if not isinstance(value, (list, tuple)):
+        values = list(value) if getattr(value, "ndim", 0) else [value] * axes
+    if len(values) != axes:
+        raise ValueError(f"{name} must be one number or {axes}, but is {value}")
+    if all(type(each) is int for each in values):
+        return list(values)
+    return [
+        ops.reshape(each, []) if isinstance(each, Tensor) and each._is_traced else int(each)
+        for each in values
+    ]
+
+
 def channels_last(data_format: str, axes: int) -> bool:
     if data_format not in FORMATS[axes]:
         raise ValueError(f"data_format must be {' or '.join(FORMATS[axes])}, not {data_format!r}")

@@ -2,6 +2,7 @@
 
 from proa._C import Tensor, ops
 from proa.framework.dtypes import DTypeLike
+from proa.tensor._arguments import aliased
 from proa.tensor.manipulation import cast
 from proa.tensor.unary import sigmoid, tanh
 
@@ -21,8 +22,9 @@ def relu6(x: Tensor, name: str | None = None) -> Tensor:
     return ops.relu6(x)
 
 
-def silu(x: Tensor, name: str | None = None) -> Tensor:
-    return ops.silu(x)
+@aliased
+def silu(x: Tensor, inplace: bool = False, name: str | None = None) -> Tensor:
+    return ops.silu.inplace(x) if inplace else ops.silu(x)
 
 
 def swish(x: Tensor, name: str | None = None) -> Tensor:
@@ -125,6 +127,7 @@ def glu(x: Tensor, axis: int = -1, name: str | None = None) -> Tensor:
     return value * ops.sigmoid(gate)
 
 
+@aliased
 def softmax(
     x: Tensor, axis: int = -1, dtype: DTypeLike | None = None, name: str | None = None
 ) -> Tensor:

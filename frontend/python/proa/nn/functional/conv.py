@@ -1,7 +1,7 @@
 """Convolutions."""
 
 from proa._C import Tensor, ops
-from proa.nn.functional._windows import Padding, Sizes, on_images, widened, window
+from proa.nn.functional._windows import Padding, Sizes, extents, on_images, widened, window
 
 __all__ = ["conv1d", "conv1d_transpose", "conv2d", "conv2d_transpose", "conv3d", "conv3d_transpose"]
 
@@ -27,13 +27,12 @@ def _conv(
 ) -> Tensor:
     options = window(x, axes, stride, padding, data_format)
     options.update(dilations=widened(dilation, axes, "dilation"), groups=groups)
-    kernel = ops.unsqueeze(weight, [2]) if axes == 1 else weight
-    op = ops.conv3d if axes == 3 else ops.conv2d
-    return _biased(
-        on_images(lambda image: op(image, kernel, **options), x, axes, data_format),
-        bias,
-        data_format,
-    )
+    if axes == 1:
+        kernel = ops.unsqueeze(weight, [2])
+        y = on_images(lambda image: ops.conv2d(image, kernel, **options), x, axes, data_format)
+    else:
+        y = (ops.conv3d if axes == 3 else ops.conv2d)(x, weight, **options)
+    return _biased(y, bias, data_format)
 
 
 def _transposed(
@@ -56,11 +55,7 @@ def _transposed(
             raise ValueError("output_padding and output_size cannot both be given")
         options["output_padding"] = extra
     size = (
-        output_size
-        if isinstance(output_size, Tensor)
-        else []
-        if output_size is None
-        else widened(output_size, axes, "output_size")
+        [] if output_size is None else [1] * (axes == 1) + extents(output_size, axes, "output_size")
     )
     if axes == 3:
         return _biased(

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from proa._C import Tensor, dtype, ops
+from proa.framework.grad_mode import no_grad
 from proa.nn.functional._windows import channels_last
-from proa.tensor._arguments import Size, converted, dim, like, listed, position
+from proa.tensor._arguments import Size, aliased, converted, dim, like, listed, position
 
 __all__ = [
     "cosine_similarity", "dropout", "dropout2d", "dropout3d", "embedding", "label_smooth", "linear",
@@ -19,6 +20,24 @@ def linear(
     return ops.matmul(x, weight) if bias is None else ops.add(ops.matmul(x, weight), bias)
 
 
+def _limit_rows(weight: Tensor, ids: Tensor, max_norm: float, norm_type: float) -> None:
+    with no_grad():
+        rows = ops.gather(weight, ids, 0)
+        norms = ops.p_norm(rows, porder=norm_type, axis=1, keepdim=True)
+        limited = ops.where(norms > max_norm, rows * (max_norm / (norms + 1e-7)), rows)
+        weight._assign(ops.scatter(weight, ids, limited, overwrite=True))
+
+
+def _with_mean_gradients(found: Tensor, x: Tensor, rows: int) -> Tensor:
+    """The same values, with each one's gradient divided by how often x has its index."""
+    ids = ops.reshape(x, [-1])
+    zeros = ops.full(shape=[rows], value=0, dtype=found.dtype)
+    counts = ops.scatter_axis_add(zeros, ids, ops.full_like(ids, 1, dtype=found.dtype), 0)
+    fixed = found.detach()
+    return fixed + (found - fixed) / ops.embedding(x, ops.unsqueeze(counts, [1]))
+
+
+@aliased
 def embedding(
     x: Tensor,
     weight: Tensor,
@@ -29,15 +48,23 @@ def embedding(
     scale_grad_by_freq: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """The gradient is dense, whatever `sparse` says."""
-    if max_norm is not None or scale_grad_by_freq:
-        raise NotImplementedError("embedding: max_norm and scale_grad_by_freq are not supported")
+    """`max_norm` first shortens, in `weight` itself, those of the named rows that exceed it. The
+    gradient is dense, whatever `sparse` says."""
     rows = weight.shape[0]
     if padding_idx is not None and not -rows <= padding_idx < rows:
         raise ValueError(f"padding_idx {padding_idx} is out of range for {rows} rows")
-    return ops.embedding(x, weight, padding_idx=-1 if padding_idx is None else padding_idx % rows)
+    if sparse:
+        # So that Adam can refuse lazy_mode, which would need to know the rows.
+        weight._is_sparse_table = True
+    if max_norm:
+        _limit_rows(weight, ops.reshape(x, [-1]), max_norm, norm_type)
+        # A copy, since the next call writes the table again, perhaps before backward.
+        weight = weight.clone()
+    found = ops.embedding(x, weight, padding_idx=-1 if padding_idx is None else padding_idx % rows)
+    return _with_mean_gradients(found, x, rows) if scale_grad_by_freq else found
 
 
+@aliased
 def one_hot(x: Tensor, num_classes: Size = -1, name: str | None = None) -> Tensor:
     return ops.one_hot(
         x, x.max() + 1 if isinstance(num_classes, int) and num_classes == -1 else num_classes
@@ -123,8 +150,11 @@ def scaled_dot_product_attention(
     is_causal: bool = False,
     training: bool = True,
     name: str | None = None,
+    backend: str | None = None,
 ) -> Tensor:
     """Each is [batch, length, heads, features]. A bool mask is true where a key may be seen."""
+    if backend is not None:
+        raise NotImplementedError(f"scaled_dot_product_attention has no backend {backend!r}")
     order = [*range(query.ndim - 3), query.ndim - 2, query.ndim - 3, query.ndim - 1]
     q, k, v = (ops.transpose(each, perm=order) for each in (query, key, value))
     scores = ops.matmul(q * dim(q, -1) ** -0.5, k, transpose_y=True)

@@ -1,6 +1,6 @@
 """Loss functions. `reduction` is "mean", "sum" or "none"."""
 
-from proa._C import Tensor, ops
+from proa._C import Tensor, ops, promote
 from proa.tensor._arguments import converted, dim, like, position
 
 __all__ = [
@@ -193,8 +193,11 @@ def kl_div(
     log_target: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """`input` holds logarithms. The reduction may also be "batchmean"."""
-    return ops.kldiv_loss(input, label, reduction=reduction, log_target=log_target)
+    """`input` holds logarithms. The reduction may also be "batchmean". As in Paddle, `label` gets
+    no gradient, which distillation relies on."""
+    if input.dtype is not label.dtype:
+        input, label = promote(input, label)
+    return ops.kldiv_loss(input, label.detach(), reduction=reduction, log_target=log_target)
 
 
 def margin_ranking_loss(

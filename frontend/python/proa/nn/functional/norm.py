@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 
 from proa._C import Tensor, ops
+from proa.tensor._arguments import dims
+from proa.tensor.manipulation import moveaxis
 
-__all__ = ["batch_norm", "group_norm", "instance_norm", "layer_norm", "normalize"]
+__all__ = [
+    "batch_norm", "group_norm", "instance_norm", "layer_norm", "local_response_norm", "normalize",
+]  # fmt: skip
 
 
 def _layout(data_format: str) -> str:
@@ -90,9 +94,38 @@ def instance_norm(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Tensor:
-    if not use_input_stats or _layout(data_format) != "NCHW":
-        raise NotImplementedError("instance_norm takes channels first, and the input's statistics")
-    return ops.instance_norm(x, weight, bias, epsilon=eps)
+    """The running statistics are neither read nor updated."""
+    if not use_input_stats:
+        raise NotImplementedError("instance_norm: use_input_stats must be True")
+    if _layout(data_format) == "NCHW":
+        return ops.instance_norm(x, weight, bias, epsilon=eps)
+    return moveaxis(ops.instance_norm(moveaxis(x, -1, 1), weight, bias, epsilon=eps), 1, -1)
+
+
+def local_response_norm(
+    x: Tensor,
+    size: int,
+    alpha: float = 1e-4,
+    beta: float = 0.75,
+    k: float = 1.0,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    """x / (k + alpha * m) ** beta, where m is the mean square of `size` neighbouring channels.
+    Those beyond the ends count as zeros."""
+    if x.ndim < 3:
+        raise ValueError(f"local_response_norm needs 3 dims or more, but the shape is {x.shape}")
+    if size < 1:
+        raise ValueError(f"local_response_norm: size must be positive, but is {size}")
+    # Each sample is pooled as one image, with the channels along a side.
+    ends = [size // 2, (size - 1) // 2]
+    if _layout(data_format) == "NCHW":
+        first, last, kernel, paddings = 2, -1, [size, 1], [*ends, 0, 0]
+    else:
+        first, last, kernel, paddings = 1, -2, [1, size], [0, 0, *ends]
+    image = ops.unsqueeze(ops.flatten(ops.square(x), start_axis=first, stop_axis=last), [1])
+    means = ops.pool2d(image, kernel, paddings=paddings, pooling_type="avg", exclusive=False)
+    return x * ops.pow(ops.scale(ops.reshape(means, dims(x)), alpha, bias=k), y=-beta)
 
 
 def normalize(

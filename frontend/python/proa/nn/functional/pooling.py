@@ -10,10 +10,12 @@ from proa.nn.functional._windows import (
     Sizes,
     channels_last,
     each_axis,
+    extents,
     on_images,
     widened,
     window,
 )
+from proa.tensor._arguments import dim
 
 __all__ = [
     "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d",
@@ -22,10 +24,20 @@ __all__ = [
 ]  # fmt: skip
 
 
+def _same_paddings(sizes: list[int], kernel: list[int], strides: list[int]) -> list[int]:
+    if min(sizes) < 0:
+        raise NotImplementedError("return_mask with SAME padding needs a known height and width")
+    totals = [
+        max(width - ((size - 1) % stride + 1), 0)
+        for size, width, stride in zip(sizes, kernel, strides, strict=True)
+    ]
+    return [side for total in totals for side in (total // 2, total - total // 2)]
+
+
 def _pool(
     axes: int,
     x: Tensor,
-    size: Sizes,
+    size: Any,
     stride: Sizes | None,
     padding: Padding,
     data_format: str,
@@ -33,16 +45,21 @@ def _pool(
     **options: Any,
 ) -> Any:
     options |= window(x, axes, size if stride is None else stride, padding, data_format)
-    kernel = widened(size, axes, "kernel_size")
+    # An adaptive size has been checked, and may hold tensors.
+    kernel = (
+        [1] * (axes == 1) + size if "adaptive" in options else widened(size, axes, "kernel_size")
+    )
     if return_mask:
-        if axes == 3 or data_format.endswith("C") or options["padding_algorithm"] == "SAME":
-            raise NotImplementedError("return_mask needs NCL or NCHW, and padding in numbers")
+        if axes == 3 or data_format.endswith("C"):
+            raise NotImplementedError("return_mask needs NCL or NCHW")
+        image = ops.unsqueeze(x, [2]) if axes == 1 else x
+        if options["padding_algorithm"] == "SAME":
+            options["paddings"] = _same_paddings(image.shape[2:], kernel, options["strides"])
         kept = {
             key: options[key]
             for key in ("strides", "paddings", "adaptive", "ceil_mode")
             if key in options
         }
-        image = ops.unsqueeze(x, [2]) if axes == 1 else x
         both = ops.max_pool2d_with_index.all(image, kernel_size=kernel, **kept)
         return tuple(ops.squeeze(each, [2]) if axes == 1 else each for each in both)
     if axes == 3:
@@ -83,9 +100,13 @@ def _adaptive(
     data_format: str,
     return_mask: bool = False,
 ) -> Any:
-    own = x.shape[1:-1] if channels_last(data_format, axes) else x.shape[2:]
-    given = list(output_size) if isinstance(output_size, Sequence) else [output_size] * axes
-    size = [own[i] if wanted is None else wanted for i, wanted in enumerate(given)]
+    size: Any = output_size
+    if isinstance(size, (list, tuple)):
+        first = 1 if channels_last(data_format, axes) else 2
+        size = [dim(x, first + i) if wanted is None else wanted for i, wanted in enumerate(size)]
+    size = [size] * axes if isinstance(size, int) else extents(size, axes, "output_size")
+    if (return_mask or axes == 3) and any(isinstance(each, Tensor) for each in size):
+        raise NotImplementedError("with return_mask, or for volumes, output_size must be known")
     return _pool(axes, x, size, 1, 0, data_format, return_mask, pooling_type=kind, adaptive=True)
 
 

@@ -1,14 +1,16 @@
 """Resizing, padding and rearranging images."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from proa._C import Tensor, dtype, ops
-from proa.nn.functional._windows import FORMATS, Sizes, channels_last, each_axis
+from proa._C import Tensor, dtype, is_tracing, ops
+from proa.nn.functional._windows import FORMATS, Sizes, channels_last, each_axis, extents
 from proa.nn.functional.pooling import _adaptive
-from proa.tensor._arguments import Shape, converted, plain
+from proa.tensor._arguments import Shape, Size, aliased, converted, dim, dims, plain
+from proa.tensor.manipulation import moveaxis
 
 __all__ = [
     "affine_grid", "channel_shuffle", "fold", "grid_sample", "interpolate", "pad", "pixel_shuffle",
@@ -18,10 +20,64 @@ __all__ = [
 _MODES = {"nearest": 2, "linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
 
 
+def _scales(scale_factor: Any, axes: int) -> list[float]:
+    if isinstance(scale_factor, Tensor):
+        # Even a concrete one would be read only once, and might change between runs.
+        if is_tracing():
+            raise NotImplementedError("interpolate: in a Program, scale_factor must be numbers")
+        scale_factor = scale_factor.item() if scale_factor.size == 1 else scale_factor.tolist()
+    given = plain(scale_factor)
+    scales = [given] * axes if isinstance(given, (int, float)) else [float(each) for each in given]
+    if len(scales) != axes or min(scales) <= 0:
+        raise ValueError(f"scale_factor must be one positive number or {axes}, but is {given}")
+    return scales
+
+
+def _scaled(size: Size, scale: float) -> Size:
+    if isinstance(size, int):
+        return int(size * scale)
+    return converted(converted(size, dtype.float64) * scale, dtype.int64)
+
+
+@functools.lru_cache(maxsize=64)
+def _is_short(scale: float) -> bool:
+    """90 * 0.7 is 63 in float32, as a saved model has it, but just under that in float64."""
+    return float(str(np.float32(scale))) == scale
+
+
+def _resize(x: Tensor, sizes: Any, scales: Any, options: dict[str, Any]) -> Tensor:
+    op: Callable[..., Tensor] = getattr(ops, f"{options['interp_method']}_interp")
+    if scales is not None:
+        return op(x, scale=scales, float32_scale=all(map(_is_short, scales)), **options)
+    if isinstance(sizes, Tensor):
+        return op(x, converted(sizes, dtype.int32), **options)
+    if any(isinstance(each, Tensor) for each in sizes):
+        parts = [
+            converted(s.reshape([1]), dtype.int32)
+            if isinstance(s, Tensor)
+            else ops.full(shape=[1], value=s, dtype=dtype.int32)
+            for s in sizes
+        ]
+        return op(x, None, parts, **options)
+    names = ("out_d", "out_h", "out_w")[-len(sizes) :]
+    return op(x, **dict(zip(names, sizes, strict=True)), **options)
+
+
+def _nearest_volume(x: Tensor, sizes: Any, scales: Any, options: dict[str, Any]) -> Tensor:
+    """The op takes images: first each slice of an NCDHW volume is one, and then each channel."""
+    batch, channels, depth = dims(x)[:3]
+    slices = ops.flatten(x, start_axis=1, stop_axis=2)
+    slices = _resize(slices, sizes and sizes[1:], scales and scales[1:], options)
+    height, width = dims(slices)[2:]
+    rows = ops.reshape(slices, [batch, channels, depth, height * width])
+    rows = _resize(rows, sizes and [sizes[0], height * width], scales and [scales[0], 1.0], options)
+    return ops.reshape(rows, [batch, channels, dim(rows, 2), height, width])
+
+
 def interpolate(
     x: Tensor,
     size: Shape | int | None = None,
-    scale_factor: float | Sequence[float] | None = None,
+    scale_factor: float | Sequence[float] | Tensor | None = None,
     mode: str = "nearest",
     align_corners: bool = False,
     align_mode: int = 0,
@@ -32,93 +88,103 @@ def interpolate(
     axes, mode = x.ndim - 2, mode.lower()
     if mode != "area" and mode not in _MODES:
         raise ValueError(f"interpolate: mode must be area or one of {list(_MODES)}, not {mode!r}")
-    if mode == "nearest" and axes == 3:
-        raise NotImplementedError("interpolate: nearest does not take volumes")
-    if axes not in FORMATS or axes != _MODES.get(mode, axes):
+    if axes not in FORMATS or (axes != _MODES.get(mode, axes) and (mode, axes) != ("nearest", 3)):
         raise ValueError(f"interpolate: {mode} cannot resize a tensor of shape {x.shape}")
     if (size is None) == (scale_factor is None):
         raise ValueError("interpolate takes either size or scale_factor")
     if align_corners and mode in ("nearest", "area"):
         raise ValueError(f"interpolate: align_corners has no meaning for {mode}")
-    if isinstance(scale_factor, Tensor):
-        raise NotImplementedError("interpolate: scale_factor must be numbers; give a size instead")
+    if align_mode not in (0, 1):
+        raise ValueError(f"interpolate: align_mode must be 0 or 1, not {align_mode!r}")
     layout = (data_format or FORMATS[axes][0]).upper().replace("NCW", "NCL").replace("NWC", "NLC")
     last = channels_last(layout, axes)
-    scales: Any = plain(scale_factor)
-    scales = [scales] * axes if isinstance(scales, (int, float)) else scales
-    sizes: Any = plain(size)
-    sizes = (
-        [sizes] * axes
-        if isinstance(sizes, int) or (isinstance(sizes, Tensor) and not sizes.ndim)
-        else sizes
-    )
-    if scales is not None and (recompute_scale_factor or mode == "area"):
-        own = x.shape[1:-1] if last else x.shape[2:]
-        sizes, scales = [int(a * b) for a, b in zip(own, scales, strict=True)], None
+    is_nearest_volume = mode == "nearest" and axes == 3
+    sizes: Any = size
+    scales = None
+    if scale_factor is not None:
+        scales = _scales(scale_factor, axes)
+        if recompute_scale_factor or mode == "area":
+            sizes = [_scaled(dim(x, 2 - last + i), scale) for i, scale in enumerate(scales)]
+            scales = None
+    elif recompute_scale_factor:
+        raise ValueError("interpolate: recompute_scale_factor needs a scale_factor")
+    elif is_nearest_volume or not (isinstance(size, Tensor) and size._is_traced and size.ndim):
+        sizes = extents(size, axes, "size")
     if mode == "area":
         pooled: Tensor = _adaptive(axes, x, sizes, "avg", layout)
         return pooled
-    options: dict[str, Any] = {
-        "interp_method": mode,
-        "align_corners": align_corners,
-        "align_mode": align_mode,
-    }
-    options.update(data_format=FORMATS[max(axes, 2)][last])
-    op = getattr(ops, f"{mode}_interp")
-    resized: Tensor
-    if scales is not None:
-        # 90 * 0.7 is 63 in float32, as a saved model has it, but just under that in float64.
-        is_short = all(float(str(np.float32(scale))) == scale for scale in scales)
-        resized = op(x, scale=scales, float32_scale=is_short, **options)
-    elif isinstance(sizes, Tensor):
-        resized = op(x, converted(sizes, dtype.int32), **options)
-    elif any(isinstance(each, Tensor) for each in sizes):
-        parts = [
-            converted(s.reshape([1]), dtype.int32)
-            if isinstance(s, Tensor)
-            else ops.full(shape=[1], value=s, dtype=dtype.int32)
-            for s in sizes
-        ]
-        resized = op(x, None, parts, **options)
-    else:
-        names = ("out_d", "out_h", "out_w")[-axes:]
-        resized = op(
-            x,
-            **dict(zip(names, each_axis([int(s) for s in sizes], axes, "size"), strict=True)),
-            **options,
-        )
-    return resized
+    options = {"interp_method": mode, "align_corners": align_corners, "align_mode": align_mode}
+    if not is_nearest_volume:
+        options["data_format"] = FORMATS[max(axes, 2)][last]
+        return _resize(x, sizes, scales, options)
+    volume = _nearest_volume(moveaxis(x, -1, 1) if last else x, sizes, scales, options)
+    return moveaxis(volume, 1, -1) if last else volume
 
 
-upsample = interpolate
+def upsample(
+    x: Tensor,
+    size: Shape | int | None = None,
+    scale_factor: float | Sequence[float] | Tensor | None = None,
+    mode: str = "nearest",
+    align_corners: bool = False,
+    align_mode: int = 0,
+    data_format: str | None = None,
+    name: str | None = None,
+    *,
+    recompute_scale_factor: bool | None = None,
+) -> Tensor:
+    return interpolate(
+        x, size, scale_factor, mode, align_corners, align_mode, data_format, recompute_scale_factor
+    )
 
 
+def _bordered(x: Tensor, widths: list[Any], value: float | Tensor) -> Tensor:
+    """Pads with a constant, by the widths before and after each axis."""
+    if not any(isinstance(width, Tensor) for width in widths):
+        return ops.pad(x, value, paddings=widths)
+    # The op's widths are attributes, which cannot be computed.
+    for place, width in enumerate(extents(widths, len(widths), "pad")):
+        if isinstance(width, Tensor) or width:
+            axis, is_after = divmod(place, 2)
+            shape = [width if i == axis else dim(x, i) for i in range(x.ndim)]
+            border = ops.full_with_tensor(value, shape, dtype=x.dtype)
+            x = ops.concat([x, border] if is_after else [border, x], axis)
+    return x
+
+
+@aliased
 def pad(
     x: Tensor,
     pad: Shape,
     mode: str = "constant",
-    value: float = 0.0,
+    value: float | Tensor = 0.0,
     data_format: str | None = None,
     pad_from_left_axis: bool = True,
     name: str | None = None,
 ) -> Tensor:
     """`pad` has the widths before and after each axis, or each spatial one from the last."""
+    if mode not in ("constant", "reflect", "replicate", "circular"):
+        raise ValueError(
+            f"pad: mode must be constant, reflect, replicate or circular, not {mode!r}"
+        )
     widths: list[Any] = list(plain(pad))
     if len(widths) == 2 * x.ndim and mode == "constant" and not isinstance(pad, Tensor):
         pairs = [widths[i : i + 2] for i in range(0, len(widths), 2)]
         ordered = [
             width for pair in (pairs if pad_from_left_axis else pairs[::-1]) for width in pair
         ]
-        return ops.pad(x, value, paddings=ordered)
+        return _bordered(x, ordered, value)
     axes = x.ndim - 2
     if len(widths) % 2 or len(widths) > 2 * x.ndim:
         raise ValueError(f"pad: {len(widths)} widths do not suit a tensor of shape {x.shape}")
+    inner = [width for i in range(len(widths), 0, -2) for width in widths[i - 2 : i]]
     if mode == "constant" and len(widths) != 2 * axes:
-        inner = [width for i in range(len(widths), 0, -2) for width in widths[i - 2 : i]]
-        return ops.pad(x, value, paddings=[0] * (2 * x.ndim - len(widths)) + inner)
+        return _bordered(x, [0] * (2 * x.ndim - len(widths)) + inner, value)
     if axes not in FORMATS or len(widths) > 2 * axes:
         raise ValueError(f"pad: {mode} takes 1 to 3 spatial axes, but the shape is {x.shape}")
     last = channels_last((data_format or FORMATS[axes][0]).upper(), axes)
+    if mode == "constant" and isinstance(value, Tensor):
+        return _bordered(x, [0, 0, *inner, 0, 0] if last else [0, 0, 0, 0, *inner], value)
     added = [2 - last + i for i in range(3 - axes)]
     volume = ops.unsqueeze(x, added) if added else x
     padded = ops.pad3d(

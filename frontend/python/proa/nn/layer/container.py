@@ -88,6 +88,16 @@ class Sequential(_LayerSequence):
     def __delitem__(self, index: int | str) -> None:
         del self._sub_layers[self._key(index)]
 
+    # Paddle gives these arguments other names than LayerList's.
+    def append(self: _S, module: Layer) -> _S:
+        return _LayerSequence.append(self, module)
+
+    def extend(self: _S, sequential: Iterable[Layer]) -> _S:
+        return _LayerSequence.extend(self, sequential)
+
+    def insert(self: _S, index: int, module: Layer) -> _S:
+        return _LayerSequence.insert(self, index, module)
+
     def forward(self, input: Any) -> Any:
         for layer in self._sub_layers.values():
             input = layer(input)

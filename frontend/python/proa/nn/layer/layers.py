@@ -15,7 +15,7 @@ import numpy as np
 from proa import _C
 from proa._C import Tensor, Untraced, ops
 from proa._parameter import ParamAttr, ParamAttrLike, Parameter, make_parameter
-from proa.framework.dtypes import FLOATING, DTypeLike, to_dtype
+from proa.framework.dtypes import FLOATING, DTypeLike, get_default_dtype, to_dtype
 from proa.framework.mode import conversion
 from proa.framework.place import check_place
 from proa.nn.initializer import Initializer
@@ -243,6 +243,21 @@ class Layer:
             return None
         return make_parameter(self._full_name, shape, dtype, options, is_bias, default_initializer)
 
+    def create_tensor(
+        self,
+        name: str | None = None,
+        persistable: bool | None = None,
+        dtype: DTypeLike | None = None,
+    ) -> Tensor:
+        """An empty tensor that is named after this layer, for `assign` to fill."""
+        with Untraced():
+            tensor = ops.full(shape=[0], value=0, dtype=to_dtype(dtype or self._dtype))
+        tensor.name = f"{self._full_name}.{name or unique_name.generate('_generated_var')}"
+        tensor.persistable = bool(persistable)
+        return tensor
+
+    create_variable = create_tensor
+
     def full_name(self) -> str:
         return self._full_name
 
@@ -434,6 +449,12 @@ class Layer:
     def float(self: _L, excluded_layers: _Kinds = None) -> _L:
         return self._cast("float32", excluded_layers)
 
+    def float16(self: _L, excluded_layers: _Kinds = None) -> _L:
+        return self._cast("float16", excluded_layers)
+
+    def bfloat16(self: _L, excluded_layers: _Kinds = None) -> _L:
+        return self._cast("bfloat16", excluded_layers)
+
     def extra_repr(self) -> str:
         """What repr shows of this layer's own settings."""
         return ""
@@ -450,7 +471,15 @@ class Layer:
 class BuiltinLayer(Layer):
     """A layer whose plain attributes are its settings, and are shown by repr."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._dtype = get_default_dtype()
+
     def extra_repr(self) -> str:
-        settings = {k: v for k, v in self.__dict__.items() if k not in Layer.__annotations__}
+        settings = {
+            k: v
+            for k, v in self.__dict__.items()
+            if k not in Layer.__annotations__ and not k.endswith("_attr")
+        }
         shown = {k: v for k, v in settings.items() if v is not None and not callable(v)}
         return ", ".join(f"{key.lstrip('_')}={value}" for key, value in shown.items())

@@ -1,7 +1,8 @@
 """Normalization layers."""
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from proa._C import Tensor
@@ -16,6 +17,13 @@ __all__ = [
     "InstanceNorm2D", "InstanceNorm3D", "LayerNorm", "SyncBatchNorm",
 ]  # fmt: skip
 
+# BatchNorm's `act` names an op, and these ops have other names or defaults than the functions.
+_OP_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "hard_sigmoid": functools.partial(F.hardsigmoid, slope=0.2),
+    "hard_swish": F.hardswish,
+    "leaky_relu": functools.partial(F.leaky_relu, negative_slope=0.02),
+}
+
 
 def _affine(
     layer: Layer,
@@ -24,8 +32,14 @@ def _affine(
     bias_attr: ParamAttrLike,
     dtype: DTypeLike | None = None,
 ) -> tuple[Tensor | None, Tensor | None]:
+    layer._weight_attr, layer._bias_attr = weight_attr, bias_attr
     weight = layer.create_parameter([size], weight_attr, dtype, default_initializer=Constant(1))
     return weight, layer.create_parameter([size], bias_attr, dtype, is_bias=True)
+
+
+def _frozen_if_off(*attrs: ParamAttrLike) -> list[ParamAttrLike]:
+    """Some of Paddle's layers keep a weight or a bias that is switched off, in checkpoints too."""
+    return [ParamAttr(trainable=False) if attr is False else attr for attr in attrs]
 
 
 def _check_rank(layer: Layer, x: Tensor, ranks: Sequence[int]) -> None:
@@ -52,6 +66,7 @@ class _BatchNorm(BuiltinLayer):
         super().__init__()
         self._num_features, self._momentum, self._epsilon = num_features, momentum, epsilon
         self._data_format, self._use_global_stats = data_format, use_global_stats
+        self._name = name
         self.weight, self.bias = _affine(self, num_features, weight_attr, bias_attr)
         self._mean, self._variance = (
             self.create_parameter(
@@ -92,8 +107,50 @@ class BatchNorm3D(_BatchNorm):
 class SyncBatchNorm(_BatchNorm):
     """In one process it is batch norm."""
 
+    def __init__(
+        self,
+        num_features: int,
+        momentum: float = 0.9,
+        epsilon: float = 1e-5,
+        weight_attr: ParamAttrLike = None,
+        bias_attr: ParamAttrLike = None,
+        data_format: str = "NCHW",
+        name: str | None = None,
+        *,
+        use_global_stats: bool | None = None,
+    ) -> None:
+        weight_attr, bias_attr = _frozen_if_off(weight_attr, bias_attr)
+        super().__init__(
+            num_features,
+            momentum,
+            epsilon,
+            weight_attr,
+            bias_attr,
+            data_format,
+            use_global_stats,
+            name,
+        )
+
     @classmethod
     def convert_sync_batchnorm(cls, layer: Layer) -> Layer:
+        """Replaces each BatchNorm1D, 2D and 3D by a layer with its parameters and its mode."""
+        if isinstance(layer, (BatchNorm1D, BatchNorm2D, BatchNorm3D)):
+            twin = SyncBatchNorm(
+                layer._num_features,
+                layer._momentum,
+                layer._epsilon,
+                weight_attr=False,
+                bias_attr=False,
+                data_format=layer._data_format,
+                use_global_stats=layer._use_global_stats,
+            ).astype(layer._mean.dtype)
+            twin._parameters.update(layer.named_parameters(include_sublayers=False))
+            twin._sub_layers.update(layer._sub_layers)
+            twin.training = layer.training
+            layer = twin
+        for name, child in layer._sub_layers.items():
+            if child is not None:
+                layer._sub_layers[name] = cls.convert_sync_batchnorm(child)
         return layer
 
 
@@ -118,20 +175,19 @@ class BatchNorm(_BatchNorm):
         use_global_stats: bool = False,
         trainable_statistics: bool = False,
     ) -> None:
-        uses_running = (
-            True if use_global_stats or is_test else False if trainable_statistics else None
-        )
+        uses_running = True if use_global_stats else False if trainable_statistics else None
         super().__init__(
             num_channels, momentum, epsilon, param_attr, bias_attr, data_layout, uses_running
         )
         self._mean.name = moving_mean_name or self._mean.name
         self._variance.name = moving_variance_name or self._variance.name
-        self._act = act and getattr(F, act)
-        self.astype(dtype)
+        self._activation = _OP_ACTIVATIONS.get(act) or getattr(F, act) if act else None
+        self._act, self.training = act, not is_test
+        self.astype("float32" if dtype == "float16" else dtype)
 
     def forward(self, input: Tensor) -> Tensor:
         y = super().forward(input)
-        return self._act(y) if callable(self._act) else y
+        return y if self._activation is None else self._activation(y)
 
 
 class LayerNorm(BuiltinLayer):
@@ -170,6 +226,7 @@ class GroupNorm(BuiltinLayer):
         super().__init__()
         self._num_groups, self._num_channels = num_groups, num_channels
         self._epsilon, self._data_format = epsilon, data_format
+        weight_attr, bias_attr = _frozen_if_off(weight_attr, bias_attr)
         self.weight, self.bias = _affine(self, num_channels, weight_attr, bias_attr)
 
     def forward(self, input: Tensor) -> Tensor:
@@ -193,6 +250,7 @@ class _InstanceNorm(BuiltinLayer):
     ) -> None:
         super().__init__()
         self._num_features, self._epsilon, self._data_format = num_features, epsilon, data_format
+        self._momentum = momentum
         self.scale, self.bias = _affine(self, num_features, weight_attr, bias_attr)
 
     def forward(self, input: Tensor) -> Tensor:

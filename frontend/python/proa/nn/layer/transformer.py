@@ -57,10 +57,11 @@ class MultiHeadAttention(Layer):
         if num_heads < 1 or embed_dim % num_heads:
             raise ValueError(f"{num_heads} heads do not divide embed_dim {embed_dim}")
         self.embed_dim, self.num_heads, self.head_dim = embed_dim, num_heads, embed_dim // num_heads
+        self.kdim, self.vdim = kdim or embed_dim, vdim or embed_dim
         self.dropout, self.need_weights = dropout, need_weights
         self.q_proj, self.k_proj, self.v_proj, self.out_proj = (
-            Linear(size or embed_dim, embed_dim, weight_attr, bias_attr)
-            for size in (None, kdim, vdim, None)
+            Linear(size, embed_dim, weight_attr, bias_attr)
+            for size in (embed_dim, self.kdim, self.vdim, embed_dim)
         )
 
     def _heads(self, x: Tensor) -> Tensor:
@@ -231,7 +232,9 @@ class _Stack(Layer):
 
     def __init__(self, first: Layer, num_layers: int, norm: Layer | None) -> None:
         super().__init__()
-        is_plain = type(first) in (TransformerEncoderLayer, TransformerDecoderLayer)
+        # A subclass with a constructor of its own may not take those settings.
+        plain: list[object] = [TransformerEncoderLayer.__init__, TransformerDecoderLayer.__init__]
+        is_plain = type(first).__init__ in plain
         others = (
             type(first)(**first._config) if is_plain else copy.deepcopy(first)
             for _ in range(num_layers - 1)

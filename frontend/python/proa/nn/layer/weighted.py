@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from proa._C import Tensor, Untraced
+from proa._C import Tensor, Untraced, ops
 from proa._parameter import ParamAttrLike
+from proa.framework.dtypes import DTypeLike
 from proa.framework.grad_mode import no_grad
 from proa.nn import functional as F
 from proa.nn.functional._windows import FORMATS, Padding, Sizes, channels_last, each_axis
 from proa.nn.initializer import Constant, Normal
 from proa.nn.layer.layers import BuiltinLayer
+from proa.tensor._arguments import aliased
 
 __all__ = [
     "Conv1D", "Conv1DTranspose", "Conv2D", "Conv2DTranspose", "Conv3D", "Conv3DTranspose",
@@ -28,12 +30,37 @@ class Linear(BuiltinLayer):
         name: str | None = None,
     ) -> None:
         super().__init__()
-        self.in_features, self.out_features = in_features, out_features
+        self.in_features, self.out_features, self.name = in_features, out_features, name
+        self._weight_attr, self._bias_attr = weight_attr, bias_attr
         self.weight = self.create_parameter([in_features, out_features], weight_attr)
         self.bias = self.create_parameter([out_features], bias_attr, is_bias=True)
 
     def forward(self, input: Tensor) -> Tensor:
         return F.linear(input, self.weight, self.bias)
+
+
+class FusedLinear(BuiltinLayer):
+    """Paddle's `incubate.nn.FusedLinear`. It is a Linear whose weight may be stored as [out, in]:
+    fusion is left to the compiler."""
+
+    def __init__(
+        self,
+        in_features: int,
+        out_features: int,
+        weight_attr: ParamAttrLike = None,
+        bias_attr: ParamAttrLike = None,
+        transpose_weight: bool = False,
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.transpose_weight, self.name = transpose_weight, name
+        shape = [out_features, in_features] if transpose_weight else [in_features, out_features]
+        self.weight = self.create_parameter(shape, weight_attr)
+        self.bias = self.create_parameter([out_features], bias_attr, is_bias=True)
+
+    def forward(self, input: Tensor) -> Tensor:
+        product = ops.matmul(input, self.weight, transpose_y=self.transpose_weight)
+        return product if self.bias is None else ops.add(product, self.bias)
 
 
 class Embedding(BuiltinLayer):
@@ -48,21 +75,53 @@ class Embedding(BuiltinLayer):
         scale_grad_by_freq: bool = False,
         weight_attr: ParamAttrLike = None,
         name: str | None = None,
+        *,
+        _weight: Tensor | None = None,
+        _freeze: bool = False,
+        device: Any = None,
+        dtype: DTypeLike | None = None,
     ) -> None:
+        """`_weight` is a table to use as it is, and `_freeze` keeps the table from training."""
         super().__init__()
-        if max_norm is not None or scale_grad_by_freq:
-            raise NotImplementedError(
-                "Embedding: max_norm and scale_grad_by_freq are not supported"
-            )
-        self._num_embeddings, self._embedding_dim = num_embeddings, embedding_dim
-        self._padding_idx = padding_idx
-        self.weight = self.create_parameter([num_embeddings, embedding_dim], weight_attr)
+        shape = [num_embeddings, embedding_dim]
+        if min(shape) < 1:
+            raise ValueError(f"an Embedding's sizes must be positive, but are {shape}")
+        if padding_idx is not None and not -num_embeddings <= padding_idx < num_embeddings:
+            raise ValueError(f"padding_idx {padding_idx} is out of range for {num_embeddings} rows")
+        self._num_embeddings, self._embedding_dim = shape
+        self._padding_idx, self._max_norm, self._norm_type = padding_idx, max_norm, norm_type
+        self._sparse, self._scale_grad_by_freq = sparse, scale_grad_by_freq
+        if _weight is None:
+            self.weight = self.create_parameter(shape, weight_attr, dtype, device=device)
+            self.weight.stop_gradient |= _freeze
+        elif _weight.shape != shape:
+            raise ValueError(f"_weight must have shape {shape}, not {_weight.shape}")
+        else:
+            _weight.stop_gradient = _freeze
+            self.weight = _weight
         if padding_idx is not None:
             with Untraced(), no_grad():
                 self.weight[padding_idx] = 0
 
+    @property
+    def padding_idx(self) -> int | None:
+        return self._padding_idx
+
+    @padding_idx.setter
+    def padding_idx(self, index: int | None) -> None:
+        self._padding_idx = index
+
+    @aliased
     def forward(self, x: Tensor) -> Tensor:
-        return F.embedding(x, self.weight, self._padding_idx)
+        return F.embedding(
+            x,
+            self.weight,
+            self._padding_idx,
+            self._max_norm,
+            self._norm_type,
+            self._sparse,
+            self._scale_grad_by_freq,
+        )
 
 
 class PReLU(BuiltinLayer):
@@ -127,18 +186,27 @@ class _Conv(_Window):
         weight_attr: ParamAttrLike = None,
         bias_attr: ParamAttrLike = None,
         data_format: str | None = None,
+        *,
+        bias: bool = True,
+        device: Any = None,
+        dtype: DTypeLike | None = None,
     ) -> None:
         super().__init__(
             in_channels, out_channels, kernel_size, stride, padding, dilation, groups, data_format
         )
+        if weight_attr is False:
+            raise ValueError("a convolution needs a weight, so weight_attr must not be False")
         if padding_mode not in ("zeros", "reflect", "replicate", "circular"):
             raise ValueError(f"there is no padding_mode {padding_mode!r}")
         self._padding_mode = padding_mode
         first = Normal(0, math.sqrt(2 / (math.prod(self._kernel_size) * in_channels or 1)))
         shape = [out_channels, in_channels // groups, *self._kernel_size]
-        self.weight = self.create_parameter(shape, weight_attr, default_initializer=first)
-        self.bias = self.create_parameter([out_channels], bias_attr, is_bias=True)
+        self._param_attr, self._bias_attr = weight_attr, bias_attr if bias else False
+        self._dtype = dtype or self._dtype
+        self.weight = self.create_parameter(shape, weight_attr, dtype, False, first, device)
+        self.bias = self.create_parameter([out_channels], self._bias_attr, dtype, is_bias=True)
 
+    @aliased
     def forward(self, x: Tensor) -> Tensor:
         padding = self._padding
         if self._padding_mode != "zeros":
@@ -175,6 +243,7 @@ class _ConvTranspose(_Window):
             in_channels, out_channels, kernel_size, stride, padding, dilation, groups, data_format
         )
         self.output_padding = output_padding
+        self._param_attr, self._bias_attr = weight_attr, bias_attr
         self.weight = self.create_parameter(
             [in_channels, out_channels // groups, *self._kernel_size], weight_attr
         )
