@@ -39,6 +39,9 @@ def descend(w, chosen, steps=1):
         (optimizer.SGD, {"weight_decay": proa.regularizer.L1Decay(1)}, [4, -5]),
         (optimizer.SGD, {"grad_clip": nn.ClipGradByGlobalNorm(1)}, START / 5),
         (optimizer.SGD, {"grad_clip": nn.ClipGradByValue(3.5)}, [3, -3.5]),
+        (optimizer.SGD, {"weight_decay": proa.regularizer.L2Decay(2)}, 3 * START),
+        (optimizer.SGD, {"grad_clip": nn.ClipGradByNorm(2.5)}, START / 2),
+        (optimizer.SGD, {"grad_clip": nn.ClipGradByGlobalNorm(9, auto_skip_clip=True)}, START),
         (optimizer.Momentum, {"momentum": 0.5, "use_nesterov": True}, 1.5 * START),
         (optimizer.Momentum, {"rescale_grad": 0.5, "weight_decay": 2}, 2.5 * START),
         (optimizer.Adam, {}, [1, -1]),
@@ -96,9 +99,100 @@ def test_a_group_has_settings_of_its_own():
         (lr.PolynomialDecay(1, 2, 0, 2), [1, 0.25, 0, 0]),
         (lr.NoamDecay(4, 1), [0, 0.5, 8**-0.5]),
         (lr.LinearWarmup(lr.ExponentialDecay(1, 0.5), 2, 0, 1), [0, 0.5, 1, 0.5]),
+        (lr.LambdaDecay(2, lambda epoch: 1 / (1 + epoch)), [2, 1, 2 / 3]),
+        (lr.CyclicLR(1, 3, 1, 2), [1, 3, 2, 1, 3, 2]),
+        (lr.CyclicLR(1, 3, 1, mode="triangular2"), [1, 3, 1, 2, 1, 1.5]),
+        (lr.CyclicLR(1, 3, 1, mode="exp_range", exp_gamma=0.5), [1, 2, 1, 1.25]),
+        (lr.CyclicLR(0, 1, 1, scale_fn=lambda cycle: cycle), [0, 1, 0, 2]),
+        (lr.CyclicLR(0, 1, 1, scale_fn=lambda step: step, scale_mode="iterations"), [0, 1, 0, 3]),
+        (lr.OneCycleLR(8, 6, 4, 0, 0.5), [2, 5, 8, 6, 2, 0]),
+        (lr.OneCycleLR(8, 6, 4, 1, 1 / 3, "linear", True), [2, 8, 2, 5 / 3, 4 / 3, 1]),
+        (lr.OneCycleLR(8, 3, 4, 0, 1 / 3), [8, 4, 0]),
     ],
 )
 def test_schedules(schedule, rates):
     for rate in rates:
         assert schedule() == pytest.approx(rate)
         schedule.step()
+
+
+def test_one_cycle_ends():
+    schedule = lr.OneCycleLR(1, 5, end_learning_rate=0.25, last_epoch=4)
+    assert schedule() == 0.25
+    with pytest.raises(ValueError, match="total_steps"):
+        schedule.step()
+
+
+def test_a_plateau_lowers_the_rate():
+    schedule, rates = lr.ReduceOnPlateau(1, "MAX", 0.5, patience=1, cooldown=1, min_lr=0.3), []
+    for metric in (1, 2, 2, 2, 2, 2, 2):
+        schedule.step(proa.to_tensor(metric))
+        rates.append(schedule())
+    assert rates == [1, 1, 1, 0.5, 0.5, 0.5, 0.3]
+
+
+def test_an_optimizer_follows_a_custom_schedule():
+    class Halving(lr.LRScheduler):
+        def get_lr(self):
+            return self.base_lr / 2**self.last_epoch
+
+    w, schedule = weight(), Halving(0.5)
+    chosen = optimizer.SGD(schedule, [w])
+    descend(w, chosen)
+    schedule.step()
+    np.testing.assert_allclose(descend(w, chosen), START * 0.5 * 0.75)
+
+
+@pytest.mark.parametrize(("kind", "decay"), [(optimizer.Adam, 0), (optimizer.AdamW, 0.25)])
+def test_amsgrad_divides_by_the_largest_second_moment(kind, decay):
+    w = weight()
+    chosen = kind(1, 0.5, 0.25, parameters=[w], weight_decay=decay, amsgrad=True)
+    expected, mean, square, peak = START, 0, 0, 0
+    for step in range(1, 5):
+        mean, square = (mean + expected) / 2, (square + 3 * expected**2) / 4
+        peak = np.maximum(peak, square)
+        change = mean / (1 - 0.5**step) / np.sqrt(peak / (1 - 0.25**step))
+        expected = expected * (1 - decay) - change
+    np.testing.assert_allclose(descend(w, chosen, 4), expected, rtol=1e-4)
+    np.testing.assert_allclose(chosen.state_dict()[f"{w.name}_moment2_max_0"], peak, rtol=1e-5)
+
+
+@pytest.mark.parametrize("is_static", [False, True])
+def test_settings_in_tensors_are_read_at_each_step(is_static):
+    numbers = {"beta1": 0.5, "beta2": 0.75, "epsilon": 0.125, "weight_decay": 0.25}
+    w = weight()
+    chosen = optimizer.AdamW(0.1, parameters=[w], **numbers)
+    descend(w, chosen, 2)
+    chosen._param_groups[0]["weight_decay"] = 0
+    expected = descend(w, chosen)
+
+    tensors = {key: proa.to_tensor([value]) for key, value in numbers.items()}
+    w, main, startup = weight(), proa.static.Program(), proa.static.Program()
+    chosen = optimizer.AdamW(0.1, parameters=[w], **tensors)
+    if is_static:
+        proa.enable_static()
+        try:
+            with proa.static.program_guard(main, startup):
+                chosen.minimize((w * w / 2).sum())
+        finally:
+            proa.disable_static()
+        proa.static.Executor().run(startup)
+    for decay in (0.25, 0.25, 0):
+        tensors["weight_decay"].set_value(np.array([decay], "float32"))
+        proa.static.Executor().run(main) if is_static else descend(w, chosen)
+    np.testing.assert_allclose(w.numpy(), expected, rtol=1e-5)
+
+
+def test_lazy_mode_is_refused_where_it_would_matter():
+    layer = nn.Embedding(2, 1, sparse=True)
+    layer(proa.to_tensor([0])).backward()
+    with pytest.raises(NotImplementedError, match="lazy_mode"):
+        optimizer.Adam(parameters=layer.parameters(), lazy_mode=True).step()
+
+
+def test_gradients_can_be_changed_before_they_are_applied():
+    w = weight()
+    chosen, loss = optimizer.SGD(0.25, [w]), (w * w / 2).sum()
+    loss.backward()
+    chosen.apply_gradients([(each, grad * 2) for each, grad in chosen.backward(loss)])
+    np.testing.assert_allclose(w.numpy(), START / 2)

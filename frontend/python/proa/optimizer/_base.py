@@ -27,7 +27,7 @@ class Optimizer:
         self,
         learning_rate: float | LRScheduler,
         parameters: Iterable[Any] | None = None,
-        weight_decay: Decay = None,
+        weight_decay: Decay | Tensor = None,
         grad_clip: Clip = None,
         name: str | None = None,
         **settings: Any,
@@ -150,11 +150,37 @@ class Optimizer:
                 self, loss, startup_program, parameters, no_grad_set
             )
             return added
-        skipped = {*map(id, no_grad_set or ())}
-        chosen = (p for p in parameters or self._parameter_list if id(p) not in skipped)
-        pairs = [(p, p.grad) for p in chosen if not p.stop_gradient and p.grad is not None]
+        pairs = self.backward(loss, startup_program, parameters, no_grad_set)
         self._apply(pairs)
         return [], pairs
+
+    def backward(
+        self,
+        loss: Tensor,
+        startup_program: Any = None,
+        parameters: Iterable[Any] | None = None,
+        no_grad_set: Iterable[Any] | None = None,
+        callbacks: None = None,
+    ) -> Pairs:
+        """The first half of `minimize`: each trainable parameter that has a gradient, with it."""
+        if callbacks is not None:
+            raise NotImplementedError("backward: callbacks are not supported")
+        if loss._is_traced:
+            static = importlib.import_module("proa.static._training")
+            pairs: Pairs = static.append_backward(
+                loss, parameters or self._parameter_list or None, no_grad_set
+            )
+            return pairs
+        skipped = {*map(id, no_grad_set or ())}
+        chosen = (p for p in parameters or self._parameter_list if id(p) not in skipped)
+        return [(p, p.grad) for p in chosen if not p.stop_gradient and p.grad is not None]
+
+    def apply_gradients(self, params_grads: Pairs) -> list[Any]:
+        """The second half of `minimize`, in eager mode: clips, decays and updates."""
+        if is_tracing():
+            raise NotImplementedError("apply_gradients is for eager mode; in a Program, minimize")
+        self._apply([pair for pair in params_grads if pair[1] is not None])
+        return []
 
     def clear_grad(self, set_to_zero: bool = True) -> None:
         for parameter in self._parameter_list:

@@ -1,15 +1,16 @@
-"""The update rules. Each but RMSProp's is one op, which writes the parameter and its state."""
+"""The update rules. Most are one op, which writes the parameter and its state."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from proa._C import Tensor, ops
-from proa.optimizer._base import Clip, Decay, Optimizer, filled
+from proa.optimizer._base import Clip, Decay, Optimizer, Pairs, filled
 from proa.optimizer.lr import LRScheduler
 from proa.regularizer import L2Decay, WeightDecayRegularizer
 from proa.tensor._arguments import converted
 
 Rate = float | LRScheduler
+Setting = float | Tensor
 Group = dict[str, Any]
 
 
@@ -81,7 +82,11 @@ class _Moments(Optimizer):
     def _add_param_group(self, group: Group) -> None:
         super()._add_param_group(group)
         own = self._param_groups[-1]
-        if not (0 <= own["beta1"] < 1 and 0 <= own["beta2"] < 1 and own["epsilon"] >= 0):
+        for key, value in own.items():
+            if isinstance(value, Tensor) and value._is_traced:
+                raise NotImplementedError(f"{key} must not be computed in the Program")
+        beta1, beta2, epsilon = (float(own[key]) for key in ("beta1", "beta2", "epsilon"))
+        if not (0 <= beta1 < 1 and 0 <= beta2 < 1 and epsilon >= 0):
             raise ValueError("beta1 and beta2 must be in [0, 1), and epsilon must not be negative")
 
     def _initial_state(self, parameter: Tensor, group: Group) -> dict[str, Tensor]:
@@ -108,18 +113,52 @@ class _Moments(Optimizer):
         )
 
 
-def _refuse_amsgrad(amsgrad: bool) -> None:
-    if amsgrad:
-        raise NotImplementedError("amsgrad is not supported")
+class _Adam(_Moments):
+    """The ops have no AMSGrad, and take their settings as numbers. With `amsgrad`, or a setting in
+    a tensor, which is read at each step, the update is composed of simpler ops."""
+
+    _amsgrad: bool
+    _is_composed: bool  # For the group that is being updated.
+
+    def _initial_state(self, parameter: Tensor, group: Group) -> dict[str, Tensor]:
+        if group["lazy_mode"] and getattr(parameter, "_is_sparse_table", False):
+            raise NotImplementedError(
+                f"lazy_mode needs a sparse gradient for {parameter.name}, and proa's are dense"
+            )
+        state = super()._initial_state(parameter, group)
+        return state | {"moment2_max": filled(parameter)} if self._amsgrad else state
+
+    def _apply_group(self, pairs: Pairs, rate: Tensor, group: Group) -> None:
+        self._is_composed = self._amsgrad or any(isinstance(v, Tensor) for v in group.values())
+        super()._apply_group(pairs, rate, group)
+
+    def _compose(
+        self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group, decay: Setting = 0.0
+    ) -> None:
+        mean, square, power1, power2, *peak = self._state(parameter, group).values()
+        rate = converted(rate, grad.dtype)
+        beta1, beta2, epsilon, decay = (
+            ops.reshape(converted(each, grad.dtype), []) if isinstance(each, Tensor) else each
+            for each in (group["beta1"], group["beta2"], group["epsilon"], decay)
+        )
+        mean._assign(mean * beta1 + grad * (1 - beta1))
+        square._assign(square * beta2 + grad * grad * (1 - beta2))
+        if peak:
+            peak[0]._assign(ops.maximum(peak[0], square))
+        spread = ops.sqrt((peak[0] if peak else square) / (1 - power2[0])) + epsilon
+        step = mean / spread * (rate / (1 - power1[0]))
+        parameter._assign(parameter * (1 - rate * decay) - step)
+        power1._assign(power1 * beta1)
+        power2._assign(power2 * beta2)
 
 
-class Adam(_Moments):
+class Adam(_Adam):
     def __init__(
         self,
         learning_rate: Rate = 0.001,
-        beta1: float = 0.9,
-        beta2: float = 0.999,
-        epsilon: float = 1e-8,
+        beta1: Setting = 0.9,
+        beta2: Setting = 0.999,
+        epsilon: Setting = 1e-8,
         parameters: Iterable[Any] | None = None,
         weight_decay: Decay = None,
         grad_clip: Clip = None,
@@ -129,7 +168,7 @@ class Adam(_Moments):
         amsgrad: bool = False,
         name: str | None = None,
     ) -> None:
-        _refuse_amsgrad(amsgrad)
+        self._amsgrad = amsgrad
         super().__init__(
             learning_rate,
             parameters,
@@ -138,21 +177,26 @@ class Adam(_Moments):
             beta1=beta1,
             beta2=beta2,
             epsilon=epsilon,
+            lazy_mode=lazy_mode,
         )
 
     def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
-        self._run(ops.adam, parameter, grad, rate, group)
+        if self._is_composed:
+            self._compose(parameter, grad, rate, group)
+        else:
+            self._run(ops.adam, parameter, grad, rate, group)
 
 
-class AdamW(_Moments):
+class AdamW(_Adam):
     def __init__(
         self,
         learning_rate: Rate = 0.001,
-        beta1: float = 0.9,
-        beta2: float = 0.999,
-        epsilon: float = 1e-8,
+        beta1: Setting = 0.9,
+        beta2: Setting = 0.999,
+        epsilon: Setting = 1e-8,
         parameters: Iterable[Any] | None = None,
-        weight_decay: float = 0.01,
+        weight_decay: Setting = 0.01,
+        use_lowprecision_moment: bool = False,
         lr_ratio: Callable[[Tensor], float] | None = None,
         apply_decay_param_fun: Callable[[str], bool] | None = None,
         grad_clip: Clip = None,
@@ -161,8 +205,8 @@ class AdamW(_Moments):
         amsgrad: bool = False,
         name: str | None = None,
     ) -> None:
-        _refuse_amsgrad(amsgrad)
-        if not isinstance(weight_decay, (int, float)):
+        self._amsgrad = amsgrad
+        if not isinstance(weight_decay, (int, float, Tensor)):
             raise TypeError(f"AdamW's weight_decay must be a number, not {weight_decay!r}")
         super().__init__(
             learning_rate,
@@ -172,6 +216,7 @@ class AdamW(_Moments):
             beta1=beta1,
             beta2=beta2,
             epsilon=epsilon,
+            lazy_mode=lazy_mode,
         )
         self._lr_ratio, self._decays = lr_ratio, apply_decay_param_fun
 
@@ -179,16 +224,22 @@ class AdamW(_Moments):
         return getattr(parameter, "regularizer", None)
 
     def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
-        self._run(
-            ops.adamw,
-            parameter,
-            grad,
-            rate,
-            group,
-            coeff=group["weight_decay"],
-            with_decay=self._decays is None or bool(self._decays(parameter.name)),
-            lr_ratio=self._lr_ratio(parameter) if self._lr_ratio else 1.0,
-        )
+        decays = self._decays is None or bool(self._decays(parameter.name))
+        ratio = self._lr_ratio(parameter) if self._lr_ratio else 1.0
+        coeff = group["weight_decay"]
+        if self._is_composed:
+            self._compose(parameter, grad, rate * ratio, group, coeff if decays else 0.0)
+        else:
+            self._run(
+                ops.adamw,
+                parameter,
+                grad,
+                rate,
+                group,
+                coeff=coeff,
+                with_decay=decays,
+                lr_ratio=ratio,
+            )
 
 
 class Lamb(_Moments):

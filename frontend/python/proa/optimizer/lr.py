@@ -1,6 +1,7 @@
 """Schedules for the learning rate. Call `step()` after each epoch, or after each batch."""
 
 import bisect
+import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -261,6 +262,103 @@ class LinearWarmup(LRScheduler):
             self.learning_rate.set_state_dict(state_dict["LinearWarmup_LR"])
 
 
+class CyclicLR(LRScheduler):
+    """Climbs from the base rate and falls back to it, over and over.
+
+    The height is multiplied by `scale_fn` of the cycle's number, from 1, or of the step's if
+    `scale_mode` is "iterations". Without `scale_fn`, `mode` chooses: "triangular" keeps the height,
+    "triangular2" halves it each cycle, and "exp_range" multiplies it by `exp_gamma` each step.
+    """
+
+    def __init__(
+        self,
+        base_learning_rate: float,
+        max_learning_rate: float,
+        step_size_up: int,
+        step_size_down: int | None = None,
+        mode: str = "triangular",
+        exp_gamma: float = 1.0,
+        scale_fn: Callable[[float], float] | None = None,
+        scale_mode: str = "cycle",
+        last_epoch: int = -1,
+        verbose: bool = False,
+    ) -> None:
+        self.step_size_up = step_size_up
+        self.step_size_down = step_size_up if step_size_down is None else step_size_down
+        if min(self.step_size_up, self.step_size_down) < 1:
+            raise ValueError("step_size_up and step_size_down must be positive")
+        if max_learning_rate < 0:
+            raise ValueError(f"max_learning_rate must not be negative, but is {max_learning_rate}")
+        if scale_fn is None and mode not in ("triangular", "triangular2", "exp_range"):
+            raise ValueError(f"mode must be triangular, triangular2 or exp_range, not {mode!r}")
+        if scale_mode not in ("cycle", "iterations"):
+            raise ValueError(f"scale_mode must be cycle or iterations, not {scale_mode!r}")
+        self.max_lr, self.mode, self.gamma = float(max_learning_rate), mode, exp_gamma
+        self.scale_fn, self.scale_mode = scale_fn, scale_mode
+        super().__init__(base_learning_rate, last_epoch, verbose)
+
+    def _scale(self, cycles_done: int) -> float:
+        if self.scale_fn is not None:
+            return self.scale_fn(cycles_done + 1 if self.scale_mode == "cycle" else self.last_epoch)
+        if self.mode == "exp_range":
+            return self.gamma**self.last_epoch
+        return 0.5**cycles_done if self.mode == "triangular2" else 1.0
+
+    def get_lr(self) -> float:
+        period = self.step_size_up + self.step_size_down
+        cycles_done, step = divmod(self.last_epoch, period)
+        height = min(step / self.step_size_up, (period - step) / self.step_size_down)
+        return self.base_lr + (self.max_lr - self.base_lr) * height * self._scale(cycles_done)
+
+
+class OneCycleLR(LRScheduler):
+    """Climbs from max_learning_rate / divide_factor for `phase_pct` of the steps, and then falls to
+    end_learning_rate. With `three_phase` it first falls back to where it began, just as fast."""
+
+    def __init__(
+        self,
+        max_learning_rate: float,
+        total_steps: int,
+        divide_factor: float = 25.0,
+        end_learning_rate: float = 0.0001,
+        phase_pct: float = 0.3,
+        anneal_strategy: str = "cos",
+        three_phase: bool = False,
+        last_epoch: int = -1,
+        verbose: bool = False,
+    ) -> None:
+        if min(max_learning_rate, end_learning_rate) < 0:
+            raise ValueError("max_learning_rate and end_learning_rate must not be negative")
+        if total_steps < 1 or divide_factor <= 0:
+            raise ValueError("total_steps and divide_factor must be positive")
+        if not 0 <= phase_pct <= 1 or (three_phase and phase_pct >= 0.5):
+            raise ValueError("phase_pct must be from 0 to 1, and below 0.5 with three_phase")
+        if anneal_strategy not in ("cos", "linear"):
+            raise ValueError(f"anneal_strategy must be cos or linear, not {anneal_strategy!r}")
+        self.total_steps, self.anneal_strategy = total_steps, anneal_strategy
+        first, peak = max_learning_rate / divide_factor, phase_pct * total_steps - 1
+        # The step and the rate at which each phase starts or ends.
+        self._corners = [
+            (0, first),
+            (peak, max_learning_rate),
+            *[(2 * peak, first)] * three_phase,
+            (total_steps - 1, end_learning_rate),
+        ]
+        super().__init__(first, last_epoch, verbose)
+
+    def get_lr(self) -> float:
+        if self.last_epoch > self.total_steps:
+            raise ValueError(f"step {self.last_epoch} is beyond total_steps, {self.total_steps}")
+        for (start, before), (end, after) in itertools.pairwise(self._corners):
+            if self.last_epoch <= end:
+                done = (self.last_epoch - start) / (end - start) if end > start else 1
+                if self.anneal_strategy == "cos":
+                    done = (1 - math.cos(math.pi * done)) / 2
+                return before + (after - before) * done
+        # A loop steps once more after its last batch.
+        return self._corners[-1][1]
+
+
 class ReduceOnPlateau(LRScheduler):
     """`step` takes a metric, and lowers the rate if it has not improved for `patience` steps."""
 
@@ -277,6 +375,7 @@ class ReduceOnPlateau(LRScheduler):
         epsilon: float = 1e-8,
         verbose: bool = False,
     ) -> None:
+        mode, threshold_mode = mode.lower(), threshold_mode.lower()
         if mode not in ("min", "max") or threshold_mode not in ("rel", "abs") or factor >= 1:
             raise ValueError(
                 "mode must be min or max, threshold_mode rel or abs, and factor below 1"
