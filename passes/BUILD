@@ -74,6 +74,7 @@ proa_cc_test(
         ":pipeline",
         "//ir/ops:builtin",
         "//passes/testing:harness",
+        "//phi/ops:register_rules",
         "//phi/testing:tensors",
         "@abseil-cpp//absl/strings:strings",
     ],

@@ -29,6 +29,10 @@ std::vector<Pass> Pipeline(int opt_level, const phi::KernelRegistry& kernels,
   const auto add = [&](absl::Span<const Pass> more) {
     passes.insert(passes.end(), more.begin(), more.end());
   };
+  if (opt_level >= 1 && rules != nullptr) {
+    // Its kernel would allocate the columns in each run, and not share the plan's threads.
+    add({Decompose(*rules, {.allow = {"pd_op.deformable_conv"}})});
+  }
   if (opt_level >= 1) {
     add({PinLayouts(), FreezeParameters(), EliminateDeadCode(), FoldConstants(kernels),
          FoldShapes(), Canonicalize(), FoldConstants(kernels), EliminateCommonSubexpressions(),

@@ -37,7 +37,7 @@ struct CompileOptions {
   std::vector<Pass> extra_passes;
   PassManagerOptions manager;
   std::shared_ptr<const phi::Accelerator> accelerator;  // The GPU to run on, if any.
-  // If set, the ops that have no kernel on a GPU are decomposed.
+  // If set, deformable convolutions are decomposed, as are the ops that have no kernel on a GPU.
   const phi::RuleRegistry* rules = nullptr;
 };
 

@@ -22,8 +22,8 @@ bool PaddleLacks(const ir::Operation& operation) {
   if (def.has(phi::Trait::kStructural)) return false;
   // Paddle's gradient and optimizer ops take other operands than ours.
   constexpr auto kOurs = std::to_array<std::string_view>(
-      {"adam", "adamw", "fused_lamb", "fused_lamb_init", "lamb", "momentum", "resize_axis",
-       "scatter_axis_add", "sgd", "sum_to", "transfer_layout"});
+      {"adam", "adamw", "deformable_im2col", "fused_lamb", "fused_lamb_init", "lamb", "momentum",
+       "resize_axis", "scatter_axis_add", "sgd", "sum_to", "transfer_layout"});
   return def.dialect != "pd_op" || def.name.ends_with("_grad") ||
          std::ranges::count(kOurs, def.name) > 0;
 }

@@ -20,6 +20,7 @@ using ::proa::phi::Scalar;
 
 // Ops that mean the same as another, for inference.
 constexpr auto kSynonyms = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"deformable_conv_v1", "deformable_conv"},
     {"depthwise_conv2d_transpose", "conv2d_transpose"},
     {"share_data", "assign"},
     {"squeeze", "squeeze2"},

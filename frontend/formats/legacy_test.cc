@@ -129,6 +129,32 @@ TEST(Legacy, TakesTheSizeOfABatchOfImagesAsNominal) {
                   %b = data(name="one") : f32[1,3,32,100])"));
 }
 
+TEST(Legacy, TranslatesDetectionOps) {
+  const std::string feeds = Feed("x", 0, {1, 1, 3, 4}) + Feed("o", 1, {1, 2, 3, 4}) +
+                            Feed("w", 2, {1, 1, 1, 1}) + Feed("b", 3, {5, 4}) +
+                            Feed("c", 4, {5, 4, 4}) + Feed("n", 5, {1}, DType::kInt32);
+  const std::string file =
+      File({{feeds, Op("Output=y", "deformable_conv_v1", "Input=x Offset=o Filter=w"),
+             Op("Output=y", "deformable_conv", "Input=y Offset=o Filter=w Mask=x"),
+             Op("Out=y Argmax=a", "roi_pool", "X=y ROIs=b RoisNum=n", {Int("pooled_width", 2)}),
+             Op("Out=d Index=i NmsRoisNum=k", "multiclass_nms3", "BBoxes=c Scores=b RoisNum=n",
+                {Float("score_threshold", 0.5), Int("nms_top_k", 9), Int("keep_top_k", 3)}),
+             Fetch("a", 0), Fetch("k", 1)}});
+  EXPECT_EQ(Loaded(file), Ir(R"(
+    %x = data(name="x") : f32[1,1,3,4]
+    %o = data(name="o") : f32[1,2,3,4]
+    %w = data(name="w") : f32[1,1,1,1]
+    %b = data(name="b") : f32[5,4]
+    %c = data(name="c") : f32[5,4,4]
+    %n = data(name="n") : i32[1]
+    %y = deformable_conv(%x, %o, %w)
+    %z = deformable_conv(%y, %o, %w, %x)
+    %p, %a = roi_pool(%z, %b, %n, pooled_width=2)
+    %d, %i, %k = multiclass_nms3(%c, %b, %n, score_threshold=0.5, nms_top_k=9, keep_top_k=3)
+    fetch(%a, name="a")
+    fetch(%k, name="k"))"));
+}
+
 TEST(Legacy, AlignsAnElementwiseOpAtItsAxis) {
   EXPECT_EQ(Translated({Op("Out=y", "elementwise_sub", "X=x Y=v", {Int("axis", 1)})}),
             WithInputs("%u = unsqueeze(%v, [1]) %y = subtract(%x, %u)"));

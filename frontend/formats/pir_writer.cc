@@ -87,7 +87,7 @@ std::string_view PaddleType(const phi::OpDef& op, const phi::AttributeDef& attri
   if (attribute.type == "i64[]") {
     constexpr auto kNarrow = std::to_array<std::string_view>(
         {"assign_value", "flip", "fold", "logsumexp", "max_pool2d_with_index", "pad",
-         "strided_slice", "transpose", "truncated_gaussian_random", "unfold"});
+         "strided_slice", "transpose", "truncated_gaussian_random", "unfold", "yolo_box"});
     const bool narrow =
         op.name.find("conv") != std::string_view::npos || std::ranges::count(kNarrow, op.name) > 0;
     return narrow ? "i32[]" : "i64[]";

@@ -88,7 +88,7 @@ passes::CompileOptions OptionsFor(const Config& config) {
   return {.opt_level = config.opt_level(),
           .threads = config.executor_options().threads,
           .extra_passes = config.extensions().passes,
-          .rules = config.use_gpu() ? &Rules() : nullptr};
+          .rules = &Rules()};
 }
 
 }  // namespace

@@ -118,6 +118,7 @@ proa_cc_library(
         "saving_test",
         "static_test",
         "tensor_test",
+        "vision_test",
     ]
 ]
 

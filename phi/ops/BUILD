@@ -1,6 +1,6 @@
 load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 load("//tools/opgen:ops.bzl", "proa_math_library", "proa_op_library", "proa_rule_header", "proa_rule_library")
-load(":families.bzl", "BASIC_FAMILIES", "FAMILIES")
+load(":families.bzl", "BASIC_FAMILIES", "FAMILIES", "TASK_FAMILIES")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -92,6 +92,7 @@ proa_op_library(
         ":rules",
         ":same_shape",
         ":shape_math",
+        ":task_math",
         ":window",
     ],
 )
@@ -114,6 +115,53 @@ proa_op_library(
         ":math",
         ":rules",
     ],
+)
+
+proa_op_library(
+    name = "ctc",
+    srcs = ["ctc.cc"],
+    include_prefix = "proa",
+    namespace = "proa::phi",
+    yaml = "ctc.yaml",
+    deps = [":same_shape"],
+)
+
+proa_op_library(
+    name = "detection",
+    srcs = [
+        "detection.cc",
+        "prior_sizes.cc",
+    ],
+    hdrs = ["prior_sizes.h"],
+    include_prefix = "proa",
+    namespace = "proa::phi",
+    yaml = "detection.yaml",
+    deps = [
+        ":same_shape",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_op_library(
+    name = "deformable",
+    srcs = ["deformable.cc"],
+    hdrs = ["deformable_spec.h"],
+    include_prefix = "proa",
+    namespace = "proa::phi",
+    yaml = "deformable.yaml",
+    deps = [
+        ":same_shape",
+        ":window",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_math_library(
+    name = "task_math",
+    families = TASK_FAMILIES,
+    include_prefix = "proa",
+    namespace = "proa::math",
+    ops_namespace = "proa::phi",
 )
 
 proa_math_library(
@@ -293,6 +341,11 @@ proa_math_library(
 
 # What a family's gradient rules and decompositions need beyond :math.
 GRADIENT_DEPS = {
+    "deformable": [
+        ":composite",
+        ":task_math",
+    ],
+    "detection": [":task_math"],
     "resample": [":shape_math"],
     "activation": [":shape_math"],
     "elementwise": [":shape_math"],
@@ -332,7 +385,7 @@ GRADIENT_DEPS = {
             "//phi/core:status",
         ] + GRADIENT_DEPS.get(family, []),
     )
-    for family in BASIC_FAMILIES
+    for family in BASIC_FAMILIES + TASK_FAMILIES
 ]
 
 proa_cc_library(
@@ -343,7 +396,7 @@ proa_cc_library(
         ":blocks",
         ":composite",
         ":rules",
-    ] + [family + "_rules" for family in BASIC_FAMILIES],
+    ] + [family + "_rules" for family in BASIC_FAMILIES + TASK_FAMILIES],
 )
 
 proa_cc_library(

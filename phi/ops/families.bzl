@@ -24,5 +24,12 @@ BASIC_FAMILIES = [
     "unary",
 ]
 
+# These have the same files, but few rules use them, so their math is in :task_math and not math.h.
+TASK_FAMILIES = [
+    "ctc",
+    "deformable",
+    "detection",
+]
+
 # The composite ops are written in terms of those, in composite/, and so are the blocks.
-FAMILIES = BASIC_FAMILIES + ["blocks", "composite"]
+FAMILIES = BASIC_FAMILIES + TASK_FAMILIES + ["blocks", "composite"]

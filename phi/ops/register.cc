@@ -7,6 +7,9 @@
 #include "proa/phi/ops/composite_ops.h"
 #include "proa/phi/ops/conv_ops.h"
 #include "proa/phi/ops/creation_ops.h"
+#include "proa/phi/ops/ctc_ops.h"
+#include "proa/phi/ops/deformable_ops.h"
+#include "proa/phi/ops/detection_ops.h"
 #include "proa/phi/ops/elementwise_ops.h"
 #include "proa/phi/ops/fused_ops.h"
 #include "proa/phi/ops/indexing_ops.h"
@@ -33,6 +36,9 @@ void RegisterOps(OpRegistry& registry) {
   RegisterCompositeOps(registry);
   RegisterConvOps(registry);
   RegisterCreationOps(registry);
+  RegisterCtcOps(registry);
+  RegisterDeformableOps(registry);
+  RegisterDetectionOps(registry);
   RegisterElementwiseOps(registry);
   RegisterFusedOps(registry);
   RegisterIndexingOps(registry);

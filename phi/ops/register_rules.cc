@@ -7,6 +7,9 @@
 #include "proa/phi/ops/composite_rules.h"
 #include "proa/phi/ops/conv_rules.h"
 #include "proa/phi/ops/creation_rules.h"
+#include "proa/phi/ops/ctc_rules.h"
+#include "proa/phi/ops/deformable_rules.h"
+#include "proa/phi/ops/detection_rules.h"
 #include "proa/phi/ops/elementwise_rules.h"
 #include "proa/phi/ops/fused_rules.h"
 #include "proa/phi/ops/indexing_rules.h"
@@ -33,6 +36,9 @@ void RegisterRules(RuleRegistry& rules) {
   RegisterCompositeRules(rules);
   RegisterConvRules(rules);
   RegisterCreationRules(rules);
+  RegisterCtcRules(rules);
+  RegisterDeformableRules(rules);
+  RegisterDetectionRules(rules);
   RegisterElementwiseRules(rules);
   RegisterFusedRules(rules);
   RegisterIndexingRules(rules);

@@ -72,6 +72,7 @@ _SUBMODULES = (
     "regularizer",
     "signal",
     "static",
+    "vision",
 )
 _LAZY = {
     "ParamAttr": "_parameter",

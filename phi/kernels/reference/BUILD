@@ -8,7 +8,10 @@ proa_cc_library(
     srcs = ["kernels.cc"],
     deps = BASIC_FAMILIES + [
         ":composite",
+        ":ctc",
         ":declarations",
+        ":deformable",
+        ":detection",
     ],
 )
 
@@ -564,5 +567,134 @@ proa_cc_library(
         "//phi/ops:blocks",
         "//phi/ops:composite",
         "//phi/ops:emitter",
+    ],
+)
+
+proa_cc_library(
+    name = "box_counts",
+    srcs = ["box_counts.cc"],
+    hdrs = ["box_counts.h"],
+    deps = [
+        "//phi/core:status",
+        "//phi/core:tensor",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_library(
+    name = "ctc",
+    srcs = ["ctc.cc"],
+    hdrs = ["ctc.h"],
+    deps = [
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:ctc",
+    ],
+)
+
+proa_cc_library(
+    name = "deformable",
+    srcs = ["deformable.cc"],
+    hdrs = ["deformable.h"],
+    deps = [
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:deformable",
+    ],
+)
+
+proa_cc_library(
+    name = "detection",
+    srcs = ["detection.cc"],
+    hdrs = ["detection.h"],
+    deps = [
+        ":nms",
+        ":roi",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:detection",
+    ],
+)
+
+proa_cc_library(
+    name = "nms",
+    srcs = ["nms.cc"],
+    hdrs = ["nms.h"],
+    deps = [
+        ":box_counts",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:detection",
+    ],
+)
+
+proa_cc_library(
+    name = "roi",
+    srcs = ["roi.cc"],
+    hdrs = ["roi.h"],
+    deps = [
+        ":box_counts",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:detection",
+        "//phi/ops:window",
+        "@abseil-cpp//absl/functional:function_ref",
+    ],
+)
+
+proa_cc_test(
+    name = "ctc_test",
+    deps = [
+        ":ctc",
+        "//phi/ops:ctc",
+        "//phi/testing:gradient_check",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "deformable_test",
+    deps = [
+        ":declarations",
+        "//phi/ops:composite",
+        "//phi/ops:conv",
+        "//phi/ops:deformable",
+        "//phi/testing:gradient_check",
+        "//phi/testing:run_op",
+        "//phi/testing:taped_emitter",
+        "//phi/testing:tensors",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_test(
+    name = "detection_test",
+    deps = [
+        ":detection",
+        "//phi/ops:detection",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "nms_test",
+    deps = [
+        ":nms",
+        "//phi/ops:detection",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "roi_test",
+    deps = [
+        ":roi",
+        "//phi/ops:detection",
+        "//phi/testing:gradient_check",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
     ],
 )

@@ -1,5 +1,9 @@
 #include "proa/phi/kernels/reference/kernels.h"
 
+#include "proa/phi/kernels/reference/ctc.h"
+#include "proa/phi/kernels/reference/deformable.h"
+#include "proa/phi/kernels/reference/detection.h"
+
 namespace proa::phi::reference {
 
 void RegisterKernels(KernelRegistry& registry) {
@@ -8,6 +12,9 @@ void RegisterKernels(KernelRegistry& registry) {
   RegisterBroadcastKernels(registry);
   RegisterConvKernels(registry);
   RegisterCreationKernels(registry);
+  RegisterCtcKernels(registry);
+  RegisterDeformableKernels(registry);
+  RegisterDetectionKernels(registry);
   RegisterElementwiseKernels(registry);
   RegisterFusedKernels(registry);
   RegisterIndexingKernels(registry);

@@ -1,15 +1,16 @@
 // Ops that read an image between its pixels.
 
+#include "proa/phi/ops/composite/sampling.h"
+
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "proa/phi/ops/composite/checks.h"
 #include "proa/phi/ops/composite/geometry.h"
 #include "proa/phi/ops/composite_rules.h"
+#include "proa/phi/ops/deformable_math.h"
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/shape_math.h"
-#include "proa/phi/ops/window.h"
 
 namespace proa::phi {
 namespace {
@@ -18,11 +19,10 @@ using composite::At;
 using composite::Floats;
 using composite::Inputs;
 using composite::Require;
-using composite::RequireNumbers;
 using composite::RequireRank;
 using composite::RequireShape;
+using composite::Sample;
 using composite::Size;
-using composite::SizeFrom;
 using math::Like;
 using math::Where;
 
@@ -42,9 +42,30 @@ Corner Along(const Corner& corner, const Size& size, const Operand& at, const Op
           corner.weight ? corner.weight * weight : weight};
 }
 
-// x, with its channels first, at points whose coordinates are [batch, points], in pixels. It is 0
-// outside. The result is [batch, channels, points].
-Operand Sample(const Operand& x, const OperandList& coordinates, bool nearest) {
+// It has no slope at its bounds.
+Operand Clamp(const Operand& x, const Operand& last) {
+  return Where(x <= 0, Like(x, 0), Where(x >= last, last, x));
+}
+
+// x, folded back and forth into [0, span].
+Operand Reflect(const Operand& x, const Operand& span) {
+  const Operand period = Where(span > 0, span * 2, Like(x, 1));
+  const Operand phase = math::Remainder(math::Abs(x), period);
+  return Where(phase > span, period - phase, phase);
+}
+
+Operand InPixels(const GridSampleAttrs& attrs, const Operand& coordinate, const Operand& size) {
+  const Operand last = size - 1;
+  Operand at = attrs.align_corners ? (coordinate + 1) * (last * 0.5)
+                                   : ((coordinate + 1) * (size * 0.5)) - 0.5;
+  if (attrs.padding_mode == "zeros") return at;
+  if (attrs.padding_mode == "border") return Clamp(at, last);
+  return Clamp(attrs.align_corners ? Reflect(at, last) : Reflect(at + 0.5, size) - 0.5, last);
+}
+
+}  // namespace
+
+Operand composite::Sample(const Operand& x, const OperandList& coordinates, bool nearest) {
   std::vector<Corner> corners = {{math::Unsqueeze(composite::Iota(x.emitter(), Size(x, 0)), {1})}};
   for (int i = 0; i < std::ssize(coordinates); ++i) {
     const Size size(x, 2 + i);
@@ -69,40 +90,6 @@ Operand Sample(const Operand& x, const OperandList& coordinates, bool nearest) {
   }
   return composite::MoveAxis(sum, 2, 1);
 }
-
-// It has no slope at its bounds.
-Operand Clamp(const Operand& x, const Operand& last) {
-  return Where(x <= 0, Like(x, 0), Where(x >= last, last, x));
-}
-
-// x, folded back and forth into [0, span].
-Operand Reflect(const Operand& x, const Operand& span) {
-  const Operand period = Where(span > 0, span * 2, Like(x, 1));
-  const Operand phase = math::Remainder(math::Abs(x), period);
-  return Where(phase > span, period - phase, phase);
-}
-
-Operand InPixels(const GridSampleAttrs& attrs, const Operand& coordinate, const Operand& size) {
-  const Operand last = size - 1;
-  Operand at = attrs.align_corners ? (coordinate + 1) * (last * 0.5)
-                                   : ((coordinate + 1) * (size * 0.5)) - 0.5;
-  if (attrs.padding_mode == "zeros") return at;
-  if (attrs.padding_mode == "border") return Clamp(at, last);
-  return Clamp(attrs.align_corners ? Reflect(at, last) : Reflect(at + 0.5, size) - 0.5, last);
-}
-
-// Where each tap of each window lies along one axis, before its offset: [taps, windows].
-Operand TapPlaces(const DeformableConvAttrs& attrs, int axis, const Operand& filter,
-                  const Operand& offset) {
-  const auto steps = [&](const Operand& like, int64_t step) {
-    return composite::Iota(like.emitter(), Size(like, 2 + axis), like.dtype()) *
-           static_cast<double>(step);
-  };
-  return math::Unsqueeze(steps(filter, attrs.dilations[axis]), {1}) +
-         (steps(offset, attrs.strides[axis]) - static_cast<double>(attrs.paddings[axis]));
-}
-
-}  // namespace
 
 OperandLists DecomposeGridSample(const GridSampleAttrs& attrs, Inputs inputs) {
   Require(attrs.mode == "bilinear" || attrs.mode == "nearest",
@@ -154,45 +141,16 @@ OperandLists DecomposeAffineGrid(const AffineGridAttrs& attrs, Inputs inputs) {
   return {{grid}};
 }
 
-// The samples are laid out as unfold's, so the rest is a matrix product.
 OperandLists DecomposeDeformableConv(const DeformableConvAttrs& attrs, Inputs inputs) {
   using A = DeformableConvAttrs;
-  const Operand& x = Floats(inputs[A::kX]);
-  const Operand& offset = inputs[A::kOffset][0];
   const Operand& filter = inputs[A::kFilter][0];
-  const Operand mask = math::First(inputs[A::kMask]);
-  RequireNumbers(attrs.paddings, "paddings", 2, 0);
-  RequireNumbers({attrs.deformable_groups}, "deformable_groups", 1, 1);
-  const Conv2dAttrs plain{.strides = attrs.strides,
-                          .paddings = attrs.paddings,
-                          .dilations = attrs.dilations,
-                          .groups = attrs.groups};
-  const ConvSpec spec = OrThrow(ConvSpec::Of(plain));
-  Dims dims = OrThrow(spec.Infer(x.meta(), filter.meta(), std::nullopt)).dims;
-  dims[1] = filter.meta().dim(2) * filter.meta().dim(3) * attrs.deformable_groups;
-  RequireShape(mask, "mask", dims);
-  dims[1] = dims[1] * 2;
-  RequireShape(offset, "offset", dims);
-
-  const Size batch = Size(x, 0) * attrs.deformable_groups;
-  const Size places = SizeFrom(offset, 2);
-  const Size points = SizeFrom(filter, 2) * places;
-  const Operand moves = math::Reshape(
-      offset, {batch, Size(filter, 2), Size(filter, 3), 2, Size(offset, 2), Size(offset, 3)});
-  const auto coordinate = [&](int axis, const math::Ints& other_axes) {
-    const Operand fixed = math::Unsqueeze(TapPlaces(attrs, axis, filter, offset), other_axes);
-    return math::Reshape(At(moves, 3, axis) + fixed, {batch, points});
-  };
-  Operand samples = Sample(
-      math::Reshape(x, {batch, Size(x, 1) / attrs.deformable_groups, Size(x, 2), Size(x, 3)}),
-      {coordinate(0, {1, 3}), coordinate(1, {0, 2})}, false);
-  if (mask) samples = samples * math::Reshape(mask, {batch, 1, points});
-  const Size inner = SizeFrom(filter, 1);
-  const Operand product =
-      math::Matmul(math::Reshape(filter, {attrs.groups, Size(filter, 0) / attrs.groups, inner}),
-                   math::Reshape(samples, {Size(x, 0), attrs.groups, inner, places}));
-  return {
-      {math::Reshape(product, {Size(x, 0), Size(filter, 0), Size(offset, 2), Size(offset, 3)})}};
+  const Operand columns = math::DeformableIm2col(
+      Floats(inputs[A::kX]), inputs[A::kOffset][0], filter, math::First(inputs[A::kMask]),
+      {attrs.strides, attrs.paddings, attrs.dilations, attrs.deformable_groups, attrs.groups});
+  const Operand product = math::Matmul(math::Reshape(filter, {attrs.groups, -1, Size(columns, 2)}),
+                                       math::Flatten(columns, {.start_axis = 3, .stop_axis = 4}));
+  return {{math::Reshape(
+      product, {Size(columns, 0), math::SizeOf(filter, 0), Size(columns, 3), Size(columns, 4)})}};
 }
 
 }  // namespace proa::phi

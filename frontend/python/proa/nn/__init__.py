@@ -11,6 +11,7 @@ from proa.nn.layer.container import LayerList as LayerList
 from proa.nn.layer.container import ParameterDict as ParameterDict
 from proa.nn.layer.container import ParameterList as ParameterList
 from proa.nn.layer.container import Sequential as Sequential
+from proa.nn.layer.ctc import *
 from proa.nn.layer.layers import Layer as Layer
 from proa.nn.layer.norm import *
 from proa.nn.layer.rnn import *

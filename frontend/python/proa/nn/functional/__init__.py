@@ -4,6 +4,7 @@
 
 from proa.nn.functional.activation import *
 from proa.nn.functional.conv import *
+from proa.nn.functional.ctc import *
 from proa.nn.functional.dense import *
 from proa.nn.functional.loss import *
 from proa.nn.functional.norm import *

@@ -1,0 +1,30 @@
+"""Connectionist temporal classification."""
+
+from proa._C import Tensor, ops
+from proa.nn.functional.loss import _reduced
+from proa.tensor._arguments import like
+
+__all__ = ["ctc_loss"]
+
+
+def ctc_loss(
+    log_probs: Tensor,
+    labels: Tensor,
+    input_lengths: Tensor,
+    label_lengths: Tensor,
+    blank: int = 0,
+    reduction: str = "mean",
+    norm_by_times: bool = False,
+) -> Tensor:
+    """`log_probs` is [steps, batch, classes], and goes through a softmax, so it may be logits.
+
+    The mean is of each loss over the length of its label, or over 1 if that is empty. As in Paddle,
+    a label too long for its steps has a loss of 0, and `norm_by_times` scales only the gradient.
+    """
+    column = ops.warpctc(
+        log_probs, labels, input_lengths, label_lengths, blank=blank, norm_by_times=norm_by_times
+    )
+    losses = ops.squeeze(column, [1])
+    if reduction == "mean":
+        losses = losses / ops.maximum(like(label_lengths, losses), like(1, losses))
+    return _reduced(losses, reduction)

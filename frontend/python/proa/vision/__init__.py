@@ -1,0 +1,3 @@
+"""What vision models need beyond `proa.nn`."""
+
+from proa.vision import ops as ops
