@@ -7,22 +7,50 @@ proa_op_reference(
     yamls = ["//phi/ops:%s.yaml" % family for family in FAMILIES],
 )
 
-# Fails unless ops.md is what the YAML gives.
-sh_test(
-    name = "ops_test",
-    size = "small",
-    srcs = ["op_reference.sh"],
-    args = ["check"],
-    data = [
-        "ops.generated.md",
-        "ops.md",
+genrule(
+    name = "supported",
+    srcs = [
+        "supported.py",
+        "//frontend/python:package",
     ],
+    outs = ["supported.generated.md"],
+    cmd = "PYTHONPATH=$(location //frontend/python:package) python3 -B -s $(location supported.py) >$@",
 )
 
+PAGES = [
+    "ops",
+    "supported",
+]
+
+# Each fails unless its page is up to date.
+[
+    sh_test(
+        name = page + "_test",
+        size = "small",
+        srcs = ["generated.sh"],
+        args = [
+            "check",
+            page,
+        ],
+        data = [
+            page + ".generated.md",
+            page + ".md",
+        ],
+        tags = ["no-sanitizer"],
+    )
+    for page in PAGES
+]
+
 # `tools/bazel run //docs:update_ops` rewrites ops.md.
-sh_binary(
-    name = "update_ops",
-    srcs = ["op_reference.sh"],
-    args = ["update"],
-    data = ["ops.generated.md"],
-)
+[
+    sh_binary(
+        name = "update_" + page,
+        srcs = ["generated.sh"],
+        args = [
+            "update",
+            page,
+        ],
+        data = [page + ".generated.md"],
+    )
+    for page in PAGES
+]

@@ -52,6 +52,7 @@ proa_cc_library(
         "//phi/ops:selection",
         "//phi/ops:slice_range",
         "@abseil-cpp//absl/base:no_destructor",
+        "@abseil-cpp//absl/cleanup:cleanup",
         "@abseil-cpp//absl/container:flat_hash_map",
         "@abseil-cpp//absl/container:flat_hash_set",
         "@abseil-cpp//absl/container:inlined_vector",

@@ -4,13 +4,16 @@
 #include <cstring>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "proa/frontend/eager/variable.h"
+#include "proa/phi/core/status.h"
 
 namespace proa::eager {
 namespace {
 
+thread_local std::shared_ptr<Packer> current_packer;
 bool& Recording() {
   thread_local bool recording = true;
   return recording;
@@ -117,9 +120,38 @@ void Record(const std::shared_ptr<Node>& node, absl::Span<const phi::Operand> in
   }
 }
 
+std::shared_ptr<Packer> SetPacker(std::shared_ptr<Packer> packer) {
+  return std::exchange(current_packer, std::move(packer));
+}
+
+SavedTensor::SavedTensor(Array array)
+    : array_(std::move(array)), version_(array_.buffer->version()) {
+  if (current_packer == nullptr) return;
+  // What the packer computes is neither recorded nor packed.
+  const GradMode no_grad(false);
+  const std::shared_ptr<Packer> packer = SetPacker(nullptr);
+  const absl::Cleanup restore = [&] { SetPacker(packer); };
+  unpack_ = (*packer)(FromArray(array_));
+  array_.buffer = nullptr;
+}
+
 SavedTensor::SavedTensor(const phi::Operand& tensor) : SavedTensor(Concrete(tensor).array()) {}
 
 phi::Operand SavedTensor::Unpack(std::string_view user, Edge history) const {
+  const auto with_history = [&](const Array& array) {
+    auto variable = std::make_shared<Variable>(array);
+    if (history.node != nullptr) variable->set_history(std::move(history));
+    return phi::Operand(std::move(variable));
+  };
+  if (unpack_ != nullptr) {
+    const GradMode no_grad(false);
+    const auto unpack = unpack_;  // It may release this.
+    const phi::Operand tensor = unpack();
+    const Array& array = Concrete(tensor).array();
+    if (array.dtype == array_.dtype && array.shape == array_.shape) return with_history(array);
+    throw Error(Invalid(user, ": it saved a ", array_.dtype, phi::ToString(array_.shape),
+                        ", but the unpack hook gave a ", array.dtype, phi::ToString(array.shape)));
+  }
   if (array_.buffer == nullptr) {
     throw Error(absl::FailedPreconditionError(
         absl::StrCat(user,
@@ -132,9 +164,7 @@ phi::Operand SavedTensor::Unpack(std::string_view user, Edge history) const {
                      " that has been modified by an inplace operation (it was saved at version ",
                      version_, ", and is at ", now, ")")));
   }
-  auto variable = std::make_shared<Variable>(array_);
-  if (history.node != nullptr) variable->set_history(std::move(history));
-  return phi::Operand(std::move(variable));
+  return with_history(array_);
 }
 
 }  // namespace proa::eager

@@ -112,22 +112,31 @@ bool ShouldRecord(absl::Span<const phi::Operand> inputs);
 void Record(const std::shared_ptr<Node>& node, absl::Span<const phi::Operand> inputs,
             absl::Span<const phi::Operand> outputs);
 
+// Is given each tensor that this thread saves for backward, and keeps it in a way of its own. What
+// it returns gives the tensor back.
+using Packer = std::function<std::function<phi::Operand()>(const phi::Operand&)>;
+// Null, as at first, keeps tensors as they are. Returns the one that was set before.
+std::shared_ptr<Packer> SetPacker(std::shared_ptr<Packer> packer);
+
 // A tensor's elements, kept for backward without its history, so that a node may keep its outputs.
 class SavedTensor {
  public:
   SavedTensor() = default;
-  explicit SavedTensor(Array array)
-      : array_(std::move(array)), version_(array_.buffer->version()) {}
+  explicit SavedTensor(Array array);
   explicit SavedTensor(const phi::Operand& tensor);
 
   // A tensor on the same elements, with the given history. Throws, naming `user`, if they have been
   // written since, or were released.
   phi::Operand Unpack(std::string_view user, Edge history = {}) const;
-  void Release() { array_.buffer = nullptr; }
+  void Release() {
+    array_.buffer = nullptr;
+    unpack_ = nullptr;
+  }
 
  private:
   Array array_;
   uint64_t version_ = 0;
+  std::function<phi::Operand()> unpack_;  // In place of the buffer, if it was packed.
 };
 
 }  // namespace proa::eager

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -9,12 +11,16 @@
 #include "absl/strings/numbers.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/activation_ops.h"
+#include "proa/phi/ops/broadcast_ops.h"
+#include "proa/phi/ops/composite_ops.h"
 #include "proa/phi/ops/creation_ops.h"
 #include "proa/phi/ops/elementwise_ops.h"
 #include "proa/phi/ops/indexing_ops.h"
 #include "proa/phi/ops/linalg_ops.h"
 #include "proa/phi/ops/manipulation_ops.h"
 #include "proa/phi/ops/reduce_ops.h"
+#include "proa/phi/ops/selection_ops.h"
+#include "proa/phi/ops/sequence_ops.h"
 
 namespace proa::formats {
 namespace {
@@ -146,6 +152,62 @@ void ArgExtreme(Translator& t) {
          t.Operands(Attrs::Def()));
 }
 
+template <typename Attrs>
+void Reduce(Translator& t) {
+  const Ints axes = t.Attribute("reduce_all", false) ? Ints() : t.Attribute<Ints>("dim", {0});
+  t.Emit(Attrs{.axis = axes, .keepdim = t.Attribute("keep_dim", false)}, {t.Input("X")});
+}
+
+void Range(Translator& t) {
+  const Value start = t.Input("Start");
+  if (start) {
+    t.Emit(phi::ArangeAttrs{.dtype = start.meta().dtype}, {start, t.Input("End"), t.Input("Step")});
+  }
+}
+
+void RepeatInterleave(Translator& t) {
+  const int axis = t.Attribute("dim", 0);
+  if (const Value repeats = t.OptionalInput("RepeatsTensor")) {
+    return t.Emit(phi::RepeatInterleaveWithTensorIndexAttrs{.axis = axis}, {t.Input("X"), repeats});
+  }
+  t.Emit(phi::RepeatInterleaveAttrs{.repeats = t.Attribute("Repeats", 0), .axis = axis},
+         {t.Input("X")});
+}
+
+std::optional<int64_t> LiteralAt(const IntArrayArg& list, size_t i) {
+  if (i >= list.elements.size()) return std::nullopt;
+  const auto* number = std::get_if<Scalar>(&list.elements[i].held);
+  return number == nullptr ? std::nullopt : std::optional(number->as<int64_t>());
+}
+
+// Unlike in Python, going backward an end of -1 is before the first element. And -1:0 is the last
+// element, if the axis is dropped.
+void StridedSlice(Translator& t) {
+  const Ints axes = t.Attribute<Ints>("axes", {});
+  const Ints dropped = t.Attribute<Ints>("decrease_axis", {});
+  const IntArrayArg starts = t.IntArray({"StartsTensor", "StartsTensorList", "starts"});
+  const IntArrayArg strides = t.IntArray({"StridesTensor", "StridesTensorList", "strides"});
+  IntArrayArg ends = t.IntArray({"EndsTensor", "EndsTensorList", "ends"});
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const std::optional<int64_t> stride = LiteralAt(strides, i);
+    const std::optional<int64_t> end = LiteralAt(ends, i);
+    if (stride > 0) {
+      if (LiteralAt(starts, i) == -1 && end == 0 && std::ranges::count(dropped, axes[i]) > 0) {
+        ends.elements[i] = std::numeric_limits<int64_t>::max();
+      }
+    } else if (stride && end == -1) {
+      ends.elements[i] = -std::numeric_limits<int64_t>::max();
+    } else if (end.value_or(-1) == -1) {
+      return t.Fail(
+          Unsupported("a stride that may be negative needs a stride and an end that are known"));
+    }
+  }
+  const Value slice =
+      t.Apply(phi::StridedSliceAttrs{.axes = axes}, {t.Input("Input"), starts, ends, strides});
+  if (dropped.empty()) return t.SetOutput("Out", slice);
+  t.Emit(phi::SqueezeAttrs{}, {slice, IntArrayArg(dropped)});
+}
+
 // str_value has the digits that the float32 `value` lacks.
 Scalar FillValue(Translator& t, DType dtype) {
   const std::string text = t.Attribute<std::string>("str_value", "");
@@ -255,11 +317,18 @@ constexpr auto kCompositions = std::to_array<std::pair<std::string_view, Composi
     {"increment", Increment},
     {"matmul", Matmul},
     {"mul", Mul},
+    {"range", Range},
+    {"reduce_all", Reduce<phi::AllAttrs>},
+    {"reduce_amax", Reduce<phi::AmaxAttrs>},
+    {"reduce_amin", Reduce<phi::AminAttrs>},
+    {"reduce_any", Reduce<phi::AnyAttrs>},
     {"relu6", Relu6},
+    {"repeat_interleave", RepeatInterleave},
     {"reshape", Reshape},
     {"reshape2", Reshape},
     {"set_value", SetValue},
     {"split", Split},
+    {"strided_slice", StridedSlice},
     {"sum", AddAll},
     {"swish", Swish},
     {"tril_triu", TrilTriu},

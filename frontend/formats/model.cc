@@ -31,6 +31,16 @@ using LoadedProgram = absl::StatusOr<std::unique_ptr<ir::Program>>;
 // What protobuf, and so Paddle, can write.
 constexpr uint64_t kMaxProgramBytes = uint64_t{1} << 31;
 
+// A hundred times the largest real models.
+constexpr int64_t kMaxOps = 1'000'000;
+
+absl::Status CheckOpCount(const ModelSummary& summary) {
+  int64_t total = 0;
+  for (const auto& [name, count] : summary.op_counts) total += count;
+  if (total <= kMaxOps) return absl::OkStatus();
+  return Invalid("the program has ", total, " ops, but the limit is ", kMaxOps);
+}
+
 // The names in a damaged file can hold any bytes, and a message must stay one line of valid text.
 absl::Status InFile(std::string_view file, const absl::Status& status) {
   if (status.ok()) return status;
@@ -95,6 +105,7 @@ template <typename File>
 absl::StatusOr<Reading> ReadSaved(const absl::StatusOr<File>& file, const phi::OpRegistry& ops) {
   PROA_RETURN_IF_ERROR(file.status());
   ModelSummary summary = Summarize(*file, ops);
+  PROA_RETURN_IF_ERROR(CheckOpCount(summary));
   LoadedProgram program = Build(*file, summary.unsupported_ops, ops);
   return Reading{std::move(summary), std::move(program)};
 }
@@ -106,6 +117,7 @@ absl::StatusOr<Reading> ReadText(std::string_view text, const phi::OpRegistry& o
                        .parameters = Listed<ir::ParameterOp>(*program)};
   program->body().Walk(
       [&](const ir::Operation* op) { ++summary.op_counts[std::string(op->name())]; });
+  PROA_RETURN_IF_ERROR(CheckOpCount(summary));
   return Reading{std::move(summary), std::move(program)};
 }
 

@@ -16,6 +16,7 @@
 #include "proa/ir/ops/builtin.h"
 #include "proa/ir/ops/control_flow.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/elementwise_ops.h"
 
 namespace proa::formats {
 namespace {
@@ -158,6 +159,12 @@ class Importer {
       Value value;
       if (op.operands[i] != 0 && !no_state) {
         PROA_ASSIGN_OR_RETURN(value, ReadOperand(op.operands[i], builder, variables));
+      }
+      // Paddle writes some sizes, such as eye's, as floats.
+      if (value && i < inputs.size() && inputs[i].kind == phi::OperandKind::kScalar &&
+          inputs[i].decides_shape && !value.type().is_vector() && IsFloat(value.meta().dtype)) {
+        PROA_ASSIGN_OR_RETURN(value,
+                              builder.Apply(phi::CastAttrs{.dtype = phi::DType::kInt64}, {value}));
       }
       arguments.emplace_back(value);
     }

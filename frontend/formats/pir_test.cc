@@ -101,6 +101,11 @@ TEST(Pir, InfersTypesAndOrdersOutputsByColumn) {
   EXPECT_THAT(Loaded(File(ops, 5)), HasSubstr("PIR version 5 is not supported"));
 }
 
+TEST(Pir, TakesSizesThatAreFloats) {
+  EXPECT_THAT(Loaded(File({Data(1, "n", "f32", "[1]"), Op({2}, "1.eye", {1, 1}), Fetch(2)})),
+              testing::ContainsRegex("cast.*i64(.|\n)*eye"));
+}
+
 TEST(Pir, ReadsAttributesOfEveryAge) {
   EXPECT_EQ(
       Loaded(File(

@@ -2,6 +2,7 @@ load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 
 package(default_visibility = [
     "//frontend:__subpackages__",
+    "//tools/fuzz:__pkg__",
     "//tools/proa:__pkg__",
 ])
 
@@ -64,6 +65,7 @@ proa_cc_library(
         "//ir/ops:register",
         "//passes:pipeline",
         "//phi/core:kernel_registry",
+        "//phi/core:limits",
         "//phi/core:status",
         "//phi/kernels/cpu",
         "//phi/kernels/cuda",
@@ -89,5 +91,15 @@ proa_cc_test(
         ":inference",
         "//phi/ops:activation",
         "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "limits_test",
+    size = "medium",
+    deps = [
+        ":inference",
+        "//phi/testing:tensors",
+        "@abseil-cpp//absl/strings:strings",
     ],
 )

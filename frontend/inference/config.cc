@@ -38,6 +38,8 @@ std::string Config::Summary() const {
   line("threads", executor_.threads);
   line("binding cache bytes", executor_.binding_cache_bytes);
   line("tensor cache bytes", executor_.tensor_cache_bytes);
+  if (memory_budget_ > 0) line("memory budget bytes", memory_budget_);
+  if (executor_.time_limit.count() > 0) line("time limit seconds", executor_.time_limit.count());
   return text;
 }
 

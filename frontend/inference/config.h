@@ -1,6 +1,7 @@
 #ifndef PROA_FRONTEND_INFERENCE_CONFIG_H_
 #define PROA_FRONTEND_INFERENCE_CONFIG_H_
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -64,6 +65,13 @@ class Config {
   void SetBindingCacheBytes(size_t bytes) { executor_.binding_cache_bytes = bytes; }
   void SetTensorCacheBytes(size_t bytes) { executor_.tensor_cache_bytes = bytes; }
 
+  // A bound on the bytes of tensors that a model and its clones hold at once: weights, working
+  // memory, and outputs that the caller still has. A load or a run that needs more fails. 0, the
+  // default, is no bound.
+  void SetMemoryBudget(size_t bytes) { memory_budget_ = bytes; }
+  // For the load, and for each run. It is checked between kernels. 0, the default, is no limit.
+  void SetTimeLimit(std::chrono::duration<double> time) { executor_.time_limit = time; }
+
   // Making a Predictor fails if there is no such GPU. Memory is taken as it is needed, whatever
   // `memory_pool_mb` says. kHalf runs as TF32, which has as many digits; kInt8 is an error.
   void EnableUseGpu(uint64_t memory_pool_mb = 0, int device_id = 0,
@@ -115,6 +123,7 @@ class Config {
   int opt_level() const { return opt_level_; }
   int cpu_math_library_num_threads() const { return executor_.threads; }
   const phi::ExecutorOptions& executor_options() const { return executor_; }
+  size_t memory_budget() const { return memory_budget_; }
   bool use_gpu() const { return device_ == phi::Device::kGpu; }
   int gpu_device_id() const { return gpu_device_id_; }
   PrecisionType precision() const { return use_gpu() ? gpu_precision_ : precision_; }
@@ -132,6 +141,7 @@ class Config {
   std::shared_ptr<const Buffers> buffers_;
   int opt_level_ = passes::kMaxOptLevel;
   phi::ExecutorOptions executor_{.threads = phi::DefaultThreadCount()};
+  size_t memory_budget_ = 0;
   phi::Device device_ = phi::Device::kCpu;
   PrecisionType precision_ = PrecisionType::kFloat32;
   int gpu_device_id_ = 0;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <iostream>
+#include <new>
 #include <system_error>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "proa/frontend/formats/model.h"
 #include "proa/ir/ops/register.h"
 #include "proa/passes/pipeline.h"
+#include "proa/phi/core/limits.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cpu/kernels.h"
 #include "proa/phi/kernels/cuda/kernels.h"
@@ -27,6 +29,9 @@ absl::Status CheckSettings(const Config& config) {
   if (const int threads = config.executor_options().threads;
       threads < 1 || threads > phi::kMaxThreads) {
     return Invalid("the thread count must be from 1 to ", phi::kMaxThreads, ", but is ", threads);
+  }
+  if (const double seconds = config.executor_options().time_limit.count(); !(seconds >= 0)) {
+    return Invalid("the time limit must not be negative, but is ", seconds);
   }
   return absl::OkStatus();
 }
@@ -88,7 +93,7 @@ passes::CompileOptions OptionsFor(const Config& config) {
   return {.opt_level = config.opt_level(),
           .threads = config.executor_options().threads,
           .extra_passes = config.extensions().passes,
-          .rules = config.use_gpu() ? &Rules() : nullptr};
+          .rules = &Rules()};
 }
 
 }  // namespace
@@ -101,18 +106,26 @@ phi::KernelRegistry StandardKernels() {
   return kernels;
 }
 
-absl::StatusOr<std::shared_ptr<const phi::Executor>> Load(const Config& config) {
+absl::StatusOr<std::shared_ptr<const phi::Executor>> Load(const Config& config) try {
   PROA_RETURN_IF_ERROR(CheckSettings(config));
+  phi::ExecutorOptions running = config.executor_options();
+  if (config.memory_budget() > 0) {
+    running.budget = std::make_shared<phi::MemoryBudget>(config.memory_budget());
+  }
+  const phi::Limits limits(running.budget, running.time_limit);
   passes::CompileOptions options = OptionsFor(config);
   PROA_ASSIGN_OR_RETURN(options.accelerator, OpenDevice(config));
   PROA_ASSIGN_OR_RETURN(std::unique_ptr<ir::Program> program, ReadProgram(config));
   PROA_ASSIGN_OR_RETURN(
       std::shared_ptr<const phi::Plan> plan,
       passes::CompileForInference(std::move(program), KernelsFor(config), options));
+  PROA_RETURN_IF_ERROR(phi::Limits::Check());
   if (!config.use_gpu() && config.precision() == PrecisionType::kBfloat16) {
     Warn(config, "bfloat16 was asked for, but the CPU runs this model in float32");
   }
-  return std::make_shared<const phi::Executor>(std::move(plan), config.executor_options());
+  return std::make_shared<const phi::Executor>(std::move(plan), running);
+} catch (const std::bad_alloc&) {
+  return absl::ResourceExhaustedError("out of memory");
 }
 
 absl::StatusOr<std::vector<std::string>> OpsLeftOnCpu(Config config) {

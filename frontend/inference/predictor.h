@@ -3,7 +3,9 @@
 #ifndef PROA_FRONTEND_INFERENCE_PREDICTOR_H_
 #define PROA_FRONTEND_INFERENCE_PREDICTOR_H_
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -39,8 +41,11 @@ class Predictor {
   // Touches no handle. Inputs are in the order of their names and are only read; each output is the
   // caller's alone.
   absl::StatusOr<std::vector<phi::Tensor>> Run(absl::Span<const phi::Tensor> inputs) const {
-    return executor_->Run(inputs);
+    return executor_->Run(inputs, nullptr, &cancels_);
   }
+  // The runs that are now going on in this Predictor, but not in its clones, fail as Cancelled
+  // before their next kernel. Later runs are not affected.
+  void Cancel() { ++cancels_; }
 
   // New, empty handles on the same weights and caches. It may outlive this.
   std::unique_ptr<Predictor> Clone() const { return std::make_unique<Predictor>(executor_); }
@@ -56,6 +61,7 @@ class Predictor {
   std::shared_ptr<const phi::Executor> executor_;
   std::vector<Tensor> inputs_;
   std::vector<Tensor> outputs_;
+  std::atomic<uint64_t> cancels_ = 0;
 };
 
 absl::StatusOr<std::unique_ptr<Predictor>> CreatePredictor(const Config& config);

@@ -96,7 +96,8 @@ proa_cc_library(
 # A sanitizer's runtime has to be loaded first, which it cannot be in an uninstrumented interpreter.
 [
     proa_py_test(
-        name = name,
+        name = file.removesuffix(".py"),
+        size = "medium",
         data = [
             ":package",
             "//:MODULE.bazel",
@@ -105,20 +106,7 @@ proa_cc_library(
         env = {"PYTHONPATH": "$(rootpath :package)"},
         tags = ["no-sanitizer"],
     )
-    for name in [
-        "autograd_test",
-        "gpu_test",
-        "inference_test",
-        "io_test",
-        "jit_test",
-        "nn_test",
-        "ops_test",
-        "optimizer_test",
-        "package_test",
-        "saving_test",
-        "static_test",
-        "tensor_test",
-    ]
+    for file in glob(["*_test.py"])
 ]
 
 proa_cc_library(
@@ -265,6 +253,7 @@ proa_cc_library(
         ":tensor_operators",
         "//frontend/eager",
         "//phi/core:status",
+        "//phi/ops:math",
         "@nanobind",
     ],
 )

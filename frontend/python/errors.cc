@@ -12,6 +12,8 @@ PyObject* ExceptionClass(absl::StatusCode code) {
       return PyExc_IndexError;
     case absl::StatusCode::kResourceExhausted:
       return PyExc_MemoryError;
+    case absl::StatusCode::kDeadlineExceeded:
+      return PyExc_TimeoutError;
     case absl::StatusCode::kUnimplemented:
       return PyExc_NotImplementedError;
     default:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -115,6 +116,13 @@ void BindSettings(nb::class_<Config>& config) {
       .def("cpu_math_library_num_threads", &Config::cpu_math_library_num_threads)
       .def("set_binding_cache_bytes", &Config::SetBindingCacheBytes, "size"_a)
       .def("set_tensor_cache_bytes", &Config::SetTensorCacheBytes, "size"_a)
+      .def("set_memory_budget", &Config::SetMemoryBudget, "size"_a)
+      .def(
+          "set_time_limit",
+          [](Config& self, double seconds) {
+            self.SetTimeLimit(std::chrono::duration<double>(seconds));
+          },
+          "seconds"_a)
       .def("enable_use_gpu", &Config::EnableUseGpu, "memory_pool_init_size_mb"_a = 0,
            "device_id"_a = 0, "precision_mode"_a = PrecisionType::kFloat32)
       .def("disable_gpu", &Config::DisableGpu)
@@ -233,6 +241,7 @@ void BindPredictor(nb::module_& module) {
           "name"_a)
       .def("run", [](Predictor& self) { Check(WithoutGil([&] { return self.Run(); })); })
       .def("run", RunOnArrays, "inputs"_a)
+      .def("cancel", &Predictor::Cancel)
       .def("clone", &Predictor::Clone)
       .def("try_shrink_memory", &Predictor::TryShrinkMemory)
       .def("clear_intermediate_tensor", &Predictor::ClearIntermediateTensor);

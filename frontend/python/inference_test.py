@@ -234,3 +234,39 @@ started.wait()
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+ENDLESS = """
+%go = data(name="go") : bool[1]
+%last = while(%go, %go) { (%again: bool[1]) yield(%again, %again) }
+%ones = full(shape=[1000000], value=1, dtype=f32)
+%y = where(%last, %ones, %ones)
+fetch(%y, name="y")
+"""
+
+
+def endless(**settings):
+    config = inference.Config()
+    config.set_model_buffer(ENDLESS, len(ENDLESS), "", 0)
+    for name, value in settings.items():
+        getattr(config, f"set_{name}")(value)
+    return inference.create_predictor(config)
+
+
+def test_limits_raise_and_leave_the_predictor_working():
+    go, stop = [np.array([True])], [np.array([False])]
+    with pytest.raises(MemoryError, match="budget is 100000"):
+        endless(memory_budget=100_000).run(stop)
+    timed = endless(time_limit=1)
+    with pytest.raises(TimeoutError, match="time limit of 1 s"):
+        timed.run(go)
+    assert timed.run(stop)[0].sum() == 1_000_000
+
+    predictor = endless()
+    with ThreadPoolExecutor(1) as pool:
+        run = pool.submit(predictor.run, go)
+        while not run.done():
+            predictor.cancel()
+    with pytest.raises(RuntimeError, match="cancelled"):
+        run.result()
+    assert predictor.run(stop)[0].sum() == 1_000_000

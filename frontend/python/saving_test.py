@@ -1,6 +1,7 @@
 """Checkpoints and saved models."""
 
 import io
+import json
 import os
 import pickle
 
@@ -136,3 +137,20 @@ def test_what_paddle_would_refuse_is_saved_in_another_form(tmp_path):
     assert "NaN" not in text
     x = proa.randn([3, 2, 5, 6]) - 1
     np.testing.assert_allclose(proa.jit.load(tmp_path / "m")(x), function(x), rtol=1e-5)
+
+
+def test_a_model_loads_as_users_keep_it(tmp_path):
+    """In a read-only folder with a Chinese name, and reindented by an editor on Windows."""
+    folder = tmp_path / "我的 模型"
+    layer = proa.nn.Linear(2, 3)
+    proa.jit.save(layer, str(folder / "识别 v2"), [proa.static.InputSpec([None, 2])])
+    program = folder / "识别 v2.json"
+    text = json.dumps(json.loads(program.read_text()), indent=4)
+    program.write_text(text, encoding="utf-8-sig", newline="\r\n")
+    folder.chmod(0o555)
+    try:
+        predictor = proa.inference.create_predictor(proa.inference.Config(folder))
+    finally:
+        folder.chmod(0o755)
+    x = np.array([[1, 2]], np.float32)
+    np.testing.assert_allclose(predictor.run([x])[0], layer(proa.to_tensor(x)).numpy(), atol=1e-6)

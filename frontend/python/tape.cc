@@ -1,5 +1,6 @@
 #include "proa/frontend/python/tape.h"
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -119,6 +120,19 @@ eager::HookHandle RegisterHook(nb::handle self, nb::callable hook) {
                              });
 }
 
+// `pack` takes a tensor, and returns a function that gives it back.
+void SetPackHook(std::optional<nb::callable> pack) {
+  const auto packer = [](const Callback& pack, const phi::Operand& tensor) {
+    return [unpack = Hold(nb::cast<nb::callable>(nb::handle(pack.get())(Wrap(tensor))))] {
+      const nb::object result = nb::handle(unpack.get())();
+      if (!IsTensor(result)) RaiseWrongType("what unpack_hook gives", "a Tensor", result);
+      return OperandOf(result);
+    };
+  };
+  eager::SetPacker(pack ? std::make_shared<eager::Packer>(std::bind_front(packer, Hold(*pack)))
+                        : nullptr);
+}
+
 void ClearGrad(nb::handle self, bool set_to_zero) {
   const phi::Operand x = OperandOf(self);
   set_to_zero ? eager::Concrete(x).ZeroGrad() : eager::Concrete(x).set_grad({});
@@ -153,6 +167,7 @@ void BindTape(nb::module_& module, nb::handle tensor) {
           "user"_a);
   BindMethods(tensor);
 
+  module.def("set_pack_hook", SetPackHook, "pack"_a.none());
   module.def("is_grad_enabled", eager::GradEnabled);
   module.def("set_grad_enabled", eager::SetGradEnabled, "enabled"_a);
   module.def(

@@ -16,6 +16,7 @@
 #include "proa/frontend/python/tensor_object.h"
 #include "proa/frontend/python/tensor_operators.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/math.h"
 
 namespace proa::python {
 namespace {
@@ -34,17 +35,33 @@ phi::Operand InitialValue(nb::handle value) {
   const eager::TracerScope untraced(nullptr);
   const std::optional<math::Number> number = AsNumber(value, phi::DType::kFloat32);
   if (!number || !number->tensor) RaiseWrongType("the value", "a Tensor or an array", value);
-  return number->tensor;
+  if (!PyList_Check(value.ptr()) && !PyTuple_Check(value.ptr())) return number->tensor;
+  return math::Cast(number->tensor, {.dtype = phi::DType::kFloat32});
+}
+
+// As in Paddle, Tensor(2, 3) is float32 of that shape.
+std::optional<phi::Shape> AsSizes(PyObject* args) {
+  phi::Shape shape;
+  for (const nb::handle size : nb::borrow<nb::tuple>(args)) {
+    if (!PyLong_CheckExact(size.ptr())) return std::nullopt;
+    shape.push_back(nb::cast<int64_t>(size));
+  }
+  return shape.empty() ? std::nullopt : std::optional(shape);
 }
 
 int Initialize(PyObject* self, PyObject* args, PyObject* keywords) {
-  std::array<const char*, 2> names = {"value"};
-  PyObject* value = Py_None;
-  if (PyArg_ParseTupleAndKeywords(args, keywords, "|O:Tensor", const_cast<char**>(names.data()),
-                                  &value) == 0) {
-    return -1;
-  }
   return Guarded([&] {
+    if (const std::optional<phi::Shape> shape =
+            keywords == nullptr ? AsSizes(args) : std::nullopt) {
+      OperandOf(self) = eager::FromTensor(math::Filled(0, phi::DType::kFloat32, *shape));
+      return 0;
+    }
+    std::array<const char*, 2> names = {"value"};
+    PyObject* value = Py_None;
+    if (PyArg_ParseTupleAndKeywords(args, keywords, "|O:Tensor", const_cast<char**>(names.data()),
+                                    &value) == 0) {
+      return -1;
+    }
     if (value != Py_None) OperandOf(self) = InitialValue(value);
     return 0;
   });

@@ -138,3 +138,10 @@ def test_transfer_layout_goes_both_ways(static):
 
 def test_float_bounds_make_a_clip_of_integers_float():
     assert proa.to_tensor([0, 3]).clip(0.5, 2).tolist() == [0.5, 2]
+
+
+def test_the_constructor_makes_float32_from_lists_and_sizes():
+    assert proa.Tensor([1, 2]).dtype == proa.float32
+    assert proa.Tensor([1, 2]).tolist() == [1, 2]
+    assert proa.Tensor(2, 3).shape == [2, 3]
+    assert proa.Tensor(np.arange(2)).dtype == proa.int64

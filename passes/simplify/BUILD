@@ -61,6 +61,7 @@ proa_cc_library(
         "//passes/manager:pass",
         "//phi/core:evaluate",
         "//phi/core:kernel_registry",
+        "//phi/core:limits",
         "//phi/core:status",
     ],
 )

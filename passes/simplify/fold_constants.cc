@@ -7,6 +7,7 @@
 #include "proa/ir/rewrite/match.h"
 #include "proa/ir/rewrite/rewriter.h"
 #include "proa/phi/core/evaluate.h"
+#include "proa/phi/core/limits.h"
 #include "proa/phi/core/status.h"
 
 namespace proa::passes {
@@ -68,6 +69,7 @@ absl::StatusOr<bool> Fold(const phi::KernelRegistry& kernels, ir::Operation* ope
     return false;
   const std::optional<phi::TensorLists> inputs = ConstantOperands(*operation);
   if (!inputs || !IsWorthKeeping(*operation, *inputs)) return false;
+  PROA_RETURN_IF_ERROR(phi::Limits::Check());
   const absl::StatusOr<phi::TensorLists> outputs = Compute(kernels, *operation, *inputs);
   if (!outputs.ok()) return false;
 

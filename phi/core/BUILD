@@ -6,6 +6,7 @@ proa_cc_library(
     name = "allocator",
     srcs = ["allocator.cc"],
     hdrs = ["allocator.h"],
+    implementation_deps = [":limits"],
     deps = [
         ":device",
         "@abseil-cpp//absl/base:no_destructor",
@@ -261,5 +262,15 @@ proa_cc_library(
         ":tensor",
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_library(
+    name = "limits",
+    srcs = ["limits.cc"],
+    hdrs = ["limits.h"],
+    deps = [
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings:strings",
     ],
 )

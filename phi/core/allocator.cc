@@ -8,6 +8,7 @@
 
 #include "absl/base/no_destructor.h"
 #include "absl/strings/str_cat.h"
+#include "proa/phi/core/limits.h"
 
 namespace proa::phi {
 namespace {
@@ -116,12 +117,14 @@ void CachingAllocator::EvictDownTo(size_t bytes) {
 
 absl::StatusOr<std::shared_ptr<Storage>> Storage::Allocate(std::shared_ptr<Allocator> allocator,
                                                            size_t bytes) {
+  absl::StatusOr<std::shared_ptr<const void>> share = Limits::Take(bytes);
+  if (!share.ok()) return share.status();
   void* data = allocator->Allocate(bytes);
   if (data == nullptr) {
     return absl::ResourceExhaustedError(absl::StrCat("out of memory: could not allocate ", bytes,
                                                      " bytes on the ", Name(allocator->device())));
   }
-  return std::make_shared<Storage>(data, bytes, std::move(allocator), nullptr);
+  return std::make_shared<Storage>(data, bytes, std::move(allocator), *std::move(share));
 }
 
 std::shared_ptr<Storage> Storage::Borrow(void* data, size_t bytes,

@@ -8,6 +8,12 @@ exports_files([family + ".yaml" for family in FAMILIES])
 
 # What a family's rules need beyond :rule_support.
 RULE_DEPS = {
+    "ctc": [":same_shape"],
+    "deformable": [
+        ":same_shape",
+        ":window",
+    ],
+    "detection": [":same_shape"],
     "broadcast": [
         ":axes",
         ":reduce",
@@ -23,6 +29,10 @@ RULE_DEPS = {
         ":slice_range",
     ],
     "unary": [":same_shape"],
+    "sequence": [
+        ":axes",
+        ":same_shape",
+    ],
     "norm": [":same_shape"],
     "random": [":same_shape"],
     "spectral": [":axes"],
@@ -60,10 +70,20 @@ RULE_DEPS = {
     ],
 }
 
+# What a family's shape rules share with its kernels, where that needs the family's attributes.
+RULE_FILES = {
+    "deformable": ["deformable_spec.h"],
+    "detection": [
+        "prior_sizes.cc",
+        "prior_sizes.h",
+    ],
+}
+
 [
     proa_op_library(
         name = family,
-        srcs = [family + ".cc"],
+        srcs = [family + ".cc"] + [file for file in RULE_FILES.get(family, []) if file.endswith(".cc")],
+        hdrs = [file for file in RULE_FILES.get(family, []) if file.endswith(".h")],
         include_prefix = "proa",
         namespace = "proa::phi",
         yaml = family + ".yaml",
@@ -293,6 +313,9 @@ proa_math_library(
 
 # What a family's gradient rules and decompositions need beyond :math.
 GRADIENT_DEPS = {
+    "deformable": [
+        ":composite",
+    ],
     "resample": [":shape_math"],
     "activation": [":shape_math"],
     "elementwise": [":shape_math"],
@@ -305,6 +328,7 @@ GRADIENT_DEPS = {
     "manipulation": [":shape_math"],
     "norm": [":shape_math"],
     "random": [":shape_math"],
+    "sequence": [":shape_math"],
     "spectral": [":shape_math"],
     "recurrent": [
         ":composite",

@@ -98,6 +98,24 @@ ops:
     traits: [composite]
     legacy: elementwise_fmin
 
+  - op: atan2
+    doc: The angle of the point whose height is x and whose abscissa is y. Integers give float64.
+    inputs: [x, y]
+    outputs: [out]
+    traits: [composite]
+    legacy: {op: atan2, inputs: {x: X1, y: X2}}
+
+  - op: linspace
+    doc: number evenly spaced values from start to stop, with both.
+    inputs:
+      - {name: start, kind: scalar, literal: float64}
+      - {name: stop, kind: scalar, literal: float64}
+      - {name: number, kind: scalar, literal: int64, decides_shape: true}
+    attributes: {dtype: {type: dtype, default: float32}}
+    outputs: [out]
+    traits: [composite]
+    legacy: {op: linspace, inputs: {start: Start, stop: Stop, number: Num}}
+
   - op: lerp
     doc: x + weight * (y - x).
     inputs: [x, y, weight]

@@ -7,6 +7,9 @@ BASIC_FAMILIES = [
     "broadcast",
     "conv",
     "creation",
+    "ctc",
+    "deformable",
+    "detection",
     "elementwise",
     "fused",
     "indexing",
@@ -20,6 +23,7 @@ BASIC_FAMILIES = [
     "reduce",
     "resample",
     "selection",
+    "sequence",
     "spectral",
     "unary",
 ]

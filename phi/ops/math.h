@@ -11,6 +11,9 @@
 #include "proa/phi/ops/broadcast_math.h"     // IWYU pragma: export
 #include "proa/phi/ops/conv_math.h"          // IWYU pragma: export
 #include "proa/phi/ops/creation_math.h"      // IWYU pragma: export
+#include "proa/phi/ops/ctc_math.h"           // IWYU pragma: export
+#include "proa/phi/ops/deformable_math.h"    // IWYU pragma: export
+#include "proa/phi/ops/detection_math.h"     // IWYU pragma: export
 #include "proa/phi/ops/elementwise_math.h"   // IWYU pragma: export
 #include "proa/phi/ops/fused_math.h"         // IWYU pragma: export
 #include "proa/phi/ops/indexing_math.h"      // IWYU pragma: export
@@ -24,6 +27,7 @@
 #include "proa/phi/ops/reduce_math.h"        // IWYU pragma: export
 #include "proa/phi/ops/resample_math.h"      // IWYU pragma: export
 #include "proa/phi/ops/selection_math.h"     // IWYU pragma: export
+#include "proa/phi/ops/sequence_math.h"      // IWYU pragma: export
 #include "proa/phi/ops/spectral_math.h"      // IWYU pragma: export
 #include "proa/phi/ops/unary_math.h"         // IWYU pragma: export
 

@@ -7,6 +7,9 @@
 #include "proa/phi/ops/composite_ops.h"
 #include "proa/phi/ops/conv_ops.h"
 #include "proa/phi/ops/creation_ops.h"
+#include "proa/phi/ops/ctc_ops.h"
+#include "proa/phi/ops/deformable_ops.h"
+#include "proa/phi/ops/detection_ops.h"
 #include "proa/phi/ops/elementwise_ops.h"
 #include "proa/phi/ops/fused_ops.h"
 #include "proa/phi/ops/indexing_ops.h"
@@ -20,6 +23,7 @@
 #include "proa/phi/ops/reduce_ops.h"
 #include "proa/phi/ops/resample_ops.h"
 #include "proa/phi/ops/selection_ops.h"
+#include "proa/phi/ops/sequence_ops.h"
 #include "proa/phi/ops/spectral_ops.h"
 #include "proa/phi/ops/unary_ops.h"
 
@@ -33,6 +37,9 @@ void RegisterOps(OpRegistry& registry) {
   RegisterCompositeOps(registry);
   RegisterConvOps(registry);
   RegisterCreationOps(registry);
+  RegisterCtcOps(registry);
+  RegisterDeformableOps(registry);
+  RegisterDetectionOps(registry);
   RegisterElementwiseOps(registry);
   RegisterFusedOps(registry);
   RegisterIndexingOps(registry);
@@ -46,6 +53,7 @@ void RegisterOps(OpRegistry& registry) {
   RegisterReduceOps(registry);
   RegisterResampleOps(registry);
   RegisterSelectionOps(registry);
+  RegisterSequenceOps(registry);
   RegisterSpectralOps(registry);
   RegisterUnaryOps(registry);
 }

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "proa/phi/core/evaluate.h"
+#include "proa/phi/core/limits.h"
 #include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/transfer_ops.h"
@@ -216,6 +217,7 @@ absl::StatusOr<std::shared_ptr<const Binding>> Bind(const Plan& plan, const Segm
 
 absl::StatusOr<std::vector<Tensor>> RunStep(const Plan& plan, const Step& step,
                                             absl::Span<const TensorView> inputs, Team& team) {
+  PROA_RETURN_IF_ERROR(Limits::Check());
   PROA_ASSIGN_OR_RETURN(const OutputInfos inferred, InferStep(step, inputs));
   std::vector<StaticOperand> outputs;
   outputs.reserve(step.outputs.size());

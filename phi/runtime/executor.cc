@@ -4,6 +4,7 @@
 #include <new>
 #include <utility>
 
+#include "proa/phi/core/limits.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/runtime/binding_cache.h"
 #include "proa/phi/runtime/interpreter.h"
@@ -45,6 +46,8 @@ struct Executor::Shared {
         allocator(options.allocator != nullptr ? options.allocator : tensor_cache),
         arena_source(options.allocator),
         stream(options.stream),
+        budget(options.budget),
+        time_limit(options.time_limit),
         bindings(options.binding_cache_bytes) {}
 
   Workspace TakeWorkspace() {
@@ -103,6 +106,8 @@ struct Executor::Shared {
   const std::shared_ptr<Allocator> allocator;     // The same, unless one was given.
   const std::shared_ptr<Allocator> arena_source;  // Null unless one was given.
   const std::shared_ptr<Stream> stream;           // Likewise.
+  const std::shared_ptr<MemoryBudget> budget;
+  const std::chrono::duration<double> time_limit;
   BindingCache bindings;
   std::mutex mutex;
   std::vector<Workspace> idle;
@@ -116,9 +121,16 @@ Executor::~Executor() = default;
 const Plan& Executor::plan() const { return *shared_->plan; }
 
 absl::StatusOr<std::vector<Tensor>> Executor::Run(absl::Span<const Tensor> inputs,
-                                                  std::vector<KernelCall>* profile) const {
+                                                  std::vector<KernelCall>* profile,
+                                                  const std::atomic<uint64_t>* cancels) const {
   PROA_RETURN_IF_ERROR(CheckInputs(plan(), inputs));
+  const Limits limits(shared_->budget, shared_->time_limit, cancels);
   try {
+    auto outputs = shared_->Run({inputs.begin(), inputs.end()}, profile);
+    if (!absl::IsResourceExhausted(outputs.status()) || stats().arena_bytes == 0) return outputs;
+    // The arenas that other runs have left may be what is in the way.
+    ReleaseMemory();
+    if (profile != nullptr) profile->clear();
     return shared_->Run({inputs.begin(), inputs.end()}, profile);
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError("out of memory");
@@ -127,6 +139,7 @@ absl::StatusOr<std::vector<Tensor>> Executor::Run(absl::Span<const Tensor> input
 
 absl::StatusOr<std::vector<Tensor>> Executor::Consume(std::vector<Tensor> inputs) const {
   PROA_RETURN_IF_ERROR(CheckInputs(plan(), inputs));
+  const Limits limits(shared_->budget, shared_->time_limit);
   try {
     return shared_->Run(std::move(inputs), nullptr);
   } catch (const std::bad_alloc&) {

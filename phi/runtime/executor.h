@@ -1,6 +1,8 @@
 #ifndef PROA_PHI_RUNTIME_EXECUTOR_H_
 #define PROA_PHI_RUNTIME_EXECUTOR_H_
 
+#include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -16,6 +18,7 @@
 namespace proa::phi {
 
 class Stream;
+struct MemoryBudget;
 
 struct ExecutorOptions {
   int threads = 1;
@@ -28,6 +31,10 @@ struct ExecutorOptions {
   // If set, a plan for a GPU is queued on it, and a run does not wait for outputs that stay there.
   // Otherwise each concurrent run has a stream of its own.
   std::shared_ptr<Stream> stream;
+  // If set, the tensors that runs allocate count against it; see Limits.
+  std::shared_ptr<MemoryBudget> budget;
+  // For each run, checked between kernels. 0 is no limit.
+  std::chrono::duration<double> time_limit{0};
 };
 
 struct ExecutorStats {
@@ -45,9 +52,11 @@ class Executor {
   const Plan& plan() const;
 
   // Inputs are in the plan's order, are checked against its types, and are never written. Each
-  // output is the caller's alone. After an error the executor works as before.
+  // output is the caller's alone. After an error the executor works as before. The run stops
+  // before its next kernel once `cancels` changes.
   absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> inputs,
-                                          std::vector<KernelCall>* profile = nullptr) const;
+                                          std::vector<KernelCall>* profile = nullptr,
+                                          const std::atomic<uint64_t>* cancels = nullptr) const;
   // The same, but an input is let go after the last segment that reads it, and may be overwritten
   // if nobody else holds it.
   absl::StatusOr<std::vector<Tensor>> Consume(std::vector<Tensor> inputs) const;

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <utility>
 
+#include "proa/phi/core/limits.h"
 #include "proa/phi/core/status.h"
 
 namespace proa::phi {
@@ -68,6 +69,7 @@ absl::Status Interpreter::RunLoop(const Loop& loop, const ScheduledInstruction& 
     PROA_ASSIGN_OR_RETURN(const bool again, Truth(values[0], "while", loop.location));
     values.erase(values.begin());
     if (!again) break;
+    PROA_RETURN_IF_ERROR(Limits::Check());
     PROA_RETURN_IF_ERROR(Run(scheduled.regions[0], values));
   }
   Set(loop.results, values);
@@ -176,6 +178,7 @@ absl::Status Interpreter::CallAll(const SegmentBuffers& buffers,
       for (int i = 0; i < count && status.ok(); ++i) status = Call(left[i], buffers, *binding);
       return status;
     };
+    PROA_RETURN_IF_ERROR(Limits::Check());
     if (count == 1) {
       PROA_RETURN_IF_ERROR(queue());
     } else {

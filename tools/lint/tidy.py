@@ -78,6 +78,10 @@ def check(tidy: list[str], source: str, passed: Path) -> bool:
     return done.returncode == 0
 
 
+def package_of(source: str) -> Path:
+    return next(folder for folder in Path(source).parents if (ROOT / folder / "BUILD").exists())
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", nargs="*", type=Path)
@@ -86,7 +90,7 @@ def main() -> int:
     args = parser.parse_args()
 
     sources = [os.path.relpath(file.resolve(), ROOT) for file in args.sources]
-    packages = sorted({f"//{Path(source).parent}:all" for source in sources})
+    packages = sorted({f"//{package_of(source)}:all" for source in sources})
     if args.config:  # Its own targets are manual, which a pattern leaves out.
         packages = [package.removesuffix(":all") for package in packages]
     options = [f"--config={args.config}"] if args.config else []

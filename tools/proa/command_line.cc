@@ -71,6 +71,13 @@ void AddSession(CLI::App& command, SessionOptions& options) {
                   "Of a GPU's products. The CPU runs bf16 in f32, with a warning")
       ->type_name("f32|tf32|bf16")
       ->check(OneOf({"f32", "tf32", "bf16"}));
+  command
+      .add_option("--memory-budget", options.memory_budget_mib,
+                  "Fail rather than hold more tensors than this")
+      ->type_name("MiB")
+      ->check(Between(1, kMaxCount));
+  command.add_option("--time-limit", options.time_limit, "Fail if the load or a run takes longer")
+      ->type_name("SECONDS");
 }
 
 CLI::App* AddRun(CLI::App& app, RunOptions& options) {

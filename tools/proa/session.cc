@@ -1,6 +1,7 @@
 #include "proa/tools/proa/session.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "absl/strings/str_cat.h"
 #include "proa/frontend/formats/npy.h"
@@ -15,6 +16,8 @@ absl::StatusOr<std::shared_ptr<const phi::Executor>> LoadExecutor(const SessionO
   inference::Config config(options.model);
   config.SetOptLevel(options.opt_level);
   config.SetThreads(options.threads);
+  config.SetMemoryBudget(static_cast<size_t>(options.memory_budget_mib) << 20);
+  config.SetTimeLimit(std::chrono::duration<double>(options.time_limit));
   using inference::PrecisionType;
   if (options.device == "gpu") {
     config.EnableUseGpu(0, 0,

@@ -22,6 +22,8 @@ struct SessionOptions {
   int threads = 1;
   std::string device = "cpu";
   std::string precision = "f32";
+  int memory_budget_mib = 0;
+  double time_limit = 0;  // In seconds.
 };
 
 absl::StatusOr<std::shared_ptr<const phi::Executor>> LoadExecutor(const SessionOptions& options);

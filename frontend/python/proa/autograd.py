@@ -1,9 +1,11 @@
 """Gradients on request, and functions with a backward of their own."""
 
-from collections.abc import Sequence
+import functools
+import threading
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from proa import _C
+from proa import _C, _missing
 from proa._C import SavedTensor, Tensor
 from proa._C.graph import graph_of
 from proa.framework.grad_mode import enable_grad, is_grad_enabled, no_grad, set_grad_enabled
@@ -16,6 +18,7 @@ __all__ = [
     "grad",
     "is_grad_enabled",
     "no_grad",
+    "saved_tensors_hooks",
     "set_grad_enabled",
 ]
 
@@ -52,6 +55,35 @@ def grad(
     if not allow_unused and any(each is None for each in found):
         raise ValueError("grad: an input has no gradient; pass allow_unused to get None for it")
     return [each if each is None or create_graph else each.detach() for each in found]
+
+
+class _Hooks(threading.local):
+    def __init__(self) -> None:
+        self.entered: list[saved_tensors_hooks] = []
+
+
+_hooks = _Hooks()
+
+
+class saved_tensors_hooks:
+    """Inside it, a tensor that is saved for backward is kept as `pack_hook(tensor)`, and is read
+    back through `unpack_hook`. A `to_static` function shows only its inputs and outputs."""
+
+    def __init__(
+        self, pack_hook: Callable[[Tensor], Any], unpack_hook: Callable[[Any], Tensor]
+    ) -> None:
+        self.pack_hook, self.unpack_hook = pack_hook, unpack_hook
+
+    def _pack(self, tensor: Tensor) -> Callable[[], Tensor]:
+        return functools.partial(self.unpack_hook, self.pack_hook(tensor))
+
+    def __enter__(self) -> None:
+        _hooks.entered.append(self)
+        _C.set_pack_hook(self._pack)
+
+    def __exit__(self, *error: object) -> None:
+        _hooks.entered.pop()
+        _C.set_pack_hook(_hooks.entered[-1]._pack if _hooks.entered else None)
 
 
 class PyLayerContext:
@@ -133,3 +165,6 @@ class PyLayer:
         if not isinstance(returned, (list, tuple)):
             return results[0]
         return results if isinstance(returned, list) else tuple(results)
+
+
+_missing.explain_missing_names(__name__)

@@ -1,5 +1,6 @@
 """Weight decay, as a term that an optimizer adds to a gradient."""
 
+from proa import _missing
 from proa._C import Tensor, ops
 
 __all__ = ["L1Decay", "L2Decay", "WeightDecayRegularizer"]
@@ -33,3 +34,6 @@ class L2Decay(WeightDecayRegularizer):
 
     def __call__(self, param: Tensor, grad: Tensor, block: object = None) -> Tensor:
         return param * self._coeff
+
+
+_missing.explain_missing_names(__name__)

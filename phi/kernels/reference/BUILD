@@ -186,7 +186,10 @@ proa_cc_library(
     name = "store",
     srcs = ["store.cc"],
     hdrs = ["store.h"],
-    visibility = ["//phi/kernels:__subpackages__"],
+    visibility = [
+        "//phi/kernels:__subpackages__",
+        "//tools/fuzz:__pkg__",
+    ],
     deps = [
         "//phi/core:scalar",
         "//phi/core:tensor",
@@ -559,10 +562,165 @@ proa_cc_library(
     deps = [
         ":declarations",
         "//phi/core:evaluate",
+        "//phi/core:limits",
         "//phi/core:op_registry",
         "//phi/core:status",
         "//phi/ops:blocks",
         "//phi/ops:composite",
         "//phi/ops:emitter",
+    ],
+)
+
+proa_cc_library(
+    name = "box_counts",
+    srcs = ["box_counts.cc"],
+    hdrs = ["box_counts.h"],
+    deps = [
+        "//phi/core:status",
+        "//phi/core:tensor",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_library(
+    name = "ctc",
+    srcs = ["ctc.cc"],
+    deps = [
+        ":declarations",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:ctc",
+    ],
+)
+
+proa_cc_library(
+    name = "deformable",
+    srcs = ["deformable.cc"],
+    deps = [
+        ":declarations",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:deformable",
+    ],
+)
+
+proa_cc_library(
+    name = "detection",
+    srcs = ["detection.cc"],
+    deps = [
+        ":declarations",
+        ":nms",
+        ":roi",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:detection",
+    ],
+)
+
+proa_cc_library(
+    name = "nms",
+    srcs = ["nms.cc"],
+    hdrs = ["nms.h"],
+    deps = [
+        ":box_counts",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:detection",
+    ],
+)
+
+proa_cc_library(
+    name = "roi",
+    srcs = ["roi.cc"],
+    hdrs = ["roi.h"],
+    deps = [
+        ":box_counts",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/ops:detection",
+        "//phi/ops:window",
+        "@abseil-cpp//absl/functional:function_ref",
+    ],
+)
+
+proa_cc_test(
+    name = "ctc_test",
+    deps = [
+        ":ctc",
+        ":declarations",
+        "//phi/ops:ctc",
+        "//phi/testing:gradient_check",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "deformable_test",
+    deps = [
+        ":declarations",
+        "//phi/ops:composite",
+        "//phi/ops:conv",
+        "//phi/ops:deformable",
+        "//phi/testing:gradient_check",
+        "//phi/testing:run_op",
+        "//phi/testing:taped_emitter",
+        "//phi/testing:tensors",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_test(
+    name = "detection_test",
+    deps = [
+        ":declarations",
+        ":detection",
+        "//phi/ops:detection",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "nms_test",
+    deps = [
+        ":nms",
+        "//phi/ops:detection",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "roi_test",
+    deps = [
+        ":roi",
+        "//phi/ops:detection",
+        "//phi/testing:gradient_check",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_library(
+    name = "sequence",
+    srcs = ["sequence.cc"],
+    deps = [
+        ":declarations",
+        ":lines",
+        ":store",
+        "//phi/core:status",
+        "//phi/ops:sequence",
+    ],
+)
+
+proa_cc_test(
+    name = "sequence_test",
+    deps = [
+        ":declarations",
+        "//phi/ops:sequence",
+        "//phi/testing:gradient_check",
+        "//phi/testing:run_op",
+        "//phi/testing:tensors",
     ],
 )

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "proa/phi/core/evaluate.h"
+#include "proa/phi/core/limits.h"
 #include "proa/phi/core/op_registry.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/kernels.h"
@@ -37,6 +38,7 @@ class Evaluator final : public Emitter {
 
   OperandLists Emit(const Op& op, absl::Span<const OperandList> inputs, OutputSet wanted) override {
     if (op.def().has(Trait::kComposite)) return parts_.rules.DecompositionOf(op.def())(op, inputs);
+    OrThrow(Limits::Check());
     TensorLists tensors(inputs.size());
     for (size_t i = 0; i < inputs.size(); ++i) {
       for (const Operand& input : inputs[i]) tensors[i].push_back(TensorOf(input));

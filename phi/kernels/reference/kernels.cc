@@ -8,6 +8,9 @@ void RegisterKernels(KernelRegistry& registry) {
   RegisterBroadcastKernels(registry);
   RegisterConvKernels(registry);
   RegisterCreationKernels(registry);
+  RegisterCtcKernels(registry);
+  RegisterDeformableKernels(registry);
+  RegisterDetectionKernels(registry);
   RegisterElementwiseKernels(registry);
   RegisterFusedKernels(registry);
   RegisterIndexingKernels(registry);
@@ -21,6 +24,7 @@ void RegisterKernels(KernelRegistry& registry) {
   RegisterReduceKernels(registry);
   RegisterResampleKernels(registry);
   RegisterSelectionKernels(registry);
+  RegisterSequenceKernels(registry);
   RegisterSpectralKernels(registry);
   RegisterUnaryKernels(registry);
   RegisterCompositeKernels(registry, Backend::kReference);

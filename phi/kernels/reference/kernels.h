@@ -15,6 +15,9 @@ void RegisterBackwardKernels(KernelRegistry& registry);
 void RegisterBroadcastKernels(KernelRegistry& registry);
 void RegisterConvKernels(KernelRegistry& registry);
 void RegisterCreationKernels(KernelRegistry& registry);
+void RegisterCtcKernels(KernelRegistry& registry);
+void RegisterDeformableKernels(KernelRegistry& registry);
+void RegisterDetectionKernels(KernelRegistry& registry);
 void RegisterElementwiseKernels(KernelRegistry& registry);
 void RegisterFusedKernels(KernelRegistry& registry);
 void RegisterIndexingKernels(KernelRegistry& registry);
@@ -28,6 +31,7 @@ void RegisterRecurrentKernels(KernelRegistry& registry);
 void RegisterReduceKernels(KernelRegistry& registry);
 void RegisterResampleKernels(KernelRegistry& registry);
 void RegisterSelectionKernels(KernelRegistry& registry);
+void RegisterSequenceKernels(KernelRegistry& registry);
 void RegisterSpectralKernels(KernelRegistry& registry);
 void RegisterUnaryKernels(KernelRegistry& registry);
 

@@ -118,6 +118,27 @@ OperandLists DecomposeFmin(const FminAttrs& attrs, Inputs inputs) {
   return {{Where(math::LogicalOr(x <= y, math::Isnan(y)), x, y)}};
 }
 
+OperandLists DecomposeAtan2(const Atan2Attrs& attrs, Inputs inputs) {
+  const auto real = [](const Operand& x) {
+    return IsInteger(x.dtype()) ? math::Cast(x, {.dtype = DType::kFloat64}) : x;
+  };
+  return {{math::Angle(math::Complex(real(inputs[1][0]), real(inputs[0][0])))}};
+}
+
+OperandLists DecomposeLinspace(const LinspaceAttrs& attrs, Inputs inputs) {
+  const auto number = [&](int input) {
+    return math::Cast(math::Reshape(inputs[input][0], {}), {.dtype = DType::kFloat64});
+  };
+  const Operand start = number(LinspaceAttrs::kStart);
+  const Operand stop = number(LinspaceAttrs::kStop);
+  const Size count(math::Number{math::Joined(start.emitter(), inputs[LinspaceAttrs::kNumber])});
+  const Operand steps = composite::Iota(start.emitter(), count, DType::kFloat64);
+  const Operand gaps = math::Maximum(number(LinspaceAttrs::kNumber) - 1, Like(start, 1));
+  const Operand values =
+      Where(math::Equal(steps, gaps), stop, start + ((stop - start) * steps / gaps));
+  return {{math::Cast(values, {.dtype = attrs.dtype})}};
+}
+
 OperandLists DecomposeLerp(const LerpAttrs& attrs, Inputs inputs) {
   const Operand& x = Floats(inputs[LerpAttrs::kX]);
   return {{x + (inputs[LerpAttrs::kWeight][0] * (inputs[LerpAttrs::kY][0] - x))}};

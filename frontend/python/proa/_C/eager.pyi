@@ -49,8 +49,13 @@ class Tensor:
     name: str  # Made up when it is first read, unless it was set or the value has one.
     stop_gradient: bool
     grad: Tensor | None
-    def __init__(self, value: Tensor | NDArray[Any] | None = None) -> None:
-        """A new leaf on an eager tensor's elements, a Program's value, or a copy of an array."""
+    def __init__(
+        self, value: Tensor | NDArray[Any] | Sequence[Any] | int | None = None, *sizes: int
+    ) -> None:
+        """A new leaf on an eager tensor's elements, a Program's value, or a copy of an array.
+
+        A list becomes float32, and integers are the shape of float32 zeros.
+        """
     def __getattr__(self, name: str) -> Any: ...
     def __setattr__(self, name: str, value: Any) -> None: ...
     @property
@@ -149,6 +154,9 @@ def set_advanced_indexing(
 def is_grad_enabled() -> bool: ...
 def set_grad_enabled(enabled: bool) -> None:
     """For this thread."""
+
+def set_pack_hook(pack: Callable[[Tensor], Callable[[], Tensor]] | None) -> None:
+    """For this thread. It takes each tensor saved for backward, and gives the way back to it."""
 
 def backward(
     outputs: Sequence[Tensor], seeds: Sequence[Tensor | None] = (), retain_graph: bool = False

@@ -69,6 +69,10 @@ class Config:
         """Bounds what is kept for the input shapes seen before."""
     def set_tensor_cache_bytes(self, size: int) -> None:
         """Bounds the memory of freed inputs and outputs that is kept for the next ones."""
+    def set_memory_budget(self, size: int) -> None:
+        """Bounds the bytes of a model's weights, working memory and outputs; 0 does not."""
+    def set_time_limit(self, seconds: float) -> None:
+        """Bounds the load and each run, which then raise TimeoutError; 0 does not."""
     def enable_use_gpu(
         self,
         memory_pool_init_size_mb: int = 0,
@@ -134,6 +138,8 @@ class Predictor:
         """Touches no handle, so any number of threads may call it at once."""
     @overload
     def run(self, inputs: Sequence[eager.Tensor]) -> list[eager.Tensor]: ...
+    def cancel(self) -> None:
+        """Makes the runs now going on in this predictor, but not in its clones, raise."""
     def clone(self) -> Predictor:
         """New, empty handles on the same weights and caches."""
     def try_shrink_memory(self) -> None:

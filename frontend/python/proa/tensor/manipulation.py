@@ -98,11 +98,29 @@ def unsqueeze(x: Tensor, axis: Size | Shape, name: str | None = None) -> Tensor:
     return ops.unsqueeze(x, axis)
 
 
-def transpose(x: Tensor, perm: Sequence[int] | int, name: str | int | None = None) -> Tensor:
-    """Axis i of the result is axis perm[i] of x. `transpose(x, i, j)` swaps two axes."""
-    if isinstance(perm, int) and isinstance(name, int):
-        return swapaxes(x, perm, name)
-    return ops.transpose(x, perm=perm)
+def transpose(
+    x: Tensor | None = None,
+    perm: Sequence[int] | int | None = None,
+    name: str | int | None = None,
+    *more: int,
+    **aliases: Any,
+) -> Tensor:
+    """Axis i of the result is axis perm[i] of x.
+
+    `transpose(x, i, j)` and `transpose(x, dim0=i, dim1=j)` swap two axes. Three or more separate
+    axes are a `perm`.
+    """
+    # Models call this too often for the usual form to pay for a wrapper.
+    if not aliases and not isinstance(name, int):
+        return ops.transpose(x, perm=perm)
+    given: list[Any] = [each for each in (x, perm, name) if not isinstance(each, str | None)]
+    if more:
+        return ops.transpose(x, perm=[*given[1:], *more], **aliases)
+    if perm is None or isinstance(perm, int):
+        return swapaxes(*given, **aliases)
+    if x is not None or aliases.keys() != {"input"}:
+        raise TypeError(f"transpose got a perm, and so cannot take {sorted(aliases) or name}")
+    return ops.transpose(aliases["input"], perm=perm)
 
 
 @spread(1)
@@ -110,6 +128,7 @@ def permute(input: Tensor, dims: Sequence[int]) -> Tensor:
     return ops.transpose(input, perm=dims)
 
 
+@aliased
 def swapaxes(x: Tensor, axis0: int, axis1: int, name: str | None = None) -> Tensor:
     perm = list(range(x.ndim))
     if perm:
@@ -340,22 +359,24 @@ def broadcast_tensors(input: Sequence[Tensor], name: str | None = None) -> list[
 
 @aliased
 def repeat_interleave(
-    x: Tensor, repeats: Size, axis: int | None = None, name: str | None = None
+    x: Tensor,
+    repeats: Size,
+    axis: int | None = None,
+    name: str | None = None,
+    *,
+    output_size: int | None = None,
 ) -> Tensor:
-    """Each slice along axis, `repeats` times in a row. A tensor may have a count for each."""
+    """Each slice along axis, `repeats` times in a row. A tensor may have a count for each.
+
+    `output_size` is the size that the axis comes to have, which a Program then knows.
+    """
     if axis is None:
         x, axis = flatten(x), 0
-    axis, repeats = position(axis, x.ndim), plain(repeats)
-    if not isinstance(repeats, Tensor):
-        if operator.index(repeats) < 0:
-            raise ValueError(f"repeat_interleave: repeats cannot be negative, but is {repeats}")
-        times = [repeats if i == axis + 1 else 1 for i in range(x.ndim + 1)]
-        return flatten(ops.tile(ops.unsqueeze(x, [axis + 1]), times), axis, axis + 1)
-    if not _C.is_tracing() and ops.any(repeats < 0):
-        raise ValueError(f"repeat_interleave: repeats cannot be negative: {repeats.tolist()}")
-    counts = ops.expand(cast(repeats, "int64"), [dim(x, axis)])
-    index = ops.searchsorted(ops.cumsum(counts, 0), arange(ops.sum(counts, ())), right=True)
-    return ops.index_select(x, index, axis=axis)
+    repeats, size = plain(repeats), -1 if output_size is None else output_size
+    if isinstance(repeats, Tensor):
+        counts = cast(repeats, "int64")
+        return ops.repeat_interleave_with_tensor_index(x, counts, axis=axis, output_size=size)
+    return ops.repeat_interleave(x, repeats=operator.index(repeats), axis=axis, output_size=size)
 
 
 def flip(x: Tensor, axis: int | Sequence[int], name: str | None = None) -> Tensor:

@@ -147,10 +147,7 @@ def lerp(x: Tensor, y: Tensor, weight: Operand, name: str | None = None) -> Tens
 
 def atan2(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """The angle of the point whose height is x, and whose abscissa is y."""
-    x, y = _C.promote(x, y)
-    if x.dtype in INTEGER:
-        x, y = ops.cast(x, dtype="float64"), ops.cast(y, dtype="float64")
-    return ops.angle(ops.complex(y, x))
+    return ops.atan2(*_C.promote(x, y))
 
 
 def hypot(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:

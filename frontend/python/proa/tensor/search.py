@@ -1,5 +1,7 @@
 """Functions that sort, and that find elements."""
 
+import itertools
+from collections.abc import Sequence
 from typing import Any
 
 from proa import _C
@@ -11,12 +13,10 @@ from proa.tensor._arguments import (
     aliased,
     check_rank,
     converted,
-    dim,
-    like,
     position,
 )
-from proa.tensor.creation import arange, to_tensor
-from proa.tensor.manipulation import flatten, moveaxis
+from proa.tensor.creation import to_tensor
+from proa.tensor.manipulation import flatten
 
 __all__ = [
     "argmax", "argmin", "argsort", "argwhere", "bucketize", "isin", "kthvalue", "nonzero",
@@ -160,31 +160,9 @@ def isin(
     return ops.logical_not(found) if invert else found
 
 
-def _runs(rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """For runs of equal rows: where each starts, which one each row is in, and how long each is."""
-    count = dim(rows, 0)
-    differs = rows != ops.roll(rows, 1, axis=[0])
-    if rows.ndim > 1:
-        differs = ops.any(differs, axis=list(range(1, rows.ndim)))
-    opens = ops.logical_or(differs, arange(count) == 0)
-    starts = flatten(ops.nonzero(opens))
-    bounds = ops.concat([starts, ops.reshape(like(count, starts), [1])], 0)
-    return starts, ops.cumsum(like(opens, starts), 0) - 1, bounds[1:] - starts
-
-
-def _with_extras(values: Tensor, dtype: DTypeLike, *extras: tuple[bool, Tensor]) -> Any:
-    wanted = [converted(extra, to_dtype(dtype)) for asked, extra in extras if asked]
-    return (values, *wanted) if wanted else values
-
-
-def _row_order(rows: Tensor) -> Tensor:
-    """The indices that sort the rows as words are sorted."""
-    if rows.ndim == 1:
-        return argsort(rows)
-    order = arange(dim(rows, 0))
-    for column in reversed(ops.unbind(flatten(rows, 1), axis=1)):
-        order = ops.gather(order, argsort(ops.gather(column, order, 0), stable=True), 0)
-    return order
+def _with_extras(outputs: Sequence[Tensor], *asked: bool) -> Any:
+    extras = list(itertools.compress(outputs[1:], asked))
+    return (outputs[0], *extras) if extras else outputs[0]
 
 
 def unique(
@@ -197,17 +175,15 @@ def unique(
     name: str | None = None,
 ) -> Any:
     """The distinct elements, or slices along axis, in order; then any extras that are asked for."""
-    rows = flatten(x.detach()) if axis is None else moveaxis(x.detach(), axis, 0)
-    order = _row_order(rows)
-    starts, runs, counts = _runs(ops.gather(rows, order, 0))
-    firsts = ops.gather(order, starts, 0)
-    return _with_extras(
-        moveaxis(ops.gather(rows, firsts, 0), 0, axis or 0),
-        dtype,
-        (return_index, firsts),
-        (return_inverse, ops.scatter(order, order, runs)),
-        (return_counts, counts),
+    outputs = ops.unique.all(
+        x,
+        return_index=return_index,
+        return_inverse=return_inverse,
+        return_counts=return_counts,
+        axis=[] if axis is None else [axis],
+        dtype=to_dtype(dtype),
     )
+    return _with_extras(outputs, return_index, return_inverse, return_counts)
 
 
 @aliased
@@ -220,7 +196,11 @@ def unique_consecutive(
     name: str | None = None,
 ) -> Any:
     """The first of each run of equal elements, or slices along axis."""
-    rows = flatten(x.detach()) if axis is None else moveaxis(x.detach(), axis, 0)
-    starts, runs, counts = _runs(rows)
-    values = moveaxis(ops.gather(rows, starts, 0), 0, axis or 0)
-    return _with_extras(values, dtype, (return_inverse, runs), (return_counts, counts))
+    outputs = ops.unique_consecutive.all(
+        x,
+        return_inverse=return_inverse,
+        return_counts=return_counts,
+        axis=[] if axis is None else [axis],
+        dtype=to_dtype(dtype),
+    )
+    return _with_extras(outputs, return_inverse, return_counts)

@@ -14,7 +14,6 @@ from proa.tensor._arguments import (
     converted,
     dim,
     floating,
-    greatest,
     like,
     listed,
     position,
@@ -52,7 +51,7 @@ def sum(
 ) -> Tensor:
     """bool and int32 widen to int64, unless there is a dtype."""
     if isinstance(dtype, bool):  # As in x.sum(1, True), which Paddle takes too.
-        dtype, keepdim = None, dtype
+        dtype, keepdim = None if isinstance(keepdim, bool) else keepdim, dtype
     if dtype is None:
         return ops.sum(x, _over(axis), keepdim=keepdim)
     return ops.sum(x, _over(axis), dtype=to_dtype(dtype), keepdim=keepdim)
@@ -133,6 +132,8 @@ def logsumexp(
     x: Tensor, axis: Axes = None, keepdim: bool = False, name: str | None = None
 ) -> Tensor:
     x = floating(x)
+    if 0 in x.shape:  # There may be no greatest element.
+        return ops.log(sum(ops.exp(x), axis, keepdim=keepdim))
     peak = max(x.detach(), axis, keepdim=True)
     peak = ops.where(ops.isfinite(peak), peak, like(0, x))
     result = ops.log(sum(ops.exp(x - peak), axis, keepdim=True)) + peak
@@ -184,19 +185,10 @@ def cumsum(
 def cumprod(
     x: Tensor, dim: int | None = None, dtype: DTypeLike | None = None, name: str | None = None
 ) -> Tensor:
-    """Running products along an axis whose size is known."""
     x = _as(x, dtype)
     if dim is None:
         x, dim = ops.reshape(x, [-1]), 0
-    axis = position(dim, x.ndim)
-    size = x.shape[axis] if x.ndim else 1
-    if size < 0:
-        raise _C.TracedValueError(f"cumprod needs the size of axis {dim} of shape {x.shape}")
-    before, x, span = (slice(None),) * axis, ops.assign(x), 1
-    while span < size:  # Each round doubles the run of factors in every element.
-        later = x[(*before, slice(span, None))] * x[(*before, slice(None, -span))]
-        x, span = ops.concat([x[(*before, slice(span))], later], axis), 2 * span
-    return x
+    return ops.cumprod(x, dim=dim)
 
 
 def _as_rows(x: Tensor, axes: list[int]) -> Tensor:
@@ -276,16 +268,7 @@ def bincount(
     check_rank("bincount", x, 1)
     if not x.is_integer():
         raise TypeError(f"bincount needs integers, but got {x.dtype.name}")
-    x = converted(x, _INT64)
-    length = greatest(max(ops.concat([x + 1, ops.reshape(like(0, x), [1])], 0)), minlength)
-    # A negative index would count from the end. This moves it out of range, where it is refused.
-    index = ops.where(x < 0, x - length, x)
-    if weights is None:
-        weights = ops.full_like(x, 1)
-    elif weights.dtype is not _C.dtype.float32:
-        weights = converted(weights, _C.dtype.float64)
-    zeros = ops.full_with_tensor(0, [length], dtype=weights.dtype)
-    return ops.scatter_nd_add(zeros, ops.unsqueeze(index, [1]), weights)
+    return ops.bincount(converted(x, _INT64), weights, minlength)
 
 
 def histogram(

@@ -1,3 +1,4 @@
 from proa.incubate.nn import functional
+from proa.nn.layer.weighted import FusedLinear
 
-__all__ = ["functional"]
+__all__ = ["FusedLinear", "functional"]

@@ -1,0 +1,6 @@
+"""What vision models need beyond `proa.nn`."""
+
+from proa import _missing
+from proa.vision import ops as ops
+
+_missing.explain_missing_names(__name__)
