@@ -8,14 +8,26 @@ proa_op_library(
     yaml = "signal.yaml",
 )
 
+cc_library(
+    name = "fuse_rises",
+    srcs = ["fuse_rises.cc"],
+    hdrs = ["fuse_rises.h"],
+    deps = [
+        ":signal",
+        "@proa//ir",
+        "@proa//passes",
+    ],
+)
+
 cc_binary(
     name = "host",
     srcs = ["main.cc"],
     copts = ["-fno-exceptions"],
     deps = [
+        ":fuse_rises",
         ":signal",
         "@proa//ir",
-        "@proa//passes:pipeline",
+        "@proa//passes",
         "@proa//phi/core:status",
         "@proa//phi/kernels/reference:activation",
         "@proa//phi/runtime:executor",

@@ -1,14 +1,16 @@
-// Runs a model that uses one op of the host's and one of proa's, and checks the answer.
+// Runs a model that uses an op of the host's beside proa's, through a pass of the host's.
 //
 // It puts the layers together itself, so as to link only the kernels that it needs. With
-// @proa//frontend/inference, the same two registrations go to Config::AddOps and AddKernels.
+// @proa//frontend/inference, the same three go to Config::AddOps, AddKernels and AddPass.
 
+#include <algorithm>
 #include <cstdint>
 #include <iostream>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "fuse_rises.h"
 #include "proa/ir/ops/register.h"
 #include "proa/ir/text/parser.h"
 #include "proa/passes/pipeline.h"
@@ -22,10 +24,11 @@ namespace {
 
 namespace phi = ::proa::phi;
 
-// How much a price rose at each step.
+// How much a price rose at each step. One below zero counts as zero.
 constexpr std::string_view kModel = R"(
   %prices = data(name="prices") : f32[?]
-  %changes = host.difference(%prices, lag=1)
+  %floored = relu(%prices)
+  %changes = host.difference(%floored, lag=1)
   %gains = relu(%changes)
   fetch(%gains, name="gains"))";
 
@@ -36,7 +39,8 @@ absl::Status Difference(const DifferenceAttrs& attrs, const phi::KernelArgs& arg
   const int64_t length = out.dim(-1);
   for (int64_t i = 0; i < out.numel(); ++i) {
     const float* from = x.as<float>() + (i / length * x.dim(-1)) + (i % length);
-    out.as<float>()[i] = from[attrs.lag] - from[0];
+    const float change = from[attrs.lag] - from[0];
+    out.as<float>()[i] = attrs.rises_only ? std::max(change, 0.0F) : change;
   }
   return absl::OkStatus();
 }
@@ -50,9 +54,14 @@ absl::StatusOr<phi::Tensor> Gains(const phi::Tensor& prices) {
 
   PROA_ASSIGN_OR_RETURN(auto program, proa::ir::Parse(kModel, ops));
   PROA_ASSIGN_OR_RETURN(
-      auto plan, proa::passes::CompileForInference(std::move(program), kernels, {.opt_level = 1}));
+      auto plan, proa::passes::CompileForInference(
+                     std::move(program), kernels, {.opt_level = 1, .extra_passes = {FuseRises()}}));
   const phi::Executor executor(std::move(plan));
-  PROA_ASSIGN_OR_RETURN(const std::vector<phi::Tensor> outputs, executor.Run({prices}));
+  std::vector<phi::KernelCall> calls;
+  PROA_ASSIGN_OR_RETURN(const std::vector<phi::Tensor> outputs, executor.Run({prices}, &calls));
+  std::cout << "ran:";
+  for (const phi::KernelCall& call : calls) std::cout << " " << call.step->op.name();
+  std::cout << "\n";
   return outputs[0];
 }
 
@@ -61,7 +70,7 @@ absl::StatusOr<phi::Tensor> Gains(const phi::Tensor& prices) {
 
 int main() {
   using ::proa::phi::Tensor;
-  const absl::StatusOr<Tensor> gains = host::Gains(Tensor::Of<float>({10, 12, 11, 15, 15}, {5}));
+  const absl::StatusOr<Tensor> gains = host::Gains(Tensor::Of<float>({-1, 2, 1, 5, 5}, {5}));
   if (!gains.ok()) {
     std::cerr << gains.status().message() << "\n";
     return 1;

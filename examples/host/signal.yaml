@@ -4,5 +4,7 @@ ops:
   - op: difference
     doc: Each element along the last axis, less the one that is lag places before it.
     inputs: [x]
-    attributes: {lag: {type: i32, default: 1}}
+    attributes:
+      lag: {type: i32, default: 1}
+      rises_only: {type: bool, default: false}
     outputs: [out]

@@ -1,6 +1,6 @@
-load("//frontend/python/packaging:package.bzl", "python_package")
 load("//tools/build:cc.bzl", "proa_cc_binary", "proa_cc_library")
 load("//tools/build:pytest.bzl", "proa_py_test")
+load("//tools/package:python_package.bzl", "python_package")
 
 package(default_visibility = ["//visibility:private"])
 
@@ -10,12 +10,18 @@ COPTS = ["-fvisibility=hidden"]
 # PYTHONPATH=bazel-bin/frontend/python/package
 python_package(
     name = "package",
+    srcs = [":sources"],
+    extension = ":_C.so",
+    visibility = ["//visibility:public"],
+)
+
+filegroup(
+    name = "sources",
     srcs = glob(
         ["proa/**"],
         exclude = ["**/__pycache__/**"],
     ),
-    extension = ":_C.so",
-    visibility = ["//visibility:public"],
+    visibility = ["//tools/package:__pkg__"],
 )
 
 proa_cc_binary(
@@ -25,6 +31,7 @@ proa_cc_binary(
     copts = COPTS,
     linkopts = ["-Wl,--version-script=$(location exports.lds)"],
     linkshared = True,
+    visibility = ["//tools/package:__pkg__"],
     deps = [
         ":eager",
         ":graph",

@@ -15,10 +15,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.dont_write_bytecode = True
-sys.path += [str(ROOT / "tools/environment"), str(ROOT / "frontend/python/packaging")]
+sys.path += [str(ROOT / "tools/environment"), str(ROOT / "tools/package")]
 
-import bundle
+import elf
 import environment
+import python_package
 
 PROGRAMS = {"tools/proa": "proa", "phi/kernels/cuda": "kernels_test"}
 
@@ -35,13 +36,12 @@ def copy(source: Path, target: Path) -> None:
 def add_program(source: Path, pack: Path) -> None:
     """It shares the Python package's libraries, and adds those that it alone needs."""
     program = pack / source.name
-    subprocess.run([bundle.STRIP, source, "-o", program], check=True)
+    subprocess.run([elf.STRIP, source, "-o", program], check=True)
     program.chmod(0o755)
-    search = [Path(each) for each in bundle.patchelf("--print-rpath", program).split(":") if each]
     shared = Path("python/proa/_libraries")
     with tempfile.TemporaryDirectory() as folder:
-        bundle.Bundler(search, Path(folder)).relink(program, f"$ORIGIN/{shared}")
-        bundle.rename_symbols(program, sorted(Path(folder).iterdir()))
+        elf.Bundler(source, Path(folder), rename=True).relink(program, f"$ORIGIN/{shared}")
+        python_package.rename_symbols([program], sorted(Path(folder).iterdir()))
         for library in Path(folder).iterdir():
             if not (pack / shared / library.name).exists():
                 shutil.copyfile(library, pack / shared / library.name)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Fails if a layer depends on a later one, or the IR on a kernel. Test-only targets are exempt.
+# Fails if a layer depends on a later one, the IR on a kernel, or a C++ library on Python or
+# googletest. Test-only targets are exempt.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -21,4 +22,6 @@ for layer in frontend passes ir phi; do
   later+=" + //$layer/..."
 done
 forbid //ir/... "//phi/kernels/... + //phi/runtime/..."
+forbid "//phi/... + //ir/... + //passes/... + //frontend/inference/... + //frontend/api/..." \
+  "@nanobind + @python_headers//:headers + @googletest//:all"
 exit $status

@@ -33,6 +33,7 @@ proa_cc_library(
         ":inspect",
         ":opt",
         ":run",
+        ":suggest",
         "//frontend/inference:version",
         "//passes:pipeline",
         "//phi/core:status",
@@ -80,7 +81,9 @@ proa_cc_library(
     srcs = ["opt.cc"],
     hdrs = ["opt.h"],
     deps = [
+        ":drawing",
         ":report",
+        ":suggest",
         "//frontend/formats:model",
         "//frontend/formats:write_file",
         "//frontend/inference:loader",
@@ -100,6 +103,7 @@ proa_cc_library(
     srcs = ["profile.cc"],
     hdrs = ["profile.h"],
     deps = [
+        ":json",
         ":report",
         ":work",
         "//phi/runtime:executor",
@@ -115,9 +119,11 @@ proa_cc_library(
     srcs = ["report.cc"],
     hdrs = ["report.h"],
     deps = [
+        ":json",
         "//phi/core:tensor_meta",
         "@abseil-cpp//absl/strings:str_format",
         "@abseil-cpp//absl/strings:strings",
+        "@simdjson",
     ],
 )
 
@@ -143,6 +149,7 @@ proa_cc_library(
     hdrs = ["session.h"],
     deps = [
         ":report",
+        ":suggest",
         "//frontend/formats:npy",
         "//frontend/inference:config",
         "//frontend/inference:loader",
@@ -176,7 +183,6 @@ proa_cc_library(
         "//phi/runtime:kernel_call",
         "@abseil-cpp//absl/strings:strings",
         "@abseil-cpp//absl/types:span",
-        "@simdjson",
     ],
 )
 
@@ -191,5 +197,40 @@ proa_cc_library(
         "//phi/ops:linalg",
         "//phi/ops:recurrent",
         "//phi/runtime:kernel_call",
+    ],
+)
+
+proa_cc_library(
+    name = "drawing",
+    srcs = ["drawing.cc"],
+    hdrs = ["drawing.h"],
+    deps = [
+        ":report",
+        "//ir/core:program",
+        "//ir/ops:builtin",
+        "//ir/text:printer",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "json",
+    srcs = ["json.cc"],
+    hdrs = ["json.h"],
+    deps = [
+        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/types:span",
+        "@simdjson",
+    ],
+)
+
+proa_cc_library(
+    name = "suggest",
+    srcs = ["suggest.cc"],
+    hdrs = ["suggest.h"],
+    deps = [
+        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/types:span",
     ],
 )

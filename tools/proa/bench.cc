@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <fstream>
 #include <iostream>
+#include <limits>
 #include <random>
 
 #include "absl/strings/numbers.h"
@@ -96,29 +98,81 @@ absl::StatusOr<std::vector<Duration>> Time(const phi::Executor& executor,
   return times;
 }
 
-std::string Percentiles(std::vector<Duration> times) {
-  std::ranges::sort(times);
-  // By nearest rank.
-  const auto at = [&](size_t percent) {
-    return Milliseconds(times[((times.size() * percent) - 1) / 100]);
-  };
-  return absl::StrCat("min ", Milliseconds(times.front()), ", p50 ", at(50), ", p90 ", at(90),
-                      ", p99 ", at(99), ", max ", at(100), " over ", times.size(), " runs");
-}
-
 // Not getrusage, whose peak includes that of whatever process started this one.
-std::string PeakResident() {
+double PeakResidentBytes() {
   std::ifstream status("/proc/self/status");
   for (std::string word; status >> word;) {
-    if (double kib = 0; word == "VmHWM:" && status >> kib) return ByteSize(kib * 1024);
+    if (double kib = 0; word == "VmHWM:" && status >> kib) return kib * 1024;
   }
-  return "unknown";
+  return std::numeric_limits<double>::quiet_NaN();
 }
 
-std::string Memory(const phi::ExecutorStats& stats) {
-  return absl::StrCat(PeakResident(), " resident (arena ",
-                      ByteSize(static_cast<double>(stats.arena_bytes)), ", bindings ",
-                      ByteSize(static_cast<double>(stats.binding_bytes)), ")");
+struct Figures {
+  // By nearest rank.
+  Millis Percentile(size_t percent) const { return times[((times.size() * percent) - 1) / 100]; }
+
+  std::vector<std::pair<std::string, phi::TensorMeta>> inputs;
+  Millis load;
+  Millis first_run;
+  std::vector<Duration> times;  // Sorted.
+  double peak_bytes = 0;
+  phi::ExecutorStats stats;
+  Profile profile;
+};
+
+void PrintText(const Figures& figures, const BenchOptions& options) {
+  const auto at = [&](size_t percent) { return Milliseconds(figures.Percentile(percent)); };
+  const std::string latency =
+      absl::StrCat("min ", Milliseconds(figures.times.front()), ", p50 ", at(50), ", p90 ", at(90),
+                   ", p99 ", at(99), ", max ", at(100), " over ", figures.times.size(), " runs");
+  const std::string memory =
+      absl::StrCat(std::isnan(figures.peak_bytes) ? "unknown" : ByteSize(figures.peak_bytes),
+                   " resident (arena ", ByteSize(static_cast<double>(figures.stats.arena_bytes)),
+                   ", bindings ", ByteSize(static_cast<double>(figures.stats.binding_bytes)), ")");
+  Table rows;
+  for (const auto& [name, meta] : figures.inputs) {
+    rows.push_back({"input", absl::StrCat(name, " ", Describe(meta))});
+  }
+  rows.insert(rows.end(), {{"opt level", absl::StrCat(options.session.opt_level)},
+                           {"threads", absl::StrCat(options.session.threads)},
+                           {"load", Milliseconds(figures.load)},
+                           {"first run", Milliseconds(figures.first_run)},
+                           {"latency", latency},
+                           {"peak memory", memory}});
+  PrintTable(rows, "ll", std::cout, "");
+  if (options.profile) figures.profile.Print(options.top, std::cout);
+}
+
+void PrintJson(const Figures& figures, const BenchOptions& options) {
+  std::vector<Json> inputs;
+  inputs.reserve(figures.inputs.size());
+  for (const auto& [name, meta] : figures.inputs) {
+    inputs.push_back(Json::Object(Identify(name, meta)));
+  }
+  const Json latency = Json::Object({{"min", Millis(figures.times.front()).count()},
+                                     {"p50", figures.Percentile(50).count()},
+                                     {"p90", figures.Percentile(90).count()},
+                                     {"p99", figures.Percentile(99).count()},
+                                     {"max", figures.Percentile(100).count()}});
+  Json::Fields fields = {{"inputs", Json::Array(inputs)},
+                         {"opt_level", options.session.opt_level},
+                         {"threads", options.session.threads},
+                         {"load_ms", figures.load.count()},
+                         {"first_run_ms", figures.first_run.count()},
+                         {"runs", figures.times.size()},
+                         {"latency_ms", latency},
+                         {"peak_resident_bytes", figures.peak_bytes},
+                         {"arena_bytes", figures.stats.arena_bytes},
+                         {"binding_bytes", figures.stats.binding_bytes}};
+  if (options.profile) fields.emplace_back("kernels", figures.profile.ToJson(options.top));
+  std::cout << Json::Object(fields).text() << "\n";
+}
+
+absl::Status WriteTrace(const phi::Executor& executor, absl::Span<const phi::Tensor> inputs,
+                        const std::string& file) {
+  std::vector<phi::KernelCall> calls;
+  PROA_RETURN_IF_ERROR(executor.Run(inputs, &calls).status());
+  return WithContext(formats::WriteFile(file, {ChromeTrace(calls)}), file);
 }
 
 }  // namespace
@@ -126,34 +180,25 @@ std::string Memory(const phi::ExecutorStats& stats) {
 absl::Status Bench(const BenchOptions& options) {
   const Clock::time_point start = Clock::now();
   PROA_ASSIGN_OR_RETURN(const auto executor, LoadExecutor(options.session));
-  const Duration load = Clock::now() - start;
+  Figures figures{.load = Clock::now() - start};
   PROA_ASSIGN_OR_RETURN(const auto inputs, MakeInputs(executor->plan(), options));
-  PROA_ASSIGN_OR_RETURN(const auto early, Time(*executor, inputs, options.warmup + size_t{1}));
-  PROA_ASSIGN_OR_RETURN(const auto times, Time(*executor, inputs, options.runs));
-
-  Table rows;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    rows.push_back(
-        {"input", absl::StrCat(executor->plan().input_names[i], " ", Describe(inputs[i].meta()))});
+    figures.inputs.emplace_back(executor->plan().input_names[i], inputs[i].meta());
   }
-  rows.insert(rows.end(), {{"opt level", absl::StrCat(options.session.opt_level)},
-                           {"threads", absl::StrCat(options.session.threads)},
-                           {"load", Milliseconds(load)},
-                           {"first run", Milliseconds(early.front())},
-                           {"latency", Percentiles(times)},
-                           {"peak memory", Memory(executor->stats())}});
-  PrintTable(rows, "ll", std::cout, "");
+  PROA_ASSIGN_OR_RETURN(const auto early, Time(*executor, inputs, options.warmup + size_t{1}));
+  figures.first_run = early.front();
+  PROA_ASSIGN_OR_RETURN(figures.times, Time(*executor, inputs, options.runs));
+  std::ranges::sort(figures.times);
+  figures.peak_bytes = PeakResidentBytes();
+  figures.stats = executor->stats();
 
   // In runs of their own, so that their overhead is in none of the figures above.
   if (options.profile) {
-    Profile profile;
-    PROA_RETURN_IF_ERROR(Time(*executor, inputs, options.runs, &profile).status());
-    profile.Print(options.top, std::cout);
+    PROA_RETURN_IF_ERROR(Time(*executor, inputs, options.runs, &figures.profile).status());
   }
-  if (options.trace.empty()) return absl::OkStatus();
-  std::vector<phi::KernelCall> calls;
-  PROA_RETURN_IF_ERROR(executor->Run(inputs, &calls).status());
-  return WithContext(formats::WriteFile(options.trace, {ChromeTrace(calls)}), options.trace);
+  if (!options.trace.empty()) PROA_RETURN_IF_ERROR(WriteTrace(*executor, inputs, options.trace));
+  (options.session.json ? PrintJson : PrintText)(figures, options);
+  return absl::OkStatus();
 }
 
 }  // namespace proa::cli

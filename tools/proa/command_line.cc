@@ -15,6 +15,7 @@
 #include "proa/tools/proa/inspect.h"
 #include "proa/tools/proa/opt.h"
 #include "proa/tools/proa/run.h"
+#include "proa/tools/proa/suggest.h"
 
 namespace proa::cli {
 namespace {
@@ -78,6 +79,7 @@ void AddSession(CLI::App& command, SessionOptions& options) {
       ->check(Between(1, kMaxCount));
   command.add_option("--time-limit", options.time_limit, "Fail if the load or a run takes longer")
       ->type_name("SECONDS");
+  command.add_flag("--json", options.json, "Print one JSON object instead of text");
 }
 
 CLI::App* AddRun(CLI::App& app, RunOptions& options) {
@@ -123,8 +125,14 @@ CLI::App* AddOpt(CLI::App& app, OptOptions& options) {
                    "constants are left out")
       ->type_name("FILE.pir")
       ->check(NotEmpty());
+  command
+      ->add_option("--draw", options.draw,
+                   "Draw the graph before and after the passes, for Graphviz, and print no IR")
+      ->type_name("FILE.dot")
+      ->check(NotEmpty());
   return command->footer(R"(Examples:
   proa opt examples/shapes --opt-level 0
+  proa opt examples/shapes --draw graph.dot && dot -Tsvg -O graph.dot
   proa opt det --print-after 'fuse.*' --time -o det.pir)");
 }
 
@@ -154,6 +162,18 @@ CLI::App* AddBench(CLI::App& app, BenchOptions& options) {
   proa bench det --shape x=1x3x640x640 --threads 1 --profile)");
 }
 
+// For the first argument that `command` did not expect: a flag of its own, or a command.
+std::string SuggestionFor(const CLI::App& command) {
+  const std::vector<std::string> extras = command.remaining();
+  if (extras.empty()) return "";
+  std::vector<std::string> names;
+  for (const CLI::App* inner : command.get_subcommands({})) names.push_back(inner->get_name());
+  for (const CLI::Option* option : command.get_options()) {
+    for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+  }
+  return Suggestion(extras[0].substr(0, extras[0].find('=')), names);
+}
+
 }  // namespace
 
 absl::Status Dispatch(int argc, const char* const* argv) {
@@ -178,7 +198,8 @@ absl::Status Dispatch(int argc, const char* const* argv) {
     return absl::OkStatus();
   } catch (const CLI::ParseError& error) {
     const auto named = app.get_subcommands();
-    return Invalid(absl::StripPrefix(error.what(), "proa: "), " (see proa ",
+    return Invalid(absl::StripPrefix(error.what(), "proa: "),
+                   SuggestionFor(named.empty() ? app : *named[0]), " (see proa ",
                    named.empty() ? "" : named[0]->get_name() + " ", "--help)");
   }
   if (run_command->parsed()) return Run(run);

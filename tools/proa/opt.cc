@@ -14,7 +14,9 @@
 #include "proa/passes/pipeline.h"
 #include "proa/passes/simplify/parameters.h"
 #include "proa/phi/core/status.h"
+#include "proa/tools/proa/drawing.h"
 #include "proa/tools/proa/report.h"
+#include "proa/tools/proa/suggest.h"
 
 namespace proa::cli {
 namespace {
@@ -37,9 +39,10 @@ absl::StatusOr<std::vector<Pass>> ChoosePasses(const OptOptions& options,
   for (const std::string& name : options.passes) {
     const auto found = std::ranges::find(all, name, &Pass::name);
     if (found == all.end()) {
-      const auto append = [](std::string* out, const Pass& pass) { *out += pass.name; };
-      return Invalid("there is no pass named '", name, "'; the passes are ",
-                     absl::StrJoin(all, ", ", append));
+      std::vector<std::string> names(all.size());
+      std::ranges::transform(all, names.begin(), &Pass::name);
+      return Invalid("there is no pass named '", name, "'", Suggestion(name, names),
+                     "; the passes are ", absl::StrJoin(names, ", "));
     }
     chosen.push_back(*found);
   }
@@ -76,12 +79,19 @@ absl::Status Opt(const OptOptions& options) {
   PROA_ASSIGN_OR_RETURN(const std::vector<Pass> chosen, ChoosePasses(options, kernels));
   PROA_ASSIGN_OR_RETURN(const formats::ModelFiles files, formats::FindModel(options.model));
   PROA_ASSIGN_OR_RETURN(const auto program, formats::LoadModel(files, ir::StandardOps()));
+  Drawing drawing;
+  if (!options.draw.empty()) drawing.Add("Before", *program);
   const passes::PassManagerOptions manager{
       .verify_each = options.verify_each, .print_after = options.print_after, .log = &std::cerr};
   PROA_ASSIGN_OR_RETURN(const auto reports, passes::RunPasses(chosen, *program, manager));
   if (options.time) PrintTimes(reports);
+  if (!options.draw.empty()) {
+    drawing.Add("After", *program);
+    PROA_RETURN_IF_ERROR(
+        WithContext(formats::WriteFile(options.draw, {drawing.Dot()}), options.draw));
+  }
   if (!options.output.empty()) return Save(*program, options.output);
-  std::cout << ir::Print(*program, {.max_elements = kMaxElementsShown});
+  if (options.draw.empty()) std::cout << ir::Print(*program, {.max_elements = kMaxElementsShown});
   return absl::OkStatus();
 }
 

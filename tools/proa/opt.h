@@ -17,6 +17,7 @@ struct OptOptions {
   bool verify_each = false;
   bool time = false;
   std::string output;  // Standard output if empty.
+  std::string draw;    // A file to write, unless empty.
 };
 
 // `proa opt`.

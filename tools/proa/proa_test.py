@@ -95,6 +95,13 @@ OWN_INPUTS = "inputs are x (float32 [?,3]), b (float32 [8])"
     [
         ("", ["run, inspect, opt or bench"]),
         ("walk", ["walk"]),
+        ("bnech net.pir", ["did you mean 'bench'?"]),
+        ("run net.pir --thread 2", ["did you mean '--threads'?"]),
+        ("run net.pir --output_dir=out", ["did you mean '--output-dir'?"]),
+        ("run net.pir --input X=x.npy", ["did you mean 'x'?"]),
+        ("opt net.pir --passes fold_constant", ["did you mean 'fold-constants'?"]),
+        ("opt net.pir --draw absent/net.dot", ["absent/net.dot"]),
+        ("bench net.pir --json --runs 1 --trace absent/net.json", ["absent/net.json"]),
         ("run", ["MODEL", "proa run --help"]),
         ("run absent.json", ["absent.json"]),
         ("run net.pir --fast", ["--fast"]),
@@ -127,6 +134,91 @@ def test_bad_arguments_get_one_message(arguments, parts):
     message = refusal(*arguments.split())
     for part in parts:
         assert part in message
+
+
+def test_nothing_is_suggested_for_a_name_unlike_any():
+    assert "did you mean" not in refusal("run", "net.pir", "--input", "picture=x.npy")
+    assert "did you mean" not in refusal("walk")
+
+
+def strict_json(text):
+    return json.loads(text, parse_constant=pytest.fail)
+
+
+def test_run_prints_json():
+    y, best = strict_json(proa("run", ".", *INPUTS, "--json", "--output-dir", "out").stdout)[
+        "outputs"
+    ]
+    assert y == {
+        "name": "y",
+        "dtype": "float32",
+        "shape": [2, 8],
+        "min": 0,
+        "max": pytest.approx(Y.max()),
+        "mean": pytest.approx(Y.mean()),
+        "nans": 0,
+        "file": "out/0.npy",
+    }
+    assert (best["elements"], best["file"]) == ([7, 7], "out/1.npy")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "x", "elements"),
+    [
+        ("f64", [np.nan, np.inf, 0.1], [None, None, 0.1]),
+        ("f64", [], []),
+        ("i64", [2**62 + 1], [2**62 + 1]),
+        ("bool", [True, False], [True, False]),
+        ("c128", [1 + 2j], [[1, 2]]),
+    ],
+)
+def test_json_holds_any_element_and_any_name(dtype, x, elements):
+    Path("same.pir").write_text(f'%x = data(name="x") : {dtype}[?] fetch(%x, name="\\"\\n\\xff")')
+    np.save("x.npy", x)
+    [output] = strict_json(proa("run", "same.pir", "--input", "x=x.npy", "--json").stdout)[
+        "outputs"
+    ]
+    assert (output["elements"], output["name"]) == (elements, r"\"\n\xff")
+
+
+def test_bench_prints_json():
+    arguments = "bench net.pir --shape x=5x3 --runs 7 --opt-level 0 --profile --top 0 --json"
+    report = strict_json(proa(*arguments.split()).stdout)
+    assert report["inputs"][0] == {"name": "x", "dtype": "float32", "shape": [5, 3]}
+    latency = [report["latency_ms"][key] for key in ("min", "p50", "p90", "p99", "max")]
+    assert (report["runs"], latency) == (7, sorted(latency))
+    assert report["peak_resident_bytes"] > report["arena_bytes"] > 0
+    [matmul] = [kernel for kernel in report["kernels"] if kernel["op"] == "matmul"]
+    assert (matmul["calls"], matmul["flops"]) == (1, 2 * 5 * 3 * 8)
+
+
+def drawn(model):
+    assert proa("opt", model, "--draw", "graph.dot").stdout == ""
+    return Path("graph.dot").read_text()
+
+
+def test_opt_draws_the_graph_before_and_after():
+    _, before, after = drawn("net.pir").split("subgraph")
+    ops = dict(re.findall(r'^(\d+) \[label="(\w+)', before, re.MULTILINE))
+    edges = {(ops[a], ops[b]) for a, b in re.findall(r"(\d+) -> (\d+)", after) if a in ops}
+    assert {("data", "matmul"), ("matmul", "tanh"), ("relu", "argmax"), ("relu", "fetch")} < edges
+    assert "Before: 9 ops" in before
+    assert r"matmul\nwith f32[3,8]\n→ f32[?,8]" in before
+    assert "tanh" not in after
+
+
+@pytest.mark.parametrize(
+    ("name", "label"),
+    [
+        (r"\"] <b>&lt;\\N", r"\"] <b>&amp;lt;\\N"),
+        (r"a\nb\xff", r"a\\nb\\xff"),
+        ("图" * 9000, "图" * 26 + "..."),
+    ],
+    ids=["markup", "bytes", "long"],
+)
+def test_a_name_stays_text_in_a_drawing(name, label):
+    Path("odd.pir").write_text(f'%x = data(name="x") : f32[1] fetch(%x, name="{name}")')
+    assert f'[label="fetch\\n{label}", ' in drawn("odd.pir")
 
 
 def test_a_wrong_dtype_is_named_and_nothing_is_written():

@@ -61,12 +61,33 @@ std::vector<std::string> Profile::Cost(const Row& row) const {
           Rate(row.work.flops, row.time), Rate(row.work.bytes, row.time)};
 }
 
-void Profile::PrintSteps(size_t top, std::ostream& out) const {
+std::vector<Profile::Row> Profile::Steps(size_t top) const {
   std::vector<Row> rows = rows_;
   if (top > 0) {
     std::ranges::stable_sort(rows, std::greater(), &Row::time);
     rows.resize(std::min(top, rows.size()));
   }
+  return rows;
+}
+
+Json Profile::ToJson(size_t top) const {
+  const auto runs = static_cast<double>(runs_);
+  std::vector<Json> steps;
+  for (const Row& row : Steps(top)) {
+    steps.push_back(Json::Object({{"op", row.op},
+                                  {"implementation", row.implementation},
+                                  {"shapes", row.shapes},
+                                  {"where", row.location},
+                                  {"calls", static_cast<double>(row.calls) / runs},
+                                  {"time_ms", Millis(row.time).count() / runs},
+                                  {"flops", row.work.flops / runs},
+                                  {"bytes", row.work.bytes / runs}}));
+  }
+  return Json::Array(steps);
+}
+
+void Profile::PrintSteps(size_t top, std::ostream& out) const {
+  const std::vector<Row> rows = Steps(top);
   Table table = {
       {"calls", "time", "share", "GFLOP/s", "GB/s", "op", "implementation", "shapes", "where"}};
   for (const Row& row : rows) {

@@ -11,6 +11,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
 #include "proa/phi/runtime/executor.h"
+#include "proa/tools/proa/json.h"
 #include "proa/tools/proa/work.h"
 
 namespace proa::cli {
@@ -22,6 +23,8 @@ class Profile {
 
   // The `top` slowest steps, or all of them in the order they ran if it is 0; then totals by op.
   void Print(size_t top, std::ostream& out) const;
+  // The same steps.
+  Json ToJson(size_t top) const;
 
  private:
   struct Row {
@@ -36,6 +39,7 @@ class Profile {
     Work work;
   };
 
+  std::vector<Row> Steps(size_t top) const;
   // The columns from "calls" to "GB/s", for one run.
   std::vector<std::string> Cost(const Row& row) const;
   void PrintSteps(size_t top, std::ostream& out) const;

@@ -45,27 +45,86 @@ std::string FirstElements(const phi::Tensor& tensor) {
   return absl::StrCat("[", absl::StrJoin(elements, ", "), "]");
 }
 
-std::string Range(const phi::Tensor& tensor) {
-  double low = std::numeric_limits<double>::infinity();
-  double high = -low;
-  double sum = 0;
+// The first three leave NaNs out.
+struct Statistics {
+  double min = std::numeric_limits<double>::infinity();
+  double max = -std::numeric_limits<double>::infinity();
+  double mean = 0;
   int64_t nans = 0;
+};
+
+Statistics StatisticsOf(const phi::Tensor& tensor) {
+  Statistics all;
   VisitDType(tensor.dtype(), [&]<typename T>() {
     for (const T element : tensor.values<T>()) {
       const auto value = phi::Convert<double>(element);
       if (std::isnan(value)) {
-        ++nans;
+        ++all.nans;
         continue;
       }
-      low = std::min(low, value);
-      high = std::max(high, value);
-      sum += value;
+      all.min = std::min(all.min, value);
+      all.max = std::max(all.max, value);
+      all.mean += value;
     }
   });
-  if (nans == tensor.numel()) return "all NaN";
-  return absl::StrCat("min ", low, ", max ", high, ", mean ",
-                      sum / static_cast<double>(tensor.numel() - nans),
-                      nans > 0 ? absl::StrCat(", ", nans, " NaN") : "");
+  all.mean /= static_cast<double>(tensor.numel() - all.nans);
+  return all;
+}
+
+std::string Range(const phi::Tensor& tensor) {
+  const Statistics all = StatisticsOf(tensor);
+  if (all.nans == tensor.numel()) return "all NaN";
+  return absl::StrCat("min ", all.min, ", max ", all.max, ", mean ", all.mean,
+                      all.nans > 0 ? absl::StrCat(", ", all.nans, " NaN") : "");
+}
+
+Json Elements(const phi::Tensor& tensor) {
+  std::vector<Json> elements;
+  VisitDType(tensor.dtype(), [&]<typename T>() {
+    for (const T value : tensor.values<T>()) {
+      if constexpr (std::is_integral_v<T>) {
+        elements.emplace_back(value);
+      } else if constexpr (IsComplex(phi::kDTypeOf<T>)) {
+        elements.push_back(Json::Array({double{value.real()}, double{value.imag()}}));
+      } else {
+        elements.emplace_back(phi::Convert<double>(value));
+      }
+    }
+  });
+  return Json::Array(elements);
+}
+
+std::filesystem::path FileOf(const std::filesystem::path& folder, size_t output) {
+  return folder / absl::StrCat(output, ".npy");
+}
+
+void PrintJson(const phi::Plan& plan, absl::Span<const phi::Tensor> outputs,
+               const std::string& folder) {
+  std::vector<Json> entries;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const phi::Tensor& output = outputs[i];
+    Json::Fields fields = Identify(plan.output_names[i], output.meta());
+    if (!IsComplex(output.dtype())) {
+      const Statistics all = StatisticsOf(output);
+      fields.insert(fields.end(),
+                    {{"min", all.min}, {"max", all.max}, {"mean", all.mean}, {"nans", all.nans}});
+    }
+    if (output.numel() <= kMaxElementsShown) fields.emplace_back("elements", Elements(output));
+    if (!folder.empty()) fields.emplace_back("file", FileOf(folder, i).string());
+    entries.push_back(Json::Object(fields));
+  }
+  std::cout << Json::Object({{"outputs", Json::Array(entries)}}).text() << "\n";
+}
+
+void PrintText(const phi::Plan& plan, absl::Span<const phi::Tensor> outputs) {
+  Table rows;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const phi::Tensor& output = outputs[i];
+    const bool listed = output.numel() <= kMaxElementsShown || IsComplex(output.dtype());
+    rows.push_back({plan.output_names[i], Describe(output.meta()),
+                    listed ? FirstElements(output) : Range(output)});
+  }
+  PrintTable(rows, "lll", std::cout, "");
 }
 
 absl::Status CheckAllGiven(const phi::Plan& plan, absl::Span<const phi::Tensor> inputs) {
@@ -86,7 +145,7 @@ absl::Status WriteOutputs(const std::filesystem::path& folder,
   if (error) return Invalid("cannot make the folder ", folder.string(), ": ", error.message());
   StagedFiles files;
   for (size_t i = 0; i < outputs.size(); ++i) {
-    PROA_ASSIGN_OR_RETURN(const auto path, files.Add(folder / absl::StrCat(i, ".npy")));
+    PROA_ASSIGN_OR_RETURN(const auto path, files.Add(FileOf(folder, i)));
     PROA_RETURN_IF_ERROR(formats::WriteNpy(path, outputs[i]));
   }
   return files.Commit();
@@ -101,15 +160,11 @@ absl::Status Run(const RunOptions& options) {
   PROA_RETURN_IF_ERROR(CheckAllGiven(plan, inputs));
   PROA_ASSIGN_OR_RETURN(const std::vector<phi::Tensor> outputs, executor->Run(inputs));
   if (!options.output_dir.empty()) PROA_RETURN_IF_ERROR(WriteOutputs(options.output_dir, outputs));
-
-  Table rows;
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    const phi::Tensor& output = outputs[i];
-    const bool listed = output.numel() <= kMaxElementsShown || IsComplex(output.dtype());
-    rows.push_back({plan.output_names[i], Describe(output.meta()),
-                    listed ? FirstElements(output) : Range(output)});
+  if (options.session.json) {
+    PrintJson(plan, outputs, options.output_dir);
+  } else {
+    PrintText(plan, outputs);
   }
-  PrintTable(rows, "lll", std::cout, "");
   return absl::OkStatus();
 }
 

@@ -9,6 +9,7 @@
 #include "proa/frontend/inference/loader.h"
 #include "proa/phi/core/status.h"
 #include "proa/tools/proa/report.h"
+#include "proa/tools/proa/suggest.h"
 
 namespace proa::cli {
 
@@ -42,7 +43,8 @@ absl::StatusOr<std::vector<std::string>> ByInput(const phi::Plan& plan, std::str
     const std::string name = argument.substr(0, equals);
     const auto found = std::ranges::find(plan.input_names, name);
     if (found == plan.input_names.end()) {
-      return Invalid("there is no input named '", name, "'; ", ListInputs(plan));
+      return Invalid("there is no input named '", name, "'", Suggestion(name, plan.input_names),
+                     "; ", ListInputs(plan));
     }
     std::string& value = values[found - plan.input_names.begin()];
     if (!value.empty()) return Invalid("input '", name, "' is given twice; ", ListInputs(plan));

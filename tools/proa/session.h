@@ -24,6 +24,7 @@ struct SessionOptions {
   std::string precision = "f32";
   int memory_budget_mib = 0;
   double time_limit = 0;  // In seconds.
+  bool json = false;
 };
 
 absl::StatusOr<std::shared_ptr<const phi::Executor>> LoadExecutor(const SessionOptions& options);

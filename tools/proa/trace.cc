@@ -5,7 +5,6 @@
 #include "absl/strings/str_join.h"
 #include "proa/tools/proa/report.h"
 #include "proa/tools/proa/work.h"
-#include "simdjson.h"
 
 namespace proa::cli {
 namespace {
@@ -20,29 +19,24 @@ std::string Types(absl::Span<const phi::TensorMeta> metas) {
 }  // namespace
 
 std::string ChromeTrace(absl::Span<const phi::KernelCall> calls) {
-  simdjson::builder::string_builder json;
-  const auto field = [&](std::string_view key, const auto& value) {
-    json.append_key_value(key, value);
-    json.append_comma();
-  };
-  json.append_raw(R"({"traceEvents":[)");
+  std::vector<Json> events;
   for (const phi::KernelCall& call : calls) {
-    json.append_raw(&call == calls.data() ? "\n{" : ",\n{");
-    field("name", call.step->op.name());
-    field("cat", call.implementation);
-    field("ts", Microseconds(call.start - calls.front().start).count());
-    field("dur", Microseconds(call.duration).count());
-    json.append_raw(R"("ph":"X","pid":1,"tid":1,"args":{)");
     const Work work = WorkOf(call);
-    field("inputs", Types(call.inputs));
-    field("outputs", Types(call.outputs));
-    field("flops", work.flops);
-    field("bytes", work.bytes);
-    json.append_key_value("where", call.step->location);
-    json.append_raw("}}");
+    const Json arguments = Json::Object({{"inputs", Types(call.inputs)},
+                                         {"outputs", Types(call.outputs)},
+                                         {"flops", work.flops},
+                                         {"bytes", work.bytes},
+                                         {"where", call.step->location}});
+    events.push_back(Json::Object({{"name", call.step->op.name()},
+                                   {"cat", call.implementation},
+                                   {"ts", Microseconds(call.start - calls.front().start).count()},
+                                   {"dur", Microseconds(call.duration).count()},
+                                   {"ph", "X"},
+                                   {"pid", 1},
+                                   {"tid", 1},
+                                   {"args", arguments}}));
   }
-  json.append_raw("\n]}\n");
-  return std::string(json.view().value());
+  return Json::Object({{"traceEvents", Json::Array(events)}}).text() + "\n";
 }
 
 }  // namespace proa::cli

@@ -13,6 +13,7 @@ from proa import device as device
 from proa import framework as framework
 from proa import tensor as tensor
 from proa import utils as utils
+from proa._alias import install_as_paddle as install_as_paddle
 from proa._C import Tensor as Tensor
 from proa._C import dtype as dtype
 from proa._C import get_num_threads as get_num_threads

@@ -18,7 +18,7 @@ else:
 
 PROJECT = tomllib.loads(Path("pyproject.toml").read_text())["project"]
 STEM = f"{PROJECT['name']}-{PROJECT['version']}"
-TARGET = "//frontend/python:package"
+TARGET = "//tools/package:wheel"
 
 
 def _metadata() -> bytes:
@@ -43,12 +43,16 @@ def _build_package(settings: dict[str, str]) -> Path:
     option = f"--repo_env=PROA_PYTHON={Path(sys.executable).resolve()}"
     # pip's isolation is meant for this process, and would hide the build environment's packages.
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    command = [sys.executable, "tools/bazel", "build", option, TARGET]
+    bazel = [sys.executable, "tools/bazel"]
+    command = [*bazel, "build", option, TARGET]
     if "config" in settings:  # pip install . -C config=cuda
         command.append(f"--config={settings['config']}")
-    if subprocess.run(command, env=environment, check=False).returncode:
+    status = subprocess.run(command, env=environment, check=False).returncode
+    # The server would idle for hours, perhaps on a clone that pip has deleted.
+    subprocess.run([*bazel, "shutdown"], env=environment, check=False)
+    if status:
         sys.exit(f"proa: could not build {TARGET}")
-    return Path("bazel-bin/frontend/python/package")
+    return Path("bazel-bin/tools/package/wheel")
 
 
 def build_wheel(
@@ -62,6 +66,8 @@ def build_wheel(
         for file in sorted(package.rglob("*"))
         if file.is_file() and "__pycache__" not in file.parts
     }
+    command = f"{STEM}.data/scripts/proa"
+    files[command] = Path(__file__).with_name("command.py").read_bytes()
     info = f"{STEM}.dist-info"
     files[f"{info}/METADATA"] = _metadata()
     files[f"{info}/WHEEL"] = (
@@ -77,7 +83,9 @@ def build_wheel(
     with zipfile.ZipFile(Path(wheel_directory, name), "w") as wheel:
         for path, data in files.items():
             entry = zipfile.ZipInfo(path)
-            entry.external_attr = 0o100644 << 16
+            entry.external_attr = (
+                0o100755 if path in (command, "proa/_program") else 0o100644
+            ) << 16
             wheel.writestr(entry, data, zipfile.ZIP_DEFLATED, compresslevel=1)
     return name
 

@@ -1,4 +1,0 @@
-exports_files(
-    ["bundle.py"],
-    visibility = ["//frontend/python:__pkg__"],
-)

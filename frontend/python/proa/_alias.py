@@ -1,0 +1,42 @@
+"""Makes `import paddle` give proa."""
+
+import importlib
+import importlib.abc
+import importlib.util
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+__all__ = ["install_as_paddle"]
+
+
+def _ours(name: str) -> str:
+    return "proa" + name.removeprefix("paddle")
+
+
+class _Alias(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+    """`paddle.x` is the very module `proa.x`, so that no class or setting exists twice."""
+
+    def find_spec(
+        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if fullname.partition(".")[0] != "paddle":
+            return None
+        if _ours(fullname) not in sys.modules and not importlib.util.find_spec(_ours(fullname)):
+            # Raised here, or the next finder could supply that one part of Paddle itself.
+            message = f"proa does not have {fullname}; docs/supported.md lists what it has"
+            raise ModuleNotFoundError(message, name=fullname)
+        return ModuleSpec(fullname, self)
+
+    def exec_module(self, module: ModuleType) -> None:
+        # An import returns whatever is in sys.modules at its end.
+        sys.modules[module.__name__] = importlib.import_module(_ours(module.__name__))
+
+
+def install_as_paddle() -> None:
+    """From now on `import paddle` gives proa in this process, even if Paddle is installed."""
+    if sys.modules.setdefault("paddle", sys.modules["proa"]) is not sys.modules["proa"]:
+        raise RuntimeError("Paddle is already imported: call install_as_paddle() before that")
+    if not any(isinstance(finder, _Alias) for finder in sys.meta_path):
+        sys.meta_path.insert(0, _Alias())
