@@ -16,7 +16,8 @@ HEADER = """\
 
 Written from the `proa` package by `tools/bazel run //docs:update_supported`.
 
-With `import proa as paddle`, each name here stands for Paddle's. Any other raises `AttributeError`.
+With `import proa as paddle`, each name here stands for Paddle's, but for proa's own
+[`install_as_paddle`](python.md). Any other raises `AttributeError`.
 [Another page](differences.md) says where their behaviour differs."""
 
 

@@ -84,8 +84,9 @@ std::vector<Pass> AllPasses(const phi::KernelRegistry& kernels) {
   return passes;
 }
 
-std::vector<Pass> InferencePipeline(int opt_level, const phi::KernelRegistry& kernels) {
-  return Pipeline(opt_level, kernels, {}, nullptr, phi::Device::kCpu);
+std::vector<Pass> InferencePipeline(int opt_level, const phi::KernelRegistry& kernels,
+                                    const phi::RuleRegistry* rules) {
+  return Pipeline(opt_level, kernels, {}, rules, phi::Device::kCpu);
 }
 
 absl::StatusOr<std::shared_ptr<const phi::Plan>> CompileForInference(

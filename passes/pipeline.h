@@ -27,8 +27,9 @@ inline constexpr int kMaxOptLevel = 2;
 std::vector<Pass> AllPasses(const phi::KernelRegistry& kernels);
 
 // The passes for a program whose parameters never change. Level 0 has none, level 1 simplifies,
-// and level 2 also fuses and chooses layouts.
-std::vector<Pass> InferencePipeline(int opt_level, const phi::KernelRegistry& kernels);
+// and level 2 also fuses and chooses layouts. `rules` is as in CompileOptions.
+std::vector<Pass> InferencePipeline(int opt_level, const phi::KernelRegistry& kernels,
+                                    const phi::RuleRegistry* rules = nullptr);
 
 struct CompileOptions {
   int opt_level = kMaxOptLevel;  // Level 0 also keeps to the reference kernels.

@@ -1,6 +1,6 @@
 load("//tools/build:cc.bzl", "proa_cc_library")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//:__subpackages__"])
 
 # Tensors, dispatch and the tape refer to each other, so they are one library.
 proa_cc_library(

@@ -313,6 +313,7 @@ proa_cc_library(
         "//phi/core:status",
         "@abseil-cpp//absl/cleanup:cleanup",
         "@abseil-cpp//absl/status:status",
+        "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings:strings",
         "@abseil-cpp//absl/types:span",
     ],

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
@@ -145,6 +146,10 @@ std::string HeaderOf(const Tensor& tensor) {
   return absl::StrCat(kMagic, version_and_length, text);
 }
 
+std::string_view DataOf(const Tensor& tensor) {
+  return {reinterpret_cast<const char*>(tensor.raw()), static_cast<size_t>(tensor.bytes())};
+}
+
 }  // namespace
 
 absl::StatusOr<Tensor> ReadNpy(const std::filesystem::path& path) {
@@ -155,8 +160,22 @@ absl::StatusOr<Tensor> ReadNpy(const std::filesystem::path& path) {
 
 absl::Status WriteNpy(const std::filesystem::path& path, const Tensor& tensor) {
   if (!tensor.defined()) return Invalid(path.string(), ": cannot write an undefined tensor");
-  const std::string_view data(reinterpret_cast<const char*>(tensor.raw()), tensor.bytes());
-  return WithContext(WriteFile(path, {HeaderOf(tensor), data}), path.string());
+  return WithContext(WriteFile(path, {HeaderOf(tensor), DataOf(tensor)}), path.string());
+}
+
+absl::Status WriteNpyFiles(absl::Span<const std::filesystem::path> paths,
+                           absl::Span<const Tensor> tensors) {
+  std::vector<std::string> headers(paths.size());
+  std::vector<std::array<std::string_view, 2>> pieces(paths.size());
+  std::vector<FileContents> files;
+  for (size_t i = 0; i < paths.size(); ++i) {
+    const Tensor& tensor = tensors.at(i);
+    if (!tensor.defined()) return Invalid(paths[i].string(), ": cannot write an undefined tensor");
+    headers[i] = HeaderOf(tensor);
+    pieces[i] = {headers[i], DataOf(tensor)};
+    files.push_back({paths[i], pieces[i]});
+  }
+  return WriteFiles(files);
 }
 
 }  // namespace proa::formats

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "proa/phi/core/tensor.h"
 
 namespace proa::formats {
@@ -15,6 +16,10 @@ absl::StatusOr<phi::Tensor> ReadNpy(const std::filesystem::path& path);
 
 // The file is replaced whole or not at all.
 absl::Status WriteNpy(const std::filesystem::path& path, const phi::Tensor& tensor);
+
+// A file for each tensor. None replaces an old one until all are written.
+absl::Status WriteNpyFiles(absl::Span<const std::filesystem::path> paths,
+                           absl::Span<const phi::Tensor> tensors);
 
 }  // namespace proa::formats
 

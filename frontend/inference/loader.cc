@@ -80,7 +80,16 @@ phi::KernelRegistry KernelsFor(const Config& config) {
   return kernels;
 }
 
-const phi::RuleRegistry& Rules() {
+passes::CompileOptions OptionsFor(const Config& config) {
+  return {.opt_level = config.opt_level(),
+          .threads = config.executor_options().threads,
+          .extra_passes = config.extensions().passes,
+          .rules = &StandardRules()};
+}
+
+}  // namespace
+
+const phi::RuleRegistry& StandardRules() {
   static const absl::NoDestructor<phi::RuleRegistry> kRules([] {
     phi::RuleRegistry rules;
     phi::RegisterRules(rules);
@@ -88,15 +97,6 @@ const phi::RuleRegistry& Rules() {
   }());
   return *kRules;
 }
-
-passes::CompileOptions OptionsFor(const Config& config) {
-  return {.opt_level = config.opt_level(),
-          .threads = config.executor_options().threads,
-          .extra_passes = config.extensions().passes,
-          .rules = &Rules()};
-}
-
-}  // namespace
 
 phi::KernelRegistry StandardKernels() {
   phi::KernelRegistry kernels;

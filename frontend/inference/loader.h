@@ -12,10 +12,17 @@
 #include "proa/phi/core/kernel_registry.h"
 #include "proa/phi/runtime/executor.h"
 
+namespace proa::phi {
+class RuleRegistry;
+}  // namespace proa::phi
+
 namespace proa::inference {
 
 // The reference kernels and the tuned ones.
 phi::KernelRegistry StandardKernels();
+
+// The decompositions and gradients of the standard ops.
+const phi::RuleRegistry& StandardRules();
 
 // Checks the settings, reads the model and compiles it.
 absl::StatusOr<std::shared_ptr<const phi::Executor>> Load(const Config& config);

@@ -1,6 +1,6 @@
 load("//tools/build:cc.bzl", "proa_cc_library")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//:__subpackages__"])
 
 proa_cc_library(
     name = "graph",
@@ -35,6 +35,7 @@ proa_cc_library(
     name = "function",
     srcs = ["function.cc"],
     hdrs = ["function.h"],
+    visibility = ["//visibility:public"],
     deps = [
         ":graph",
         ":run_program",

@@ -38,10 +38,12 @@ from paddle import optimizer
 import paddle
 print(paddle is proa, F is proa.nn.functional, Config is proa.inference.Config)
 print(optimizer.__name__, F.__spec__.name)
+import importlib.util
+assert importlib.util.find_spec("paddle.only_theirs") is None
 import paddle.only_theirs""",
     )
     assert done.stdout == "True True True\nproa.optimizer proa.nn.functional\n"
-    assert "ModuleNotFoundError: proa does not have paddle.only_theirs" in done.stderr
+    assert "No module named 'paddle.only_theirs'" in done.stderr
 
 
 def test_it_is_too_late_once_paddle_is_imported():

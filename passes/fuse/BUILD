@@ -1,6 +1,6 @@
 load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//:__subpackages__"])
 
 proa_cc_library(
     name = "fuse",

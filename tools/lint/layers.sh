@@ -22,6 +22,6 @@ for layer in frontend passes ir phi; do
   later+=" + //$layer/..."
 done
 forbid //ir/... "//phi/kernels/... + //phi/runtime/..."
-forbid "//phi/... + //ir/... + //passes/... + //frontend/inference/... + //frontend/api/..." \
+forbid "//phi/... + //ir/... + //passes/... + //frontend/... - //frontend/python/..." \
   "@nanobind + @python_headers//:headers + @googletest//:all"
 exit $status

@@ -1,3 +1,4 @@
+load("//phi/ops:families.bzl", "FAMILIES")
 load("//tools/build:cc.bzl", "proa_cc_binary")
 load("//tools/build:pytest.bzl", "proa_py_test")
 load(":python_package.bzl", "python_package")
@@ -31,14 +32,20 @@ shared_library(
         "proa/frontend/nn/layers.h",
         "proa/frontend/optimizer/optimizer.h",
         "proa/ir/core/program.h",
+        "proa/ir/ops/register.h",
+        "proa/ir/rewrite/match.h",
         "proa/ir/rewrite/rewriter.h",
         "proa/ir/text/parser.h",
         "proa/ir/text/printer.h",
         "proa/passes/pipeline.h",
+        "proa/phi/core/generator.h",
+        "proa/phi/core/shape_rule.h",
         "proa/phi/core/status.h",
+        "proa/phi/kernels/cpu/kernels.h",
+        "proa/phi/kernels/reference/kernels.h",
+        "proa/phi/ops/composite_math.h",
         "proa/phi/ops/math.h",
-        "proa/ir/ops/register.h",
-    ],
+    ] + ["proa/ir/ops/%s_ops.h" % family for family in FAMILIES],
     visibility = ["//visibility:public"],
     exports = "exports.lds",
     deps = [
@@ -50,6 +57,7 @@ shared_library(
         "//ir",
         "//passes",
         "//phi",
+        "//phi/ops:composite_math",
     ],
 )
 

@@ -16,7 +16,9 @@ def test_it_exports_proas_symbols_alone():
 
 
 def test_no_library_looks_outside_the_folder():
-    for library in FOLDER.glob("lib/*.so*"):
+    libraries = list(FOLDER.glob("lib/*.so*"))
+    assert len(libraries) > 1
+    for library in libraries:
         assert subprocess.check_output(["patchelf", "--print-rpath", library]) == b"$ORIGIN\n"
 
 
@@ -25,8 +27,20 @@ def test_a_program_builds_and_runs_on_a_copy(tmp_path):
     settings = (copy / "lib/pkgconfig/proa.pc").read_text().replace("${prefix}", str(copy))
     flags = " ".join(re.findall(r"^(?:Cflags|Libs): (.*)", settings, re.MULTILINE)).split()
     program = tmp_path / "embed"
-    subprocess.run(["g++", "examples/embed/main.cc", *flags, "-o", program], check=True)
+    subprocess.run(["g++", "-MD", "examples/embed/main.cc", *flags, "-o", program], check=True)
+    # This compiler knows the build environment, which must not make up for anything.
+    headers = [name for name in (tmp_path / "embed.d").read_text().split() if "/absl/" in name]
+    assert headers and all(name.startswith(str(copy)) for name in headers)
+    subprocess.run(["patchelf", "--set-rpath", copy / "lib", program], check=True)
     drawing = Path("examples/shapes/triangle.txt").read_text()
     printed = subprocess.check_output([program, "examples/shapes"], input=drawing, text=True)
     scores = {name: float(score) for name, score in map(str.split, printed.splitlines())}
     assert scores["triangle"] > 0.9 > scores["square"]
+
+
+def test_every_header_compiles():
+    include = FOLDER / "include"
+    source = "".join(f'#include "{h.relative_to(include)}"\n' for h in include.glob("proa/**/*.h"))
+    assert "composite_math.h" in source
+    command = ["g++", "-std=c++20", "-fsyntax-only", "-I", include, "-xc++", "-"]
+    subprocess.run(command, input=source, text=True, check=True)

@@ -134,7 +134,6 @@ proa_cc_library(
     deps = [
         ":report",
         ":session",
-        ":staged_files",
         "//frontend/formats:npy",
         "//phi/core:status",
         "@abseil-cpp//absl/status:status",
@@ -159,17 +158,6 @@ proa_cc_library(
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings:strings",
         "@abseil-cpp//absl/types:span",
-    ],
-)
-
-proa_cc_library(
-    name = "staged_files",
-    srcs = ["staged_files.cc"],
-    hdrs = ["staged_files.h"],
-    deps = [
-        "//phi/core:status",
-        "@abseil-cpp//absl/status:statusor",
-        "@abseil-cpp//absl/strings:strings",
     ],
 )
 

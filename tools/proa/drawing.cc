@@ -40,9 +40,12 @@ std::string Label(const std::vector<std::string>& lines) {
   return lines.size() > kMaxLines ? label + "\\n..." : label;
 }
 
+// Weights and literals have no box, but a line in that of each user.
 bool IsWeight(const ir::Operation* operation) {
   return operation != nullptr &&
-         (operation->is<ir::ConstantAttrs>() || operation->is<ir::ParameterAttrs>());
+         (operation->is<ir::ConstantAttrs>() || operation->is<ir::ParameterAttrs>() ||
+          operation->name() == "full_int_array" ||
+          (operation->name() == "full" && operation->operands().empty()));
 }
 
 std::vector<std::string> Lines(const ir::Operation& operation) {

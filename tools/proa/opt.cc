@@ -33,7 +33,9 @@ void PrintPasses(const std::vector<Pass>& all) {
 
 absl::StatusOr<std::vector<Pass>> ChoosePasses(const OptOptions& options,
                                                const phi::KernelRegistry& kernels) {
-  if (options.passes.empty()) return passes::InferencePipeline(options.opt_level, kernels);
+  if (options.passes.empty()) {
+    return passes::InferencePipeline(options.opt_level, kernels, &inference::StandardRules());
+  }
   const std::vector<Pass> all = passes::AllPasses(kernels);
   std::vector<Pass> chosen;
   for (const std::string& name : options.passes) {

@@ -232,6 +232,17 @@ def test_truncated_weights_are_named():
     assert "net.pdiparams" in refusal("run", "net.pir", *INPUTS)
 
 
+def test_a_link_is_written_through():
+    Path("out").mkdir()
+    for name in ("0.npy", "net.txt"):
+        Path(name).touch()
+        Path("out", name).symlink_to(Path("..", name))
+    proa("run", "net.pir", *INPUTS, "--output-dir", "out")
+    proa("opt", "net.pir", "-o", "out/net.txt")
+    assert Path("out/0.npy").is_symlink() and np.load("0.npy").size > 0
+    assert Path("out/net.txt").is_symlink() and "fetch" in Path("net.txt").read_text()
+
+
 def test_no_output_is_written_unless_all_can_be():
     Path("out/1.npy").mkdir(parents=True)
     assert "1.npy" in refusal("run", "net.pir", *INPUTS, "--output-dir", "out")

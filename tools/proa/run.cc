@@ -14,7 +14,6 @@
 #include "proa/frontend/formats/npy.h"
 #include "proa/phi/core/status.h"
 #include "proa/tools/proa/report.h"
-#include "proa/tools/proa/staged_files.h"
 
 namespace proa::cli {
 namespace {
@@ -143,12 +142,9 @@ absl::Status WriteOutputs(const std::filesystem::path& folder,
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) return Invalid("cannot make the folder ", folder.string(), ": ", error.message());
-  StagedFiles files;
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    PROA_ASSIGN_OR_RETURN(const auto path, files.Add(FileOf(folder, i)));
-    PROA_RETURN_IF_ERROR(formats::WriteNpy(path, outputs[i]));
-  }
-  return files.Commit();
+  std::vector<std::filesystem::path> paths(outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) paths[i] = FileOf(folder, i);
+  return formats::WriteNpyFiles(paths, outputs);
 }
 
 }  // namespace

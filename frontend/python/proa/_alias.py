@@ -24,9 +24,7 @@ class _Alias(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         if fullname.partition(".")[0] != "paddle":
             return None
         if _ours(fullname) not in sys.modules and not importlib.util.find_spec(_ours(fullname)):
-            # Raised here, or the next finder could supply that one part of Paddle itself.
-            message = f"proa does not have {fullname}; docs/supported.md lists what it has"
-            raise ModuleNotFoundError(message, name=fullname)
+            return None  # `paddle` is proa, so the other finders search proa's folders too.
         return ModuleSpec(fullname, self)
 
     def exec_module(self, module: ModuleType) -> None:
