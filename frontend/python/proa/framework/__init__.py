@@ -1,5 +1,6 @@
 """What every other part stands on: dtypes, places, modes, flags and the random seed."""
 
+from proa import _missing
 from proa.framework.dtypes import get_default_dtype, set_default_dtype
 from proa.framework.grad_mode import no_grad
 from proa.framework.mode import in_dynamic_mode
@@ -15,3 +16,6 @@ __all__ = [
     "seed",
     "set_default_dtype",
 ]
+
+
+_missing.explain_missing_names(__name__)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from proa import _missing
 from proa._C import Tensor, ops
 from proa.autograd import grad
 from proa.framework.grad_mode import enable_grad
@@ -101,3 +102,6 @@ class Hessian(Jacobian):
             return _pulled_back([y], list(inputs), None)
 
         super().__init__(slope, xs, is_batched)
+
+
+_missing.explain_missing_names(__name__)

@@ -1,3 +1,4 @@
+from proa import _missing
 from proa._C import Tensor, dtype, ops
 
 __all__ = ["shuffle_batch"]
@@ -11,3 +12,6 @@ def shuffle_batch(x: Tensor, seed: int | Tensor | None = None) -> Tensor:
     if isinstance(seed, Tensor):
         return ops.shuffle_batch(x, seed)
     return ops.shuffle_batch(x, startup_seed=seed or 0)
+
+
+_missing.explain_missing_names(__name__)

@@ -1,5 +1,6 @@
 """The loss layers, which Paddle also has under this name."""
 
+from proa import _missing
 from proa.nn.layer.ctc import CTCLoss
 from proa.nn.layer.stateless import (
     BCELoss,
@@ -18,3 +19,6 @@ __all__ = [
     "BCELoss", "BCEWithLogitsLoss", "CTCLoss", "CrossEntropyLoss", "KLDivLoss", "L1Loss",
     "MSELoss", "MarginRankingLoss", "NLLLoss", "SmoothL1Loss", "SoftMarginLoss",
 ]  # fmt: skip
+
+
+_missing.explain_missing_names(__name__)

@@ -8,7 +8,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from proa import nn
+from proa import _missing, nn
 from proa._C import Tensor, ops
 from proa._parameter import ParamAttr, ParamAttrLike, make_parameter
 from proa.framework.dtypes import DTypeLike
@@ -125,3 +125,6 @@ def batch_norm(
     arguments = act, is_test, momentum, epsilon, param_attr, bias_attr, input.dtype, data_layout
     result: Tensor = nn.BatchNorm(channels, *arguments, **options)(input)
     return result
+
+
+_missing.explain_missing_names(__name__)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from proa import _C
+from proa import _C, _missing
 from proa._C import Tensor
 
 
@@ -16,3 +16,6 @@ def to_dlpack(x: Tensor) -> Any:
 def from_dlpack(dlpack: Any) -> Tensor:
     """Shares the memory of a capsule, or of an object with `__dlpack__`, unless it is read-only."""
     return _C.from_dlpack(dlpack)
+
+
+_missing.explain_missing_names(__name__)

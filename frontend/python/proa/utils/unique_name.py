@@ -4,6 +4,8 @@ import collections
 import contextlib
 from collections.abc import Iterator
 
+from proa import _missing
+
 
 class UniqueNameGenerator:
     def __init__(self, prefix: str | None = None) -> None:
@@ -41,3 +43,6 @@ def guard(new_generator: UniqueNameGenerator | str | bytes | None = None) -> Ite
         yield
     finally:
         switch(previous)
+
+
+_missing.explain_missing_names(__name__)

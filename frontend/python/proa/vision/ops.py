@@ -5,6 +5,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from proa import _missing
 from proa._C import Tensor, ops
 from proa._parameter import ParamAttrLike
 from proa.nn import BatchNorm2D, Conv2D, Layer, ReLU, Sequential
@@ -345,3 +346,6 @@ class ConvNormActivation(Sequential):
         if activation_layer is not None:
             layers.append(activation_layer())
         super().__init__(*layers)
+
+
+_missing.explain_missing_names(__name__)

@@ -1,4 +1,8 @@
+from proa import _missing
 from proa.incubate.nn import functional
 from proa.nn.layer.weighted import FusedLinear
 
 __all__ = ["FusedLinear", "functional"]
+
+
+_missing.explain_missing_names(__name__)

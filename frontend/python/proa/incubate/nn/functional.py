@@ -1,5 +1,6 @@
 """Fused layers, as functions."""
 
+from proa import _missing
 from proa._C import Tensor, ops
 
 __all__ = ["fused_layer_norm"]
@@ -30,3 +31,6 @@ def fused_layer_norm(
             quant_scale=quant_scale,
         )
     )
+
+
+_missing.explain_missing_names(__name__)
