@@ -1,6 +1,9 @@
 """The forms that arguments take, the names that the package has, and its global settings."""
 
 import importlib
+import pkgutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -78,10 +81,20 @@ def test_what_cannot_be_honoured_is_refused(error, message, call):
         call(proa.to_tensor(A))
 
 
-@pytest.mark.parametrize("module", ["", ".autograd", ".fft", ".io", ".jit", ".linalg", ".static"])
+def public_modules():
+    found = (each.name for each in pkgutil.walk_packages(proa.__path__, "proa."))
+    return ["proa", *(name for name in found if "._" not in name)]
+
+
+@pytest.mark.parametrize("module", public_modules())
 def test_a_missing_name_points_to_the_list(module):
-    with pytest.raises(AttributeError, match=rf"does not have proa{module}\.fly.*supported\.md"):
-        _ = importlib.import_module(f"proa{module}").fly
+    with pytest.raises(AttributeError, match=rf"does not have {module}\.fly.*supported\.md"):
+        _ = importlib.import_module(module).fly
+
+
+def test_every_public_module_is_reached_from_the_package_alone():
+    script = f"import proa; {', '.join(public_modules())}"
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_finfo():

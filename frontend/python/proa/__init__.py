@@ -81,6 +81,7 @@ newaxis = None
 
 # These load on first use, so that a program pays only for what it touches.
 _SUBMODULES = (
+    "base",
     "decomposition",
     "fft",
     "incubate",
@@ -106,6 +107,7 @@ _LAZY = {
 }
 
 if _typing.TYPE_CHECKING:
+    from proa import base as base
     from proa import decomposition as decomposition
     from proa import fft as fft
     from proa import incubate as incubate

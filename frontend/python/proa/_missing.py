@@ -1,5 +1,6 @@
 """The error for a name that proa does not have."""
 
+import functools
 import sys
 from typing import NoReturn
 
@@ -10,10 +11,13 @@ def missing_name(module: str, name: str) -> AttributeError:
     return AttributeError(message, name=name, obj=sys.modules.get(module))
 
 
+def _look_up(module: str, name: str) -> NoReturn:
+    raise missing_name(module, name)
+
+
 def explain_missing_names(module: str) -> None:
-    """Gives a module a `__getattr__`, out of sight of type checkers, which would trust any name."""
-
-    def look_up(name: str) -> NoReturn:
-        raise missing_name(module, name)
-
-    vars(sys.modules[module])["__getattr__"] = look_up
+    """Gives a `__getattr__` to a module, and to the public ones inside it that have been imported.
+    It is out of sight of type checkers, which would trust any name."""
+    for name, each in list(sys.modules.items()):
+        if f"{name}.".startswith(f"{module}.") and "._" not in name:
+            vars(each).setdefault("__getattr__", functools.partial(_look_up, name))

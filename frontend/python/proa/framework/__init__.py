@@ -1,6 +1,7 @@
 """What every other part stands on: dtypes, places, modes, flags and the random seed."""
 
 from proa import _missing
+from proa.framework import flags as flags
 from proa.framework.dtypes import get_default_dtype, set_default_dtype
 from proa.framework.grad_mode import no_grad
 from proa.framework.mode import in_dynamic_mode

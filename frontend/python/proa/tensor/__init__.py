@@ -5,6 +5,7 @@ Many take a `name`, as in Paddle, where it only labels the op.
 
 # ruff: noqa: F403
 
+from proa import _missing
 from proa.tensor import (
     _methods,
     attribute,
@@ -50,3 +51,4 @@ _methods.attach(
     to_string,
     unary,
 )
+_missing.explain_missing_names(__name__)
