@@ -3,8 +3,10 @@
 import codecs
 import collections
 import contextlib
+import io
 import os
 import pickle
+import re
 import uuid
 from collections.abc import Iterator
 from typing import IO, Any
@@ -18,6 +20,22 @@ Source = str | os.PathLike[str] | IO[bytes]
 
 _NAMES = "StructuredToParameterName@@"
 _SLICES = "UnpackBigParamInfor@@"
+
+_SAFETENSORS = "in the safetensors format; pass safetensors=True"
+_SAVED_MODEL = "part of a saved model; give its path without the extension"
+# What is mistaken for a checkpoint, by its first bytes.
+_OTHER_FILES = {
+    rb"\Z": "empty",
+    rb"version https://git-lfs": "a Git LFS pointer; fetch its contents with `git lfs pull`",
+    rb"PK\x03\x04": "a zip archive, or a checkpoint of PyTorch's",
+    rb"\x1f\x8b": "a gzip archive; unpack it first",
+    rb".{257}ustar": "a tar archive; unpack it first",
+    rb"\x93NUMPY": "a .npy array",
+    rb'.{4}\0{4}\{"': _SAFETENSORS,
+    rb"(\xef\xbb\xbf)?\s*<[!?a-zA-Z]": "an HTML page, as a failed download leaves",
+    rb'\0{4}|\n[\x80-\xff]*.\x08\0|[^"]*"base_code"': _SAVED_MODEL,
+    rb"\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]": "an ONNX model, which proa does not read",
+}
 
 
 class _Pickler(pickle.Pickler):
@@ -199,6 +217,14 @@ def _parameters_of_model(
         return {name: (name, x.numpy()) for name, x in read_model(*files)[1].items()}
 
 
+def _kind_of(file: IO[bytes], start: int) -> str | None:
+    """What the file is, if that can be told. A pickle's own errors name only an opcode."""
+    file.seek(start)
+    head = file.read(512)
+    kinds = (kind for pattern, kind in _OTHER_FILES.items() if re.match(pattern, head, re.DOTALL))
+    return next(kinds, None)
+
+
 def load(
     path: Source,
     *,
@@ -220,6 +246,7 @@ def load(
         file = (
             stack.enter_context(open(path, "rb")) if isinstance(path, (str, os.PathLike)) else path
         )
+        start = file.tell() if isinstance(file, io.IOBase) and file.seekable() else None
         try:
             if safetensors:
                 return _restored(_safetensors.read(file), return_numpy)
@@ -232,4 +259,10 @@ def load(
         except OSError:
             raise
         except Exception as error:
-            raise ValueError(f"{source} is not a checkpoint that proa can load: {error}") from error
+            kind = None if start is None else _kind_of(file, start)
+            reason = (
+                error if kind is None or (safetensors and kind == _SAFETENSORS) else f"it is {kind}"
+            )
+            raise ValueError(
+                f"{source} is not a checkpoint that proa can load: {reason}"
+            ) from error

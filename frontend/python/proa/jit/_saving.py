@@ -197,11 +197,12 @@ def _write(layer: Layer | Callable[..., Any], path: Prefix, arguments: Any, prun
 
 def _frozen(program: str) -> set[str]:
     """The parameters that a PIR file marks as not trainable. Paddle's own files mark them all."""
-    if not program.endswith(".json"):
+    try:
+        with open(program, encoding="utf-8-sig") as file:
+            ops = json.load(file)["program"]["regions"][0]["blocks"][0]["ops"]
+        trainable = {op["A"][3]: op["OA"][2] for op in ops if op["#"] == "p" and "OA" in op}
+    except (ValueError, LookupError, TypeError):  # It has loaded, but it has no such marks.
         return set()
-    with open(program, encoding="utf-8-sig") as file:
-        ops = json.load(file)["program"]["regions"][0]["blocks"][0]["ops"]
-    trainable = {op["A"][3]: op["OA"][2] for op in ops if op["#"] == "p" and "OA" in op}
     return (
         {name for name, flag in trainable.items() if not flag} if any(trainable.values()) else set()
     )
@@ -227,7 +228,8 @@ def _add_method(layer: TranslatedLayer, name: str, program: str, weights: str) -
 def load(
     path: Prefix, *, model_filename: str | None = None, params_filename: str | None = None
 ) -> TranslatedLayer:
-    """Reads a model in any of Paddle's formats. With file names, `path` is their folder.
+    """Reads a model in any of Paddle's formats, given its prefix, its program's file, or a folder
+    that holds only it. With file names, `path` is their folder.
 
     The other methods that were saved beside it become methods again.
     """

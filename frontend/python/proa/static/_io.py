@@ -15,6 +15,8 @@ from proa.static._structure import leaves
 
 Prefix: TypeAlias = str | os.PathLike[str]
 
+_OLDER_PARAMETERS = {"__model__": "__params__", "model": "params"}
+
 
 def new_model_files(prefix: Prefix) -> tuple[str, str]:
     """Where to write the program and the parameters. Makes their folder."""
@@ -29,24 +31,59 @@ def output_names(count: int) -> list[str]:
     return [f"fetch_name_{i}" for i in range(count)]
 
 
+def _is_other_json(path: str) -> bool:
+    """Models come with other JSON files, such as a tokenizer's."""
+    if not path.endswith(".json"):
+        return False
+    with open(path, "rb") as file:
+        return b'"base_code"' not in file.read(4096)
+
+
+def _program_at(*candidates: str) -> str | None:
+    # If the only file is not a program, reading it will tell what it is.
+    return min(filter(os.path.isfile, candidates), key=_is_other_json, default=None)
+
+
+def _program_in(folder: str) -> str:
+    programs = {}
+    # Archives made on macOS hold a "._" twin of each file.
+    for name in sorted(name for name in os.listdir(folder) if not name.startswith(".")):
+        stem = os.path.join(folder, os.path.splitext(name)[0])
+        program = _program_at(f"{stem}.json", f"{stem}.pdmodel")
+        if program and (not _is_other_json(program) or os.path.isfile(f"{stem}.pdiparams")):
+            programs[os.path.basename(stem)] = program
+    if len(programs) > 1:
+        raise ValueError(f"{folder} holds several models; name one of {', '.join(programs)}")
+    program = _program_at(
+        *programs.values(), *(os.path.join(folder, name) for name in _OLDER_PARAMETERS)
+    )
+    if program is None:
+        raise ValueError(f"there is no saved model in the folder {folder}")
+    return program
+
+
 def model_files(
     prefix: Prefix, model_filename: str | None, params_filename: str | None
 ) -> tuple[str, str]:
-    """With file names, `prefix` is their folder."""
-    prefix = os.fspath(prefix)
-    if model_filename is not None:
-        stem = os.path.join(prefix, model_filename)
-        candidates = [stem, f"{stem}.json", f"{stem}.pdmodel"]
-    else:
-        candidates = [f"{prefix}.json", f"{prefix}.pdmodel"]
-    program = next(filter(os.path.isfile, candidates), None)
+    """`prefix` may also be the program's own file, or a folder with one model in it. With file
+    names, it is their folder."""
+    stem = os.fspath(prefix) if model_filename is None else os.path.join(prefix, model_filename)
+    suffixed = f"{stem}.json", f"{stem}.pdmodel"
+    program = (
+        _program_at(*suffixed, stem) if model_filename is None else _program_at(stem, *suffixed)
+    )
+    if os.path.isdir(stem) and (program is None or _is_other_json(program)):
+        program = _program_in(stem)
     if program is None:
-        raise ValueError(f"there is no saved model at {' or '.join(candidates)}")
-    if params_filename is not None:
-        weights = os.path.join(os.path.dirname(program), params_filename)
-    else:
-        weights = f"{os.path.splitext(program)[0]}.pdiparams"
-    return program, weights
+        if os.path.isfile(f"{stem}.pdparams"):
+            raise ValueError(f"{stem}.pdparams is a checkpoint, and not a model from jit.save")
+        raise ValueError(f"there is no saved model at {' or '.join(suffixed)}")
+    folder, name = os.path.split(program)
+    if params_filename is None:
+        usual = f"{os.path.splitext(name)[0]}.pdiparams"
+        older = _OLDER_PARAMETERS.get(name, usual)
+        params_filename = usual if os.path.isfile(os.path.join(folder, usual)) else older
+    return program, os.path.join(folder, params_filename)
 
 
 def read_model(program: str, weights: str) -> tuple[Model, dict[str, Parameter]]:
