@@ -150,6 +150,11 @@ CASES = {
         lambda a, b: added(a, ROWS, b),
     ),
     "slice": (lambda a, b: p.slice(a, [-1], [-3], [9]), lambda a, b: a[:, 1:]),
+    "softmax": (lambda a, b: a.softmax(), lambda a, b: np.exp(a) / np.exp(a).sum(1)[:, None]),
+    "softmax of rank 3": (
+        lambda a, b: p.softmax(p.stack([a, b]))[0],
+        lambda a, b: 1 / (1 + np.exp(b - a)),
+    ),
     "split": (lambda a, b: p.split(a, [1, -1], 1)[1], lambda a, b: a[:, 1:]),
     "sqrt": (lambda a, b: p.sqrt(a + 1), lambda a, b: np.sqrt(a + 1)),
     "squeeze": (lambda a, b: p.squeeze(a[None, :1], 1), lambda a, b: a[:1]),
@@ -181,6 +186,22 @@ CASES = {
     "zeros": (lambda a, b: p.zeros([], p.float16), lambda a, b: np.zeros([], "float16")),
     "addmm_": (lambda a, b: (a.T @ a).addmm_(a.T, b), lambda a, b: a.T @ (a + b)),
     "cast_": (lambda a, b: (a * 3).cast_("int64"), lambda a, b: whole(a)),
+    "abs_ by keyword": (lambda a, b: p.abs_(x=a * 1), lambda a, b: abs(a)),
+    "clip_ of integers": (lambda a, b: whole(a).clip_(0.0, 1.0), lambda a, b: whole(a).clip(0, 1)),
+    "cumsum_": (lambda a, b: (a * 1).cumsum_(), lambda a, b: a.cumsum()),
+    "cumsum_ with a dtype": (
+        lambda a, b: whole(a).cumsum_(-1, "int32"),
+        lambda a, b: whole(a).cumsum(-1, "int32"),
+    ),
+    "divide_ of integers": (
+        lambda a, b: whole(a).divide_(t(2)),
+        lambda a, b: (whole(a) / 2).astype("float32"),
+    ),
+    "logical_not_": (lambda a, b: whole(a).logical_not_(), lambda a, b: whole(a) == 0),
+    "logical_or_": (
+        lambda a, b: whole(a).logical_or_(whole(b)),
+        lambda a, b: np.logical_or(whole(a), whole(b)),
+    ),
     "equal_": (lambda a, b: whole(a).equal_(whole(b)), lambda a, b: whole(a) == whole(b)),
     "greater_than_": (lambda a, b: (a * 1).greater_than_(b), np.greater),
     "t_": (lambda a, b: (a + b).t_(), lambda a, b: (a + b).T),
@@ -221,6 +242,26 @@ def test_values_in_a_program(name):
     finally:
         proa.disable_static()
     check(got, reference(A, B))
+
+
+@pytest.mark.parametrize("rows", [0, 3])
+def test_an_axis_of_unknown_size_may_turn_out_empty(rows):
+    function = proa.jit.to_static(
+        lambda a: (p.logsumexp(a, 0), p.norm(a, np.inf, 0)),
+        [proa.static.InputSpec([None, None], "float64")],
+        full_graph=True,
+    )
+    a = t(A[:rows], stop_gradient=False)
+    total, peak = function(a)
+    check(total.numpy(), np.logaddexp.reduce(A[:rows]))
+    check(peak.numpy(), abs(A[:rows]).max(0, initial=0))
+    total.sum().backward()
+    check(a.grad.numpy(), np.exp(A[:rows] - total.numpy()))
+
+
+def test_addmm_does_not_broadcast_its_product():
+    with pytest.raises(ValueError, match="does not broadcast"):
+        p.addmm(t(A), t(A[:1, :3]), t(B))
 
 
 @pytest.mark.parametrize("order", ["nuc", 2, -2])

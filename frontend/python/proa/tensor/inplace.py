@@ -3,6 +3,7 @@
 Views of it see the write, and backward refuses whatever saved the old elements.
 """
 
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, Concatenate, ParamSpec
 
@@ -22,7 +23,18 @@ from proa.tensor import (
     stat,
     unary,
 )
-from proa.tensor._arguments import Axes, Operand, Shape, Size, aliased, check_rank, dim, dims, like
+from proa.tensor._arguments import (
+    Axes,
+    Operand,
+    Shape,
+    Size,
+    aliased,
+    check_rank,
+    converted,
+    dim,
+    dims,
+    like,
+)
 
 __all__ = [
     "abs_", "acos_", "add_", "addmm_", "asin_", "atan_", "bernoulli_", "bitwise_and_",
@@ -41,18 +53,28 @@ _Rest = ParamSpec("_Rest")
 _Function = Callable[Concatenate[Tensor, _Rest], Tensor]
 
 
-def _in_place(function: _Function[_Rest]) -> _Function[_Rest]:
-    def write(x: Tensor, /, *args: Any, **kwargs: Any) -> Tensor:
-        source = x
-        tensors = [value for value in (x, *args, *kwargs.values()) if isinstance(value, Tensor)]
-        if _C.is_grad_enabled() and not all(tensor.stop_gradient for tensor in tensors):
-            source = ops.assign(x)  # The gradient may need the elements that are about to go.
-            args = tuple(source if value is x else value for value in args)
-        x._assign(function(source, *args, **kwargs))
-        return x
+def _in_place(function: _Function[_Rest], retypes: bool = False) -> _Function[_Rest]:
+    """If `retypes`, the tensor takes the result's dtype. Otherwise they must agree."""
+    first = inspect.unwrap(function).__code__.co_varnames[0]
 
-    write.__name__ = write.__qualname__ = f"{function.__name__}_"
-    write.__doc__ = f"`{function.__name__}`, in place."
+    def write(x: Any = None, /, *args: Any, **kwargs: Any) -> Tensor:
+        target: Tensor = kwargs.pop(first, None) if x is None else x
+        if not isinstance(target, Tensor):
+            raise TypeError(f"{write.__name__} needs a Tensor, but got {type(target).__name__}")
+        source = target
+        values = (target, *args, *kwargs.values())
+        tensors = [value for value in values if isinstance(value, Tensor)]
+        if _C.is_grad_enabled() and not all(tensor.stop_gradient for tensor in tensors):
+            source = ops.assign(target)  # The gradient may need the elements that are about to go.
+            args = tuple(source if value is target else value for value in args)
+        result = function(source, *args, **kwargs)
+        if retypes and result.dtype is not target.dtype:
+            return _retyped(target, result)
+        target._assign(result)
+        return target
+
+    write.__name__ = write.__qualname__ = f"{function.__name__.lstrip('_')}_"
+    write.__doc__ = f"`{function.__name__.lstrip('_')}`, in place."
     return write
 
 
@@ -205,6 +227,24 @@ def exponential_(x: Tensor, lam: float = 1.0, name: str | None = None) -> Tensor
     return _refill(x, ops.log1p(-random.rand(dims(x), x.dtype)) / -lam)
 
 
+def _clip(
+    x: Tensor, min: Operand | None = None, max: Operand | None = None, name: str | None = None
+) -> Tensor:
+    """Integers stay integers, whatever the bounds are."""
+    return converted(math.clip(x, min, max), x.dtype)
+
+
+@aliased
+def cumsum_(
+    x: Tensor, axis: Size | None = None, dtype: DTypeLike | None = None, name: str | None = None
+) -> Tensor:
+    """Without an axis, x becomes a vector."""
+    if axis is None:
+        x, axis = flatten_(x), 0
+    return _cumsum_along(x, axis, dtype or x.dtype)
+
+
+_cumsum_along = _in_place(stat.cumsum, retypes=True)
 abs_ = _in_place(unary.abs)
 acos_ = _in_place(unary.acos)
 asin_ = _in_place(unary.asin)
@@ -234,8 +274,8 @@ square_ = _in_place(unary.square)
 tan_ = _in_place(unary.tan)
 tanh_ = _in_place(unary.tanh)
 trunc_ = _in_place(unary.trunc)
-clip_ = _in_place(math.clip)
-divide_ = _in_place(math.divide)
+clip_ = _in_place(_clip)
+divide_ = _in_place(math.divide, retypes=True)
 floor_divide_ = _in_place(math.floor_divide)
 lerp_ = _in_place(math.lerp)
 nan_to_num_ = _in_place(math.nan_to_num)
@@ -245,13 +285,12 @@ bitwise_and_ = _in_place(logic.bitwise_and)
 bitwise_not_ = _in_place(logic.bitwise_not)
 bitwise_or_ = _in_place(logic.bitwise_or)
 bitwise_xor_ = _in_place(logic.bitwise_xor)
-logical_and_ = _in_place(logic.logical_and)
-logical_not_ = _in_place(logic.logical_not)
-logical_or_ = _in_place(logic.logical_or)
-logical_xor_ = _in_place(logic.logical_xor)
+logical_and_ = _in_place(logic.logical_and, retypes=True)
+logical_not_ = _in_place(logic.logical_not, retypes=True)
+logical_or_ = _in_place(logic.logical_or, retypes=True)
+logical_xor_ = _in_place(logic.logical_xor, retypes=True)
 tril_ = _in_place(creation.tril)
 triu_ = _in_place(creation.triu)
-cumsum_ = _in_place(stat.cumsum)
 addmm_ = _in_place(linalg.addmm)
 index_add_ = _in_place(selection.index_add)
 index_fill_ = _in_place(selection.index_fill)

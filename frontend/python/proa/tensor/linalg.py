@@ -71,6 +71,11 @@ def mv(x: Tensor, vec: Tensor, name: str | None = None) -> Tensor:
 def _blend(input: Tensor, beta: float, result: Tensor, alpha: float) -> Tensor:
     if beta == 0:  # The input is not read, so that a NaN in it does not spread.
         input = ops.where(ops.full(shape=(), value=False, dtype="bool"), input, like(0, input))
+    for size, wanted in zip(input.shape[::-1], result.shape[::-1], strict=False):
+        if input.ndim > result.ndim or (size not in (-1, 1, wanted) and wanted >= 0):
+            raise ValueError(
+                f"input {input.shape} does not broadcast to the product, {result.shape}"
+            )
     return (result if alpha == 1 else result * alpha) + (input if beta == 1 else input * beta)
 
 
@@ -185,10 +190,8 @@ def vector_norm(
     if not (x.is_floating_point() or x.is_complex()):
         raise TypeError(f"a norm needs floats, but got {x.dtype.name}")
     size = x if p == 2 and not x.is_complex() else ops.abs(x)
-    if p == math.inf and 0 in x.shape:  # There may be no greatest element.
-        return stat.sum(size, axis, keepdim=keepdim)
     if math.isinf(p):
-        return (stat.max if p > 0 else stat.min)(size, axis, keepdim)
+        return stat.max_or(size, 0, axis, keepdim) if p > 0 else stat.min(size, axis, keepdim)
     if p in (0, 1):
         return stat.sum(size if p else size != 0, axis, size.dtype, keepdim)
     total = stat.sum(ops.square(size) if p == 2 else size**p, axis, keepdim=keepdim)

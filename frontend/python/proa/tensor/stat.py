@@ -22,8 +22,8 @@ from proa.tensor._arguments import (
 
 __all__ = [
     "all", "amax", "amin", "any", "bincount", "count_nonzero", "cumprod", "cumsum", "histogram",
-    "logsumexp", "max", "mean", "median", "min", "nanmean", "nansum", "prod", "quantile", "std",
-    "sum", "var",
+    "logsumexp", "max", "mean", "median", "min", "nanmean", "nansum", "prod", "quantile",
+    "softmax", "std", "sum", "var",
 ]  # fmt: skip
 
 _INT64 = _C.dtype.int64
@@ -81,6 +81,15 @@ def min(
     return ops.min(x, _over(axis), keepdim=keepdim)
 
 
+def max_or(x: Tensor, floor: float, axis: Axes, keepdim: bool) -> Tensor:
+    """The greatest of elements that are never under `floor`, which is the answer for none."""
+    may_be_empty = {i for i in _reduced(x, axis) if x.shape[i] <= 0}
+    if may_be_empty:
+        widths = [width for i in range(x.ndim) for width in (0, int(i in may_be_empty))]
+        x = ops.pad(x, floor, paddings=widths)
+    return max(x, axis, keepdim)
+
+
 amax = aliased(max)
 amin = aliased(min)
 
@@ -132,12 +141,17 @@ def logsumexp(
     x: Tensor, axis: Axes = None, keepdim: bool = False, name: str | None = None
 ) -> Tensor:
     x = floating(x)
-    if 0 in x.shape:  # There may be no greatest element.
-        return ops.log(sum(ops.exp(x), axis, keepdim=keepdim))
-    peak = max(x.detach(), axis, keepdim=True)
+    peak = max_or(x.detach(), -math.inf, axis, keepdim=True)
     peak = ops.where(ops.isfinite(peak), peak, like(0, x))
     result = ops.log(sum(ops.exp(x - peak), axis, keepdim=True)) + peak
     return result if keepdim else ops.squeeze(result, _reduced(x, axis))
+
+
+@aliased
+def softmax(input: Tensor, dim: int | None = None, dtype: DTypeLike | None = None) -> Tensor:
+    """Unlike `nn.functional.softmax`, it defaults to axis 0 for ranks 0, 1 and 3, and else to 1."""
+    axis = int(input.ndim not in (0, 1, 3)) if dim is None else dim
+    return ops.softmax(_as(input, dtype), axis=axis)
 
 
 @aliased
