@@ -41,6 +41,15 @@ def test_batches_come_in_order(workers):
     assert found[1:] == [([3, 4, 5], [9, 16, 25], ["3", "4", "5"]), ([6], [36], ["6"])]
 
 
+def test_a_pass_has_a_length_and_ends_its_workers_when_it_is_dropped():
+    sampler = io.BatchSampler(Squares(), batch_size=2)
+    loader = io.DataLoader(Squares(), batch_sampler=sampler, num_workers=1)
+    batches = loader()
+    assert (len(batches), next(batches)["x"].tolist(), loader.batch_size) == (4, [0, 1], None)
+    del batches
+    assert not multiprocessing.active_children()
+
+
 def test_workers_share_a_stream():
     loader = io.DataLoader(Shared(), batch_size=2, num_workers=2)
     assert [batch.tolist() for batch in loader] == [[0, 2], [1, 3], [4, 6], [5]]

@@ -89,12 +89,22 @@ def test_a_group_has_settings_of_its_own():
     np.testing.assert_allclose(descend(w, chosen), 0.6 * START, rtol=1e-6)
 
 
+def test_a_group_keeps_a_setting_of_the_users_with_a_warning():
+    w = weight()
+    with pytest.warns(UserWarning, match="does not use.*lr_scale"):
+        chosen = optimizer.SGD(0.1, [{"params": [w], "lr_scale": 2}])
+    assert chosen._param_groups[0]["lr_scale"] == 2
+    np.testing.assert_allclose(descend(w, chosen), 0.9 * START, rtol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("schedule", "rates"),
     [
         (lr.StepDecay(1, 2, 0.5), [1, 1, 0.5, 0.5, 0.25]),
         (lr.MultiStepDecay(1, [1, 3], 0.5), [1, 0.5, 0.5, 0.25]),
         (lr.PiecewiseDecay([2], [3, 1]), [3, 3, 1]),
+        (lr.PiecewiseDecay([1], [3, 2, 1]), [3, 1, 1]),
+        (lr.PiecewiseDecay([3, 1], [3, 2, 1]), [3, 3, 3, 1]),
         (lr.CosineAnnealingDecay(1, 3), [1, 0.75, 0.25, 0, 0.25]),
         (lr.PolynomialDecay(1, 2, 0, 2), [1, 0.25, 0, 0]),
         (lr.NoamDecay(4, 1), [0, 0.5, 8**-0.5]),

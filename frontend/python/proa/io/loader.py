@@ -8,7 +8,7 @@ import multiprocessing.connection
 import numbers
 import random
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,6 +63,19 @@ def _as_tensors(batch: Any) -> Any:
     return [_as_tensors(part) for part in batch] if isinstance(batch, (list, tuple)) else batch
 
 
+class _Pass(Iterator[Any]):
+    """One pass through a loader. Progress bars ask for its length."""
+
+    def __init__(self, loader: Sized, batches: Iterator[Any]) -> None:
+        self._loader, self._batches = loader, batches
+
+    def __next__(self) -> Any:
+        return next(self._batches)
+
+    def __len__(self) -> int:
+        return len(self._loader)
+
+
 class DataLoader:
     """Batches come in the sampler's order, however many workers make them."""
 
@@ -102,7 +115,10 @@ class DataLoader:
         self._is_stream = isinstance(dataset, IterableDataset)
         if self._is_stream and (shuffle or batch_sampler is not None):
             raise ValueError("an IterableDataset decides its own order")
-        if batch_sampler is None and batch_size is not None and not self._is_stream:
+        is_batched = batch_size is not None
+        if batch_sampler is not None:
+            batch_size = None
+        elif batch_size is not None and not self._is_stream:
             batch_sampler = BatchSampler(dataset, None, shuffle, batch_size, drop_last)
         self.dataset, self.batch_sampler, self.batch_size, self.drop_last = (
             dataset,
@@ -111,7 +127,7 @@ class DataLoader:
             drop_last,
         )
         self.collate_fn = collate_fn or (
-            default_collate_fn if batch_size else lambda sample: sample
+            default_collate_fn if is_batched else lambda sample: sample
         )
         self.num_workers, self.prefetch_factor = num_workers, prefetch_factor
         self.timeout, self.worker_init_fn = timeout, worker_init_fn
@@ -124,6 +140,9 @@ class DataLoader:
         return iter(self)
 
     def __iter__(self) -> Iterator[Any]:
+        return _Pass(self, self._batches())
+
+    def _batches(self) -> Iterator[Any]:
         for batch in self._from_workers() if self.num_workers else self._made(self._requests()):
             tensors = _as_tensors(batch)
             yield tensors if self._names is None else dict(zip(self._names, tensors, strict=True))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -54,7 +55,9 @@ class Optimizer:
 
     def _add_param_group(self, group: dict[str, Any]) -> None:
         if unknown := group.keys() - {"params", "learning_rate", "name", *self._defaults}:
-            raise ValueError(f"{type(self).__name__} has no setting {sorted(unknown)}")
+            # Training code keeps its own settings in a group, such as "lr_scale".
+            message = f"{type(self).__name__} keeps, but does not use, a group's {sorted(unknown)}"
+            warnings.warn(message, stacklevel=2)
         given = [group["params"]] if isinstance(group["params"], Tensor) else group["params"]
         members = list({id(each): each for each in given}.values())
         if not all(isinstance(each, Tensor) for each in members):

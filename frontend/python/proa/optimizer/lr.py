@@ -83,7 +83,8 @@ class PiecewiseDecay(LRScheduler):
         super().__init__(0.1, last_epoch, verbose)
 
     def get_lr(self) -> float:
-        return self.values[bisect.bisect_right(self.boundaries, self.last_epoch)]
+        ahead = (i for i, boundary in enumerate(self.boundaries) if self.last_epoch < boundary)
+        return self.values[next(ahead, -1)]
 
 
 class NaturalExpDecay(LRScheduler):
