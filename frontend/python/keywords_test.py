@@ -97,6 +97,25 @@ def test_every_public_module_is_reached_from_the_package_alone():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+@pytest.mark.parametrize(
+    ("kind", "name", "size", "value"),
+    [
+        (proa.bool, "bool", 1, True),
+        (proa.int8, "int8", 1, 100),
+        (proa.int32, "int32", 4, 100),
+        (proa.int64, "int64", 8, 100),
+        (proa.bfloat16, "bfloat16", 2, 100.5),
+        (proa.float16, "float16", 2, 100.3125),
+        (proa.float32, "float32", 4, 100.30000305175781),
+        (proa.float64, "float64", 8, 100.3),
+    ],
+)
+def test_each_dtype_has_its_size_and_rounding(kind, name, size, value):
+    x = proa.to_tensor(np.array(100.3)).astype(kind)
+    assert isinstance(kind, proa.dtype) and x.dtype == kind == proa.zeros([], name).dtype
+    assert (x.element_size(), x.tolist()) == (size, value)
+
+
 def test_finfo():
     assert (proa.finfo(proa.float16).max, proa.finfo(proa.float16).bits) == (65504, 16)
     assert proa.finfo(type=proa.bfloat16).eps == 2**-7

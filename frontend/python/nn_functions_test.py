@@ -118,6 +118,7 @@ def huber(gaps, delta):
 
 LOSSES = {
     "l1": (lambda x, r: nn.L1Loss(r)(x, T(CHANCES)), lambda x: abs(x - CHANCES)),
+    "l1 function": (lambda x, r: F.l1_loss(x, T(WEIGHTS), r), lambda x: abs(x - WEIGHTS)),
     "mse": (lambda x, r: nn.MSELoss(r)(input=x, label=T(CHANCES)), lambda x: (x - CHANCES) ** 2),
     "huber": (lambda x, r: nn.SmoothL1Loss(r, 2)(x, T(CHANCES)), lambda x: huber(x - CHANCES, 2)),
     "smooth_l1": (
@@ -146,6 +147,10 @@ LOSSES = {
         lambda x, r: nn.loss.MarginRankingLoss(0.5, r)(x, T(CHANCES), T(SIGNS)),
         lambda x: np.maximum(0.5 - SIGNS * (x - CHANCES), 0),
     ),
+    "ranking function": (
+        lambda x, r: F.margin_ranking_loss(T(CHANCES), x, T(SIGNS), 2, r),
+        lambda x: np.maximum(2 - SIGNS * (CHANCES - x), 0),
+    ),
     "soft_margin": (
         lambda x, r: F.soft_margin_loss(x, T(SIGNS), r),
         lambda x: np.logaddexp(0, -SIGNS * x),
@@ -167,6 +172,27 @@ def test_kl_div_promotes_and_does_not_train_its_label():
     loss.backward()
     assert (loss.dtype, label.grad) == (proa.float64, None)
     close(x.grad, -CHANCES / 5)
+
+
+@pytest.mark.parametrize("pos_weight", [None, 1.0])
+def test_the_loss_of_logits_ignores_minus_100_and_trains_only_them(pos_weight):
+    x, label = (T(each, stop_gradient=False) for each in ([0.0, 0.0], [1.0, -100.0]))
+    positive = pos_weight and T([pos_weight], stop_gradient=False)
+    losses = F.binary_cross_entropy_with_logits(x, label, None, "none", positive)
+    close(losses, [np.log(2), 0])
+    losses.sum().backward()
+    close(x.grad, [-0.5, 0])
+    assert label.grad is None and (positive is None or positive.grad is None)
+
+
+def test_smoothing_takes_classes_even_for_soft_labels():
+    loss = F.cross_entropy(T(SCORES), T(CLASSES), soft_label=True, label_smoothing=0.3)
+    close(loss, -((np.eye(3)[CLASSES] * 0.7 + 0.1) * np.log(softmax(SCORES))).sum(1).mean())
+
+
+def test_a_0_d_input():
+    close(F.normalize(T(-3.0)), -1)
+    close(F.label_smooth(T(0.5), epsilon=0.5), 0.75)
 
 
 def windows(x, size, stride=1):
@@ -192,6 +218,11 @@ def attention(x):
     return np.einsum("bhqk,bkhd->bqhd", softmax(scores), x)
 
 
+def standardized(x, axes):
+    return (x - x.mean(axes, keepdims=True)) / (x.var(axes, keepdims=True) + 0.5) ** 0.5
+
+
+TABLE, GAIN, SHIFT = SCORES[:4], CHANCES[:4, 0], SCORES[:4, 1]
 # Points on the top left pixel, and halfway from it to the next.
 GRID = np.tile([[[[-1, -1], [-2 / 3, -1]]]], (2, 1, 1, 1))
 
@@ -208,6 +239,10 @@ ON_IMAGES = {
         lambda x: np.nanmean(windows(framed(x, 1, 1, np.nan), 3, 2), (4, 5)),
     ),
     "divisor": (nn.AvgPool2D(2, divisor_override=3), lambda x: windows(x, 2, 2).sum((4, 5)) / 3),
+    "sizes from numpy": (
+        nn.Sequential(nn.Pad2D(np.int64(1)), nn.AvgPool2D(np.full(2, 3), 2, np.zeros(2, int))),
+        lambda x: windows(framed(x, 1, 1), 3, 2).mean((4, 5)),
+    ),
     "avg_pool1d": (
         lambda x: nn.AvgPool1D(2)(x[:, 0]),
         lambda x: x[:, 0].reshape(2, 6, 2, 2).mean(3),
@@ -248,7 +283,19 @@ ON_IMAGES = {
     ),
     "instance_norm": (
         lambda x: F.instance_norm(x, eps=0.5, data_format="NHWC"),
-        lambda x: (x - x.mean((1, 2), keepdims=True)) / (x.var((1, 2), keepdims=True) + 0.5) ** 0.5,
+        lambda x: standardized(x, (1, 2)),
+    ),
+    "linear": (
+        lambda x: F.linear(x, T(TABLE), T(WEIGHTS)),
+        lambda x: x @ TABLE + WEIGHTS,
+    ),
+    "layer_norm": (
+        lambda x: F.layer_norm(x, 4, T(GAIN), T(SHIFT), 0.5),
+        lambda x: standardized(x, 3) * GAIN + SHIFT,
+    ),
+    "batch_norm": (
+        lambda x: F.batch_norm(x, T(SHIFT), T(GAIN), T(GAIN), T(SHIFT), False, 0.9, 0.5, "NHWC"),
+        lambda x: (x - SHIFT) / (GAIN + 0.5) ** 0.5 * GAIN + SHIFT,
     ),
     "normalize": (lambda x: F.normalize(x, 1, 2), lambda x: x / abs(x).sum(2, keepdims=True)),
     "distance": (
@@ -297,6 +344,20 @@ def test_a_scale_may_be_a_tensor_in_eager_mode_only():
         in_a_program(layer, IMAGE)
 
 
+def test_batch_norm_in_training_moves_the_running_statistics():
+    mean, variance = T(SHIFT), T(GAIN)
+    y = F.batch_norm(T(IMAGE), mean, variance, training=True, momentum=0.75, epsilon=0.5)
+    close(y, standardized(IMAGE, (0, 2, 3)))
+    close(mean, 0.75 * SHIFT + 0.25 * IMAGE.mean((0, 2, 3)))
+    close(variance, 0.75 * GAIN + 0.25 * IMAGE.var((0, 2, 3)))
+
+
+def test_embedding_gives_zeros_for_padding():
+    y, grad = on_the_tape(lambda table: F.embedding(T(CLASSES), table, padding_idx=-4), SCORES)
+    close(y, SCORES[CLASSES] * (CLASSES != 1)[:, None])
+    close(grad, np.cos(SCORES) * np.array([[2], [0], [2], [0], [0]]))
+
+
 def test_dropout2d_drops_whole_channels():
     proa.seed(0)
     y = nn.Dropout2D(0.75)(proa.ones([20, 50, 2, 2])).numpy()
@@ -318,6 +379,8 @@ def test_an_empty_batch(layer):
         (lambda x: F.interpolate(x, [2, 2, 2]), ValueError, "size"),
         (lambda x: F.interpolate(x, [2, 2], align_mode=2), ValueError, "align_mode"),
         (lambda x: F.interpolate(x, [2, 2], recompute_scale_factor=True), ValueError, "recompute"),
+        (lambda x: F.prelu(x, x[0, :, 0, 0], "CHW"), ValueError, "data_format"),
+        (lambda x: F.dropout2d(x[0]), ValueError, "rank 4"),
         (lambda x: F.pad(x, [1, 1], "edge"), ValueError, "edge"),
         (lambda x: F.instance_norm(x, use_input_stats=False), NotImplementedError, "use_input"),
         (

@@ -148,6 +148,11 @@ def test_some_norms_keep_frozen_weights_that_are_switched_off(kind):
     ]
 
 
+def test_a_rate_of_zero_freezes_a_group_norm():
+    layer = nn.GroupNorm(1, 1, weight_attr=ParamAttr(learning_rate=0))
+    assert (layer.weight.trainable, layer.bias.trainable) == (False, True)
+
+
 def attended(layer, x, memory, mask=True):
     q, k, v = (
         affine(projection, source).reshape(2, -1, 2, 2)

@@ -4,6 +4,8 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from proa._C import Tensor, ops
 
 Sizes: TypeAlias = int | Sequence[int]
@@ -13,7 +15,8 @@ FORMATS = {1: ("NCL", "NLC"), 2: ("NCHW", "NHWC"), 3: ("NCDHW", "NDHWC")}
 
 
 def each_axis(value: Any, axes: int, name: str) -> list[int]:
-    values = list(value) if isinstance(value, (list, tuple)) else [value] * axes
+    is_list = isinstance(value, (list, tuple)) or list(getattr(value, "shape", ())) == [axes]
+    values = list(value) if is_list else [value] * axes
     if len(values) != axes:
         raise ValueError(f"{name} must be one number or {axes}, but is {value}")
     return [operator.index(number) for number in values]
@@ -40,6 +43,13 @@ def channels_last(data_format: str, axes: int) -> bool:
     return data_format.endswith("C")
 
 
+def layout_of(data_format: str) -> str:
+    """For an op of any rank, which asks only where the channels are."""
+    if data_format not in ("NC", "NCL", "NCHW", "NCDHW", "NLC", "NHWC", "NDHWC"):
+        raise ValueError(f"there is no data_format {data_format!r}")
+    return "NCHW" if data_format[1] == "C" else "NHWC"
+
+
 def widened(value: Any, axes: int, name: str, first: int = 1) -> list[int]:
     """As each_axis, for the axes that the op has."""
     return [first] * (axes == 1) + each_axis(value, axes, name)
@@ -53,6 +63,8 @@ def window(
     if x.ndim != axes + 2:
         raise ValueError(f"the input must have {axes + 2} dims, but its shape is {x.shape}")
     algorithm, widths = "EXPLICIT", [0] * axes
+    if isinstance(padding, np.ndarray):
+        padding = padding.tolist()
     if isinstance(padding, str):
         algorithm = padding.upper()
         if algorithm not in ("SAME", "VALID"):

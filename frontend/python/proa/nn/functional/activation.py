@@ -2,6 +2,7 @@
 
 from proa._C import Tensor, ops
 from proa.framework.dtypes import DTypeLike
+from proa.nn.functional._windows import layout_of
 from proa.tensor._arguments import aliased
 from proa.tensor.manipulation import cast
 from proa.tensor.unary import sigmoid, tanh
@@ -116,7 +117,7 @@ def gelu(x: Tensor, approximate: bool | str = False, name: str | None = None) ->
 
 def prelu(x: Tensor, weight: Tensor, data_format: str = "NCHW", name: str | None = None) -> Tensor:
     """`weight` has one slope, or one for each channel."""
-    layout = "NCHW" if data_format[1:2] == "C" else "NHWC"
+    layout = layout_of(data_format)
     return ops.prelu(
         x, weight, data_format=layout, mode="all" if weight.shape in ([], [1]) else "channel"
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from proa._C import Tensor, dtype, ops
 from proa.framework.grad_mode import no_grad
 from proa.nn.functional._windows import channels_last
-from proa.tensor._arguments import Size, aliased, converted, dim, like, listed, position
+from proa.tensor._arguments import Size, aliased, check_rank, converted, dim, like, listed, position
 
 __all__ = [
     "cosine_similarity", "dropout", "dropout2d", "dropout3d", "embedding", "label_smooth", "linear",
@@ -74,6 +74,8 @@ def one_hot(x: Tensor, num_classes: Size = -1, name: str | None = None) -> Tenso
 def label_smooth(
     label: Tensor, prior_dist: Tensor | None = None, epsilon: float = 0.1, name: str | None = None
 ) -> Tensor:
+    if label.ndim == 0:
+        return ops.reshape(label_smooth(ops.reshape(label, [1]), prior_dist, epsilon), [])
     return ops.label_smooth(label, prior_dist, epsilon=epsilon)
 
 
@@ -110,6 +112,7 @@ def dropout2d(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Tensor:
+    check_rank("dropout2d", x, 4)
     return dropout(x, p, [0, -1 if channels_last(data_format, 2) else 1], training)
 
 
@@ -120,6 +123,7 @@ def dropout3d(
     data_format: str = "NCDHW",
     name: str | None = None,
 ) -> Tensor:
+    check_rank("dropout3d", x, 5)
     return dropout(x, p, [0, -1 if channels_last(data_format, 3) else 1], training)
 
 

@@ -66,6 +66,8 @@ def cross_entropy(
     if label.is_floating_point() and not soft_label:
         soft_label = label.shape[axis] != 1 or input.shape[axis] == 1
         label = label if soft_label else label.astype("int64")
+    elif label_smoothing and not label.is_floating_point() and label.shape[axis] == 1:
+        soft_label = False  # Smoothing takes classes, whatever `soft_label` says.
     weights = None
     by_weight = weight is not None or ignore_index >= 0
     if not soft_label and (by_weight or label_smoothing):
@@ -166,7 +168,10 @@ def binary_cross_entropy_with_logits(
     if pos_weight is None:
         losses = ops.sigmoid_cross_entropy_with_logits(logit, label)
     else:
+        # As in the op, only the logit has a gradient, and a label of -100 is ignored.
+        label, pos_weight = label.detach(), pos_weight.detach()
         losses = (1 - label) * logit - (label * (pos_weight - 1) + 1) * ops.logsigmoid(logit)
+        losses = ops.where(label == -100, like(0, losses), losses)
     return _reduced(losses if weight is None else losses * weight, reduction)
 
 

@@ -3,18 +3,13 @@
 from collections.abc import Sequence
 
 from proa._C import Tensor, ops
+from proa.nn.functional._windows import layout_of
 from proa.tensor._arguments import dims
 from proa.tensor.manipulation import moveaxis
 
 __all__ = [
     "batch_norm", "group_norm", "instance_norm", "layer_norm", "local_response_norm", "normalize",
 ]  # fmt: skip
-
-
-def _layout(data_format: str) -> str:
-    if data_format not in ("NC", "NCL", "NCHW", "NCDHW", "NLC", "NHWC", "NDHWC"):
-        raise ValueError(f"there is no data_format {data_format!r}")
-    return "NCHW" if data_format[1] == "C" else "NHWC"
 
 
 def batch_norm(
@@ -36,7 +31,7 @@ def batch_norm(
         "is_test": not training,
         "momentum": momentum,
         "epsilon": epsilon,
-        "data_format": _layout(data_format),
+        "data_format": layout_of(data_format),
         "use_global_stats": uses_running,
         "trainable_statistics": use_global_stats is False,
     }
@@ -78,7 +73,7 @@ def group_norm(
     name: str | None = None,
 ) -> Tensor:
     return ops.group_norm(
-        x, weight, bias, epsilon=epsilon, groups=num_groups, data_format=_layout(data_format)
+        x, weight, bias, epsilon=epsilon, groups=num_groups, data_format=layout_of(data_format)
     )
 
 
@@ -97,7 +92,7 @@ def instance_norm(
     """The running statistics are neither read nor updated."""
     if not use_input_stats:
         raise NotImplementedError("instance_norm: use_input_stats must be True")
-    if _layout(data_format) == "NCHW":
+    if layout_of(data_format) == "NCHW":
         return ops.instance_norm(x, weight, bias, epsilon=eps)
     return moveaxis(ops.instance_norm(moveaxis(x, -1, 1), weight, bias, epsilon=eps), 1, -1)
 
@@ -119,7 +114,7 @@ def local_response_norm(
         raise ValueError(f"local_response_norm: size must be positive, but is {size}")
     # Each sample is pooled as one image, with the channels along a side.
     ends = [size // 2, (size - 1) // 2]
-    if _layout(data_format) == "NCHW":
+    if layout_of(data_format) == "NCHW":
         first, last, kernel, paddings = 2, -1, [size, 1], [*ends, 0, 0]
     else:
         first, last, kernel, paddings = 1, -2, [1, size], [0, 0, *ends]
@@ -131,5 +126,5 @@ def local_response_norm(
 def normalize(
     x: Tensor, p: float = 2, axis: int = 1, epsilon: float = 1e-12, name: str | None = None
 ) -> Tensor:
-    norm = ops.p_norm(x, porder=p, axis=0 if x.ndim == 1 and axis == 1 else axis, keepdim=True)
+    norm = ops.p_norm(x, porder=p, axis=0 if x.ndim <= 1 and axis == 1 else axis, keepdim=True)
     return x / ops.maximum(norm, ops.full(shape=[], value=epsilon, dtype=x.dtype))

@@ -228,6 +228,8 @@ class GroupNorm(BuiltinLayer):
         self._epsilon, self._data_format = epsilon, data_format
         weight_attr, bias_attr = _frozen_if_off(weight_attr, bias_attr)
         self.weight, self.bias = _affine(self, num_channels, weight_attr, bias_attr)
+        for each in self.parameters():  # In Paddle, this layer alone is frozen by a rate of 0.
+            each.stop_gradient |= each.optimize_attr["learning_rate"] == 0
 
     def forward(self, input: Tensor) -> Tensor:
         return F.group_norm(

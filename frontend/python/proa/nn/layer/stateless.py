@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from proa._C import Tensor
 from proa.nn import functional as F
 from proa.nn.layer.layers import BuiltinLayer
+from proa.tensor._arguments import plain
 from proa.tensor.manipulation import flatten, unflatten
 
 __all__ = [  # noqa: RUF022
@@ -152,6 +153,7 @@ def _padded(
     data_format: str | None = None,
     name: str | None = None,
 ) -> Tensor:
+    padding = plain(padding)
     widths = [padding] * (2 * x.ndim - 4) if isinstance(padding, int) else padding
     return F.pad(x, widths, mode, value, data_format)
 
