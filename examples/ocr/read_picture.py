@@ -19,6 +19,12 @@ def require_model(folder: Path) -> None:
             raise ValueError(f"there is no {folder / name}")
 
 
+def open_picture(file: Path) -> Image.Image:
+    """Puts white behind it: without its alpha, a clear background is often as black as the ink."""
+    picture = ImageOps.exif_transpose(Image.open(file)).convert("RGBA")
+    return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("picture", type=Path)
@@ -34,12 +40,12 @@ def main() -> None:
     args = parser.parse_args()
 
     try:
-        picture = ImageOps.exif_transpose(Image.open(args.picture)).convert("RGB")
+        picture = open_picture(args.picture)
         for folder in (args.det, args.cls, args.rec):
             require_model(folder)
         if args.dictionary and not os.path.isfile(args.dictionary):
             raise ValueError(f"there is no {args.dictionary}")
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
         sys.exit(f"error: {error}")
 
     # PaddleOCR imports albumentations, which would look online for a newer version of itself.
@@ -47,15 +53,18 @@ def main() -> None:
     proa.install_as_paddle()
     from paddleocr import PaddleOCR
 
-    reader = PaddleOCR(
-        det_model_dir=str(args.det),
-        cls_model_dir=str(args.cls),
-        rec_model_dir=str(args.rec),
-        rec_char_dict_path=args.dictionary,
-        use_angle_cls=True,
-        show_log=False,
-    )
-    (lines,) = reader.ocr(np.array(picture)[:, :, ::-1])  # It takes blue first, as OpenCV does.
+    try:
+        reader = PaddleOCR(
+            det_model_dir=str(args.det),
+            cls_model_dir=str(args.cls),
+            rec_model_dir=str(args.rec),
+            rec_char_dict_path=args.dictionary,
+            use_angle_cls=True,
+            show_log=False,
+        )
+        (lines,) = reader.ocr(np.array(picture)[:, :, ::-1])  # It takes blue first, as OpenCV does.
+    except (IndexError, ValueError) as error:
+        sys.exit(f"error: {error}\nIs each model whole and under its flag, and --dictionary right?")
     if not lines:
         print("No text was found", file=sys.stderr)
     for _, (text, confidence) in lines or ():

@@ -5,6 +5,7 @@ import argparse
 import json
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -87,6 +88,8 @@ def main() -> None:
     parser.add_argument("--export", type=Path, metavar="FOLDER", help="keep the exported model")
     parser.add_argument("--check", action="store_true", help="compare the logits with timm's")
     args = parser.parse_args()
+    if args.check and not find_spec("timm"):
+        sys.exit("error: --check needs the original: pip install timm")
 
     try:
         picture = ImageOps.exif_transpose(Image.open(args.picture)).convert("RGB")
@@ -97,7 +100,7 @@ def main() -> None:
             folder = args.export or Path(scratch)
             resnet18.export(net, folder)
             predictor = inference.create_predictor(inference.Config(folder, "model"))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
         sys.exit(f"error: {error}")
 
     (logits,) = predictor.run([as_batch(picture)])

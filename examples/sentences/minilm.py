@@ -72,7 +72,10 @@ def from_torch(
     """Raises ValueError unless this is a BERT model, with every weight. Its pooler is not used."""
     if (kind := config.get("model_type")) != "bert":
         raise ValueError(f"the model's type must be 'bert', but is {kind!r}")
-    net = SentenceEncoder(config)
+    try:
+        net = SentenceEncoder(config)
+    except KeyError as error:
+        raise ValueError(f"the config has no {error}") from error
     for name, weight in net.state_dict().items():
         array = checkpoint.get(bert_name(name))
         if array is not None and name.startswith("encoder."):

@@ -94,3 +94,8 @@ def test_one_export_serves_any_batch_and_length_and_ignores_padding(checkpoint, 
 def test_another_model_is_refused(checkpoint, change, message):
     with pytest.raises(ValueError, match=message):
         minilm.from_torch(CONFIG | change, checkpoint)
+
+
+def test_an_incomplete_config_is_refused(checkpoint):
+    with pytest.raises(ValueError, match="the config has no 'hidden_size'"):
+        minilm.from_torch({"model_type": "bert"}, checkpoint)

@@ -5,6 +5,7 @@ import argparse
 import json
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -35,12 +36,33 @@ def find_model(folder: Path | None) -> Path:
     return folder
 
 
-def embed(predictor: inference.Predictor, tokenizer: Tokenizer, texts: list[str]) -> NDArray[Any]:
+def read_json(file: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(file.read_bytes()))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{file} does not hold a JSON object: {error}") from error
+
+
+def load_tokenizer(file: Path) -> Any:
+    """Works on either side of tokenizers 1.0, since transformers may hold that package back."""
+    settings = read_json(file)
+    # The file cuts and pads every text to 128 tokens. `embed` pads to the longest of a batch.
+    settings["truncation"] = {"max_length": MAX_TOKENS, "strategy": "LongestFirst", "stride": 0}
+    settings["padding"] = None
+    try:
+        tokenizer: Any = Tokenizer.from_str(json.dumps(settings))
+        return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+    except Exception as error:  # Before 1.0, it raises nothing narrower.
+        raise ValueError(f"{file} is not a tokenizer: {error}") from error
+
+
+def embed(predictor: inference.Predictor, tokenizer: Any, texts: list[str]) -> NDArray[Any]:
     vectors = []
     for start in range(0, len(texts), BATCH):
         batch = tokenizer.encode_batch(texts[start : start + BATCH])
-        tokens = np.array([text.ids for text in batch], np.int64)
-        mask = np.array([text.attention_mask for text in batch], np.int64)
+        tokens, mask = np.zeros((2, len(batch), max(map(len, batch))), np.int64)
+        for row, text in enumerate(batch):
+            tokens[row, : len(text)], mask[row, : len(text)] = text.ids, 1
         vectors += predictor.run([tokens, mask])
     return np.concatenate(vectors)
 
@@ -49,6 +71,7 @@ def check(vectors: NDArray[Any], texts: list[str], model: Path) -> None:
     """transformers tokenizes each text itself and pads none, so those steps are checked too."""
     import transformers
 
+    transformers.logging.disable_progress_bar()
     tokenizer = transformers.AutoTokenizer.from_pretrained(model)
     original = transformers.AutoModel.from_pretrained(model).eval()
     means = []
@@ -73,6 +96,8 @@ def main() -> None:
     parser.add_argument("--export", type=Path, metavar="FOLDER", help="keep the exported model")
     parser.add_argument("--check", action="store_true", help="compare with transformers' vectors")
     args = parser.parse_intermixed_args()
+    if args.check and not (find_spec("torch") and find_spec("transformers")):
+        sys.exit("error: --check needs the original: pip install torch transformers")
 
     try:
         lines = args.file.read_text(encoding="utf-8").splitlines() if args.file else []
@@ -80,8 +105,9 @@ def main() -> None:
         if not sentences:
             raise ValueError("there is nothing to rank: give sentences after the query, or --file")
         model = find_model(args.weights)
+        tokenizer = load_tokenizer(model / "tokenizer.json")
         net = minilm.from_torch(
-            json.loads((model / "config.json").read_bytes()),
+            read_json(model / "config.json"),
             paddle.load(model / "model.safetensors", safetensors=True, return_numpy=True),
         )
         with tempfile.TemporaryDirectory() as scratch:
@@ -91,9 +117,6 @@ def main() -> None:
     except (OSError, ValueError) as error:
         sys.exit(f"error: {error}")
 
-    tokenizer = Tokenizer.from_file(str(model / "tokenizer.json"))
-    tokenizer.enable_truncation(MAX_TOKENS)
-    tokenizer.enable_padding()  # To the longest of a batch, where the file sets a fixed length.
     texts = [args.query, *sentences]
     vectors = embed(predictor, tokenizer, texts)
     similarities = vectors[1:] @ vectors[0]

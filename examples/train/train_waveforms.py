@@ -34,7 +34,10 @@ def main() -> None:
     held_out = waveforms.Waveforms(1000, seed=1)
     print(f"Accuracy on {len(held_out)} new waveforms: {waveforms.accuracy(net, held_out):.1%}")
 
-    waveforms.export(net, args.folder)
+    try:
+        waveforms.export(net, args.folder)
+    except (OSError, ValueError) as error:
+        sys.exit(f"error: {error}")
     predictor = inference.create_predictor(inference.Config(args.folder, "model"))
     (logits,) = predictor.run([held_out.signals])
     right = logits.argmax(1) == held_out.labels
