@@ -93,6 +93,16 @@ HWY_INLINE void ForEachInTile(Floats* sums, Float* row, int64_t stride, int64_t 
   each(PartialVector{static_cast<size_t>(last_lanes)});
 }
 
+// sum += a * b, in the sum's own register. Left to itself, GCC moves a tile's sums from one
+// register to another, and with only 16 it spills some.
+HWY_INLINE void AddProduct(Floats a, Floats b, Floats& sum) {
+#if HWY_TARGET == HWY_AVX2
+  asm("vfmadd231ps %2, %1, %0" : "+x"(sum.raw) : "x"(a.raw), "x"(b.raw));
+#else
+  sum = hn::MulAdd(a, b, sum);
+#endif
+}
+
 // The lines of the next slice or panel that a tile fetches for each step of the depth. A product of
 // few rows has few tiles, which are mostly short of a row, and waits longest for the matrix.
 constexpr int LinesFetched(int rows, int vectors) {
@@ -109,8 +119,7 @@ HWY_INLINE void Accumulate(const Pass& pass, const std::array<const float*, kRow
       const Floats a = Splat(rows[r][k]);
       HWY_UNROLL(4)
       for (int v = 0; v < kVectors; ++v) {
-        Floats& sum = sums[r * kVectors + v];
-        sum = hn::MulAdd(a, hn::Load(kFloats, matrix + v * kLanes), sum);
+        AddProduct(a, hn::Load(kFloats, matrix + v * kLanes), sums[r * kVectors + v]);
       }
     }
     matrix += kVectors * kLanes;
@@ -270,7 +279,7 @@ Gemm::Gemm(int64_t depth, int64_t columns)
       multiply_(HWY_DYNAMIC_POINTER(Multiply)) {}
 
 size_t Gemm::packed_bytes() const {
-  return AlignUp(CeilDiv(columns_, lanes_) * lanes_ * (depth_ + 1) * sizeof(float));
+  return AlignUp(padded_columns() * (depth_ + 1) * sizeof(float));
 }
 
 void Gemm::Pack(const float* matrix, bool transposed, const float* bias, Interval panels,

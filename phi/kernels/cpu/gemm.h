@@ -48,6 +48,7 @@ class Gemm {
 
   int64_t depth() const { return depth_; }
   int64_t columns() const { return columns_; }
+  int64_t padded_columns() const { return Panel(panels_).begin; }  // To whole vectors.
   int64_t panels() const { return panels_; }
   // The columns of a panel, with the padding of the last one.
   Interval Panel(int64_t index) const {

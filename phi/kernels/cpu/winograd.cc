@@ -245,7 +245,7 @@ absl::StatusOr<WinogradFilter> WinogradFilter::Of(const Tensor& filter, const fl
                                                   Team& team) {
   const int64_t outs = filter.dim(0);
   const int64_t ins = filter.dim(1);
-  const int64_t columns = WholeVectors(outs);
+  const int64_t columns = Gemm(ins, outs).padded_columns();
   const int64_t size = columns * ins;
   const Gemm gemm(ins, columns);
   const int64_t matrices = kPoints * MatrixFloats(gemm);
