@@ -83,6 +83,7 @@ newaxis = None
 _SUBMODULES = (
     "base",
     "decomposition",
+    "distributed",
     "fft",
     "incubate",
     "inference",
@@ -109,6 +110,7 @@ _LAZY = {
 if _typing.TYPE_CHECKING:
     from proa import base as base
     from proa import decomposition as decomposition
+    from proa import distributed as distributed
     from proa import fft as fft
     from proa import incubate as incubate
     from proa import inference as inference
