@@ -46,6 +46,13 @@ import paddle.only_theirs""",
     assert "No module named 'paddle.only_theirs'" in done.stderr
 
 
+def test_paddle_has_paddles_version_and_all_its_names():
+    code = """import paddle.version
+from paddle import *
+print(paddle.__version__, paddle.version.major, paddle.version.cuda(), save, ParamAttr, nn)"""
+    assert python("-m", "proa", "-c", code).stdout.startswith("3.2.2 3 False <function save")
+
+
 def test_it_is_too_late_once_paddle_is_imported():
     assert (
         "already imported" in python("-c", "import paddle, proa; proa.install_as_paddle()").stderr
@@ -67,7 +74,14 @@ if __name__ == "__main__":
 
 
 @pytest.mark.parametrize(
-    "command", ["-O -m proa job.py", "-Om proa job.py", "-Omproa job.py", "-O -m proa -m job"]
+    "command",
+    [
+        "-O -m proa job.py",
+        "-Om proa job.py",
+        "-Omproa job.py",
+        "-O -m proa -m job",
+        "-Om proa.__main__ job.py",
+    ],
 )
 def test_a_script_and_its_children_run_unmodified(command):
     Path("job.py").write_text(SCRIPT)

@@ -22,6 +22,15 @@ def test_a_launch_on_several_is_refused(name, monkeypatch):
         getattr(dist, name)()
 
 
+def test_nothing_else_takes_one_of_several_for_the_only_one(monkeypatch):
+    monkeypatch.setenv("PADDLE_TRAINERS_NUM", "2")
+    with pytest.raises(NotImplementedError, match="one process"):
+        proa.DataParallel(proa.nn.ReLU())
+    with pytest.raises(NotImplementedError, match="one process"):
+        proa.io.DistributedBatchSampler(range(4), 2)
+    assert list(proa.io.DistributedBatchSampler(range(4), 2, num_replicas=2, rank=1)) == [[2, 3]]
+
+
 def test_a_group_of_several_is_refused():
     assert dist.get_rank(types.SimpleNamespace(nranks=1)) == 0
     with pytest.raises(NotImplementedError, match="one process"):

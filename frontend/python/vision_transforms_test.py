@@ -45,7 +45,9 @@ def test_a_number_spreads_both_ways():
 
 @pytest.mark.parametrize("gray", [PICTURE[..., 0], PICTURE[..., :1]])
 def test_gray_has_no_colour_to_change(gray):
-    np.testing.assert_array_equal(ColorJitter(saturation=0.9, hue=0.4)(gray), gray, strict=True)
+    np.testing.assert_array_equal(
+        ColorJitter(None, saturation=0.9, hue=0.4)(gray), gray, strict=True
+    )
 
 
 def test_compose_goes_in_order_and_labels_pass_through():
@@ -56,8 +58,10 @@ def test_compose_goes_in_order_and_labels_pass_through():
     assert mask is PICTURE and not picture.any()
 
 
-@pytest.mark.parametrize("bad", [{"hue": 0.6}, {"brightness": -0.1}, {"contrast": (2, 1)}])
-def test_a_bad_range_is_named(bad):
+@pytest.mark.parametrize(
+    "bad", [{"hue": 0.6}, {"brightness": -0.1}, {"contrast": (2, 1)}, {"keys": "image"}]
+)
+def test_a_bad_argument_is_named(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         ColorJitter(**bad)
 

@@ -96,6 +96,7 @@ _SUBMODULES = (
     "regularizer",
     "signal",
     "static",
+    "version",
     "vision",
 )
 _LAZY = {
@@ -123,6 +124,7 @@ if _typing.TYPE_CHECKING:
     from proa import regularizer as regularizer
     from proa import signal as signal
     from proa import static as static
+    from proa import version as version
     from proa import vision as vision
     from proa._checkpoint import load as load
     from proa._checkpoint import save as save
@@ -138,6 +140,8 @@ else:
         if name in _LAZY:
             globals()[name] = getattr(_importlib.import_module(f"proa.{_LAZY[name]}"), name)
             return globals()[name]
+        if name == "__all__":  # So that `import *` also takes what has yet to load.
+            return [each for each in __dir__() if not each.startswith("_")]
         raise _missing.missing_name(__name__, name)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 def main() -> None:
     arguments = sys.argv[1:]
-    if not arguments:
+    if not arguments or not __package__:
         sys.exit(__doc__)
     if arguments[0] in ("-h", "--help"):
         print(__doc__)
@@ -22,7 +22,7 @@ def main() -> None:
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     # A new interpreter, with this one's options, runs the script exactly as `python` would.
     *options, module = sys.orig_argv[1 : -len(arguments)]
-    flags = options.pop().removesuffix("m") if module == "proa" else module.removesuffix("mproa")
+    flags = (module.partition("proa")[0] or options.pop()).removesuffix("m")
     if flags != "-":  # As in `python -um proa`.
         options.append(flags)
     os.execv(sys.executable, [sys.executable, *options, *arguments])

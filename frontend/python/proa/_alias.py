@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
+from proa import version
+
 __all__ = ["install_as_paddle"]
 
 
@@ -36,5 +38,7 @@ def install_as_paddle() -> None:
     """From now on `import paddle` gives proa in this process, even if Paddle is installed."""
     if sys.modules.setdefault("paddle", sys.modules["proa"]) is not sys.modules["proa"]:
         raise RuntimeError("Paddle is already imported: call install_as_paddle() before that")
+    # Paddle's clients compare this with Paddle's releases.
+    vars(sys.modules["proa"])["__version__"] = version.full_version
     if not any(isinstance(finder, _Alias) for finder in sys.meta_path):
         sys.meta_path.insert(0, _Alias())

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Mapping
 from typing import Any
 
+from proa import distributed
 from proa._C import Tensor
 from proa.nn.layer.layers import Layer
 
@@ -29,6 +30,7 @@ class DataParallel(Layer):
         for name, given in (("strategy", strategy), ("group", group)):
             if given is not None and getattr(given, "nranks", None) != 1:
                 raise NotImplementedError(f"DataParallel: {name} must be for one process")
+        distributed.init_parallel_env()
         super().__init__(f"{layers.full_name()}_data_parallel")
         self._layers = layers
         self.find_unused_parameters = find_unused_parameters

@@ -6,6 +6,8 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from proa import distributed
+
 __all__ = [
     "BatchSampler",
     "DistributedBatchSampler",
@@ -129,7 +131,8 @@ class DistributedBatchSampler(BatchSampler):
     ) -> None:
         super().__init__(dataset, None, shuffle, batch_size, drop_last)
         self.dataset, self.epoch = dataset, 0
-        self.nranks, self.local_rank = 1 if num_replicas is None else num_replicas, rank or 0
+        self.nranks = distributed.get_world_size() if num_replicas is None else num_replicas
+        self.local_rank = distributed.get_rank() if rank is None else rank
         if not 0 <= self.local_rank < self.nranks:
             raise ValueError(f"there is no rank {self.local_rank} among {self.nranks} replicas")
         self.num_samples = -(-len(dataset) // self.nranks)

@@ -13,7 +13,7 @@ from proa import _missing
 __all__ = ["ColorJitter", "Compose"]
 
 _Pixels: TypeAlias = NDArray[Any]  # Floats of [height, width, 1 or 3], red first.
-_Spread: TypeAlias = float | Sequence[float]
+_Spread: TypeAlias = float | Sequence[float] | None
 
 
 class Compose:
@@ -57,7 +57,8 @@ def _turn_hue(x: _Pixels, turns: float) -> _Pixels:
 
 def _range(name: str, spread: _Spread, centre: float, least: float, most: float) -> Sequence[float]:
     if not isinstance(spread, Sequence):
-        spread = max(centre - spread, least), centre + spread
+        reach = spread or 0
+        spread = max(centre - reach, least), centre + reach
     if len(spread) != 2 or not least <= spread[0] <= spread[1] <= most:
         raise ValueError(f"ColorJitter: {name} must give a range within [{least}, {most}]")
     return spread
@@ -80,6 +81,8 @@ class ColorJitter:
         keys: Sequence[str] | None = None,
     ) -> None:
         self.keys = ("image",) if keys is None else keys
+        if not set(self.keys) <= {"image", "mask", "boxes", "coords"}:
+            raise ValueError(f"ColorJitter: keys must list image, mask, boxes or coords: {keys!r}")
         self._ranges: dict[Callable[[_Pixels, float], _Pixels], Sequence[float]] = {
             _brighten: _range("brightness", brightness, 1, 0, math.inf),
             _contrast: _range("contrast", contrast, 1, 0, math.inf),
