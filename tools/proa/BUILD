@@ -9,6 +9,7 @@ proa_cc_binary(
     visibility = ["//visibility:public"],
     deps = [
         ":command_line",
+        ":report",
         "@abseil-cpp//absl/status:status",
         "@abseil-cpp//absl/strings:strings",
     ],
@@ -95,6 +96,7 @@ proa_cc_library(
         "//phi/core:status",
         "@abseil-cpp//absl/status:status",
         "@abseil-cpp//absl/strings:strings",
+        "@re2",
     ],
 )
 

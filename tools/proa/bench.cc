@@ -154,16 +154,19 @@ void PrintJson(const Figures& figures, const BenchOptions& options) {
                                      {"p90", figures.Percentile(90).count()},
                                      {"p99", figures.Percentile(99).count()},
                                      {"max", figures.Percentile(100).count()}});
-  Json::Fields fields = {{"inputs", Json::Array(inputs)},
-                         {"opt_level", options.session.opt_level},
-                         {"threads", options.session.threads},
-                         {"load_ms", figures.load.count()},
-                         {"first_run_ms", figures.first_run.count()},
-                         {"runs", figures.times.size()},
-                         {"latency_ms", latency},
-                         {"peak_resident_bytes", figures.peak_bytes},
-                         {"arena_bytes", figures.stats.arena_bytes},
-                         {"binding_bytes", figures.stats.binding_bytes}};
+  Json::Fields fields = {
+      {"inputs", Json::Array(inputs)},
+      {"opt_level", options.session.opt_level},
+      {"threads", options.session.threads},
+      {"load_ms", figures.load.count()},
+      {"first_run_ms", figures.first_run.count()},
+      {"runs", figures.times.size()},
+      {"latency_ms", latency},
+      {"peak_resident_bytes", std::isnan(figures.peak_bytes)
+                                  ? Json(figures.peak_bytes)
+                                  : Json(static_cast<int64_t>(figures.peak_bytes))},
+      {"arena_bytes", figures.stats.arena_bytes},
+      {"binding_bytes", figures.stats.binding_bytes}};
   if (options.profile) fields.emplace_back("kernels", figures.profile.ToJson(options.top));
   std::cout << Json::Object(fields).text() << "\n";
 }

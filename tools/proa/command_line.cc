@@ -33,6 +33,15 @@ CLI::Validator NotEmpty() {
   return {[](const std::string& text) { return text.empty() ? "must not be empty" : ""; }, ""};
 }
 
+// Another ending asks for a format that is not written, or names a file of the model.
+CLI::Validator NamesDotFile() {
+  return {[](const std::string& path) {
+            const bool fits = path.ends_with(".dot") || path.ends_with(".gv");
+            return fits ? "" : "must end in .dot or .gv; Graphviz's dot makes a picture of that";
+          },
+          ""};
+}
+
 CLI::Option* AddModel(CLI::App& command, std::string& model) {
   return command
       .add_option("MODEL", model,
@@ -78,7 +87,8 @@ void AddSession(CLI::App& command, SessionOptions& options) {
       ->type_name("MiB")
       ->check(Between(1, kMaxCount));
   command.add_option("--time-limit", options.time_limit, "Fail if the load or a run takes longer")
-      ->type_name("SECONDS");
+      ->type_name("SECONDS")
+      ->check(NotEmpty());
   command.add_flag("--json", options.json, "Print one JSON object instead of text");
 }
 
@@ -129,7 +139,7 @@ CLI::App* AddOpt(CLI::App& app, OptOptions& options) {
       ->add_option("--draw", options.draw,
                    "Draw the graph before and after the passes, for Graphviz, and print no IR")
       ->type_name("FILE.dot")
-      ->check(NotEmpty());
+      ->check(NamesDotFile());
   return command->footer(R"(Examples:
   proa opt examples/shapes --opt-level 0
   proa opt examples/shapes --draw graph.dot && dot -Tsvg -O graph.dot
@@ -156,7 +166,8 @@ CLI::App* AddBench(CLI::App& app, BenchOptions& options) {
       ->capture_default_str()
       ->needs(profile);
   command->add_option("--trace", options.trace, "Write one run as a Chrome trace")
-      ->type_name("FILE.json");
+      ->type_name("FILE.json")
+      ->check(NotEmpty());
   return command->footer(R"(Examples:
   proa bench examples/shapes
   proa bench det --shape x=1x3x640x640 --threads 1 --profile)");

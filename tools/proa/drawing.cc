@@ -21,11 +21,12 @@ constexpr std::string_view kFusedColor = "#ffe6b3";
 constexpr std::string_view kPlainColor = "#dae8fc";
 // Graphviz refuses a string of 16 KiB, and a box so large would be of no use.
 constexpr size_t kMaxLineBytes = 80;
+constexpr size_t kMaxTooltipBytes = 1000;
 constexpr size_t kMaxLines = 12;
 
 // Graphviz gives a meaning to backslashes, and to HTML's entities even in a plain label.
-std::string Escaped(std::string_view text) {
-  size_t size = std::min(text.size(), kMaxLineBytes);
+std::string Escaped(std::string_view text, size_t max_bytes = kMaxLineBytes) {
+  size_t size = std::min(text.size(), max_bytes);
   while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;  // Mid-character.
   const std::string shown =
       StrCat(Printable(text.substr(0, size)), size < text.size() ? "..." : "");
@@ -115,7 +116,7 @@ size_t Drawing::AddOperation(const ir::Operation& operation) {
 size_t Drawing::AddNode(const std::string& label, std::string_view color,
                         std::string_view tooltip) {
   StrAppend(&nodes_, count_, " [label=\"", label, "\", fillcolor=\"", color, "\", tooltip=\"",
-            Escaped(tooltip), "\"]\n");
+            Escaped(tooltip, kMaxTooltipBytes), "\"]\n");
   return count_++;
 }
 

@@ -12,6 +12,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
 #include "proa/tools/proa/command_line.h"
+#include "proa/tools/proa/report.h"
 
 namespace {
 
@@ -26,7 +27,7 @@ void ReturnToUsersFolder() {
 }
 
 int Fail(std::string_view message) {
-  std::cerr << "proa: " << message << "\n";
+  std::cerr << "proa: " << proa::cli::Printable(message) << "\n";
   return 1;
 }
 

@@ -17,6 +17,7 @@
 #include "proa/tools/proa/drawing.h"
 #include "proa/tools/proa/report.h"
 #include "proa/tools/proa/suggest.h"
+#include "re2/re2.h"
 
 namespace proa::cli {
 namespace {
@@ -31,6 +32,21 @@ void PrintPasses(const std::vector<Pass>& all) {
   PrintTable(rows, "ll", std::cout, "");
 }
 
+std::vector<std::string> NamesOf(const std::vector<Pass>& passes) {
+  std::vector<std::string> names(passes.size());
+  std::ranges::transform(passes, names.begin(), &Pass::name);
+  return names;
+}
+
+// The pass manager explains a pattern that is not well formed.
+absl::Status CheckNamesAPass(const std::string& text, const std::vector<Pass>& chosen) {
+  const RE2 pattern(text, RE2::Quiet);
+  const auto matches = [&](const Pass& pass) { return RE2::FullMatch(pass.name, pattern); };
+  if (text.empty() || !pattern.ok() || std::ranges::any_of(chosen, matches))
+    return absl::OkStatus();
+  return Invalid("'", text, "' matches no pass that runs", Suggestion(text, NamesOf(chosen)));
+}
+
 absl::StatusOr<std::vector<Pass>> ChoosePasses(const OptOptions& options,
                                                const phi::KernelRegistry& kernels) {
   if (options.passes.empty()) {
@@ -41,8 +57,7 @@ absl::StatusOr<std::vector<Pass>> ChoosePasses(const OptOptions& options,
   for (const std::string& name : options.passes) {
     const auto found = std::ranges::find(all, name, &Pass::name);
     if (found == all.end()) {
-      std::vector<std::string> names(all.size());
-      std::ranges::transform(all, names.begin(), &Pass::name);
+      const std::vector<std::string> names = NamesOf(all);
       return Invalid("there is no pass named '", name, "'", Suggestion(name, names),
                      "; the passes are ", absl::StrJoin(names, ", "));
     }
@@ -79,6 +94,7 @@ absl::Status Opt(const OptOptions& options) {
   }
   if (options.model.empty()) return Invalid("MODEL is required");
   PROA_ASSIGN_OR_RETURN(const std::vector<Pass> chosen, ChoosePasses(options, kernels));
+  PROA_RETURN_IF_ERROR(CheckNamesAPass(options.print_after, chosen));
   PROA_ASSIGN_OR_RETURN(const formats::ModelFiles files, formats::FindModel(options.model));
   PROA_ASSIGN_OR_RETURN(const auto program, formats::LoadModel(files, ir::StandardOps()));
   Drawing drawing;

@@ -121,6 +121,9 @@ OWN_INPUTS = "inputs are x (float32 [?,3]), b (float32 [8])"
         ("opt", ["MODEL"]),
         ("opt net.pir --passes magic", ["'magic'", "the passes are"]),
         ("opt net.pir --passes magic --opt-level 1", ["excludes"]),
+        ("opt net.pir --print-after fold-constant", ["no pass", "did you mean 'fold-constants'?"]),
+        ("opt net.pir --draw net.pir", ["must end in .dot"]),
+        ("run net.pir --input \x1b[31m=x.npy", ["\\x1b[31m"]),
         ("opt net.pir --print-after (", ["("]),
         ("opt net.pir -o absent/net.pir", ["absent/net.pir"]),
         ("bench net.pir --shape x=2by3", ["input 'x'", "2by3"]),
@@ -134,6 +137,11 @@ def test_bad_arguments_get_one_message(arguments, parts):
     message = refusal(*arguments.split())
     for part in parts:
         assert part in message
+
+
+@pytest.mark.parametrize("flag", ["--time-limit", "--trace"])
+def test_an_empty_value_is_not_ignored(flag):
+    assert "must not be empty" in refusal("bench", "net.pir", flag, "")
 
 
 def test_nothing_is_suggested_for_a_name_unlike_any():
@@ -188,6 +196,7 @@ def test_bench_prints_json():
     latency = [report["latency_ms"][key] for key in ("min", "p50", "p90", "p99", "max")]
     assert (report["runs"], latency) == (7, sorted(latency))
     assert report["peak_resident_bytes"] > report["arena_bytes"] > 0
+    assert isinstance(report["peak_resident_bytes"], int)
     [matmul] = [kernel for kernel in report["kernels"] if kernel["op"] == "matmul"]
     assert (matmul["calls"], matmul["flops"]) == (1, 2 * 5 * 3 * 8)
 
