@@ -21,6 +21,9 @@ constexpr int64_t kBlock = 16;
 // Enough sums to hide the latency of a multiply-add. With five weights they fit 16 registers.
 constexpr int kPixels = 8;
 
+// An input of more floats than this has left the second-level caches by the time that it is read.
+constexpr int64_t kCachedFloats = 512 << 10;
+
 // Up to kPixels neighbours in one line of the output, in all channels.
 struct Strip {
   int64_t pixels;
@@ -28,6 +31,7 @@ struct Strip {
   Interval taps;   // The filter's rows that lie inside the input.
   int64_t input;   // The offset of that column in the first of those rows.
   int64_t output;
+  Interval fetched;  // Which of those rows, counted from 0, to fetch for the next strip.
 };
 
 // Adds one row of the filter. With its size and stride known, each input is loaded once for all of
@@ -96,6 +100,19 @@ HWY_INLINE void ConvolveVector(const DepthwiseArgs& args, const Strip& strip, in
   }
 }
 
+// The processor does not foresee a walk across a strip's pixels, one vector of channels at a time.
+template <int kSize, int kStride>
+HWY_INLINE void FetchPartOfNext(const DepthwiseArgs& args, const Strip& strip, int64_t channel) {
+  constexpr int64_t kStep = int64_t{kPixels} * kStride;
+  const ConvGeometry& g = args.geometry;
+  for (int64_t i = strip.fetched.begin; i < strip.fetched.end; ++i) {
+    const int64_t pixel = i * g.height.dilation * g.width.input + kStep + kSize - kStride;
+    const float* part = args.input + (strip.input + pixel * g.in_channels + channel * kStep);
+    HWY_UNROLL(16)
+    for (int64_t at = 0; at < kStep * kLanes; at += kBlock) __builtin_prefetch(part + at, 0, 2);
+  }
+}
+
 template <int kSize, int kStride>
 HWY_NOINLINE void ConvolveStrip(const DepthwiseArgs& args, const Strip& strip) {
   const WindowAxis& width = args.geometry.width;
@@ -104,6 +121,7 @@ HWY_NOINLINE void ConvolveStrip(const DepthwiseArgs& args, const Strip& strip) {
                       strip.column + (kPixels - 1) * width.stride + width.extent() <= width.input;
   int64_t c = 0;
   for (; inside && c + kLanes <= channels; c += kLanes) {
+    FetchPartOfNext<kSize, kStride>(args, strip, c);
     ConvolveVector<kSize, kStride, false>(args, strip, c, WholeVector{});
   }
   for (; c + kLanes <= channels; c += kLanes) {
@@ -129,17 +147,25 @@ auto* StripFunction(const WindowAxis& width) {
 void ConvolveLines(const DepthwiseArgs& args, Interval lines) {
   const ConvGeometry& g = args.geometry;
   auto* convolve = StripFunction(g.width);
+  const bool cached = args.input_is_band ||
+                      g.batch * g.height.input * g.width.input * g.in_channels <= kCachedFloats;
   for (int64_t line = lines.begin; line < lines.end; ++line) {
     const int64_t y = line % g.height.output;
     const Interval taps =
         StepsWithin(g.height.Position(y, 0), g.height.dilation, g.height.size, g.height.input);
     const int64_t row =
         line / g.height.output * g.height.input + g.height.Position(y, taps.begin) - args.first_row;
+    // The line before has read all but the last rows, unless this is an image's first.
+    const int64_t known =
+        y == 0 ? 0
+               : std::min(std::max<int64_t>(g.height.size - g.height.stride - taps.begin, 0),
+                          taps.size());
+    const Interval fetched = {cached ? taps.size() : known, taps.size()};
     for (int64_t x = 0; x < g.width.output; x += kPixels) {
       const int64_t column = g.width.Position(x, 0);
       convolve(args, {std::min<int64_t>(kPixels, g.width.output - x), column, taps,
                       (row * g.width.input + column) * g.in_channels,
-                      ((line - args.first_line) * g.width.output + x) * g.in_channels});
+                      ((line - args.first_line) * g.width.output + x) * g.in_channels, fetched});
     }
   }
 }

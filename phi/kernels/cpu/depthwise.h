@@ -25,6 +25,7 @@ struct DepthwiseArgs {
   // Where `input` and `out` start, if they hold only a band. Both count through all images.
   int64_t first_row = 0;
   int64_t first_line = 0;
+  bool input_is_band = false;
 };
 
 // Writes these lines of the output, counted through all images, on the calling thread.

@@ -183,6 +183,7 @@ class BoundSeparable final : public BoundKernel {
                                  row(height.Position(y + count - 1, height.size - 1) + 1)};
         Expand(*stages_.expand, input, std::exchange(held, needed), needed, space.expanded);
         depthwise.first_row = needed.begin;
+        depthwise.input_is_band = true;
       }
       if (stages_.project) depthwise.first_line = line;
       ConvolveDepthwise(depthwise, {line, line + count});
