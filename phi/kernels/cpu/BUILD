@@ -80,6 +80,7 @@ proa_cc_library(
         "//phi/core:kernel_registry",
         "//phi/core:op",
         "//phi/core:status",
+        "//phi/core:thread_pool",
         "//phi/kernels/reference",
         "//phi/kernels/reference:declarations",
         "//phi/testing:run_op",
@@ -203,6 +204,21 @@ proa_cc_library(
 proa_cc_library(
     name = "grain",
     hdrs = ["grain.h"],
+)
+
+proa_cc_library(
+    name = "shares",
+    srcs = ["shares.cc"],
+    hdrs = ["shares.h"],
+    deps = [
+        "//phi/core:thread_pool",
+        "//phi/ops:window",
+    ],
+)
+
+proa_cc_test(
+    name = "shares_test",
+    deps = [":shares"],
 )
 
 proa_cc_library(
@@ -345,12 +361,15 @@ proa_cc_library(
     copts = HIGHWAY_COPTS,
     deps = [
         ":grain",
+        ":shares",
         ":tile_epilogue",
         ":transpose",
         ":vector_math",
         "//phi/core:status",
         "//phi/core:tensor",
+        "//phi/core:thread_pool",
         "//phi/ops:window",
+        "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status:statusor",
         "@highway//:hwy",
     ],
@@ -641,6 +660,7 @@ proa_cc_library(
         ":epilogue",
         ":gemm",
         ":grain",
+        ":shares",
         "//phi/core:kernel_registry",
         "//phi/core:status",
         "//phi/ops:blocks",
@@ -670,6 +690,7 @@ proa_cc_library(
     deps = [
         ":gemm",
         ":grain",
+        ":shares",
         ":tile_epilogue",
         ":transpose",
         ":vector_math",

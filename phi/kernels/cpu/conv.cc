@@ -80,11 +80,10 @@ class Pointwise final : public BoundConv {
 
  private:
   void Convolve(const float* input, const GemmOutput& out, float*, Team& team) const override {
-    team.Run(split_.tasks(), [&](int task) {
-      const Interval rows = split_.Groups(task);
+    split_.Run(team, [&](Interval rows, Interval panels, int) {
       gemm().Multiply(
           GemmRows::Dense(input + rows.begin * gemm().depth(), rows.size(), gemm().depth()),
-          packed(), split_.Panels(task), Advanced(out, rows.begin * gemm().columns()));
+          packed(), panels, Advanced(out, rows.begin * gemm().columns()));
     });
   }
 
@@ -143,9 +142,8 @@ class Windows final : public BoundConv {
     if (winograd_ && winograd_->Run(input, out, scratch, team)) return;
     const ConvGeometry& g = geometry();
     const size_t band_floats = band_bytes_ / sizeof(float);
-    team.Run(split_.tasks(), [&](int task) {
+    split_.Run(team, [&](Interval share, Interval panels, int task) {
       float* band = scratch + task * band_floats;
-      const Interval share = split_.Groups(task);
       for (int64_t line = share.begin; line < share.end;) {
         const int64_t y = line % g.height.output;
         const int64_t left = std::min(share.end - line, g.height.output - y);
@@ -160,7 +158,7 @@ class Windows final : public BoundConv {
                             .line_stride = g.height.stride * row_floats_,
                             .segment_length = g.width.size * g.in_channels,
                             .segment_stride = g.height.dilation * row_floats_};
-        gemm().Multiply(rows, packed(), split_.Panels(task),
+        gemm().Multiply(rows, packed(), panels,
                         Advanced(out, line * g.width.output * g.out_channels));
         line += lines;
       }
@@ -206,12 +204,11 @@ class Upsample final : public BoundConv {
   void Convolve(const float* input, const GemmOutput& out, float*, Team& team) const override {
     const int64_t size = geometry().height.size;
     const int64_t width = geometry().width.input;
-    team.Run(split_.tasks(), [&](int task) {
-      const Interval share = split_.Groups(task);
+    split_.Run(team, [&](Interval share, Interval panels, int) {
       for (int64_t line = share.begin; line < share.end; ++line) {
         const float* row = input + line / size * width * gemm().depth();
-        gemm().Multiply(GemmRows::Dense(row, width, gemm().depth()), packed(line % size),
-                        split_.Panels(task), Advanced(out, line * width * gemm().columns()));
+        gemm().Multiply(GemmRows::Dense(row, width, gemm().depth()), packed(line % size), panels,
+                        Advanced(out, line * width * gemm().columns()));
       }
     });
   }

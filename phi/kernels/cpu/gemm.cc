@@ -6,6 +6,7 @@
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cpu/grain.h"
+#include "proa/phi/kernels/cpu/shares.h"
 #include "proa/phi/kernels/cpu/transpose.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -266,6 +267,8 @@ HWY_EXPORT(PanelCount);
 
 // Fetching a panel from beyond the second-level cache takes as long as this many rows do.
 constexpr int64_t kRowsPerFetch = 12;
+// Less work than this many of the smallest tasks would not repay moving its data to another core.
+constexpr int64_t kTasksPerPiece = 4;
 
 }  // namespace
 
@@ -312,6 +315,10 @@ GemmSplit::GemmSplit(const Gemm& gemm, int64_t groups, int64_t rows_per_group, i
   const double work = static_cast<double>(groups * rows_per_group + kRowsPerFetch) *
                       static_cast<double>(gemm.packed_bytes()) / sizeof(float) / 4;
   const auto tasks = static_cast<int64_t>(std::clamp<double>(work / kWorkPerTask, 1, threads));
+  const auto row_work = static_cast<int64_t>(gemm.packed_bytes() / sizeof(float) / 4);
+  using HWY_NAMESPACE::kBlockRows;
+  const int64_t blocks = GrainFor(row_work * kBlockRows / kTasksPerPiece);
+  unit_ = CeilDiv(blocks * kBlockRows, std::max<int64_t>(rows_per_group, 1));
   int64_t least = std::numeric_limits<int64_t>::max();
   for (int64_t parts = 1; parts <= std::min(tasks, panels_); ++parts) {
     const int64_t group_parts = std::clamp<int64_t>(groups, 1, tasks / parts);
@@ -324,6 +331,15 @@ GemmSplit::GemmSplit(const Gemm& gemm, int64_t groups, int64_t rows_per_group, i
       panel_parts_ = parts;
     }
   }
+}
+
+void GemmSplit::Run(Team& team, absl::FunctionRef<void(Interval, Interval, int)> body) const {
+  if (panel_parts_ > 1)
+    return team.Run(tasks(), [&](int task) { body(Groups(task), Panels(task), task); });
+  Shares shares(groups_, tasks(), unit_);
+  team.Run(tasks(), [&](int task) {
+    while (const auto groups = shares.Take(task)) body(*groups, {0, panels_}, task);
+  });
 }
 
 }  // namespace proa::phi::cpu

@@ -9,8 +9,10 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "proa/phi/core/tensor.h"
+#include "proa/phi/core/thread_pool.h"
 #include "proa/phi/kernels/cpu/tile_epilogue.h"
 #include "proa/phi/ops/window.h"
 
@@ -97,6 +99,10 @@ class GemmSplit {
   Interval Groups(int task) const { return Part(groups_, task / panel_parts_, group_parts_); }
   Interval Panels(int task) const { return Part(panels_, task % panel_parts_, panel_parts_); }
 
+  // Calls body(groups, panels, task) on parts that cover the product. Unlike the fixed parts above,
+  // they let a task that ends early take groups from the others.
+  void Run(Team& team, absl::FunctionRef<void(Interval, Interval, int)> body) const;
+
  private:
   static Interval Part(int64_t count, int64_t part, int64_t parts) {
     return {count * part / parts, count * (part + 1) / parts};
@@ -104,6 +110,7 @@ class GemmSplit {
 
   int64_t groups_;
   int64_t panels_;
+  int64_t unit_;  // The fewest groups that are worth passing on.
   int64_t group_parts_ = 1;
   int64_t panel_parts_ = 1;
 };

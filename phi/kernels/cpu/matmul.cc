@@ -35,13 +35,15 @@ class BoundMatmul final : public BoundKernel {
     const FlushDenormals flush;
     const GemmOutput out{epilogue_.Result(args), epilogue_.Residual(args), epilogue_.tile()};
     const float* x = RowsOfX(args);
-    args.team.Run(split_.tasks(), [&](int task) {
-      if (weights_ == nullptr) return MultiplyBatch(args, x, out, task);
-      const Interval rows = split_.Groups(task);
-      gemm_.Multiply(GemmRows::Dense(x + rows.begin * dims_.k, rows.size(), dims_.k),
-                     weights_->packed.data<const float>(), split_.Panels(task),
-                     Advanced(out, rows.begin * dims_.n));
-    });
+    if (weights_ == nullptr) {
+      args.team.Run(split_.tasks(), [&](int task) { MultiplyBatch(args, x, out, task); });
+    } else {
+      split_.Run(args.team, [&](Interval rows, Interval panels, int) {
+        gemm_.Multiply(GemmRows::Dense(x + rows.begin * dims_.k, rows.size(), dims_.k),
+                       weights_->packed.data<const float>(), panels,
+                       Advanced(out, rows.begin * dims_.n));
+      });
+    }
     epilogue_.Finish(args);
     return absl::OkStatus();
   }

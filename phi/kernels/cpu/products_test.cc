@@ -138,6 +138,19 @@ TEST_F(ProductsTest, ConvolutionInSeveralBandsAndSlices) {
         constant_);
 }
 
+TEST_F(ProductsTest, ConvolutionsLargeEnoughToPassWorkOn) {
+  const Tensor image = Values({2, 61, 67, 48});
+  for (const int64_t size : {1, 2}) {
+    ours_(FusedConv2dAttrs{.data_format = "NHWC", .epilogue = "add $0 $1; relu $2"},
+          {image, Weights({24, 48, size, size}, 48 * size * size), Values({24}),
+           Values({2, 62 - size, 68 - size, 24})},
+          constant_);
+  }
+  ours_(FusedConv2dTransposeAttrs{.strides = {2, 2}, .data_format = "NHWC"},
+        {image, Weights({48, 9, 2, 2}, 48), I64({}), Values({9}), {}},
+        {.constant = {false, true, true, true}});
+}
+
 TEST_F(ProductsTest, DepthwiseConvolution) {
   for (int i = 0; i < 100; ++i) {
     auto attrs = RandomWindow<FusedConv2dAttrs>();

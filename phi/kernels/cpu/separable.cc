@@ -14,6 +14,7 @@
 #include "proa/phi/kernels/cpu/epilogue.h"
 #include "proa/phi/kernels/cpu/gemm.h"
 #include "proa/phi/kernels/cpu/grain.h"
+#include "proa/phi/kernels/cpu/shares.h"
 #include "proa/phi/ops/blocks_ops.h"
 
 namespace proa::phi::cpu {
@@ -35,11 +36,9 @@ struct Pointwise {
   }
   void Multiply(const float* from, int64_t pixels, const GemmOutput& out, Team& team) const {
     const GemmSplit split(gemm, pixels, 1, team.size());
-    team.Run(split.tasks(), [&](int task) {
-      const Interval rows = split.Groups(task);
+    split.Run(team, [&](Interval rows, Interval panels, int) {
       gemm.Multiply(GemmRows::Dense(from + rows.begin * gemm.depth(), rows.size(), gemm.depth()),
-                    packed.data<const float>(), split.Panels(task),
-                    Advanced(out, rows.begin * gemm.columns()));
+                    packed.data<const float>(), panels, Advanced(out, rows.begin * gemm.columns()));
     });
   }
 
@@ -91,9 +90,11 @@ class BoundSeparable final : public BoundKernel {
     if (band_ == 0) {
       RunWhole(input, out, SpaceOf(args, 0), args.team);
     } else {
+      Shares shares(lines_, tasks_, band_);
       args.team.Run(tasks_, [&](int task) {
-        RunBands(input, {lines_ * task / tasks_, lines_ * (task + 1) / tasks_}, out,
-                 SpaceOf(args, task));
+        Interval held;
+        while (const auto lines = shares.Take(task))
+          RunBands(input, *lines, out, SpaceOf(args, task), held);
       });
     }
     epilogue_.Finish(args);
@@ -165,11 +166,10 @@ class BoundSeparable final : public BoundKernel {
                     {band + kept * in_line_, nullptr, stages_.after_expand});
   }
 
-  void RunBands(const float* input, Interval share, const GemmOutput& out,
-                const Space& space) const {
+  void RunBands(const float* input, Interval share, const GemmOutput& out, const Space& space,
+                Interval& held) const {
     const WindowAxis& height = g_.height;
     DepthwiseArgs depthwise = Depthwise(input, out, space);
-    Interval held;
     for (int64_t line = share.begin, count = 0; line < share.end; line += count) {
       const int64_t y = line % height.output;
       const int64_t left = std::min(share.end - line, height.output - y);

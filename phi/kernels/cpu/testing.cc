@@ -10,6 +10,7 @@
 #include "hwy/targets.h"
 #include "proa/phi/core/evaluate.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/core/thread_pool.h"
 #include "proa/phi/kernels/reference/kernels.h"
 #include "proa/phi/testing/tensors.h"
 
@@ -98,12 +99,19 @@ void KernelChecker::operator()(const Op& op, const std::vector<TestOperand>& inp
   std::string chosen;
   const KernelRegistry watched = Watched(kernels_, op.def(), options.implementation, chosen);
   const auto compare = [&] {
-    for (const int threads : {1, 3}) {
-      SCOPED_TRACE(absl::StrCat(threads, " threads"));
-      const EvaluateOptions tuned = {
-          {Backend::kCpu}, threads, options.constant, options.optional_outputs};
-      ExpectNear(Evaluate(watched, op, lists, tuned), *wanted, options.tolerance);
-    }
+    const auto run = [&](int threads) {
+      return Evaluate(watched, op, lists,
+                      {{Backend::kCpu}, threads, options.constant, options.optional_outputs});
+    };
+    ExpectNear(run(1), *wanted, options.tolerance);
+    SCOPED_TRACE("3 threads");
+    const absl::StatusOr<TensorLists> shared = run(3);
+    ExpectNear(shared, *wanted, options.tolerance);
+    if (!shared.ok()) return;
+    SCOPED_TRACE("with the pool taken");
+    Team rival(2);
+    rival.Run(2, [](int) {});
+    ExpectNear(run(3), *shared, 0);
   };
   if (options.each_target) return ForEachTarget(compare);
   compare();

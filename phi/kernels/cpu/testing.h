@@ -33,7 +33,8 @@ class KernelChecker {
   explicit KernelChecker(void (*register_kernels)(KernelRegistry&));
 
   // Fails the test unless a Backend::kCpu kernel takes this use and agrees with the reference, on
-  // one thread and on three, on each instruction set.
+  // one thread and on three, on each instruction set. The three tasks must give the very same
+  // answer when one thread runs them all.
   void operator()(const Op& op, const std::vector<TestOperand>& inputs,
                   const CheckOptions& options = {}) const;
 

@@ -8,6 +8,7 @@
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cpu/grain.h"
+#include "proa/phi/kernels/cpu/shares.h"
 #include "proa/phi/kernels/cpu/transpose.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -349,12 +350,14 @@ bool Winograd::Run(const float* input, const GemmOutput& out, float* scratch, Te
              [&](int64_t count, const auto& body) { team.ParallelFor(count, 1, body); });
     return finite;
   }
+  Shares shares(tiles_, tasks_, block_);
   team.Run(tasks_, [&](int task) {
-    const int64_t end = tiles_ * (task + 1) / tasks_;
-    for (int64_t tile = tiles_ * task / tasks_; tile < end; tile += block_) {
-      convolve({tile, std::min(tile + block_, end)},
-               scratch + (in_stride + out_stride) * kPoints * task,
-               [](int64_t count, const auto& body) { body(0, count, 0); });
+    while (const auto tiles = shares.Take(task)) {
+      for (int64_t tile = tiles->begin; tile < tiles->end; tile += block_) {
+        convolve({tile, std::min(tile + block_, tiles->end)},
+                 scratch + (in_stride + out_stride) * kPoints * task,
+                 [](int64_t count, const auto& body) { body(0, count, 0); });
+      }
     }
   });
   return finite;
