@@ -135,7 +135,8 @@ bool AcceptsPool(const PrepareArgs& args) {
   if (!spec.ok()) return false;
   if (spec->layout == Layout::kNhwc) return true;
   const TensorMeta& out = args.outputs[Pool2dAttrs::kOut].meta;
-  return !spec->max && (spec->global || (spec->adaptive && out.dim(2) == 1 && out.dim(3) == 1));
+  // Global and adaptive together keep the size of the image, so the output must be asked.
+  return !spec->max && (spec->global || spec->adaptive) && out.dim(2) == 1 && out.dim(3) == 1;
 }
 
 absl::StatusOr<std::unique_ptr<Kernel>> PreparePool(const PrepareArgs& args) {

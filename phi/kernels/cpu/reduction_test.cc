@@ -149,6 +149,14 @@ TEST(Pool, GlobalAverageInBothLayouts) {
             "reference");
 }
 
+TEST(Pool, GlobalAndAdaptiveTogetherAreNoGlobalAverage) {
+  const KernelChecker check(RegisterPoolKernels);
+  Pool2dAttrs attrs = {.pooling_type = "avg", .global_pooling = true, .adaptive = true};
+  EXPECT_EQ(check.Chosen(attrs, {Iota({3, 2, 2, 3}), I64({1, 1})}), "reference");
+  attrs.data_format = "NHWC";
+  check(attrs, {Iota({3, 2, 2, 3}), I64({1, 1})});
+}
+
 TEST(Pool, RandomChannelsLastWindows) {
   const KernelChecker check(RegisterPoolKernels);
   std::mt19937 bits(1);
