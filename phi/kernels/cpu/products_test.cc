@@ -198,6 +198,21 @@ TEST_F(ProductsTest, ConvolutionAtItsLimits) {
   onednn_(FusedConv2dAttrs{}, {Values({2, 0, 3, 3}), Values({5, 0, 2, 2}), Values({5})}, constant_);
 }
 
+TEST_F(ProductsTest, ConvolutionWithAFilterAsLargeAsTheImage) {
+  for (const Shape& image : {Shape{4, 2, 17, 2}, {3, 64, 4, 4}, {1, 5, 7, 7}, {2, 1, 9, 6}}) {
+    for (const int64_t outs : {1, 2}) {
+      const Tensor filter =
+          Weights({outs, image[1], image[2], image[3]}, image[1] * image[2] * image[3]);
+      for (const CheckOptions& options : {constant_, CheckOptions{}}) {
+        onednn_(Conv2dAttrs{}, {Values(image), filter}, options);
+        onednn_(Conv2dAttrs{.data_format = "NHWC"},
+                {Values({image[0], image[2], image[3], image[1]}), filter}, options);
+        onednn_(Conv2dTransposeAttrs{}, {Values({image[0], outs, 1, 1}), filter, {}}, options);
+      }
+    }
+  }
+}
+
 TEST_F(ProductsTest, MatmulWithWeights) {
   for (int i = 0; i < 40; ++i) {
     const FusedMatmulAttrs attrs{.transpose_x = Coin(), .transpose_y = Coin()};

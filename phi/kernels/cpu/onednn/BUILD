@@ -48,6 +48,7 @@ proa_cc_library(
         "//phi/core:status",
         "//phi/kernels/common:conv_op",
         "//phi/kernels/cpu:epilogue",
+        "@abseil-cpp//absl/strings:strings",
     ],
 )
 

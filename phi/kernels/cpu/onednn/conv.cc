@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/common/conv_op.h"
 #include "proa/phi/kernels/cpu/epilogue.h"
@@ -45,7 +46,7 @@ Desc Output(const ConvGeometry& g, Format format) {
 }
 
 // Always channels-last, which is where oneDNN's fast kernels are. It chooses the filter's format.
-dnnl::primitive_desc Describe(const ConvOp& op, const ConvGeometry& g) {
+dnnl::primitive_desc Candidates(const ConvOp& op, const ConvGeometry& g) {
   const WindowAxis& h = g.height;
   const WindowAxis& w = g.width;
   const Desc filter = Floats(PlainFilter(g, op.spec.transposed).get_dims(), Format::any);
@@ -62,6 +63,15 @@ dnnl::primitive_desc Describe(const ConvOp& op, const ConvGeometry& g) {
       Input(g, Format::nhwc), filter, bias, Output(g, Format::nhwc), {h.stride, w.stride},
       {h.dilation - 1, w.dilation - 1}, {h.pad_begin, w.pad_begin}, {h.overhang(), w.overhang()},
       Attributes());
+}
+
+// A filter as large as the image can be run as an inner product. With one output channel, oneDNN
+// then pairs the image's elements with the wrong weights.
+dnnl::primitive_desc Describe(const ConvOp& op, const ConvGeometry& g) {
+  dnnl::primitive_desc description = Candidates(op, g);
+  while (absl::StrContains(description.impl_info_str(), "ip:") && description.next_impl()) {
+  }
+  return description;
 }
 
 struct PackedFilter {
