@@ -59,6 +59,7 @@ proa_cc_test(
         "//passes/testing:harness",
         "//phi/ops:indexing",
         "//phi/ops:linalg",
+        "//phi/ops:manipulation",
         "//phi/runtime:executor",
         "//phi/testing:tensors",
         "@abseil-cpp//absl/strings:strings",

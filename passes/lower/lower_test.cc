@@ -13,6 +13,7 @@
 #include "proa/passes/testing/harness.h"
 #include "proa/phi/ops/indexing_ops.h"
 #include "proa/phi/ops/linalg_ops.h"
+#include "proa/phi/ops/manipulation_ops.h"
 #include "proa/phi/runtime/executor.h"
 #include "proa/phi/testing/tensors.h"
 
@@ -43,8 +44,9 @@ class Observed : public phi::UnshapedKernel {
   }
 
   static void Register(phi::KernelRegistry& registry, const phi::OpDef& def,
-                       const Observer& observe) {
+                       const Observer& observe, phi::Backend backend = phi::Backend::kReference) {
     for (phi::KernelDef kernel : ReferenceKernels().KernelsOf(def)) {
+      kernel.key.backend = backend;
       kernel.prepare = [inner = kernel.prepare, observe](const phi::PrepareArgs& args) {
         return std::make_unique<Observed>(Ok(inner(args)), observe);
       };
@@ -241,6 +243,50 @@ TEST(Executor, UpdatesALoopsValueInPlaceButNeverAnInput) {
   EXPECT_THAT(in_place, ElementsAre(false, true, true));
   EXPECT_THAT(x, TensorEq(I64({9, 9, 9, 9})));
   EXPECT_THAT(Ok(executor.Run({x, I64({0})})), ElementsAre(TensorEq(x), TensorEq(I64({0}))));
+}
+
+// Checks the answer of `body`, which makes %joined, and counts the concats that had to copy.
+int ConcatsRun(const std::string& body, int64_t rows = 1, int64_t columns = 32) {
+  const std::string text = absl::StrCat(R"(
+    %x = data(name="x") : f32[?,?]
+    %a = abs(%x)
+    %b = exp(%x)
+    %c = tanh(%x)
+    )",
+                                        body, R"(
+    %scaled = scale(%joined, 3)
+    %y = cumsum(%scaled, 1)
+    fetch(%y, name="y"))");
+  int runs = 0;
+  phi::KernelRegistry kernels = ReferenceKernels();
+  Observed::Register(
+      kernels, phi::ConcatAttrs::Def(), [&](const auto&) { ++runs; }, phi::Backend::kCpu);
+  const Tensor x = phi::Random({rows, columns}, 1);
+  const std::vector<Tensor> got = Ok(Executor(Ok(Lower(ParseWithWeights(text), kernels))).Run({x}));
+  const std::vector<Tensor> wanted = Ok(Executor(Compile(text, 0)).Run({x}));
+  for (size_t i = 0; i < wanted.size(); ++i) EXPECT_THAT(got[i], TensorEq(wanted[i])) << body;
+  return runs;
+}
+
+TEST(Executor, WritesThePiecesOfAConcatInPlace) {
+  EXPECT_EQ(ConcatsRun("%joined = concat([%c, %a, %b], -1)"), 0);
+  EXPECT_EQ(ConcatsRun("%joined = concat([%a, %b], 0)", 3), 0);
+  EXPECT_EQ(ConcatsRun("%d = concat([%b, %a], 1)  %e = sin(%d)  %joined = concat([%c, %e], 1)"), 0);
+}
+
+TEST(Executor, CopiesThePiecesOfAConcatThatCannotLieInIt) {
+  EXPECT_EQ(ConcatsRun("%joined = concat([%a, %b], 1)", 3), 1);
+  EXPECT_EQ(ConcatsRun("%joined = concat([%a, %b], 1)", 1, 5), 1);
+  for (const char* body : {
+           "%joined = concat([%a, %a], 1)",
+           "%joined = concat([%a, %x], 1)",
+           "%d = concat([%a, %b], 0)  %e = sin(%a)  %joined = add(%d, %e)",
+           R"(%joined = concat([%a, %b], 1)  fetch(%joined, name="joined"))",
+           R"(%joined = concat([%a, %b], 1)  fetch(%a, name="a"))",
+           "%d = tile(%b, [1, 20])  %joined = concat([%a, %d], 1)",
+       }) {
+    EXPECT_EQ(ConcatsRun(body), 1) << body;
+  }
 }
 
 TEST(Executor, DoesNotOverwriteAValueThatIsReadLater) {

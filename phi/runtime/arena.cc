@@ -53,10 +53,18 @@ void ArenaPlanner::RemoveGap(Gaps::iterator gap) {
 
 namespace {
 
+std::vector<Lifetime*> Sorted(absl::Span<Lifetime> buffers, auto order, auto key) {
+  std::vector<Lifetime*> sorted;
+  for (Lifetime& buffer : buffers) sorted.push_back(&buffer);
+  std::ranges::stable_sort(sorted, order, key);
+  return sorted;
+}
+
 size_t PlanInOrder(absl::Span<Lifetime> buffers) {
   ArenaPlanner planner;
   std::multimap<int, const Lifetime*> live;  // By the last step.
-  for (Lifetime& buffer : buffers) {
+  for (Lifetime* next : Sorted(buffers, std::less(), &Lifetime::first)) {
+    Lifetime& buffer = *next;
     for (; !live.empty() && live.begin()->first < buffer.first; live.erase(live.begin())) {
       planner.Release(live.begin()->second->offset, live.begin()->second->bytes);
     }
@@ -68,12 +76,9 @@ size_t PlanInOrder(absl::Span<Lifetime> buffers) {
 
 // The largest go first, each as low as it can. That leaves almost no gaps, but is quadratic.
 size_t PlanBySize(absl::Span<Lifetime> buffers) {
-  std::vector<Lifetime*> waiting;
-  for (Lifetime& buffer : buffers) waiting.push_back(&buffer);
-  std::ranges::stable_sort(waiting, std::greater(), &Lifetime::bytes);
   std::vector<const Lifetime*> placed;  // By offset.
   size_t size = 0;
-  for (Lifetime* buffer : waiting) {
+  for (Lifetime* buffer : Sorted(buffers, std::greater(), &Lifetime::bytes)) {
     buffer->offset = 0;
     if (buffer->bytes == 0) continue;
     for (const Lifetime* other : placed) {

@@ -41,7 +41,7 @@ struct Lifetime {
   size_t offset = 0;
 };
 
-// Gives each its offset, and returns what the block must hold. They come in order of `first`.
+// Gives each its offset, and returns what the block must hold.
 size_t PlanArena(absl::Span<Lifetime> buffers);
 
 }  // namespace proa::phi

@@ -1,5 +1,6 @@
 #include "proa/phi/runtime/arena.h"
 
+#include <algorithm>
 #include <random>
 #include <utility>
 #include <vector>
@@ -55,13 +56,14 @@ TEST(PlanArena, KeepsBuffersApartOnlyWhileBothAreNeeded) {
     buffers.reserve(count);
     for (int i = 0; i < count; ++i)
       buffers.push_back({bits() % 1000, i / 2, i / 2 + static_cast<int>(bits() % 9)});
+    std::ranges::shuffle(buffers, bits);
     const size_t size = PlanArena(absl::MakeSpan(buffers));
     EXPECT_LT(size, 30'000);
     for (const Lifetime& a : buffers) {
       ASSERT_EQ(a.offset % kAlignment, 0);
       ASSERT_LE(a.offset + a.bytes, size);
       for (const Lifetime* b = buffers.data(); b != &a; ++b) {
-        if (b->last < a.first || a.bytes == 0 || b->bytes == 0) continue;
+        if (b->last < a.first || a.last < b->first || a.bytes == 0 || b->bytes == 0) continue;
         ASSERT_TRUE(a.offset + a.bytes <= b->offset || b->offset + b->bytes <= a.offset);
       }
     }

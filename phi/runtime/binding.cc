@@ -6,11 +6,13 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "proa/phi/core/evaluate.h"
 #include "proa/phi/core/limits.h"
 #include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/manipulation_ops.h"
 #include "proa/phi/ops/transfer_ops.h"
 #include "proa/phi/runtime/arena.h"
 
@@ -78,6 +80,13 @@ class Binder {
   }
 
  private:
+  // A lifetime on the CPU whose memory lies within another's.
+  struct Piece {
+    size_t lifetime;
+    size_t whole;
+    size_t offset;
+  };
+
   void SetShape(int local, absl::Span<const int64_t> shape) {
     const TensorMeta& meta = plan_.values[buffers_.locals[local].id].meta;
     binding_.shapes[local].assign(shape.begin(), shape.end());
@@ -103,6 +112,9 @@ class Binder {
   void PlaceInArenas() {
     for (size_t i = 0; i < lifetimes_.size(); ++i)
       binding_.arena_bytes[i] = PlanArena(absl::MakeSpan(lifetimes_[i]));
+    std::vector<Lifetime>& host = LifetimesOn(Device::kCpu);
+    for (const Piece& piece : std::views::reverse(pieces_))
+      host[piece.lifetime].offset = host[piece.whole].offset + piece.offset;
     for (const auto& [buffer, lifetime] : lifetime_of_) {
       const Device device = DeviceOfLocal(buffers_.buffers[buffer].local);
       binding_.offsets[buffer] = LifetimesOn(device)[lifetime].offset;
@@ -142,6 +154,44 @@ class Binder {
            std::ranges::count(operands, buffer_of(operands[0]), buffer_of) == 1;
   }
 
+  // Has the makers of a concat's inputs write them where the concat would copy them. Each must be
+  // one aligned run of the output, and be read by nothing later, which might overwrite either.
+  bool JoinInPlace(const Step& step, absl::Span<const TensorView> inputs, int position) {
+    if (!step.op.is<ConcatAttrs>() || step.backend != Backend::kCpu) return false;
+    const absl::Span<const int> operands = buffers_.operands[position];
+    const TensorView& out = binding_.views[operands.back()];
+    const Operands views(step.input_arity, inputs.data());
+    const int64_t axis = BindArgs{views, views, team_}.ints(ConcatAttrs::kAxis)[0];
+    const auto whole = lifetime_of_.find(buffers_.locals[operands.back()].buffer);
+    if (whole == lifetime_of_.end() ||
+        Product(out.shape.first(axis < 0 ? axis + out.rank() : axis)) != 1) {
+      return false;
+    }
+    std::vector<Lifetime>& host = LifetimesOn(Device::kCpu);
+    std::vector<Piece> pieces;
+    absl::flat_hash_set<size_t> seen;
+    size_t offset = 0;
+    for (const int local : operands.first(step.input_arity.count(ConcatAttrs::kX))) {
+      const auto found = lifetime_of_.find(buffers_.locals[local].buffer);
+      if (found == lifetime_of_.end() || host[found->second].last != position ||
+          offset % kAlignment != 0 || !seen.insert(found->second).second) {
+        return false;
+      }
+      pieces.push_back({found->second, whole->second, offset});
+      offset += binding_.views[local].bytes();
+    }
+    // The whole is held from its first piece on, which a small piece does not repay.
+    const auto start = [&](const Piece& piece) { return host[piece.lifetime].first; };
+    const Lifetime earliest = host[std::ranges::min(pieces, {}, start).lifetime];
+    if (earliest.bytes < out.bytes() / 8) return false;
+    host[whole->second].first = earliest.first;
+    for (const Piece& piece : pieces) {
+      host[piece.lifetime].bytes = 0;
+      pieces_.push_back(piece);
+    }
+    return true;
+  }
+
   absl::Status BindStep(const Step& step, int position) {
     const absl::Span<const int> operands = buffers_.operands[position];
     const std::vector<TensorView> inputs = Views(operands.first(step.inputs.size()));
@@ -168,7 +218,7 @@ class Binder {
       }
     }
     if (total_bytes_ > kMaxArenaBytes) return absl::ResourceExhaustedError("out of memory");
-    if (IsAlias(step) || !has_work) return absl::OkStatus();
+    if (IsAlias(step) || !has_work || JoinInPlace(step, inputs, position)) return absl::OkStatus();
 
     const std::vector<TensorView> output_views = Views(outputs);
     PROA_ASSIGN_OR_RETURN(auto kernel, step.kernel->Bind({{step.input_arity, inputs.data()},
@@ -202,6 +252,7 @@ class Binder {
   std::vector<void*> known_;  // By local: the data, if the binding's key settles it.
   std::array<std::vector<Lifetime>, 2> lifetimes_;  // By Device.
   absl::flat_hash_map<int, size_t> lifetime_of_;    // By buffer.
+  std::vector<Piece> pieces_;
   size_t total_bytes_ = 0;
 };
 
