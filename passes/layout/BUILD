@@ -16,6 +16,7 @@ proa_cc_library(
         "//phi/ops:conv",
         "//phi/ops:fused",
         "//phi/ops:norm",
+        "//phi/ops:reduce",
         "//phi/ops:resample",
     ],
 )

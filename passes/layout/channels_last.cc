@@ -16,6 +16,7 @@
 #include "proa/phi/ops/conv_ops.h"
 #include "proa/phi/ops/fused_ops.h"
 #include "proa/phi/ops/norm_ops.h"
+#include "proa/phi/ops/reduce_ops.h"
 #include "proa/phi/ops/resample_ops.h"
 
 namespace proa::passes {
@@ -59,7 +60,8 @@ std::optional<Conversion> ConversionOf(const ir::Operation& operation) {
   }
   if (IsOneOf<phi::Pool2dAttrs, phi::NearestInterpAttrs, phi::BatchNormAttrs>(operation))
     return ByDataFormat(operation, false);
-  if (IsOneOf<phi::ConcatAttrs, phi::SplitAttrs, phi::SplitWithNumAttrs>(operation)) {
+  if (IsOneOf<phi::ConcatAttrs, phi::SplitAttrs, phi::SplitWithNumAttrs>(operation) ||
+      (operation.is<phi::MeanAttrs>() && operation.op().as<phi::MeanAttrs>().keepdim)) {
     const int axis = operation.operand_count() - 1;
     if (!ir::KnownInts(operation.operand(axis))) return std::nullopt;
     return Conversion{operation.op(), {0}, axis};
@@ -148,10 +150,13 @@ absl::StatusOr<bool> Convert(ir::Operation* operation, ir::Rewriter& rewriter) {
   }
   if (conversion->axis_operand >= 0) {
     ir::Value& axis = operands[conversion->axis_operand];
-    const int moved =
-        kAxisWithChannelsLast[(ir::KnownInts(axis).value_or(phi::Shape{0})[0] + 4) % 4];
+    std::vector<int32_t> moved;
+    for (const int64_t old : ir::KnownInts(axis).value_or(phi::Shape()))
+      moved.push_back(kAxisWithChannelsLast[(old + 4) % 4]);
+    std::ranges::sort(moved);
+    const phi::Shape shape = moved.size() == 1 ? phi::Shape() : phi::Shape{std::ssize(moved)};
     PROA_ASSIGN_OR_RETURN(
-        axis, rewriter.Apply(ir::ConstantAttrs{phi::Tensor::Of<int32_t>({moved}, {})}, {}));
+        axis, rewriter.Apply(ir::ConstantAttrs{phi::Tensor::Of<int32_t>(moved, shape)}, {}));
   }
   PROA_ASSIGN_OR_RETURN(const ir::Operation* converted, rewriter.Create(conversion->op, operands));
   std::vector<ir::Value> results = converted->results();

@@ -34,6 +34,14 @@ TEST(ChannelsLast, TransfersOnlyAtTheEnds) {
             "conv2d transfer_layout");
 }
 
+TEST(ChannelsLast, MovesTheAxesOfAMeanThatKeepsThem) {
+  for (const std::string axes : {"[1]", "[-1, 2]", "[0, 1, 3]", "[]"}) {
+    EXPECT_EQ(Converted("%y = mean(%conv, " + axes + ", keepdim=true)"),
+              "transfer_layout conv2d mean transfer_layout");
+  }
+  EXPECT_EQ(Converted("%y = mean(%conv, [2, 3])"), "transfer_layout conv2d transfer_layout mean");
+}
+
 TEST(ChannelsLast, SharesTheTransferOfAnInput) {
   EXPECT_EQ(Converted("%y = add(%conv, %x)"), "transfer_layout conv2d add transfer_layout");
 }
