@@ -57,7 +57,8 @@ std::vector<Pass> Pipeline(int opt_level, const phi::KernelRegistry& kernels,
     // The second round of epilogues takes chains that read a result twice, such as x * sigmoid(x).
     add({FuseEpilogues(), FuseElementwise(), FuseEpilogues(), ChannelsLast(), Canonicalize(),
          FoldConstants(kernels), EliminateCommonSubexpressions(), EliminateDeadCode()});
-    if (on_cpu) add({FuseSeparable(), FuseUpsampling()});
+    if (on_cpu)
+      add({FuseResidualNorm(), FuseSqueeze(), FuseSeparable(), FuseUpsampling(), FuseGathering()});
   }
   return passes;
 }

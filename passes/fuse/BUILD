@@ -9,13 +9,18 @@ proa_cc_library(
         "chains.cc",
         "channel_ops.cc",
         "fold_affine.cc",
+        "gathering.cc",
+        "residual_norm.cc",
         "separable.cc",
+        "squeeze.cc",
         "upsampling.cc",
     ],
     hdrs = ["fuse.h"],
     deps = [
         ":expression",
+        ":images",
         ":linear",
+        ":stage",
         "//ir/ops:activation",
         "//ir/ops:blocks",
         "//ir/ops:builtin",
@@ -24,6 +29,7 @@ proa_cc_library(
         "//ir/ops:linalg",
         "//ir/ops:manipulation",
         "//ir/ops:norm",
+        "//ir/ops:reduce",
         "//ir/ops:resample",
         "//ir/rewrite:match",
         "//ir/rewrite:rewriter",
@@ -47,6 +53,16 @@ proa_cc_library(
 )
 
 proa_cc_library(
+    name = "images",
+    hdrs = ["images.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//ir/ops:manipulation",
+        "//ir/rewrite:match",
+    ],
+)
+
+proa_cc_library(
     name = "linear",
     srcs = ["linear.cc"],
     hdrs = ["linear.h"],
@@ -62,6 +78,19 @@ proa_cc_library(
         "//phi/ops:fused",
         "//phi/ops:linalg",
         "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_library(
+    name = "stage",
+    srcs = ["stage.cc"],
+    hdrs = ["stage.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":linear",
+        "//ir/core:program",
+        "//ir/rewrite:match",
+        "//phi/ops:fused",
     ],
 )
 

@@ -25,13 +25,25 @@ Pass FuseElementwise();
 // between them. It comes before FuseEpilogues, and leaves transposes for Canonicalize to cancel.
 Pass FuseAttention();
 
-// These two come after ChannelsLast.
+// Joins a layer norm with an add before it that no epilogue or chain has taken. The sum is still
+// there for others to read.
+Pass FuseResidualNorm();
+
+// These come after ChannelsLast, in this order.
+
+// The squeeze of squeeze-excite: a depthwise convolution sums its channels as it writes them, and
+// the means of a widening pointwise one are worked out from its input's.
+Pass FuseSqueeze();
 
 // Joins a depthwise convolution with the pointwise ones before and after it.
 Pass FuseSeparable();
 
 // Moves nearest-neighbour enlarging by a power of 2 into the chain or concat that reads it.
 Pass FuseUpsampling();
+
+// Has a convolution put its input together a band at a time: from the pieces of a concat, and with
+// the gate of squeeze-excite applied.
+Pass FuseGathering();
 
 }  // namespace proa::passes
 

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -9,6 +8,7 @@
 #include "proa/ir/rewrite/rewriter.h"
 #include "proa/passes/fuse/expression.h"
 #include "proa/passes/fuse/fuse.h"
+#include "proa/passes/fuse/images.h"
 #include "proa/phi/core/status.h"
 
 namespace proa::passes {
@@ -59,14 +59,8 @@ absl::StatusOr<bool> IntoChain(ir::Operation* user, ir::Rewriter& rewriter) {
 }
 
 absl::StatusOr<bool> IntoConcat(ir::ConcatOp concat, ir::Rewriter& rewriter) {
-  std::optional<std::vector<ir::Value>> images = ir::Members(concat->operand(0));
-  const std::optional<phi::Shape> axis = ir::KnownInts(concat->operand(1));
-  if (!images || (axis != phi::Shape{3} && axis != phi::Shape{-1})) return false;
-  // A concat may leave out an empty tensor of any shape.
-  const auto is_image = [](ir::Value x) {
-    return x.meta().has_rank(4) && Differ(x.meta().dims[3], 0);
-  };
-  if (!std::ranges::all_of(*images, is_image)) return false;
+  std::optional<std::vector<ir::Value>> images = ImagesJoinedBy(concat);
+  if (!images) return false;
   const auto factors = Shrink(*images, concat.operation(), /*one_factor=*/false);
   if (!factors) return false;
   PROA_ASSIGN_OR_RETURN(const auto fused,

@@ -26,6 +26,15 @@ OperandList Enlarged(OperandList images, const std::vector<int64_t>& factors) {
   return images;
 }
 
+Operand Joined(const OperandList& images, const std::vector<int64_t>& factors) {
+  for (const Operand& image : images) {
+    RequireRank(image, "an image", 4, 4);
+    // A concat would leave it out, whatever its other sizes.
+    Require(image.meta().dim(3) != 0, "an image must have channels");
+  }
+  return math::Concat(Enlarged(images, factors), 3);
+}
+
 }  // namespace
 
 OperandLists DecomposeFusedSeparableConv2d(const FusedSeparableConv2dAttrs& attrs, Inputs inputs) {
@@ -59,14 +68,42 @@ OperandLists DecomposeFusedSeparableConv2d(const FusedSeparableConv2dAttrs& attr
   return {{x}};
 }
 
+OperandLists DecomposeFusedSqueezedConv2d(const FusedSqueezedConv2dAttrs& attrs, Inputs inputs) {
+  OperandLists stages(inputs.begin(), inputs.end());
+  stages.resize(FusedSeparableConv2dAttrs::kOperands + 1);
+  const Operand out =
+      DecomposeFusedSeparableConv2d({attrs.strides, attrs.paddings, attrs.padding_algorithm,
+                                     attrs.dilations, attrs.expand_epilogue, "", attrs.epilogue},
+                                    stages)[0][0];
+  return {{out},
+          {math::Pool2d(out, {1, 1},
+                        {.data_format = "NHWC", .pooling_type = "avg", .adaptive = true})}};
+}
+
+OperandLists DecomposeFusedGatheringConv2d(const FusedGatheringConv2dAttrs& attrs, Inputs inputs) {
+  using A = FusedGatheringConv2dAttrs;
+  Operand x = Joined(inputs[A::kImages], attrs.factors);
+  for (const Operand& gate : inputs[A::kGate]) {
+    Require(gate.dtype() == x.dtype(), "gate must have the dtype of the images");
+    RequireShape(gate, "gate", {x.meta().dim(0), 1, 1, x.meta().dim(3)});
+    x = x * gate;
+  }
+  return {{math::FusedConv2d(x, inputs[A::kFilter][0], math::First(inputs[A::kBias]),
+                             inputs[A::kOperands],
+                             {.strides = attrs.strides,
+                              .paddings = attrs.paddings,
+                              .padding_algorithm = attrs.padding_algorithm,
+                              .data_format = "NHWC",
+                              .epilogue = attrs.epilogue})}};
+}
+
 OperandLists DecomposeFusedUpsampledElementwise(const FusedUpsampledElementwiseAttrs& attrs,
                                                 Inputs inputs) {
   return {{math::FusedElementwise(Enlarged(inputs[0], attrs.factors), {attrs.chain})}};
 }
 
 OperandLists DecomposeFusedUpsampledConcat(const FusedUpsampledConcatAttrs& attrs, Inputs inputs) {
-  for (const Operand& image : inputs[0]) RequireRank(image, "an operand", 4, 4);
-  return {{math::Concat(Enlarged(inputs[0], attrs.factors), 3)}};
+  return {{Joined(inputs[0], attrs.factors)}};
 }
 
 OperandLists DecomposeFusedAttention(const FusedAttentionAttrs& attrs, Inputs inputs) {
@@ -80,6 +117,19 @@ OperandLists DecomposeFusedAttention(const FusedAttentionAttrs& attrs, Inputs in
                    attrs.scale;
   for (const Operand& mask : inputs[A::kMask]) scores = scores + mask;
   return {{swapped(math::Matmul(math::Softmax(scores), swapped(inputs[A::kValue][0])))}};
+}
+
+OperandLists DecomposeFusedAddLayerNorm(const FusedAddLayerNormAttrs& attrs, Inputs inputs) {
+  using A = FusedAddLayerNormAttrs;
+  const Operand& x = inputs[A::kX][0];
+  const Operand& residual = inputs[A::kResidual][0];
+  Require(residual.dtype() == x.dtype(), "residual must have the dtype of x");
+  RequireRank(x, "x", 1, kMaxRank);
+  RequireShape(residual, "residual", x.meta().dims);
+  const Operand sum = x + residual;
+  return {{math::LayerNorm(sum, math::First(inputs[A::kScale]), math::First(inputs[A::kBias]),
+                           {attrs.epsilon, attrs.begin_norm_axis})},
+          {sum}};
 }
 
 }  // namespace proa::phi

@@ -32,7 +32,9 @@ double MatmulDepth(const phi::TensorMeta& x, bool transposed) {
 
 double SeparableProducts(const Inputs& in, const phi::TensorMeta& out) {
   using Attrs = phi::FusedSeparableConv2dAttrs;
-  const auto weights = [&](int filter) { return in.has(filter) ? Count(in[filter]) : 0; };
+  const auto weights = [&](int filter) {
+    return filter < in.size() && in.has(filter) ? Count(in[filter]) : 0;
+  };
   return Count(in[Attrs::kInput], 0, -1) * weights(Attrs::kExpandFilter) +
          Count(out, 0, -1) * (weights(Attrs::kDepthwiseFilter) + weights(Attrs::kProjectFilter));
 }
@@ -47,7 +49,7 @@ double RecurrentProducts(const Inputs& in) {
 
 double Products(const phi::Op& op, const Inputs& in, const phi::TensorMeta& out) {
   if (op.is<phi::Conv2dAttrs>() || op.is<phi::DepthwiseConv2dAttrs>() ||
-      op.is<phi::FusedConv2dAttrs>()) {
+      op.is<phi::FusedConv2dAttrs>() || op.is<phi::FusedGatheringConv2dAttrs>()) {
     return Count(out) * Count(in[1], 1);
   }
   if (op.is<phi::Conv2dTransposeAttrs>() || op.is<phi::FusedConv2dTransposeAttrs>())
@@ -56,7 +58,8 @@ double Products(const phi::Op& op, const Inputs& in, const phi::TensorMeta& out)
     return Count(out) * MatmulDepth(in[0], op.as<phi::MatmulAttrs>().transpose_x);
   if (op.is<phi::FusedMatmulAttrs>())
     return Count(out) * MatmulDepth(in[0], op.as<phi::FusedMatmulAttrs>().transpose_x);
-  if (op.is<phi::FusedSeparableConv2dAttrs>()) return SeparableProducts(in, out);
+  if (op.is<phi::FusedSeparableConv2dAttrs>() || op.is<phi::FusedSqueezedConv2dAttrs>())
+    return SeparableProducts(in, out);
   if (op.is<phi::FusedAttentionAttrs>()) {
     const phi::TensorMeta& key = in[phi::FusedAttentionAttrs::kKey];
     return Count(out, 0, -1) * Count(key, 1, 2) * (Count(key, 3) + Count(out, 3));

@@ -9,6 +9,7 @@ proa_cc_library(
     deps = [
         "//phi/core:kernel",
         "//phi/core:status",
+        "//phi/ops:blocks",
         "//phi/ops:chain",
         "//phi/ops:fused",
         "@abseil-cpp//absl/status:statusor",

@@ -1,6 +1,7 @@
 #include "proa/phi/kernels/common/fusion.h"
 
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/blocks_ops.h"
 #include "proa/phi/ops/fused_ops.h"
 
 namespace proa::phi {
@@ -21,6 +22,7 @@ absl::StatusOr<Fusion> FusionOf(const PrepareArgs& args) {
 absl::StatusOr<Fusion> Fusion::Of(const PrepareArgs& args) {
   if (args.op.is<FusedConv2dAttrs>()) return FusionOf<FusedConv2dAttrs>(args);
   if (args.op.is<FusedConv2dTransposeAttrs>()) return FusionOf<FusedConv2dTransposeAttrs>(args);
+  if (args.op.is<FusedGatheringConv2dAttrs>()) return FusionOf<FusedGatheringConv2dAttrs>(args);
   if (args.op.is<FusedMatmulAttrs>()) return FusionOf<FusedMatmulAttrs>(args);
   return Fusion{};
 }

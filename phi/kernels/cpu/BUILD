@@ -115,6 +115,7 @@ proa_cc_library(
         ":grain",
         ":vector_math",
         "//phi/core:kernel_registry",
+        "//phi/ops:blocks",
         "//phi/ops:norm",
         "@highway//:hwy",
     ],
@@ -330,11 +331,13 @@ proa_cc_library(
         ":epilogue",
         ":gemm",
         ":grain",
+        ":mosaic",
         ":transpose",
         ":winograd",
         "//phi/core:kernel_registry",
         "//phi/core:status",
         "//phi/kernels/common:conv_op",
+        "//phi/ops:blocks",
         "//phi/ops:conv",
     ],
 )
@@ -683,6 +686,20 @@ proa_cc_library(
 )
 
 proa_cc_library(
+    name = "mosaic",
+    srcs = ["mosaic.cc"],
+    hdrs = ["mosaic.h"],
+    copts = HIGHWAY_COPTS,
+    deps = [
+        ":vector_math",
+        "//phi/core:tensor",
+        "//phi/ops:window",
+        "@abseil-cpp//absl/types:span",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_library(
     name = "winograd",
     srcs = ["winograd.cc"],
     hdrs = ["winograd.h"],
@@ -690,6 +707,7 @@ proa_cc_library(
     deps = [
         ":gemm",
         ":grain",
+        ":mosaic",
         ":shares",
         ":tile_epilogue",
         ":transpose",
@@ -723,6 +741,7 @@ proa_cc_test(
     deps = [
         ":attention",
         ":conv",
+        ":layer_norm",
         ":separable",
         ":testing",
         ":upsampled",

@@ -8,6 +8,7 @@
 #include "proa/phi/core/evaluate.h"
 #include "proa/phi/kernels/cpu/attention.h"
 #include "proa/phi/kernels/cpu/conv.h"
+#include "proa/phi/kernels/cpu/layer_norm.h"
 #include "proa/phi/kernels/cpu/separable.h"
 #include "proa/phi/kernels/cpu/testing.h"
 #include "proa/phi/kernels/cpu/upsampled.h"
@@ -21,6 +22,7 @@ namespace {
 void RegisterOurs(KernelRegistry& registry) {
   RegisterAttentionKernels(registry);
   RegisterConvKernels(registry);
+  RegisterLayerNormKernels(registry);
   RegisterSeparableKernels(registry);
   RegisterUpsampledKernels(registry);
 }
@@ -65,6 +67,25 @@ class BlocksTest : public ::testing::Test {
              {.constant = {false, true, true, true, true, true, true},
               .implementation = implementation});
     }
+  }
+
+  // From one to three pieces of an image whose sides are multiples of 4, with or without a gate.
+  void CheckGathering(const Shape& image, int64_t size, FusedGatheringConv2dAttrs attrs,
+                      const std::string& implementation) {
+    std::vector<Tensor> pieces;
+    for (int64_t left = image[3]; left > 0; left -= pieces.back().dim(3)) {
+      const int64_t factor = attrs.factors.emplace_back(1 << Pick(0, 2));
+      const int64_t channels = pieces.size() == 2 || Pick(0, 3) == 0 ? left : Pick(1, left);
+      pieces.push_back(Values({image[0], image[1] / factor, image[2] / factor, channels}));
+    }
+    const int64_t outs = Pick(8, 70);
+    attrs.epilogue = Coin() ? "add $0 $1; relu $2" : "sigmoid $0; multiply $2 $1";
+    check_(attrs,
+           {pieces, Filter({outs, image[3], size, size}), MaybeBias(outs), Values({outs}),
+            Coin() ? Values({image[0], 1, 1, image[3]}) : TestOperand()},
+           {.tolerance = implementation == "winograd" ? winograd_.tolerance : 1e-5,
+            .constant = winograd_.constant,
+            .implementation = implementation});
   }
 
   const KernelChecker check_{RegisterOurs};
@@ -123,6 +144,61 @@ TEST_F(BlocksTest, SeparableInBands) {
   CheckSeparable({3, 67, 99, 2}, 80, 3, {.strides = {2, 2}, .paddings = {0, 1, 2, 0}}, "bands");
   CheckSeparable({5, 31, 120, 2}, 64, 2,
                  {.strides = {3, 1}, .paddings = {6, 7, 0, 0}, .dilations = {2, 1}}, "bands");
+}
+
+TEST_F(BlocksTest, SqueezedInStagesAndBands) {
+  const auto check = [&](const Shape& image, int64_t wide, int64_t size, const char* kind) {
+    FusedSqueezedConv2dAttrs attrs{.strides = {Pick(1, 2), 1}, .paddings = {size / 2, Pick(1, 2)}};
+    attrs.epilogue = Coin() ? "hardswish $0; affine $1 2 0.5" : "";
+    const bool expand = wide != image[3];
+    if (expand) attrs.expand_epilogue = "relu $0";
+    check_(
+        attrs,
+        {Values(image), expand ? Filter({wide, image[3], 1, 1}) : TestOperand(),
+         expand ? MaybeBias(wide) : TestOperand(), Filter({wide, 1, size, size}), MaybeBias(wide)},
+        {.constant = {false, true, true, true, true}, .implementation = kind});
+  };
+  for (int i = 0; i < 16; ++i) {
+    const Shape image = {Pick(1, 3), Pick(1, 9), Pick(3, 30), Pick(1, 40)};
+    check(image, i % 2 == 0 ? image[3] : Pick(1, 40), Pick(2, 5), "stages");
+  }
+  check({2, 3, 1100, 19}, 19, 3, "stages");
+  check({2, 47, 71, 3}, 67, 3, "bands");
+}
+
+TEST_F(BlocksTest, GatheringPointwise) {
+  for (int i = 0; i < 12; ++i)
+    CheckGathering({Pick(1, 3), 4 * Pick(1, 5), 4 * Pick(1, 5), Pick(1, 70)}, 1, {}, "pointwise");
+  CheckGathering({2, 60, 44, 50}, 1, {}, "pointwise");
+}
+
+TEST_F(BlocksTest, GatheringWindows) {
+  for (int i = 0; i < 16; ++i) {
+    FusedGatheringConv2dAttrs attrs{.strides = {Pick(1, 3), Pick(2, 3)}};
+    if (i % 2 == 0) attrs.paddings = {Pick(0, 2), Pick(0, 2), Pick(0, 6), Pick(0, 2)};
+    if (i % 5 == 0) attrs.padding_algorithm = "SAME";
+    CheckGathering({Pick(1, 3), 4 * Pick(1, 4), 4 * Pick(1, 4), Pick(1, 40)}, Pick(1, 4), attrs,
+                   "windows");
+  }
+  CheckGathering({1, 40, 200, 60}, 2, {.strides = {2, 4}}, "windows");
+}
+
+TEST_F(BlocksTest, GatheringWinograd) {
+  for (int i = 0; i < 8; ++i) {
+    CheckGathering({Pick(1, 2), 4 * Pick(4, 5), 4 * Pick(4, 12), Pick(16, 40)}, 3,
+                   {.paddings = {Pick(0, 7), Pick(0, 2), Pick(0, 2), Pick(0, 7)}}, "winograd");
+  }
+  CheckGathering({1, 12, 12, 400}, 3, {.paddings = {1, 1}}, "winograd");
+}
+
+TEST_F(BlocksTest, AddLayerNorm) {
+  for (int i = 0; i < 12; ++i) {
+    const Shape shape = {Pick(1, 90), Pick(1, 3), Pick(2, 70)};
+    const int64_t length = shape[2] * (i % 3 == 0 ? shape[1] : 1);
+    check_(FusedAddLayerNormAttrs{.begin_norm_axis = i % 3 == 0 ? 1 : -1},
+           {Values(shape), Values(shape), MaybeBias(length), MaybeBias(length)},
+           {.optional_outputs = i % 2 == 0});
+  }
 }
 
 TEST_F(BlocksTest, UpsampledElementwise) {

@@ -11,12 +11,17 @@
 #include "proa/phi/kernels/cpu/epilogue.h"
 #include "proa/phi/kernels/cpu/gemm.h"
 #include "proa/phi/kernels/cpu/grain.h"
+#include "proa/phi/kernels/cpu/mosaic.h"
 #include "proa/phi/kernels/cpu/transpose.h"
 #include "proa/phi/kernels/cpu/winograd.h"
+#include "proa/phi/ops/blocks_ops.h"
 #include "proa/phi/ops/conv_ops.h"
 
 namespace proa::phi::cpu {
 namespace {
+
+using Gathering = FusedGatheringConv2dAttrs;
+static_assert(Gathering::kImages == ConvOp::kImage && Gathering::kFilter == ConvOp::kFilter);
 
 // Padding is written out, so a larger reach could take far more memory than the tensors do.
 constexpr int64_t kMaxReach = 32;
@@ -26,11 +31,22 @@ constexpr int64_t kBandFloats = int64_t{72} * 1024;
 enum class Method : uint8_t { kWindows, kDepthwise, kUpsample };
 
 struct Prepared {
+  Mosaic Input(const BindArgs& args) const {
+    return {args.inputs.list(ConvOp::kImage), factors,
+            factors.empty() ? nullptr : args.inputs.optional(Gathering::kGate)};
+  }
+  ConvGeometry Geometry(const BindArgs& args) const {
+    return factors.empty()
+               ? op.Geometry(args)
+               : op.spec.Geometry(Input(args).shape(), args.inputs[ConvOp::kFilter].shape);
+  }
+
   ConvOp op;
   Method method;
   Gemm gemm;  // Not for kDepthwise.
   std::vector<Tensor> packed;
   std::optional<WinogradFilter> winograd;
+  std::vector<int64_t> factors;  // Only for Gathering, which is always kWindows.
 };
 
 // What all methods do around their sums.
@@ -38,12 +54,12 @@ class BoundConv : public BoundKernel {
  public:
   BoundConv(const Prepared& conv, const BindArgs& args)
       : conv_(conv),
-        geometry_(conv.op.Geometry(args)),
+        geometry_(conv.Geometry(args)),
         epilogue_(conv.op.fusion, geometry_.OutputShape(), args, /*tiled=*/true) {}
 
   absl::Status Run(const KernelArgs& args) const final {
     const FlushDenormals flush;
-    Convolve(args.inputs[ConvOp::kImage].as<const float>(),
+    Convolve(conv_.Input(args),
              {epilogue_.Result(args), epilogue_.Residual(args), epilogue_.tile()},
              reinterpret_cast<float*>(args.scratch + epilogue_.scratch_bytes()), args.team);
     epilogue_.Finish(args);
@@ -59,7 +75,7 @@ class BoundConv : public BoundKernel {
   const ConvGeometry& geometry() const { return geometry_; }
 
  private:
-  virtual void Convolve(const float* input, const GemmOutput& out, float* scratch,
+  virtual void Convolve(const Mosaic& input, const GemmOutput& out, float* scratch,
                         Team& team) const = 0;
   virtual size_t own_scratch_bytes() const { return 0; }
 
@@ -73,40 +89,56 @@ class Pointwise final : public BoundConv {
  public:
   Pointwise(const Prepared& conv, const BindArgs& args)
       : BoundConv(conv, args),
-        split_(gemm(), geometry().batch * geometry().height.input * geometry().width.input, 1,
-               args.team.size()) {}
+        pixels_(geometry().batch * geometry().height.input * geometry().width.input),
+        split_(gemm(), pixels_, 1, args.team.size()) {
+    if (!conv.Input(args).is_whole())
+      band_bytes_ = AlignUp(std::min(pixels_, Gemm::kBlockRows) * gemm().depth() * sizeof(float));
+  }
 
   std::string_view implementation() const override { return "pointwise"; }
 
  private:
-  void Convolve(const float* input, const GemmOutput& out, float*, Team& team) const override {
-    split_.Run(team, [&](Interval rows, Interval panels, int) {
-      gemm().Multiply(
-          GemmRows::Dense(input + rows.begin * gemm().depth(), rows.size(), gemm().depth()),
-          packed(), panels, Advanced(out, rows.begin * gemm().columns()));
+  size_t own_scratch_bytes() const override { return band_bytes_ * split_.tasks(); }
+
+  void Convolve(const Mosaic& input, const GemmOutput& out, float* scratch,
+                Team& team) const override {
+    if (input.is_whole()) return split_.Multiply(gemm(), input.data(), packed(), out, team);
+    split_.Run(team, [&](Interval share, Interval panels, int task) {
+      float* band = scratch + task * band_bytes_ / sizeof(float);
+      for (int64_t row = share.begin, count = 0; row < share.end; row += count) {
+        const int64_t left = share.end - row;
+        count = CeilDiv(left, CeilDiv(left, Gemm::kBlockRows));
+        input.ReadPixels({row, row + count}, band);
+        gemm().Multiply(GemmRows::Dense(band, count, gemm().depth()), packed(), panels,
+                        Advanced(out, row * gemm().columns()));
+      }
     });
   }
 
+  int64_t pixels_;
   GemmSplit split_;
+  size_t band_bytes_ = 0;
 };
 
-// Each window is a row of the matrix, read in place. If there is padding, the input is first copied
-// with it, a band at a time, which leaves the band in the cache.
+// Each window is a row of the matrix, read in place. If the input is padded or in pieces, it is
+// first copied a band at a time, which leaves the band in the cache.
 class Windows final : public BoundConv {
  public:
   Windows(const Prepared& conv, const BindArgs& args)
       : BoundConv(conv, args),
         split_(gemm(), geometry().batch * geometry().height.output, geometry().width.output,
                args.team.size()),
-        padded_(IsPadded(geometry().height) || IsPadded(geometry().width)) {
+        copies_(!conv.Input(args).is_whole() || IsPadded(geometry().height) ||
+                IsPadded(geometry().width)) {
     const ConvGeometry& g = geometry();
-    row_floats_ = (padded_ ? Span(g.width, g.width.output) : g.width.input) * g.in_channels;
+    row_floats_ = (copies_ ? Span(g.width, g.width.output) : g.width.input) * g.in_channels;
     // Rows shared by two bands are copied twice, which two lines to a band already make cheap.
     const int64_t spare = kBandFloats / std::max<int64_t>(row_floats_, 1) - g.height.extent();
     const int64_t fit = std::max<int64_t>(spare / g.height.stride + 1, 2);
-    band_lines_ = padded_ ? std::min(fit, g.height.output) : g.height.output;
-    if (padded_) band_bytes_ = AlignUp(Span(g.height, band_lines_) * row_floats_ * sizeof(float));
-    if (conv.winograd && Winograd::Suits(g)) winograd_.emplace(*conv.winograd, g, args.team.size());
+    band_lines_ = copies_ ? std::min(fit, g.height.output) : g.height.output;
+    if (copies_) band_bytes_ = AlignUp(Span(g.height, band_lines_) * row_floats_ * sizeof(float));
+    if (conv.winograd && Winograd::Suits(g))
+      winograd_.emplace(*conv.winograd, g, conv.Input(args).is_whole(), args.team.size());
   }
 
   std::string_view implementation() const override { return winograd_ ? "winograd" : "windows"; }
@@ -122,7 +154,7 @@ class Windows final : public BoundConv {
     return std::max(band_bytes_ * split_.tasks(), winograd_ ? winograd_->scratch_bytes() : 0);
   }
 
-  void CopyBand(const float* image, int64_t y, int64_t lines, float* band) const {
+  void CopyBand(const Mosaic& input, int64_t image, int64_t y, int64_t lines, float* band) const {
     const ConvGeometry& g = geometry();
     const int64_t input_floats = g.width.input * g.in_channels;
     const int64_t before = std::min(g.width.pad_begin * g.in_channels, row_floats_);
@@ -131,13 +163,15 @@ class Windows final : public BoundConv {
       const int64_t row = g.height.Position(y, 0) + i;
       float* next = band;
       if (row >= 0 && row < g.height.input) {
-        next = std::copy_n(image + row * input_floats, copied, std::fill_n(band, before, 0.0F));
+        next = std::fill_n(band, before, 0.0F);
+        input.ReadRow(image * g.height.input + row, {0, copied / g.in_channels}, next);
+        next += copied;
       }
       std::fill(next, band + row_floats_, 0.0F);
     }
   }
 
-  void Convolve(const float* input, const GemmOutput& out, float* scratch,
+  void Convolve(const Mosaic& input, const GemmOutput& out, float* scratch,
                 Team& team) const override {
     if (winograd_ && winograd_->Run(input, out, scratch, team)) return;
     const ConvGeometry& g = geometry();
@@ -148,10 +182,10 @@ class Windows final : public BoundConv {
         const int64_t y = line % g.height.output;
         const int64_t left = std::min(share.end - line, g.height.output - y);
         const int64_t lines = CeilDiv(left, CeilDiv(left, band_lines_));
-        const float* image =
-            input + line / g.height.output * g.height.input * g.width.input * g.in_channels;
-        if (padded_) CopyBand(image, y, lines, band);
-        const GemmRows rows{.data = padded_ ? band : image + y * g.height.stride * row_floats_,
+        const int64_t image = line / g.height.output;
+        const int64_t row = image * g.height.input + y * g.height.stride;
+        if (copies_) CopyBand(input, image, y, lines, band);
+        const GemmRows rows{.data = copies_ ? band : input.data() + row * row_floats_,
                             .count = lines * g.width.output,
                             .stride = g.width.stride * g.in_channels,
                             .line_length = g.width.output,
@@ -166,7 +200,7 @@ class Windows final : public BoundConv {
   }
 
   GemmSplit split_;
-  bool padded_;
+  bool copies_;
   int64_t row_floats_ = 0;
   int64_t band_lines_ = 0;
   size_t band_bytes_ = 0;
@@ -180,9 +214,9 @@ class Depthwise final : public BoundConv {
   std::string_view implementation() const override { return "depthwise"; }
 
  private:
-  void Convolve(const float* input, const GemmOutput& out, float*, Team& team) const override {
+  void Convolve(const Mosaic& input, const GemmOutput& out, float*, Team& team) const override {
     const ConvGeometry& g = geometry();
-    const DepthwiseArgs args{g, input, packed(), out.residual, out.epilogue, out.data};
+    const DepthwiseArgs args{g, input.data(), packed(), out.residual, out.epilogue, out.data};
     team.ParallelFor(
         g.batch * g.height.output, GrainFor(g.width.output * g.in_channels * (g.height.size + 1)),
         [&](int64_t begin, int64_t end, int) { ConvolveDepthwise(args, {begin, end}); });
@@ -201,12 +235,12 @@ class Upsample final : public BoundConv {
   std::string_view implementation() const override { return "upsample"; }
 
  private:
-  void Convolve(const float* input, const GemmOutput& out, float*, Team& team) const override {
+  void Convolve(const Mosaic& input, const GemmOutput& out, float*, Team& team) const override {
     const int64_t size = geometry().height.size;
     const int64_t width = geometry().width.input;
     split_.Run(team, [&](Interval share, Interval panels, int) {
       for (int64_t line = share.begin; line < share.end; ++line) {
-        const float* row = input + line / size * width * gemm().depth();
+        const float* row = input.data() + line / size * width * gemm().depth();
         gemm().Multiply(GemmRows::Dense(row, width, gemm().depth()), packed(line % size), panels,
                         Advanced(out, line * width * gemm().columns()));
       }
@@ -229,12 +263,23 @@ bool WindowsTile(const ConvOp& op, const PrepareArgs& args) {
                              [](const StaticOperand& size) { return size.meta.numel() == 0; });
 }
 
+absl::StatusOr<ConvOp> OpOf(const PrepareArgs& args) {
+  if (!args.op.is<Gathering>()) return ConvOp::Of(args);
+  const auto& attrs = args.op.as<Gathering>();
+  PROA_ASSIGN_OR_RETURN(
+      const ConvSpec spec,
+      ConvSpec::Parse({attrs.strides, attrs.paddings, {1, 1}, attrs.padding_algorithm, "NHWC"}));
+  PROA_ASSIGN_OR_RETURN(Fusion fusion, Fusion::Of(args));
+  return ConvOp{spec, std::move(fusion)};
+}
+
 std::optional<Method> MethodFor(const ConvOp& op, const PrepareArgs& args) {
   const Tensor& filter = args.inputs[ConvOp::kFilter].constant;
   if (op.spec.layout != Layout::kNhwc || !filter.defined() || filter.numel() == 0 ||
       !op.fusion.BiasIsKnown(args) || op.Reach() > kMaxReach) {
     return std::nullopt;
   }
+  if (args.op.is<Gathering>()) return Method::kWindows;
   if (op.spec.transposed) {
     if (op.spec.groups == 1 && WindowsTile(op, args)) return Method::kUpsample;
   } else if (filter.dim(0) == op.spec.groups && filter.dim(1) == 1) {
@@ -280,7 +325,7 @@ absl::StatusOr<Prepared> PrepareUpsample(ConvOp op, const Tensor& filter, const 
 }
 
 absl::StatusOr<Prepared> PackFilter(const PrepareArgs& args) {
-  PROA_ASSIGN_OR_RETURN(ConvOp op, ConvOp::Of(args));
+  PROA_ASSIGN_OR_RETURN(ConvOp op, OpOf(args));
   const Method method = MethodFor(op, args).value_or(Method::kWindows);
   const Tensor& filter = args.inputs[ConvOp::kFilter].constant;
   const float* bias = op.fusion.ConstantBias(args);
@@ -303,12 +348,13 @@ absl::StatusOr<Prepared> PackFilter(const PrepareArgs& args) {
 class Conv final : public Kernel {
  public:
   static bool Accepts(const PrepareArgs& args) {
-    const absl::StatusOr<ConvOp> op = ConvOp::Of(args);
+    const absl::StatusOr<ConvOp> op = OpOf(args);
     return op.ok() && MethodFor(*op, args).has_value();
   }
 
   static absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const PrepareArgs& args) {
     PROA_ASSIGN_OR_RETURN(Prepared conv, PackFilter(args));
+    if (args.op.is<Gathering>()) conv.factors = args.op.as<Gathering>().factors;
     return std::make_unique<Conv>(std::move(conv));
   }
 
@@ -317,7 +363,7 @@ class Conv final : public Kernel {
   absl::StatusOr<std::shared_ptr<const BoundKernel>> Bind(const BindArgs& args) const override {
     if (conv_.method == Method::kDepthwise) return std::make_shared<Depthwise>(conv_, args);
     if (conv_.method == Method::kUpsample) return std::make_shared<Upsample>(conv_, args);
-    const ConvGeometry g = conv_.op.Geometry(args);
+    const ConvGeometry g = conv_.Geometry(args);
     const auto is_plain = [](const WindowAxis& axis) {
       return axis.size == 1 && axis.stride == 1 && axis.output == axis.input;
     };
@@ -336,9 +382,11 @@ class Conv final : public Kernel {
 }  // namespace
 
 void RegisterConvKernels(KernelRegistry& registry) {
-  ConvOp::Register(registry, {.key = {.backend = Backend::kCpu, .dtype = DType::kFloat32},
-                              .accepts = Conv::Accepts,
-                              .prepare = Conv::Prepare});
+  const KernelDef kernel{.key = {.backend = Backend::kCpu, .dtype = DType::kFloat32},
+                         .accepts = Conv::Accepts,
+                         .prepare = Conv::Prepare};
+  ConvOp::Register(registry, kernel);
+  registry.Add(Gathering::kDef, kernel);
 }
 
 }  // namespace proa::phi::cpu

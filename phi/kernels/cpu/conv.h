@@ -6,7 +6,8 @@
 namespace proa::phi::cpu {
 
 // Channels-last float32 convolutions with a constant filter, plain or fused: ungrouped ones,
-// depthwise ones, and transposed ones whose stride is their filter's size.
+// depthwise ones, and transposed ones whose stride is their filter's size. Also
+// fused_gathering_conv2d.
 void RegisterConvKernels(KernelRegistry& registry);
 
 }  // namespace proa::phi::cpu

@@ -1,6 +1,7 @@
 #include "proa/phi/kernels/cpu/depthwise.h"
 
 #include <algorithm>
+#include <array>
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cpu/grain.h"
@@ -24,6 +25,9 @@ constexpr int kPixels = 8;
 // An input of more floats than this has left the second-level caches by the time that it is read.
 constexpr int64_t kCachedFloats = 512 << 10;
 
+// The pixels in a partial sum, which are few enough for float32.
+constexpr int64_t kRunPixels = int64_t{64} * kPixels;
+
 // Up to kPixels neighbours in one line of the output, in all channels.
 struct Strip {
   int64_t pixels;
@@ -32,6 +36,7 @@ struct Strip {
   int64_t input;   // The offset of that column in the first of those rows.
   int64_t output;
   Interval fetched;  // Which of those rows, counted from 0, to fetch for the next strip.
+  float* partial_sums;
 };
 
 // Adds one row of the filter. With its size and stride known, each input is loaded once for all of
@@ -98,6 +103,14 @@ HWY_INLINE void ConvolveVector(const DepthwiseArgs& args, const Strip& strip, in
   for (int p = 0; p < kPixels; ++p) {
     if (p < pixels) lanes.Store(sums[p], out + p * channels);
   }
+  if (strip.partial_sums == nullptr) return;
+  HWY_UNROLL(8)
+  for (int p = 1; p < kPixels; ++p) {
+    if (p < pixels) sums[0] = hn::Add(sums[0], sums[p]);
+  }
+  // Each run has whole blocks, so these need no mask.
+  float* total = strip.partial_sums + channel;
+  hn::Store(hn::Add(hn::Load(kFloats, total), sums[0]), kFloats, total);
 }
 
 // The processor does not foresee a walk across a strip's pixels, one vector of channels at a time.
@@ -144,6 +157,30 @@ auto* StripFunction(const WindowAxis& width) {
   return &ConvolveStrip<0, 0>;
 }
 
+int64_t RunsInLine(const ConvGeometry& g) { return CeilDiv(g.width.output, kRunPixels); }
+int64_t RunFloats(const ConvGeometry& g) { return CeilDiv(g.in_channels, kBlock) * kBlock; }
+
+size_t SumsBytes(const ConvGeometry& g) {
+  return g.batch * g.height.output * RunsInLine(g) * RunFloats(g) * sizeof(float);
+}
+
+void Means(const ConvGeometry& g, const float* sums, float* means) {
+  const int64_t runs = g.height.output * RunsInLine(g);
+  const double factor = 1 / static_cast<double>(g.height.output * g.width.output);
+  for (int64_t image = 0; image < g.batch; ++image, sums += runs * RunFloats(g)) {
+    for (int64_t first = 0; first < g.in_channels; first += kBlock) {
+      std::array<double, kBlock> totals{};
+      for (int64_t run = 0; run < runs; ++run) {
+        const float* block = sums + run * RunFloats(g) + first;
+        HWY_UNROLL(16)
+        for (int c = 0; c < kBlock; ++c) totals[c] += block[c];
+      }
+      for (int64_t c = 0; c < std::min(kBlock, g.in_channels - first); ++c)
+        *means++ = static_cast<float>(totals[c] * factor);
+    }
+  }
+}
+
 void ConvolveLines(const DepthwiseArgs& args, Interval lines) {
   const ConvGeometry& g = args.geometry;
   auto* convolve = StripFunction(g.width);
@@ -161,11 +198,17 @@ void ConvolveLines(const DepthwiseArgs& args, Interval lines) {
                : std::min(std::max<int64_t>(g.height.size - g.height.stride - taps.begin, 0),
                           taps.size());
     const Interval fetched = {cached ? taps.size() : known, taps.size()};
+    float* sums = nullptr;
     for (int64_t x = 0; x < g.width.output; x += kPixels) {
+      if (args.partial_sums != nullptr && x % kRunPixels == 0) {
+        sums = args.partial_sums + (line * RunsInLine(g) + x / kRunPixels) * RunFloats(g);
+        std::fill_n(sums, RunFloats(g), 0.0F);
+      }
       const int64_t column = g.width.Position(x, 0);
-      convolve(args, {std::min<int64_t>(kPixels, g.width.output - x), column, taps,
-                      (row * g.width.input + column) * g.in_channels,
-                      ((line - args.first_line) * g.width.output + x) * g.in_channels, fetched});
+      convolve(args,
+               {std::min<int64_t>(kPixels, g.width.output - x), column, taps,
+                (row * g.width.input + column) * g.in_channels,
+                ((line - args.first_line) * g.width.output + x) * g.in_channels, fetched, sums});
     }
   }
 }
@@ -179,6 +222,8 @@ namespace proa::phi::cpu {
 namespace {
 
 HWY_EXPORT(ConvolveLines);
+HWY_EXPORT(Means);
+HWY_EXPORT(SumsBytes);
 
 }  // namespace
 
@@ -196,6 +241,14 @@ absl::StatusOr<Tensor> PackDepthwise(const Tensor& filter, const float* bias) {
     for (int64_t tap = 0; tap < taps; ++tap) to[(tap + 1) * kBlock] = weights[c * taps + tap];
   }
   return packed;
+}
+
+size_t PartialSumsBytes(const ConvGeometry& geometry) {
+  return HWY_DYNAMIC_DISPATCH(SumsBytes)(geometry);
+}
+
+void MeansOfPartialSums(const ConvGeometry& geometry, const float* partial_sums, float* means) {
+  HWY_DYNAMIC_DISPATCH(Means)(geometry, partial_sums, means);
 }
 
 void ConvolveDepthwise(const DepthwiseArgs& args, Interval lines) {

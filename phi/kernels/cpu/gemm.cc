@@ -26,9 +26,8 @@ constexpr int kSums = kLanes >= 16 ? 24 : 12;
 constexpr int kMaxVectors = kLanes >= 16 ? 4 : 3;
 constexpr int RowsOfTile(int vectors) { return std::min(8, kSums / vectors); }
 
-// A block of rows and a slice of a panel stay in the second-level cache while they meet. The first
-// is a multiple of every tile's rows.
-constexpr int64_t kBlockRows = 120;
+// A block of rows and a slice of a panel stay in the second-level cache while they meet.
+constexpr int64_t kBlockRows = Gemm::kBlockRows;
 constexpr int64_t kSliceDepth = 768;
 
 // Some rows times a slice of one panel.
@@ -312,13 +311,12 @@ absl::StatusOr<Tensor> Gemm::Packed(const float* matrix, bool transposed, const 
 GemmSplit::GemmSplit(const Gemm& gemm, int64_t groups, int64_t rows_per_group, int threads)
     : groups_(groups), panels_(gemm.panels()) {
   // A multiply-add in registers costs about a quarter of what an operation on memory does.
-  const double work = static_cast<double>(groups * rows_per_group + kRowsPerFetch) *
-                      static_cast<double>(gemm.packed_bytes()) / sizeof(float) / 4;
-  const auto tasks = static_cast<int64_t>(std::clamp<double>(work / kWorkPerTask, 1, threads));
   const auto row_work = static_cast<int64_t>(gemm.packed_bytes() / sizeof(float) / 4);
-  using HWY_NAMESPACE::kBlockRows;
-  const int64_t blocks = GrainFor(row_work * kBlockRows / kTasksPerPiece);
-  unit_ = CeilDiv(blocks * kBlockRows, std::max<int64_t>(rows_per_group, 1));
+  const double work =
+      static_cast<double>(groups * rows_per_group + kRowsPerFetch) * static_cast<double>(row_work);
+  const auto tasks = static_cast<int64_t>(std::clamp<double>(work / kWorkPerTask, 1, threads));
+  const int64_t blocks = GrainFor(row_work * Gemm::kBlockRows / kTasksPerPiece);
+  unit_ = CeilDiv(blocks * Gemm::kBlockRows, std::max<int64_t>(rows_per_group, 1));
   int64_t least = std::numeric_limits<int64_t>::max();
   for (int64_t parts = 1; parts <= std::min(tasks, panels_); ++parts) {
     const int64_t group_parts = std::clamp<int64_t>(groups, 1, tasks / parts);
@@ -339,6 +337,14 @@ void GemmSplit::Run(Team& team, absl::FunctionRef<void(Interval, Interval, int)>
   Shares shares(groups_, tasks(), unit_);
   team.Run(tasks(), [&](int task) {
     while (const auto groups = shares.Take(task)) body(*groups, {0, panels_}, task);
+  });
+}
+
+void GemmSplit::Multiply(const Gemm& gemm, const float* rows, const float* packed,
+                         const GemmOutput& out, Team& team) const {
+  Run(team, [&](Interval part, Interval panels, int) {
+    gemm.Multiply(GemmRows::Dense(rows + part.begin * gemm.depth(), part.size(), gemm.depth()),
+                  packed, panels, Advanced(out, part.begin * gemm.columns()));
   });
 }
 

@@ -46,6 +46,9 @@ struct GemmOutput {
 // The columns are cut into panels of a few vectors; each holds its biases, and then its rows.
 class Gemm {
  public:
+  // How many rows meet the matrix at a time: a multiple of every tile's rows.
+  static constexpr int64_t kBlockRows = 120;
+
   Gemm(int64_t depth, int64_t columns);
 
   int64_t depth() const { return depth_; }
@@ -102,6 +105,9 @@ class GemmSplit {
   // Calls body(groups, panels, task) on parts that cover the product. Unlike the fixed parts above,
   // they let a task that ends early take groups from the others.
   void Run(Team& team, absl::FunctionRef<void(Interval, Interval, int)> body) const;
+  // The whole product of dense rows, each of which is a group.
+  void Multiply(const Gemm& gemm, const float* rows, const float* packed, const GemmOutput& out,
+                Team& team) const;
 
  private:
   static Interval Part(int64_t count, int64_t part, int64_t parts) {

@@ -2,8 +2,10 @@
 
 #include <cmath>
 #include <cstdint>
+#include <type_traits>
 
 #include "proa/phi/kernels/cpu/grain.h"
+#include "proa/phi/ops/blocks_ops.h"
 #include "proa/phi/ops/norm_ops.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -11,6 +13,27 @@
 #include "hwy/foreach_target.h"  // IWYU pragma: keep
 #include "hwy/highway.h"
 #include "proa/phi/kernels/cpu/vector_math-inl.h"
+
+#ifndef PROA_PHI_KERNELS_CPU_LAYER_NORM_ONCE_
+#define PROA_PHI_KERNELS_CPU_LAYER_NORM_ONCE_
+namespace proa::phi::cpu {
+namespace {
+
+// All but `x` and `out` may be null.
+struct NormData {
+  const float* x;
+  const float* residual;
+  const float* scale;
+  const float* bias;
+  float* out;
+  float* sum;
+  float* means;
+  float* variances;
+};
+
+}  // namespace
+}  // namespace proa::phi::cpu
+#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace proa::phi::cpu::HWY_NAMESPACE {
@@ -25,19 +48,21 @@ HWY_INLINE double MeanOf(const float* x, int64_t length) {
   return pivot + distance / static_cast<double>(length);
 }
 
-// Null if the operand is absent or unused.
-float* DataOf(const TensorView* operand) { return operand ? operand->as<float>() : nullptr; }
-
-void NormalizeRows(const KernelArgs& args, float epsilon, int64_t length, int64_t begin,
+void NormalizeRows(const NormData& data, float epsilon, int64_t length, int64_t begin,
                    int64_t end) {
-  using Attrs = LayerNormAttrs;
-  const float* scale = DataOf(args.inputs.optional(Attrs::kScale));
-  const float* bias = DataOf(args.inputs.optional(Attrs::kBias));
-  float* means = DataOf(args.outputs.optional(Attrs::kMean));
-  float* variances = DataOf(args.outputs.optional(Attrs::kVariance));
-  const float* x = args.inputs[Attrs::kX].as<float>() + begin * length;
-  float* out = args.outputs[Attrs::kOut].as<float>() + begin * length;
-  for (int64_t row = begin; row < end; ++row, x += length, out += length) {
+  const float* scale = data.scale;
+  const float* bias = data.bias;
+  for (int64_t row = begin; row < end; ++row) {
+    const float* x = data.x + row * length;
+    float* out = data.out + row * length;
+    if (data.residual) {
+      const float* residual = data.residual + row * length;
+      float* sum = data.sum ? data.sum + row * length : out;
+      ForEachVector(length, [=](int64_t i, auto lanes) HWY_ATTR {
+        lanes.Store(hn::Add(lanes.Load(x + i), lanes.Load(residual + i)), sum + i);
+      });
+      x = sum;
+    }
     const double mean = MeanOf(x, length);
     const auto high = static_cast<float>(mean);
     const auto low = static_cast<float>(mean - high);
@@ -55,8 +80,8 @@ void NormalizeRows(const KernelArgs& args, float epsilon, int64_t length, int64_
       const Floats shift = bias ? lanes.Load(bias + i) : Splat(0);
       lanes.Store(hn::MulAdd(centered(i, lanes), gain, shift), out + i);
     });
-    if (means) means[row] = high;
-    if (variances) variances[row] = variance;
+    if (data.means) data.means[row] = high;
+    if (data.variances) data.variances[row] = variance;
   }
 }
 
@@ -73,21 +98,38 @@ HWY_EXPORT(NormalizeRows);
 constexpr int64_t kWorkPerElement = 4;
 constexpr int64_t kWorkPerRow = 512;
 
-absl::Status LayerNorm(const LayerNormAttrs& attrs, const KernelArgs& args) {
-  const TensorView& x = args.inputs[LayerNormAttrs::kX];
+// Null if the operand is absent or unused.
+float* DataOf(const TensorView* operand) { return operand ? operand->as<float>() : nullptr; }
+
+template <typename Attrs>
+absl::Status LayerNorm(const Attrs& attrs, const KernelArgs& args) {
+  const TensorView& x = args.inputs[Attrs::kX];
+  NormData data{.x = x.as<float>(),
+                .scale = DataOf(args.inputs.optional(Attrs::kScale)),
+                .bias = DataOf(args.inputs.optional(Attrs::kBias)),
+                .out = args.outputs[Attrs::kOut].template as<float>()};
+  if constexpr (std::is_same_v<Attrs, LayerNormAttrs>) {
+    data.means = DataOf(args.outputs.optional(Attrs::kMean));
+    data.variances = DataOf(args.outputs.optional(Attrs::kVariance));
+  } else {
+    data.residual = DataOf(&args.inputs[Attrs::kResidual]);
+    data.sum = DataOf(args.outputs.optional(Attrs::kSum));
+  }
   const int axis = attrs.begin_norm_axis + (attrs.begin_norm_axis < 0 ? x.rank() : 0);
   const int64_t length = Product(x.shape.subspan(axis));
   const auto normalize = HWY_DYNAMIC_POINTER(NormalizeRows);
   args.team.ParallelFor(
       Product(x.shape.first(axis)), GrainFor(kWorkPerRow + kWorkPerElement * length),
-      [&](int64_t begin, int64_t end, int) { normalize(args, attrs.epsilon, length, begin, end); });
+      [&](int64_t begin, int64_t end, int) { normalize(data, attrs.epsilon, length, begin, end); });
   return absl::OkStatus();
 }
 
 }  // namespace
 
 void RegisterLayerNormKernels(KernelRegistry& registry) {
-  registry.Add({.backend = Backend::kCpu, .dtype = DType::kFloat32}, LayerNorm);
+  constexpr KernelKey kKey = {.backend = Backend::kCpu, .dtype = DType::kFloat32};
+  registry.Add(kKey, LayerNorm<LayerNormAttrs>);
+  registry.Add(kKey, LayerNorm<FusedAddLayerNormAttrs>);
 }
 
 }  // namespace proa::phi::cpu

@@ -5,7 +5,7 @@
 
 namespace proa::phi::cpu {
 
-// layer_norm in float32.
+// layer_norm and fused_add_layer_norm in float32.
 void RegisterLayerNormKernels(KernelRegistry& registry);
 
 }  // namespace proa::phi::cpu

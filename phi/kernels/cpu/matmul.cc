@@ -38,11 +38,7 @@ class BoundMatmul final : public BoundKernel {
     if (weights_ == nullptr) {
       args.team.Run(split_.tasks(), [&](int task) { MultiplyBatch(args, x, out, task); });
     } else {
-      split_.Run(args.team, [&](Interval rows, Interval panels, int) {
-        gemm_.Multiply(GemmRows::Dense(x + rows.begin * dims_.k, rows.size(), dims_.k),
-                       weights_->packed.data<const float>(), panels,
-                       Advanced(out, rows.begin * dims_.n));
-      });
+      split_.Multiply(gemm_, x, weights_->packed.data<const float>(), out, args.team);
     }
     epilogue_.Finish(args);
     return absl::OkStatus();

@@ -21,6 +21,9 @@ namespace proa::phi::cpu {
 namespace {
 
 using Attrs = FusedSeparableConv2dAttrs;
+// Its inputs are the first of those.
+using Squeezed = FusedSqueezedConv2dAttrs;
+static_assert(int{Squeezed::kDepthwiseBias} == int{Attrs::kDepthwiseBias});
 
 // A task's bands share the second-level cache with the filters. Tensors that are no larger than
 // this for each task stay there anyway.
@@ -35,11 +38,8 @@ struct Pointwise {
                   {0, gemm.panels()}, out);
   }
   void Multiply(const float* from, int64_t pixels, const GemmOutput& out, Team& team) const {
-    const GemmSplit split(gemm, pixels, 1, team.size());
-    split.Run(team, [&](Interval rows, Interval panels, int) {
-      gemm.Multiply(GemmRows::Dense(from + rows.begin * gemm.depth(), rows.size(), gemm.depth()),
-                    packed.data<const float>(), panels, Advanced(out, rows.begin * gemm.columns()));
-    });
+    GemmSplit(gemm, pixels, 1, team.size())
+        .Multiply(gemm, from, packed.data<const float>(), out, team);
   }
 
   Gemm gemm;
@@ -54,6 +54,7 @@ struct Stages {
   TileEpilogue after_depthwise;  // If `project` follows.
   std::optional<Pointwise> project;
   Fusion last;
+  bool squeezes = false;
 };
 
 class BoundSeparable final : public BoundKernel {
@@ -98,10 +99,14 @@ class BoundSeparable final : public BoundKernel {
       });
     }
     epilogue_.Finish(args);
+    if (stages_.squeezes) {
+      MeansOfPartialSums(g_, SpaceOf(args, 0).partial_sums,
+                         args.outputs[Squeezed::kMeans].as<float>());
+    }
     return absl::OkStatus();
   }
 
-  size_t scratch_bytes() const override { return epilogue_.scratch_bytes() + tasks_ * TaskBytes(); }
+  size_t scratch_bytes() const override { return SharedBytes() + tasks_ * TaskBytes(); }
   size_t retained_bytes() const override { return sizeof(*this) + epilogue_.retained_bytes(); }
   std::string_view implementation() const override { return band_ == 0 ? "stages" : "bands"; }
 
@@ -109,6 +114,7 @@ class BoundSeparable final : public BoundKernel {
   struct Space {
     float* expanded;
     float* filtered;
+    float* partial_sums;  // Of all tasks.
   };
 
   static ConvGeometry GeometryOf(const Stages& stages, const BindArgs& args) {
@@ -123,12 +129,17 @@ class BoundSeparable final : public BoundKernel {
     return shape;
   }
 
+  size_t SharedBytes() const {
+    return epilogue_.scratch_bytes() + (stages_.squeezes ? PartialSumsBytes(g_) : 0);
+  }
   size_t ExpandedBytes() const { return AlignUp(expanded_floats_ * sizeof(float)); }
   size_t TaskBytes() const { return ExpandedBytes() + AlignUp(filtered_floats_ * sizeof(float)); }
 
   Space SpaceOf(const KernelArgs& args, int task) const {
-    std::byte* first = args.scratch + epilogue_.scratch_bytes() + task * TaskBytes();
-    return {reinterpret_cast<float*>(first), reinterpret_cast<float*>(first + ExpandedBytes())};
+    std::byte* first = args.scratch + SharedBytes() + task * TaskBytes();
+    std::byte* sums = stages_.squeezes ? args.scratch + epilogue_.scratch_bytes() : nullptr;
+    return {reinterpret_cast<float*>(first), reinterpret_cast<float*>(first + ExpandedBytes()),
+            reinterpret_cast<float*>(sums)};
   }
 
   DepthwiseArgs Depthwise(const float* input, const GemmOutput& out, const Space& space) const {
@@ -136,7 +147,9 @@ class BoundSeparable final : public BoundKernel {
     const auto* packed = stages_.depthwise.data<const float>();
     if (stages_.project)
       return {g_, from, packed, nullptr, stages_.after_depthwise, space.filtered};
-    return {g_, from, packed, out.residual, out.epilogue, out.data};
+    DepthwiseArgs last{g_, from, packed, out.residual, out.epilogue, out.data};
+    last.partial_sums = space.partial_sums;
+    return last;
   }
 
   void RunWhole(const float* input, const GemmOutput& out, const Space& space, Team& team) const {
@@ -212,7 +225,7 @@ const float* BiasOf(const PrepareArgs& args, int input) {
 
 absl::StatusOr<std::optional<Pointwise>> PointwiseOf(const PrepareArgs& args, int filter,
                                                      int bias) {
-  if (!args.inputs.has(filter)) return std::nullopt;
+  if (filter >= args.inputs.size() || !args.inputs.has(filter)) return std::nullopt;
   const Tensor& weights = args.inputs[filter].constant;
   const Gemm gemm(weights.dim(1), weights.dim(0));
   PROA_ASSIGN_OR_RETURN(Tensor packed,
@@ -225,11 +238,21 @@ std::optional<TileEpilogue> InnerEpilogue(std::string_view text) {
   return chain.ok() ? AsTileEpilogue(*chain) : std::nullopt;
 }
 
+Attrs AttrsOf(const Op& op) {
+  if (op.is<Attrs>()) return op.as<Attrs>();
+  const auto& own = op.as<Squeezed>();
+  return {own.strides,         own.paddings, own.padding_algorithm, own.dilations,
+          own.expand_epilogue, "",           own.epilogue};
+}
+
 class Separable final : public Kernel {
  public:
   static bool Accepts(const PrepareArgs& args) {
-    const auto& attrs = args.op.as<Attrs>();
-    for (int input = Attrs::kInput + 1; input < Attrs::kOperands; ++input) {
+    const Attrs attrs = AttrsOf(args.op);
+    // The sums are taken in registers, so the epilogue must be done by then.
+    if (args.op.is<Squeezed>() && !InnerEpilogue(attrs.epilogue)) return false;
+    for (int input = Attrs::kInput + 1; input < std::min<int>(Attrs::kOperands, args.inputs.size());
+         ++input) {
       const StaticOperand* weights = args.inputs.optional(input);
       if (weights != nullptr && (!weights->constant.defined() || weights->constant.numel() == 0))
         return false;
@@ -242,11 +265,12 @@ class Separable final : public Kernel {
   }
 
   static absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const PrepareArgs& args) {
-    const auto& attrs = args.op.as<Attrs>();
+    const Attrs attrs = AttrsOf(args.op);
     const Tensor& filter = args.inputs[Attrs::kDepthwiseFilter].constant;
     Stages stages{
         .after_expand = InnerEpilogue(attrs.expand_epilogue).value_or(TileEpilogue()),
-        .after_depthwise = InnerEpilogue(attrs.depthwise_epilogue).value_or(TileEpilogue())};
+        .after_depthwise = InnerEpilogue(attrs.depthwise_epilogue).value_or(TileEpilogue()),
+        .squeezes = args.op.is<Squeezed>()};
     PROA_ASSIGN_OR_RETURN(stages.spec,
                           ConvSpec::Parse({attrs.strides, attrs.paddings, attrs.dilations,
                                            attrs.padding_algorithm, "NHWC", filter.dim(0)}));
@@ -256,7 +280,7 @@ class Separable final : public Kernel {
                           PackDepthwise(filter, BiasOf(args, Attrs::kDepthwiseBias)));
     PROA_ASSIGN_OR_RETURN(stages.project,
                           PointwiseOf(args, Attrs::kProjectFilter, Attrs::kProjectBias));
-    const int operands = args.inputs.arity().count(Attrs::kOperands);
+    const int operands = stages.squeezes ? 0 : args.inputs.arity().count(Attrs::kOperands);
     PROA_ASSIGN_OR_RETURN(stages.last.chain, Chain::Parse(attrs.epilogue, 1 + operands));
     if (operands > 0) stages.last.operands = Attrs::kOperands;
     return std::make_unique<Separable>(std::move(stages));
@@ -278,9 +302,11 @@ class Separable final : public Kernel {
 }  // namespace
 
 void RegisterSeparableKernels(KernelRegistry& registry) {
-  registry.Add(Attrs::kDef, {.key = {.backend = Backend::kCpu, .dtype = DType::kFloat32},
-                             .accepts = Separable::Accepts,
-                             .prepare = Separable::Prepare});
+  for (const OpDef* def : {&Attrs::kDef, &Squeezed::kDef}) {
+    registry.Add(*def, {.key = {.backend = Backend::kCpu, .dtype = DType::kFloat32},
+                        .accepts = Separable::Accepts,
+                        .prepare = Separable::Prepare});
+  }
 }
 
 }  // namespace proa::phi::cpu

@@ -46,6 +46,14 @@ struct Spectrum {
   int64_t point_stride;
 };
 
+// A rectangle of the input, whose rows are counted through all images.
+struct Patch {
+  const float* data;
+  int64_t first_row;
+  int64_t first_column;
+  int64_t width;
+};
+
 // Walks the tiles of all images, which are numbered along the rows.
 struct TileCursor {
   TileCursor(const ConvGeometry& g, int64_t tile) : height(g.height.output), width(g.width.output) {
@@ -127,19 +135,19 @@ HWY_INLINE void TransformInput(const float* const* pixels, int64_t channel, Lane
 }
 
 // Point j * kSide + i has row i and column j.
-void TransformInputs(const ConvGeometry& g, const float* input, const float* zeros, Interval tiles,
+void TransformInputs(const ConvGeometry& g, const Patch& input, const float* zeros, Interval tiles,
                      const Spectrum& to) {
   TileCursor at(g, tiles.begin);
   for (int64_t tile = tiles.begin; tile < tiles.end; ++tile, at.Next()) {
     std::array<const float*, kPoints> pixels{};
     for (int i = 0; i < kSide; ++i) {
       const int64_t y = at.y + i - g.height.pad_begin;
+      const int64_t first =
+          (at.image * g.height.input + y - input.first_row) * input.width - input.first_column;
       for (int j = 0; j < kSide; ++j) {
         const int64_t x = at.x + j - g.width.pad_begin;
         const bool inside = y >= 0 && y < g.height.input && x >= 0 && x < g.width.input;
-        pixels[i * kSide + j] =
-            inside ? input + ((at.image * g.height.input + y) * g.width.input + x) * g.in_channels
-                   : zeros;
+        pixels[i * kSide + j] = inside ? input.data + (first + x) * g.in_channels : zeros;
       }
     }
     ForEachVector(g.in_channels, [&](int64_t c, auto lanes) HWY_ATTR {
@@ -233,6 +241,31 @@ int64_t TileCount(const ConvGeometry& g) {
   return g.batch * CeilDiv(g.height.output, 4) * CeilDiv(g.width.output, 4);
 }
 
+// Neighbouring tiles share a third of their pixels, so a patch holds several.
+constexpr int64_t kTilesInPatch = 8;
+constexpr int64_t kPatchWidth = 4 * kTilesInPatch + 2;
+
+void TransformMosaic(const ConvGeometry& g, const Mosaic& input, const float* zeros, Interval tiles,
+                     float* patch, const Spectrum& to) {
+  const auto transform = HWY_DYNAMIC_POINTER(TransformInputs);
+  if (input.is_whole()) return transform(g, {input.data(), 0, 0, g.width.input}, zeros, tiles, to);
+  for (int64_t tile = tiles.begin, count = 0; tile < tiles.end; tile += count) {
+    const TileCursor at(g, tile);
+    count = std::min({tiles.end - tile, CeilDiv(at.width - at.x, 4), kTilesInPatch});
+    const auto inside = [](const WindowAxis& axis, int64_t first, int64_t size) {
+      return Interval{std::clamp<int64_t>(first - axis.pad_begin, 0, axis.input),
+                      std::clamp<int64_t>(first - axis.pad_begin + size, 0, axis.input)};
+    };
+    const Interval rows = inside(g.height, at.y, kSide);
+    const Interval columns = inside(g.width, at.x, 4 * count + 2);
+    const int64_t first_row = at.image * g.height.input + rows.begin;
+    for (int64_t i = 0; i < rows.size(); ++i)
+      input.ReadRow(first_row + i, columns, patch + i * columns.size() * g.in_channels);
+    transform(g, {patch, first_row, columns.begin, columns.size()}, zeros, {tile, tile + count},
+              to);
+  }
+}
+
 }  // namespace
 
 // With few channels the transforms cost more than they save. With many, the filter outgrows the
@@ -288,8 +321,13 @@ bool Winograd::Suits(const ConvGeometry& g) {
   return pixels >= 96 && pixels >= 7 * TileCount(g);
 }
 
-Winograd::Winograd(const WinogradFilter& filter, const ConvGeometry& geometry, int threads)
-    : filter_(filter), geometry_(geometry), tiles_(TileCount(geometry)) {
+Winograd::Winograd(const WinogradFilter& filter, const ConvGeometry& geometry, bool input_is_whole,
+                   int threads)
+    : filter_(filter),
+      geometry_(geometry),
+      tiles_(TileCount(geometry)),
+      patches_(threads),
+      patch_floats_(input_is_whole ? 0 : WholeVectors(kSide * kPatchWidth * geometry.in_channels)) {
   // A block's two spectra stay in the second-level cache. If the filter fits there too, a small
   // block leaves it room; if not, a larger one fetches it less often.
   constexpr int64_t kCachedFloats = 128 << 10;
@@ -311,24 +349,25 @@ Winograd::Winograd(const WinogradFilter& filter, const ConvGeometry& geometry, i
 size_t Winograd::scratch_bytes() const {
   const int64_t floats = Spectrum::PointStride(block_, geometry_.in_channels) +
                          Spectrum::PointStride(block_, geometry_.out_channels);
-  return kPoints * floats * sizeof(float) * (shared_ ? 1 : tasks_);
+  return (patches_ * patch_floats_ + kPoints * floats * (shared_ ? 1 : tasks_)) * sizeof(float);
 }
 
-bool Winograd::Run(const float* input, const GemmOutput& out, float* scratch, Team& team) const {
+bool Winograd::Run(const Mosaic& input, const GemmOutput& out, float* scratch, Team& team) const {
   const ConvGeometry& g = geometry_;
   const Gemm& gemm = filter_.gemm;
   const auto* matrices = filter_.packed.data<const float>();
   const float* bias = matrices + kPoints * MatrixFloats(gemm);
   const int64_t in_stride = Spectrum::PointStride(block_, g.in_channels);
   const int64_t out_stride = Spectrum::PointStride(block_, g.out_channels);
+  float* spectra = scratch + patches_ * patch_floats_;
   std::atomic<bool> finite = true;
   // `each(count, body)` calls body on parts of [0, count).
   const auto convolve = [&](Interval tiles, float* space, const auto& each) {
     const Spectrum in{space, tiles.begin, WholeVectors(g.in_channels), in_stride};
     const Spectrum sums{space + kPoints * in_stride, tiles.begin, gemm.columns(), out_stride};
-    each(tiles.size(), [&](int64_t begin, int64_t end, int) {
-      HWY_DYNAMIC_DISPATCH(TransformInputs)(g, input, bias + gemm.columns(),
-                                            {tiles.begin + begin, tiles.begin + end}, in);
+    each(tiles.size(), [&](int64_t begin, int64_t end, int task) {
+      TransformMosaic(g, input, bias + gemm.columns(), {tiles.begin + begin, tiles.begin + end},
+                      scratch + task * patch_floats_, in);
     });
     each(kPoints, [&](int64_t begin, int64_t end, int) {
       GemmRows rows = GemmRows::Dense(nullptr, tiles.size(), g.in_channels);
@@ -346,7 +385,7 @@ bool Winograd::Run(const float* input, const GemmOutput& out, float* scratch, Te
     });
   };
   if (shared_) {
-    convolve({0, tiles_}, scratch,
+    convolve({0, tiles_}, spectra,
              [&](int64_t count, const auto& body) { team.ParallelFor(count, 1, body); });
     return finite;
   }
@@ -355,8 +394,8 @@ bool Winograd::Run(const float* input, const GemmOutput& out, float* scratch, Te
     while (const auto tiles = shares.Take(task)) {
       for (int64_t tile = tiles->begin; tile < tiles->end; tile += block_) {
         convolve({tile, std::min(tile + block_, tiles->end)},
-                 scratch + (in_stride + out_stride) * kPoints * task,
-                 [](int64_t count, const auto& body) { body(0, count, 0); });
+                 spectra + (in_stride + out_stride) * kPoints * task,
+                 [task](int64_t count, const auto& body) { body(0, count, task); });
       }
     }
   });

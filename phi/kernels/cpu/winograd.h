@@ -12,6 +12,7 @@
 #include "proa/phi/core/tensor.h"
 #include "proa/phi/core/thread_pool.h"
 #include "proa/phi/kernels/cpu/gemm.h"
+#include "proa/phi/kernels/cpu/mosaic.h"
 #include "proa/phi/ops/window.h"
 
 namespace proa::phi::cpu {
@@ -31,12 +32,13 @@ class Winograd {
  public:
   // Whether the image fills enough tiles to repay reading a filter four times the size.
   static bool Suits(const ConvGeometry& geometry);
-  Winograd(const WinogradFilter& filter, const ConvGeometry& geometry, int threads);
+  Winograd(const WinogradFilter& filter, const ConvGeometry& geometry, bool input_is_whole,
+           int threads);
 
   size_t scratch_bytes() const;
   // False if a sum was not finite. The transforms spread that over its tile, so the caller must
   // then compute the convolution another way.
-  bool Run(const float* input, const GemmOutput& out, float* scratch, Team& team) const;
+  bool Run(const Mosaic& input, const GemmOutput& out, float* scratch, Team& team) const;
 
  private:
   const WinogradFilter& filter_;
@@ -44,7 +46,9 @@ class Winograd {
   int64_t tiles_;
   int64_t block_;  // Tiles that are transformed together.
   int tasks_;
-  bool shared_;  // Whether the tasks share each block, parting its 36 products among them.
+  int patches_;           // One for each task that may transform tiles.
+  int64_t patch_floats_;  // Of the pixels under some tiles, if the input is not whole.
+  bool shared_;           // Whether the tasks share each block, parting its 36 products among them.
 };
 
 }  // namespace proa::phi::cpu
