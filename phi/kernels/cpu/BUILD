@@ -327,6 +327,7 @@ proa_cc_library(
     srcs = ["conv.cc"],
     hdrs = ["conv.h"],
     deps = [
+        ":copy_rows",
         ":depthwise",
         ":epilogue",
         ":gemm",

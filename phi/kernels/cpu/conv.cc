@@ -7,6 +7,7 @@
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/common/conv_op.h"
+#include "proa/phi/kernels/cpu/copy_rows.h"
 #include "proa/phi/kernels/cpu/depthwise.h"
 #include "proa/phi/kernels/cpu/epilogue.h"
 #include "proa/phi/kernels/cpu/gemm.h"
@@ -28,7 +29,10 @@ constexpr int64_t kMaxReach = 32;
 // A band of the input shares the second-level cache with a slice of the filter.
 constexpr int64_t kBandFloats = int64_t{72} * 1024;
 
-enum class Method : uint8_t { kWindows, kDepthwise, kUpsample };
+// The floats in a window of a transposed convolution that is one vector at most.
+constexpr int64_t kNarrowWindow = 16;
+
+enum class Method : uint8_t { kWindows, kDepthwise, kUpsample, kNarrowUpsample };
 
 struct Prepared {
   Mosaic Input(const BindArgs& args) const {
@@ -52,10 +56,10 @@ struct Prepared {
 // What all methods do around their sums.
 class BoundConv : public BoundKernel {
  public:
-  BoundConv(const Prepared& conv, const BindArgs& args)
+  BoundConv(const Prepared& conv, const BindArgs& args, bool tiled = true)
       : conv_(conv),
         geometry_(conv.Geometry(args)),
-        epilogue_(conv.op.fusion, geometry_.OutputShape(), args, /*tiled=*/true) {}
+        epilogue_(conv.op.fusion, geometry_.OutputShape(), args, tiled) {}
 
   absl::Status Run(const KernelArgs& args) const final {
     const FlushDenormals flush;
@@ -250,6 +254,49 @@ class Upsample final : public BoundConv {
   GemmSplit split_;
 };
 
+// The same where a row of the filter would fill little of a vector. Each pixel is multiplied once,
+// by the whole filter, and its window is then dealt out to the lines of the output.
+class NarrowUpsample final : public BoundConv {
+ public:
+  NarrowUpsample(const Prepared& conv, const BindArgs& args)
+      : BoundConv(conv, args, /*tiled=*/false), tasks_(args.team.size()) {}
+
+  std::string_view implementation() const override { return "narrow upsample"; }
+
+ private:
+  size_t BandBytes() const { return AlignUp(Gemm::kBlockRows * gemm().columns() * sizeof(float)); }
+  size_t own_scratch_bytes() const override { return BandBytes() * tasks_; }
+
+  void Convolve(const Mosaic& input, const GemmOutput& out, float* scratch,
+                Team& team) const override {
+    const ConvGeometry& g = geometry();
+    const int64_t width = g.width.input;
+    const int64_t part = g.width.size * g.out_channels;
+    const auto bytes = [](int64_t floats) { return floats * int64_t{sizeof(float)}; };
+    team.ParallelFor(g.batch * g.height.input, GrainFor(width * gemm().depth()),
+                     [&](int64_t begin, int64_t end, int task) {
+                       float* band = scratch + task * BandBytes() / sizeof(float);
+                       for (int64_t row = begin; row < end; ++row) {
+                         for (int64_t x = 0; x < width; x += Gemm::kBlockRows) {
+                           const int64_t count = std::min(width - x, Gemm::kBlockRows);
+                           gemm().Multiply(
+                               GemmRows::Dense(input.data() + (row * width + x) * gemm().depth(),
+                                               count, gemm().depth()),
+                               packed(), {0, gemm().panels()}, {band});
+                           for (int64_t i = 0; i < g.height.size; ++i) {
+                             float* to = out.data + ((row * g.height.size + i) * width + x) * part;
+                             CopyRows(reinterpret_cast<const std::byte*>(band + i * part),
+                                      bytes(gemm().columns()), reinterpret_cast<std::byte*>(to),
+                                      bytes(part), count, bytes(part));
+                           }
+                         }
+                       }
+                     });
+  }
+
+  int tasks_;
+};
+
 bool WindowsTile(const ConvOp& op, const PrepareArgs& args) {
   const Tensor& filter = args.inputs[ConvOp::kFilter].constant;
   for (int i = 0; i < 2; ++i) {
@@ -281,7 +328,9 @@ std::optional<Method> MethodFor(const ConvOp& op, const PrepareArgs& args) {
   }
   if (args.op.is<Gathering>()) return Method::kWindows;
   if (op.spec.transposed) {
-    if (op.spec.groups == 1 && WindowsTile(op, args)) return Method::kUpsample;
+    if (op.spec.groups == 1 && WindowsTile(op, args))
+      return filter.numel() / filter.dim(0) <= kNarrowWindow ? Method::kNarrowUpsample
+                                                             : Method::kUpsample;
   } else if (filter.dim(0) == op.spec.groups && filter.dim(1) == 1) {
     return Method::kDepthwise;
   } else if (op.spec.groups == 1 && op.spec.axes[1].dilation == 1) {
@@ -304,21 +353,26 @@ absl::StatusOr<Tensor> ChannelsLast(const Tensor& filter) {
   return moved;
 }
 
-absl::StatusOr<Prepared> PrepareUpsample(ConvOp op, const Tensor& filter, const float* bias) {
+// A matrix for each row of the filter, or one for all of them.
+absl::StatusOr<Prepared> PrepareUpsample(ConvOp op, Method method, const Tensor& filter,
+                                         const float* bias) {
   const int64_t depth = filter.dim(0);
-  const int64_t columns = filter.dim(3) * filter.dim(1);
-  Prepared conv{std::move(op), Method::kUpsample, Gemm(depth, columns)};
+  const int64_t matrices = method == Method::kUpsample ? filter.dim(2) : 1;
+  const int64_t used = filter.numel() / depth / matrices;
+  // A band has room for whole vectors, which AVX2 stores much faster.
+  const int64_t columns = method == Method::kUpsample ? used : CeilDiv(used, 8) * 8;
+  Prepared conv{std::move(op), method, Gemm(depth, columns)};
   PROA_ASSIGN_OR_RETURN(const Tensor moved, ChannelsLast(filter));
   PROA_ASSIGN_OR_RETURN(const Tensor buffer,
                         Tensor::Allocate(DType::kFloat32, {depth + 1, columns}));
+  std::ranges::fill(buffer.values<float>(), 0.0F);
   auto* matrix = buffer.data<float>();
   float* biases = matrix + depth * columns;
-  for (int64_t j = 0; j < columns; ++j) biases[j] = bias == nullptr ? 0 : bias[j % filter.dim(1)];
-  for (int64_t i = 0; i < filter.dim(2); ++i) {
-    for (int64_t k = 0; k < depth; ++k) {
-      std::copy_n(moved.data<const float>() + (k * filter.dim(2) + i) * columns, columns,
+  for (int64_t j = 0; j < used && bias != nullptr; ++j) biases[j] = bias[j % filter.dim(1)];
+  for (int64_t i = 0; i < matrices; ++i) {
+    for (int64_t k = 0; k < depth; ++k)
+      std::copy_n(moved.data<const float>() + (k * matrices + i) * used, used,
                   matrix + k * columns);
-    }
     PROA_ASSIGN_OR_RETURN(conv.packed.emplace_back(), conv.gemm.Packed(matrix, false, biases));
   }
   return conv;
@@ -329,7 +383,7 @@ absl::StatusOr<Prepared> PackFilter(const PrepareArgs& args) {
   const Method method = MethodFor(op, args).value_or(Method::kWindows);
   const Tensor& filter = args.inputs[ConvOp::kFilter].constant;
   const float* bias = op.fusion.ConstantBias(args);
-  if (method == Method::kUpsample) return PrepareUpsample(std::move(op), filter, bias);
+  if (op.spec.transposed) return PrepareUpsample(std::move(op), method, filter, bias);
   Prepared conv{std::move(op), method, Gemm(filter.numel() / filter.dim(0), filter.dim(0))};
   if (method == Method::kDepthwise) {
     PROA_ASSIGN_OR_RETURN(conv.packed.emplace_back(), PackDepthwise(filter, bias));
@@ -363,6 +417,8 @@ class Conv final : public Kernel {
   absl::StatusOr<std::shared_ptr<const BoundKernel>> Bind(const BindArgs& args) const override {
     if (conv_.method == Method::kDepthwise) return std::make_shared<Depthwise>(conv_, args);
     if (conv_.method == Method::kUpsample) return std::make_shared<Upsample>(conv_, args);
+    if (conv_.method == Method::kNarrowUpsample)
+      return std::make_shared<NarrowUpsample>(conv_, args);
     const ConvGeometry g = conv_.Geometry(args);
     const auto is_plain = [](const WindowAxis& axis) {
       return axis.size == 1 && axis.stride == 1 && axis.output == axis.input;
