@@ -3,6 +3,7 @@
 PROA_RANDOM_PROGRAMS=FIRST:END picks the seeds; by default there are a few.
 """
 
+import itertools
 import os
 import random
 
@@ -49,10 +50,13 @@ class Network(nn.Layer):
         makers = [self.conv] * 5 + [self.pointwise] * 4 + [self.binary, self.per_channel] * 2
         makers += [self.batch_norm, self.batch_norm, self.pool, self.gate, self.enlarge, self.join]
         makers += [self.part, self.tokens, self.attention, self.over_channels, self.branch]
-        for _ in range(self.dice.randint(2, 14)):
+        runs = [[maker] for maker in [*makers, self.residual_norm, self.stacked]]
+        runs += [[self.depthwise, self.pointwise, self.gate, self.conv], [self.join, self.conv]]
+        runs += [[self.conv, self.gate], [self.enlarge, self.join, self.gate, self.conv]]
+        for maker in itertools.chain(*self.dice.choices(runs, k=self.dice.randint(2, 12))):
             latest = len(self.kinds) - 1
             source = latest if self.dice.random() < 0.8 else self.dice.randint(0, latest)
-            function, kind, *others = self.dice.choice(makers)(*self.kinds[source])
+            function, kind, *others = maker(*self.kinds[source])
             self.steps.append((function, [source, *others]))
             self.kinds.append(kind)
         earlier = [i for i in range(1, len(self.steps)) if self.dice.random() < 0.15]
@@ -79,8 +83,11 @@ class Network(nn.Layer):
     def other(self, fits):
         return self.dice.choice([i for i, kind in enumerate(self.kinds) if fits(*kind)])
 
-    def conv(self, channels, halved):
-        groups = self.dice.choice([1, 1, channels, 2 - channels % 2])
+    def depthwise(self, channels, halved):
+        return self.conv(channels, halved, channels)
+
+    def conv(self, channels, halved, groups=None):
+        groups = groups or self.dice.choice([1, 1, channels, 2 - channels % 2])
         width = self.dice.choice([channels, *WIDTHS]) if groups == 1 else channels
         size = self.dice.choice([1, 1, 3, 3, 5])
         stride = self.dice.choice([1, 1, 1, 2]) if halved < 2 else 1
@@ -154,6 +161,27 @@ class Network(nn.Layer):
             return y.transpose([0, 2, 1]).reshape([0, width, proa.shape(x)[2], -1])
 
         return function, (width, halved)
+
+    def residual_norm(self, channels, halved):
+        scale, shift = self.weight(channels), self.bias(channels)
+
+        def function(x):
+            tokens = x.transpose([0, 2, 3, 1])
+            total = tokens + F.softmax(tokens)
+            return (F.layer_norm(total, channels, scale, shift, 0.1) - total).transpose(
+                [0, 3, 1, 2]
+            )
+
+        return function, (channels, halved)
+
+    def stacked(self, *kind):
+        one, other = self.dice.sample(POINTWISE, 2)
+
+        def function(x, y):
+            first, second = proa.split(proa.concat([one(x), other(y)]).tanh(), 2)
+            return first - second
+
+        return function, kind, self.other(lambda *other: other == kind)
 
     def attention(self, *kind):
         def function(q, k):
