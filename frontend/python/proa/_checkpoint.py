@@ -7,14 +7,13 @@ import io
 import os
 import pickle
 import re
-import uuid
-from collections.abc import Iterator
 from typing import IO, Any
 
 import numpy as np
 
 from proa import _safetensors
 from proa._C import Tensor, Untraced, to_tensor
+from proa._writing import writing
 
 Source = str | os.PathLike[str] | IO[bytes]
 
@@ -64,28 +63,6 @@ def _pickle(obj: Any, file: IO[bytes], protocol: int) -> None:
     _Pickler(file, protocol).dump(obj)
 
 
-@contextlib.contextmanager
-def _writing(path: Source) -> Iterator[IO[bytes]]:
-    """An old file stays whole until the new one is."""
-    if not isinstance(path, (str, os.PathLike)):
-        yield path
-        return
-    if not os.path.basename(path):
-        raise ValueError(f"a path must end in a file's name, but is {path!r}")
-    target = os.path.realpath(path)
-    os.makedirs(os.path.dirname(target), exist_ok=True)
-    draft = os.path.join(os.path.dirname(target), f".proa-{uuid.uuid4().hex}")
-    try:
-        with open(draft, "xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, target)
-    finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.remove(draft)
-
-
 def save(
     obj: Any,
     path: Source,
@@ -110,7 +87,7 @@ def save(
         and all(isinstance(key, str) and isinstance(x, Tensor) for key, x in obj.items())
     ):
         raise ValueError("safetensors holds a dict from names to tensors, and nothing else")
-    with Untraced(), _writing(path) as file:
+    with Untraced(), writing(path) as file:
         if safetensors:
             _safetensors.write({key: x.numpy() for key, x in obj.items()}, file)
         else:

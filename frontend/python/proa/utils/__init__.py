@@ -4,10 +4,10 @@ import importlib
 from types import ModuleType
 
 from proa import _missing
-from proa.utils import dlpack, unique_name
+from proa.utils import dlpack, download, unique_name
 from proa.utils._install_check import require_version, run_check
 
-__all__ = ["dlpack", "require_version", "run_check", "try_import", "unique_name"]
+__all__ = ["dlpack", "download", "require_version", "run_check", "try_import", "unique_name"]
 
 
 def try_import(module_name: str, err_msg: str | None = None) -> ModuleType:
