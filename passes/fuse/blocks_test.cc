@@ -206,8 +206,8 @@ TEST(FuseResidualNorm, LeavesNearMisses) {
            "%a = subtract(%x, %other)  %y, %mean, %variance = layer_norm(%a)",
            R"(%z = data(name="z") : f32[?,3,8]
               %a = add(%x, %z)  %y, %mean, %variance = layer_norm(%a))",
-           "%a = mean(%early, [0, 1])  %y, %mean, %variance = layer_norm(%sum, %a, "
-           "begin_norm_axis=2)",
+           R"(%a = mean(%early, [0, 1])
+              %y, %mean, %variance = layer_norm(%sum, %a, begin_norm_axis=2))",
        }) {
     EXPECT_THAT(Optimized(kTokens, body), Not(HasSubstr("fused_add_layer_norm"))) << body;
   }

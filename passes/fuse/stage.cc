@@ -15,6 +15,8 @@ int64_t Greatest(const std::vector<int64_t>& sizes) {
 
 bool IsStrided(const phi::FusedConv2dAttrs& attrs) { return Greatest(attrs.strides) > 1; }
 
+// The limit is that of the CPU's kernels, without which a block would run as its slow
+// decomposition.
 bool IsNear(const phi::FusedConv2dAttrs& attrs) {
   constexpr int64_t kMaxReach = 32;
   return std::max({Greatest(attrs.strides), Greatest(attrs.paddings), Greatest(attrs.dilations)}) <=

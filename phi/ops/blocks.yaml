@@ -33,7 +33,8 @@ ops:
   - op: fused_squeezed_conv2d
     doc: >
       A depthwise convolution, which a 1 x 1 convolution may come before, and the mean of each channel
-      of its result, as [batch, 1, 1, channels]. The epilogues have no operands.
+      of its result, as [batch, 1, 1, channels]. Its inputs are the first of fused_separable_conv2d's,
+      and its epilogues have no operands.
     inputs:
       - input
       - {name: expand_filter, optional: true}

@@ -107,8 +107,9 @@ class Pointwise final : public BoundConv {
   void Convolve(const Mosaic& input, const GemmOutput& out, float* scratch,
                 Team& team) const override {
     if (input.is_whole()) return split_.Multiply(gemm(), input.data(), packed(), out, team);
+    const size_t band_floats = band_bytes_ / sizeof(float);
     split_.Run(team, [&](Interval share, Interval panels, int task) {
-      float* band = scratch + task * band_bytes_ / sizeof(float);
+      float* band = scratch + task * band_floats;
       for (int64_t row = share.begin, count = 0; row < share.end; row += count) {
         const int64_t left = share.end - row;
         count = CeilDiv(left, CeilDiv(left, Gemm::kBlockRows));
@@ -264,34 +265,37 @@ class NarrowUpsample final : public BoundConv {
   std::string_view implementation() const override { return "narrow upsample"; }
 
  private:
-  size_t BandBytes() const { return AlignUp(Gemm::kBlockRows * gemm().columns() * sizeof(float)); }
-  size_t own_scratch_bytes() const override { return BandBytes() * tasks_; }
+  int64_t BandFloats() const { return Gemm::kBlockRows * gemm().columns(); }
+  size_t own_scratch_bytes() const override { return BandFloats() * tasks_ * sizeof(float); }
+
+  // `out` is at the first of the lines that the row gives.
+  void ConvolveRow(const float* row, float* band, float* out) const {
+    const ConvGeometry& g = geometry();
+    const int64_t part = g.width.size * g.out_channels;
+    const auto bytes = [](int64_t floats) { return floats * int64_t{sizeof(float)}; };
+    for (int64_t x = 0; x < g.width.input; x += Gemm::kBlockRows) {
+      const int64_t count = std::min(g.width.input - x, Gemm::kBlockRows);
+      gemm().Multiply(GemmRows::Dense(row + x * g.in_channels, count, g.in_channels), packed(),
+                      {0, gemm().panels()}, {band});
+      for (int64_t i = 0; i < g.height.size; ++i) {
+        float* to = out + (i * g.width.input + x) * part;
+        CopyRows(reinterpret_cast<const std::byte*>(band + i * part), bytes(gemm().columns()),
+                 reinterpret_cast<std::byte*>(to), bytes(part), count, bytes(part));
+      }
+    }
+  }
 
   void Convolve(const Mosaic& input, const GemmOutput& out, float* scratch,
                 Team& team) const override {
     const ConvGeometry& g = geometry();
-    const int64_t width = g.width.input;
-    const int64_t part = g.width.size * g.out_channels;
-    const auto bytes = [](int64_t floats) { return floats * int64_t{sizeof(float)}; };
-    team.ParallelFor(g.batch * g.height.input, GrainFor(width * gemm().depth()),
-                     [&](int64_t begin, int64_t end, int task) {
-                       float* band = scratch + task * BandBytes() / sizeof(float);
-                       for (int64_t row = begin; row < end; ++row) {
-                         for (int64_t x = 0; x < width; x += Gemm::kBlockRows) {
-                           const int64_t count = std::min(width - x, Gemm::kBlockRows);
-                           gemm().Multiply(
-                               GemmRows::Dense(input.data() + (row * width + x) * gemm().depth(),
-                                               count, gemm().depth()),
-                               packed(), {0, gemm().panels()}, {band});
-                           for (int64_t i = 0; i < g.height.size; ++i) {
-                             float* to = out.data + ((row * g.height.size + i) * width + x) * part;
-                             CopyRows(reinterpret_cast<const std::byte*>(band + i * part),
-                                      bytes(gemm().columns()), reinterpret_cast<std::byte*>(to),
-                                      bytes(part), count, bytes(part));
-                           }
-                         }
-                       }
-                     });
+    const int64_t in_row = g.width.input * g.in_channels;
+    const int64_t out_lines = g.height.size * g.width.output * g.out_channels;
+    const auto convolve = [&](int64_t begin, int64_t end, int task) {
+      float* band = scratch + task * BandFloats();
+      for (int64_t row = begin; row < end; ++row)
+        ConvolveRow(input.data() + row * in_row, band, out.data + row * out_lines);
+    };
+    team.ParallelFor(g.batch * g.height.input, GrainFor(in_row), convolve);
   }
 
   int tasks_;

@@ -186,13 +186,11 @@ TEST_F(ProductsTest, TransposedConvolutionToFewChannels) {
   narrow.implementation = "narrow upsample";
   for (const Shape& window : {Shape{1, 2, 2}, {4, 2, 2}, {1, 3, 4}, {3, 1, 3}, {1, 4, 4}}) {
     const int64_t ins = Pick(1, 30);
-    CheckFused(ours_,
-               FusedConv2dTransposeAttrs{.strides = {window[1], window[2]}, .data_format = "NHWC"},
-               {Values({Pick(1, 2), Pick(1, 30), Pick(1, 300), ins}),
-                Weights({ins, window[0], window[1], window[2]}, ins),
-                {},
-                MaybeBias(window[0])},
-               narrow);
+    CheckFused(
+        ours_, FusedConv2dTransposeAttrs{.strides = {window[1], window[2]}, .data_format = "NHWC"},
+        {Values({Pick(1, 2), Pick(1, 30), Pick(1, 300), ins}),
+         Weights({ins, window[0], window[1], window[2]}, ins), I64({}), MaybeBias(window[0])},
+        narrow);
   }
 }
 

@@ -21,7 +21,7 @@ namespace proa::phi::cpu {
 namespace {
 
 using Attrs = FusedSeparableConv2dAttrs;
-// Its inputs are the first of those.
+// One kernel serves both ops, since the inputs of this one are the first five of the other.
 using Squeezed = FusedSqueezedConv2dAttrs;
 static_assert(int{Squeezed::kDepthwiseBias} == int{Attrs::kDepthwiseBias});
 

@@ -65,11 +65,12 @@ dnnl::primitive_desc Candidates(const ConvOp& op, const ConvGeometry& g) {
       Attributes());
 }
 
-// A filter as large as the image can be run as an inner product. With one output channel, oneDNN
-// then pairs the image's elements with the wrong weights.
+// oneDNN may run a filter as large as the image as an inner product, with "ip:" in the name of the
+// implementation. With one output channel, that pairs the image's elements with the wrong weights.
 dnnl::primitive_desc Describe(const ConvOp& op, const ConvGeometry& g) {
   dnnl::primitive_desc description = Candidates(op, g);
-  while (absl::StrContains(description.impl_info_str(), "ip:") && description.next_impl()) {
+  while (absl::StrContains(description.impl_info_str(), "ip:")) {
+    if (!description.next_impl()) throw dnnl::error(dnnl_unimplemented, "no sound convolution");
   }
   return description;
 }
