@@ -40,6 +40,11 @@ class Tracer : public phi::Emitter {
   virtual phi::Operand Write(const phi::Operand& target, const phi::Operand& value) = 0;
   // x, cut off from gradients.
   virtual phi::Operand Detach(const phi::Operand& x) = 0;
+  // A tensor with x's elements and gradient, which shares no write with x. It costs no op.
+  virtual phi::Operand Copy(const phi::Operand& x) = 0;
+  // `view` was just computed from `base`, and in eager mode would share its elements. The results
+  // of the ops that IsViewOp names need no such call.
+  virtual void MarkView(const phi::Operand& view, const phi::Operand& base) = 0;
   // The elements of a concrete tensor are about to be read. Throw TracedValueError if the trace
   // would go stale.
   virtual void WillRead(const phi::Operand& x) {}

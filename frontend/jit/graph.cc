@@ -218,10 +218,7 @@ phi::OperandLists Graph::Emit(const phi::Op& op, absl::Span<const phi::OperandLi
     }
   }
   if (eager::IsViewOp(op.def()) && !op.is<phi::AssignAttrs>()) {
-    const CellPtr base = CellOf(inputs[0][0]);
-    const CellPtr view = CellOf(outputs[0][0]);
-    view->writes = base->writes;
-    view->writes_seen = base->writes_seen;
+    for (const phi::Operand& view : outputs[0]) MarkView(view, inputs[0][0]);
   }
   return outputs;
 }
@@ -250,6 +247,19 @@ phi::Operand Graph::Detach(const phi::Operand& x) {
   CellOf(detached)->writes = base->writes;
   CellOf(detached)->writes_seen = base->writes_seen;
   return detached;
+}
+
+phi::Operand Graph::Copy(const phi::Operand& x) {
+  // A value of its own, so that its gradient can be told from x's.
+  const ir::Value value = ValueOf(x);
+  const bool recording = eager::GradEnabled();
+  return NewValue(Stopped(value, recording ? value : ir::Value()),
+                  eager::StopGradient(x) || !recording);
+}
+
+void Graph::MarkView(const phi::Operand& view, const phi::Operand& base) {
+  CellOf(view)->writes = CellOf(base)->writes;
+  CellOf(view)->writes_seen = CellOf(base)->writes_seen;
 }
 
 void Graph::WillRead(const phi::Operand& x) {

@@ -99,6 +99,8 @@ class Graph final : public eager::Tracer, public std::enable_shared_from_this<Gr
   phi::Operand Constant(phi::Tensor value) override;
   phi::Operand Write(const phi::Operand& target, const phi::Operand& value) override;
   phi::Operand Detach(const phi::Operand& x) override;
+  phi::Operand Copy(const phi::Operand& x) override;
+  void MarkView(const phi::Operand& view, const phi::Operand& base) override;
   void WillRead(const phi::Operand& x) override;
 
  private:
