@@ -157,6 +157,12 @@ phi::Operand GetItem(const phi::Operand& x, absl::Span<const Index> indices) {
 }
 
 void SetItem(phi::Operand& x, absl::Span<const Index> indices, const math::Number& value) {
+  // Writing all of overlapping windows back would put old copies of an element over the new one.
+  if (!indices.empty() && eager::TracerFor(x) == nullptr &&
+      eager::Concrete(x).array().RepeatingAxis()) {
+    phi::Operand part = GetItem(x, indices);
+    return SetItem(part, {}, value);
+  }
   Window window = ToWindow(x, indices);
   math::Call call(x.emitter(), phi::SetValueWithTensorAttrs{.axes = std::move(window.axes),
                                                             .decrease_axes = window.dropped,

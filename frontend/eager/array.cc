@@ -1,7 +1,9 @@
 #include "proa/frontend/eager/array.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
+#include <mutex>
 
 #include "proa/frontend/eager/context.h"
 #include "proa/frontend/eager/gpu.h"
@@ -44,15 +46,9 @@ bool CopyOnGpu(const Array& source, const Array& target) {
 
 // The addresses from the lowest element to the end of the highest, of an array that is not empty.
 std::pair<uintptr_t, uintptr_t> Extent(const Array& array) {
-  uintptr_t begin = Start(array);
-  if (array.dense()) return {begin, begin + array.bytes()};
-  const auto size = static_cast<int64_t>(SizeOf(array.dtype));
-  uintptr_t end = begin + size;
-  for (size_t i = 0; i < array.shape.size(); ++i) {
-    const int64_t reach = (array.shape[i] - 1) * array.strides[i] * size;
-    (reach < 0 ? begin : end) += reach;
-  }
-  return {begin, end};
+  const uintptr_t origin = Start(array) - array.offset;
+  const auto [begin, end] = array.ByteRange();
+  return {origin + begin, origin + end};
 }
 
 }  // namespace
@@ -92,6 +88,26 @@ std::shared_ptr<phi::Storage> Buffer::OnGpu() {
     is_on_gpu_ = true;
   }
   return copy;
+}
+
+void Buffer::Preserve(std::weak_ptr<Array> view) {
+  static std::mutex mutex;  // Threads may share a weight.
+  const std::scoped_lock lock(mutex);
+  if (preserved_.size() == preserved_.capacity()) {
+    std::erase_if(preserved_, [](const std::weak_ptr<Array>& each) { return each.expired(); });
+    preserved_.reserve(2 * preserved_.size());
+  }
+  preserved_.push_back(std::move(view));
+}
+
+void Buffer::CopyPreserved() {
+  for (; !preserved_.empty(); preserved_.pop_back()) {
+    const std::shared_ptr<Array> view = preserved_.back().lock();
+    if (view == nullptr) continue;
+    Array copy = Array::Allocate(view->dtype, view->shape, view->layout);
+    CopyElements(*view, copy);
+    *view = std::move(copy);
+  }
 }
 
 Array Array::Allocate(phi::DType dtype, absl::Span<const int64_t> shape, phi::Layout layout) {
@@ -163,6 +179,52 @@ std::optional<Array> Array::Reshaped(absl::Span<const int64_t> new_shape) const 
   }
   view.SetGeometry(view.shape, std::move(new_strides));
   return view;
+}
+
+Array Array::Selected(int axis, int64_t index) const {
+  phi::Shape new_shape = shape;
+  phi::Shape new_strides = AllStrides();
+  const int64_t skipped = index * new_strides[axis] * static_cast<int64_t>(SizeOf(dtype));
+  Array slice{.buffer = buffer, .offset = numel() == 0 ? offset : offset + skipped, .dtype = dtype};
+  new_shape.erase(new_shape.begin() + axis);
+  new_strides.erase(new_strides.begin() + axis);
+  slice.SetGeometry(std::move(new_shape), std::move(new_strides));
+  return slice;
+}
+
+std::pair<int64_t, int64_t> Array::ByteRange() const {
+  if (dense()) return {offset, offset + static_cast<int64_t>(bytes())};
+  const auto size = static_cast<int64_t>(SizeOf(dtype));
+  int64_t begin = offset;
+  int64_t end = offset + size;
+  for (size_t i = 0; i < shape.size(); ++i) {
+    const int64_t reach = (shape[i] - 1) * strides[i] * size;
+    (reach < 0 ? begin : end) += reach;
+  }
+  return {begin, end};
+}
+
+std::optional<int> Array::RepeatingAxis() const {
+  if (dense()) return std::nullopt;
+  phi::Shape axes;
+  for (int64_t i = 0; i < std::ssize(shape); ++i) {
+    if (shape[i] > 1) axes.push_back(i);
+  }
+  std::ranges::sort(axes, {}, [&](int64_t axis) { return std::abs(strides[axis]); });
+  // No element repeats if each axis steps past all that the finer ones reach.
+  int64_t reach = 0;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const int64_t step = std::abs(strides[axes[i]]);
+    if (step <= reach) {
+      return static_cast<int>(i > 0 && shape[axes[i - 1]] < shape[axes[i]] ? axes[i - 1] : axes[i]);
+    }
+    reach += step * (shape[axes[i]] - 1);
+  }
+  return std::nullopt;
+}
+
+bool SamePlaces(const Array& a, const Array& b) {
+  return a.offset == b.offset && a.shape == b.shape && a.strides == b.strides && a.dtype == b.dtype;
 }
 
 bool SameStart(const Array& a, const Array& b) { return !AreApart(a, b) && Start(a) == Start(b); }

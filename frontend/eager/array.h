@@ -10,12 +10,15 @@
 #include <memory>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "absl/types/span.h"
 #include "proa/phi/core/allocator.h"
 #include "proa/phi/core/tensor.h"
 
 namespace proa::eager {
+
+struct Array;
 
 // The memory that a tensor and its views share, and a count of the writes to it.
 // It is either on the host or on the GPU, and moves when it is asked for on the other.
@@ -51,11 +54,18 @@ class Buffer {
   }
 
   uint64_t version() const { return version_.load(std::memory_order_relaxed); }
-  void MarkWritten() { version_.fetch_add(1, std::memory_order_relaxed); }
+  // Call it before each write.
+  void MarkWritten() {
+    if (!preserved_.empty()) CopyPreserved();
+    version_.fetch_add(1, std::memory_order_relaxed);
+  }
+  // Has the next write first point `view`, if it still lives, at a copy of its elements.
+  void Preserve(std::weak_ptr<Array> view);
 
  private:
   void AllocateOnHost();
   void MoveToHost();
+  void CopyPreserved();
 
   std::shared_ptr<phi::Storage> storage_;
   std::shared_ptr<phi::Storage> gpu_;
@@ -64,6 +74,7 @@ class Buffer {
   std::byte* data_ = nullptr;
   size_t bytes_;
   std::atomic<uint64_t> version_ = 0;
+  std::vector<std::weak_ptr<Array>> preserved_;
   // Literals and other tiny tensors are so common that an allocation for each would show.
   alignas(16) std::array<std::byte, 64> inline_;
 };
@@ -94,6 +105,13 @@ struct Array {
 
   // The same elements under a shape of the same size, if strides can express that.
   std::optional<Array> Reshaped(absl::Span<const int64_t> new_shape) const;
+  // The slice at `index`, without that axis.
+  Array Selected(int axis, int64_t index) const;
+
+  // These two need no buffer. The offsets of the lowest element and of the end of the highest:
+  std::pair<int64_t, int64_t> ByteRange() const;
+  // If it may have an element twice, as overlapping windows do, a short axis that is to blame.
+  std::optional<int> RepeatingAxis() const;
 
   std::shared_ptr<Buffer> buffer;
   int64_t offset = 0;  // In bytes.
@@ -105,6 +123,8 @@ struct Array {
 
 // Whether their first elements are the same memory.
 bool SameStart(const Array& a, const Array& b);
+// Whether they would be the same elements, if they had one buffer.
+bool SamePlaces(const Array& a, const Array& b);
 // Whether their spans of memory meet.
 bool Overlap(const Array& a, const Array& b);
 

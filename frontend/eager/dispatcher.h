@@ -1,8 +1,8 @@
 // Runs ops at once, and records them on the tape. Any thread may call it.
 //
-// reshape, flatten, squeeze, unsqueeze, transpose, slice and strided_slice give views, which share
-// their input's elements; assign copies. An op with no kernel, or with no gradient rule when it is
-// recorded, runs as its decomposition.
+// reshape, flatten, squeeze, unsqueeze, transpose, slice, strided_slice, unbind, as_complex,
+// as_real, real and imag give views, which share their input's elements; assign copies. An op with
+// no kernel, or with no gradient rule when it is recorded, runs as its decomposition.
 
 #ifndef PROA_FRONTEND_EAGER_DISPATCHER_H_
 #define PROA_FRONTEND_EAGER_DISPATCHER_H_

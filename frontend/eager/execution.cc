@@ -91,7 +91,7 @@ phi::OperandLists Execution::Run(absl::Span<const Array> destinations) {
     std::ranges::copy(destinations, arrays.begin());
     Launch(*step_, call_, absl::MakeSpan(arrays));
   } else {
-    arrays[0] = MakeView(*step_, call_);
+    MakeViews(*step_, call_, absl::MakeSpan(arrays));
   }
   const phi::Arity& arity = step_->output_arity;
   phi::OperandLists outputs(arity.size());
@@ -103,6 +103,13 @@ phi::OperandLists Execution::Run(absl::Span<const Array> destinations) {
     }
   }
   if (recorded_ && differentiable) RecordOp(std::move(step_), rule_, call_, inputs_, outputs);
+  if (!call_.needs_kernel) {
+    const Variable& base = Concrete(inputs_[0][0]);
+    for (const phi::Operand& output : outputs[0]) {
+      Variable& view = Concrete(output);
+      if (view.array().buffer == base.array().buffer) view.MarkViewOf(base);
+    }
+  }
   return outputs;
 }
 

@@ -10,6 +10,7 @@
 #include "proa/frontend/eager/launch.h"
 #include "proa/frontend/eager/tracer.h"
 #include "proa/frontend/eager/variable.h"
+#include "proa/frontend/eager/view_group.h"
 #include "proa/frontend/eager/views.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/manipulation_math.h"
@@ -25,6 +26,15 @@ void CheckWritable(std::string_view op, const phi::Operand& target) {
   if (variable.is_leaf() && variable.requires_grad() && GradEnabled()) {
     throw Error(Invalid(op, ": a leaf tensor that requires a gradient cannot be written in place, ",
                         "except under no_grad"));
+  }
+}
+
+// If an element is written twice, its gradient would depend on which write came last.
+void CheckRecordable(std::string_view op, const Variable& variable) {
+  if (variable.array().RepeatingAxis() ||
+      (variable.group() != nullptr && variable.group()->whole().RepeatingAxis())) {
+    throw Error(Invalid(op, ": a write to overlapping windows has no gradient; clone them first, ",
+                        "or write under no_grad"));
   }
 }
 
@@ -46,11 +56,24 @@ void CopyInto(const Array& target, const Array& value) {
   CopyElements(copy, target);
 }
 
+bool TakesHistory(const Variable& target, const Variable& value) {
+  return GradEnabled() && (value.requires_grad() || !target.is_leaf());
+}
+
 // `value` is new, so that its place on the tape can pass to the target.
-void TakeHistory(Variable& target, const Variable& value) {
-  if (GradEnabled() && (value.requires_grad() || !target.is_leaf())) {
-    target.set_history(value.edge());
-  }
+void Overwrite(std::string_view op, const phi::Operand& target, const phi::Operand& value) {
+  Variable& variable = Concrete(target);
+  const bool recorded = TakesHistory(variable, Concrete(value));
+  if (recorded) CheckRecordable(op, variable);
+  CopyInto(variable.array(), Concrete(value).array());
+  if (recorded) variable.RecordWrite(Concrete(value).edge());
+}
+
+// `view` is a new view of the target, or a copy if strides cannot express its shape.
+void Reshape(Variable& target, const Variable& view) {
+  target.set_array(view.array());
+  if (TakesHistory(target, view)) target.set_history(view.edge());
+  target.Succeed(view);
 }
 
 bool ChangesShape(const phi::Op& op, Inputs inputs, Targets targets) {
@@ -157,10 +180,7 @@ bool IsInPlace(const phi::Operand& target, const phi::Operand& value) {
   const Variable* have = AsVariable(target);
   const Variable* given = AsVariable(value);
   if (have == nullptr || given == nullptr) return false;
-  const Array& a = have->array();
-  const Array& b = given->array();
-  return a.buffer == b.buffer && a.offset == b.offset && a.shape == b.shape &&
-         a.strides == b.strides && a.dtype == b.dtype;
+  return have->array().buffer == given->array().buffer && SamePlaces(have->array(), given->array());
 }
 
 void CheckAllFit(const phi::OpDef& def, Targets targets, const phi::OperandLists& outputs) {
@@ -188,8 +208,7 @@ void Assign(phi::Operand& target, const phi::Operand& value) {
   CheckWritable("assign", target);
   const phi::Operand source = ShouldRecord({value}) ? math::Assign(value) : value;
   CheckFits("assign", target, source);
-  CopyInto(Concrete(target).array(), Concrete(source).array());
-  TakeHistory(Concrete(target), Concrete(source));
+  Overwrite("assign", target, source);
 }
 
 phi::OperandLists EmitInto(const phi::Op& op, Inputs inputs, Targets targets,
@@ -216,11 +235,16 @@ phi::OperandLists EmitInto(const phi::Op& op, Inputs inputs, Targets targets,
         continue;
       }
       if (changes_shape) {
-        Concrete(target).set_array(Concrete(value).array());
-      } else if (!IsInPlace(target, value)) {
+        Reshape(Concrete(target), Concrete(value));
+      } else if (IsInPlace(target, value)) {
+        if (i == 0 && TakesHistory(Concrete(target), Concrete(value))) {
+          Concrete(target).RecordWrite(Concrete(value).edge());
+        }
+      } else if (i == 0) {
+        Overwrite(def.name, target, value);
+      } else {
         CopyInto(Concrete(target).array(), Concrete(value).array());
       }
-      if (i == 0) TakeHistory(Concrete(target), Concrete(value));
     }
   }
   return outputs;

@@ -2,8 +2,9 @@
 // program cannot change: its handle is pointed at a new one.
 //
 // A write is seen by every view of the target, and makes backward refuse whatever saved the old
-// elements. As in Paddle, it changes the history of the target alone, not that of its views, and a
-// leaf that requires a gradient can be written only while recording is off.
+// elements, unless it saved a view. The histories of the target's views and of its base follow it.
+// As in Paddle, a leaf that requires a gradient can be written only while recording is off, or
+// through a view; it stays a leaf.
 
 #ifndef PROA_FRONTEND_EAGER_IN_PLACE_H_
 #define PROA_FRONTEND_EAGER_IN_PLACE_H_

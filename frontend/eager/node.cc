@@ -94,6 +94,11 @@ std::shared_ptr<Node> Node::keeper(int output) const {
   return found == observers_->keepers.end() ? nullptr : found->second.lock();
 }
 
+void Node::VisitHooks(absl::FunctionRef<void(const Hook&)> visit) const {
+  if (observers_ == nullptr) return;
+  for (const Observers::Entry& entry : observers_->hooks) visit(entry.hook);
+}
+
 void Node::AddInput(const phi::Operand& input) {
   inputs_.push_back(input ? Concrete(input).edge() : Edge());
 }
@@ -124,18 +129,24 @@ std::shared_ptr<Packer> SetPacker(std::shared_ptr<Packer> packer) {
   return std::exchange(current_packer, std::move(packer));
 }
 
-SavedTensor::SavedTensor(Array array)
+SavedTensor::SavedTensor(Array array, bool is_view)
     : array_(std::move(array)), version_(array_.buffer->version()) {
-  if (current_packer == nullptr) return;
+  if (current_packer == nullptr) {
+    if (!is_view) return;
+    view_ = std::make_shared<Array>(array_);
+    std::exchange(array_.buffer, nullptr)->Preserve(view_);
+    return;
+  }
   // What the packer computes is neither recorded nor packed.
   const GradMode no_grad(false);
   const std::shared_ptr<Packer> packer = SetPacker(nullptr);
   const absl::Cleanup restore = [&] { SetPacker(packer); };
   unpack_ = (*packer)(FromArray(array_));
-  array_.buffer = nullptr;
+  packed_ = std::exchange(array_.buffer, nullptr);
 }
 
-SavedTensor::SavedTensor(const phi::Operand& tensor) : SavedTensor(Concrete(tensor).array()) {}
+SavedTensor::SavedTensor(const phi::Operand& tensor)
+    : SavedTensor(Concrete(tensor).array(), Concrete(tensor).is_view()) {}
 
 phi::Operand SavedTensor::Unpack(std::string_view user, Edge history) const {
   const auto with_history = [&](const Array& array) {
@@ -143,11 +154,20 @@ phi::Operand SavedTensor::Unpack(std::string_view user, Edge history) const {
     if (history.node != nullptr) variable->set_history(std::move(history));
     return phi::Operand(std::move(variable));
   };
+  const auto check_unwritten = [&](const Buffer& buffer) {
+    if (buffer.version() == version_) return;
+    throw Error(absl::FailedPreconditionError(
+        absl::StrCat(user, ": its gradient needs a ", array_.dtype, phi::ToString(array_.shape),
+                     " that has been modified by an inplace operation (it was saved at version ",
+                     version_, ", and is at ", buffer.version(), ")")));
+  };
+  if (view_ != nullptr) return with_history(*view_);
   if (unpack_ != nullptr) {
     const GradMode no_grad(false);
     const auto unpack = unpack_;  // It may release this.
     const phi::Operand tensor = unpack();
     const Array& array = Concrete(tensor).array();
+    if (array.buffer == packed_.lock()) check_unwritten(*array.buffer);
     if (array.dtype == array_.dtype && array.shape == array_.shape) return with_history(array);
     throw Error(Invalid(user, ": it saved a ", array_.dtype, phi::ToString(array_.shape),
                         ", but the unpack hook gave a ", array.dtype, phi::ToString(array.shape)));
@@ -158,12 +178,7 @@ phi::Operand SavedTensor::Unpack(std::string_view user, Edge history) const {
                      ": what its gradient needs was freed by an earlier backward pass; give that "
                      "pass retain_graph to go through a graph twice")));
   }
-  if (const uint64_t now = array_.buffer->version(); now != version_) {
-    throw Error(absl::FailedPreconditionError(
-        absl::StrCat(user, ": its gradient needs a ", array_.dtype, phi::ToString(array_.shape),
-                     " that has been modified by an inplace operation (it was saved at version ",
-                     version_, ", and is at ", now, ")")));
-  }
+  check_unwritten(*array_.buffer);
   return with_history(array_);
 }
 

@@ -8,9 +8,11 @@
 #include <functional>
 #include <memory>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "proa/frontend/eager/array.h"
 #include "proa/phi/ops/emitter.h"
@@ -34,6 +36,7 @@ class GradMode {
 };
 
 class Node;
+class SavedTensor;
 
 // One output of a node.
 struct Edge {
@@ -92,8 +95,13 @@ class Node : public std::enable_shared_from_this<Node> {
   // Null if there is none.
   std::shared_ptr<Node> keeper(int output) const;
 
+  // For a garbage collector, which must find the functions that the node holds.
+  void VisitHooks(absl::FunctionRef<void(const Hook&)> visit) const;
+  virtual void VisitSaved(absl::FunctionRef<void(const SavedTensor&)> visit) const {}
+
   // For building it, before anybody else has it; most callers want Record.
   void AddInput(const phi::Operand& input);
+  void AddEdge(Edge input) { inputs_.push_back(std::move(input)); }
   int AddOutput(const Array& array);
 
  private:
@@ -119,10 +127,13 @@ using Packer = std::function<std::function<phi::Operand()>(const phi::Operand&)>
 std::shared_ptr<Packer> SetPacker(std::shared_ptr<Packer> packer);
 
 // A tensor's elements, kept for backward without its history, so that a node may keep its outputs.
+//
+// Those of a view outlast a write to its memory, by being copied then. `x[:, 0] = f(x[:, 0])` needs
+// that, and whether a slice is saved as a dense copy anyway depends on sizes such as the batch's.
 class SavedTensor {
  public:
   SavedTensor() = default;
-  explicit SavedTensor(Array array);
+  explicit SavedTensor(Array array, bool is_view = false);
   explicit SavedTensor(const phi::Operand& tensor);
 
   // A tensor on the same elements, with the given history. Throws, naming `user`, if they have been
@@ -130,13 +141,18 @@ class SavedTensor {
   phi::Operand Unpack(std::string_view user, Edge history = {}) const;
   void Release() {
     array_.buffer = nullptr;
+    view_ = nullptr;
     unpack_ = nullptr;
   }
+  // What the Packer gave, or null.
+  const std::function<phi::Operand()>& unpacker() const { return unpack_; }
 
  private:
   Array array_;
   uint64_t version_ = 0;
+  std::shared_ptr<Array> view_;           // In place of the buffer, if it is a view.
   std::function<phi::Operand()> unpack_;  // In place of the buffer, if it was packed.
+  std::weak_ptr<Buffer> packed_;          // The buffer that the Packer was shown.
 };
 
 }  // namespace proa::eager

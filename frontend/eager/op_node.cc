@@ -27,11 +27,13 @@ class OpNode final : public Node {
       if ((rule_->reads_inputs >> i & 1) == 0) continue;
       for (size_t j = 0; j < inputs[i].size(); ++j) {
         Saved& saved = saved_.emplace_back(Saved{.index = static_cast<int>(i)});
-        if (Concrete(inputs[i][j]).literal()) {
+        const Variable& input = Concrete(inputs[i][j]);
+        if (input.literal()) {
           saved.literal = inputs[i][j];
         } else {
           // This is the dense copy of a strided input, which is then not made twice.
-          saved.tensor = SavedTensor(*call.inputs[at + j].array);
+          const Array& array = *call.inputs[at + j].array;
+          saved.tensor = SavedTensor(array, input.is_view() && &array == &input.array());
         }
       }
     }
@@ -56,6 +58,10 @@ class OpNode final : public Node {
 
   void Release() override {
     for (Saved& saved : saved_) saved.tensor.Release();
+  }
+
+  void VisitSaved(absl::FunctionRef<void(const SavedTensor&)> visit) const override {
+    for (const Saved& saved : saved_) visit(saved.tensor);
   }
 
  private:

@@ -6,10 +6,13 @@
 #ifndef PROA_FRONTEND_EAGER_VARIABLE_H_
 #define PROA_FRONTEND_EAGER_VARIABLE_H_
 
+#include <atomic>
+#include <cstdint>
 #include <memory>
 #include <typeinfo>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "proa/frontend/eager/array.h"
 #include "proa/frontend/eager/node.h"
 #include "proa/phi/core/tensor.h"
@@ -18,6 +21,7 @@
 namespace proa::eager {
 
 class Leaf;
+class ViewGroup;
 
 constexpr bool IsDifferentiable(phi::DType dtype) { return IsFloat(dtype) || IsComplex(dtype); }
 
@@ -39,16 +43,37 @@ class Variable final : public phi::Operand::State {
   bool literal() const { return literal_; }
 
   // True for a new tensor.
-  bool stop_gradient() const { return stop_gradient_; }
+  bool stop_gradient() const {
+    CatchUp();
+    return stop_gradient_;
+  }
   void set_stop_gradient(bool stop);
-  bool requires_grad() const { return !stop_gradient_ && IsDifferentiable(array_.dtype); }
+  bool requires_grad() const { return !stop_gradient() && IsDifferentiable(array_.dtype); }
 
   // Whether no recorded op made it.
-  bool is_leaf() const { return history_.node == nullptr; }
+  bool is_leaf() const {
+    CatchUp();
+    return history_.node == nullptr;
+  }
   // Where its gradient goes; nowhere unless it requires one.
   Edge edge() const;
   // An empty edge makes it a constant.
   void set_history(Edge history);
+
+  // Whether it was made on the elements of another tensor.
+  bool is_view() const { return is_view_; }
+  // Notes that of a new tensor, once it has its history. If recording is on, it joins the ViewGroup
+  // of `base`, unless that is a leaf which requires a gradient: no write changes a leaf's history.
+  // A tensor leaves its group when it is given another array, history or stop_gradient.
+  void MarkViewOf(const Variable& base);
+  // Null if it is in none.
+  const std::shared_ptr<ViewGroup>& group() const { return group_; }
+  // As set_history, after a write to its elements, which the rest of its group is to follow.
+  void RecordWrite(Edge history);
+  // Takes the place in a group of `view`, whose array and history it has taken.
+  void Succeed(const Variable& view);
+  // For a garbage collector: the nodes that it shares in owning, apart from its group's.
+  void VisitNodes(absl::FunctionRef<void(const std::shared_ptr<Node>&)> visit) const;
 
   // What backward has accumulated, for a leaf or after RetainGrad. Otherwise absent.
   phi::Operand grad() const;
@@ -59,12 +84,26 @@ class Variable final : public phi::Operand::State {
   void RetainGrad();
 
  private:
+  Leaf* leaf() const;
   Leaf& EnsureLeaf();
+  void ReplaceHistory(Edge history);
+  void Join(std::shared_ptr<ViewGroup> group) const;
+  // Brings the history up to date with the writes to the rest of the group.
+  void CatchUp() const {
+    if (writes_seen_.load(std::memory_order_acquire) != kNoGroup) FollowGroup();
+  }
+  void FollowGroup() const;
+
+  static constexpr int64_t kNoGroup = -1;
 
   Array array_;
-  Edge history_;
-  std::shared_ptr<Leaf> leaf_;  // Holds the gradient.
-  bool stop_gradient_ = true;
+  std::shared_ptr<Node> leaf_;  // A Leaf, which holds the gradient.
+  // Threads that only compute with the tensor change these under a lock, `writes_seen_` last.
+  mutable Edge history_;
+  mutable std::shared_ptr<ViewGroup> group_;
+  mutable std::atomic<int64_t> writes_seen_ = kNoGroup;
+  mutable bool stop_gradient_ = true;
+  bool is_view_ = false;
   bool literal_;
 };
 

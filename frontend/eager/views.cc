@@ -1,13 +1,19 @@
 #include "proa/frontend/eager/views.h"
 
+#include <algorithm>
+#include <array>
 #include <optional>
 #include <utility>
 
 #include "proa/frontend/eager/launch.h"
+#include "proa/frontend/eager/variable.h"
+#include "proa/frontend/eager/view_group.h"
+#include "proa/phi/core/status.h"
 #include "proa/phi/ops/indexing_ops.h"
 #include "proa/phi/ops/manipulation_ops.h"
 #include "proa/phi/ops/selection_ops.h"
 #include "proa/phi/ops/slice_range.h"
+#include "proa/phi/ops/spectral_ops.h"
 
 namespace proa::eager {
 namespace {
@@ -62,8 +68,44 @@ Array Slice(Array x, const Call& call, absl::Span<const int64_t> axes, const phi
   return Reshape(x, result);
 }
 
-Array ViewOf(const Array& x, const Call& call, const phi::Shape& shape) {
+Array AsReal(Array x, phi::DType dtype) {
+  phi::Shape shape = x.shape;
+  phi::Shape strides = x.AllStrides();
+  for (int64_t& stride : strides) stride *= 2;
+  shape.push_back(2);
+  strides.push_back(1);
+  x.dtype = dtype;
+  x.SetGeometry(std::move(shape), std::move(strides));
+  return x;
+}
+
+Array AsComplex(Array x, const TensorSpec& result) {
+  phi::Shape strides = x.AllStrides();
+  bool is_paired =
+      strides.back() == 1 && x.offset % static_cast<int64_t>(SizeOf(result.dtype)) == 0;
+  strides.pop_back();
+  for (size_t i = 0; i < strides.size(); ++i) {
+    is_paired &= x.shape[i] == 1 || strides[i] % 2 == 0;
+    strides[i] /= 2;
+  }
+  if (!is_paired) return {DenseCopy(x).buffer, 0, result.shape, {}, result.dtype};
+  x.dtype = result.dtype;
+  x.SetGeometry(result.shape, std::move(strides));
+  return x;
+}
+
+Array ViewOf(const Array& x, const Call& call, const TensorSpec& result, int64_t output) {
   const phi::Op& op = call.op;
+  const phi::Shape& shape = result.shape;
+  if (op.is<phi::UnbindAttrs>()) {
+    return x.Selected(static_cast<int>(FromFront(op.as<phi::UnbindAttrs>().axis, x)), output);
+  }
+  if (op.is<phi::AsComplexAttrs>()) return AsComplex(x, result);
+  if (op.is<phi::AsRealAttrs>()) return AsReal(x, result.dtype);
+  if (op.is<phi::RealAttrs>() || op.is<phi::ImagAttrs>()) {
+    return AsReal(x, result.dtype)
+        .Selected(static_cast<int>(shape.size()), op.is<phi::ImagAttrs>() ? 1 : 0);
+  }
   if (op.is<phi::AssignAttrs>()) return DenseCopy(x);
   if (op.is<phi::TransposeAttrs>()) return Transpose(x, op.as<phi::TransposeAttrs>().perm, shape);
   if (op.is<phi::SliceAttrs>()) {
@@ -80,14 +122,38 @@ Array ViewOf(const Array& x, const Call& call, const phi::Shape& shape) {
 }  // namespace
 
 bool IsViewOp(const phi::OpDef& def) {
+  // These are views here alone: a Plan has no strides, and no value of two dtypes.
+  static const std::array kStrided = {&phi::TransposeAttrs::Def(),    &phi::SliceAttrs::Def(),
+                                      &phi::StridedSliceAttrs::Def(), &phi::UnbindAttrs::Def(),
+                                      &phi::AsComplexAttrs::Def(),    &phi::AsRealAttrs::Def(),
+                                      &phi::RealAttrs::Def(),         &phi::ImagAttrs::Def()};
   return (def.has(phi::Trait::kView) && def.outputs.size() == 1) ||
-         &def == &phi::TransposeAttrs::Def() || &def == &phi::SliceAttrs::Def() ||
-         &def == &phi::StridedSliceAttrs::Def();
+         std::ranges::find(kStrided, &def) != kStrided.end();
 }
 
-Array MakeView(const Step& step, const Call& call) {
-  Array view = ViewOf(*call.inputs[0].array, call, step.outputs[0].spec.shape);
-  view.layout = step.outputs[0].spec.layout;
+void MakeViews(const Step& step, const Call& call, absl::Span<Array> outputs) {
+  for (int64_t i = 0; i < std::ssize(outputs); ++i) {
+    outputs[i] = ViewOf(*call.inputs[0].array, call, step.outputs[i].spec, i);
+    outputs[i].layout = step.outputs[i].spec.layout;
+  }
+}
+
+phi::Operand StridedView(const phi::Operand& x, phi::Shape shape, phi::Shape strides,
+                         int64_t offset) {
+  const Variable& base = Concrete(x);
+  const Array& whole = base.array();
+  if (shape.size() != strides.size()) throw Error(Invalid("a view needs a stride for each axis"));
+  const bool is_empty = OrThrow(CheckedBytes(whole.dtype, shape)) == 0;
+  Array part{.buffer = whole.buffer, .offset = whole.offset, .dtype = whole.dtype};
+  if (!is_empty) part.offset += offset * static_cast<int64_t>(SizeOf(whole.dtype));
+  part.SetGeometry(std::move(shape), std::move(strides));
+  if (part.ByteRange().first < whole.ByteRange().first ||
+      part.ByteRange().second > whole.ByteRange().second) {
+    throw Error(Invalid("a view must lie within its tensor"));
+  }
+  phi::Operand view = FromArray(part);
+  if (ShouldRecord({x})) Concrete(view).set_history(HistoryOfPart(part, whole, base.edge()));
+  Concrete(view).MarkViewOf(base);
   return view;
 }
 

@@ -235,14 +235,23 @@ proa_cc_library(
 
 proa_cc_library(
     name = "tape",
-    srcs = ["tape.cc"],
-    hdrs = ["tape.h"],
+    srcs = [
+        "tape.cc",
+        "tape_cycles.cc",
+    ],
+    hdrs = [
+        "tape.h",
+        "tape_cycles.h",
+    ],
     copts = COPTS,
     deps = [
         ":exceptions",
         ":tensor_object",
         "//frontend/eager",
         "//phi/core:status",
+        "//phi/ops:emitter",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/strings:strings",
         "@nanobind",
     ],
 )

@@ -1,5 +1,7 @@
 #include "proa/frontend/python/tape.h"
 
+#include <algorithm>
+#include <array>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -12,9 +14,11 @@
 #include "nanobind/stl/string.h"
 #include "nanobind/stl/vector.h"
 #include "proa/frontend/eager/backward.h"
+#include "proa/frontend/eager/launch.h"
 #include "proa/frontend/eager/tracer.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/frontend/python/exceptions.h"
+#include "proa/frontend/python/tape_cycles.h"
 #include "proa/frontend/python/tensor_object.h"
 #include "proa/phi/core/status.h"
 
@@ -25,26 +29,7 @@ namespace nb = ::nanobind;
 using ::nanobind::literals::operator""_a;
 using Operands = std::vector<phi::Operand>;
 
-// A Python function that the tape holds. It is called with the GIL, but may be dropped without.
-using Callback = std::shared_ptr<PyObject>;
-
-Callback Hold(nb::callable function) {
-  return {function.release().ptr(), [](PyObject* held) {
-            if (!nb::is_alive()) return;
-            const nb::gil_scoped_acquire gil;
-            Py_DECREF(held);
-          }};
-}
-
-phi::Operand AsGradient(std::string_view source, nb::handle result) {
-  if (result.is_none()) return {};
-  if (!IsTensor(result)) {
-    RaiseWrongType(absl::StrCat("the gradient from ", source), "a Tensor or None", result);
-  }
-  return OperandOf(result);
-}
-
-class PythonNode final : public eager::Node {
+class PythonNode final : public CallbackNode {
  public:
   PythonNode(std::string name, Callback backward, bool materialize_grads)
       : name_(std::move(name)),
@@ -72,6 +57,7 @@ class PythonNode final : public eager::Node {
   }
 
   void Release() override { backward_ = nullptr; }
+  const Callback& callback() const override { return backward_; }
 
  private:
   std::string name_;
@@ -90,10 +76,18 @@ Operands Record(std::string name, const Operands& inputs, const Operands& output
   }
   Operands results;
   results.reserve(outputs.size());
+  const bool recorded = eager::ShouldRecord(inputs);
   for (const phi::Operand& output : outputs) {
-    results.push_back(eager::FromArray(eager::Concrete(output).array()));
+    const eager::Array& array = eager::Concrete(output).array();
+    // No history could follow a write to one of two tensors that this node stands between.
+    const auto shares = [&](const phi::Operand& other) {
+      return other && eager::Overlap(array, eager::Concrete(other).array());
+    };
+    const bool copied =
+        recorded && (std::ranges::any_of(inputs, shares) || std::ranges::any_of(results, shares));
+    results.push_back(eager::FromArray(copied ? eager::DenseCopy(array) : array));
   }
-  if (eager::ShouldRecord(inputs)) {
+  if (recorded) {
     eager::Record(
         std::make_shared<PythonNode>(std::move(name), Hold(std::move(backward)), materialize_grads),
         inputs, results);
@@ -102,32 +96,39 @@ Operands Record(std::string name, const Operands& inputs, const Operands& output
 }
 
 struct Saved {
-  explicit Saved(const phi::Operand& tensor)
-      : elements(tensor), history(eager::Concrete(tensor).edge()) {}
+  explicit Saved(const phi::Operand& tensor) : elements(tensor) {
+    const phi::Operand empty = eager::FromArray(eager::Array::Allocate(phi::DType::kFloat32, {0}));
+    eager::Concrete(empty).set_history(eager::Concrete(tensor).edge());
+    history = Wrap(empty);
+  }
 
   eager::SavedTensor elements;
-  eager::Edge history;
+  nb::object history;  // A Tensor with nothing else, since the collector looks behind Tensors.
 };
+
+int TraverseSaved(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(self));
+  if (!nb::inst_ready(self)) return 0;
+  const Saved& saved = *nb::inst_ptr<Saved>(self);
+  Py_VISIT(saved.history.ptr());
+  const auto* unpacker = saved.elements.unpacker().target<PythonUnpacker>();
+  if (unpacker != nullptr && unpacker->function.use_count() == 1)
+    Py_VISIT(unpacker->function.get());
+  return 0;
+}
 
 eager::HookHandle RegisterHook(nb::handle self, nb::callable hook) {
   // The hook would see the gradient of this call alone, and not those of the program's runs.
   if (eager::CurrentTracer() != nullptr) {
     throw eager::TracedValueError("a hook cannot be registered while a program is being traced");
   }
-  return eager::RegisterHook(OperandOf(self),
-                             [function = Hold(std::move(hook))](const phi::Operand& grad) {
-                               return AsGradient("a hook", nb::handle(function.get())(Wrap(grad)));
-                             });
+  return eager::RegisterHook(OperandOf(self), PythonHook{Hold(std::move(hook))});
 }
 
 // `pack` takes a tensor, and returns a function that gives it back.
 void SetPackHook(std::optional<nb::callable> pack) {
   const auto packer = [](const Callback& pack, const phi::Operand& tensor) {
-    return [unpack = Hold(nb::cast<nb::callable>(nb::handle(pack.get())(Wrap(tensor))))] {
-      const nb::object result = nb::handle(unpack.get())();
-      if (!IsTensor(result)) RaiseWrongType("what unpack_hook gives", "a Tensor", result);
-      return OperandOf(result);
-    };
+    return PythonUnpacker{Hold(nb::cast<nb::callable>(nb::handle(pack.get())(Wrap(tensor))))};
   };
   eager::SetPacker(pack ? std::make_shared<eager::Packer>(std::bind_front(packer, Hold(*pack)))
                         : nullptr);
@@ -157,15 +158,17 @@ void BindMethods(nb::handle tensor) {
 
 void BindTape(nb::module_& module, nb::handle tensor) {
   nb::class_<eager::HookHandle>(module, "HookHandle").def("remove", &eager::HookHandle::Remove);
-  nb::class_<Saved>(module, "SavedTensor")
+  static const std::array<PyType_Slot, 2> kSlots = {Slot(Py_tp_traverse, TraverseSaved)};
+  nb::class_<Saved>(module, "SavedTensor", nb::type_slots(kSlots.data()))
       .def(nb::init<const phi::Operand&>(), "tensor"_a)
       .def(
           "unpack",
           [](const Saved& self, const std::string& user) {
-            return self.elements.Unpack(user, self.history);
+            return self.elements.Unpack(user, eager::Concrete(OperandOf(self.history)).edge());
           },
           "user"_a);
   BindMethods(tensor);
+  WatchCollections(module);
 
   module.def("set_pack_hook", SetPackHook, "pack"_a.none());
   module.def("is_grad_enabled", eager::GradEnabled);

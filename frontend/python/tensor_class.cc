@@ -7,9 +7,11 @@
 #include <utility>
 #include <vector>
 
+#include "nanobind/stl/vector.h"
 #include "proa/frontend/eager/in_place.h"
 #include "proa/frontend/eager/tracer.h"
 #include "proa/frontend/eager/variable.h"
+#include "proa/frontend/eager/views.h"
 #include "proa/frontend/python/dtype_object.h"
 #include "proa/frontend/python/elements.h"
 #include "proa/frontend/python/exceptions.h"
@@ -240,7 +242,27 @@ void SetValue(nb::handle self, nb::handle value) {
   Assign(self, elements);
 }
 
+phi::Operand Copy(nb::handle self) {
+  const phi::Operand x = OperandOf(self);
+  eager::Tracer* tracer = eager::TracerFor(x);
+  return tracer != nullptr ? tracer->Copy(x) : math::Assign(x);
+}
+
+phi::Operand Strided(nb::handle self, const std::vector<int64_t>& shape,
+                     const std::vector<int64_t>& strides, int64_t offset) {
+  return eager::StridedView(phi::Operand(OperandOf(self)), {shape.begin(), shape.end()},
+                            {strides.begin(), strides.end()}, offset);
+}
+
+void MarkView(nb::handle self, const phi::Operand& base) {
+  const phi::Operand view = OperandOf(self);
+  if (eager::Tracer* tracer = eager::TracerFor(view)) tracer->MarkView(view, base);
+}
+
 void BindMethods(nb::handle type) {
+  AddMethod(type, "_copy", Copy);
+  AddMethod(type, "_strided", Strided);
+  AddMethod(type, "_mark_view", MarkView);
   AddMethod(type, "is_contiguous", [](nb::handle self) {
     const eager::Variable* variable = eager::AsVariable(OperandOf(self));
     return variable == nullptr || variable->array().dense();

@@ -35,11 +35,13 @@ PyObject* New(PyTypeObject* type, PyObject* /*args*/, PyObject* /*keywords*/) {
 int Traverse(PyObject* self, visitproc visit, void* arg) {
   Py_VISIT(Py_TYPE(self));
   Py_VISIT(Fields(self).dict);
+  Py_VISIT(Fields(self).shadow);
   return 0;
 }
 
 int Clear(PyObject* self) {
   Py_CLEAR(Fields(self).dict);
+  Py_CLEAR(Fields(self).shadow);
   return 0;
 }
 
@@ -49,6 +51,7 @@ void Deallocate(PyObject* self) {
   if (fields.weak_references != nullptr) PyObject_ClearWeakRefs(self);
   Py_CLEAR(fields.dict);
   Py_CLEAR(fields.name);
+  Py_CLEAR(fields.shadow);
   std::destroy_at(&fields.operand);
   PyTypeObject* type = Py_TYPE(self);
   type->tp_free(self);
@@ -80,6 +83,10 @@ bool IsTensor(nb::handle object) { return PyObject_TypeCheck(object.ptr(), tenso
 phi::Operand& OperandOf(nb::handle tensor) {
   if (!IsTensor(tensor)) RaiseWrongType("the argument", "a Tensor", tensor);
   return Fields(tensor.ptr()).operand;
+}
+
+void SetShadow(nb::handle tensor, nb::object shadow) {
+  Py_XDECREF(std::exchange(Fields(tensor.ptr()).shadow, shadow.release().ptr()));
 }
 
 nb::object Wrap(phi::Operand operand) {

@@ -19,6 +19,7 @@ struct TensorObject {
   PyObject* dict;
   PyObject* weak_references;
   PyObject* name;        // Null until it is asked for.
+  PyObject* shadow;      // Null, or what the collector sees of its tape; see tape_cycles.h.
   phi::Operand operand;  // Never absent.
 };
 
@@ -41,6 +42,7 @@ void AddMethod(nanobind::handle type, const char* name, Function function,
 bool IsTensor(nanobind::handle object);
 // The handle inside a Tensor, which may be pointed elsewhere. Raises TypeError for anything else.
 phi::Operand& OperandOf(nanobind::handle tensor);
+void SetShadow(nanobind::handle tensor, nanobind::object shadow);
 // A new Tensor, or None.
 nanobind::object Wrap(phi::Operand operand);
 

@@ -44,13 +44,16 @@ def grad(
     allow_unused: bool = False,
     no_grad_vars: Tensors | None = None,
 ) -> list[Any]:
-    """The gradient of the sum of `outputs` for each input. No tensor's `grad` changes."""
+    """The gradient of the sum of `outputs` for each input. No tensor's `grad` changes.
+
+    As in Paddle, it frees nothing whatever `retain_graph` says: the graph goes with the outputs.
+    """
     if not only_inputs:
         raise NotImplementedError("grad: only_inputs must be True")
     ys, xs, seeds, stopped = map(_listed, (outputs, inputs, grad_outputs, no_grad_vars))
     graph = graph_of(ys[0]) if ys else None
     if graph is None:
-        return _C.grad(ys, xs, seeds, retain_graph, create_graph, allow_unused, stopped)
+        return _C.grad(ys, xs, seeds, True, create_graph, allow_unused, stopped)
     found = graph.gradients(ys, xs, seeds, stopped)
     if not allow_unused and any(each is None for each in found):
         raise ValueError("grad: an input has no gradient; pass allow_unused to get None for it")

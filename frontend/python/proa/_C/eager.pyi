@@ -83,6 +83,12 @@ class Tensor:
         """Overwrites the elements, unrecorded. The shape and dtype must match."""
     def _assign(self, value: Tensor) -> None:
         """In place, takes the elements and the history of a tensor of this shape and dtype."""
+    def _copy(self) -> Tensor:
+        """A copy that gradients pass through. In a program it is a new tensor, but costs no op."""
+    def _strided(self, shape: Sequence[int], strides: Sequence[int], offset: int) -> Tensor:
+        """A recorded view of an eager tensor. `strides` and `offset` count elements in memory."""
+    def _mark_view(self, base: Tensor) -> None:
+        """Tells a program that this new value would share the elements of `base` in eager mode."""
     def _share(self, value: Tensor) -> None:
         """Makes this eager tensor a view of `value`, whatever its shape and dtype; unrecorded."""
     def _rebind(self, value: Tensor) -> None:
@@ -189,7 +195,7 @@ def record(
     Returns new tensors on the elements of `outputs`, with the node as their history. `backward`
     maps a gradient for each output (zeros for one that got none, or None without
     `materialize_grads`) to one for each input. It is dropped, with all that it holds, once it has
-    run, unless the graph is retained; it must not hold the returned tensors.
+    run, unless the graph is retained. An output on the elements of an input is copied.
     """
 
 class SavedTensor:

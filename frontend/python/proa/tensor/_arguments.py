@@ -10,6 +10,7 @@ import numpy as np
 
 from proa import _C
 from proa._C import Tensor, dtype, ops
+from proa.framework.mode import conversion
 from proa.framework.place import check_place
 
 Size: TypeAlias = int | Tensor
@@ -111,15 +112,35 @@ def spread(position: int) -> Callable[[_Function], _Function]:
     return decorate
 
 
+def is_in_program(x: Tensor) -> bool:
+    """Whether an op on x would be added to a program, and not run."""
+    return x._is_traced or _C.is_tracing()
+
+
+def _replace(out: Tensor, result: Tensor) -> None:
+    """Writes in place if the result fits. Otherwise `out` takes its dtype, shape and memory."""
+    sizes = zip(out.shape, result.shape, strict=False)
+    fits = out.ndim == result.ndim and all(a == b or -1 in (a, b) for a, b in sizes)
+    if out.dtype is result.dtype and fits:
+        out._assign(result)
+    elif conversion.apply is not None and _C.is_tracing():
+        raise _C.TracedValueError("a program cannot change the dtype or the shape of an output")
+    elif out.dtype is result.dtype and _C.is_tracing():
+        out._assign(result)  # It says why not.
+    elif is_in_program(out) or is_in_program(result):
+        out._rebind(result)
+    elif out.is_leaf and (result.stop_gradient or not out.stop_gradient):
+        out._share(result)  # A parameter stays one.
+    else:
+        out._rebind(result)
+
+
 def deliver(result: _Result, out: _Result | None) -> _Result:
     """Writes a tensor, or each of several, to `out` if there is one."""
     if out is None:
         return result
     if isinstance(out, Tensor) and isinstance(result, Tensor):
-        if out.dtype is not result.dtype or (out.shape != result.shape and not _C.is_tracing()):
-            out._rebind(result)
-        else:
-            out._assign(result)
+        _replace(out, result)
         return out
     for part, target in zip(cast(Any, result), cast(Any, out), strict=True):
         deliver(part, target)

@@ -15,7 +15,17 @@ from proa.framework.dtypes import DTypeLike, to_dtype, to_numpy_dtype
 from proa.framework.grad_mode import no_grad
 from proa.framework.place import Place, check_place, current_place
 from proa.tensor import _indexing, creation, logic, manipulation, to_string
-from proa.tensor._arguments import Operand, Shape, Size, dims, like, product, spread
+from proa.tensor._arguments import (
+    Operand,
+    Shape,
+    Size,
+    converted,
+    dims,
+    is_in_program,
+    like,
+    product,
+    spread,
+)
 from proa.tensor.math import add_n
 from proa.utils import unique_name
 
@@ -61,20 +71,28 @@ def _format(self: Tensor, spec: str) -> str:
     return object.__format__(self, spec)
 
 
+def _astype(self: Tensor, dtype: DTypeLike) -> Tensor:
+    """The tensor itself if it has that dtype already."""
+    return converted(self, to_dtype(dtype))
+
+
 def _to(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-    """Takes a device, a dtype or another tensor, by position or by name."""
+    """Takes a device, a dtype or another tensor, by position or by name.
+
+    As in Paddle, a dtype that is given by its name makes a copy even if it is the tensor's own.
+    """
     if unknown := kwargs.keys() - {"device", "dtype", "other", "blocking", "non_blocking"}:
         raise TypeError(f"to() got unexpected arguments: {sorted(unknown)}")
     check_place(kwargs.get("device"))
-    kind = self.dtype
+    kind, is_named = self.dtype, False
     for value in (*args, kwargs.get("other"), kwargs.get("dtype")):
         if isinstance(value, Tensor):
             kind = value.dtype
         elif isinstance(value, Place) or str(value).lower().startswith(("cpu", "gpu", "cuda")):
             check_place(value)
         elif value is not None and not isinstance(value, bool):
-            kind = to_dtype(value)
-    return manipulation.cast(self, kind)
+            kind, is_named = to_dtype(value), not isinstance(value, _C.dtype)
+    return manipulation.cast(self, kind) if is_named else converted(self, kind)
 
 
 def _cuda(self: Tensor, device_id: int | None = None, blocking: bool = True) -> Tensor:
@@ -83,7 +101,14 @@ def _cuda(self: Tensor, device_id: int | None = None, blocking: bool = True) -> 
 
 
 def _contiguous(self: Tensor) -> Tensor:
-    return self if self._is_traced or self.is_contiguous() else ops.assign(self)
+    """As in Paddle, a strided view itself becomes dense, and so stops being a view."""
+    if not is_in_program(self) and not self.is_contiguous():
+        self._share(ops.assign(self.detach()))
+    return self
+
+
+def _reversed_axes(self: Tensor) -> Tensor:
+    return self if self.ndim == 1 else ops.transpose(self, perm=list(range(self.ndim))[::-1])
 
 
 def _copy_from(self: Tensor, other: Tensor, blocking: bool = True) -> Tensor:
@@ -126,7 +151,7 @@ def _new_filled(value: float) -> Callable[..., Tensor]:
 
 
 def _caster(kind: str) -> Callable[[Tensor], Tensor]:
-    return lambda self: manipulation.cast(self, kind)
+    return lambda self: _astype(self, kind)
 
 
 def _from_signal(name: str) -> Callable[..., Any]:
@@ -162,9 +187,9 @@ _MEMBERS: dict[str, Any] = {
     "__ror__": logic.bitwise_or,
     "__rxor__": logic.bitwise_xor,
     "__xor__": logic.bitwise_xor,
-    "T": property(lambda self: ops.transpose(self, perm=list(range(self.ndim))[::-1])),
+    "T": property(_reversed_axes),
     "add_n": add_n,
-    "astype": manipulation.cast,
+    "astype": _astype,
     "contiguous": _contiguous,
     "copy_": _copy_from,
     "cpu": lambda self: self,
@@ -191,7 +216,7 @@ _MEMBERS: dict[str, Any] = {
     "size": property(_size),
     "stft": _from_signal("stft"),
     "to": _to,
-    "type_as": lambda self, other: manipulation.cast(self, other.dtype),
+    "type_as": lambda self, other: converted(self, other.dtype),
     **{method: _caster(kind) for method, kind in _CASTS.items()},
 }
 

@@ -16,6 +16,8 @@ from proa.framework.dtypes import (
     to_dtype_or_default,
     to_numpy_dtype,
 )
+from proa.framework.grad_mode import no_grad
+from proa.framework.mode import conversion
 from proa.framework.place import Place, check_place
 from proa.tensor._arguments import (
     Operand,
@@ -27,6 +29,7 @@ from proa.tensor._arguments import (
     deliver,
     dim,
     greatest,
+    is_in_program,
     least,
     like,
     plain,
@@ -108,16 +111,22 @@ def to_tensor(
 
 
 def assign(x: Any, output: Tensor | None = None) -> Tensor:
-    """A copy that gradients pass through. It is written to `output` if there is one."""
+    """A copy that gradients pass through. It is written to `output` if there is one.
+
+    The output takes x's dtype and shape, except in a Program, where a variable's type is fixed.
+    """
     if isinstance(x, Tensor):
-        return deliver(ops.assign(x), output)
-    # As in Paddle, Python's floats keep their precision here.
-    result = to_tensor(x if isinstance(x, list | tuple) and _holds_tensor(x) else np.asarray(x))
-    if output is not None:
-        result = converted(result, output.dtype)
-    elif result.ndim == 0 and not isinstance(x, np.ndarray):
-        result = ops.reshape(result, [1])
-    return deliver(result, output)
+        result = ops.assign(x)
+    else:  # As in Paddle, Python's floats keep their precision here.
+        result = to_tensor(x if isinstance(x, list | tuple) and _holds_tensor(x) else np.asarray(x))
+        if output is not None and is_in_program(output) and conversion.apply is None:
+            result = converted(result, output.dtype)
+        elif result.ndim == 0 and not isinstance(x, np.ndarray):
+            result = ops.reshape(result, [1])
+    if output is None or output._is_traced or output.stop_gradient or not output.is_leaf:
+        return deliver(result, output)
+    with no_grad():  # This is one way to set a parameter, which stays a leaf.
+        return deliver(result, output)
 
 
 def clone(x: Tensor, name: str | None = None) -> Tensor:
@@ -298,16 +307,22 @@ def meshgrid(*args: Any, name: str | None = None, indexing: str = "ij") -> list[
 def diagonal(
     x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, name: str | None = None
 ) -> Tensor:
-    """The diagonal of two axes, as a new last axis."""
+    """A view of the diagonal of two axes, as a new last axis."""
     pair = [position(axis1, x.ndim), position(axis2, x.ndim)]
     if pair[0] == pair[1]:
         raise ValueError(f"diagonal needs two axes, but got {axis1} and {axis2} of shape {x.shape}")
     x = ops.transpose(x, perm=[*(i for i in range(x.ndim) if i not in pair), *pair])
     rows, columns = dim(x, -2), dim(x, -1)
     count = greatest(least(rows + min(offset, 0), columns - max(offset, 0)), 0)
+    if isinstance(count, int) and not is_in_program(x):
+        *outer, down, across = x.strides
+        skipped = offset * across if offset >= 0 else -offset * down
+        return x._strided([*x.shape[:-2], count], [*outer, down + across], skipped if count else 0)
     first = offset if offset >= 0 else product([columns, -offset])
     flat = ops.flatten(x, start_axis=-2, stop_axis=-1)
-    return ops.index_select(flat, arange(count) * (columns + 1) + first, axis=-1)
+    picked = ops.index_select(flat, arange(count) * (columns + 1) + first, axis=-1)
+    picked._mark_view(x)
+    return picked
 
 
 def _embedded(x: Tensor, offset: int, padding: float) -> Tensor:
@@ -333,7 +348,7 @@ def diag(x: Tensor, offset: int = 0, padding_value: float = 0, name: str | None 
     """A matrix with a vector on its diagonal, or the diagonal of a matrix."""
     check_rank("diag", x, 0, 1, 2)
     if x.ndim == 2:
-        return diagonal(x, offset)
+        return diagonal(x, offset)._copy()
     return _embedded(x if x.ndim else ops.reshape(x, [1]), offset, padding_value)
 
 

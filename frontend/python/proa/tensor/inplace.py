@@ -1,6 +1,7 @@
 """Functions that write their result into their first argument, and return it.
 
-Views of it see the write, and backward refuses whatever saved the old elements.
+Its views and its base see the write, and so do their gradients. Backward refuses an op that saved
+the old elements, unless it saved them as a view.
 """
 
 import inspect
@@ -15,7 +16,6 @@ from proa.tensor import (
     creation,
     linalg,
     logic,
-    manipulation,
     math,
     random,
     search,
@@ -156,7 +156,7 @@ def _retyped(x: Tensor, result: Tensor) -> Tensor:
 
 
 def cast_(x: Tensor, dtype: DTypeLike) -> Tensor:
-    result = manipulation.cast(x, dtype)
+    result = x.astype(dtype)
     return x if result is x else _retyped(x, result)
 
 

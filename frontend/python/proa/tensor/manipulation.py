@@ -3,6 +3,7 @@
 import builtins
 import functools
 import itertools
+import math
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -19,6 +20,7 @@ from proa.tensor._arguments import (
     converted,
     dim,
     dims,
+    is_in_program,
     least,
     listed,
     plain,
@@ -42,10 +44,11 @@ _LAYOUTS = {"ANY": 0, "NHWC": 1, "NCHW": 2}
 
 
 def cast(x: Tensor, dtype: DTypeLike) -> Tensor:
-    """x itself if it has that dtype already."""
+    """A new tensor, even if x has that dtype already; `x.astype` then gives x itself."""
     if not isinstance(x, Tensor):
         raise TypeError(f"cast needs a Tensor, but got {type(x).__name__}")
-    return converted(x, to_dtype(dtype))
+    kind = to_dtype(dtype)
+    return x._copy() if x.dtype is kind else ops.cast(x, dtype=kind)
 
 
 def tolist(x: Tensor) -> Any:
@@ -55,11 +58,37 @@ def tolist(x: Tensor) -> Any:
     return x.numpy().tolist()
 
 
+def _is_literal(shape: Shape) -> bool:
+    return {int}.issuperset(map(type, shape))
+
+
+def _reshape_empty(x: Tensor, shape: list[Any]) -> Tensor:
+    """If `shape` has a 0 for each empty axis of x, those are sizes, and -1 takes the other axes."""
+    if -1 not in x.shape and shape.count(-1) == 1 and shape.count(0) == x.shape.count(0):
+        rest, over = divmod(math.prod(filter(None, x.shape)), -math.prod(filter(None, shape)))
+        if rest > 0 and not over:  # From [0], a 0 has nothing else to copy.
+            x, shape = ops.reshape(x, [-1]), [rest if size == -1 else size for size in shape]
+    return ops.reshape(x, shape)
+
+
 @spread(1)
 @aliased
 def reshape(x: Tensor, shape: Shape, name: str | None = None) -> Tensor:
-    """In `shape`, 0 copies x's dim and one -1 takes the rest."""
-    return ops.reshape(x, shape)
+    """In `shape`, 0 copies x's dim and one -1 takes the rest. For an empty x, a 0 may be a size.
+
+    It is a view where strides allow. As in Paddle, it is x itself if `shape` is x's own, and a copy
+    of a 0-D tensor.
+    """
+    try:
+        own = x.shape
+    except (AttributeError, _C.TracedValueError):  # The op explains the one, and takes the other.
+        return ops.reshape(x, shape)
+    if type(shape) in (list, tuple) and isinstance(x, Tensor):
+        if len(shape) == len(own) and _is_literal(shape) and [*shape] == own and -1 not in own:
+            return x
+        if 0 in own and _is_literal(shape):
+            return _reshape_empty(x, [*shape])
+    return ops.reshape(x, shape) if own else ops.reshape(x, shape)._copy()
 
 
 @spread(1)
@@ -75,7 +104,11 @@ def view_as(x: Tensor, other: Tensor, name: str | None = None) -> Tensor:
 
 @aliased
 def flatten(x: Tensor, start_axis: int = 0, stop_axis: int = -1, name: str | None = None) -> Tensor:
-    return ops.flatten(x, start_axis=start_axis, stop_axis=stop_axis)
+    flat = ops.flatten(x, start_axis=start_axis, stop_axis=stop_axis)
+    try:
+        return flat if x.ndim else flat._copy()  # As reshape does.
+    except _C.TracedValueError:  # The rank is unknown.
+        return flat
 
 
 def ravel(input: Tensor) -> Tensor:
@@ -85,7 +118,7 @@ def ravel(input: Tensor) -> Tensor:
 def unflatten(x: Tensor, axis: int, shape: Shape, name: str | None = None) -> Tensor:
     axis, old = position(axis, x.ndim), dims(x)
     new = [shape] if isinstance(shape, Tensor) else shape
-    return ops.reshape(x, [*old[:axis], *new, *old[axis + 1 :]])
+    return reshape(x, [*old[:axis], *new, *old[axis + 1 :]])
 
 
 @aliased
@@ -154,7 +187,7 @@ def moveaxis(
 
 def t(input: Tensor, name: str | None = None) -> Tensor:
     check_rank("t", input, 0, 1, 2)
-    return swapaxes(input, 0, -1)
+    return swapaxes(input, 0, 1) if input.ndim == 2 else input
 
 
 def matrix_transpose(x: Tensor, name: str | None = None) -> Tensor:
@@ -190,6 +223,7 @@ def stack(x: Sequence[Tensor], axis: int = 0, name: str | None = None) -> Tensor
 def _at_least(inputs: Sequence[Any], new_axes: list[list[int]]) -> list[Tensor]:
     """`new_axes` has the axes to insert for each rank that is too low."""
     tensors = [x if isinstance(x, Tensor) else to_tensor(x) for x in inputs]
+    tensors = [x if x.ndim else x._copy() for x in tensors]  # As reshape does.
     return [ops.unsqueeze(x, new_axes[x.ndim]) if x.ndim < len(new_axes) else x for x in tensors]
 
 
@@ -252,7 +286,10 @@ def chunk(x: Tensor, chunks: int, axis: Size = 0, name: str | None = None) -> li
 def tensor_split(
     x: Tensor, num_or_indices: int | Sequence[int], axis: int = 0, name: str | None = None
 ) -> list[Tensor]:
-    """Cuts x at these indices, or into that many pieces, of which the first may be one longer."""
+    """Cuts x at these indices, or into that many pieces, of which the first may be one longer.
+
+    As in Paddle, indices give views and a count gives copies.
+    """
     axis = position(axis, x.ndim)
     cuts: Sequence[Size]
     if isinstance(num_or_indices, int):
@@ -263,7 +300,8 @@ def tensor_split(
     else:
         cuts = num_or_indices
     before = (builtins.slice(None),) * axis
-    return [x[(*before, builtins.slice(*ends))] for ends in itertools.pairwise([0, *cuts, None])]
+    pieces = [x[(*before, builtins.slice(*ends))] for ends in itertools.pairwise([0, *cuts, None])]
+    return [piece._copy() for piece in pieces] if isinstance(num_or_indices, int) else pieces
 
 
 def hsplit(x: Tensor, num_or_indices: int | Sequence[int], name: str | None = None) -> list[Tensor]:
@@ -283,14 +321,14 @@ def unbind(input: Tensor, axis: int = 0) -> list[Tensor]:
 
 
 def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> list[Tensor]:
-    """As unbind. `num` gives the size of the axis where that is unknown."""
+    """As unbind, but copies. `num` gives the size of the axis where that is unknown."""
     if num is not None:
         shape = dims(x)
         size, shape[axis] = shape[position(axis, x.ndim)], num
         if isinstance(size, int) and size != num:
             raise ValueError(f"unstack: axis {axis} of shape {x.shape} does not have size {num}")
         x = ops.reshape(x, shape)
-    return ops.unbind(x, axis=axis)
+    return [piece._copy() for piece in ops.unbind(x, axis=axis)]
 
 
 def slice(input: Tensor, axes: Sequence[int], starts: Shape, ends: Shape) -> Tensor:
@@ -374,7 +412,7 @@ def repeat_interleave(
         x, axis = flatten(x), 0
     repeats, size = plain(repeats), -1 if output_size is None else output_size
     if isinstance(repeats, Tensor):
-        counts = cast(repeats, "int64")
+        counts = converted(repeats, _C.dtype.int64)
         return ops.repeat_interleave_with_tensor_index(x, counts, axis=axis, output_size=size)
     return ops.repeat_interleave(x, repeats=operator.index(repeats), axis=axis, output_size=size)
 
@@ -402,10 +440,16 @@ def rot90(x: Tensor, k: int = 1, axes: Sequence[int] = (0, 1), name: str | None 
 
 
 def unfold(x: Tensor, axis: int, size: int, step: int, name: str | None = None) -> Tensor:
-    """Windows of `size` along an axis, `step` apart. Their elements make a new last axis."""
+    """Windows of `size` along an axis, `step` apart. A view, with a new last axis for them."""
     axis = position(axis, x.ndim)
-    if step < 1 or size < 1 or 0 <= x.shape[axis] < size:
+    if x.ndim == 0 or step < 1 or size < 1 or 0 <= x.shape[axis] < size:
         raise ValueError(f"unfold: no windows of {size}, {step} apart, on axis {axis} of {x.shape}")
+    if not is_in_program(x):
+        shape, strides = [*x.shape, size], [*x.strides, x.strides[axis]]
+        shape[axis] = (shape[axis] - size) // step + 1
+        strides[axis] *= step if shape[axis] > 1 else 1
+        return x._strided(shape, strides, 0)
     starts = arange(0, dim(x, axis) - size + 1, step)
     windows = ops.index_select(x, flatten(unsqueeze(starts, 1) + arange(size)), axis=axis)
+    windows._mark_view(x)
     return moveaxis(unflatten(windows, axis, [dim(starts, 0), size]), axis + 1, -1)

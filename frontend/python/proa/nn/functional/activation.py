@@ -4,7 +4,6 @@ from proa._C import Tensor, ops
 from proa.framework.dtypes import DTypeLike
 from proa.nn.functional._windows import layout_of
 from proa.tensor._arguments import aliased
-from proa.tensor.manipulation import cast
 from proa.tensor.unary import sigmoid, tanh
 
 __all__ = [
@@ -132,10 +131,10 @@ def glu(x: Tensor, axis: int = -1, name: str | None = None) -> Tensor:
 def softmax(
     x: Tensor, axis: int = -1, dtype: DTypeLike | None = None, name: str | None = None
 ) -> Tensor:
-    return ops.softmax(x if dtype is None else cast(x, dtype), axis=axis)
+    return ops.softmax(x if dtype is None else x.astype(dtype), axis=axis)
 
 
 def log_softmax(
     x: Tensor, axis: int = -1, dtype: DTypeLike | None = None, name: str | None = None
 ) -> Tensor:
-    return ops.log_softmax(x if dtype is None else cast(x, dtype), axis=axis)
+    return ops.log_softmax(x if dtype is None else x.astype(dtype), axis=axis)

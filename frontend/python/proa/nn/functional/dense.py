@@ -87,14 +87,21 @@ def dropout(
     mode: str = "upscale_in_train",
     name: str | None = None,
 ) -> Tensor:
-    """With `axis`, one draw serves all the elements that agree on those axes."""
+    """With `axis`, one draw serves all the elements that agree on those axes.
+
+    As in Paddle, it gives x itself if p is 0, or if it has an `axis` and nothing to do.
+    """
     if mode not in ("upscale_in_train", "downscale_in_infer"):
         raise ValueError(f"mode must be upscale_in_train or downscale_in_infer, not {mode!r}")
     if not isinstance(p, Tensor):
         if not 0 <= p <= 1:
             raise ValueError(f"dropout: p must be from 0 to 1, but is {p}")
-        if p == 0 or (not training and mode == "upscale_in_train" and not x._is_traced):
+        if p == 0:
             return x
+    is_idle = not training and mode == "upscale_in_train"
+    # A program keeps the op, since a clone of it may be for training.
+    if is_idle and not x._is_traced:
+        return x._copy() if axis is None else x
     options = {"is_test": not training, "mode": mode.replace("downscale", "downgrade")}
     if axis is None:
         return ops.dropout(x, None, p, **options)
@@ -102,7 +109,10 @@ def dropout(
     ones = ops.full_with_tensor(
         1.0, [dim(x, i) if i in axes else 1 for i in range(x.ndim)], dtype=x.dtype
     )
-    return x * ops.dropout(ones, None, p, **options)
+    result = x * ops.dropout(ones, None, p, **options)
+    if is_idle:
+        result._mark_view(x)
+    return result
 
 
 def dropout2d(
@@ -170,5 +180,7 @@ def scaled_dot_product_attention(
             scores = ops.where(mask, scores, like(float("-inf"), scores))
         else:
             scores = scores + converted(mask, scores.dtype)
-    weights = dropout(ops.softmax(scores), dropout_p, training=training)
+    weights = ops.softmax(scores)
+    if training or weights._is_traced:  # Otherwise dropout would only copy them.
+        weights = dropout(weights, dropout_p, training=training)
     return ops.transpose(ops.matmul(weights, v), perm=order)

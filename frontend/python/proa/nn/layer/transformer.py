@@ -101,7 +101,9 @@ class MultiHeadAttention(Layer):
         if attn_mask is not None:
             mask = converted(attn_mask, scores.dtype)
             scores = scores + (mask if attn_mask.is_floating_point() else (mask - 1) * 1e9)
-        weights = F.dropout(ops.softmax(scores), self.dropout, training=self.training)
+        weights = ops.softmax(scores)
+        if self.training or weights._is_traced:  # Otherwise dropout would only copy them.
+            weights = F.dropout(weights, self.dropout, training=self.training)
         mixed = ops.transpose(ops.matmul(weights, v), perm=[0, 2, 1, 3])
         out = self.out_proj(ops.reshape(mixed, [0, 0, self.embed_dim]))
         extras = [weights] * self.need_weights + [cache] * (cache is not None)
