@@ -1,42 +1,22 @@
 """Batches of samples, made in this process or by forked workers."""
 
-import collections
 import contextlib
 import itertools
-import multiprocessing
-import multiprocessing.connection
 import numbers
-import random
-import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
 
 from proa import _C
 from proa._C import Tensor, ops
-from proa.framework.place import CPUPlace, check_place, current_place, set_place
+from proa.framework.place import check_place, current_place
+from proa.io._pool import Pool
+from proa.io._worker import Recipe, get_worker_info
 from proa.io.datasets import IterableDataset, TensorDataset
 from proa.io.samplers import BatchSampler, batches
 
 __all__ = ["DataLoader", "default_collate_fn", "get_worker_info"]
-
-
-@dataclass(frozen=True)
-class WorkerInfo:
-    id: int
-    num_workers: int
-    dataset: Any
-    seed: int
-
-
-_worker: WorkerInfo | None = None
-
-
-def get_worker_info() -> WorkerInfo | None:
-    """None outside a worker."""
-    return _worker
 
 
 def default_collate_fn(batch: Sequence[Any]) -> Any:
@@ -77,7 +57,11 @@ class _Pass(Iterator[Any]):
 
 
 class DataLoader:
-    """Batches come in the sampler's order, however many workers make them."""
+    """Batches come in the sampler's order, however many workers make them.
+
+    Workers are forked for each pass. With `persistent_workers` the first pass's serve all others,
+    until a pass fails, and so do not see later changes to the dataset.
+    """
 
     def __init__(
         self,
@@ -131,6 +115,8 @@ class DataLoader:
         )
         self.num_workers, self.prefetch_factor = num_workers, prefetch_factor
         self.timeout, self.worker_init_fn = timeout, worker_init_fn
+        self._persistent = persistent_workers
+        self._pool: Pool | None = None
         self._names = [value.name for value in feed_list] if feed_list and not return_list else None
 
     def __len__(self) -> int:
@@ -142,104 +128,45 @@ class DataLoader:
     def __iter__(self) -> Iterator[Any]:
         return _Pass(self, self._batches())
 
-    def _batches(self) -> Iterator[Any]:
-        for batch in self._from_workers() if self.num_workers else self._made(self._requests()):
-            tensors = _as_tensors(batch)
-            yield tensors if self._names is None else dict(zip(self._names, tensors, strict=True))
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_pool": None}  # A copy starts workers of its own.
 
-    def _requests(self) -> Iterator[Any]:
+    def _batches(self) -> Iterator[Any]:
+        if self.num_workers:
+            made = self._workers().batches(self._requests(), self.prefetch_factor, self.timeout)
+        elif self._is_stream:
+            made = self._stream()
+        else:
+            made = (self._fetch(indices) for indices in self._requests())
+        with contextlib.closing(made):
+            for batch in made:
+                tensors = _as_tensors(batch)
+                yield (
+                    tensors if self._names is None else dict(zip(self._names, tensors, strict=True))
+                )
+
+    def _requests(self) -> Iterable[Any]:
         if self._is_stream:
             return itertools.repeat(None)
-        return iter(range(len(self.dataset)) if self.batch_sampler is None else self.batch_sampler)
+        return range(len(self.dataset)) if self.batch_sampler is None else self.batch_sampler
 
-    def _made(self, requests: Iterable[Any]) -> Iterator[Any]:
-        if self._is_stream:
-            stream = (
-                batches(self.dataset, self.batch_size, self.drop_last)
-                if self.batch_size
-                else self.dataset
-            )
-            return (self.collate_fn(samples) for _, samples in zip(requests, stream, strict=False))
+    def _fetch(self, indices: Any) -> Any:
         if self.batch_sampler is None:
-            return (self.collate_fn(self.dataset[index]) for index in requests)
-        return (self.collate_fn([self.dataset[i] for i in indices]) for indices in requests)
+            return self.collate_fn(self.dataset[indices])
+        return self.collate_fn([self.dataset[i] for i in indices])
 
-    def _work(self, info: WorkerInfo, requests: Any, results: Any) -> None:
-        global _worker
-        _worker = info
-        random.seed(info.seed)
-        np.random.seed(info.seed)
-        _C.random.seed(info.seed)
-        _C.set_num_threads(1)
-        set_place(CPUPlace())
-        with contextlib.suppress(KeyboardInterrupt, BrokenPipeError):
-            try:
-                if self.worker_init_fn:
-                    self.worker_init_fn(info.id)
-                for batch in self._made(requests.get() for _ in itertools.count()):
-                    results.send(("batch", batch))
-                results.send(("end", None))
-            except Exception:
-                results.send(("error", traceback.format_exc()))
+    def _stream(self) -> Generator[Any, None, None]:
+        size = self.batch_size
+        for samples in batches(self.dataset, size, self.drop_last) if size else self.dataset:
+            yield self.collate_fn(samples)
 
-    def _receive(self, number: int, process: Any, results: Any) -> tuple[str, Any]:
-        ready = multiprocessing.connection.wait([results, process.sentinel], self.timeout or None)
-        if not ready:
-            raise TimeoutError(
-                f"DataLoader worker {number} gave no batch in {self.timeout} seconds"
-            )
-        try:
-            kind, payload = results.recv()
-        except (EOFError, OSError):
-            process.join()
-            raise RuntimeError(
-                f"DataLoader worker {number} died with status {process.exitcode}"
-            ) from None
-        if kind == "error":
-            raise RuntimeError(f"DataLoader worker {number} failed:\n{payload}")
-        return kind, payload
-
-    def _from_workers(self) -> Iterator[Any]:
-        if isinstance(self.dataset, TensorDataset) and current_place().is_gpu_place():
-            for tensor in self.dataset.tensors:
-                np.asarray(tensor[:1])  # Reading any of it moves all of it to the host.
-        context = multiprocessing.get_context("fork")
-        seed = int(np.random.randint(2**31 - self.num_workers))
-        workers = []
-        try:
-            for number in range(self.num_workers):
-                # A Queue sends from a thread, so a long request cannot block behind a large batch.
-                requests, (results, sending) = context.Queue(), context.Pipe(duplex=False)
-                info = WorkerInfo(number, self.num_workers, self.dataset, seed + number)
-                process = context.Process(
-                    target=self._work, args=(info, requests, sending), daemon=True
-                )
-                process.start()
-                sending.close()
-                workers.append((process, requests, results))
-            remaining, ended = self._requests(), set()
-            waiting: collections.deque[int] = collections.deque()
-
-            def ask(number: int) -> None:
-                for request in itertools.islice(remaining, 1):
-                    workers[number][1].put(request)
-                    waiting.append(number)
-
-            for number in [*range(self.num_workers)] * self.prefetch_factor:
-                ask(number)
-            while waiting:
-                if (number := waiting.popleft()) in ended:
-                    continue
-                kind, batch = self._receive(number, workers[number][0], workers[number][2])
-                if kind == "end":
-                    ended.add(number)
-                    continue
-                ask(number)
-                yield batch
-        finally:
-            for process, requests, results in workers:
-                process.kill()
-                process.join()
-                requests.cancel_join_thread()
-                requests.close()
-                results.close()
+    def _workers(self) -> Pool:
+        pool = self._pool
+        if pool is None or not pool.takes_another_pass():
+            if isinstance(self.dataset, TensorDataset) and current_place().is_gpu_place():
+                for tensor in self.dataset.tensors:
+                    np.asarray(tensor[:1])  # Reading any of it moves all of it to the host.
+            stream = self._stream if self._is_stream else None
+            recipe = Recipe(self.dataset, self._fetch, stream, self.worker_init_fn)
+            pool = self._pool = Pool(recipe, self.num_workers, self._persistent)
+        return pool

@@ -22,8 +22,14 @@ _Item = TypeVar("_Item")
 
 
 def batches(items: Iterable[_Item], size: int, drop_last: bool) -> Iterator[list[_Item]]:
-    remaining = iter(items)
-    while len(batch := list(itertools.islice(remaining, size))) >= (size if drop_last else 1):
+    """Never reads past the end of `items`, which might start over."""
+    batch = []
+    for item in items:
+        batch.append(item)
+        if len(batch) == size:
+            yield batch
+            batch = []
+    if batch and not drop_last:
         yield batch
 
 
