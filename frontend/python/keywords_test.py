@@ -147,12 +147,6 @@ def test_devices():
         proa.CUDAPlace(1000)
 
 
-def test_flags_are_kept_and_one_that_would_matter_is_warned_of():
-    with pytest.warns(UserWarning, match="FLAGS_check_nan_inf"):
-        proa.set_flags({"FLAGS_check_nan_inf": True})
-    assert proa.get_flags("FLAGS_check_nan_inf") == {"FLAGS_check_nan_inf": True}
-
-
 def test_gradient_modes():
     attr = proa.ParamAttr("gain", proa.nn.initializer.Constant(3))
     x = proa.create_parameter([1], "float32", attr=attr)

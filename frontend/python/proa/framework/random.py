@@ -1,14 +1,36 @@
 """The process's random generator."""
 
+import os
 from collections.abc import Sequence
 
 from proa import _C
 from proa.framework.place import check_place
 
 
-def seed(seed: int) -> None:
+class Generator:
+    """Stands for the one generator that all random ops draw from."""
+
+    def manual_seed(self, seed: int) -> "Generator":
+        _C.random.seed(int(seed) % 2**64)
+        return self
+
+    def seed(self) -> int:
+        """Takes a seed from the system, and returns it."""
+        return self.manual_seed(int.from_bytes(os.urandom(8), "little")).initial_seed()
+
+    def initial_seed(self) -> int:
+        return self.get_state()[0]
+
+    def get_state(self) -> tuple[int, int]:
+        return _C.random.get_state()
+
+    def set_state(self, state: tuple[int, int]) -> None:
+        _C.random.set_state(*state)
+
+
+def seed(seed: int) -> Generator:
     """Makes the random numbers that follow repeatable. They are not those that Paddle draws."""
-    _C.random.seed(int(seed) % 2**64)
+    return Generator().manual_seed(seed)
 
 
 def get_rng_state(device: str | None = None) -> list[tuple[int, int]]:
