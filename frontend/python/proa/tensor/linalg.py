@@ -177,8 +177,11 @@ def matrix_power(x: Tensor, n: int, name: str | None = None) -> Tensor:
         raise ValueError(f"matrix_power needs square matrices, but got shape {x.shape}")
     if n < 0:
         raise NotImplementedError(f"matrix_power: a power of {n} needs the inverse")
-    if n < 2:
-        return ops.assign(x) if n else ops.expand(eye(dim(x, -1), dtype=x.dtype), dims(x))
+    if n == 0:  # Choosing nothing of x gives its shape, and a gradient of zeros.
+        never = ops.full(shape=(), value=False, dtype="bool")
+        return ops.where(never, x, eye(dim(x, -1), dtype=x.dtype))
+    if n == 1:
+        return ops.assign(x)
     half = matrix_power(x, n // 2)
     return half @ half @ x if n % 2 else half @ half
 
@@ -192,8 +195,11 @@ def vector_norm(
     size = x if p == 2 and not x.is_complex() else ops.abs(x)
     if math.isinf(p):
         return stat.max_or(size, 0, axis, keepdim) if p > 0 else stat.min(size, axis, keepdim)
+    if p == 0:
+        # Unlike a cast of the comparison, this stays on the tape, with a gradient of zeros.
+        size = ops.where(size != 0, like(1, size), size)
     if p in (0, 1):
-        return stat.sum(size if p else size != 0, axis, size.dtype, keepdim)
+        return stat.sum(size, axis, size.dtype, keepdim)
     total = stat.sum(ops.square(size) if p == 2 else size**p, axis, keepdim=keepdim)
     if p < 0:
         return total ** (1 / p)

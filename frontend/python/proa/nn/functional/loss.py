@@ -2,6 +2,7 @@
 
 from proa._C import Tensor, ops, promote
 from proa.tensor._arguments import converted, dim, like, position
+from proa.tensor.creation import full, ones_like
 
 __all__ = [
     "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "kl_div",
@@ -21,9 +22,25 @@ def _reduced(losses: Tensor, reduction: str) -> Tensor:
 
 
 def _weighted_mean(losses: Tensor, weights: Tensor) -> Tensor:
-    """0 if nothing has weight."""
+    """0 if nothing has weight, but NaN if there are no losses, as any mean is."""
     total = ops.sum(weights, [])
-    return ops.sum(losses, []) / ops.where(total == 0, like(1, total), total)
+    may_be_empty = min(losses.shape, default=1) < 1
+    stand_in = ops.mean(ones_like(losses), []) if may_be_empty else like(1, total)
+    return ops.sum(losses, []) / ops.where(total == 0, converted(stand_in, total.dtype), total)
+
+
+def _class_weights(weight: Tensor, scores: Tensor, axis: int) -> Tensor:
+    classes = scores.shape[axis]
+    given = weight.shape[-1] if weight.ndim else 0
+    if min(classes, given) < 0:  # Only a run can tell, and `stack` then insists on equal sizes.
+        zeros = full([dim(scores, axis)], 0, weight.dtype)
+        return ops.sum(ops.stack([ops.reshape(weight, [-1]), zeros]), [0])
+    if given != classes or weight.size != classes:
+        raise ValueError(
+            f"cross_entropy: weight must have one element for each of the {classes} classes, "
+            f"but has shape {weight.shape}"
+        )
+    return weight
 
 
 def softmax_with_cross_entropy(
@@ -56,10 +73,13 @@ def cross_entropy(
 ) -> Tensor:
     """A label is a class, or a distribution if `soft_label`. The mean is over the weights of the
     labels that are not ignored; but as in Paddle, it is over all labels if there is no `weight` and
-    `ignore_index` is negative."""
+    `ignore_index` is negative. An unreduced loss has the class axis, with size 1, if the label has
+    that axis or is smoothed."""
     if soft_label and ignore_index != -100:
         raise ValueError("cross_entropy: ignore_index has no meaning for soft labels")
     axis = position(axis, input.ndim)
+    if weight is not None:
+        weight = _class_weights(weight, input, axis)
     squeezed = label.ndim == input.ndim - 1
     if squeezed:
         label = ops.unsqueeze(label, [axis])
@@ -102,7 +122,9 @@ def cross_entropy(
             losses = losses * weights
         if reduction == "mean" and by_weight:
             return _weighted_mean(losses, weights)
-    return _reduced(ops.squeeze(losses, [axis]) if squeezed else losses, reduction)
+    if squeezed and not label_smoothing:
+        losses = ops.squeeze(losses, [axis])
+    return _reduced(losses, reduction)
 
 
 def nll_loss(
@@ -113,7 +135,7 @@ def nll_loss(
     reduction: str = "mean",
     name: str | None = None,
 ) -> Tensor:
-    if label.ndim == input.ndim == 2 and label.shape[1] == 1:
+    if label.ndim == input.ndim >= 2 and label.shape[1] == 1:
         label = ops.squeeze(label, [1])
     return ops.nll_loss(input, label, weight, ignore_index=ignore_index, reduction=reduction)
 
@@ -184,6 +206,10 @@ def sigmoid_focal_loss(
     reduction: str = "sum",
     name: str | None = None,
 ) -> Tensor:
+    if normalizer is not None and normalizer.ndim > 1:
+        raise ValueError(
+            f"sigmoid_focal_loss: normalizer must have at most one dim, not {normalizer.shape}"
+        )
     chance = ops.sigmoid(logit)
     missed = chance * (1 - label) + (1 - chance) * label
     losses = ops.sigmoid_cross_entropy_with_logits(logit, label) * missed**gamma
@@ -213,10 +239,16 @@ def margin_ranking_loss(
     reduction: str = "mean",
     name: str | None = None,
 ) -> Tensor:
-    return _reduced(ops.relu((other - input) * label + margin), reduction)
+    losses = ops.relu((other - input) * label + margin)
+    # Paddle's margin is a vector of one element.
+    return _reduced(ops.unsqueeze(losses, [0]) if margin and not losses.ndim else losses, reduction)
 
 
 def soft_margin_loss(
     input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None
 ) -> Tensor:
+    if input.ndim != label.ndim or any(
+        a != b and min(a, b) >= 0 for a, b in zip(input.shape, label.shape, strict=True)
+    ):
+        raise ValueError(f"soft_margin_loss: shapes {input.shape} and {label.shape} must be equal")
     return _reduced(-ops.logsigmoid(converted(label, input.dtype) * input), reduction)

@@ -1,6 +1,7 @@
 """Resizing, padding and rearranging images."""
 
 import functools
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -92,7 +93,7 @@ def interpolate(
         raise ValueError(f"interpolate: {mode} cannot resize a tensor of shape {x.shape}")
     if (size is None) == (scale_factor is None):
         raise ValueError("interpolate takes either size or scale_factor")
-    if align_corners and mode in ("nearest", "area"):
+    if align_corners and mode == "nearest":
         raise ValueError(f"interpolate: align_corners has no meaning for {mode}")
     if align_mode not in (0, 1):
         raise ValueError(f"interpolate: align_mode must be 0 or 1, not {align_mode!r}")
@@ -152,6 +153,20 @@ def _bordered(x: Tensor, widths: list[Any], value: float | Tensor) -> Tensor:
     return x
 
 
+def _is_negative(width: Any) -> bool:
+    return not isinstance(width, Tensor) and width < 0
+
+
+def _cropped(x: Tensor, cuts: list[int], first_axis: int) -> Tensor:
+    """A copy without the elements before and after each axis that `cuts` counts."""
+    axes, starts, ends = list(range(first_axis, first_axis + len(cuts) // 2)), cuts[::2], cuts[1::2]
+    for axis, before, after in zip(axes, starts, ends, strict=True):
+        if 0 <= x.shape[axis] < before + after:
+            raise ValueError(f"pad: cannot cut {before + after} from axis {axis} of {x.shape}")
+    stops = [-after or sys.maxsize for after in ends]
+    return ops.assign(ops.slice(x, starts, stops, axes=axes, infer_flags=[1] * len(axes)))
+
+
 @aliased
 def pad(
     x: Tensor,
@@ -162,7 +177,8 @@ def pad(
     pad_from_left_axis: bool = True,
     name: str | None = None,
 ) -> Tensor:
-    """`pad` has the widths before and after each axis, or each spatial one from the last."""
+    """`pad` has the widths before and after each axis, or each spatial one from the last.
+    Of the spatial widths, a negative one cuts."""
     if mode not in ("constant", "reflect", "replicate", "circular"):
         raise ValueError(
             f"pad: mode must be constant, reflect, replicate or circular, not {mode!r}"
@@ -183,18 +199,21 @@ def pad(
     if axes not in FORMATS or len(widths) > 2 * axes:
         raise ValueError(f"pad: {mode} takes 1 to 3 spatial axes, but the shape is {x.shape}")
     last = channels_last((data_format or FORMATS[axes][0]).upper(), axes)
+    cuts = [-width if _is_negative(width) else 0 for width in inner]
+    widths, inner = ([0 if _is_negative(n) else n for n in each] for each in (widths, inner))
     if mode == "constant" and isinstance(value, Tensor):
-        return _bordered(x, [0, 0, *inner, 0, 0] if last else [0, 0, 0, 0, *inner], value)
-    added = [2 - last + i for i in range(3 - axes)]
-    volume = ops.unsqueeze(x, added) if added else x
-    padded = ops.pad3d(
-        volume,
-        widths + [0] * (6 - len(widths)),
-        mode=mode,
-        pad_value=value,
-        data_format=FORMATS[3][last],
-    )
-    return ops.squeeze(padded, added) if added else padded
+        padded = _bordered(x, [0, 0, *inner, 0, 0] if last else [0, 0, 0, 0, *inner], value)
+    else:
+        added = [2 - last + i for i in range(3 - axes)]
+        volume = ops.pad3d(
+            ops.unsqueeze(x, added) if added else x,
+            widths + [0] * (6 - len(widths)),
+            mode=mode,
+            pad_value=value,
+            data_format=FORMATS[3][last],
+        )
+        padded = ops.squeeze(volume, added) if added else volume
+    return _cropped(padded, cuts, x.ndim - last - len(cuts) // 2) if any(cuts) else padded
 
 
 def _patches(
