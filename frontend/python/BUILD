@@ -68,7 +68,10 @@ proa_cc_library(
 
 proa_cc_library(
     name = "gil",
-    hdrs = ["gil.h"],
+    hdrs = [
+        "fork_gate.h",
+        "gil.h",
+    ],
     deps = ["@nanobind"],
 )
 

@@ -11,6 +11,7 @@
 #include "proa/frontend/python/dtype_object.h"
 #include "proa/frontend/python/elements.h"
 #include "proa/frontend/python/exceptions.h"
+#include "proa/frontend/python/fork_gate.h"
 #include "proa/frontend/python/gil.h"
 #include "proa/frontend/python/tape.h"
 #include "proa/frontend/python/tensor_class.h"
@@ -46,6 +47,7 @@ void RunWithoutGil(absl::FunctionRef<void()> kernel) {
 
 void BindEager(nb::module_& module) {
   eager::SetLongRunner(RunWithoutGil);
+  ForkGate::Install();
   BindExceptions(module);
   BindDType(module);
   const nb::handle tensor = BindTensor(module);

@@ -4,16 +4,19 @@
 #include <unistd.h>
 
 #include "nanobind/nanobind.h"
+#include "proa/frontend/python/fork_gate.h"
 
 namespace proa::python {
 
-// Lets other Python threads run while it lives.
+// Lets other Python threads run while it lives, unless one of them is about to fork.
 class ReleasedGil {
  public:
   ReleasedGil() = default;
   ReleasedGil(const ReleasedGil&) = delete;
   ReleasedGil& operator=(const ReleasedGil&) = delete;
   ~ReleasedGil() {
+    if (state_ == nullptr) return;
+    ForkGate::Leave();
     try {
       PyEval_RestoreThread(state_);
     } catch (...) {
@@ -24,7 +27,7 @@ class ReleasedGil {
   }
 
  private:
-  PyThreadState* state_ = PyEval_SaveThread();
+  PyThreadState* state_ = ForkGate::Enter() ? PyEval_SaveThread() : nullptr;
 };
 
 // The result of `work()`, which must not touch Python objects.

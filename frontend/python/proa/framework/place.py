@@ -1,6 +1,7 @@
 """Where ops run. A tensor has no place of its own: it moves to where it is used."""
 
 import contextlib
+import os
 import re
 import threading
 from collections.abc import Iterator
@@ -48,6 +49,15 @@ _current: Place = CPUPlace()
 # While the place is borrowed, other threads wait to borrow it.
 _lock = threading.RLock()
 _borrowers: list[Place] = []
+
+
+def _renew_lock() -> None:
+    """In a forked child, which lacks the thread that may have held it."""
+    global _lock
+    _lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_renew_lock)
 
 
 def current_place() -> Place:
