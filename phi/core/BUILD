@@ -31,6 +31,13 @@ proa_cc_library(
 )
 
 proa_cc_library(
+    name = "cpu_quota",
+    srcs = ["cpu_quota.cc"],
+    hdrs = ["cpu_quota.h"],
+    deps = ["@abseil-cpp//absl/strings:strings"],
+)
+
+proa_cc_library(
     name = "device",
     hdrs = ["device.h"],
 )
@@ -207,6 +214,7 @@ proa_cc_library(
     name = "thread_pool",
     srcs = ["thread_pool.cc"],
     hdrs = ["thread_pool.h"],
+    implementation_deps = [":cpu_quota"],
     linkopts = ["-pthread"],
     deps = [
         "@abseil-cpp//absl/functional:function_ref",
@@ -218,6 +226,11 @@ proa_cc_test(
     name = "allocator_test",
     linkopts = ["-pthread"],
     deps = [":allocator"],
+)
+
+proa_cc_test(
+    name = "cpu_quota_test",
+    deps = [":cpu_quota"],
 )
 
 proa_cc_test(

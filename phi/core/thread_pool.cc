@@ -8,10 +8,10 @@
 #include <array>
 #include <atomic>
 #include <chrono>
-#include <fstream>
 #include <thread>
 
 #include "absl/log/absl_check.h"
+#include "proa/phi/core/cpu_quota.h"
 
 namespace proa::phi {
 namespace {
@@ -31,18 +31,6 @@ bool SpinUntil(Ready ready) {
     }
   } while (std::chrono::steady_clock::now() - start < kSpinTime);
   return false;
-}
-
-// The number of cores that a cgroup's quota pays for, or kMaxThreads.
-int QuotaCores() {
-  int64_t quota = 0;
-  int64_t period = 0;
-  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
-  }
-  if (quota <= 0 || period <= 0) return kMaxThreads;
-  return static_cast<int>(std::min<int64_t>((quota + period - 1) / period, kMaxThreads));
 }
 
 }  // namespace
@@ -135,7 +123,8 @@ int DefaultThreadCount() {
   const bool known = sched_getaffinity(0, sizeof(cores), &cores) == 0;
   const int count =
       known ? CPU_COUNT(&cores) : static_cast<int>(std::thread::hardware_concurrency());
-  return std::clamp(count, 1, QuotaCores());
+  const int64_t paid_for = std::min<int64_t>(QuotaCores().value_or(kMaxThreads), kMaxThreads);
+  return std::clamp(count, 1, static_cast<int>(paid_for));
 }
 
 Team::Team(int size) : size_(std::clamp(size, 1, kMaxThreads)) {}
