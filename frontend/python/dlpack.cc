@@ -81,8 +81,12 @@ eager::Array Borrow(const Foreign& foreign) {
   return array;
 }
 
-phi::Operand Import(nb::handle source) {
-  if (IsTensor(source)) return eager::FromArray(eager::Concrete(OperandOf(source)).array());
+// Copies only if `must_copy`, or if the memory cannot be shared; and that only if `may_copy`.
+phi::Operand Import(nb::handle source, bool may_copy, bool must_copy) {
+  if (IsTensor(source)) {
+    const eager::Array array = eager::Concrete(OperandOf(source)).array();
+    return eager::FromArray(must_copy ? eager::DenseCopy(array) : array);
+  }
   if (!PyCapsule_CheckExact(source.ptr()) && !nb::hasattr(source, "__dlpack__")) {
     RaiseWrongType("from_dlpack: the source", "a capsule or have __dlpack__", source);
   }
@@ -95,8 +99,10 @@ phi::Operand Import(nb::handle source) {
   }
   eager::Array array = Borrow(foreign);
   const size_t alignment = SizeOf(array.dtype) / (IsComplex(array.dtype) ? 2 : 1);
-  if (writable.is_valid() && reinterpret_cast<uintptr_t>(array.data()) % alignment == 0) {
-    return eager::FromArray(std::move(array));
+  const bool is_aligned = reinterpret_cast<uintptr_t>(array.data()) % alignment == 0;
+  if (writable.is_valid() && is_aligned && !must_copy) return eager::FromArray(std::move(array));
+  if (!may_copy) {
+    throw nb::buffer_error("from_dlpack: copy is False, but the memory is read-only or unaligned");
   }
   eager::Array copy = eager::Array::Allocate(array.dtype, array.shape);
   CopyElements(array, copy);
@@ -106,7 +112,7 @@ phi::Operand Import(nb::handle source) {
 }  // namespace
 
 void BindDlpack(nb::module_& module, nb::handle tensor) {
-  module.def("from_dlpack", Import, "source"_a);
+  module.def("from_dlpack", Import, "source"_a, "may_copy"_a, "must_copy"_a);
   AddMethod(tensor, "__dlpack__", Export, nb::kw_only(), "stream"_a = nb::none(),
             "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none());
   AddMethod(tensor, "__dlpack_device__", [](nb::handle /*self*/) { return Device(); });

@@ -150,7 +150,7 @@ class Tensor:
 def to_tensor(array: NDArray[Any]) -> Tensor:
     """An eager copy with the array's dtype, even while tracing. Its stop_gradient is True."""
 
-def from_dlpack(source: Any) -> Tensor:
+def from_dlpack(source: Any, may_copy: bool, must_copy: bool) -> Tensor:
     """Shares the memory of a capsule, or of an object with __dlpack__; copies what is read-only."""
 
 def promote(x: _Operand, y: _Operand) -> tuple[Tensor, Tensor]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from proa import _C, _missing
 from proa._C import Tensor
+from proa.framework.place import check_place
 
 
 def to_dlpack(x: Tensor) -> Any:
@@ -13,9 +14,11 @@ def to_dlpack(x: Tensor) -> Any:
     return x.detach().__dlpack__()
 
 
-def from_dlpack(dlpack: Any) -> Tensor:
-    """Shares the memory of a capsule, or of an object with `__dlpack__`, unless it is read-only."""
-    return _C.from_dlpack(dlpack)
+def from_dlpack(dlpack: Any, *, device: object = None, copy: bool | None = None) -> Tensor:
+    """Shares the memory of a capsule, or of an object with `__dlpack__`, unless it is read-only.
+    `copy=True` always copies, and `copy=False` raises BufferError rather than copy."""
+    check_place(device)
+    return _C.from_dlpack(dlpack, may_copy=copy is None or bool(copy), must_copy=bool(copy))
 
 
 _missing.explain_missing_names(__name__)
