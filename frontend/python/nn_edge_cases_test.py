@@ -90,6 +90,42 @@ def test_a_flat_function_has_a_gradient_of_zeros(function, total):
     assert (result.item(), proa.grad(result, x)[0].tolist()) == (total, [[0, 0], [0, 0]])
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("is_traced", [False, True])
+def test_batch_norm_passes_one_value_for_each_channel_through(dtype, is_traced):
+    layer = proa.nn.BatchNorm2D(3).astype(dtype)
+    if is_traced:
+        spec = InputSpec([None, 3, None, None], dtype)
+        layer = proa.jit.to_static(layer, input_spec=[spec], full_graph=True)
+    x = proa.rand([1, 3, 1, 1], dtype)
+    x.stop_gradient = False
+    y = layer(x)
+    (2 * y).sum().backward()
+    assert y.tolist() == x.tolist() and x.grad.flatten().tolist() == [2] * 3
+    assert layer.weight.grad.tolist() == layer.bias.grad.tolist() == [0] * 3
+    assert (layer._mean.tolist(), layer._variance.tolist()) == ([0] * 3, [1] * 3)
+    assert not layer(proa.ones([2, 3, 1, 1], dtype)).numpy().any()
+
+
+def test_so_does_its_decomposition_when_a_run_has_one_sample():
+    program = proa.static.Program()
+    proa.enable_static()
+    try:
+        with proa.static.program_guard(program, proa.static.Program()):
+            statistics = proa.zeros([2]), proa.ones([2])
+            y = F.batch_norm(proa.static.data("x", [None, 2]), *statistics, training=True)
+            proa.decomposition.decompose(program, [y])
+            assert "batch_norm" not in str(program)
+            one, two = (
+                proa.static.Executor().run(program, {"x": np.float32(x)}, [y])[0]
+                for x in ([[3, 4]], [[3, 4], [5, 8]])
+            )
+    finally:
+        proa.disable_static()
+    assert one.tolist() == [[3, 4]]
+    np.testing.assert_allclose(two, [[-1, -1], [1, 1]], atol=1e-4)
+
+
 @pytest.mark.parametrize("layout", ["NCHW", "NHWC"])
 @pytest.mark.parametrize(
     ("mode", "as_numpy"),

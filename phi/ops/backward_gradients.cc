@@ -1,6 +1,7 @@
 // Second derivatives. A gradient op is linear in out_grad, so that input's gradient is the forward
 // op's linear part. Names that end in _seed are the gradients of a gradient op's outputs.
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
@@ -185,9 +186,19 @@ void BatchNormGradGradient(const BatchNormGradAttrs& attrs, GradientContext& con
     normalized = Normalized::Along(x, axes, attrs.epsilon);
   }
   const Operand scale = context.input(A::kScale);
-  const NormGradients result = DifferentiateNormGrad(
+  NormGradients result = DifferentiateNormGrad(
       normalized, {spread(scale), context.input(A::kOutGrad), Seed(context, A::kXGrad),
                    spread(Seed(context, A::kScaleGrad)), spread(Seed(context, A::kBiasGrad))});
+  // With one value for each channel, x_grad is out_grad. The other results are zeros already.
+  const auto may_be_one = [&](int64_t axis) {
+    const Dim dim = x.meta().dim(static_cast<int>(axis));
+    return !dim.is_number() || dim.number() == 1;
+  };
+  if (!attrs.use_global_stats && result.out_grad && std::ranges::all_of(axes, may_be_one)) {
+    const Operand passes = math::Equal(math::Numel(x), math::Numel(context.input(A::kSavedMean)));
+    const Operand seed = Seed(context, A::kXGrad);
+    result.out_grad = math::Where(passes, seed ? seed : math::Like(x, 0), result.out_grad);
+  }
   SetIfPresent(context, A::kX, result.x);
   SetIfPresent(context, A::kOutGrad, result.out_grad);
   if (scale && result.scale) context.Set(A::kScale, math::Sum(result.scale, axes));

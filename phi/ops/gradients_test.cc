@@ -202,6 +202,9 @@ TEST(Norms, MatchDifferences) {
           {x, Random({2}, 2), Positive({2}, 3), Random({2}, 4), Random({2}, 5)}, options);
     Check(BatchNormAttrs{.is_test = is_test, .data_format = "NLC"},
           {x, Random({4}, 2), Positive({4}, 3)}, options);
+    Check(BatchNormAttrs{.is_test = is_test},
+          {Random({1, 2}, 1), Random({2}, 2), Positive({2}, 3), Random({2}, 4), Random({2}, 5)},
+          options);
   }
   Check(LayerNormAttrs{}, {x, Random({8}, 2), Random({8}, 3)});
   Check(LayerNormAttrs{.begin_norm_axis = 2}, {x, {}, Random({4}, 3)});

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -60,17 +61,37 @@ OperandLists DecomposeBatchNorm(const BatchNormAttrs& attrs, Inputs inputs) {
   std::vector<int64_t> axes = math::AxisRange(0, x.rank());
   std::erase(axes, channels_last ? x.rank() - 1 : 1);
 
-  const Operand mean = frozen ? inputs[A::kMean][0] : math::Mean(x, axes);
+  // One value for each channel passes through. With unknown dims, only a run can tell.
+  const auto may_be_one = [&](int64_t axis) {
+    const Dim dim = x.meta().dim(static_cast<int>(axis));
+    return !dim.is_number() || dim.number() == 1;
+  };
+  Operand passes;
+  if (!frozen && std::ranges::all_of(axes, may_be_one)) {
+    passes = math::Equal(math::Numel(x), math::Numel(inputs[A::kMean][0]));
+  }
+  const auto unless_passed = [&](int input, const Operand& value) {
+    return passes ? math::Where(passes, inputs[input][0], value) : value;
+  };
+
+  const Operand mean = frozen ? inputs[A::kMean][0] : unless_passed(A::kMean, math::Mean(x, axes));
   const Operand centred = x - spread(mean);
-  const Operand variance = frozen ? inputs[A::kVariance][0] : math::Mean(centred * centred, axes);
+  const Operand variance = frozen
+                               ? inputs[A::kVariance][0]
+                               : unless_passed(A::kVariance, math::Mean(centred * centred, axes));
   const Operand inverse = math::Rsqrt(variance + attrs.epsilon);
   Operand out =
       centred * spread(inputs[A::kScale].empty() ? inverse : inverse * inputs[A::kScale][0]);
   if (!inputs[A::kBias].empty()) out = out + spread(inputs[A::kBias][0]);
   const auto running = [&](int input, const Operand& now) {
-    return frozen ? now : inputs[input][0] * attrs.momentum + now * (1.0 - attrs.momentum);
+    if (frozen) return now;
+    return unless_passed(input, inputs[input][0] * attrs.momentum + now * (1.0 - attrs.momentum));
   };
-  return {{out}, {running(A::kMean, mean)}, {running(A::kVariance, variance)}, {mean}, {inverse},
+  return {{unless_passed(A::kX, out)},
+          {running(A::kMean, mean)},
+          {running(A::kVariance, variance)},
+          {mean},
+          {inverse},
           {}};
 }
 

@@ -138,8 +138,10 @@ HWY_INLINE Moments MomentsOf(const Item& item, const float* x, int64_t count) {
 
 void Normalize(const BatchNormAttrs& attrs, const KernelArgs& args) {
   using A = BatchNormAttrs;
-  const bool fixed = attrs.use_global_stats || (attrs.is_test && !attrs.trainable_statistics) ||
-                     args.inputs[A::kX].numel() == 0;
+  const bool by_batch = !attrs.use_global_stats && (!attrs.is_test || attrs.trainable_statistics);
+  // One value for each channel passes through, as in the reference kernel.
+  const bool passes = by_batch && args.inputs[A::kX].numel() == args.inputs[A::kMean].numel();
+  const bool fixed = !by_batch || passes || args.inputs[A::kX].numel() == 0;
   ForEachItem(args, attrs.data_format, [&](const auto item, int64_t count) HWY_ATTR {
     const auto* x = args.inputs[A::kX].as<const float>();
     auto* out = args.outputs[A::kOut].as<float>();
@@ -151,9 +153,13 @@ void Normalize(const BatchNormAttrs& attrs, const KernelArgs& args) {
         hn::Div(Splat(1), hn::Sqrt(hn::Add(used.variance, Splat(attrs.epsilon))));
     const Floats gain = hn::Mul(inverse, LoadOr(item, args.inputs.optional(A::kScale), 1));
     const Floats bias = LoadOr(item, args.inputs.optional(A::kBias), 0);
-    item.ForEach([=](int64_t i, auto lanes) HWY_ATTR {
-      lanes.Store(hn::MulAdd(hn::Sub(lanes.Load(x + i), mean), gain, bias), out + i);
-    });
+    if (passes) {
+      item.Store(item.Load(x), out);
+    } else {
+      item.ForEach([=](int64_t i, auto lanes) HWY_ATTR {
+        lanes.Store(hn::MulAdd(hn::Sub(lanes.Load(x + i), mean), gain, bias), out + i);
+      });
+    }
     const auto update = [&](Floats old, Floats now) HWY_ATTR {
       if (fixed) return old;
       return hn::MulAdd(old, Splat(attrs.momentum), hn::Mul(now, Splat(1 - attrs.momentum)));
@@ -171,6 +177,12 @@ void Differentiate(const BatchNormGradAttrs& attrs, const KernelArgs& args) {
     const auto* x = args.inputs[A::kX].as<const float>();
     const auto* out_grad = args.inputs[A::kOutGrad].as<const float>();
     auto* x_grad = args.outputs[A::kXGrad].as<float>();
+    if (count == 1 && !attrs.use_global_stats) {
+      StoreIfUsed(item, item.Load(out_grad), args.outputs[A::kXGrad]);
+      StoreIfUsed(item, Splat(0), args.outputs[A::kScaleGrad]);
+      StoreIfUsed(item, Splat(0), args.outputs[A::kBiasGrad]);
+      return;
+    }
     const Floats mean = item.Load(args.inputs[A::kSavedMean].as<const float>());
     const Floats inverse = item.Load(args.inputs[A::kSavedVariance].as<const float>());
     const auto centered = [=](int64_t i, auto lanes)

@@ -164,8 +164,9 @@ TEST_F(TrainingTest, HalvingKeepsTheOrderOfTiesAndNans) {
 }
 
 TEST_F(TrainingTest, BatchNorm) {
-  for (const Shape& shape : {Shape{5, 3}, Shape{300, 70}, Shape{2, 17, 1, 1}, Shape{3, 5, 19},
-                             Shape{4, 6, 33, 35}, Shape{0, 3, 2}}) {
+  for (const Shape& shape :
+       {Shape{5, 3}, Shape{300, 70}, Shape{2, 17, 1, 1}, Shape{3, 5, 19}, Shape{4, 6, 33, 35},
+        Shape{0, 3, 2}, Shape{1, 19}, Shape{1, 3, 1, 1}}) {
     for (int mode = 0; mode < 4; ++mode) {
       const BatchNormAttrs attrs{.data_format = mode % 2 == 0 ? "NCHW" : "NHWC",
                                  .use_global_stats = mode >= 2};

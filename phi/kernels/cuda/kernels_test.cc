@@ -206,6 +206,9 @@ TEST_P(Kernels, Norms) {
     Check(LayerNormGradAttrs{.begin_norm_axis = 2},
           {rows, Maybe({width}), Values({2, 3}), Values({2, 3}, 0.1), Like(rows)});
   }
+  const Tensor one = Values({1, 3});
+  Check(BatchNormAttrs{}, {one, Values({3}), Values({3}, 0.1), Values({3}), Values({3})});
+  Check(BatchNormGradAttrs{}, {one, Values({3}), Values({3}), Values({3}), Like(one)});
 }
 
 TEST_P(Kernels, PoolingAndResizing) {

@@ -30,12 +30,15 @@ absl::Status BatchNorm(const BatchNormAttrs& attrs, const KernelArgs& args) {
   const Floats mean = out(A::kSavedMean) ? out(A::kSavedMean) : scratch.Take(channels.count);
   const Floats inverse =
       out(A::kSavedVariance) ? out(A::kSavedVariance) : scratch.Take(channels.count);
-  const bool frozen =
-      attrs.use_global_stats || (attrs.is_test && !attrs.trainable_statistics) || x.numel() == 0;
+  const bool by_batch = !attrs.use_global_stats && (!attrs.is_test || attrs.trainable_statistics);
+  // One value for each channel passes through, as in the reference kernel.
+  const bool passes = by_batch && x.numel() == channels.count;
+  const bool frozen = !by_batch || passes || x.numel() == 0;
   PROA_RETURN_IF_ERROR(Launch(
       BatchStatisticsJob{channels.count, frozen ? 0 : x.numel() / channels.count, channels, frozen,
                          attrs.momentum, attrs.epsilon, in(A::kX), in(A::kMean), in(A::kVariance),
                          out(A::kMeanOut), out(A::kVarianceOut), mean, inverse}));
+  if (passes) return CopyAll(x, args.outputs[A::kOut]);
   return Launch(BatchNormJob{x.numel(), channels, in(A::kX), mean, inverse, in(A::kScale),
                              in(A::kBias), out(A::kOut)});
 }
@@ -71,7 +74,14 @@ absl::Status NormGrad(Normalized norm, bool frozen, const KernelArgs& args) {
 }
 
 absl::Status BatchNormGrad(const BatchNormGradAttrs& attrs, const KernelArgs& args) {
+  using A = BatchNormGradAttrs;
   const Channels channels = ChannelsOf(args.inputs[0], attrs.data_format);
+  if (!attrs.use_global_stats && args.inputs[A::kX].numel() == channels.count) {
+    PROA_RETURN_IF_ERROR(Zero(args.outputs[A::kScaleGrad]));
+    PROA_RETURN_IF_ERROR(Zero(args.outputs[A::kBiasGrad]));
+    if (args.outputs[A::kXGrad].data == nullptr) return absl::OkStatus();
+    return CopyAll(args.inputs[A::kOutGrad], args.outputs[A::kXGrad]);
+  }
   return NormGrad({.sets = channels, .parameters = channels, .is_inverse = true},
                   attrs.use_global_stats, args);
 }

@@ -198,6 +198,15 @@ absl::Status BatchNormGrad(const BatchNormGradAttrs& attrs, const KernelArgs& ar
   const int axis = attrs.data_format.ends_with('C') && attrs.data_format != "NC" ? x.rank() - 1 : 1;
   const int64_t channels = x.dim(axis);
   const int64_t inner = Product(x.shape.subspan(axis + 1));
+  if (!attrs.use_global_stats && x.numel() == channels) {  // batch_norm passed x through.
+    if (T* out = args.outputs[A::kXGrad].as<T>()) {
+      std::copy_n(args.inputs[A::kOutGrad].as<const T>(), channels, out);
+    }
+    for (const int parameter : {A::kScaleGrad, A::kBiasGrad}) {
+      if (T* out = args.outputs[parameter].as<T>()) std::fill_n(out, channels, T{0});
+    }
+    return absl::OkStatus();
+  }
   for (int64_t c = 0; c < channels; ++c) {
     const auto element = [&](int64_t i) { return (i / inner * channels + c) * inner + i % inner; };
     const double mean = args.inputs[A::kSavedMean].as<const T>()[c];

@@ -61,8 +61,10 @@ absl::Status BatchNorm(const BatchNormAttrs& attrs, const KernelArgs& args) {
       attrs.data_format.ends_with('C') && attrs.data_format != "NC" ? input.rank() - 1 : 1;
   const int64_t channels = input.dim(axis);
   const int64_t inner = Product(input.shape.subspan(axis + 1));
-  const bool frozen = attrs.use_global_stats || (attrs.is_test && !attrs.trainable_statistics) ||
-                      input.numel() == 0;
+  const bool by_batch = !attrs.use_global_stats && (!attrs.is_test || attrs.trainable_statistics);
+  // One value for each channel has no spread. As in Paddle, it passes through and changes nothing.
+  const bool passes = by_batch && input.numel() == channels;
+  const bool frozen = !by_batch || passes || input.numel() == 0;
   for (int64_t c = 0; c < channels; ++c) {
     const Group group{c * inner, inner, Product(input.shape.first(axis)), channels * inner};
     const Moments running{args.inputs[A::kMean].as<const T>()[c],
@@ -71,7 +73,9 @@ absl::Status BatchNorm(const BatchNormAttrs& attrs, const KernelArgs& args) {
     const double inverse = 1 / std::sqrt(used.variance + attrs.epsilon);
     const double scale = inverse * ElementOr<T>(args.inputs.optional(A::kScale), c, 1);
     const double bias = ElementOr<T>(args.inputs.optional(A::kBias), c, 0);
-    group.ForEach([&](int64_t i) { out[i] = static_cast<T>((x[i] - used.mean) * scale + bias); });
+    group.ForEach([&](int64_t i) {
+      out[i] = passes ? x[i] : static_cast<T>((x[i] - used.mean) * scale + bias);
+    });
 
     const auto update = [&](double old, double now) {
       return frozen ? old : old * attrs.momentum + now * (1.0 - attrs.momentum);
