@@ -277,6 +277,21 @@ def test_a_forked_child_does_not_share_persistent_workers():
     assert (child.exitcode, list(loader)) == (0, [os.getpid()])
 
 
+def test_a_forked_child_that_exits_leaves_the_workers_alone():
+    text = """
+        import os, sys
+        loader = io.DataLoader(range(2), batch_size=None, num_workers=1, persistent_workers=True)
+        list(loader)
+        if os.fork() == 0:
+            sys.exit()
+        os.wait()
+        print(list(loader))
+    """
+    env = {**os.environ, "PYTHONWARNINGS": "ignore"}
+    ran = subprocess.run(program(text), capture_output=True, text=True, env=env, check=False)
+    assert (ran.stdout, ran.stderr) == ("[0, 1]\n", "")
+
+
 def test_a_worker_computes_at_once_while_its_parent_builds_a_program():
     proa.enable_static()
     try:

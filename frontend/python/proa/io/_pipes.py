@@ -8,6 +8,7 @@ import fcntl
 import multiprocessing
 import os
 import signal
+import socket
 import threading
 import weakref
 from multiprocessing.connection import Connection
@@ -29,6 +30,15 @@ def pipe_to_child(duplex: bool) -> tuple[Connection, Connection]:
 def close(*ends: Connection) -> None:
     with _lock:
         for end in ends:
+            end.close()
+
+
+def hang_up(end: Connection) -> None:
+    """Closes a duplex end, even if another thread is waiting on it, which would keep it open."""
+    with _lock:
+        if not end.closed:
+            with socket.fromfd(end.fileno(), socket.AF_UNIX, socket.SOCK_STREAM) as same:
+                same.shutdown(socket.SHUT_RDWR)
             end.close()
 
 

@@ -3,7 +3,8 @@
 import collections
 import contextlib
 import itertools
-import multiprocessing
+import multiprocessing.context
+import multiprocessing.process
 import multiprocessing.util
 import os
 import pickle
@@ -24,6 +25,19 @@ _FINISHING_TIME = 3
 _UNWINDING_TIME = 1
 
 
+class _Process(multiprocessing.context.ForkProcess):
+    """Tells our workers from the program's other processes."""
+
+
+def _disown_workers() -> None:
+    """After a plain `os.fork`, multiprocessing would end the workers when the child exits."""
+    children = multiprocessing.process._children  # type: ignore[attr-defined]
+    children.difference_update([each for each in children if isinstance(each, _Process)])
+
+
+os.register_at_fork(after_in_child=_disown_workers)
+
+
 @dataclass
 class _Ticket:
     """Stands for the answer to one request."""
@@ -40,7 +54,7 @@ class _Worker:
         self._lock = threading.Lock()
         theirs, self._pipe = _pipes.pipe_to_child(duplex=True)
         their_lifeline, self._lifeline = _pipes.pipe_to_child(duplex=False)
-        self.process = multiprocessing.get_context("fork").Process(
+        self.process = _Process(
             target=serve, args=(recipe, info, theirs, their_lifeline), daemon=True
         )
         try:
@@ -66,7 +80,7 @@ class _Worker:
         return kind, payload
 
     def dismiss(self) -> None:
-        _pipes.close(self._pipe)
+        _pipes.hang_up(self._pipe)
 
     def kill(self) -> None:
         self.process.kill()
