@@ -108,6 +108,27 @@ TEST(Memory, ThatNoMachineHasIsAnError) {
   EXPECT_THAT(Ok(predictor->Run({I64({2})})), ElementsAre(TensorEq(F32({1, 1}))));
 }
 
+TEST(Memory, OfOneHugeInputIsGivenBack) {
+  const auto predictor = Ok(CreatePredictor(Of(R"(
+    %x = data(name="x") : f32[?,1024]
+    %a = softmax(%x)
+    %y = softmax(%a)
+    fetch(%y, name="y"))")));
+  const auto run = [&](int64_t rows) {
+    const phi::Tensor x = Ok(phi::Tensor::Allocate(DataType::kFloat32, {rows, 1024}));
+    std::ranges::fill(x.values<float>(), 1.0F);
+    Ok(predictor->Run({x}));
+  };
+  const phi::HostAllocator& host = *phi::HostAllocator::Default();
+  const int64_t before = host.live_bytes();
+  run(8192);
+  run(4096);
+  EXPECT_GE(host.live_bytes() - before, 32 * kMiB);
+  run(8);
+  run(8);
+  EXPECT_LT(host.live_bytes() - before, kMiB);
+}
+
 TEST(TimeLimit, EndsAnEndlessLoop) {
   Config config = Of(kCount);
   config.SetTimeLimit(std::chrono::seconds(1));

@@ -164,6 +164,7 @@ proa_cc_library(
         "//frontend/eager:context",
         "//frontend/eager:gpu",
         "//phi/kernels/cuda:open",
+        "//phi/runtime:interrupts",
         "@nanobind",
     ],
 )

@@ -1,5 +1,8 @@
 #include "proa/frontend/python/eager.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <memory>
 #include <utility>
 #include <vector>
@@ -18,6 +21,7 @@
 #include "proa/frontend/python/tensor_object.h"
 #include "proa/frontend/python/tensor_operators.h"
 #include "proa/phi/kernels/cuda/open.h"
+#include "proa/phi/runtime/interrupts.h"
 
 namespace proa::python {
 namespace {
@@ -43,11 +47,19 @@ void RunWithoutGil(absl::FunctionRef<void()> kernel) {
   PyGILState_Check() != 0 ? WithoutGil(kernel) : kernel();
 }
 
+// Python runs signal handlers on its main thread alone, so no other has cause to take the GIL.
+void RunSignalHandlers() {
+  if (syscall(SYS_gettid) != getpid()) return;
+  const nb::gil_scoped_acquire gil;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
 }  // namespace
 
 void BindEager(nb::module_& module) {
   eager::SetLongRunner(RunWithoutGil);
   ForkGate::Install();
+  phi::SetInterruptCheck(RunSignalHandlers);
   BindExceptions(module);
   BindDType(module);
   const nb::handle tensor = BindTensor(module);

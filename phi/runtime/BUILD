@@ -11,6 +11,7 @@ proa_cc_library(
         ":kernel_call",
         ":plan",
         ":schedule",
+        ":surplus",
         ":tensor_cache",
         "//phi/core:allocator",
         "//phi/core:limits",
@@ -108,6 +109,7 @@ proa_cc_library(
     hdrs = ["interpreter.h"],
     deps = [
         ":binding_cache",
+        ":interrupts",
         ":kernel_call",
         ":plan",
         ":replays",
@@ -146,6 +148,7 @@ proa_cc_library(
     srcs = ["tensor_cache.cc"],
     hdrs = ["tensor_cache.h"],
     deps = [
+        ":surplus",
         "//phi/core:allocator",
         "@abseil-cpp//absl/container:flat_hash_map",
     ],
@@ -161,5 +164,28 @@ proa_cc_library(
         "@abseil-cpp//absl/container:flat_hash_map",
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "interrupts",
+    srcs = ["interrupts.cc"],
+    hdrs = ["interrupts.h"],
+    visibility = ["//frontend/python:__pkg__"],
+    deps = ["//phi/core:limits"],
+)
+
+proa_cc_library(
+    name = "surplus",
+    srcs = ["surplus.cc"],
+    hdrs = ["surplus.h"],
+)
+
+proa_cc_test(
+    name = "surplus_test",
+    deps = [
+        ":surplus",
+        ":tensor_cache",
+        "//phi/core:allocator",
     ],
 )

@@ -1,7 +1,9 @@
 #include "proa/phi/runtime/executor.h"
 
+#include <algorithm>
 #include <mutex>
 #include <new>
+#include <optional>
 #include <utility>
 
 #include "proa/phi/core/limits.h"
@@ -9,6 +11,7 @@
 #include "proa/phi/runtime/binding_cache.h"
 #include "proa/phi/runtime/interpreter.h"
 #include "proa/phi/runtime/schedule.h"
+#include "proa/phi/runtime/surplus.h"
 #include "proa/phi/runtime/tensor_cache.h"
 
 namespace proa::phi {
@@ -33,6 +36,13 @@ absl::Status CheckInputs(const Plan& plan, absl::Span<const Tensor> inputs) {
     }
   }
   return absl::OkStatus();
+}
+
+size_t ArenaBytes(const Workspace& workspace) {
+  size_t bytes = 0;
+  for (const std::shared_ptr<Storage>& arena : workspace.arenas)
+    bytes += arena == nullptr ? 0 : arena->bytes();
+  return bytes;
 }
 
 }  // namespace
@@ -92,11 +102,28 @@ struct Executor::Shared {
     if (workspace.stream == nullptr && plan->accelerator != nullptr) {
       PROA_ASSIGN_OR_RETURN(workspace.stream, plan->accelerator->NewStream());
     }
+    workspace.needed = {};
     PROA_RETURN_IF_ERROR(RunIn(workspace, values, profile));
     if (arena_source != nullptr) workspace.arenas = {};
+    const size_t needed = workspace.needed[0] + workspace.needed[1];
     const std::scoped_lock lock(mutex);
     idle.push_back(std::move(workspace));
+    if (arena_source == nullptr) DropSurplus(needed);
     return values;
+  }
+
+  // Under the mutex. It looks at every idle workspace, since one that a burst of concurrent runs
+  // left behind may never be taken again.
+  void DropSurplus(size_t needed) {
+    size_t largest = 0;
+    for (const Workspace& workspace : idle) largest = std::max(largest, ArenaBytes(workspace));
+    if (const std::optional<size_t> bound = surplus.AfterRun(largest, needed)) {
+      std::vector<Workspace> all = std::exchange(idle, {});
+      for (Workspace& workspace : all) {
+        if (ArenaBytes(workspace) <= *bound) idle.push_back(std::move(workspace));
+      }
+    }
+    tensor_cache->AfterRun();
   }
 
   const std::shared_ptr<const Plan> plan;
@@ -111,6 +138,7 @@ struct Executor::Shared {
   BindingCache bindings;
   std::mutex mutex;
   std::vector<Workspace> idle;
+  Surplus surplus;
 };
 
 Executor::Executor(std::shared_ptr<const Plan> plan, const ExecutorOptions& options)
@@ -155,13 +183,15 @@ void Executor::ReleaseMemory() const {
   shared_->tensor_cache->Trim();
 }
 
+void Executor::CountRunElsewhere() const {
+  const std::scoped_lock lock(shared_->mutex);
+  shared_->DropSurplus(0);
+}
+
 ExecutorStats Executor::stats() const {
   ExecutorStats stats{shared_->bindings.insertions(), shared_->bindings.bytes()};
   const std::scoped_lock lock(shared_->mutex);
-  for (const Workspace& workspace : shared_->idle) {
-    for (const std::shared_ptr<Storage>& arena : workspace.arenas)
-      stats.arena_bytes += arena == nullptr ? 0 : arena->bytes();
-  }
+  for (const Workspace& workspace : shared_->idle) stats.arena_bytes += ArenaBytes(workspace);
   return stats;
 }
 

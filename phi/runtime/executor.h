@@ -65,6 +65,9 @@ class Executor {
   std::shared_ptr<Allocator> allocator() const;
   // Gives back the arenas and freed outputs. Bindings stay.
   void ReleaseMemory() const;
+  // Large ones also go by themselves, after some runs that need far less. This counts as a run that
+  // needs none, for a caller that divides its runs among executors.
+  void CountRunElsewhere() const;
   ExecutorStats stats() const;
 
  private:

@@ -69,6 +69,7 @@ absl::Status Interpreter::RunLoop(const Loop& loop, const ScheduledInstruction& 
     PROA_ASSIGN_OR_RETURN(const bool again, Truth(values[0], "while", loop.location));
     values.erase(values.begin());
     if (!again) break;
+    interrupts_.Poll();
     PROA_RETURN_IF_ERROR(Limits::Check());
     PROA_RETURN_IF_ERROR(Run(scheduled.regions[0], values));
   }
@@ -77,6 +78,7 @@ absl::Status Interpreter::RunLoop(const Loop& loop, const ScheduledInstruction& 
 }
 
 absl::Status Interpreter::RunDataDependent(const Step& step, const SegmentBuffers& buffers) {
+  interrupts_.Poll();
   std::vector<TensorView>& views = workspace_.views;
   views.clear();
   for (const ValueId id : step.inputs) views.push_back(Get(id).view());
@@ -137,6 +139,8 @@ absl::Status Interpreter::PlaceBuffers(const SegmentBuffers& buffers, const Bind
   for (const Device device : {Device::kCpu, Device::kGpu}) {
     std::shared_ptr<Storage>& arena = workspace_.arenas[static_cast<int>(device)];
     const size_t bytes = binding.arena_bytes[static_cast<int>(device)];
+    size_t& needed = workspace_.needed[static_cast<int>(device)];
+    needed = std::max(needed, bytes);
     if (arena != nullptr ? bytes <= arena->bytes()
                          : device == Device::kGpu && workspace_.stream == nullptr)
       continue;
@@ -178,6 +182,7 @@ absl::Status Interpreter::CallAll(const SegmentBuffers& buffers,
       for (int i = 0; i < count && status.ok(); ++i) status = Call(left[i], buffers, *binding);
       return status;
     };
+    interrupts_.Poll();
     PROA_RETURN_IF_ERROR(Limits::Check());
     if (count == 1) {
       PROA_RETURN_IF_ERROR(queue());

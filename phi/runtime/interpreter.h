@@ -14,6 +14,7 @@
 #include "proa/phi/core/allocator.h"
 #include "proa/phi/core/thread_pool.h"
 #include "proa/phi/runtime/binding_cache.h"
+#include "proa/phi/runtime/interrupts.h"
 #include "proa/phi/runtime/kernel_call.h"
 #include "proa/phi/runtime/plan.h"
 #include "proa/phi/runtime/replays.h"
@@ -27,6 +28,7 @@ struct Workspace {
   std::shared_ptr<Stream> stream;                  // Null unless the plan uses a GPU.
   std::shared_ptr<Allocator> arena_source;         // On the host.
   std::array<std::shared_ptr<Storage>, 2> arenas;  // By Device.
+  std::array<size_t, 2> needed{};                  // Of each arena, by the last run.
   std::vector<Tensor> tensors;                     // By ValueId: what passes between instructions.
   std::string key;
   std::vector<std::byte*> addresses;           // By buffer.
@@ -78,6 +80,7 @@ class Interpreter {
   Workspace& workspace_;
   Team& team_;
   std::vector<KernelCall>* profile_;
+  InterruptPoller interrupts_;
 };
 
 }  // namespace proa::phi

@@ -1,6 +1,9 @@
 #include "proa/phi/runtime/tensor_cache.h"
 
+#include <algorithm>
 #include <iterator>
+#include <optional>
+#include <utility>
 
 namespace proa::phi {
 namespace {
@@ -16,6 +19,7 @@ void* TensorCache::Allocate(size_t bytes) {
   HostAllocator& host = *HostAllocator::Default();
   if (bytes < kSmallestKept) return host.Allocate(bytes);
   const std::scoped_lock lock(mutex_);
+  largest_request_ = std::max(largest_request_, bytes);
   const auto fit = kept_.lower_bound(bytes);
   if (fit != kept_.end() && fit->first / kMaxExcess <= bytes) {
     const Blocks::node_type block = kept_.extract(fit);
@@ -41,6 +45,14 @@ void TensorCache::Free(void* data, size_t bytes) {
 void TensorCache::Trim() {
   const std::scoped_lock lock(mutex_);
   while (!kept_.empty()) Drop(kept_.begin());
+}
+
+void TensorCache::AfterRun() {
+  const std::scoped_lock lock(mutex_);
+  const auto largest = [&] { return kept_.empty() ? 0 : kept_.rbegin()->first; };
+  const std::optional<size_t> bound =
+      surplus_.AfterRun(largest(), std::exchange(largest_request_, 0));
+  while (bound && largest() > *bound) Drop(std::prev(kept_.end()));
 }
 
 void TensorCache::Drop(Blocks::iterator block) {

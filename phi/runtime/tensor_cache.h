@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "proa/phi/core/allocator.h"
+#include "proa/phi/runtime/surplus.h"
 
 namespace proa::phi {
 
@@ -26,6 +27,8 @@ class TensorCache final : public Allocator {
 
   // Gives every kept block back.
   void Trim();
+  // Gives back the kept blocks that have become Surplus, by the requests since the last call.
+  void AfterRun();
 
  private:
   using Blocks = std::multimap<size_t, void*>;
@@ -36,6 +39,8 @@ class TensorCache final : public Allocator {
   Blocks kept_;
   size_t kept_bytes_ = 0;
   absl::flat_hash_map<void*, size_t> sizes_;  // Of the blocks in use.
+  size_t largest_request_ = 0;
+  Surplus surplus_;
 };
 
 }  // namespace proa::phi
