@@ -9,6 +9,7 @@
 #include "proa/ir/ops/creation_ops.h"
 #include "proa/ir/ops/elementwise_ops.h"
 #include "proa/ir/ops/manipulation_ops.h"
+#include "proa/ir/ops/random_ops.h"
 #include "proa/ir/ops/resample_ops.h"
 #include "proa/ir/ops/selection_ops.h"
 #include "proa/ir/rewrite/match.h"
@@ -55,6 +56,15 @@ absl::StatusOr<bool> NotANumber(ir::FullOp full, ir::Rewriter& rewriter) {
   return rewriter.ReplaceWith(full.operation(), phi::DivideAttrs{}, {zero, zero});
 }
 
+// Paddle saves a dropout as switched off, even one that was called with training=True.
+absl::StatusOr<bool> DropoutInTraining(ir::DropoutOp dropout, ir::Rewriter& rewriter) {
+  phi::DropoutAttrs attrs = dropout.attrs();
+  // A gradient in the program needs the mask.
+  if (attrs.is_test || dropout->result(1).used()) return false;
+  attrs.is_test = true;
+  return rewriter.ReplaceWith(dropout.operation(), attrs, dropout->operands());
+}
+
 // Paddle's `where` does not broadcast.
 absl::Status ExpandOperands(ir::Operation* where) {
   const auto is_like_first = [&](int i) {
@@ -90,7 +100,8 @@ absl::Status ToPaddleForms(ir::Program& program) {
     if (operation->is<phi::WhereAttrs>()) selections.push_back(operation);
   });
   for (ir::Operation* where : selections) PROA_RETURN_IF_ERROR(ExpandOperands(where));
-  return ApplyPatterns(program, {AdaptiveMaximum, AdaptiveMaximum3d, NegativeAxis, NotANumber})
+  return ApplyPatterns(program, {AdaptiveMaximum, AdaptiveMaximum3d, NegativeAxis, NotANumber,
+                                 DropoutInTraining})
       .status();
 }
 
