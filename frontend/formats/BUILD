@@ -13,6 +13,7 @@ proa_cc_library(
     deps = [
         ":byte_stream",
         ":file_kind",
+        ":held_files",
         ":legacy_file",
         ":legacy_import",
         ":model_summary",
@@ -20,6 +21,7 @@ proa_cc_library(
         ":pir_file",
         ":pir_import",
         ":pir_ops",
+        "//ir/core:infer",
         "//ir/core:program",
         "//ir/core:verifier",
         "//ir/ops:builtin",
@@ -65,6 +67,18 @@ proa_cc_library(
         "//phi/core:tensor",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "held_files",
+    srcs = ["held_files.cc"],
+    hdrs = ["held_files.h"],
+    visibility = ["//frontend/inference:__pkg__"],
+    deps = [
+        ":byte_stream",
+        "//phi/core:status",
+        "@abseil-cpp//absl/status:statusor",
     ],
 )
 
@@ -201,6 +215,7 @@ proa_cc_library(
         "//ir/core:program",
         "//ir/ops:builtin",
         "//phi/core:status",
+        "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status:status",
     ],
 )
@@ -344,6 +359,7 @@ proa_cc_test(
     deps = [
         ":model",
         ":testing",
+        "//phi/ops:random",
         "//phi/testing:tensors",
         "@abseil-cpp//absl/strings:strings",
     ],
@@ -431,6 +447,7 @@ proa_cc_library(
         "//ir/ops:creation",
         "//ir/ops:elementwise",
         "//ir/ops:manipulation",
+        "//ir/ops:random",
         "//ir/ops:resample",
         "//ir/ops:selection",
         "//ir/rewrite:match",

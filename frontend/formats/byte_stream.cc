@@ -1,10 +1,13 @@
 #include "proa/frontend/formats/byte_stream.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
 #include <cerrno>
+#include <cstdio>
+#include <utility>
 
 #include "proa/phi/core/status.h"
 
@@ -18,18 +21,59 @@ absl::Status Truncated(uint64_t needed, uint64_t left) {
                                             " bytes are needed, but ", left, " are left"));
 }
 
+absl::StatusOr<uint64_t> ReadAt(int descriptor, uint64_t offset, char* destination,
+                                uint64_t count) {
+  uint64_t done = 0;
+  while (done < count) {
+    const ssize_t read =
+        pread(descriptor, destination + done, count - done, static_cast<off_t>(offset + done));
+    if (read == 0) break;
+    if (read < 0 && errno != EINTR) return absl::ErrnoToStatus(errno, "cannot read");
+    if (read > 0) done += read;
+  }
+  return done;
+}
+
 }  // namespace
 
+struct ByteStream::File {
+  struct Closer {
+    void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+  };
+
+  int descriptor() const { return fileno(handle.get()); }
+
+  std::unique_ptr<std::FILE, Closer> handle;
+  struct stat status{};  // When it was opened.
+};
+
 absl::StatusOr<ByteStream> ByteStream::Open(const std::filesystem::path& path) {
-  ByteStream stream;
-  stream.file_.reset(std::fopen(path.c_str(), "rbe"));
-  struct stat status{};
-  if (stream.file_ == nullptr || fstat(fileno(stream.file_.get()), &status) != 0) {
+  auto file = std::make_shared<File>();
+  file->handle.reset(std::fopen(path.c_str(), "rbe"));
+  if (file->handle == nullptr || fstat(file->descriptor(), &file->status) != 0) {
     return absl::ErrnoToStatus(errno, "cannot open");
   }
-  if (S_ISDIR(status.st_mode)) return Invalid("is a folder, not a file");
-  if (S_ISREG(status.st_mode)) stream.remaining_ = status.st_size;
+  if (S_ISDIR(file->status.st_mode)) return Invalid("is a folder, not a file");
+  ByteStream stream;
+  if (S_ISREG(file->status.st_mode)) stream.remaining_ = file->status.st_size;
+  stream.file_ = std::move(file);
   return stream;
+}
+
+ByteStream ByteStream::FromStart() const {
+  ByteStream stream;
+  stream.file_ = file_;
+  stream.offset_ = 0;
+  stream.remaining_ = file_->status.st_size;
+  return stream;
+}
+
+bool ByteStream::WasWritten() const {
+  const struct stat& then = file_->status;
+  struct stat now{};
+  return fstat(file_->descriptor(), &now) != 0 || now.st_ino != then.st_ino ||
+         now.st_size != then.st_size || now.st_mtim.tv_sec != then.st_mtim.tv_sec ||
+         now.st_mtim.tv_nsec != then.st_mtim.tv_nsec;
 }
 
 absl::StatusOr<uint64_t> ByteStream::ReadSome(void* destination, uint64_t count) {
@@ -37,9 +81,13 @@ absl::StatusOr<uint64_t> ByteStream::ReadSome(void* destination, uint64_t count)
   if (count == 0) return 0;
   if (file_ == nullptr) {
     memory_.remove_prefix(memory_.copy(static_cast<char*>(destination), count));
+  } else if (offset_) {
+    PROA_ASSIGN_OR_RETURN(
+        count, ReadAt(file_->descriptor(), *offset_, static_cast<char*>(destination), count));
+    *offset_ += count;
   } else {
-    count = std::fread(destination, 1, count, file_.get());
-    if (std::ferror(file_.get()) != 0) return absl::ErrnoToStatus(errno, "cannot read");
+    count = std::fread(destination, 1, count, file_->handle.get());
+    if (std::ferror(file_->handle.get()) != 0) return absl::ErrnoToStatus(errno, "cannot read");
   }
   if (remaining_) *remaining_ -= count;
   return count;

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -21,7 +20,15 @@ class ByteStream {
  public:
   // `bytes` must outlive the stream.
   explicit ByteStream(std::string_view bytes) : memory_(bytes), remaining_(bytes.size()) {}
+  ByteStream(ByteStream&&) = default;
+  ByteStream& operator=(ByteStream&&) = default;
   static absl::StatusOr<ByteStream> Open(const std::filesystem::path& path);
+
+  // For a regular file. The new stream shares the open file, and no position: not even with a copy
+  // of itself in a forked process.
+  ByteStream FromStart() const;
+  // For a regular file: whether it has been written since it was opened.
+  bool WasWritten() const;
 
   // Unknown for a pipe.
   std::optional<uint64_t> remaining() const { return remaining_; }
@@ -36,14 +43,13 @@ class ByteStream {
   absl::StatusOr<phi::Tensor> ReadTensor(phi::DType dtype, absl::Span<const int64_t> shape);
 
  private:
-  struct Closer {
-    void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
-  };
+  struct File;
 
   ByteStream() = default;
   absl::StatusOr<uint64_t> ReadSome(void* destination, uint64_t count);
 
-  std::unique_ptr<std::FILE, Closer> file_;
+  std::shared_ptr<const File> file_;
+  std::optional<uint64_t> offset_;  // If set, it reads there and not at the file's own position.
   std::string_view memory_;
   std::optional<uint64_t> remaining_;
 };

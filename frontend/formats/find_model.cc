@@ -23,13 +23,6 @@ bool IsFile(const fs::path& path) {
   return fs::is_regular_file(path, ignored);
 }
 
-ModelFiles WithParameters(const fs::path& program) {
-  const fs::path name = program.filename();
-  if (name == "__model__") return {program, program.parent_path() / "__params__"};
-  if (name == "model") return {program, program.parent_path() / "params"};
-  return {program, fs::path(program).replace_extension(".pdiparams")};
-}
-
 // Models come with other JSON files, such as a tokenizer's.
 bool IsPirJson(const fs::path& path) {
   absl::StatusOr<ByteStream> stream = ByteStream::Open(path);
@@ -74,6 +67,13 @@ absl::StatusOr<ModelFiles> FindInFolder(const fs::path& folder) {
 }
 
 }  // namespace
+
+ModelFiles WithParameters(const fs::path& program) {
+  const fs::path name = program.filename();
+  if (name == "__model__") return {program, program.parent_path() / "__params__"};
+  if (name == "model") return {program, program.parent_path() / "params"};
+  return {program, fs::path(program).replace_extension(".pdiparams")};
+}
 
 absl::StatusOr<ModelFiles> FindModel(const fs::path& path) {
   std::error_code error;

@@ -27,8 +27,8 @@ using ::proa::ir::Builder;
 using ::proa::ir::Value;
 using Ops = absl::Span<const LegacyOp>;
 
-// Exporters of this format gave a batch of images a nominal height and width, which Paddle never
-// checks and clients do not keep to. The ops still refuse a size that they cannot take.
+// Exporters of this format gave a batch of images a nominal height and width, which clients do not
+// keep to. Other sizes would work anyway, but most such models would then be compiled twice.
 phi::TensorMeta InputMeta(phi::TensorMeta declared) {
   if (declared.has_rank(4) && !declared.dims[0].is_number()) {
     declared.dims[2] = declared.dims[3] = phi::Dim::Unknown();

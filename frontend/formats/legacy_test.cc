@@ -8,6 +8,7 @@
 #include "gtest/gtest.h"
 #include "proa/frontend/formats/model.h"
 #include "proa/frontend/formats/testing.h"
+#include "proa/phi/ops/random_ops.h"
 #include "proa/phi/testing/tensors.h"
 
 namespace proa::formats {
@@ -127,6 +128,34 @@ TEST(Legacy, TakesTheSizeOfABatchOfImagesAsNominal) {
   EXPECT_EQ(Loaded(File({{Feed("batch", 0, {-1, 3, 32, 100}), Feed("one", 1, {1, 3, 32, 100})}})),
             Ir(R"(%a = data(name="batch") : f32[?,3,?,?]
                   %b = data(name="one") : f32[1,3,32,100])"));
+}
+
+TEST(Legacy, ForcesIsTestOnlyWhenAsked) {
+  const std::string off = Attr("is_test", 6, IntField(10, 0));
+  const std::string file =
+      File({{Feed("x", 0, {4}), Op("Out=y", "dropout", "X=x", {Float("dropout_prob", 0.5), off}),
+             Op("Out=z", "dropout", "X=y", {Float("dropout_prob", 0.5)}), Fetch("z")}});
+  for (const bool force : {false, true}) {
+    const auto program =
+        Ok(LoadModelFromMemory(file, "", ir::StandardOps(), {.force_is_test = force}));
+    std::vector<bool> flags;
+    for (const ir::Operation* op : program->body()) {
+      if (op->is<phi::DropoutAttrs>()) flags.push_back(op->op().as<phi::DropoutAttrs>().is_test);
+    }
+    EXPECT_THAT(flags, ElementsAre(force, force));
+  }
+}
+
+TEST(Legacy, InfersItsTypesFromOtherInputDims) {
+  const std::string file = File({{Feed("x", 0, {2, 3}), Feed("v", 1, {3}),
+                                  Op("Out=y", "elementwise_add", "X=x Y=v"), Fetch("y")}});
+  const auto load = [&](const std::vector<phi::Dims>& dims) {
+    return LoadModelFromMemory(file, "", ir::StandardOps(), {.input_dims = dims});
+  };
+  EXPECT_EQ(
+      Ok(load({{phi::Dim::Unknown(), 5}, {5}}))->body().back()->operand(0).meta().ShapeString(),
+      "[?,5]");
+  EXPECT_THAT(phi::ErrorOf(load({{2, 4}, {3}})), HasSubstr("do not broadcast"));
 }
 
 TEST(Legacy, TranslatesDetectionOps) {

@@ -38,6 +38,43 @@ TEST(Parameters, AreInTheOrderOfTheirSortedNames) {
   EXPECT_EQ(program->body().back()->location(), "line 5");
 }
 
+TEST(Parameters, MayHaveAFileEach) {
+  for (const char* name : {"__model__", "model", "net.pir"}) {
+    const fs::path folder = TestFolder();
+    Save(folder / name, kText);
+    Save(folder / "w_10", Record(F32({10})));
+    Save(folder / "w_2", Record(F32({2, 3})));
+    const ModelFiles files = Ok(FindModel(folder));
+    const auto load = [&] { return LoadModel(files, ir::StandardOps()); };
+    EXPECT_EQ(Ok(load())->parameters().at("w_10"), F32({10}));
+    EXPECT_EQ(Ok(load())->parameters().at("w_2"), F32({2, 3}));
+    EXPECT_THAT(ErrorOf(LoadModel({files.program, folder / "chosen"}, ir::StandardOps())),
+                HasSubstr("chosen: cannot open"));
+
+    Save(folder / "w_10", Weights());
+    EXPECT_THAT(ErrorOf(load()), HasSubstr("'w_10': the file goes on after its one record"));
+    Save(folder / "w_10", Record(F32({1, 2})));
+    EXPECT_THAT(ErrorOf(load()), HasSubstr("'w_10': the program needs float32 [1]"));
+    fs::remove(folder / "w_10");
+    EXPECT_THAT(ErrorOf(load()), HasSubstr("the file of parameter 'w_10': cannot open"));
+  }
+}
+
+TEST(Parameters, WithAFileEachStayInTheFolder) {
+  const fs::path outer = TestFolder();
+  const fs::path folder = outer / "model";
+  Save(outer / "w", Record(F32({1})));
+  Save(folder / "layer" / "w", Record(F32({2})));
+  const auto load = [&](const std::string& name) {
+    Save(folder / "__model__", "%a = parameter(name=\"" + name + "\") : f32[1]");
+    return LoadModel(Ok(FindModel(folder)), ir::StandardOps());
+  };
+  EXPECT_EQ(Ok(load("layer/w"))->parameters().at("layer/w"), F32({2}));
+  for (const std::string& name : {"../w"s, "layer/../../w"s, (outer / "w").string(), ""s}) {
+    EXPECT_THAT(ErrorOf(load(name)), HasSubstr("within the model's folder")) << name;
+  }
+}
+
 TEST(Parameters, SkipLodAndNormalizeBools) {
   const std::string lod = "\0\0\0\0\1\0\0\0\0\0\0\0\2\0\0\0\0\0\0\0ab"s;
   std::string record = lod + Record(phi::Bool({0, 1})).substr(12);

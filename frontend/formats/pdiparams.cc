@@ -63,16 +63,45 @@ absl::StatusOr<phi::Tensor> ReadRecord(ByteStream& stream, const TensorMeta& exp
   return stream.ReadTensor(stored.dtype, *shape);
 }
 
-}  // namespace
+absl::StatusOr<phi::Tensor> ReadOnlyRecord(absl::StatusOr<ByteStream> stream,
+                                           const TensorMeta& expected) {
+  PROA_RETURN_IF_ERROR(stream.status());
+  PROA_ASSIGN_OR_RETURN(phi::Tensor tensor, ReadRecord(*stream, expected, /*first=*/true));
+  PROA_ASSIGN_OR_RETURN(const std::string extra, stream->ReadUpTo(1));
+  if (!extra.empty()) return Invalid("the file goes on after its one record", kWrongFile);
+  return tensor;
+}
 
-absl::Status ReadParameters(ByteStream& stream, ir::Program& program) {
-  std::map<std::string_view, const TensorMeta*> expected;
+using Expected = std::map<std::string_view, const TensorMeta*>;
+
+absl::StatusOr<Expected> ParametersOf(const ir::Program& program) {
+  Expected expected;
   for (const ir::ParameterOp op : ir::TopLevel<ir::ParameterOp>(program)) {
     const auto entry = expected.try_emplace(op.attrs().name, &op.out().meta()).first;
     if (*entry->second != op.out().meta()) {
       return Invalid("the program gives parameter '", entry->first, "' two types");
     }
   }
+  return expected;
+}
+
+}  // namespace
+
+absl::Status ReadSeparateParameters(
+    absl::FunctionRef<absl::StatusOr<ByteStream>(std::string_view)> open, ir::Program& program) {
+  PROA_ASSIGN_OR_RETURN(const Expected expected, ParametersOf(program));
+  for (const auto& [name, meta] : expected) {
+    absl::StatusOr<phi::Tensor> tensor = ReadOnlyRecord(open(name), *meta);
+    if (!tensor.ok()) {
+      return WithContext(tensor.status(), absl::StrCat("the file of parameter '", name, "'"));
+    }
+    program.parameters().insert_or_assign(std::string(name), *std::move(tensor));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadParameters(ByteStream& stream, ir::Program& program) {
+  PROA_ASSIGN_OR_RETURN(const Expected expected, ParametersOf(program));
   size_t count = 0;
   for (const auto& [name, meta] : expected) {
     absl::StatusOr<phi::Tensor> tensor = ReadRecord(stream, *meta, count++ == 0);

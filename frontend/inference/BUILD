@@ -12,10 +12,26 @@ proa_cc_library(
     hdrs = ["predictor.h"],
     visibility = ["//visibility:public"],
     deps = [
+        ":compiled_model",
         ":config",
         ":handle",
         ":loader",
         ":version",
+        "//phi/core:status",
+        "//phi/core:tensor",
+        "//phi/runtime:executor",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "compiled_model",
+    srcs = ["compiled_model.cc"],
+    hdrs = ["compiled_model.h"],
+    deps = [
+        "//phi/core:limits",
         "//phi/core:status",
         "//phi/core:tensor",
         "//phi/runtime:executor",
@@ -60,7 +76,9 @@ proa_cc_library(
     srcs = ["loader.cc"],
     hdrs = ["loader.h"],
     deps = [
+        ":compiled_model",
         ":config",
+        "//frontend/formats:held_files",
         "//frontend/formats:model",
         "//ir/ops:register",
         "//passes:pipeline",
@@ -73,8 +91,8 @@ proa_cc_library(
         "//phi/kernels/reference",
         "//phi/kernels/reference:declarations",
         "//phi/ops:register_rules",
-        "//phi/runtime:executor",
         "@abseil-cpp//absl/base:no_destructor",
+        "@abseil-cpp//absl/container:flat_hash_map",
         "@abseil-cpp//absl/status:statusor",
     ],
 )

@@ -86,7 +86,8 @@ class Config {
   void EnableOnednnBfloat16() { EnableMkldnnBfloat16(); }
 
   // Each takes a function such as the generated Register...Ops. A host's kernel overrides proa's of
-  // the same backend. Its passes run after simplification and before fusion, at every level.
+  // the same backend. Its passes run after simplification and before fusion, at every level. A
+  // Predictor keeps them all, and calls them again if it compiles for other input sizes.
   void AddOps(std::function<void(phi::OpRegistry&)> add) {
     extensions_.ops.push_back(std::move(add));
   }

@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "absl/base/no_destructor.h"
+#include "absl/container/flat_hash_map.h"
+#include "proa/frontend/formats/held_files.h"
 #include "proa/frontend/formats/model.h"
 #include "proa/ir/ops/register.h"
 #include "proa/passes/pipeline.h"
@@ -45,16 +47,6 @@ absl::StatusOr<formats::ModelFiles> FindFiles(const Config& config) {
   return formats::ModelFiles{config.prog_file(), config.params_file()};
 }
 
-absl::StatusOr<std::unique_ptr<ir::Program>> ReadProgram(const Config& config) {
-  phi::OpRegistry ops = ir::StandardOps();
-  for (const auto& add : config.extensions().ops) add(ops);
-  if (const Config::Buffers* buffers = config.buffers()) {
-    return formats::LoadModelFromMemory(buffers->program, buffers->parameters, ops);
-  }
-  PROA_ASSIGN_OR_RETURN(const formats::ModelFiles files, FindFiles(config));
-  return formats::LoadModel(files, ops);
-}
-
 void Warn(const Config& config, std::string_view message) {
   if (config.warning_handler()) {
     config.warning_handler()(message);
@@ -87,6 +79,70 @@ passes::CompileOptions OptionsFor(const Config& config) {
           .rules = &StandardRules()};
 }
 
+// Has the parameters that a plan holds unpacked, such as an embedding table, use that plan's
+// memory.
+void ShareParameters(const phi::Plan& plan, ir::Program& program) {
+  absl::flat_hash_map<size_t, std::vector<const phi::Tensor*>> by_size;
+  for (const phi::PlanValue& value : plan.values) {
+    if (value.constant.defined() && value.device == phi::Device::kCpu) {
+      by_size[value.constant.bytes()].push_back(&value.constant);
+    }
+  }
+  for (auto& [name, parameter] : program.parameters()) {
+    for (const phi::Tensor* constant : by_size[parameter.bytes()]) {
+      if (*constant != parameter) continue;
+      parameter = *constant;
+      break;
+    }
+  }
+}
+
+// A model as it was saved, which can be read any number of times. A plan keeps its weights only in
+// packed form, so they come from the files again and are not kept in memory as well.
+class SavedModel {
+ public:
+  explicit SavedModel(Config config) : config_(std::move(config)) {}
+
+  const Config& config() const { return config_; }
+
+  absl::StatusOr<std::unique_ptr<ir::Program>> Read(formats::LoadOptions options = {}) {
+    options.force_is_test = true;
+    phi::OpRegistry ops = ir::StandardOps();
+    for (const auto& add : config_.extensions().ops) add(ops);
+    if (const Config::Buffers* buffers = config_.buffers()) {
+      return formats::LoadModelFromMemory(buffers->program, buffers->parameters, ops, options);
+    }
+    if (files_.program.empty()) {
+      PROA_ASSIGN_OR_RETURN(files_, FindFiles(config_));
+    }
+    options.held = &held_;
+    absl::StatusOr<std::unique_ptr<ir::Program>> program = formats::LoadModel(files_, ops, options);
+    PROA_RETURN_IF_ERROR(held_.CheckUnchanged());
+    return program;
+  }
+
+ private:
+  Config config_;
+  formats::ModelFiles files_;
+  formats::HeldFiles held_;
+};
+
+CompiledModel::Source SourceOf(const std::shared_ptr<SavedModel>& saved,
+                               const passes::CompileOptions& options) {
+  using InputDims = absl::Span<const phi::Dims>;
+  const auto check = [saved](InputDims dims) {
+    return saved->Read({.input_dims = dims, .check_only = true}).status();
+  };
+  const auto compile =
+      [saved, options](InputDims dims,
+                       const phi::Plan& first) -> absl::StatusOr<std::shared_ptr<const phi::Plan>> {
+    PROA_ASSIGN_OR_RETURN(std::unique_ptr<ir::Program> program, saved->Read({.input_dims = dims}));
+    ShareParameters(first, *program);
+    return passes::CompileForInference(std::move(program), KernelsFor(saved->config()), options);
+  };
+  return {check, compile};
+}
+
 }  // namespace
 
 const phi::RuleRegistry& StandardRules() {
@@ -106,7 +162,7 @@ phi::KernelRegistry StandardKernels() {
   return kernels;
 }
 
-absl::StatusOr<std::shared_ptr<const phi::Executor>> Load(const Config& config) try {
+absl::StatusOr<std::shared_ptr<const CompiledModel>> Load(const Config& config) try {
   PROA_RETURN_IF_ERROR(CheckSettings(config));
   phi::ExecutorOptions running = config.executor_options();
   if (config.memory_budget() > 0) {
@@ -115,7 +171,8 @@ absl::StatusOr<std::shared_ptr<const phi::Executor>> Load(const Config& config) 
   const phi::Limits limits(running.budget, running.time_limit);
   passes::CompileOptions options = OptionsFor(config);
   PROA_ASSIGN_OR_RETURN(options.accelerator, OpenDevice(config));
-  PROA_ASSIGN_OR_RETURN(std::unique_ptr<ir::Program> program, ReadProgram(config));
+  const auto saved = std::make_shared<SavedModel>(config);
+  PROA_ASSIGN_OR_RETURN(std::unique_ptr<ir::Program> program, saved->Read());
   PROA_ASSIGN_OR_RETURN(
       std::shared_ptr<const phi::Plan> plan,
       passes::CompileForInference(std::move(program), KernelsFor(config), options));
@@ -123,7 +180,7 @@ absl::StatusOr<std::shared_ptr<const phi::Executor>> Load(const Config& config) 
   if (!config.use_gpu() && config.precision() == PrecisionType::kBfloat16) {
     Warn(config, "bfloat16 was asked for, but the CPU runs this model in float32");
   }
-  return std::make_shared<const phi::Executor>(std::move(plan), running);
+  return std::make_shared<const CompiledModel>(std::move(plan), running, SourceOf(saved, options));
 } catch (const std::bad_alloc&) {
   return absl::ResourceExhaustedError("out of memory");
 }
@@ -131,7 +188,7 @@ absl::StatusOr<std::shared_ptr<const phi::Executor>> Load(const Config& config) 
 absl::StatusOr<std::vector<std::string>> OpsLeftOnCpu(Config config) {
   config.EnableUseGpu();
   PROA_RETURN_IF_ERROR(CheckSettings(config));
-  PROA_ASSIGN_OR_RETURN(std::unique_ptr<ir::Program> program, ReadProgram(config));
+  PROA_ASSIGN_OR_RETURN(std::unique_ptr<ir::Program> program, SavedModel(config).Read());
   return passes::OpsLeftOnCpu(std::move(program), KernelsFor(config), OptionsFor(config));
 }
 

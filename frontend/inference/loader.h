@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "proa/frontend/inference/compiled_model.h"
 #include "proa/frontend/inference/config.h"
 #include "proa/phi/core/kernel_registry.h"
-#include "proa/phi/runtime/executor.h"
 
 namespace proa::phi {
 class RuleRegistry;
@@ -25,7 +25,7 @@ phi::KernelRegistry StandardKernels();
 const phi::RuleRegistry& StandardRules();
 
 // Checks the settings, reads the model and compiles it.
-absl::StatusOr<std::shared_ptr<const phi::Executor>> Load(const Config& config);
+absl::StatusOr<std::shared_ptr<const CompiledModel>> Load(const Config& config);
 
 // The ops that would run on the CPU between copies, were the model loaded for a GPU. It needs none.
 absl::StatusOr<std::vector<std::string>> OpsLeftOnCpu(Config config);

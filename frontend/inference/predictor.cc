@@ -21,15 +21,14 @@ absl::StatusOr<Tensor> Find(std::string_view name, std::string_view role,
 
 }  // namespace
 
-Predictor::Predictor(std::shared_ptr<const phi::Executor> executor)
-    : executor_(std::move(executor)) {
-  const phi::Plan& plan = executor_->plan();
+Predictor::Predictor(std::shared_ptr<const CompiledModel> model) : model_(std::move(model)) {
+  const phi::Plan& plan = executor().plan();
   const auto make = [&](Tensor::Role role, const std::vector<std::string>& names,
                         const std::vector<phi::ValueId>& values) {
     std::vector<Tensor> handles;
     handles.reserve(names.size());
     for (size_t i = 0; i < names.size(); ++i) {
-      handles.push_back({role, names[i], plan.values[values[i]].meta, executor_->allocator()});
+      handles.push_back({role, names[i], plan.values[values[i]].meta, executor().allocator()});
     }
     return handles;
   };
@@ -58,8 +57,8 @@ absl::Status Predictor::Run() {
 }
 
 absl::StatusOr<std::unique_ptr<Predictor>> CreatePredictor(const Config& config) {
-  PROA_ASSIGN_OR_RETURN(std::shared_ptr<const phi::Executor> executor, Load(config));
-  return std::make_unique<Predictor>(std::move(executor));
+  PROA_ASSIGN_OR_RETURN(std::shared_ptr<const CompiledModel> model, Load(config));
+  return std::make_unique<Predictor>(std::move(model));
 }
 
 absl::StatusOr<PredictorPool> PredictorPool::Create(const Config& config, size_t size) {

@@ -14,6 +14,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "proa/frontend/inference/compiled_model.h"
 #include "proa/frontend/inference/config.h"
 #include "proa/frontend/inference/handle.h"
 #include "proa/frontend/inference/version.h"
@@ -27,38 +28,38 @@ namespace proa::inference {
 // After an error it works as before.
 class Predictor {
  public:
-  explicit Predictor(std::shared_ptr<const phi::Executor> executor);
+  explicit Predictor(std::shared_ptr<const CompiledModel> model);
   Predictor(const Predictor&) = delete;
   Predictor& operator=(const Predictor&) = delete;
 
-  const std::vector<std::string>& GetInputNames() const { return executor_->plan().input_names; }
-  const std::vector<std::string>& GetOutputNames() const { return executor_->plan().output_names; }
+  const std::vector<std::string>& GetInputNames() const { return executor().plan().input_names; }
+  const std::vector<std::string>& GetOutputNames() const { return executor().plan().output_names; }
   absl::StatusOr<Tensor> GetInputHandle(std::string_view name) const;
   absl::StatusOr<Tensor> GetOutputHandle(std::string_view name) const;
 
   // From the input handles to the output handles, which hold no data after a failure.
   absl::Status Run();
   // Touches no handle. Inputs are in the order of their names and are only read; each output is the
-  // caller's alone.
+  // caller's alone. See CompiledModel for the sizes and dtypes that they may have.
   absl::StatusOr<std::vector<phi::Tensor>> Run(absl::Span<const phi::Tensor> inputs) const {
-    return executor_->Run(inputs, nullptr, &cancels_);
+    return model_->Run(inputs, nullptr, &cancels_);
   }
   // The runs that are now going on in this Predictor, but not in its clones, fail as Cancelled
   // before their next kernel. Later runs are not affected.
   void Cancel() { ++cancels_; }
 
   // New, empty handles on the same weights and caches. It may outlive this.
-  std::unique_ptr<Predictor> Clone() const { return std::make_unique<Predictor>(executor_); }
+  std::unique_ptr<Predictor> Clone() const { return std::make_unique<Predictor>(model_); }
 
   // Each gives back the working memory that is kept between runs. Handles keep their data.
-  void TryShrinkMemory() const { executor_->ReleaseMemory(); }
-  void ClearIntermediateTensor() const { executor_->ReleaseMemory(); }
+  void TryShrinkMemory() const { model_->ReleaseMemory(); }
+  void ClearIntermediateTensor() const { model_->ReleaseMemory(); }
 
-  // For profiles, statistics and the plan.
-  const phi::Executor& executor() const { return *executor_; }
+  // For profiles, statistics and the plan, at the declared sizes.
+  const phi::Executor& executor() const { return model_->declared(); }
 
  private:
-  std::shared_ptr<const phi::Executor> executor_;
+  std::shared_ptr<const CompiledModel> model_;
   std::vector<Tensor> inputs_;
   std::vector<Tensor> outputs_;
   std::atomic<uint64_t> cancels_ = 0;

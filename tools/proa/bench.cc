@@ -83,7 +83,7 @@ absl::StatusOr<std::vector<phi::Tensor>> MakeInputs(const phi::Plan& plan,
 }
 
 // The time of each of `runs` runs, in order; of as many as fill kTimeToFill if that is 0.
-absl::StatusOr<std::vector<Duration>> Time(const phi::Executor& executor,
+absl::StatusOr<std::vector<Duration>> Time(const inference::CompiledModel& model,
                                            absl::Span<const phi::Tensor> inputs, size_t runs,
                                            Profile* profile = nullptr) {
   std::vector<Duration> times;
@@ -91,7 +91,7 @@ absl::StatusOr<std::vector<Duration>> Time(const phi::Executor& executor,
   while (runs > 0 ? times.size() < runs : times.size() < kMinRuns || Clock::now() < deadline) {
     std::vector<phi::KernelCall> calls;
     const Clock::time_point start = Clock::now();
-    PROA_RETURN_IF_ERROR(executor.Run(inputs, profile != nullptr ? &calls : nullptr).status());
+    PROA_RETURN_IF_ERROR(model.Run(inputs, profile != nullptr ? &calls : nullptr).status());
     times.push_back(Clock::now() - start);
     if (profile != nullptr) profile->AddRun(calls);
   }
@@ -171,10 +171,10 @@ void PrintJson(const Figures& figures, const BenchOptions& options) {
   std::cout << Json::Object(fields).text() << "\n";
 }
 
-absl::Status WriteTrace(const phi::Executor& executor, absl::Span<const phi::Tensor> inputs,
+absl::Status WriteTrace(const inference::CompiledModel& model, absl::Span<const phi::Tensor> inputs,
                         const std::string& file) {
   std::vector<phi::KernelCall> calls;
-  PROA_RETURN_IF_ERROR(executor.Run(inputs, &calls).status());
+  PROA_RETURN_IF_ERROR(model.Run(inputs, &calls).status());
   return WithContext(formats::WriteFile(file, {ChromeTrace(calls)}), file);
 }
 
@@ -182,24 +182,26 @@ absl::Status WriteTrace(const phi::Executor& executor, absl::Span<const phi::Ten
 
 absl::Status Bench(const BenchOptions& options) {
   const Clock::time_point start = Clock::now();
-  PROA_ASSIGN_OR_RETURN(const auto executor, LoadExecutor(options.session));
+  PROA_ASSIGN_OR_RETURN(const auto model, LoadModel(options.session));
+  const phi::Plan& plan = model->declared().plan();
   Figures figures{.load = Clock::now() - start};
-  PROA_ASSIGN_OR_RETURN(const auto inputs, MakeInputs(executor->plan(), options));
+  PROA_ASSIGN_OR_RETURN(const auto inputs, MakeInputs(plan, options));
   for (size_t i = 0; i < inputs.size(); ++i) {
-    figures.inputs.emplace_back(executor->plan().input_names[i], inputs[i].meta());
+    figures.inputs.emplace_back(plan.input_names[i], inputs[i].meta());
   }
-  PROA_ASSIGN_OR_RETURN(const auto early, Time(*executor, inputs, options.warmup + size_t{1}));
+  PROA_ASSIGN_OR_RETURN(const auto early, Time(*model, inputs, options.warmup + size_t{1}));
   figures.first_run = early.front();
-  PROA_ASSIGN_OR_RETURN(figures.times, Time(*executor, inputs, options.runs));
+  PROA_ASSIGN_OR_RETURN(figures.times, Time(*model, inputs, options.runs));
   std::ranges::sort(figures.times);
   figures.peak_bytes = PeakResidentBytes();
+  PROA_ASSIGN_OR_RETURN(const auto executor, model->ExecutorFor(inputs));
   figures.stats = executor->stats();
 
   // In runs of their own, so that their overhead is in none of the figures above.
   if (options.profile) {
-    PROA_RETURN_IF_ERROR(Time(*executor, inputs, options.runs, &figures.profile).status());
+    PROA_RETURN_IF_ERROR(Time(*model, inputs, options.runs, &figures.profile).status());
   }
-  if (!options.trace.empty()) PROA_RETURN_IF_ERROR(WriteTrace(*executor, inputs, options.trace));
+  if (!options.trace.empty()) PROA_RETURN_IF_ERROR(WriteTrace(*model, inputs, options.trace));
   (options.session.json ? PrintJson : PrintText)(figures, options);
   return absl::OkStatus();
 }

@@ -150,11 +150,11 @@ absl::Status WriteOutputs(const std::filesystem::path& folder,
 }  // namespace
 
 absl::Status Run(const RunOptions& options) {
-  PROA_ASSIGN_OR_RETURN(const auto executor, LoadExecutor(options.session));
-  const phi::Plan& plan = executor->plan();
+  PROA_ASSIGN_OR_RETURN(const auto model, LoadModel(options.session));
+  const phi::Plan& plan = model->declared().plan();
   PROA_ASSIGN_OR_RETURN(const std::vector<phi::Tensor> inputs, ReadInputs(plan, options.session));
   PROA_RETURN_IF_ERROR(CheckAllGiven(plan, inputs));
-  PROA_ASSIGN_OR_RETURN(const std::vector<phi::Tensor> outputs, executor->Run(inputs));
+  PROA_ASSIGN_OR_RETURN(const std::vector<phi::Tensor> outputs, model->Run(inputs));
   if (!options.output_dir.empty()) PROA_RETURN_IF_ERROR(WriteOutputs(options.output_dir, outputs));
   if (options.session.json) {
     PrintJson(plan, outputs, options.output_dir);

@@ -13,7 +13,8 @@
 
 namespace proa::cli {
 
-absl::StatusOr<std::shared_ptr<const phi::Executor>> LoadExecutor(const SessionOptions& options) {
+absl::StatusOr<std::shared_ptr<const inference::CompiledModel>> LoadModel(
+    const SessionOptions& options) {
   inference::Config config(options.model);
   config.SetOptLevel(options.opt_level);
   config.SetThreads(options.threads);

@@ -10,8 +10,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "proa/frontend/inference/compiled_model.h"
 #include "proa/phi/core/tensor.h"
-#include "proa/phi/runtime/executor.h"
 
 namespace proa::cli {
 
@@ -27,7 +27,8 @@ struct SessionOptions {
   bool json = false;
 };
 
-absl::StatusOr<std::shared_ptr<const phi::Executor>> LoadExecutor(const SessionOptions& options);
+absl::StatusOr<std::shared_ptr<const inference::CompiledModel>> LoadModel(
+    const SessionOptions& options);
 
 // The values of a flag's NAME=VALUE arguments, in the order of the plan's inputs; empty where none
 // is given. `form` is for messages, such as "--input NAME=FILE.npy".

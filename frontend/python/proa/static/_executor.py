@@ -13,6 +13,7 @@ from proa._C.graph import Function, identity
 from proa.framework.dtypes import to_numpy_dtype
 from proa.framework.place import running_on, to_place
 from proa.static._input_spec import fits
+from proa.static._lenient import LenientFunction, with_declared_indices
 from proa.static._program import Program, default_main_program
 from proa.static._scope import Scope, declared, global_scope
 from proa.static._structure import leaves
@@ -31,6 +32,10 @@ class Compiled:
         self.function: Function = program._graph.compile(inputs, outputs, write_back)
         self.captures = self.function.captures
         self.handles = declared(self.captures)
+        self.takes_other_sizes = program._is_as_saved()
+        self.run = (
+            LenientFunction(self.function, inputs) if self.takes_other_sizes else self.function
+        )
 
     def captures_in(self, scope: Scope) -> list[Tensor]:
         pairs = zip(self.captures, self.handles, strict=True)
@@ -82,12 +87,15 @@ class Executor:
         fetches = [] if fetch_list is None else [_fetched(program, x) for x in leaves(fetch_list)]
         with Untraced(), running_on(self.place):
             compiled = _compiled(program, tuple(feed), fetches)
-            arguments = [_fed(value, feed[value.name]) for value in compiled.inputs]
+            arguments = [
+                _fed(value, feed[value.name], compiled.takes_other_sizes)
+                for value in compiled.inputs
+            ]
             for handle, array in program._initial:
                 scope._initialize(handle, array)
             for optimizer in program._optimizers:
                 optimizer._lr_tensor()
-            results = compiled.function(arguments, False, compiled.captures_in(scope))
+            results = compiled.run(arguments, False, compiled.captures_in(scope))
             return [result.numpy() for result in results] if return_numpy else results
 
 
@@ -105,6 +113,9 @@ def _compiled(program: Program, names: tuple[str, ...], fetches: list[Tensor]) -
     if compiled is None:
         inputs = [value for value in program._graph.inputs if value.name in names]
         if unknown := set(names) - {value.name for value in inputs}:
+            if variables := sorted(unknown & program._state().keys()):
+                raise ValueError(f"{variables} cannot be fed; use the program's set_state_dict")
+            # The answer cannot depend on it: to leave out an input that is read is an error.
             warnings.warn(f"the program has no input named {sorted(unknown)}", stacklevel=3)
         compiled = Compiled(program, inputs, fetches)
     # The dict is in order of last use.
@@ -114,14 +125,16 @@ def _compiled(program: Program, names: tuple[str, ...], fetches: list[Tensor]) -
     return compiled
 
 
-def _fed(value: Tensor, given: Any) -> Tensor:
+def _fed(value: Tensor, given: Any, other_sizes: bool) -> Tensor:
     if isinstance(given, Tensor):
         tensor = given
     elif isinstance(given, (list, tuple, int, float)) and not isinstance(given, np.generic):
         tensor = to_tensor(np.asarray(given, to_numpy_dtype(value.dtype)))
     else:
         tensor = to_tensor(np.asarray(given))
-    if tensor.dtype != value.dtype or not fits(tensor.shape, value.shape):
+    tensor = with_declared_indices(tensor, value)
+    has_shape = tensor.ndim == value.ndim if other_sizes else fits(tensor.shape, value.shape)
+    if tensor.dtype != value.dtype or not has_shape:
         raise ValueError(
             f"feed {value.name} must be {value.dtype.name}{value.shape}, but is "
             f"{tensor.dtype.name}{tensor.shape}"

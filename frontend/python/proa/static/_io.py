@@ -133,6 +133,7 @@ def load_inference_model(
     """The program, its feeds' names and its fetches. The parameters go into the global Scope."""
     model, parameters = read_model(*model_files(path_prefix, model_filename, params_filename))
     program = Program._around(model.graph)
+    program._saved_revision = model.graph.revision
     program._variables.update(parameters)
     for parameter in parameters.values():
         declare(parameter)

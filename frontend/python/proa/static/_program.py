@@ -74,7 +74,12 @@ class Program:
         self._initial: list[tuple[Tensor, NDArray[Any]]] = []
         self._optimizers: list[Optimizer] = []
         self._compiled: dict[tuple[Any, ...], Compiled] = {}
+        self._saved_revision: int | None = None  # The graph's, when it was read from a file.
         _programs[graph] = self
+
+    def _is_as_saved(self) -> bool:
+        """Whether it was read from a file, and nothing has been added to it."""
+        return self._saved_revision == self._graph.revision
 
     @staticmethod
     def _around(graph: Graph) -> Program:
@@ -91,6 +96,8 @@ class Program:
         twin._variables = dict(self._variables)
         twin._initial = list(self._initial)
         twin._optimizers = [] if for_test else list(self._optimizers)
+        if self._is_as_saved():
+            twin._saved_revision = twin._graph.revision
         return twin
 
     def _state(self) -> dict[str, Tensor]:
