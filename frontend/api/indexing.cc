@@ -62,13 +62,13 @@ void AddPosition(int64_t axis, phi::Dim size, const math::Number& index, Window&
   if (index.tensor) {
     return AddRange(axis, index, index.tensor + math::Like(index.tensor, 1), 1, window);
   }
-  auto at = index.literal.as<int64_t>();
+  const auto at = index.literal.as<int64_t>();
   const int64_t limit = size.is_number() ? size.number() : phi::kMaxTensorBytes;
   if (at < -limit || at >= limit) {
     throw Error(absl::OutOfRangeError(
         absl::StrCat("index ", at, " is out of range for axis ", axis, " of size ", size)));
   }
-  if (at < 0 && size.is_number()) at += limit;
+  // A negative one stays so: a saved model may be run on another size.
   AddRange(axis, at, at == -1 ? kPastTheEnd : at + 1, 1, window);
 }
 

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from proa import _C, _missing
 from proa._C import Tensor, ops
 from proa.framework.dtypes import DTypeLike, to_dtype_or_default
-from proa.tensor._arguments import Axes, converted, dim, dims, listed, position
+from proa.tensor._arguments import Axes, converted, dim, dims, listed, may_be_resized, position
 from proa.tensor.creation import arange, full
 
 __all__ = [
@@ -44,7 +44,7 @@ def _fitted(x: Tensor, sizes: list[int], axes: list[int]) -> Tensor:
     if not (x.is_floating_point() or x.is_complex()):
         x = converted(x, to_dtype_or_default(None))
     for size, axis in zip(sizes, axes, strict=False):
-        own = x.shape[axis]
+        own = -1 if may_be_resized(x) else x.shape[axis]
         if own < size:
             shape = dims(x)
             shape[axis] = size - max(own, 0)

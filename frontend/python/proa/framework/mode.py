@@ -1,8 +1,9 @@
 """Whether ops run at once, or are added to a Program."""
 
+import contextlib
 import importlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from proa import _C
@@ -18,6 +19,23 @@ class _Conversion(threading.local):
 
 
 conversion = _Conversion()
+
+
+class _Export(threading.local):
+    # While a model is traced to be saved. It may later be run on other sizes than it declares.
+    is_active = False
+
+
+export = _Export()
+
+
+@contextlib.contextmanager
+def exporting() -> Iterator[None]:
+    previous, export.is_active = export.is_active, True
+    try:
+        yield
+    finally:
+        export.is_active = previous
 
 
 def in_dynamic_mode() -> bool:

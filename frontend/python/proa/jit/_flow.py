@@ -15,7 +15,7 @@ from proa.jit._jumps import RESULT
 from proa.jit._source import RUNTIME, nested_code
 from proa.static._regions import MISSING, as_condition, graph, join, repeat
 from proa.static._structure import leaves, map_leaves
-from proa.tensor._arguments import converted, dim
+from proa.tensor._arguments import converted, stated_dim
 
 Thunk: TypeAlias = Callable[[], Any]
 
@@ -241,7 +241,7 @@ def for_(items: Any, body: Callable[[Any], None], stopped: Thunk, dead: Thunk) -
     if isinstance(items, Range):
         return _count(items, lambda i: i, body, stopped, dead)
     if is_undecided(items) and items.shape[:1] == [-1]:
-        return _count(Range(dim(items, 0)), items.__getitem__, body, stopped, dead)
+        return _count(Range(stated_dim(items, 0)), items.__getitem__, body, stopped, dead)
     remaining = iter(items)
     done = 0
     # The flag is tested first, so that a loop that has stopped takes no more from its iterator.

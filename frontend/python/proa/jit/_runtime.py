@@ -46,7 +46,7 @@ from proa.jit._guards import Guards, active
 from proa.jit._rewrite import rewrite
 from proa.nn.layer.layers import Layer
 from proa.static._regions import MISSING
-from proa.tensor._arguments import converted, dim, dims
+from proa.tensor._arguments import converted, stated_dim, stated_dims
 
 __all__ = ["and_", "chained", "choose", "for_", "if_", "not_", "or_", "truth", "while_"]
 
@@ -170,7 +170,7 @@ _BUILTINS: dict[int, Callable[..., Any]] = {
     id(builtins.bool): _cast_or(bool, dtype.bool),
     id(builtins.float): _cast_or(float, dtype.float32),
     id(builtins.int): _cast_or(int, dtype.int64),
-    id(builtins.len): lambda x: dim(x, 0) if isinstance(x, Tensor) and x.ndim else len(x),
+    id(builtins.len): lambda x: stated_dim(x, 0) if isinstance(x, Tensor) and x.ndim else len(x),
     id(builtins.range): _range,
     id(builtins.getattr): _getattr,
     id(builtins.hasattr): lambda owner, name: _getattr(owner, name, MISSING) is not MISSING,
@@ -246,7 +246,7 @@ def attribute(owner: Any, name: str) -> Any:
     if isinstance(owner, Tensor):
         if guards and name == "grad":
             raise TracedValueError("a tensor's grad is another tensor on every call")
-        return dims(owner) if name == "shape" and owner._is_traced else getattr(owner, name)
+        return stated_dims(owner) if name == "shape" and owner._is_traced else getattr(owner, name)
     if not guards or (isinstance(owner, ModuleType) and _is_library(owner.__name__)):
         return getattr(owner, name)
     if isinstance(owner, Layer):

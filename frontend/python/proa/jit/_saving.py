@@ -14,6 +14,7 @@ import numpy as np
 from proa._C import Tensor, Untraced
 from proa._C.graph import Function, Model, identity
 from proa._parameter import Parameter
+from proa.framework.mode import exporting
 from proa.jit._static_function import StaticFunction, Trace
 from proa.nn.layer.layers import Layer
 from proa.static._input_spec import InputSpec
@@ -181,7 +182,7 @@ def _write(layer: Layer | Callable[..., Any], path: Prefix, arguments: Any, prun
     try:
         for each, _ in modes:
             each.training = False
-        with Untraced():
+        with Untraced(), exporting():
             trace = Trace(layer, arguments, prune=prune)
     finally:
         for each, training in modes:

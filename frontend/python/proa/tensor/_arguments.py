@@ -10,7 +10,7 @@ import numpy as np
 
 from proa import _C
 from proa._C import Tensor, dtype, ops
-from proa.framework.mode import conversion
+from proa.framework.mode import conversion, export
 from proa.framework.place import check_place
 
 Size: TypeAlias = int | Tensor
@@ -192,10 +192,29 @@ def position(axis: int, rank: int) -> int:
     return axis % limit
 
 
-def dim(x: Tensor, axis: int) -> Size:
-    """A number if it is known, and otherwise a 0-D tensor."""
+def stated_dim(x: Tensor, axis: int) -> Size:
+    """What a user's code sees: a number if it is known, and otherwise a 0-D tensor."""
     size = x.shape[axis]
     return size if size >= 0 else ops.shape64(x)[axis]
+
+
+def stated_dims(x: Tensor) -> list[Size]:
+    return [stated_dim(x, axis) for axis in range(x.ndim)]
+
+
+def may_be_resized(x: Tensor) -> bool:
+    """Whether x is a value of a model that may be saved, and then run on sizes other than its
+    declared ones: of a Program, or of jit.save's trace."""
+    return x._is_traced and (export.is_active or conversion.apply is None)
+
+
+def dim(x: Tensor, axis: int) -> Size:
+    """What our own functions compute with: as stated_dim, but a tensor if x may be resized.
+
+    Shape rules know what such a tensor holds, but not the result of arithmetic on it.
+    """
+    size = x.shape[axis]
+    return ops.shape64(x)[axis] if size < 0 or may_be_resized(x) else size
 
 
 def dims(x: Tensor) -> list[Size]:
@@ -209,18 +228,6 @@ def product(factors: Sequence[Size]) -> Size:
         return known
     total: Tensor = functools.reduce(operator.mul, unknown)
     return total if known == 1 else total * known
-
-
-def least(a: Size, b: Size) -> Size:
-    return (
-        min(a, b) if isinstance(a, int) and isinstance(b, int) else ops.minimum(*_C.promote(a, b))
-    )
-
-
-def greatest(a: Size, b: Size) -> Size:
-    return (
-        max(a, b) if isinstance(a, int) and isinstance(b, int) else ops.maximum(*_C.promote(a, b))
-    )
 
 
 def check_rank(user: str, x: Tensor, *ranks: int) -> None:

@@ -25,6 +25,7 @@ from proa.tensor._arguments import (
     like,
     product,
     spread,
+    stated_dims,
 )
 from proa.tensor.math import add_n
 from proa.utils import unique_name
@@ -133,7 +134,7 @@ def _set_requires_grad(self: Tensor, requires_grad: bool = True) -> Tensor:
 
 
 def _size(self: Tensor) -> Size:
-    return product(dims(self))
+    return product(stated_dims(self))
 
 
 def _new_full(

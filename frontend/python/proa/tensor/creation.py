@@ -28,9 +28,7 @@ from proa.tensor._arguments import (
     converted,
     deliver,
     dim,
-    greatest,
     is_in_program,
-    least,
     like,
     plain,
     position,
@@ -304,6 +302,14 @@ def meshgrid(*args: Any, name: str | None = None, indexing: str = "ij") -> list[
     ]
 
 
+def _diagonal_length(rows: Size, columns: Size, offset: int) -> Size:
+    below, above = max(-offset, 0), max(offset, 0)
+    if isinstance(rows, int) and isinstance(columns, int):
+        return max(min(rows - below, columns - above), 0)
+    # Shape rules can follow the length of a slice.
+    return dim(arange(rows)[below:][: dim(arange(columns)[above:], 0)], 0)
+
+
 def diagonal(
     x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, name: str | None = None
 ) -> Tensor:
@@ -313,7 +319,7 @@ def diagonal(
         raise ValueError(f"diagonal needs two axes, but got {axis1} and {axis2} of shape {x.shape}")
     x = ops.transpose(x, perm=[*(i for i in range(x.ndim) if i not in pair), *pair])
     rows, columns = dim(x, -2), dim(x, -1)
-    count = greatest(least(rows + min(offset, 0), columns - max(offset, 0)), 0)
+    count = _diagonal_length(rows, columns, offset)
     if isinstance(count, int) and not is_in_program(x):
         *outer, down, across = x.strides
         skipped = offset * across if offset >= 0 else -offset * down

@@ -127,7 +127,10 @@ def kron(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     left, right = ([*[1] * (rank - v.ndim), *dims(v)] for v in (x, y))
     blocks = ops.reshape(x, [size for n in left for size in (n, 1)])
     within = ops.reshape(y, [size for n in right for size in (1, n)])
-    return ops.reshape(blocks * within, [a * b for a, b in zip(left, right, strict=True)])
+    result: Tensor = blocks * within
+    for axis in range(rank):
+        result = ops.flatten(result, start_axis=axis, stop_axis=axis + 1)
+    return result
 
 
 def tensordot(

@@ -21,8 +21,8 @@ from proa.tensor._arguments import (
     dim,
     dims,
     is_in_program,
-    least,
     listed,
+    may_be_resized,
     plain,
     position,
     sizes,
@@ -296,7 +296,10 @@ def tensor_split(
         if num_or_indices < 1:
             raise ValueError(f"tensor_split: cannot make {num_or_indices} pieces")
         size, count = dim(x, axis), num_or_indices
-        cuts = [size // count * i + least(size % count, i) for i in range(1, count)]
+        if isinstance(size, Tensor):  # Dealing the positions out in turn gives the same lengths.
+            lengths = [dim(arange(size)[i::count], 0) for i in range(count)]
+            return [ops.assign(piece) for piece in ops.split(x, lengths, axis)]
+        cuts = [size // count * i + min(size % count, i) for i in range(1, count)]
     else:
         cuts = num_or_indices
     before = (builtins.slice(None),) * axis
@@ -351,7 +354,7 @@ def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     first = start + size if start < 0 <= size else start
     if length < 0 or (size >= 0 and not 0 <= first <= size - length):
         raise ValueError(f"narrow: {length} from {start} is outside axis {dim} of {input.shape}")
-    return slice(input, [dim], [first], [2**62 if first < 0 == first + length else first + length])
+    return slice(input, [dim], [start], [2**62 if start < 0 == start + length else start + length])
 
 
 def tile(x: Tensor, repeat_times: Shape, name: str | None = None) -> Tensor:
@@ -389,7 +392,7 @@ def broadcast_shape(x_shape: Sequence[int], y_shape: Sequence[int]) -> list[int]
 
 def broadcast_tensors(input: Sequence[Tensor], name: str | None = None) -> list[Tensor]:
     shape: Shape = functools.reduce(broadcast_shape, (x.shape for x in input))
-    if any(-1 in x.shape for x in input):
+    if any(-1 in x.shape or may_be_resized(x) for x in input):
         blanks = (ops.full_like(x, 0, dtype=_C.dtype.bool) for x in input)
         shape = dims(functools.reduce(ops.logical_or, blanks))
     return [ops.expand(x, shape) for x in input]
@@ -449,7 +452,7 @@ def unfold(x: Tensor, axis: int, size: int, step: int, name: str | None = None) 
         shape[axis] = (shape[axis] - size) // step + 1
         strides[axis] *= step if shape[axis] > 1 else 1
         return x._strided(shape, strides, 0)
-    starts = arange(0, dim(x, axis) - size + 1, step)
+    starts = arange(size - 1, dim(x, axis), step) - (size - 1)
     windows = ops.index_select(x, flatten(unsqueeze(starts, 1) + arange(size)), axis=axis)
     windows._mark_view(x)
     return moveaxis(unflatten(windows, axis, [dim(starts, 0), size]), axis + 1, -1)

@@ -15,7 +15,7 @@ from proa.nn.functional._windows import (
     widened,
     window,
 )
-from proa.tensor._arguments import dim
+from proa.tensor._arguments import dim, stated_dim
 
 __all__ = [
     "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d",
@@ -103,7 +103,8 @@ def _adaptive(
     size: Any = output_size
     if isinstance(size, (list, tuple)):
         first = 1 if channels_last(data_format, axes) else 2
-        size = [dim(x, first + i) if wanted is None else wanted for i, wanted in enumerate(size)]
+        own = stated_dim if return_mask or axes == 3 else dim
+        size = [own(x, first + i) if wanted is None else wanted for i, wanted in enumerate(size)]
     size = [size] * axes if isinstance(size, int) else extents(size, axes, "output_size")
     if (return_mask or axes == 3) and any(isinstance(each, Tensor) for each in size):
         raise NotImplementedError("with return_mask, or for volumes, output_size must be known")

@@ -10,7 +10,7 @@ import numpy as np
 from proa._C import Tensor, dtype, is_tracing, ops
 from proa.nn.functional._windows import FORMATS, Sizes, channels_last, each_axis, extents
 from proa.nn.functional.pooling import _adaptive
-from proa.tensor._arguments import Shape, Size, aliased, converted, dim, dims, plain
+from proa.tensor._arguments import Shape, Size, aliased, converted, dim, dims, plain, stated_dim
 from proa.tensor.manipulation import moveaxis
 
 __all__ = [
@@ -105,7 +105,7 @@ def interpolate(
     if scale_factor is not None:
         scales = _scales(scale_factor, axes)
         if recompute_scale_factor or mode == "area":
-            sizes = [_scaled(dim(x, 2 - last + i), scale) for i, scale in enumerate(scales)]
+            sizes = [_scaled(stated_dim(x, 2 - last + i), scale) for i, scale in enumerate(scales)]
             scales = None
     elif recompute_scale_factor:
         raise ValueError("interpolate: recompute_scale_factor needs a scale_factor")
