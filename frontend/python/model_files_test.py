@@ -66,6 +66,22 @@ def test_a_model_is_found(folder, run, program, parameters, given):
 
 
 @pytest.mark.parametrize("run", LOADERS)
+@pytest.mark.parametrize("program", ["__model__", "__model__.json"])
+def test_each_parameter_may_have_a_file_of_its_own(folder, run, program):
+    names = sorted(each.name for each in proa.jit.load(folder).parameters())
+    records = (folder / "net.pdiparams").read_bytes()
+    weight = records.rindex(bytes(16))  # Where the second record starts; the bias sorts first.
+    (folder / names[0]).write_bytes(records[:weight])
+    (folder / names[1]).write_bytes(records[weight:])
+    (folder / "net.pdiparams").unlink()
+    (folder / "net.json").rename(folder / program)
+    assert run(folder).tolist() == run(folder / program).tolist() == [[16]]
+    (folder / names[1]).unlink()
+    with pytest.raises(RuntimeError, match=f"parameter '{names[1]}': cannot open"):
+        run(folder)
+
+
+@pytest.mark.parametrize("run", LOADERS)
 def test_other_json_of_the_same_name_is_passed_over(folder, run):
     (folder / "net.json").rename(folder / "net.pdmodel")
     (folder / "net.json").write_text('{"vocabulary": []}')
