@@ -12,7 +12,9 @@
 #include "proa/phi/kernels/cpu/separable.h"
 #include "proa/phi/kernels/cpu/testing.h"
 #include "proa/phi/kernels/cpu/upsampled.h"
+#include "proa/phi/kernels/cpu/winograd.h"
 #include "proa/phi/ops/blocks_ops.h"
+#include "proa/phi/ops/conv_ops.h"
 #include "proa/phi/ops/fused_ops.h"
 #include "proa/phi/testing/tensors.h"
 
@@ -126,6 +128,71 @@ TEST_F(BlocksTest, WinogradSpreadsNoInfinityOrNan) {
     image.values<float>()[Pick(0, image.numel() - 1)] = odd;
     check_(attrs, {image, Filter({8, 16, 3, 3}), {}, {}}, winograd_);
   }
+}
+
+// The outputs whose window holds the fill are left out, since their own terms may cancel.
+TEST_F(BlocksTest, WinogradKeepsAFillValueInItsWindows) {
+  const FusedConv2dAttrs attrs{
+      .paddings = {1, 1}, .data_format = "NHWC", .epilogue = "multiply $0 $1"};
+  for (int i = 0; i < 40; ++i) {
+    const int64_t height = Pick(12, 19);
+    const int64_t width = Pick(12, 19);
+    const int64_t ins = Pick(16, 21);
+    const Tensor image = Values({2, height, width, ins});
+    if (i % 5 == 0) std::ranges::fill(image.values<float>(), 0.0F);
+    const float fill = std::array{1e20F, 65535.0F, -9999.0F}[i % 3];
+    // A pixel, a line or a region, of one channel or all.
+    const auto some = [&](int64_t size) {
+      const int64_t first = Pick(0, size - 1);
+      return Interval{first, Coin() ? first + 1 : size};
+    };
+    const Interval rows = some(height);
+    const Interval columns = some(width);
+    const Interval channels = some(ins);
+    const Tensor kept = Values({2, height, width, 1});
+    std::ranges::fill(kept.values<float>(), 1.0F);
+    for (int64_t pixel = 0; pixel < height * width; ++pixel) {
+      const auto within = [&](int64_t margin) {
+        return pixel / width >= rows.begin - margin && pixel / width < rows.end + margin &&
+               pixel % width >= columns.begin - margin && pixel % width < columns.end + margin;
+      };
+      const int64_t at = i % 2 * height * width + pixel;
+      if (within(0))
+        std::fill_n(&image.values<float>()[at * ins + channels.begin], channels.size(), fill);
+      if (within(1)) kept.values<float>()[at] = 0;
+    }
+    check_(attrs, {image, Filter({8, ins, 3, 3}), {}, kept}, winograd_);
+  }
+}
+
+TEST_F(BlocksTest, WinogradTakesSparseAndUnevenActivations) {
+  const Shape shape = {1, 22, 21, 24};
+  const Tensor filter = Filter({8, 24, 3, 3});
+  const Tensor image = Values(shape);
+  // Zeros from a ReLU, a blank half, and a channel of another unit.
+  for (int64_t i = 0; i < image.numel(); ++i) {
+    float& value = image.values<float>()[i];
+    value = i > image.numel() / 2 ? 0 : std::max(value, 0.0F) * (i % 24 == 0 ? 20.0F : 3.0F);
+  }
+  Team team(1);
+  const ConvGeometry geometry =
+      Ok(ConvSpec::Of(Conv2dAttrs{.paddings = {1, 1}, .data_format = "NHWC"}))
+          .Geometry(shape, filter.shape());
+  const WinogradFilter packed = Ok(WinogradFilter::Of(filter, nullptr, team));
+  const Winograd winograd(packed, geometry, /*input_is_whole=*/true, team.size());
+  const Tensor scratch =
+      Ok(Tensor::Allocate(DType::kFloat32, {static_cast<int64_t>(winograd.scratch_bytes())}));
+  const Tensor out = Values(geometry.OutputShape());
+  const TensorView view = image.view();
+  const auto spoiled_lines = [&] {
+    std::array<bool, 22> spoiled{};
+    winograd.Run(Mosaic({&view, 1}, {}, nullptr), {out.data<float>()}, absl::MakeSpan(spoiled),
+                 scratch.data<float>(), team);
+    return std::ranges::count(spoiled, true);
+  };
+  EXPECT_EQ(spoiled_lines(), 0);
+  image.values<float>()[0] = 65535;
+  EXPECT_EQ(spoiled_lines(), 4);
 }
 
 TEST_F(BlocksTest, SeparableInStages) {

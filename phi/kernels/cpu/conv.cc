@@ -156,8 +156,11 @@ class Windows final : public BoundConv {
   static bool IsPadded(const WindowAxis& axis) { return axis.pad_begin > 0 || axis.overhang() > 0; }
 
   size_t own_scratch_bytes() const override {
-    return std::max(band_bytes_ * split_.tasks(), winograd_ ? winograd_->scratch_bytes() : 0);
+    const size_t bands = band_bytes_ * split_.tasks();
+    return winograd_ ? AlignUp(LineCount()) + std::max(bands, winograd_->scratch_bytes()) : bands;
   }
+
+  size_t LineCount() const { return geometry().batch * geometry().height.output; }
 
   void CopyBand(const Mosaic& input, int64_t image, int64_t y, int64_t lines, float* band) const {
     const ConvGeometry& g = geometry();
@@ -178,30 +181,47 @@ class Windows final : public BoundConv {
 
   void Convolve(const Mosaic& input, const GemmOutput& out, float* scratch,
                 Team& team) const override {
-    if (winograd_ && winograd_->Run(input, out, scratch, team)) return;
-    const ConvGeometry& g = geometry();
     const size_t band_floats = band_bytes_ / sizeof(float);
+    if (!winograd_) {
+      return split_.Run(team, [&](Interval share, Interval panels, int task) {
+        SumWindows(input, share, panels, scratch + task * band_floats, out);
+      });
+    }
+    const absl::Span<bool> spoiled(reinterpret_cast<bool*>(scratch), LineCount());
+    scratch += AlignUp(LineCount()) / sizeof(float);
+    winograd_->Run(input, out, spoiled, scratch, team);
+    if (std::ranges::count(spoiled, true) == 0) return;
     split_.Run(team, [&](Interval share, Interval panels, int task) {
-      float* band = scratch + task * band_floats;
-      for (int64_t line = share.begin; line < share.end;) {
-        const int64_t y = line % g.height.output;
-        const int64_t left = std::min(share.end - line, g.height.output - y);
-        const int64_t lines = CeilDiv(left, CeilDiv(left, band_lines_));
-        const int64_t image = line / g.height.output;
-        const int64_t row = image * g.height.input + y * g.height.stride;
-        if (copies_) CopyBand(input, image, y, lines, band);
-        const GemmRows rows{.data = copies_ ? band : input.data() + row * row_floats_,
-                            .count = lines * g.width.output,
-                            .stride = g.width.stride * g.in_channels,
-                            .line_length = g.width.output,
-                            .line_stride = g.height.stride * row_floats_,
-                            .segment_length = g.width.size * g.in_channels,
-                            .segment_stride = g.height.dilation * row_floats_};
-        gemm().Multiply(rows, packed(), panels,
-                        Advanced(out, line * g.width.output * g.out_channels));
-        line += lines;
+      for (int64_t line = share.begin; line < share.end; ++line) {
+        const int64_t first = line;
+        while (line < share.end && spoiled[line]) ++line;
+        SumWindows(input, {first, line}, panels, scratch + task * band_floats, out);
       }
     });
+  }
+
+  // Computes some lines directly.
+  void SumWindows(const Mosaic& input, Interval share, Interval panels, float* band,
+                  const GemmOutput& out) const {
+    const ConvGeometry& g = geometry();
+    for (int64_t line = share.begin; line < share.end;) {
+      const int64_t y = line % g.height.output;
+      const int64_t left = std::min(share.end - line, g.height.output - y);
+      const int64_t lines = CeilDiv(left, CeilDiv(left, band_lines_));
+      const int64_t image = line / g.height.output;
+      const int64_t row = image * g.height.input + y * g.height.stride;
+      if (copies_) CopyBand(input, image, y, lines, band);
+      const GemmRows rows{.data = copies_ ? band : input.data() + row * row_floats_,
+                          .count = lines * g.width.output,
+                          .stride = g.width.stride * g.in_channels,
+                          .line_length = g.width.output,
+                          .line_stride = g.height.stride * row_floats_,
+                          .segment_length = g.width.size * g.in_channels,
+                          .segment_stride = g.height.dilation * row_floats_};
+      gemm().Multiply(rows, packed(), panels,
+                      Advanced(out, line * g.width.output * g.out_channels));
+      line += lines;
+    }
   }
 
   GemmSplit split_;

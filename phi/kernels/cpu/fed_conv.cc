@@ -27,14 +27,6 @@ bool IsModest(const ConvSpec& spec) {
   });
 }
 
-// The convolution that maps a transposed one's output to its input.
-ConvGeometry Untransposed(ConvGeometry g) {
-  std::swap(g.in_channels, g.out_channels);
-  std::swap(g.height.input, g.height.output);
-  std::swap(g.width.input, g.width.output);
-  return g;
-}
-
 class FedConv final : public BoundKernel {
  public:
   static bool Accepts(const PrepareArgs& args) {

@@ -9,10 +9,14 @@
 #include "proa/phi/kernels/cpu/epilogue.h"
 #include "proa/phi/kernels/cpu/gemm.h"
 #include "proa/phi/kernels/cpu/grain.h"
+#include "proa/phi/kernels/cpu/sliced_matmul.h"
 #include "proa/phi/kernels/cpu/transpose.h"
 
 namespace proa::phi::cpu {
 namespace {
+
+// Each task packs a matrix of y for itself, so a larger one than this is taken in slices.
+constexpr int64_t kMaxPackedFloats = int64_t{1} << 21;
 
 struct Weights {
   Gemm gemm;
@@ -132,6 +136,10 @@ class Matmul final : public Kernel {
       : op_(std::move(op)), weights_(std::move(weights)) {}
 
   absl::StatusOr<std::shared_ptr<const BoundKernel>> Bind(const BindArgs& args) const override {
+    if (const MatmulDims dims = op_.Sizes(args);
+        !weights_ && dims.k * dims.n > kMaxPackedFloats && args.outputs[0].numel() > 0) {
+      return BindSlicedMatmul(op_, args);
+    }
     return std::make_shared<BoundMatmul>(op_, weights_ ? &*weights_ : nullptr, args);
   }
 

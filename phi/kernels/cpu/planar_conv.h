@@ -6,12 +6,21 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "proa/phi/core/thread_pool.h"
 #include "proa/phi/kernels/cpu/unfold.h"
 #include "proa/phi/ops/window.h"
 
 namespace proa::phi::cpu {
+
+// The convolution that maps a transposed one's output to its input.
+inline ConvGeometry Untransposed(ConvGeometry g) {
+  std::swap(g.in_channels, g.out_channels);
+  std::swap(g.height.input, g.height.output);
+  std::swap(g.width.input, g.width.output);
+  return g;
+}
 
 // For one geometry, whose layout it ignores, and one size of team. Immutable. Each call needs
 // scratch_bytes() of aligned space. Any tensor may be empty.

@@ -15,12 +15,15 @@
 #include "proa/phi/kernels/cpu/lstm.h"
 #include "proa/phi/kernels/cpu/matmul.h"
 #include "proa/phi/kernels/cpu/onednn/kernels.h"
+#include "proa/phi/kernels/cpu/onednn/primitive.h"
+#include "proa/phi/kernels/cpu/sliced_matmul.h"
 #include "proa/phi/kernels/cpu/testing.h"
 #include "proa/phi/ops/conv_ops.h"
 #include "proa/phi/ops/fused_ops.h"
 #include "proa/phi/ops/linalg_ops.h"
 #include "proa/phi/ops/recurrent_ops.h"
 #include "proa/phi/ops/resample_ops.h"
+#include "proa/phi/ops/window.h"
 #include "proa/phi/testing/tensors.h"
 
 namespace proa::phi::cpu {
@@ -31,6 +34,27 @@ void RegisterOurs(KernelRegistry& registry) {
   RegisterLstmKernels(registry);
   RegisterMatmulKernels(registry);
 }
+
+// The sliced matmul, for every size.
+class Sliced final : public Kernel {
+ public:
+  static void Register(KernelRegistry& registry) {
+    const auto prepare = [](const PrepareArgs& args) -> absl::StatusOr<std::unique_ptr<Kernel>> {
+      return std::make_unique<Sliced>(Ok(MatmulOp::Of(args)));
+    };
+    MatmulOp::Register(registry, {.key = {.backend = Backend::kCpu, .dtype = DType::kFloat32},
+                                  .prepare = prepare});
+  }
+
+  explicit Sliced(MatmulOp op) : op_(std::move(op)) {}
+
+  absl::StatusOr<std::shared_ptr<const BoundKernel>> Bind(const BindArgs& args) const override {
+    return BindSlicedMatmul(op_, args);
+  }
+
+ private:
+  MatmulOp op_;
+};
 
 Shape ShapeOf(const Tensor& tensor) { return {tensor.shape().begin(), tensor.shape().end()}; }
 
@@ -80,10 +104,10 @@ class ProductsTest : public ::testing::Test {
 
   // Any ranks, with batches that broadcast both ways.
   std::vector<TestOperand> RandomFactors(const FusedMatmulAttrs& attrs, int64_t x_rank,
-                                         int64_t y_rank) {
+                                         int64_t y_rank, Interval depths = {0, 71}) {
     const int64_t m = Pick(1, 40);
     const int64_t n = y_rank == 1 ? 1 : Pick(1, 150);
-    const int64_t k = Pick(0, 70);
+    const int64_t k = Pick(depths.begin, depths.end - 1);
     const auto shape = [&](int64_t rank, int64_t rows, int64_t columns, bool transposed) {
       if (rank == 1) return Shape{k};
       Shape dims = transposed ? Shape{columns, rows} : Shape{rows, columns};
@@ -243,6 +267,61 @@ TEST_F(ProductsTest, MatmulOfBatches) {
   }
 }
 
+TEST_F(ProductsTest, MatmulInSlices) {
+  const KernelChecker sliced(Sliced::Register);
+  for (int i = 0; i < 24; ++i) {
+    const FusedMatmulAttrs attrs{.transpose_x = Coin(), .transpose_y = Coin()};
+    CheckFused(sliced, attrs, RandomFactors(attrs, Pick(1, 4), Pick(1, 3), {1, 2000}), {});
+  }
+}
+
+TEST_F(ProductsTest, MatmulOfVeryLongRows) {
+  constexpr int64_t kDepth = 600001;
+  // Whole numbers, whose sums are exact in any order.
+  const auto counts = [&](const Shape& shape) {
+    Tensor tensor = Values(shape);
+    for (float& value : tensor.values<float>()) value = std::round(value);
+    return tensor;
+  };
+  const MatmulAttrs gram{.transpose_y = true};
+  onednn_(gram, {counts({2, kDepth}), counts({3, kDepth})}, {.each_target = false});
+  ours_(gram, {counts({1, 2, kDepth}), counts({1, 4, kDepth})},
+        {.each_target = false, .implementation = "sliced"});
+}
+
+TEST_F(ProductsTest, OneDnnNeverRunsItsReferenceCode) {
+  const auto expect_fast = [&](const Op& op, const Tensor& x, const Tensor& y) {
+    Arity inputs;
+    inputs.Append(1);
+    const Arity outputs = inputs;
+    while (inputs.size() < std::ssize(op.def().inputs)) inputs.Append(inputs.size() < 2 ? 1 : 0);
+    const Tensor out = Ok(Evaluate(onednn_.kernels(), op, {{x}, {y}}))[0][0];
+    const std::array<StaticOperand, 3> known = {{{x.meta()}, {y.meta()}, {out.meta()}}};
+    const std::array views = {x.view(), y.view(), out.view()};
+    Team team(2);
+    const PrepareArgs args{op, {inputs, known.data()}, {outputs, &known[2]}, team};
+    const auto kernel = Ok(Ok(onednn_.kernels().Select(args, {Backend::kCpu}))->prepare(args));
+    const auto bound = Ok(kernel->Bind({{inputs, views.data()}, {outputs, &views[2]}, team}));
+    EXPECT_THAT(std::string(bound->implementation()), ::testing::Not(::testing::HasSubstr("ref")));
+  };
+  const Tensor rows = Values({2, 600000});
+  expect_fast(MatmulAttrs{.transpose_y = true}, rows, rows);
+  const Tensor image = Values({1, 16, 16, 16});
+  expect_fast(Conv2dAttrs{.paddings = {12, 12}, .dilations = {12, 12}, .groups = 16}, image,
+              Values({16, 1, 3, 3}));
+  expect_fast(Conv2dTransposeAttrs{.strides = {2, 2}, .dilations = {2, 2}}, image,
+              Values({16, 8, 3, 3}));
+}
+
+TEST_F(ProductsTest, OneDnnOutOfMemoryIsResourceExhausted) {
+  Team team(1);
+  const auto failing = [&](dnnl_status_t status) {
+    return onednn::Guarded(team, [&]() -> absl::Status { throw dnnl::error(status, "failed"); });
+  };
+  EXPECT_TRUE(absl::IsResourceExhausted(failing(dnnl_out_of_memory)));
+  EXPECT_TRUE(absl::IsUnimplemented(failing(dnnl_unimplemented)));
+}
+
 TEST_F(ProductsTest, Lstm) {
   for (int i = 0; i < 12; ++i) {
     const RnnAttrs attrs{.is_bidirec = Coin(),
@@ -278,6 +357,17 @@ TEST_F(ProductsTest, OneDnnConvolution) {
     CheckFused(onednn_, attrs,
                {Values(x), Weights(filter, Product(filter) / filter[0]), MaybeBias(filter[0])},
                {.constant = {false, Coin()}, .each_target = false});
+  }
+}
+
+TEST_F(ProductsTest, OneDnnDepthwiseConvolutionWithAWideDilation) {
+  for (const char* format : {"NCHW", "NHWC"}) {
+    CheckFused(
+        onednn_,
+        FusedConv2dAttrs{
+            .paddings = {12, 12}, .dilations = {12, 12}, .groups = 16, .data_format = format},
+        {Values({2, 16, 16, 16}), Weights({16, 1, 3, 3}, 9), Values({16})},
+        {.constant = {false, Coin()}, .each_target = false});
   }
 }
 

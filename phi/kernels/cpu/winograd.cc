@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "proa/phi/core/status.h"
@@ -30,6 +31,14 @@ constexpr float kFar = 1.5;
 constexpr int kSide = 6;
 constexpr int kPoints = kSide * kSide;
 
+// A pixel's energy is the mean of its squares, with each channel weighted as the filter weighs it.
+// A tile usually has 4 times the energy of a window, and a rounding error of about 1e-6 of a sum.
+// The error grows as the root of that ratio, so this allows 16 times as much.
+constexpr float kMaxEnergyRatio = 1024;
+// A window of zeros has no scale of its own. It counts as one of ones, so that sparse maps and
+// masked pictures stay fast, and a fill value among zeros is still caught.
+constexpr float kEmptyWindowEnergy = 9;
+
 constexpr int64_t WholeVectors(int64_t channels) { return CeilDiv(channels, 16) * 16; }
 
 // Some tiles, transformed: for each point, a matrix with a row for each tile.
@@ -54,6 +63,12 @@ struct Patch {
   int64_t width;
 };
 
+// Pixels that come with the filter.
+struct Constants {
+  const float* zeros;
+  const float* shares;  // Of each channel in a pixel's energy.
+};
+
 // Walks the tiles of all images, which are numbered along the rows.
 struct TileCursor {
   TileCursor(const ConvGeometry& g, int64_t tile) : height(g.height.output), width(g.width.output) {
@@ -69,6 +84,14 @@ struct TileCursor {
     if ((y += 4) < height) return;
     y = 0;
     ++image;
+  }
+  // How many of its outputs there are, short of the image's edge.
+  int64_t rows() const { return std::min<int64_t>(height - y, 4); }
+  int64_t columns() const { return std::min<int64_t>(width - x, 4); }
+  // Flags its lines, as the tiles beside it may be doing on other threads.
+  void Spoil(bool* lines) const {
+    for (int64_t i = 0; i < rows(); ++i)
+      std::atomic_ref(lines[image * height + y + i]).store(true, std::memory_order_relaxed);
   }
 
   int64_t height, width;
@@ -112,15 +135,20 @@ HWY_INLINE void Interpolate(const Floats* m, Floats* y) {
                     hn::MulAdd(Splat(kFar * kFar * kFar), far_odd, m[5]));
 }
 
+// Returns the sum of the pixels' squares.
 template <typename Lanes>
-HWY_INLINE void TransformInput(const float* const* pixels, int64_t channel, Lanes lanes, float* to,
-                               int64_t stride) {
+HWY_INLINE Floats TransformInput(const float* const* pixels, int64_t channel, Lanes lanes,
+                                 float* to, int64_t stride) {
   Floats half[kSide][kSide];
+  Floats squares[2] = {Splat(0), Splat(0)};  // Two chains, which halves the latency.
   HWY_UNROLL(6)
   for (int i = 0; i < kSide; ++i) {
     Floats row[kSide];
     HWY_UNROLL(6)
-    for (int j = 0; j < kSide; ++j) row[j] = lanes.Load(pixels[i * kSide + j] + channel);
+    for (int j = 0; j < kSide; ++j) {
+      row[j] = lanes.Load(pixels[i * kSide + j] + channel);
+      squares[j % 2] = hn::MulAdd(row[j], row[j], squares[j % 2]);
+    }
     Evaluate(row, half[i]);
   }
   HWY_UNROLL(6)
@@ -132,11 +160,47 @@ HWY_INLINE void TransformInput(const float* const* pixels, int64_t channel, Lane
     HWY_UNROLL(6)
     for (int i = 0; i < kSide; ++i, to += stride) hn::Store(values[i], kFloats, to);
   }
+  return hn::Add(squares[0], squares[1]);
+}
+
+float Energy(const float* pixel, const float* shares, int64_t channels) {
+  Floats sum = Splat(0);
+  ForEachVector(channels, [&](int64_t c, auto lanes) HWY_ATTR {
+    const Floats values = lanes.Load(pixel + c);
+    sum = hn::MulAdd(hn::Mul(values, values), lanes.Load(shares + c), sum);
+  });
+  return hn::ReduceSum(kFloats, sum);
+}
+
+// Whether no window is dwarfed by a tile of this energy.
+bool IsEven(const TileCursor& at, const float* const* pixels, const float* shares, int64_t channels,
+            float energy) {
+  if (!std::isfinite(energy)) return false;
+  const float least = energy / kMaxEnergyRatio;
+  // Every window holds one of the four pixels in the middle, which nearly always settles it.
+  bool settled = true;
+  for (int64_t i = 2; i < std::max<int64_t>(at.rows(), 3); ++i) {
+    for (int64_t j = 2; j < std::max<int64_t>(at.columns(), 3); ++j)
+      settled &= Energy(pixels[i * kSide + j], shares, channels) >= least;
+  }
+  if (settled) return true;
+
+  std::array<float, kPoints> energies{};
+  for (int i = 0; i < kPoints; ++i) energies[i] = Energy(pixels[i], shares, channels);
+  for (int64_t y = 0; y < at.rows(); ++y) {
+    for (int64_t x = 0; x < at.columns(); ++x) {
+      float window = 0;
+      for (int64_t i = 0; i < 9; ++i) window += energies[(y + i / 3) * kSide + x + i % 3];
+      if ((window == 0 ? kEmptyWindowEnergy : window) < least) return false;
+    }
+  }
+  return true;
 }
 
 // Point j * kSide + i has row i and column j.
-void TransformInputs(const ConvGeometry& g, const Patch& input, const float* zeros, Interval tiles,
-                     const Spectrum& to) {
+void TransformInputs(const ConvGeometry& g, const Patch& input, Constants constants, Interval tiles,
+                     const Spectrum& to, bool* spoiled) {
+  const float* zeros = constants.zeros;
   TileCursor at(g, tiles.begin);
   for (int64_t tile = tiles.begin; tile < tiles.end; ++tile, at.Next()) {
     std::array<const float*, kPoints> pixels{};
@@ -150,9 +214,14 @@ void TransformInputs(const ConvGeometry& g, const Patch& input, const float* zer
         pixels[i * kSide + j] = inside ? input.data + (first + x) * g.in_channels : zeros;
       }
     }
+    Floats energy = Splat(0);
     ForEachVector(g.in_channels, [&](int64_t c, auto lanes) HWY_ATTR {
-      TransformInput(pixels.data(), c, lanes, to.At(tile) + c, to.point_stride);
+      const Floats squares =
+          TransformInput(pixels.data(), c, lanes, to.At(tile) + c, to.point_stride);
+      energy = hn::MulAdd(squares, lanes.Load(constants.shares + c), energy);
     });
+    if (!IsEven(at, pixels.data(), constants.shares, g.in_channels, hn::ReduceSum(kFloats, energy)))
+      at.Spoil(spoiled);
   }
 }
 
@@ -174,16 +243,15 @@ HWY_INLINE void TransformOutput(const float* from, int64_t stride, Floats* outpu
   }
 }
 
-// Returns whether all the sums were finite.
-bool TransformOutputs(const ConvGeometry& g, const Spectrum& from, const float* bias,
-                      Interval tiles, const GemmOutput& out) {
+void TransformOutputs(const ConvGeometry& g, const Spectrum& from, const float* bias,
+                      Interval tiles, const GemmOutput& out, bool* spoiled) {
   const int64_t channels = g.out_channels;
   const int64_t line = g.width.output * channels;
-  Floats poison = Splat(0);
   TileCursor at(g, tiles.begin);
   for (int64_t tile = tiles.begin; tile < tiles.end; ++tile, at.Next()) {
-    const int64_t rows = g.height.output - at.y;
-    const int64_t columns = g.width.output - at.x;
+    const int64_t rows = at.rows();
+    const int64_t columns = at.columns();
+    Floats poison = Splat(0);
     const int64_t first = (at.image * g.height.output + at.y) * line + at.x * channels;
     ForEachVector(channels, [&](int64_t c, auto lanes) HWY_ATTR {
       Floats sums[16];
@@ -205,8 +273,8 @@ bool TransformOutputs(const ConvGeometry& g, const Spectrum& from, const float* 
           lanes.Store(sums[i], out.data + first + i / 4 * line + i % 4 * channels + c);
       }
     });
+    if (!hn::AllFalse(kFloats, hn::IsNaN(poison))) at.Spoil(spoiled);
   }
-  return hn::AllFalse(kFloats, hn::IsNaN(poison));
 }
 
 // NOLINTEND(modernize-avoid-c-arrays)
@@ -237,6 +305,20 @@ int64_t MatrixFloats(const Gemm& gemm) {
   return static_cast<int64_t>(gemm.packed_bytes() / sizeof(float));
 }
 
+// Adds up each input channel's part of the sum of the filter's squares.
+void AddShares(const Tensor& filter, float* shares) {
+  const absl::Span<const float> taps = filter.values<float>();
+  const int64_t ins = filter.dim(1);
+  std::vector<double> sums(ins);
+  for (const float* tap = taps.begin(); tap < taps.end();) {
+    for (double& sum : sums) {
+      for (const float* end = tap + 9; tap < end; ++tap) sum += double{*tap} * *tap;
+    }
+  }
+  const double total = std::reduce(sums.begin(), sums.end());
+  for (int64_t c = 0; c < ins && total > 0; ++c) shares[c] += static_cast<float>(sums[c] / total);
+}
+
 int64_t TileCount(const ConvGeometry& g) {
   return g.batch * CeilDiv(g.height.output, 4) * CeilDiv(g.width.output, 4);
 }
@@ -245,10 +327,11 @@ int64_t TileCount(const ConvGeometry& g) {
 constexpr int64_t kTilesInPatch = 8;
 constexpr int64_t kPatchWidth = 4 * kTilesInPatch + 2;
 
-void TransformMosaic(const ConvGeometry& g, const Mosaic& input, const float* zeros, Interval tiles,
-                     float* patch, const Spectrum& to) {
+void TransformMosaic(const ConvGeometry& g, const Mosaic& input, Constants constants,
+                     Interval tiles, float* patch, const Spectrum& to, bool* spoiled) {
   const auto transform = HWY_DYNAMIC_POINTER(TransformInputs);
-  if (input.is_whole()) return transform(g, {input.data(), 0, 0, g.width.input}, zeros, tiles, to);
+  if (input.is_whole())
+    return transform(g, {input.data(), 0, 0, g.width.input}, constants, tiles, to, spoiled);
   for (int64_t tile = tiles.begin, count = 0; tile < tiles.end; tile += count) {
     const TileCursor at(g, tile);
     count = std::min({tiles.end - tile, CeilDiv(at.width - at.x, 4), kTilesInPatch});
@@ -261,8 +344,8 @@ void TransformMosaic(const ConvGeometry& g, const Mosaic& input, const float* ze
     const int64_t first_row = at.image * g.height.input + rows.begin;
     for (int64_t i = 0; i < rows.size(); ++i)
       input.ReadRow(first_row + i, columns, patch + i * columns.size() * g.in_channels);
-    transform(g, {patch, first_row, columns.begin, columns.size()}, zeros, {tile, tile + count},
-              to);
+    transform(g, {patch, first_row, columns.begin, columns.size()}, constants, {tile, tile + count},
+              to, spoiled);
   }
 }
 
@@ -284,8 +367,9 @@ absl::StatusOr<WinogradFilter> WinogradFilter::Of(const Tensor& filter, const fl
   const Gemm gemm(ins, columns);
   const int64_t matrices = kPoints * MatrixFloats(gemm);
   PROA_ASSIGN_OR_RETURN(Tensor packed,
-                        Tensor::Allocate(DType::kFloat32, {matrices + columns + ins}));
-  std::fill_n(packed.data<float>() + matrices, columns + ins, 0.0F);
+                        Tensor::Allocate(DType::kFloat32, {matrices + columns + 2 * ins}));
+  std::fill_n(packed.data<float>() + matrices, columns + 2 * ins, 0.0F);
+  AddShares(filter, packed.data<float>() + matrices + columns + ins);
   if (bias != nullptr) std::copy_n(bias, outs, packed.data<float>() + matrices);
 
   // A plane for each tap; then, for each task, three of those mixed along the columns, and a
@@ -352,7 +436,8 @@ size_t Winograd::scratch_bytes() const {
   return (patches_ * patch_floats_ + kPoints * floats * (shared_ ? 1 : tasks_)) * sizeof(float);
 }
 
-bool Winograd::Run(const Mosaic& input, const GemmOutput& out, float* scratch, Team& team) const {
+void Winograd::Run(const Mosaic& input, const GemmOutput& out, absl::Span<bool> spoiled,
+                   float* scratch, Team& team) const {
   const ConvGeometry& g = geometry_;
   const Gemm& gemm = filter_.gemm;
   const auto* matrices = filter_.packed.data<const float>();
@@ -360,14 +445,15 @@ bool Winograd::Run(const Mosaic& input, const GemmOutput& out, float* scratch, T
   const int64_t in_stride = Spectrum::PointStride(block_, g.in_channels);
   const int64_t out_stride = Spectrum::PointStride(block_, g.out_channels);
   float* spectra = scratch + patches_ * patch_floats_;
-  std::atomic<bool> finite = true;
+  const Constants constants{bias + gemm.columns(), bias + gemm.columns() + g.in_channels};
+  std::ranges::fill(spoiled, false);
   // `each(count, body)` calls body on parts of [0, count).
   const auto convolve = [&](Interval tiles, float* space, const auto& each) {
     const Spectrum in{space, tiles.begin, WholeVectors(g.in_channels), in_stride};
     const Spectrum sums{space + kPoints * in_stride, tiles.begin, gemm.columns(), out_stride};
     each(tiles.size(), [&](int64_t begin, int64_t end, int task) {
-      TransformMosaic(g, input, bias + gemm.columns(), {tiles.begin + begin, tiles.begin + end},
-                      scratch + task * patch_floats_, in);
+      TransformMosaic(g, input, constants, {tiles.begin + begin, tiles.begin + end},
+                      scratch + task * patch_floats_, in, spoiled.data());
     });
     each(kPoints, [&](int64_t begin, int64_t end, int) {
       GemmRows rows = GemmRows::Dense(nullptr, tiles.size(), g.in_channels);
@@ -379,15 +465,14 @@ bool Winograd::Run(const Mosaic& input, const GemmOutput& out, float* scratch, T
       }
     });
     each(tiles.size(), [&](int64_t begin, int64_t end, int) {
-      if (!HWY_DYNAMIC_DISPATCH(TransformOutputs)(g, sums, bias,
-                                                  {tiles.begin + begin, tiles.begin + end}, out))
-        finite = false;
+      HWY_DYNAMIC_DISPATCH(TransformOutputs)(
+          g, sums, bias, {tiles.begin + begin, tiles.begin + end}, out, spoiled.data());
     });
   };
   if (shared_) {
     convolve({0, tiles_}, spectra,
              [&](int64_t count, const auto& body) { team.ParallelFor(count, 1, body); });
-    return finite;
+    return;
   }
   Shares shares(tiles_, tasks_, block_);
   team.Run(tasks_, [&](int task) {
@@ -399,7 +484,6 @@ bool Winograd::Run(const Mosaic& input, const GemmOutput& out, float* scratch, T
       }
     }
   });
-  return finite;
 }
 
 }  // namespace proa::phi::cpu

@@ -1,6 +1,9 @@
 // Channels-last 3 x 3 convolution by Winograd's F(4 x 4, 3 x 3), which takes a quarter of the
 // multiplications: each tile of the image is transformed, multiplied by 36 transformed filters, and
 // transformed back.
+//
+// The transforms mix a tile's pixels, so each output gets the rounding error of the largest, even
+// if that lies outside its window. Tiles where this would show are reported to the caller.
 
 #ifndef PROA_PHI_KERNELS_CPU_WINOGRAD_H_
 #define PROA_PHI_KERNELS_CPU_WINOGRAD_H_
@@ -9,6 +12,7 @@
 #include <cstdint>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "proa/phi/core/tensor.h"
 #include "proa/phi/core/thread_pool.h"
 #include "proa/phi/kernels/cpu/gemm.h"
@@ -24,7 +28,9 @@ struct WinogradFilter {
   static absl::StatusOr<WinogradFilter> Of(const Tensor& filter, const float* bias, Team& team);
 
   Gemm gemm;
-  Tensor packed;  // The 36 matrices, the biases, and a pixel of zeros.
+  // The 36 matrices, the biases, a pixel of zeros, and each input channel's share in the sum of the
+  // filter's squares.
+  Tensor packed;
 };
 
 // For one geometry and one size of team. Immutable.
@@ -36,9 +42,11 @@ class Winograd {
            int threads);
 
   size_t scratch_bytes() const;
-  // False if a sum was not finite. The transforms spread that over its tile, so the caller must
-  // then compute the convolution another way.
-  bool Run(const Mosaic& input, const GemmOutput& out, float* scratch, Team& team) const;
+  // `spoiled` gets a flag for each line of the output, counted through all images. The caller must
+  // compute the flagged lines another way: a tile of theirs has a window that is dwarfed by the
+  // pixels beside it, or a sum that is not finite.
+  void Run(const Mosaic& input, const GemmOutput& out, absl::Span<bool> spoiled, float* scratch,
+           Team& team) const;
 
  private:
   const WinogradFilter& filter_;

@@ -17,6 +17,7 @@ proa_cc_library(
     name = "primitive",
     srcs = ["primitive.cc"],
     hdrs = ["primitive.h"],
+    visibility = ["//phi/kernels/cpu:__subpackages__"],
     deps = [
         "//phi/core:allocator",
         "//phi/core:status",
@@ -48,6 +49,7 @@ proa_cc_library(
         "//phi/core:status",
         "//phi/kernels/common:conv_op",
         "//phi/kernels/cpu:epilogue",
+        "//phi/kernels/cpu:planar_conv",
         "@abseil-cpp//absl/strings:strings",
     ],
 )
@@ -63,6 +65,7 @@ proa_cc_library(
         "//phi/core:status",
         "//phi/kernels/common:matmul_op",
         "//phi/kernels/cpu:epilogue",
+        "//phi/kernels/cpu:sliced_matmul",
     ],
 )
 

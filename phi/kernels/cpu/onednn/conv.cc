@@ -10,6 +10,7 @@
 #include "proa/phi/kernels/cpu/epilogue.h"
 #include "proa/phi/kernels/cpu/onednn/empty_sum.h"
 #include "proa/phi/kernels/cpu/onednn/primitive.h"
+#include "proa/phi/kernels/cpu/planar_conv.h"
 
 namespace proa::phi::cpu::onednn {
 namespace {
@@ -88,21 +89,33 @@ struct Staging {
 
 // If this shape's kernel wants the filter in another format than it has, as always when it is not
 // a constant, each run reorders it. That costs time, but keeps no second copy.
+// Where oneDNN has no fast kernel, as for some dilations and strides, PlanarConv takes its place.
 class BoundConv final : public BoundKernel {
  public:
   BoundConv(const ConvOp& op, const PackedFilter* packed, const ConvGeometry& g,
             const dnnl::primitive_desc& description, const BindArgs& args)
       : op_(op),
         packed_(packed),
-        conv_(description),
+        geometry_(g),
         epilogue_(op.fusion, g.OutputShape(), args, /*tiled=*/false),
-        staged_bytes_(epilogue_.scratch_bytes()),
-        scratchpad_bytes_(conv_.scratch_bytes()) {
+        staged_bytes_(epilogue_.scratch_bytes()) {
+    Desc weights = PlainFilter(g, op.spec.transposed);
+    Desc source = Input(g, Format::nchw);
+    Desc sums = Output(g, Format::nchw);
+    if (IsReference(description)) {
+      planar_.emplace(op.spec.transposed ? Untransposed(g) : g, args.team.size());
+      scratchpad_bytes_ = planar_->scratch_bytes();
+    } else {
+      scratchpad_bytes_ = conv_.emplace(description).scratch_bytes();
+      weights = description.weights_desc(0);
+      source = description.src_desc(0);
+      sums = description.dst_desc(0);
+    }
     const Desc filter = packed != nullptr ? packed->format : PlainFilter(g, op.spec.transposed);
     const Format format = g.layout == Layout::kNhwc ? Format::nhwc : Format::nchw;
-    filter_ = Stage(filter, description.weights_desc(0), description.weights_desc(0));
-    input_ = Stage(Input(g, format), description.src_desc(0), description.src_desc(0));
-    output_ = Stage(description.dst_desc(0), Output(g, format), description.dst_desc(0));
+    filter_ = Stage(filter, weights, weights);
+    input_ = Stage(Input(g, format), source, source);
+    output_ = Stage(sums, Output(g, format), sums);
   }
 
   absl::Status Run(const KernelArgs& args) const override {
@@ -119,11 +132,9 @@ class BoundConv final : public BoundKernel {
           packed_ != nullptr ? packed_->storage->data() : args.inputs[ConvOp::kFilter].data;
       void* result = epilogue_.Result(args);
       void* sums = output_ ? args.scratch + output_->offset : result;
-      conv_.Run({{DNNL_ARG_SRC, staged(input_, args.inputs[ConvOp::kImage].data)},
-                 {DNNL_ARG_WEIGHTS, staged(filter_, filter)},
-                 {DNNL_ARG_BIAS, op_.fusion.Bias(args)},
-                 {DNNL_ARG_DST, sums}},
-                scratchpad, args.team);
+      Convolve(static_cast<const float*>(staged(input_, args.inputs[ConvOp::kImage].data)),
+               static_cast<const float*>(staged(filter_, filter)), op_.fusion.Bias(args),
+               static_cast<float*>(sums), scratchpad, args.team);
       if (output_) {
         output_->reorder.Run({{DNNL_ARG_FROM, sums}, {DNNL_ARG_TO, result}}, scratchpad, args.team);
       }
@@ -134,9 +145,31 @@ class BoundConv final : public BoundKernel {
 
   size_t scratch_bytes() const override { return staged_bytes_ + scratchpad_bytes_; }
   size_t retained_bytes() const override { return Primitive::kRetainedBytes; }
-  std::string_view implementation() const override { return conv_.implementation(); }
+  std::string_view implementation() const override {
+    return conv_ ? conv_->implementation() : "planar";
+  }
 
  private:
+  void Convolve(const float* x, const float* filter, const float* bias, float* sums,
+                std::byte* scratch, Team& team) const {
+    if (conv_) {
+      conv_->Run({{DNNL_ARG_SRC, x},
+                  {DNNL_ARG_WEIGHTS, filter},
+                  {DNNL_ARG_BIAS, bias},
+                  {DNNL_ARG_DST, sums}},
+                 scratch, team);
+    }
+    if (!planar_) return;
+    if (!op_.spec.transposed) return planar_->Forward(x, filter, bias, sums, team, scratch);
+    planar_->InputGrad(filter, x, sums, team, scratch);
+    const ConvGeometry& g = geometry_;
+    const int64_t pixels = g.height.output * g.width.output;
+    for (int64_t plane = 0; bias != nullptr && plane < g.batch * g.out_channels; ++plane) {
+      const float shift = bias[plane % g.out_channels];
+      for (float& sum : absl::MakeSpan(sums + plane * pixels, pixels)) sum += shift;
+    }
+  }
+
   std::optional<Staging> Stage(const Desc& from, const Desc& to, const Desc& copy) {
     if (from == to) return std::nullopt;
     Staging staging{Primitive::Reorder(from, to), staged_bytes_};
@@ -147,10 +180,12 @@ class BoundConv final : public BoundKernel {
 
   const ConvOp& op_;
   const PackedFilter* packed_;
-  Primitive conv_;
+  ConvGeometry geometry_;
+  std::optional<Primitive> conv_;
+  std::optional<PlanarConv> planar_;  // Instead.
   Epilogue epilogue_;
   size_t staged_bytes_;
-  size_t scratchpad_bytes_;
+  size_t scratchpad_bytes_ = 0;
   std::optional<Staging> filter_;
   std::optional<Staging> input_;
   std::optional<Staging> output_;

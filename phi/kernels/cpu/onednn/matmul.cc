@@ -7,6 +7,7 @@
 #include "proa/phi/kernels/cpu/epilogue.h"
 #include "proa/phi/kernels/cpu/onednn/empty_sum.h"
 #include "proa/phi/kernels/cpu/onednn/primitive.h"
+#include "proa/phi/kernels/cpu/sliced_matmul.h"
 
 namespace proa::phi::cpu::onednn {
 namespace {
@@ -38,9 +39,10 @@ dnnl::matmul::primitive_desc Describe(MatmulDims dims, bool has_bias) {
 
 class BoundMatmul final : public BoundKernel {
  public:
-  BoundMatmul(const Fusion& fusion, const MatmulDims& dims, const BindArgs& args)
+  BoundMatmul(const Fusion& fusion, const MatmulDims& dims, const dnnl::primitive_desc& description,
+              const BindArgs& args)
       : fusion_(fusion),
-        matmul_(Describe(dims, fusion.bias.has_value())),
+        matmul_(description),
         epilogue_(fusion, dims.OutputShape(), args, /*tiled=*/false) {}
 
   absl::Status Run(const KernelArgs& args) const override {
@@ -69,10 +71,6 @@ class BoundMatmul final : public BoundKernel {
 
 class Matmul final : public Kernel {
  public:
-  static bool Accepts(const PrepareArgs& args) {
-    return args.outputs[0].meta.ranked && args.outputs[0].meta.rank() < DNNL_MAX_NDIMS - 1;
-  }
-
   static absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const PrepareArgs& args) {
     PROA_ASSIGN_OR_RETURN(MatmulOp op, MatmulOp::Of(args));
     return std::make_unique<Matmul>(std::move(op));
@@ -85,8 +83,12 @@ class Matmul final : public Kernel {
     if (dims.k == 0 || args.outputs[0].numel() == 0) {
       return std::make_shared<EmptySum>(op_.fusion, dims.OutputShape(), dims.n, 1, args);
     }
+    if (dims.batch.size() + 2 >= DNNL_MAX_NDIMS - 1) return BindSlicedMatmul(op_, args);
     return Guarded(args.team, [&]() -> absl::StatusOr<std::shared_ptr<const BoundKernel>> {
-      return std::make_shared<BoundMatmul>(op_.fusion, dims, args);
+      const dnnl::primitive_desc description = Describe(dims, op_.fusion.bias.has_value());
+      // Its fast kernels refuse some sizes, such as very long rows.
+      if (IsReference(description)) return BindSlicedMatmul(op_, args);
+      return std::make_shared<BoundMatmul>(op_.fusion, dims, description, args);
     });
   }
 
@@ -99,7 +101,6 @@ class Matmul final : public Kernel {
 void RegisterMatmulKernels(KernelRegistry& registry) {
   MatmulOp::Register(registry, {.key = {.backend = Backend::kCpu, .dtype = DType::kFloat32},
                                 .name = "onednn",
-                                .accepts = Matmul::Accepts,
                                 .prepare = Matmul::Prepare});
 }
 

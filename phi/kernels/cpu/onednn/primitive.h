@@ -7,6 +7,7 @@
 #include <exception>
 #include <initializer_list>
 #include <new>
+#include <string_view>
 #include <type_traits>
 
 #include "absl/status/status.h"
@@ -33,6 +34,12 @@ inline dnnl::memory::desc StridedFloats(const dnnl::memory::dims& dims,
   return {dims, dnnl::memory::data_type::f32, strides};
 }
 
+// Whether oneDNN has only its reference code for this, which is about a thousand times slower.
+inline bool IsReference(const dnnl::primitive_desc_base& description) {
+  const std::string_view name = description.impl_info_str();
+  return name.starts_with("ref") || name.find("+ref") != std::string_view::npos;
+}
+
 // Immutable, so any number of threads may run one.
 class Primitive {
  public:
@@ -51,7 +58,7 @@ class Primitive {
   void Run(std::initializer_list<Argument> arguments, std::byte* scratch, Team& team) const;
 
   size_t scratch_bytes() const { return scratch_bytes_; }
-  // Such as "brg_conv_fwd:avx512_core". A name that starts with "ref" is very slow.
+  // Such as "brg_conv_fwd:avx512_core".
   const char* implementation() const { return description_.impl_info_str(); }
 
  private:
@@ -79,6 +86,9 @@ std::invoke_result_t<Body> Guarded(Team& team, Body body) {
   try {
     return body();
   } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("oneDNN ran out of memory");
+  } catch (const dnnl::error& error) {
+    if (error.status != dnnl_out_of_memory) return Unsupported("oneDNN failed: ", error.what());
     return absl::ResourceExhaustedError("oneDNN ran out of memory");
   } catch (const std::exception& error) {
     return Unsupported("oneDNN failed: ", error.what());
