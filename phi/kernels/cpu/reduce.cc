@@ -20,20 +20,16 @@ HWY_BEFORE_NAMESPACE();
 namespace proa::phi::cpu::HWY_NAMESPACE {
 namespace {
 
-// The index of the first NaN, or else of the first greatest element. The row is not empty.
+// The index of the first greatest number, or 0 if all are NaN. The row is not empty.
 int64_t ArgmaxOfRow(const float* x, int64_t length) {
   const Floats greatest = Splat(Greatest(x, length));
   int64_t best = -1;
-  int64_t first_nan = -1;
   ForEachVector(length, [&](int64_t i, auto lanes) HWY_ATTR {
-    const Floats v = lanes.LoadOr(Splat(x[0]), x + i);
-    if (HWY_LIKELY(hn::AllTrue(kFloats, hn::Lt(v, greatest)))) return;
-    const int64_t nan = hn::FindFirstTrue(kFloats, hn::IsNaN(v));
-    if (first_nan < 0 && nan >= 0) first_nan = i + nan;
-    // If only a NaN stopped the scan this is wrong, and unused.
-    if (best < 0) best = i + hn::FindFirstTrue(kFloats, hn::Eq(v, greatest));
+    const auto found = hn::Eq(lanes.LoadOr(Splat(x[0]), x + i), greatest);
+    if (HWY_UNLIKELY(!hn::AllFalse(kFloats, found)) && best < 0)
+      best = i + hn::FindFirstTrue(kFloats, found);
   });
-  return first_nan >= 0 ? first_nan : best;
+  return std::max<int64_t>(best, 0);
 }
 
 }  // namespace

@@ -123,7 +123,7 @@ TEST(Sum, EmptyAndDeclinedUses) {
             "reference");
 }
 
-TEST(Argmax, FindsTheFirstGreatestOrNan) {
+TEST(Argmax, FindsTheFirstGreatestNumber) {
   const KernelChecker check(RegisterReduceKernels);
   for (const int64_t length : kLengths) {
     const Tensor ties = Random({20, length}, 1, -9, -1);

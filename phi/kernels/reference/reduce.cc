@@ -88,14 +88,14 @@ struct Extreme {
   int64_t index = -1;
 };
 
-// The first element that none `Beats`, or the first NaN.
+// The first element that none `Beats`. NaN either beats every number, or loses to every one.
 template <typename T, typename Beats>
-Extreme<T> FindExtreme(const Group& group) {
+Extreme<T> FindExtreme(const Group& group, bool nan_wins) {
   Extreme<T> best;
   int64_t index = 0;
   group.ForEach<T>([&](T value) {
     if (index == 0 || Beats()(value, best.value) ||
-        (std::isnan(value) && !std::isnan(best.value))) {
+        (std::isnan(value) == nan_wins && std::isnan(best.value) != nan_wins)) {
       best = {value, index};
     }
     ++index;
@@ -118,14 +118,16 @@ absl::Status Mean(const MeanAttrs& attrs, const KernelArgs& args) {
 
 template <typename T, typename Attrs, typename Beats>
 absl::Status ExtremeValue(const Attrs& attrs, const KernelArgs& args) {
-  return Reduce(args, args.ints(Attrs::kAxis),
-                [](const Group& group) { return Scalar(FindExtreme<T, Beats>(group).value); });
+  return Reduce(args, args.ints(Attrs::kAxis), [](const Group& group) {
+    return Scalar(FindExtreme<T, Beats>(group, /*nan_wins=*/true).value);
+  });
 }
 
 template <typename T, typename Attrs, typename Beats>
 absl::Status ExtremeIndex(const Attrs& attrs, const KernelArgs& args) {
-  return Reduce(args, attrs.flatten ? Shape{} : args.ints(Attrs::kAxis),
-                [](const Group& group) { return Scalar(FindExtreme<T, Beats>(group).index); });
+  return Reduce(args, attrs.flatten ? Shape{} : args.ints(Attrs::kAxis), [](const Group& group) {
+    return Scalar(FindExtreme<T, Beats>(group, /*nan_wins=*/false).index);
+  });
 }
 
 }  // namespace

@@ -88,7 +88,12 @@ TEST_F(ReduceTest, NanWinsWhereverItStands) {
   const Tensor x = F32({kNan, 1, 2, 1, kNan, kNan}, Shape{2, 3});
   EXPECT_THAT(run(MaxAttrs{}, {x, I64({1})}), TensorEq(F32({kNan, kNan})));
   EXPECT_THAT(run(MinAttrs{}, {x, I64({1})}), TensorEq(F32({kNan, kNan})));
-  EXPECT_THAT(run(ArgmaxAttrs{}, {x, I64({1})}), TensorEq(I64({0, 1})));
+}
+
+TEST_F(ReduceTest, ArgmaxAndArgminPassOverNan) {
+  const Tensor x = F32({kNan, 1, 2, 3, kNan, 1, kNan, kNan, kNan}, Shape{3, 3});
+  EXPECT_THAT(run(ArgmaxAttrs{}, {x, I64({1})}), TensorEq(I64({2, 0, 0})));
+  EXPECT_THAT(run(ArgminAttrs{}, {x, I64({1})}), TensorEq(I64({1, 2, 0})));
 }
 
 TEST_F(ReduceTest, EmptyAxes) {

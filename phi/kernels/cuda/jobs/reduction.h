@@ -15,13 +15,16 @@ struct ReduceJob {
     int64_t index;  // -1 for none.
   };
 
-  // The first of the best, where NaN is better than any number.
+  // The first of the best. NaN is the best value, but its place is the worst.
   PROA_DEVICE Candidate Better(Candidate a, Candidate b) const {
     if (a.index < 0 || b.index < 0) return a.index < 0 ? b : a;
     const Candidate first = a.index < b.index ? a : b;
     const Candidate second = a.index < b.index ? b : a;
     const bool beats = kind == Kind::kMax ? second.value > first.value : second.value < first.value;
-    return beats || (std::isnan(second.value) && !std::isnan(first.value)) ? second : first;
+    const bool nan_wins = !places.wide && !places.narrow;
+    const bool outranks =
+        std::isnan(second.value) == nan_wins && std::isnan(first.value) != nan_wins;
+    return beats || outranks ? second : first;
   }
 
   template <typename Group>
