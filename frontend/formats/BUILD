@@ -28,6 +28,7 @@ proa_cc_library(
         "//ir/text:parser",
         "//phi/core:op_registry",
         "//phi/core:status",
+        "//phi/ops:pieces",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings:str_format",
         "@abseil-cpp//absl/strings:strings",

@@ -24,6 +24,7 @@
 #include "proa/ir/ops/builtin.h"
 #include "proa/ir/text/parser.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/pieces.h"
 
 namespace proa::formats {
 namespace {
@@ -141,6 +142,7 @@ void ForceIsTest(LegacyFile& file) {
 absl::StatusOr<Reading> Read(std::string_view bytes, const phi::OpRegistry& ops,
                              const LoadOptions& options = {}) {
   PROA_ASSIGN_OR_RETURN(const FileKind kind, KindOfProgram(bytes));
+  const phi::PieceBudget budget(std::ssize(bytes));
   if (kind == FileKind::kLegacyProgram) {
     absl::StatusOr<LegacyFile> file = ParseLegacyFile(bytes);
     if (file.ok() && options.force_is_test) ForceIsTest(*file);

@@ -4,12 +4,22 @@
 #include <optional>
 #include <utility>
 
+#include "proa/ir/ops/builtin.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/shape_math.h"
 
 namespace proa::passes {
 namespace {
+
+// A list's member, if an op already packs or unpacks it. This does not visit the other members,
+// which would make the gradient of a long list take quadratic time.
+ir::Value ExistingMember(Slot slot) {
+  if (!slot.value.type().is_vector()) return slot.value;
+  if (const auto combine = ir::CombineOp::Of(slot.value)) return combine->operand(slot.member);
+  const ir::UnpackOp unpack(slot.value.defining_op()->next());
+  return unpack && unpack.vector() == slot.value ? unpack->result(slot.member) : ir::Value();
+}
 
 using ::proa::phi::Operand;
 using ::proa::phi::OperandList;
@@ -87,6 +97,8 @@ Operand GradientTable::Filled(Slot slot, phi::Scalar value) const {
 
 math::Ints GradientTable::ShapeOf(Slot slot) const {
   if (const std::optional<phi::Shape> shape = slot.meta().shape()) return *shape;
+  if (const ir::Value member = ExistingMember(slot))
+    return math::SizesOf(emitter_.ToOperand(member));
   return math::SizesOf(emitter_.ToOperands(slot.value)[slot.member]);
 }
 

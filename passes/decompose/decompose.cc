@@ -1,6 +1,7 @@
 #include "proa/passes/decompose/decompose.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <ranges>
 #include <utility>
 
@@ -22,6 +23,15 @@ bool Names(absl::Span<const std::string> names, const phi::OpDef& def) {
   return std::ranges::any_of(names, [&](const std::string& name) {
     return name == def.name || name == absl::StrCat(def.dialect, ".", def.name);
   });
+}
+
+// Its decomposition has dozens of ops for each step. Its kernel runs the same ones, sooner than a
+// long sequence's could be compiled.
+bool IsLongRecurrence(const ir::Operation& operation) {
+  constexpr int64_t kMaxUnrolledSteps = 1024;
+  if (operation.name() != "rnn_grad") return false;
+  const phi::TensorMeta& x = operation.operand(0).meta();
+  return x.has_rank(3) && x.dims[0].is_number() && x.dims[0].number() > kMaxUnrolledSteps;
 }
 
 class Decomposer {
@@ -52,6 +62,7 @@ class Decomposer {
     if (decomposition == nullptr || Names(options_.deny, def) || !(named || options_.allow.empty()))
       return false;
     if (options_.only && !options_.only(*operation)) return false;
+    if (!named && IsLongRecurrence(*operation)) return false;
     if (depth > kMaxDepth)
       return absl::InternalError(absl::StrCat("decomposing ", def.name, " does not end"));
 

@@ -52,6 +52,7 @@ RULE_DEPS = {
     "manipulation": [
         ":axes",
         ":contents",
+        ":pieces",
         ":reshape",
     ],
     "reduce": [":axes"],
@@ -383,6 +384,22 @@ proa_cc_library(
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/types:span",
     ],
+)
+
+proa_cc_library(
+    name = "pieces",
+    srcs = ["pieces.cc"],
+    hdrs = ["pieces.h"],
+    deps = [
+        "//phi/core:status",
+        "//phi/core:tensor_meta",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+proa_cc_library(
+    name = "reciprocal",
+    hdrs = ["reciprocal.h"],
 )
 
 proa_cc_library(

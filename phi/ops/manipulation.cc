@@ -9,6 +9,7 @@
 #include "proa/phi/ops/axes.h"
 #include "proa/phi/ops/contents.h"
 #include "proa/phi/ops/manipulation_ops.h"
+#include "proa/phi/ops/pieces.h"
 #include "proa/phi/ops/reshape.h"
 #include "proa/phi/ops/shared_rules.h"
 
@@ -261,9 +262,8 @@ absl::Status SplitShape(const SplitAttrs& attrs, ShapeContext& context) {
 
 absl::Status SplitWithNumShape(const SplitWithNumAttrs& attrs, ShapeContext& context) {
   const TensorMeta& x = context.input(SplitWithNumAttrs::kX);
-  if (attrs.num < 1 || attrs.num > kMaxIntArray) {
-    return Invalid("num must be from 1 to ", kMaxIntArray, ", but is ", attrs.num);
-  }
+  if (attrs.num < 1) return Invalid("num must be at least 1, but is ", attrs.num);
+  PROA_RETURN_IF_ERROR(CheckPieceCount(attrs.num));
   PROA_ASSIGN_OR_RETURN(const std::optional<int> axis,
                         ResolveAxis(context.scalar(SplitWithNumAttrs::kAxis), x));
   const Dim size = axis ? x.dims[*axis] : Dim::Unknown();
@@ -282,9 +282,7 @@ absl::Status UnbindShape(const UnbindAttrs& attrs, ShapeContext& context) {
                        " must be known before the model runs");
   }
   const int64_t count = x.dims[*axis].number();
-  if (count > kMaxIntArray) {
-    return Invalid("would give ", count, " tensors, past the limit of ", kMaxIntArray);
-  }
+  PROA_RETURN_IF_ERROR(CheckPieceCount(count));
   Dims dims = x.dims;
   dims.erase(dims.begin() + *axis);
   context.AddOutputList(std::vector<TensorMeta>(count, {x.dtype, std::move(dims)}));

@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "proa/phi/core/status.h"
@@ -39,6 +41,36 @@ math::Ints Sections(const GradientContext& context) {
     }
   }
   return sections;
+}
+
+math::Number Total(Emitter& emitter, const math::Ints& sizes) {
+  int64_t total = 0;
+  for (const math::Number& size : sizes.parts) {
+    if (size.tensor) return math::Sum(math::Joined(emitter, sizes), {0}, {.keepdim = true});
+    total += size.literal.as<int64_t>();
+  }
+  return total;
+}
+
+// One split takes only so many sections, so more are cut in groups.
+OperandList SplitInGroups(const Operand& x, const math::Ints& sections, const Operand& axis) {
+  const int64_t count = std::ssize(sections.parts);
+  if (count <= kMaxIntArray) return math::Split(x, sections, axis);
+  std::vector<math::Ints> groups;
+  math::Ints totals;
+  for (int64_t first = 0; first < count; first += kMaxIntArray) {
+    groups.emplace_back().parts.assign(
+        sections.parts.begin() + first,
+        sections.parts.begin() + std::min(first + kMaxIntArray, count));
+    totals.parts.push_back(Total(x.emitter(), groups.back()));
+  }
+  const OperandList coarse = SplitInGroups(x, totals, axis);
+  OperandList pieces;
+  for (size_t i = 0; i < groups.size(); ++i) {
+    for (Operand& piece : math::Split(coarse[i], groups[i], axis))
+      pieces.push_back(std::move(piece));
+  }
+  return pieces;
 }
 
 // `view` of `x` as a reshape, for a view that only drops or adds axes of size 1.
@@ -92,7 +124,7 @@ void TransferLayoutGradient(const TransferLayoutAttrs& attrs, GradientContext& c
 
 void ConcatGradient(const ConcatAttrs& attrs, GradientContext& context) {
   SetAll(context,
-         math::Split(context.grad(0), Sections(context), context.input(ConcatAttrs::kAxis)));
+         SplitInGroups(context.grad(0), Sections(context), context.input(ConcatAttrs::kAxis)));
 }
 
 void StackGradient(const StackAttrs& attrs, GradientContext& context) {

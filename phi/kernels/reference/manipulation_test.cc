@@ -278,8 +278,9 @@ TEST_F(ManipulationTest, SplitRefusesPiecesThatDoNotFit) {
 TEST_F(ManipulationTest, TheLengthOfAListMustBeKnownAndBounded) {
   EXPECT_THAT(InferText(SplitAttrs{}, "f32[3] i64[n] i32[]{0}"), HasSubstr("must be known"));
   EXPECT_THAT(InferText(UnbindAttrs{}, "f32[n,2]"), HasSubstr("must be known"));
-  EXPECT_THAT(InferText(UnbindAttrs{}, "f32[4097]"), HasSubstr("past the limit of 4096"));
-  EXPECT_THAT(InferText(SplitWithNumAttrs{4097}, "f32[n] i32[]{0}"), HasSubstr("1 to 4096"));
+  EXPECT_THAT(InferText(UnbindAttrs{}, "f32[4194305]"), HasSubstr("past the limit of 4194304"));
+  EXPECT_THAT(InferText(SplitWithNumAttrs{4194305}, "f32[n] i32[]{0}"),
+              HasSubstr("past the limit"));
 }
 
 }  // namespace

@@ -275,7 +275,22 @@ def split(
         axis = position(axis, x.ndim)
     if isinstance(num_or_sections, int):
         return ops.split_with_num(x, axis, num=num_or_sections)
+    if isinstance(num_or_sections, Sequence) and len(num_or_sections) > _MAX_SECTIONS:
+        return _split_in_groups(x, num_or_sections, axis)
     return ops.split(x, num_or_sections, axis)
+
+
+_MAX_SECTIONS = 4096  # Of one op.
+
+
+def _split_in_groups(x: Tensor, sections: Sequence[Size], axis: Size) -> list[Tensor]:
+    groups = [sections[i : i + _MAX_SECTIONS] for i in range(0, len(sections), _MAX_SECTIONS)]
+    totals = [
+        -1 if any(isinstance(size, int) and size == -1 for size in group) else builtins.sum(group)
+        for group in groups
+    ]
+    parts = zip(split(x, totals, axis), groups, strict=True)
+    return [piece for part, group in parts for piece in split(part, group, axis)]
 
 
 @aliased
