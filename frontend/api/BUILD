@@ -40,6 +40,7 @@ proa_cc_library(
         "//phi/ops:linalg",
         "//phi/ops:math",
         "//phi/ops:math_arguments",
+        "//phi/ops:reciprocal",
         "//phi/ops:unary",
         "@abseil-cpp//absl/base:no_destructor",
     ],

@@ -1,13 +1,13 @@
 #include "proa/frontend/api/operators.h"
 
 #include <array>
-#include <cmath>
 #include <utility>
 
 #include "absl/base/no_destructor.h"
 #include "proa/frontend/api/promotion.h"
 #include "proa/phi/ops/elementwise_math.h"
 #include "proa/phi/ops/linalg_ops.h"
+#include "proa/phi/ops/reciprocal.h"
 #include "proa/phi/ops/unary_ops.h"
 
 namespace proa::api {
@@ -34,6 +34,9 @@ bool Holds(DType dtype, phi::Scalar number) {
 
 DType ComputeType(Operator op, const math::Number& x, const math::Number& y) {
   const DType dtype = ResultType(OpOf(op).name(), x, y);
+  // Here alone, Paddle lets a 0-D tensor widen one with dims.
+  if (op == Operator::kFloorDivide && x.tensor && y.tensor)
+    return PromoteTypes(x.tensor.dtype(), y.tensor.dtype());
   if (IsFloat(dtype) || IsComplex(dtype)) return dtype;
   if (op == Operator::kDivide) return DType::kFloat32;
   // A number that wrapped around would compare wrongly.
@@ -53,10 +56,9 @@ phi::Operand ApplyNumber(Operator op, const phi::Operand& x, double number, bool
     case Operator::kMultiply:
       return math::Scale(x, number);
     case Operator::kDivide:
-      // The reciprocal of a tiny or huge number may not fit the factor's float32.
-      return number_first || !std::isnormal(static_cast<float>(1 / number))
-                 ? phi::Operand()
-                 : math::Scale(x, 1 / number);
+      // Paddle always multiplies, and so makes 21 / 7 a little more than 3.
+      return number_first || !phi::HasExactReciprocal(number) ? phi::Operand()
+                                                              : math::Scale(x, 1 / number);
     case Operator::kPower:
       return number_first ? phi::Operand() : math::Pow(x, {.y = number});
     default:

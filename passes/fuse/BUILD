@@ -36,6 +36,7 @@ proa_cc_library(
         "//passes/manager:pass",
         "//phi/core:status",
         "//phi/ops:fused",
+        "//phi/ops:reciprocal",
     ],
 )
 
@@ -49,6 +50,7 @@ proa_cc_library(
         "//ir/ops:fused",
         "//ir/rewrite:match",
         "//phi/ops:chain",
+        "//phi/ops:reciprocal",
     ],
 )
 

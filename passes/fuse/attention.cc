@@ -1,3 +1,4 @@
+#include <cmath>
 #include <numeric>
 #include <optional>
 #include <vector>
@@ -21,8 +22,15 @@ bool IsPrivate(ir::Value value, const ir::Operation* root) {
   return value.has_one_use() && value.defining_op() != nullptr && value.block() == root->block();
 }
 
-// `value` without a multiplication by a constant that ends it, which goes into `scale`.
+// `value` without a multiplication or division by a constant that ends it, which goes into `scale`.
+// Only the softmax sees the scores, so a quotient need not be exact.
 ir::Value Unscaled(ir::Value value, const ir::Operation* root, float& scale) {
+  if (const auto quotient = ir::DivideOp::Of(value); quotient && IsPrivate(value, root)) {
+    const auto divisor = static_cast<float>(ir::ConstantScalar(quotient.y()).value_or(0));
+    if (divisor == 0 || !std::isnormal(scale / divisor)) return value;
+    scale /= divisor;
+    return quotient.x();
+  }
   const std::optional<Expression> expression =
       IsPrivate(value, root) ? ExpressionOf(*value.defining_op()) : std::nullopt;
   if (!expression || expression->inputs.size() != 1 || expression->chain.steps.size() != 1)

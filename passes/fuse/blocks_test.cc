@@ -224,6 +224,7 @@ constexpr const char* kHeads = R"(
 TEST(FuseAttention, TakesAScaleAndAMask) {
   for (const char* weights : {
            "%p = softmax(%scores)",
+           "%root = constant(value=f32[]{2.236})  %a = divide(%scores, %root)  %p = softmax(%a)",
            "%a = scale(%scores, 0.5)  %b = add(%mask, %a)  %p = softmax(%b, axis=3)",
            R"(%a = scale(%q, 0.5)  %t = transpose(%k, perm=[0, 1, 3, 2])
               %b = matmul(%a, %t)  %p = softmax(%b))",

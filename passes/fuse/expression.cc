@@ -5,6 +5,7 @@
 
 #include "proa/ir/ops/fused_ops.h"
 #include "proa/ir/rewrite/match.h"
+#include "proa/phi/ops/reciprocal.h"
 
 namespace proa::passes {
 namespace {
@@ -25,6 +26,9 @@ std::optional<Chain::Step> WithNumber(Opcode opcode, float c, bool number_first)
                           : Chain::Step{Opcode::kAffine, 0, 0, 1, -c};
     case Opcode::kMultiply:
       return Chain::Step{Opcode::kAffine, 0, 0, c, kNoBias};
+    case Opcode::kDivide:
+      if (number_first || !phi::HasExactReciprocal(c)) return std::nullopt;
+      return Chain::Step{Opcode::kAffine, 0, 0, 1 / c, kNoBias};
     default:
       return std::nullopt;
   }

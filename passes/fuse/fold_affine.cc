@@ -11,6 +11,7 @@
 #include "proa/passes/fuse/linear.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/fused_ops.h"
+#include "proa/phi/ops/reciprocal.h"
 
 namespace proa::passes {
 namespace {
@@ -81,6 +82,8 @@ std::optional<Affine> AffineOf(const Expression& expression, ir::Value x,
   if (step.opcode == Opcode::kMultiply) return Affine{*other, all(0)};
   if (step.opcode == Opcode::kSubtract && !x_first) return Affine{all(-1), *other};
   if (!x_first || (step.opcode != Opcode::kSubtract && step.opcode != Opcode::kDivide))
+    return std::nullopt;
+  if (step.opcode == Opcode::kDivide && !std::ranges::all_of(*other, phi::HasExactReciprocal))
     return std::nullopt;
   for (float& number : *other) number = step.opcode == Opcode::kDivide ? 1 / number : -number;
   return step.opcode == Opcode::kDivide ? Affine{*other, all(0)} : Affine{all(1), *other};

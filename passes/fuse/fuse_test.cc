@@ -29,7 +29,8 @@ TEST(FoldAffine, FoldsBatchNormBiasAndScale) {
     %b = batch_norm(%a, %flat, %positive, %flat, %flat, is_test=true, epsilon=0.1)
     %c = multiply(%number, %b)
     %d = subtract(%channels, %c)
-    %e = divide(%d, %channels)
+    %powers = constant(value=f32[4,1,1]{2, 0.5, -4, 1})
+    %e = divide(%d, %powers)
     %f = subtract(%e, %channels)
     %y = scale(%f, 0.5, bias=2))")),
             "fused_conv2d{}");
@@ -69,6 +70,7 @@ TEST(FoldAffine, LeavesNearMisses) {
   ExpectUnchanged(FoldAffine(), AfterConv(R"(%y = scale(%conv, 2.0)  fetch(%conv, name="conv"))"));
   ExpectUnchanged(FoldAffine(), AfterConv("%y = add(%conv, %flat)"));  // Along the width.
   ExpectUnchanged(FoldAffine(), AfterConv("%y = divide(%channels, %conv)"));
+  ExpectUnchanged(FoldAffine(), AfterConv("%y = divide(%conv, %channels)"));  // Not exact.
   ExpectUnchanged(FoldAffine(), AfterConv("%y = scale(%conv, inf)"));
   ExpectUnchanged(FoldAffine(), AfterConv("%a = relu(%conv)  %y = multiply(%a, %channels)"));
 }
@@ -89,6 +91,16 @@ TEST(FuseEpilogues, TakesActivationScaleAndResidual) {
     %d = add(%x, %c)
     %y = relu(%d))")),
             "fused_conv2d{hardswish $0; affine $2 2 2; add $1 $3; relu $4}");
+}
+
+TEST(FuseEpilogues, MultipliesByAReciprocalOnlyIfThatIsExact) {
+  const auto divided = [](const char* number) {
+    return After({FuseEpilogues()},
+                 AfterConv(absl::Substitute(
+                     "%n = constant(value=f32[]{$0})  %y = divide(%conv, %n)", number)));
+  };
+  EXPECT_EQ(divided("8"), "fused_conv2d{affine $0 0.125 -0}");
+  EXPECT_EQ(divided("7"), "fused_conv2d{divide $0 $1}");
 }
 
 TEST(FuseEpilogues, TakesPreluAndAnOperandDefinedLater) {

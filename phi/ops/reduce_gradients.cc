@@ -26,11 +26,13 @@ Operand ElementCount(Emitter& emitter, const math::Ints& shape) {
   return math::Prod(math::Cast(math::Joined(emitter, shape), {.dtype = DType::kFloat64}), {});
 }
 
-// One over the number of elements that each of `out`'s is the mean of.
-math::Number Share(const Operand& out, Dim total, absl::FunctionRef<math::Ints()> shape) {
+// `out` over the number of elements that each of its own stands for.
+Operand Averaged(const Operand& out, Dim total, absl::FunctionRef<math::Ints()> shape) {
   const Dim count = total / out.meta().numel();
-  if (count.is_number()) return 1 / static_cast<double>(count.number());
-  return ElementCount(out.emitter(), math::SizesOf(out)) / ElementCount(out.emitter(), shape());
+  if (count.is_number()) return out / static_cast<double>(count.number());
+  const Operand ratio =
+      ElementCount(out.emitter(), shape()) / ElementCount(out.emitter(), math::SizesOf(out));
+  return out / math::Cast(ratio, {.dtype = out.dtype()});
 }
 
 // Equal extremes share the gradient evenly.
@@ -53,8 +55,7 @@ void SumGradient(const SumAttrs& attrs, GradientContext& context) {
 
 void MeanGradient(const MeanAttrs& attrs, GradientContext& context) {
   const Operand grad = context.grad(0);
-  const Operand each =
-      math::Scale(grad, Share(grad, context.meta(0).numel(), [&] { return context.shape(0); }));
+  const Operand each = Averaged(grad, context.meta(0).numel(), [&] { return context.shape(0); });
   context.Set(0, math::Expand(Aligned(each, attrs.keepdim, context), context.shape(0)));
 }
 
@@ -71,7 +72,7 @@ OperandLists DecomposeMean(const MeanAttrs& attrs, absl::Span<const OperandList>
   if (!IsFloat(x.dtype()))
     throw Error(Unsupported("only the mean of floats is decomposed, not of ", x.dtype()));
   const Operand sum = math::Sum(x, inputs[kAxis], {.keepdim = attrs.keepdim});
-  return {{math::Scale(sum, Share(sum, x.meta().numel(), [&] { return math::SizesOf(x); }))}};
+  return {{Averaged(sum, x.meta().numel(), [&] { return math::SizesOf(x); })}};
 }
 
 }  // namespace proa::phi

@@ -20,11 +20,14 @@ constexpr int64_t kTile = 1024;
 // Rows that are added in float32 before they join the totals.
 constexpr int64_t kRowsPerBand = 256;
 
-void SumRows(const float* x, int64_t rows, int64_t length, double factor, float* out) {
+// Out is float for results, and double for parts that are yet to be added: rounding those would
+// leave the mean of equal numbers a little off.
+template <typename Out>
+void SumRows(const float* x, int64_t rows, int64_t length, double factor, Out* out) {
   for (int64_t row = 0; row < rows; ++row, x += length) {
     const double sum =
         Sum(length, [=](int64_t i, auto lanes) HWY_ATTR { return lanes.Load(x + i); });
-    out[row] = static_cast<float>(sum * factor);
+    out[row] = static_cast<Out>(sum * factor);
   }
 }
 
@@ -48,8 +51,9 @@ HWY_INLINE void AddRows(const float* x, int64_t stride, int64_t width, float* su
 }
 
 // Of at most kTile columns.
+template <typename Out>
 void SumColumns(const float* x, int64_t rows, int64_t stride, int64_t width, double factor,
-                float* out) {
+                Out* out) {
   alignas(64) std::array<float, kTile> sums;
   std::array<double, kTile> totals;
   std::fill_n(totals.begin(), width, 0);
@@ -60,7 +64,21 @@ void SumColumns(const float* x, int64_t rows, int64_t stride, int64_t width, dou
     for (; row < end; ++row) AddRows<1>(x + row * stride, stride, width, sums.data());
     for (int64_t i = 0; i < width; ++i) totals[i] += sums[i];
   }
-  for (int64_t i = 0; i < width; ++i) out[i] = static_cast<float>(totals[i] * factor);
+  for (int64_t i = 0; i < width; ++i) out[i] = static_cast<Out>(totals[i] * factor);
+}
+
+void SumWholeRows(const float* x, int64_t rows, int64_t length, double factor, float* out) {
+  SumRows(x, rows, length, factor, out);
+}
+
+void SumWholeColumns(const float* x, int64_t rows, int64_t stride, int64_t width, double factor,
+                     float* out) {
+  SumColumns(x, rows, stride, width, factor, out);
+}
+
+void SumPart(const float* x, int64_t rows, int64_t stride, int64_t width, double* out) {
+  if (stride == 1) return SumRows(x, 1, rows, 1, out);
+  SumColumns(x, rows, stride, width, 1, out);
 }
 
 }  // namespace
@@ -71,8 +89,9 @@ HWY_AFTER_NAMESPACE();
 namespace proa::phi::cpu {
 namespace {
 
-HWY_EXPORT(SumRows);
-HWY_EXPORT(SumColumns);
+HWY_EXPORT(SumWholeRows);
+HWY_EXPORT(SumWholeColumns);
+HWY_EXPORT(SumPart);
 
 using HWY_NAMESPACE::kTile;
 
@@ -88,7 +107,7 @@ AxisSum::AxisSum(Extents extents, bool mean, int threads)
 }
 
 size_t AxisSum::scratch_bytes() const {
-  return parts_ == 1 ? 0 : extents_.outer * parts_ * extents_.inner * sizeof(float);
+  return parts_ == 1 ? 0 : extents_.outer * parts_ * extents_.inner * sizeof(double);
 }
 
 absl::Status AxisSum::Run(const KernelArgs& args) const {
@@ -97,9 +116,10 @@ absl::Status AxisSum::Run(const KernelArgs& args) const {
   const float* x = args.inputs[0].as<float>();
   auto* out = args.outputs[0].as<float>();
   // As [outer, parts, inner].
-  float* partial = parts_ == 1 ? out : reinterpret_cast<float*>(args.scratch);
-  const auto sum_rows = HWY_DYNAMIC_POINTER(SumRows);
-  const auto sum_columns = HWY_DYNAMIC_POINTER(SumColumns);
+  auto* partial = reinterpret_cast<double*>(args.scratch);
+  const auto sum_rows = HWY_DYNAMIC_POINTER(SumWholeRows);
+  const auto sum_columns = HWY_DYNAMIC_POINTER(SumWholeColumns);
+  const auto sum_part = HWY_DYNAMIC_POINTER(SumPart);
   const auto sum_items = [&](int64_t begin, int64_t end, int) {
     if (inner == 1 && parts_ == 1) {
       return sum_rows(x + begin * length, end - begin, length, factor_, out + begin);
@@ -110,21 +130,23 @@ absl::Status AxisSum::Run(const KernelArgs& args) const {
       const int64_t first = length * (slab % parts_) / parts_;
       const int64_t rows = length * (slab % parts_ + 1) / parts_ - first;
       const float* from = x + (slab / parts_ * length + first) * inner + column;
-      float* to = partial + slab * inner + column;
-      if (inner == 1) {
-        sum_rows(from, 1, rows, factor_, to);
+      const int64_t width = std::min(kTile, inner - column);
+      if (parts_ == 1) {
+        sum_columns(from, rows, inner, width, factor_, out + slab * inner + column);
       } else {
-        sum_columns(from, rows, inner, std::min(kTile, inner - column), factor_, to);
+        sum_part(from, rows, inner, width, partial + slab * inner + column);
       }
     }
   };
   const int64_t grain = parts_ > 1 ? 1 : GrainFor((length + 2) * std::min(inner, kTile));
   args.team.ParallelFor(extents_.outer * parts_ * tiles_, grain, sum_items);
-  for (int64_t item = 0; parts_ > 1 && item < extents_.outer * tiles_; ++item) {
-    const int64_t column = item % tiles_ * kTile;
-    const int64_t at = item / tiles_ * inner;
-    sum_columns(partial + at * parts_ + column, parts_, inner, std::min(kTile, inner - column), 1,
-                out + at + column);
+  for (int64_t slab = 0; parts_ > 1 && slab < extents_.outer; ++slab) {
+    double* totals = partial + slab * parts_ * inner;
+    for (int64_t part = 1; part < parts_; ++part) {
+      for (int64_t i = 0; i < inner; ++i) totals[i] += totals[part * inner + i];
+    }
+    for (int64_t i = 0; i < inner; ++i)
+      out[slab * inner + i] = static_cast<float>(totals[i] * factor_);
   }
   return absl::OkStatus();
 }

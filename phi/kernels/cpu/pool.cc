@@ -29,7 +29,7 @@ struct Patch {
 };
 
 template <bool kMax>
-HWY_INLINE void PoolPatch(const float* image, Patch patch, int64_t channels, float factor,
+HWY_INLINE void PoolPatch(const float* image, Patch patch, int64_t channels, float divisor,
                           float* out) {
   const Floats start = Splat(kMax ? std::numeric_limits<float>::lowest() : 0);
   const auto combine = [](Floats a, Floats b)
@@ -44,7 +44,7 @@ HWY_INLINE void PoolPatch(const float* image, Patch patch, int64_t channels, flo
       }
       result = combine(result, line);
     }
-    lanes.Store(kMax ? result : hn::Mul(result, Splat(factor)), out + channel);
+    lanes.Store(kMax ? result : hn::Div(result, Splat(divisor)), out + channel);
   });
 }
 
@@ -65,7 +65,7 @@ void PoolRows(const PoolGeometry& pool, const float* x, int64_t begin, int64_t e
         PoolPatch<true>(image, patch, channels, 1, out);
       } else {
         const float divisor = height * static_cast<float>(pool.Divisor(pool.width, column));
-        PoolPatch<false>(image, patch, channels, 1 / divisor, out);
+        PoolPatch<false>(image, patch, channels, divisor, out);
       }
     }
   }

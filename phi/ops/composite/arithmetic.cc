@@ -48,6 +48,12 @@ Operand Norm(const Operand& x, double order, const math::Ints& axes, bool keepdi
   return math::Pow(sum(math::Pow(size, {.y = order})), {.y = 1 / order});
 }
 
+// As in BLAS, a factor of 0 leaves x unread, even if it is NaN or infinite.
+Operand Term(const Operand& x, double factor) {
+  if (factor != 0) return x * factor;
+  return Where(x.emitter().Constant(math::Filled(false, DType::kBool)), x, Like(x, 0));
+}
+
 void RequireReduction(std::string_view reduction, bool batchmean) {
   Require(reduction == "none" || reduction == "sum" || reduction == "mean" ||
               (batchmean && reduction == "batchmean"),
@@ -279,7 +285,7 @@ OperandLists DecomposeAddmm(const AddmmAttrs& attrs, Inputs inputs) {
   const Operand& y = inputs[AddmmAttrs::kY][0];
   RequireRank(x, "x", 2, 2);
   RequireRank(y, "y", 2, 2);
-  const Operand sum = (math::Matmul(x, y) * attrs.alpha) + (input * attrs.beta);
+  const Operand sum = Term(math::Matmul(x, y), attrs.alpha) + Term(input, attrs.beta);
   RequireShape(sum, "input", {x.meta().dim(0), y.meta().dim(1)});
   return {{sum}};
 }

@@ -68,15 +68,19 @@ def mv(x: Tensor, vec: Tensor, name: str | None = None) -> Tensor:
     return ops.matmul(x, vec)
 
 
+def _term(x: Tensor, factor: float) -> Tensor:
+    if factor == 0:  # x is not read, so that a NaN in it does not spread.
+        return ops.where(ops.full(shape=(), value=False, dtype="bool"), x, like(0, x))
+    return x if factor == 1 else x * factor
+
+
 def _blend(input: Tensor, beta: float, result: Tensor, alpha: float) -> Tensor:
-    if beta == 0:  # The input is not read, so that a NaN in it does not spread.
-        input = ops.where(ops.full(shape=(), value=False, dtype="bool"), input, like(0, input))
     for size, wanted in zip(input.shape[::-1], result.shape[::-1], strict=False):
         if input.ndim > result.ndim or (size not in (-1, 1, wanted) and wanted >= 0):
             raise ValueError(
                 f"input {input.shape} does not broadcast to the product, {result.shape}"
             )
-    return (result if alpha == 1 else result * alpha) + (input if beta == 1 else input * beta)
+    return _term(result, alpha) + _term(input, beta)
 
 
 def addmm(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from proa import _C
 from proa._C import Tensor, ops
 from proa.framework.dtypes import INTEGER, finfo, iinfo
-from proa.tensor._arguments import Operand, aliased, floating, like, plain, position
+from proa.tensor._arguments import Operand, aliased, converted, floating, like, plain, position
 from proa.tensor.unary import signbit
 
 __all__ = [
@@ -20,6 +20,15 @@ __all__ = [
 def _first(x: Tensor, y: Operand) -> Tensor:
     """x as a Tensor, so that Python's own operators never answer."""
     return x if isinstance(x, Tensor) else _C.promote(x, y)[0]
+
+
+def widened(x: Operand, y: Operand) -> tuple[Tensor, Tensor]:
+    """Both in one dtype. Unlike in the operators, a 0-D float widens a float tensor with dims."""
+    if isinstance(x, Tensor) and isinstance(y, Tensor) and x.dtype is not y.dtype:
+        dtype = _C.promote_types(x.dtype, y.dtype)
+        if x.is_floating_point() and y.is_floating_point():
+            return converted(x, dtype), converted(y, dtype)
+    return _C.promote(x, y)
 
 
 @aliased
@@ -73,23 +82,23 @@ def pow(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
 
 @aliased
 def maximum(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
-    return ops.maximum(*_C.promote(x, y))
+    return ops.maximum(*widened(x, y))
 
 
 @aliased
 def minimum(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
-    return ops.minimum(*_C.promote(x, y))
+    return ops.minimum(*widened(x, y))
 
 
 def fmax(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """The greater, passing over NaN."""
-    x, y = _C.promote(x, y)
+    x, y = widened(x, y)
     return ops.where(ops.logical_or(x >= y, ops.isnan(y)), x, y)
 
 
 def fmin(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """The lesser, passing over NaN."""
-    x, y = _C.promote(x, y)
+    x, y = widened(x, y)
     return ops.where(ops.logical_or(x <= y, ops.isnan(y)), x, y)
 
 
@@ -147,7 +156,7 @@ def lerp(x: Tensor, y: Tensor, weight: Operand, name: str | None = None) -> Tens
 
 def atan2(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """The angle of the point whose height is x, and whose abscissa is y."""
-    return ops.atan2(*_C.promote(x, y))
+    return ops.atan2(*widened(x, y))
 
 
 def hypot(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
@@ -155,7 +164,7 @@ def hypot(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
 
 
 def logaddexp(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
-    x, y = _C.promote(floating(x), floating(y))
+    x, y = widened(floating(x), floating(y))
     high, low = ops.where(x >= y, x, y), ops.where(x >= y, y, x)
     gap = ops.where(ops.isinf(high), like(-math.inf, x), low - high)
     return high + ops.log1p(ops.exp(gap))
@@ -173,6 +182,8 @@ def heaviside(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
 
 def ldexp(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     x = floating(x)
+    if isinstance(y, Tensor) and y.is_floating_point():
+        x, y = widened(x, y)
     return x * 2.0 ** like(y, x)
 
 

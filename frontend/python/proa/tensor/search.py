@@ -17,6 +17,7 @@ from proa.tensor._arguments import (
 )
 from proa.tensor.creation import to_tensor
 from proa.tensor.manipulation import flatten
+from proa.tensor.math import widened
 
 __all__ = [
     "argmax", "argmin", "argsort", "argwhere", "bucketize", "isin", "kthvalue", "nonzero",
@@ -144,7 +145,7 @@ def where(
         raise ValueError("where needs both x and y, or neither")
     if not isinstance(x, Tensor) and not isinstance(y, Tensor):
         x = to_tensor(x)
-    return ops.where(converted(condition, _C.dtype.bool), *_C.promote(x, y))
+    return ops.where(converted(condition, _C.dtype.bool), *widened(x, y))
 
 
 def isin(
