@@ -89,10 +89,24 @@ def test_a_group_has_settings_of_its_own():
     np.testing.assert_allclose(descend(w, chosen), 0.6 * START, rtol=1e-6)
 
 
-def test_a_group_keeps_a_setting_of_the_users_with_a_warning():
+@pytest.mark.parametrize(("kind", "left"), [(optimizer.SGD, 0.8), (optimizer.Momentum, 0.9)])
+def test_a_groups_decay_of_none_means_what_it_does_in_paddle(kind, left):
     w = weight()
-    with pytest.warns(UserWarning, match="does not use.*lr_scale"):
-        chosen = optimizer.SGD(0.1, [{"params": [w], "lr_scale": 2}])
+    chosen = kind(0.1, parameters=[{"params": [w], "weight_decay": None}], weight_decay=1.0)
+    np.testing.assert_allclose(descend(w, chosen), left * START, rtol=1e-6)
+
+
+def test_a_group_can_be_exempt_from_lambs_decay():
+    w = weight()
+    group = {"params": [w], "exclude_from_weight_decay_fn": lambda parameter: True}
+    found = descend(w, optimizer.Lamb(0.1, 1.0, parameters=[group]))
+    np.testing.assert_allclose(found, START - [0.1, -0.1], rtol=1e-5)
+
+
+def test_a_group_keeps_a_setting_of_the_users(recwarn):
+    w = weight()
+    chosen = optimizer.SGD(0.1, [{"params": [w], "lr_scale": 2}])
+    assert not recwarn
     assert chosen._param_groups[0]["lr_scale"] == 2
     np.testing.assert_allclose(descend(w, chosen), 0.9 * START, rtol=1e-6)
 
@@ -127,8 +141,11 @@ def test_schedules(schedule, rates):
 
 
 def test_one_cycle_ends():
-    schedule = lr.OneCycleLR(1, 5, end_learning_rate=0.25, last_epoch=4)
+    assert lr.OneCycleLR(1, 5, anneal_strategy="linear", last_epoch=4)() == 0
+    schedule = lr.OneCycleLR(1, 4, end_learning_rate=0.25, phase_pct=0.5, last_epoch=2)
     assert schedule() == 0.25
+    schedule.step()
+    assert schedule() == pytest.approx(0.625)
     with pytest.raises(ValueError, match="total_steps"):
         schedule.step()
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -11,7 +11,8 @@ import numpy as np
 
 from proa._C import Tensor, Untraced, is_tracing, ops, to_tensor
 from proa.framework.grad_mode import no_grad
-from proa.optimizer.lr import LRScheduler
+from proa.optimizer._saved_state import RENAMED, SavedState, State, key_numbers
+from proa.optimizer.lr import LambdaDecay, LRScheduler
 from proa.regularizer import L2Decay, WeightDecayRegularizer
 from proa.tensor._arguments import converted
 
@@ -22,7 +23,10 @@ Decay = float | WeightDecayRegularizer | None
 
 class Optimizer:
     """`parameters` is a list of tensors, or of dicts that each have "params" and settings of their
-    own. A group's "learning_rate" multiplies the optimizer's."""
+    own. A group's "learning_rate" multiplies the optimizer's. Its other keys are only kept.
+
+    A deep copy or a pickle of an optimizer, together with its layers, goes on as the original does.
+    """
 
     def __init__(
         self,
@@ -45,8 +49,15 @@ class Optimizer:
         self._defaults = {"weight_decay": weight_decay, "grad_clip": grad_clip, **settings}
         self._param_groups: list[dict[str, Any]] = []
         self._parameter_list: list[Tensor] = []
-        self._accumulators: dict[int, tuple[Tensor, dict[str, Tensor]]] = {}
-        self._loaded: dict[str, Any] = {}
+        self._name = name
+        # Tensors hash by identity, so these follow their parameters into a copy, as ids would not.
+        self._accumulators: dict[Tensor, State] = {}
+        self._answers: dict[Tensor, Any] = {}
+        # What set_state_dict left: the state that no step has used yet, the trainable parameters
+        # that it had none for, and the entries that were for none of the parameters.
+        self._loaded: dict[Tensor, State] = {}
+        self._lacking: set[Tensor] = set()
+        self._unclaimed = SavedState({}, name)
         self._rate: Tensor | None = None
         self._rate_value = 0.0
         listed = list(parameters or ())
@@ -54,18 +65,21 @@ class Optimizer:
             self._add_param_group(group)
 
     def _add_param_group(self, group: dict[str, Any]) -> None:
-        if unknown := group.keys() - {"params", "learning_rate", "name", *self._defaults}:
-            # Training code keeps its own settings in a group, such as "lr_scale".
-            message = f"{type(self).__name__} keeps, but does not use, a group's {sorted(unknown)}"
-            warnings.warn(message, stacklevel=2)
         given = [group["params"]] if isinstance(group["params"], Tensor) else group["params"]
         members = list({id(each): each for each in given}.values())
         if not all(isinstance(each, Tensor) for each in members):
             raise TypeError("an optimizer's parameters must be Tensors")
         if {*map(id, members)} & {*map(id, self._parameter_list)}:
             raise ValueError("a parameter is in more than one group")
-        self._param_groups.append(self._defaults | group | {"params": members})
+        own = self._defaults | group | {"params": members}
+        if own["weight_decay"] is None and self._decays_by_default():
+            own["weight_decay"] = self._defaults["weight_decay"]
+        self._param_groups.append(own)
         self._parameter_list += members
+
+    def _decays_by_default(self) -> bool:
+        """Whether a group's "weight_decay" of None stands for the optimizer's, and not for 0."""
+        return True
 
     def get_lr(self) -> float:
         rate = self._learning_rate
@@ -90,16 +104,29 @@ class Optimizer:
         self._rate_value = rate
         return self._rate
 
-    def _initial_state(self, parameter: Tensor, group: dict[str, Any]) -> dict[str, Tensor]:
+    def _initial_state(self, parameter: Tensor, group: dict[str, Any]) -> State:
         return {}
 
-    def _state(self, parameter: Tensor, group: dict[str, Any] | None = None) -> dict[str, Tensor]:
-        if id(parameter) not in self._accumulators:
+    def _state(self, parameter: Tensor, group: dict[str, Any] | None = None) -> State:
+        state = self._accumulators.get(parameter)
+        if state is None:
             with Untraced():
-                state = self._initial_state(parameter, group or self._defaults)
-            self._accumulators[id(parameter)] = parameter, state
-            self._restore(parameter, state)
-        return self._accumulators[id(parameter)][1]
+                blank = self._initial_state(parameter, group or self._defaults)
+                # The parameter may have joined the optimizer after its state was loaded.
+                loaded = self._loaded.pop(parameter, None) or self._unclaimed.take(
+                    parameter, 0, blank
+                )
+            state = self._accumulators[parameter] = blank | loaded
+            self._fit(state, parameter)
+        elif state and next(iter(state.values())).dtype is not parameter.dtype:
+            self._fit(state, parameter)
+        return state
+
+    @staticmethod
+    def _fit(state: State, parameter: Tensor) -> None:
+        """A layer may be cast between steps, or between saving and resuming."""
+        with Untraced():
+            state.update({kind: converted(x, parameter.dtype) for kind, x in state.items()})
 
     def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: dict[str, Any]) -> None:
         raise NotImplementedError(f"{type(self).__name__} must define _update")
@@ -121,6 +148,8 @@ class Optimizer:
     def _apply(self, pairs: Pairs) -> None:
         groups = {id(p): group for group in self._param_groups for p in group["params"]}
         first = self._param_groups[0]
+        if self._lacking and self._loaded:
+            self._check_resumed(parameter for parameter, _ in pairs)
         with no_grad():
             for group in self._param_groups:
                 own = [pair for pair in pairs if groups.get(id(pair[0]), first) is group]
@@ -128,6 +157,10 @@ class Optimizer:
 
     def step(self) -> None:
         """Updates each trainable parameter that has a gradient."""
+        if self._lacking and self._loaded:
+            self._check_resumed(
+                p for p in self._members() if not p.stop_gradient and p.grad is not None
+            )
         rate = self._lr_tensor()
         with no_grad():
             for group in self._param_groups:
@@ -191,43 +224,114 @@ class Optimizer:
 
     clear_gradients = clear_grad
 
+    def _members(self) -> dict[Tensor, dict[str, Any]]:
+        """Each parameter, with its group. `minimize` may have been given some that are in none."""
+        members = {p: group for group in self._param_groups for p in group["params"]}
+        return members | {p: self._param_groups[0] for p in self._accumulators if p not in members}
+
     def state_dict(self) -> dict[str, Any]:
         """Keyed as in Paddle, by the parameters' names."""
-        state: dict[str, Any] = dict(self._loaded)
-        for parameter, tensors in self._accumulators.values():
+        numbers = key_numbers(self._members())
+        state = dict(self._unclaimed.entries)
+        for parameter, tensors in (self._accumulators | self._loaded).items():
             for kind, tensor in tensors.items():
-                state[f"{parameter.name}_{kind}_0"] = tensor
+                state[self._unclaimed.key(parameter, kind, numbers.get(parameter, 0))] = tensor
         if isinstance(self._learning_rate, LRScheduler):
             state["LR_Scheduler"] = self._learning_rate.state_dict()
         return state
 
     def set_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        loaded = {
-            key: value
-            for key, value in state_dict.items()
-            if key not in ("LR_Scheduler", "master_weights")
-        }
-        names = tuple(f"{parameter.name}_" for parameter in self._parameter_list)
-        if loaded and names and not any(key.startswith(names) for key in loaded):
-            raise ValueError(
-                f"the state is for other parameters, such as {next(iter(loaded))}: build the "
-                "network under utils.unique_name.guard() to get the names that it had"
-            )
-        # Paddle numbers each name, and goes on counting for a second optimizer of one parameter.
-        self._loaded = {
-            f"{key.rpartition('_')[0]}_0": to_tensor(np.asarray(value))
-            for key, value in loaded.items()
-        }
-        if isinstance(self._learning_rate, LRScheduler) and "LR_Scheduler" in state_dict:
-            self._learning_rate.set_state_dict(state_dict["LR_Scheduler"])
-        for parameter, state in self._accumulators.values():
-            self._restore(parameter, state)
+        """Changes nothing if the state is of another kind of optimizer, or of other parameters.
 
-    def _restore(self, parameter: Tensor, state: dict[str, Tensor]) -> None:
-        for kind, tensor in state.items():
-            if (value := self._loaded.pop(f"{parameter.name}_{kind}_0", None)) is not None:
-                with Untraced():
-                    tensor.set_value(converted(value, tensor.dtype))
+        As in Paddle, it may be of more parameters than this optimizer has, and need not have those
+        that never had a gradient.
+        """
+        entries = dict(state_dict)
+        schedule = entries.pop("LR_Scheduler", None)
+        entries.pop("master_weights", None)
+        saved = SavedState(entries, self._name)
+        with Untraced():
+            loaded, lacking = self._matched(saved)
+            scheduler = self._learning_rate
+            if isinstance(scheduler, LRScheduler) and schedule is not None:
+                scheduler.set_state_dict(schedule)
+            elif isinstance(scheduler, LRScheduler) and not isinstance(scheduler, LambdaDecay):
+                raise ValueError("the state lacks LR_Scheduler: its optimizer had a fixed rate")
+            # In place, since a Program may have captured these.
+            for parameter, state in self._accumulators.items():
+                for kind, value in loaded.pop(parameter, {}).items():
+                    state[kind].set_value(converted(value, state[kind].dtype))
+        self._loaded, self._lacking, self._unclaimed = loaded, lacking, saved
+
+    def _matched(self, saved: SavedState) -> tuple[dict[Tensor, State], set[Tensor]]:
+        """Takes each parameter's state from `saved`. Also gives the trainable ones with none."""
+        members = self._members()
+        numbers = key_numbers(members)
+        loaded: dict[Tensor, State] = {}
+        lacking, kinds = [], set[str]()
+        for parameter, group in members.items():
+            blank = self._accumulators.get(parameter) or self._initial_state(parameter, group)
+            kinds.update(blank)
+            if state := saved.take(parameter, numbers[parameter], blank):
+                loaded[parameter] = state
+            elif blank and (parameter in self._accumulators or not parameter.stop_gradient):
+                lacking.append(parameter)
+        stranger = saved.first_of(kinds)
+        if saved.entries and members and not loaded and stranger is None:
+            raise ValueError(
+                f"the state is another kind of optimizer's: {type(self).__name__} has nothing "
+                f"like {next(iter(saved.entries))}"
+            )
+        if saved.entries and not members:
+            raise ValueError("the optimizer has no parameters yet: call minimize first")
+        if stranger is not None and (lacking or not loaded):
+            raise ValueError(f"the state is for other parameters, such as {stranger}: {RENAMED}")
+        for parameter in lacking:
+            if parameter in self._accumulators:
+                raise ValueError(f"the state lacks {parameter.name}, which has been trained")
+        return loaded, set(lacking)
+
+    def _check_resumed(self, parameters: Iterable[Tensor]) -> None:
+        """Runs before a step while some loaded state is unused, which is when Paddle checks too.
+
+        Only a step tells a parameter whose state is lost from one that never gets a gradient.
+        """
+        unused = set(self._loaded)
+        for parameter in parameters:
+            unused.discard(parameter)
+            if unused and parameter in self._lacking:
+                raise ValueError(
+                    f"the state that was loaded lacks {parameter.name}. If that is new, "
+                    f"let it be frozen during set_state_dict. Otherwise, {RENAMED}"
+                )
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A tensor's copy has no gradient, but the next step depends on them, even on zeros.
+        grads = {p: p.grad.detach() for p in self._members() if p.grad is not None}
+        return vars(self) | {"_grads": grads, "_answers": self._pinned_answers()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        for parameter, grad in vars(self).pop("_grads").items():
+            if parameter.grad is None:
+                parameter.grad = grad
+
+    def _ask(self, parameter: Tensor, group: dict[str, Any]) -> Any:
+        """What the user's callbacks say of a parameter, such as whether it decays."""
+        return None
+
+    def _answer(self, parameter: Tensor, group: dict[str, Any]) -> Any:
+        pinned = self._answers.get(parameter)
+        return self._ask(parameter, group) if pinned is None else pinned
+
+    def _pinned_answers(self) -> dict[Tensor, Any]:
+        """For a copy of the optimizer. Callbacks know a parameter by its name or identity, and its
+        deep copy has neither. They need not know one that has never been trained."""
+        answers = {}
+        for parameter, group in self._members().items():
+            with contextlib.suppress(LookupError):
+                answers[parameter] = self._answer(parameter, group)
+        return answers
 
 
 def filled(parameter: Tensor, value: float = 0, shape: list[int] | None = None) -> Tensor:

@@ -14,6 +14,15 @@ Setting = float | Tensor
 Group = dict[str, Any]
 
 
+def _check_shape(parameter: Tensor, state: Tensor) -> None:
+    """An update that is one op does this itself. A composed one would broadcast."""
+    if parameter.shape != state.shape:
+        raise ValueError(
+            f"{parameter.name} now has the shape {parameter.shape}, but the optimizer's state for "
+            f"it has {state.shape}: make a new optimizer"
+        )
+
+
 class SGD(Optimizer):
     def __init__(
         self,
@@ -24,7 +33,7 @@ class SGD(Optimizer):
         multi_precision: bool = False,
         name: str | None = None,
     ) -> None:
-        super().__init__(learning_rate, parameters, weight_decay, grad_clip)
+        super().__init__(learning_rate, parameters, weight_decay, grad_clip, name)
 
     def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
         ops.sgd.into([parameter], parameter, rate, grad)
@@ -49,10 +58,15 @@ class Momentum(Optimizer):
             parameters,
             weight_decay,
             grad_clip,
+            name,
             momentum=momentum,
             use_nesterov=use_nesterov,
             rescale_grad=rescale_grad,
         )
+
+    def _decays_by_default(self) -> bool:
+        # In Paddle, L2 decay is part of this update, and each group sets its own.
+        return not isinstance(self._defaults["weight_decay"], (int, float, L2Decay))
 
     def _initial_state(self, parameter: Tensor, group: Group) -> dict[str, Tensor]:
         return {"velocity": filled(parameter)}
@@ -136,6 +150,7 @@ class _Adam(_Moments):
         self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group, decay: Setting = 0.0
     ) -> None:
         mean, square, power1, power2, *peak = self._state(parameter, group).values()
+        _check_shape(parameter, mean)
         rate = converted(rate, grad.dtype)
         beta1, beta2, epsilon, decay = (
             ops.reshape(converted(each, grad.dtype), []) if isinstance(each, Tensor) else each
@@ -174,6 +189,7 @@ class Adam(_Adam):
             parameters,
             weight_decay,
             grad_clip,
+            name,
             beta1=beta1,
             beta2=beta2,
             epsilon=epsilon,
@@ -213,6 +229,7 @@ class AdamW(_Adam):
             parameters,
             weight_decay,
             grad_clip,
+            name,
             beta1=beta1,
             beta2=beta2,
             epsilon=epsilon,
@@ -223,9 +240,12 @@ class AdamW(_Adam):
     def _regularizer(self, parameter: Tensor, group: Group) -> WeightDecayRegularizer | None:
         return getattr(parameter, "regularizer", None)
 
-    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
+    def _ask(self, parameter: Tensor, group: Group) -> tuple[bool, float]:
         decays = self._decays is None or bool(self._decays(parameter.name))
-        ratio = self._lr_ratio(parameter) if self._lr_ratio else 1.0
+        return decays, self._lr_ratio(parameter) if self._lr_ratio else 1.0
+
+    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
+        decays, ratio = self._answer(parameter, group)
         coeff = group["weight_decay"]
         if self._is_composed:
             self._compose(parameter, grad, rate * ratio, group, coeff if decays else 0.0)
@@ -262,17 +282,21 @@ class Lamb(_Moments):
             parameters,
             None,
             grad_clip,
+            name,
             beta1=beta1,
             beta2=beta2,
             epsilon=epsilon,
             lamb_weight_decay=lamb_weight_decay,
+            exclude_from_weight_decay_fn=exclude_from_weight_decay_fn,
         )
-        self._is_exempt, self._always_adapt = exclude_from_weight_decay_fn, always_adapt
+        self._always_adapt = always_adapt
+
+    def _ask(self, parameter: Tensor, group: Group) -> bool:
+        is_exempt = group["exclude_from_weight_decay_fn"]
+        return is_exempt is not None and bool(is_exempt(parameter))
 
     def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
-        decay = (
-            0.0 if self._is_exempt and self._is_exempt(parameter) else group["lamb_weight_decay"]
-        )
+        decay = 0.0 if self._answer(parameter, group) else group["lamb_weight_decay"]
         self._run(
             ops.lamb,
             parameter,
@@ -302,6 +326,7 @@ class RMSProp(Optimizer):
             parameters,
             weight_decay,
             grad_clip,
+            name,
             rho=rho,
             epsilon=epsilon,
             momentum=momentum,
@@ -313,6 +338,7 @@ class RMSProp(Optimizer):
 
     def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
         step, square, mean = self._state(parameter, group).values()
+        _check_shape(parameter, mean)
         rho = group["rho"]
         square._assign(square * rho + grad * grad * (1 - rho))
         if group["centered"]:

@@ -42,10 +42,13 @@ class LRScheduler:
         self.state_keys()
         return {key: getattr(self, key) for key in self.keys}
 
-    def set_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+    def _check_state(self, state_dict: Mapping[str, Any]) -> None:
         self.state_keys()
         if missing := [key for key in self.keys if key not in state_dict]:
             raise RuntimeError(f"the scheduler's state lacks {', '.join(missing)}")
+
+    def set_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        self._check_state(state_dict)
         vars(self).update({key: state_dict[key] for key in self.keys})
 
     set_dict = set_state_dict
@@ -260,9 +263,12 @@ class LinearWarmup(LRScheduler):
         return state
 
     def set_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        super().set_state_dict(state_dict)
+        self._check_state(state_dict)
         if isinstance(self.learning_rate, LRScheduler):
+            if "LinearWarmup_LR" not in state_dict:
+                raise RuntimeError("the scheduler's state lacks LinearWarmup_LR")
             self.learning_rate.set_state_dict(state_dict["LinearWarmup_LR"])
+        super().set_state_dict(state_dict)
 
 
 class CyclicLR(LRScheduler):
@@ -352,14 +358,15 @@ class OneCycleLR(LRScheduler):
     def get_lr(self) -> float:
         if self.last_epoch > self.total_steps:
             raise ValueError(f"step {self.last_epoch} is beyond total_steps, {self.total_steps}")
-        for (start, before), (end, after) in itertools.pairwise(self._corners):
-            if self.last_epoch <= end:
-                done = (self.last_epoch - start) / (end - start) if end > start else 1
-                if self.anneal_strategy == "cos":
-                    done = (1 - math.cos(math.pi * done)) / 2
-                return before + (after - before) * done
-        # A loop steps once more after its last batch.
-        return self._corners[-1][1]
+        # A loop steps once more after its last batch, and the last phase then runs on.
+        phases = list(itertools.pairwise(self._corners))
+        (start, before), (end, after) = next(
+            (phase for phase in phases if self.last_epoch <= phase[1][0]), phases[-1]
+        )
+        done = (self.last_epoch - start) / (end - start) if end > start else 1
+        if self.anneal_strategy == "cos":
+            done = (1 - math.cos(math.pi * done)) / 2
+        return max(before + (after - before) * done, 0.0)
 
 
 class ReduceOnPlateau(LRScheduler):
