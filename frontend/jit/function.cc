@@ -207,7 +207,11 @@ void Function::Save(const formats::ModelFiles& files, const std::vector<std::str
   }
   passes::EraseDetaches(saved.body());
   passes::EraseDeadCode(saved.body());
-  OrThrow(formats::SaveModel(saved, files, eager::GetRegistries().rules, trainable));
+  // The file may be a pipe that another of an interpreter's threads reads.
+  absl::Status status;
+  eager::RunLong(
+      [&] { status = formats::SaveModel(saved, files, eager::GetRegistries().rules, trainable); });
+  OrThrow(status);
 }
 
 Model::Model(const formats::ModelFiles& files) {
