@@ -324,14 +324,28 @@ proa_cc_library(
     name = "write_file",
     srcs = ["write_file.cc"],
     hdrs = ["write_file.h"],
-    visibility = ["//tools/proa:__pkg__"],
+    visibility = [
+        "//frontend/python:__pkg__",
+        "//tools/proa:__pkg__",
+    ],
     deps = [
         "//phi/core:status",
         "@abseil-cpp//absl/cleanup:cleanup",
         "@abseil-cpp//absl/status:status",
         "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings:cord",
         "@abseil-cpp//absl/strings:strings",
         "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_test(
+    name = "write_file_test",
+    deps = [
+        ":testing",
+        ":write_file",
+        "//phi/testing:tensors",
+        "@abseil-cpp//absl/strings:strings",
     ],
 )
 

@@ -60,9 +60,10 @@ absl::Status SaveModel(ir::Program& program, const ModelFiles& files,
   }
   if (!records.empty()) return WriteFiles({{files.parameters, records}, {files.program, text}});
   PROA_RETURN_IF_ERROR(WriteFiles({{files.program, text}}));
-  std::error_code absent;
-  std::filesystem::remove(files.parameters,
-                          absent);  // An earlier model's would be read with this one.
+  // An earlier model's parameters would be read with this one.
+  if (std::error_code absent; std::filesystem::is_regular_file(files.parameters, absent)) {
+    std::filesystem::remove(files.parameters, absent);
+  }
   return absl::OkStatus();
 }
 

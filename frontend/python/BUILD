@@ -34,6 +34,7 @@ proa_cc_binary(
     visibility = ["//tools/package:__pkg__"],
     deps = [
         ":eager",
+        ":files",
         ":graph",
         ":inference",
         ":ops",
@@ -61,7 +62,24 @@ proa_cc_library(
     hdrs = ["errors.h"],
     copts = COPTS,
     deps = [
+        "//frontend/formats:write_file",
         "@abseil-cpp//absl/status:statusor",
+        "@nanobind",
+    ],
+)
+
+proa_cc_library(
+    name = "files",
+    srcs = ["files.cc"],
+    hdrs = ["files.h"],
+    copts = COPTS,
+    deps = [
+        ":arrays",
+        ":errors",
+        ":gil",
+        ":tensor_object",
+        "//frontend/eager",
+        "//frontend/formats:write_file",
         "@nanobind",
     ],
 )

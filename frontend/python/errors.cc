@@ -1,5 +1,10 @@
 #include "proa/frontend/python/errors.h"
 
+#include <cerrno>
+#include <optional>
+
+#include "proa/frontend/formats/write_file.h"
+
 namespace proa::python {
 
 namespace nb = ::nanobind;
@@ -28,8 +33,17 @@ nb::str MessageText(std::string_view message) {
   return nb::steal<nb::str>(text);
 }
 
+bool RaiseIfWriteFailure(const absl::Status& status) {
+  const std::optional<formats::WriteFailure> failure = formats::WriteFailureOf(status);
+  if (!failure) return false;
+  errno = failure->number;
+  PyErr_SetFromErrnoWithFilename(PyExc_OSError, failure->path.c_str());
+  return true;
+}
+
 void Check(const absl::Status& status) {
   if (status.ok()) return;
+  if (RaiseIfWriteFailure(status)) throw nb::python_error();
   PyErr_SetObject(ExceptionClass(status.code()), MessageText(status.message()).ptr());
   throw nb::python_error();
 }

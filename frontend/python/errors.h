@@ -17,6 +17,9 @@ PyObject* ExceptionClass(absl::StatusCode code);
 // Bytes that are not UTF-8, which a damaged file can put in a message, are escaped.
 nanobind::str MessageText(std::string_view message);
 
+// If a file could not be written, makes the OSError for its errno Python's pending exception.
+bool RaiseIfWriteFailure(const absl::Status& status);
+
 void Check(const absl::Status& status);
 
 template <typename T>

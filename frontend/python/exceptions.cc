@@ -48,6 +48,8 @@ void BindExceptions(nb::module_& module) {
 
 void Raise(std::exception& error) {
   if (auto* pending = dynamic_cast<nb::python_error*>(&error)) return pending->restore();
+  const auto* ours = dynamic_cast<const Error*>(&error);
+  if (ours != nullptr && RaiseIfWriteFailure(ours->status())) return;
   PyErr_Format(ClassOf(error), "%s", error.what());
 }
 

@@ -2,6 +2,7 @@
 
 #include "nanobind/nanobind.h"
 #include "proa/frontend/python/eager.h"
+#include "proa/frontend/python/files.h"
 #include "proa/frontend/python/graph.h"
 #include "proa/frontend/python/inference.h"
 #include "proa/frontend/python/ops.h"
@@ -23,4 +24,5 @@ NB_MODULE(_C, module) {
   nanobind::module_ graph = module.def_submodule("graph");
   proa::python::BindGraph(graph);
   proa::python::BindRandom(module);
+  proa::python::BindFiles(module);
 }

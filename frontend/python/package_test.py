@@ -79,5 +79,5 @@ def compare(stub, real):
 
 
 def test_the_stubs_name_what_the_extension_has():
-    for area in ("eager", "graph", "inference", "random"):
+    for area in ("eager", "files", "graph", "inference", "random"):
         compare(ast.parse((PACKAGE / f"_C/{area}.pyi").read_text()), getattr(proa._C, area))
