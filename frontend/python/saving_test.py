@@ -13,7 +13,7 @@ from proa import inference, nn
 from proa.static import InputSpec
 
 
-@pytest.mark.parametrize("protocol", [2, 3, 4])
+@pytest.mark.parametrize("protocol", [2, 3, 4, 5])
 def test_tensors_come_back_from_any_container(protocol, tmp_path):
     weight = nn.Linear(2, 3).weight
     path = tmp_path / "new folder" / "模型.pdparams"
@@ -77,7 +77,7 @@ def test_loading_runs_no_code(tmp_path):
 def test_a_failed_save_leaves_the_old_file(tmp_path):
     path = tmp_path / "model.pdparams"
     proa.save([1], path)
-    with pytest.raises((pickle.PicklingError, AttributeError)):
+    with pytest.raises(TypeError, match="lambda"):
         proa.save([proa.ones([100000]), lambda: 0], path)
     assert (proa.load(path), os.listdir(tmp_path)) == ([1], ["model.pdparams"])
 

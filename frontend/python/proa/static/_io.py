@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from proa import _checkpoint
+from proa import _C, _checkpoint
 from proa._C import Tensor, Untraced
 from proa._C.graph import Model, identity
 from proa._parameter import Parameter
@@ -147,9 +147,14 @@ _STATE_FILES = {"param": "pdparams", "opt": "pdopt"}
 def save(program: Program, model_path: Prefix, protocol: int = 4) -> None:
     """Writes the program's variables to `<model_path>.pdparams` and `.pdopt`."""
     with Untraced():
-        for mode, suffix in _STATE_FILES.items():
-            state = {name: x.numpy() for name, x in as_program(program).state_dict(mode).items()}
-            _checkpoint.save(state, f"{os.fspath(model_path)}.{suffix}", protocol)
+        states = {
+            f"{os.fspath(model_path)}.{suffix}": {
+                name: _C.files.elements(x)
+                for name, x in as_program(program).state_dict(mode).items()
+            }
+            for mode, suffix in _STATE_FILES.items()
+        }
+        _checkpoint.save_all(states, protocol)
 
 
 def load(
