@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import pathlib
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
@@ -32,10 +33,9 @@ def _draft(path: Path) -> _C.files.Draft:
     if not name:
         raise ValueError(f"a path must end in a file's name, but is {path!r}")
     os.makedirs(folder or ".", exist_ok=True)
-    while True:
-        # A signal came while it waited for a pipe's reader, and its handler raised nothing.
-        with contextlib.suppress(InterruptedError):
-            return _C.files.Draft.open(path)
+    # Python does the waiting for a pipe's reader, so that signals and forks go on meanwhile.
+    with open(path, "wb") if pathlib.Path(path).is_fifo() else contextlib.nullcontext():
+        return _C.files.Draft.open(path)
 
 
 @contextlib.contextmanager
