@@ -10,6 +10,7 @@
 #include "proa/frontend/eager/variable.h"
 #include "proa/frontend/eager/views.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/manipulation_math.h"
 
 namespace proa::eager {
 namespace {
@@ -25,6 +26,24 @@ phi::OutputSet OptionalOutputs(const phi::OpDef& def) {
   phi::OutputSet optional = 0;
   for (size_t i = 0; i < def.outputs.size(); ++i) optional |= def.outputs[i].optional ? 1U << i : 0;
   return optional;
+}
+
+// For some sizes a decomposition is view ops alone, as pixel_shuffle's is for one pixel. Whether a
+// write to a result reaches an input must not depend on that.
+phi::OperandLists Unshared(phi::OperandLists outputs, absl::Span<const phi::OperandList> inputs) {
+  const auto is_shared = [&](const phi::Operand& output) {
+    return std::ranges::any_of(inputs, [&](const phi::OperandList& list) {
+      return std::ranges::any_of(list, [&](const phi::Operand& input) {
+        return Concrete(input).array().buffer == Concrete(output).array().buffer;
+      });
+    });
+  };
+  for (phi::OperandList& list : outputs) {
+    for (phi::Operand& output : list) {
+      if (output && is_shared(output)) output = math::Assign(output);
+    }
+  }
+  return outputs;
 }
 
 }  // namespace
@@ -85,7 +104,7 @@ bool Execution::is_plain() const {
 }
 
 phi::OperandLists Execution::Run(absl::Span<const Array> destinations) {
-  if (decomposition_ != nullptr) return decomposition_(call_.op, inputs_);
+  if (decomposition_ != nullptr) return Unshared(decomposition_(call_.op, inputs_), inputs_);
   absl::InlinedVector<Array, 1> arrays(step_->outputs.size());
   if (call_.needs_kernel) {
     std::ranges::copy(destinations, arrays.begin());

@@ -151,6 +151,10 @@ SavedTensor::SavedTensor(const phi::Operand& tensor)
 phi::Operand SavedTensor::Unpack(std::string_view user, Edge history) const {
   const auto with_history = [&](const Array& array) {
     auto variable = std::make_shared<Variable>(array);
+    if (view_ != nullptr) {  // A gradient of a higher order may save it again.
+      const GradMode no_grad(false);
+      variable->MarkViewOf(*variable);
+    }
     if (history.node != nullptr) variable->set_history(std::move(history));
     return phi::Operand(std::move(variable));
   };

@@ -41,8 +41,13 @@ void SetStopGradient(const phi::Operand& x, bool stop) {
 }
 
 phi::Operand Detach(const phi::Operand& x) {
-  Tracer* tracer = TracerFor(x);
-  return tracer != nullptr ? tracer->Detach(x) : FromArray(Concrete(x).array());
+  if (Tracer* tracer = TracerFor(x)) return tracer->Detach(x);
+  phi::Operand detached = FromArray(Concrete(x).array());
+  if (Concrete(x).is_view()) {
+    const GradMode no_grad(false);
+    Concrete(detached).MarkViewOf(Concrete(x));
+  }
+  return detached;
 }
 
 }  // namespace proa::eager

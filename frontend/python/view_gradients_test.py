@@ -152,6 +152,14 @@ def test_a_part_can_be_replaced_by_a_function_of_itself_at_any_size(shape, index
     assert x.grad.tolist() == wanted.tolist()
 
 
+@pytest.mark.parametrize("batch", [1, 2])
+def test_a_detached_part_is_saved_as_a_view_is(batch):
+    y, gain = proa.full([batch, 3], 2, "float64"), leaf(5)
+    y[:, :2] = y[:, :2].detach() * gain
+    y.sum().backward()
+    assert gain.grad.item() == 4 * batch
+
+
 def test_a_saved_tensor_that_is_written_through_a_view_is_refused():
     y = leaf([[1, 2]]).exp()
     y[0].scale_(2)

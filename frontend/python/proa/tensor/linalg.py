@@ -176,7 +176,7 @@ def trace(
 
 
 def multi_dot(x: Sequence[Tensor], name: str | None = None) -> Tensor:
-    return functools.reduce(ops.matmul, x)
+    return functools.reduce(ops.matmul, x) if len(x) != 1 else x[0]._copy()
 
 
 def matrix_power(x: Tensor, n: int, name: str | None = None) -> Tensor:
@@ -294,4 +294,8 @@ def einsum(equation: str, *operands: Tensor) -> Tensor:
     if len(operands) == 1 and isinstance(operands[0], list | tuple):
         operands = tuple(operands[0])
     inputs, output = parse(equation, [operand.ndim for operand in operands])
-    return contract(list(zip(operands, inputs, strict=True)), output)
+    result = contract(list(zip(operands, inputs, strict=True)), output)
+    if len(operands) > 1 or set(inputs[0]) != set(output):
+        return result
+    # Nothing was computed. As in Paddle, only "ij->ij" and its like give a view.
+    return result[...] if inputs[0] == output else result._copy()

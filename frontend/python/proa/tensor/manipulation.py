@@ -227,23 +227,28 @@ def _at_least(inputs: Sequence[Any], new_axes: list[list[int]]) -> list[Tensor]:
     return [ops.unsqueeze(x, new_axes[x.ndim]) if x.ndim < len(new_axes) else x for x in tensors]
 
 
+def _each_at_least(inputs: Sequence[Any], new_axes: list[list[int]]) -> Tensor | list[Tensor]:
+    """The inputs come one by one, or as one list that holds a tensor."""
+    if len(inputs) == 1 and isinstance(inputs[0], list | tuple):
+        inputs = inputs[0] if any(isinstance(x, Tensor) for x in inputs[0]) else inputs
+    results = _at_least(inputs, new_axes)
+    return results[0] if len(results) == 1 else results
+
+
 _VECTORS, _ROWS, _COLUMNS = [[0]], [[0, 1], [0]], [[0, 1], [1]]
 _DEPTHS = [[0, 1, 2], [0, 2], [2]]
 
 
 def atleast_1d(*inputs: Any, name: str | None = None) -> Tensor | list[Tensor]:
-    results = _at_least(inputs, _VECTORS)
-    return results[0] if len(results) == 1 else results
+    return _each_at_least(inputs, _VECTORS)
 
 
 def atleast_2d(*inputs: Any, name: str | None = None) -> Tensor | list[Tensor]:
-    results = _at_least(inputs, _ROWS)
-    return results[0] if len(results) == 1 else results
+    return _each_at_least(inputs, _ROWS)
 
 
 def atleast_3d(*inputs: Any, name: str | None = None) -> Tensor | list[Tensor]:
-    results = _at_least(inputs, _DEPTHS)
-    return results[0] if len(results) == 1 else results
+    return _each_at_least(inputs, _DEPTHS)
 
 
 def hstack(x: Sequence[Tensor], name: str | None = None) -> Tensor:

@@ -144,13 +144,14 @@ def _bordered(x: Tensor, widths: list[Any], value: float | Tensor) -> Tensor:
     if not any(isinstance(width, Tensor) for width in widths):
         return ops.pad(x, value, paddings=widths)
     # The op's widths are attributes, which cannot be computed.
+    given = x
     for place, width in enumerate(extents(widths, len(widths), "pad")):
         if isinstance(width, Tensor) or width:
             axis, is_after = divmod(place, 2)
             shape = [width if i == axis else dim(x, i) for i in range(x.ndim)]
             border = ops.full_with_tensor(value, shape, dtype=x.dtype)
             x = ops.concat([x, border] if is_after else [border, x], axis)
-    return x
+    return x._copy() if x is given else x
 
 
 def _is_negative(width: Any) -> bool:
