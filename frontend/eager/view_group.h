@@ -40,7 +40,8 @@ class ViewGroup {
   std::vector<std::pair<int64_t, int64_t>> ranges_;
 };
 
-// The history of `part`, whose elements are among those of `whole`. It is empty if `history` is.
+// The history of `part`, whose elements are among those of `whole`, which has none twice. It is
+// empty if `history` is.
 Edge HistoryOfPart(const Array& part, const Array& whole, Edge history);
 
 }  // namespace proa::eager

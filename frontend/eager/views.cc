@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "proa/frontend/eager/launch.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/frontend/eager/view_group.h"
@@ -119,6 +120,20 @@ Array ViewOf(const Array& x, const Call& call, const TensorSpec& result, int64_t
   return Reshape(x, shape);
 }
 
+phi::Operand RecordedView(const phi::Operand& x, absl::FunctionRef<Array(Array)> part_of) {
+  const Variable& base = Concrete(x);
+  Array part = part_of(base.array());
+  part.layout = phi::Layout::kNchw;
+  phi::Operand view = FromArray(std::move(part));
+  if (ShouldRecord({x})) {
+    // x may have an element twice, so its gradient is worked out as if it were dense.
+    const Array dense{.shape = base.array().shape, .dtype = base.dtype()};
+    Concrete(view).set_history(HistoryOfPart(part_of(dense), dense, base.edge()));
+  }
+  Concrete(view).MarkViewOf(base);
+  return view;
+}
+
 }  // namespace
 
 bool IsViewOp(const phi::OpDef& def) {
@@ -138,23 +153,42 @@ void MakeViews(const Step& step, const Call& call, absl::Span<Array> outputs) {
   }
 }
 
-phi::Operand StridedView(const phi::Operand& x, phi::Shape shape, phi::Shape strides,
-                         int64_t offset) {
-  const Variable& base = Concrete(x);
-  const Array& whole = base.array();
-  if (shape.size() != strides.size()) throw Error(Invalid("a view needs a stride for each axis"));
-  const bool is_empty = OrThrow(CheckedBytes(whole.dtype, shape)) == 0;
-  Array part{.buffer = whole.buffer, .offset = whole.offset, .dtype = whole.dtype};
-  if (!is_empty) part.offset += offset * static_cast<int64_t>(SizeOf(whole.dtype));
-  part.SetGeometry(std::move(shape), std::move(strides));
-  if (part.ByteRange().first < whole.ByteRange().first ||
-      part.ByteRange().second > whole.ByteRange().second) {
-    throw Error(Invalid("a view must lie within its tensor"));
+phi::Operand Diagonal(const phi::Operand& x, int64_t offset) {
+  if (x.rank() < 2) throw Error(Invalid("diagonal: needs two axes, but has ", x.rank()));
+  return RecordedView(x, [&](Array array) {
+    phi::Shape shape = array.shape;
+    phi::Shape strides = array.AllStrides();
+    const size_t rows = shape.size() - 2;
+    const int64_t down = -std::clamp<int64_t>(offset, -shape[rows], 0);
+    const int64_t across = std::clamp<int64_t>(offset, 0, shape.back());
+    const int64_t skipped = (down * strides[rows]) + (across * strides.back());
+    shape[rows] = std::min(shape[rows] - down, shape.back() - across);
+    strides[rows] += strides.back();
+    shape.pop_back();
+    strides.pop_back();
+    array.SetGeometry(std::move(shape), std::move(strides));
+    if (array.numel() > 0) array.offset += skipped * static_cast<int64_t>(SizeOf(array.dtype));
+    return array;
+  });
+}
+
+phi::Operand Windows(const phi::Operand& x, int64_t axis, int64_t size, int64_t step) {
+  const phi::Shape& own = Concrete(x).array().shape;
+  if (axis < 0 || axis >= std::ssize(own) || size < 1 || size > own[axis] || step < 1) {
+    throw Error(Invalid("unfold: no windows of ", size, ", ", step, " apart, on axis ", axis,
+                        " of ", phi::ToString(own)));
   }
-  phi::Operand view = FromArray(part);
-  if (ShouldRecord({x})) Concrete(view).set_history(HistoryOfPart(part, whole, base.edge()));
-  Concrete(view).MarkViewOf(base);
-  return view;
+  return RecordedView(x, [&](Array array) {
+    phi::Shape shape = array.shape;
+    phi::Shape strides = array.AllStrides();
+    shape.push_back(size);
+    strides.push_back(int64_t{strides[axis]});
+    strides[axis] *= std::min(step, shape[axis]);
+    shape[axis] = ((shape[axis] - size) / step) + 1;
+    OrThrow(CheckedBytes(array.dtype, shape));
+    array.SetGeometry(std::move(shape), std::move(strides));
+    return array;
+  });
 }
 
 }  // namespace proa::eager

@@ -19,10 +19,11 @@ bool IsViewOp(const phi::OpDef& def);
 // The outputs of such an op. A reshape or as_complex that strides cannot express is a copy.
 void MakeViews(const Step& step, const Call& call, absl::Span<Array> outputs);
 
-// A view of an eager tensor that no op makes, such as a diagonal or overlapping windows. The
-// strides and the offset count elements in memory, and must lead to x's own. It is recorded.
-phi::Operand StridedView(const phi::Operand& x, phi::Shape shape, phi::Shape strides,
-                         int64_t offset);
+// These are views of an eager tensor that no op makes. They are recorded. Axes count from the
+// front. A diagonal of the last two axes, in their place:
+phi::Operand Diagonal(const phi::Operand& x, int64_t offset);
+// Windows along an axis, which may overlap, with a new last axis for their elements:
+phi::Operand Windows(const phi::Operand& x, int64_t axis, int64_t size, int64_t step);
 
 }  // namespace proa::eager
 

@@ -7,7 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include "nanobind/stl/vector.h"
 #include "proa/frontend/eager/in_place.h"
 #include "proa/frontend/eager/tracer.h"
 #include "proa/frontend/eager/variable.h"
@@ -248,12 +247,6 @@ phi::Operand Copy(nb::handle self) {
   return tracer != nullptr ? tracer->Copy(x) : math::Assign(x);
 }
 
-phi::Operand Strided(nb::handle self, const std::vector<int64_t>& shape,
-                     const std::vector<int64_t>& strides, int64_t offset) {
-  return eager::StridedView(phi::Operand(OperandOf(self)), {shape.begin(), shape.end()},
-                            {strides.begin(), strides.end()}, offset);
-}
-
 void MarkView(nb::handle self, const phi::Operand& base) {
   const phi::Operand view = OperandOf(self);
   if (eager::Tracer* tracer = eager::TracerFor(view)) tracer->MarkView(view, base);
@@ -261,7 +254,12 @@ void MarkView(nb::handle self, const phi::Operand& base) {
 
 void BindMethods(nb::handle type) {
   AddMethod(type, "_copy", Copy);
-  AddMethod(type, "_strided", Strided);
+  AddMethod(type, "_diagonal", [](nb::handle self, int64_t offset) {
+    return eager::Diagonal(phi::Operand(OperandOf(self)), offset);
+  });
+  AddMethod(type, "_windows", [](nb::handle self, int64_t axis, int64_t size, int64_t step) {
+    return eager::Windows(phi::Operand(OperandOf(self)), axis, size, step);
+  });
   AddMethod(type, "_mark_view", MarkView);
   AddMethod(type, "is_contiguous", [](nb::handle self) {
     const eager::Variable* variable = eager::AsVariable(OperandOf(self));

@@ -244,6 +244,13 @@ def test_overlapping_windows_are_written_only_where_the_result_is_clear():
     assert y.tolist() == [1, 2, 3]
 
 
+def test_a_view_of_overlapping_windows_counts_each_element_once():
+    x = leaf([1, 2, 3])
+    windows = x.unfold(0, 2, 1)
+    (windows.diagonal(1).sum() + 10 * windows.unfold(0, 1, 1).sum()).backward()
+    assert x.grad.tolist() == [10, 21, 10]
+
+
 def test_a_py_layer_that_returns_its_input_keeps_both_gradients_right():
     class Reversed(proa.autograd.PyLayer):
         forward = staticmethod(lambda ctx, x: x)

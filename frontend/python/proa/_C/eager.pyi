@@ -85,8 +85,10 @@ class Tensor:
         """In place, takes the elements and the history of a tensor of this shape and dtype."""
     def _copy(self) -> Tensor:
         """A copy that gradients pass through. In a program it is a new tensor, but costs no op."""
-    def _strided(self, shape: Sequence[int], strides: Sequence[int], offset: int) -> Tensor:
-        """A recorded view of an eager tensor. `strides` and `offset` count elements in memory."""
+    def _diagonal(self, offset: int) -> Tensor:
+        """A view of a diagonal of an eager tensor's last two axes."""
+    def _windows(self, axis: int, size: int, step: int) -> Tensor:
+        """The view that `unfold` gives of an eager tensor."""
     def _mark_view(self, base: Tensor) -> None:
         """Tells a program that this new value would share the elements of `base` in eager mode."""
     def _share(self, value: Tensor) -> None:

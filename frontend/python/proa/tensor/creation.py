@@ -318,12 +318,10 @@ def diagonal(
     if pair[0] == pair[1]:
         raise ValueError(f"diagonal needs two axes, but got {axis1} and {axis2} of shape {x.shape}")
     x = ops.transpose(x, perm=[*(i for i in range(x.ndim) if i not in pair), *pair])
+    if not is_in_program(x):
+        return x._diagonal(offset)
     rows, columns = dim(x, -2), dim(x, -1)
     count = _diagonal_length(rows, columns, offset)
-    if isinstance(count, int) and not is_in_program(x):
-        *outer, down, across = x.strides
-        skipped = offset * across if offset >= 0 else -offset * down
-        return x._strided([*x.shape[:-2], count], [*outer, down + across], skipped if count else 0)
     first = offset if offset >= 0 else product([columns, -offset])
     flat = ops.flatten(x, start_axis=-2, stop_axis=-1)
     picked = ops.index_select(flat, arange(count) * (columns + 1) + first, axis=-1)

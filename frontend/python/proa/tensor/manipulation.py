@@ -468,10 +468,7 @@ def unfold(x: Tensor, axis: int, size: int, step: int, name: str | None = None) 
     if x.ndim == 0 or step < 1 or size < 1 or 0 <= x.shape[axis] < size:
         raise ValueError(f"unfold: no windows of {size}, {step} apart, on axis {axis} of {x.shape}")
     if not is_in_program(x):
-        shape, strides = [*x.shape, size], [*x.strides, x.strides[axis]]
-        shape[axis] = (shape[axis] - size) // step + 1
-        strides[axis] *= step if shape[axis] > 1 else 1
-        return x._strided(shape, strides, 0)
+        return x._windows(axis, size, step)
     starts = arange(size - 1, dim(x, axis), step) - (size - 1)
     windows = ops.index_select(x, flatten(unsqueeze(starts, 1) + arange(size)), axis=axis)
     windows._mark_view(x)
