@@ -318,7 +318,7 @@ def tensor_split(
         size, count = dim(x, axis), num_or_indices
         if isinstance(size, Tensor):  # Dealing the positions out in turn gives the same lengths.
             lengths = [dim(arange(size)[i::count], 0) for i in range(count)]
-            return [ops.assign(piece) for piece in ops.split(x, lengths, axis)]
+            return ops.split(x, lengths, axis)
         cuts = [size // count * i + min(size % count, i) for i in range(1, count)]
     else:
         cuts = num_or_indices
