@@ -3,6 +3,7 @@
 import hashlib
 import http.server
 import io
+import os
 import pathlib
 import tarfile
 import threading
@@ -76,6 +77,18 @@ def test_each_query_has_a_file_of_its_own(server, tmp_path):
     paths = [download.get_weights_path_from_url(f"{server.url}/echo?{q}") for q in queries]
     assert paths[0] == str(tmp_path / "echo?id=1")
     assert [pathlib.Path(path).read_text() for path in paths] == [f"/echo?{q}" for q in queries]
+
+
+def test_files_of_one_name_at_two_addresses_are_kept_apart(server, tmp_path):
+    try:
+        os.setxattr(tmp_path, "user.test", b"")
+    except OSError:
+        pytest.skip("this file system has no extended attributes")
+    paths = ["/v1/echo", "/v2/echo"]
+    for _ in range(2):
+        found = [download.get_weights_path_from_url(server.url + path) for path in paths]
+        assert [pathlib.Path(file).read_text() for file in found] == paths
+    assert server.asked == paths
 
 
 def test_an_address_is_quoted_once(server, tmp_path):

@@ -1,5 +1,6 @@
 """Fetches pretrained weights and other files, to where Paddle keeps them."""
 
+import contextlib
 import hashlib
 import os
 import string
@@ -16,6 +17,7 @@ WEIGHTS_HOME = os.path.expanduser("~/.cache/paddle/hapi/weights")
 DOWNLOAD_RETRY_LIMIT = 3
 _SECONDS_BETWEEN_TRIES = 1.0
 _SILENT_SECONDS = 60
+_ORIGIN = "user.proa.origin"  # The extended attribute with the digest of a file's URL.
 _LONGEST_NAME = 255  # In bytes, on the usual file systems.
 
 
@@ -48,6 +50,28 @@ def _file_name(url: str) -> str:
     return name
 
 
+def _digest(url: str) -> bytes:
+    """A URL itself may hold a password."""
+    return hashlib.sha256(url.encode()).hexdigest().encode()
+
+
+def _origin(path: str) -> bytes | None:
+    """None if the file is absent, if someone else put it there, or if it cannot have attributes."""
+    try:
+        return os.getxattr(path, _ORIGIN)
+    except OSError:
+        return None
+
+
+def _cached_path(url: str, root_dir: str | os.PathLike[str], md5sum: str | None) -> str:
+    """Paddle's, unless a file of the same name from another address is there."""
+    path = os.path.join(root_dir, name := _file_name(url))
+    is_taken = _origin(path) not in (None, _digest(url))
+    if is_taken and not (md5sum and _is_there(path, md5sum)):
+        return os.path.join(root_dir, _digest(url)[:16].decode(), name)
+    return path
+
+
 def _fetch(url: str, path: str, md5sum: str | None) -> None:
     # These are slow to import, and few programs need them.
     from http.client import HTTPException
@@ -67,6 +91,8 @@ def _fetch(url: str, path: str, md5sum: str | None) -> None:
                     raise OSError(f"it ended {response.length} bytes early")
                 if md5sum and found != md5sum:
                     raise OSError(f"its MD5 is {found}, not {md5sum}")
+                with contextlib.suppress(OSError):
+                    os.setxattr(file.fileno(), _ORIGIN, _digest(url))
             return
         except (OSError, HTTPException) as error:
             failure = error
@@ -89,7 +115,7 @@ def get_path_from_url(
     A tar or zip archive is unpacked beside itself, and the path is then that of its contents."""
     if method != "get":
         raise ValueError(f'method must be "get", but is {method!r}')
-    path = os.path.join(root_dir, _file_name(url))
+    path = _cached_path(url, root_dir, md5sum)
     if not (check_exist and _is_there(path, md5sum)):
         _fetch(url, path, md5sum)
     if not decompress:
