@@ -1,5 +1,6 @@
 #include "proa/passes/autodiff/activity.h"
 
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -74,7 +75,9 @@ absl::flat_hash_set<Slot> Reachable(const Graph& graph, absl::Span<const ir::Val
                                     const absl::flat_hash_set<ir::Value>& stops) {
   absl::flat_hash_set<Slot> reached;
   std::vector<Slot> pending;
-  for (const ir::Value start : starts) pending.push_back({start});
+  for (const ir::Value start : starts) {
+    if (start) pending.push_back({start});
+  }
   while (!pending.empty()) {
     const Slot slot = pending.back();
     pending.pop_back();
@@ -87,19 +90,34 @@ absl::flat_hash_set<Slot> Reachable(const Graph& graph, absl::Span<const ir::Val
   return reached;
 }
 
-}  // namespace
-
-Activity::Activity(const ir::Block& block, const phi::RuleRegistry& rules,
-                   const GradientRequest& request)
-    : rules_(rules) {
+// What each slot flows into, and what flows into it.
+std::pair<Graph, Graph> FlowGraphs(absl::Span<const ir::Block* const> blocks,
+                                   const phi::RuleRegistry& rules) {
   Graph forward;
   Graph backward;
-  block.Walk([&](const ir::Operation* operation) {
-    ForEachFlow(*operation, rules, [&](Slot from, Slot to) {
-      forward[from].push_back(to);
-      backward[to].push_back(from);
+  for (const ir::Block* block : blocks) {
+    block->Walk([&](const ir::Operation* operation) {
+      ForEachFlow(*operation, rules, [&](Slot from, Slot to) {
+        forward[from].push_back(to);
+        backward[to].push_back(from);
+      });
     });
-  });
+  }
+  return {std::move(forward), std::move(backward)};
+}
+
+absl::flat_hash_map<Slot, int> FirstPlaces(absl::Span<const ir::Value> values) {
+  absl::flat_hash_map<Slot, int> places;
+  for (int i = 0; i < std::ssize(values); ++i) places.try_emplace(Slot{values[i]}, i);
+  return places;
+}
+
+}  // namespace
+
+Activity::Activity(absl::Span<const ir::Block* const> blocks, const phi::RuleRegistry& rules,
+                   const GradientRequest& request)
+    : rules_(rules) {
+  const auto [forward, backward] = FlowGraphs(blocks, rules);
   active_ = Reachable(forward, request.inputs, request.stop_gradient);
   const absl::flat_hash_set<Slot> useful =
       Reachable(backward, request.outputs, request.stop_gradient);
@@ -122,6 +140,33 @@ void Activity::Remove(absl::Span<ir::Operation* const> operations) {
   for (const ir::Operation* operation : operations) {
     ForEachFlow(*operation, rules_, [&](Slot /*from*/, Slot to) { active_.erase(to); });
   }
+}
+
+std::vector<Upstream> FindUpstream(const ir::Block& block, const phi::RuleRegistry& rules,
+                                   const GradientRequest& request) {
+  const auto [forward, backward] = FlowGraphs({&block}, rules);
+  const absl::flat_hash_set<Slot> varied =
+      Reachable(forward, request.inputs, request.stop_gradient);
+  const absl::flat_hash_map<Slot, int> inputs = FirstPlaces(request.inputs);
+  const absl::flat_hash_map<Slot, int> outputs = FirstPlaces(request.outputs);
+  std::vector<Upstream> found(request.outputs.size());
+  for (int i = 0; i < std::ssize(found); ++i) {
+    absl::flat_hash_set<Slot> seen;
+    std::vector<Slot> pending = {{request.outputs[i]}};
+    while (!pending.empty()) {
+      const Slot slot = pending.back();
+      pending.pop_back();
+      if (!varied.contains(slot) || !seen.insert(slot).second) continue;
+      if (const auto output = outputs.find(slot); output != outputs.end() && output->second != i) {
+        found[i].outputs.push_back(output->second);
+      } else if (const auto input = inputs.find(slot); input != inputs.end()) {
+        found[i].inputs.push_back(input->second);
+      } else if (const auto next = backward.find(slot); next != backward.end()) {
+        pending.insert(pending.end(), next->second.begin(), next->second.end());
+      }
+    }
+  }
+  return found;
 }
 
 }  // namespace proa::passes

@@ -4,6 +4,7 @@
 #define PROA_PASSES_AUTODIFF_ACTIVITY_H_
 
 #include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
@@ -38,7 +39,8 @@ inline bool IsDifferentiable(phi::DType dtype) { return IsFloat(dtype) || IsComp
 // its inputs.
 class Activity {
  public:
-  Activity(const ir::Block& block, const phi::RuleRegistry& rules, const GradientRequest& request);
+  Activity(absl::Span<const ir::Block* const> blocks, const phi::RuleRegistry& rules,
+           const GradientRequest& request);
 
   bool contains(Slot slot) const { return active_.contains(slot); }
   // Whether an op that is not structural passes a gradient to any operand.
@@ -53,6 +55,17 @@ class Activity {
   const phi::RuleRegistry& rules_;
   absl::flat_hash_set<Slot> active_;
 };
+
+// Where the gradient of one output goes next, by index in a request.
+struct Upstream {
+  std::vector<int> outputs;  // Those that it is computed from with no other output between.
+  std::vector<int> inputs;   // Those that it reaches without passing another output.
+};
+
+// One for each of the request's outputs; empty if no gradient flows from it to an input. An input
+// may be absent. An output that repeats an earlier one is taken to be computed from it.
+std::vector<Upstream> FindUpstream(const ir::Block& block, const phi::RuleRegistry& rules,
+                                   const GradientRequest& request);
 
 }  // namespace proa::passes
 

@@ -21,11 +21,13 @@ struct GradientRequest {
   std::vector<ir::Value> inputs;
   // No gradient flows into or through these, which may be in regions too.
   absl::flat_hash_set<ir::Value> stop_gradient;
+  // While a region is being built: the blocks around it so far, outermost first.
+  std::vector<const ir::Block*> enclosing;
 };
 
 // Adds, where `builder` stands, the gradient for each of the inputs: an absent Value if no output
-// depends on it. Only the operations of the builder's block, and of their regions, are followed.
-// The result can be differentiated again.
+// depends on it. The operations of the builder's block and of the `enclosing` ones are followed,
+// and those of their regions. The result can be differentiated again.
 //
 // Every Value that the caller holds stays valid and keeps its meaning. An `if` or `while` whose
 // gradient reads values from inside it hands its work to a new one that also keeps those, and then

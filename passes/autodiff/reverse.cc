@@ -255,19 +255,23 @@ void CheckRequest(const GradientRequest& request) {
 
 }  // namespace
 
-std::vector<ir::Value> Reverse(const ir::Block& forward, ir::Builder& builder,
+std::vector<ir::Value> Reverse(absl::Span<const ir::Block* const> forward, ir::Builder& builder,
                                const phi::RuleRegistry& rules, const GradientRequest& request,
                                Composites composites) {
   CheckRequest(request);
   IrEmitter emitter(builder);
   // A decomposition reads a vector's members, so what unpacks them must be there to be walked.
-  forward.Walk([&](const ir::Operation* operation) {
+  const auto unpack = [&](const ir::Operation* operation) {
     if (rules.GradientOf(operation->def()) != nullptr ||
         rules.DecompositionOf(operation->def()) == nullptr)
       return;
     for (const ir::Value operand : operation->operands()) emitter.ToOperands(operand);
-  });
-  const Operations operations = OperationsOf(forward);
+  };
+  for (const ir::Block* block : forward) block->Walk(unpack);
+  Operations operations;
+  for (const ir::Block* block : forward) {
+    for (ir::Operation* operation : *block) operations.push_back(operation);
+  }
   Activity activity(forward, rules, request);
   GradientTable table(emitter, activity);
   for (size_t i = 0; i < request.outputs.size(); ++i) {

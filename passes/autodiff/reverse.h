@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "absl/types/span.h"
 #include "proa/ir/core/builder.h"
 #include "proa/passes/autodiff/gradients.h"
 #include "proa/phi/ops/rules.h"
@@ -17,9 +18,9 @@ enum class Composites : bool {
   kReplace,    // Its users take the decomposition's results instead.
 };
 
-// As AppendGradients, for the operations of `forward`, which need not be the builder's block.
-// Errors are thrown.
-std::vector<ir::Value> Reverse(const ir::Block& forward, ir::Builder& builder,
+// As AppendGradients, for the operations of `forward`, one block after another. The builder's block
+// need not be among them. Errors are thrown.
+std::vector<ir::Value> Reverse(absl::Span<const ir::Block* const> forward, ir::Builder& builder,
                                const phi::RuleRegistry& rules, const GradientRequest& request,
                                Composites composites);
 

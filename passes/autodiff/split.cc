@@ -76,7 +76,7 @@ void Split(const phi::RuleRegistry& rules, absl::Span<const ir::Value> wrt, Spli
   }
   std::vector<ir::Value> gradients;
   for (const ir::Value gradient :
-       Reverse(forward.body(), builder, rules, wanted, Composites::kReplace)) {
+       Reverse({&forward.body()}, builder, rules, wanted, Composites::kReplace)) {
     split.gradients.push_back(gradient ? static_cast<int>(gradients.size()) : -1);
     if (gradient) gradients.push_back(gradient);
   }

@@ -5,7 +5,9 @@
 #define PROA_PHI_CORE_GENERATOR_H_
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace proa::phi {
 
@@ -57,7 +59,7 @@ class Generator {
 
   explicit Generator(uint64_t seed) : seed_(seed) {}
 
-  RandomStream Draw() { return RandomStream(seed_).Branch(offset_++); }
+  RandomStream Draw();
 
   void Seed(uint64_t seed) { set_state({.seed = seed}); }
   State state() const { return {seed_, offset_}; }
@@ -69,6 +71,29 @@ class Generator {
  private:
   std::atomic<uint64_t> seed_;
   std::atomic<uint64_t> offset_ = 0;
+};
+
+// While one lives, this thread's draws are logged or repeated, so that a computation can be done
+// again with the same random numbers, whatever other threads draw meanwhile.
+class DrawScope {
+ public:
+  // Appends each draw to `log`, unless that is null.
+  static DrawScope Logging(std::vector<RandomStream>* log) { return {log, nullptr}; }
+  // Gives the draws of `log` in order, and new ones after those.
+  static DrawScope Repeating(const std::vector<RandomStream>& log) { return {nullptr, &log}; }
+  DrawScope(const DrawScope&) = delete;
+  DrawScope& operator=(const DrawScope&) = delete;
+  ~DrawScope();
+
+ private:
+  friend class Generator;
+
+  DrawScope(std::vector<RandomStream>* logged, const std::vector<RandomStream>* repeated);
+
+  std::vector<RandomStream>* logged_;
+  const std::vector<RandomStream>* repeated_;
+  size_t next_ = 0;
+  DrawScope* outer_;
 };
 
 }  // namespace proa::phi
