@@ -151,9 +151,15 @@ phi::Operand GetItem(const phi::Operand& x, absl::Span<const Index> indices) {
                           .decrease_axis = std::move(window.dropped)});
   }
   if (!window.none_at.empty()) return math::Unsqueeze(result, window.none_at);
-  // An eager result is a tensor of its own, whose stop_gradient is not x's.
-  if (result.state() != x.state() || eager::TracerFor(x) != nullptr) return result;
-  return math::Unsqueeze(x, {});
+  if (result.state() != x.state()) return result;
+  // The result is a tensor of its own, whose stop_gradient is not x's. A program needs no op for
+  // it.
+  const auto whole = [](const phi::Operand& base) { return math::Unsqueeze(base, {}); };
+  eager::Tracer* tracer = eager::TracerFor(x);
+  if (tracer == nullptr) return whole(x);
+  result = tracer->Copy(x);
+  tracer->MarkView(result, x, whole);
+  return result;
 }
 
 void SetItem(phi::Operand& x, absl::Span<const Index> indices, const math::Number& value) {

@@ -140,7 +140,11 @@ class Pass {
 
     absl::InlinedVector<bool, 16> needed;
     for (const Edge& edge : node.inputs()) needed.push_back(IsNeeded(edge));
-    Gradients results = node.Backward({absl::MakeSpan(state.grads), needed, retain_});
+    const auto is_watched = [this](const Edge& edge) {
+      return captured_.contains(PlaceOf(edge)) || blocked_.contains(PlaceOf(edge)) ||
+             edge.node->IsObserved(edge.output);
+    };
+    Gradients results = node.Backward({absl::MakeSpan(state.grads), needed, retain_, is_watched});
     state.grads.clear();
     if (!retain_) node.Release();
     if (results.size() != needed.size()) {

@@ -231,6 +231,7 @@ phi::OperandLists EmitInto(const phi::Op& op, Inputs inputs, Targets targets,
       phi::Operand& target = targets[i][j];
       const phi::Operand value = std::exchange(outputs[i][j], target);
       if (tracer != nullptr) {
+        const GradMode takes_history(GradEnabled() && i == 0);
         outputs[i][j] = target = tracer->Write(target, value);
         continue;
       }

@@ -94,6 +94,12 @@ std::shared_ptr<Node> Node::keeper(int output) const {
   return found == observers_->keepers.end() ? nullptr : found->second.lock();
 }
 
+bool Node::IsObserved(int output) const {
+  return observers_ != nullptr &&
+         (keeper(output) != nullptr ||
+          std::ranges::count(observers_->hooks, output, &Observers::Entry::output) > 0);
+}
+
 void Node::VisitHooks(absl::FunctionRef<void(const Hook&)> visit) const {
   if (observers_ == nullptr) return;
   for (const Observers::Entry& entry : observers_->hooks) visit(entry.hook);

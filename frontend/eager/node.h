@@ -65,6 +65,9 @@ class Node : public std::enable_shared_from_this<Node> {
     absl::Span<const bool> needed;
     // Whether backward may come again. If not, saved values may go as soon as they are used.
     bool retain = false;
+    // Whether anybody but that node waits for the gradient at an output of any node: a hook, a
+    // tensor that retains it, or the caller of Grad.
+    std::function<bool(const Edge&)> is_watched;
   };
 
   Node() = default;
@@ -94,6 +97,9 @@ class Node : public std::enable_shared_from_this<Node> {
   void KeepGrad(int output, std::weak_ptr<Node> keeper);
   // Null if there is none.
   std::shared_ptr<Node> keeper(int output) const;
+
+  // Whether an output has a hook or a keeper.
+  bool IsObserved(int output) const;
 
   // For a garbage collector, which must find the functions that the node holds.
   void VisitHooks(absl::FunctionRef<void(const Hook&)> visit) const;

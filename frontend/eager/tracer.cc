@@ -1,5 +1,6 @@
 #include "proa/frontend/eager/tracer.h"
 
+#include "absl/strings/str_cat.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/phi/core/status.h"
 
@@ -28,6 +29,12 @@ std::shared_ptr<Tracer> SetTracer(std::shared_ptr<Tracer> tracer) {
 Tracer* TracerFor(const phi::Operand& x) {
   if (Tracer* tracer = CurrentTracer()) return tracer;
   return AsVariable(x) != nullptr ? nullptr : dynamic_cast<Tracer*>(&x.emitter());
+}
+
+void RefuseIfLikeEager(std::string_view action) {
+  if (const Tracer* tracer = CurrentTracer(); tracer != nullptr && tracer->is_like_eager()) {
+    throw TracedValueError(absl::StrCat("a program cannot ", action));
+  }
 }
 
 bool StopGradient(const phi::Operand& x) {

@@ -4,8 +4,10 @@
 #ifndef PROA_FRONTEND_EAGER_TRACER_H_
 #define PROA_FRONTEND_EAGER_TRACER_H_
 
+#include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "proa/phi/ops/emitter.h"
@@ -29,6 +31,9 @@ class TracedValue : public phi::Operand::State {
   virtual std::string name() const { return {}; }
 };
 
+// Takes a view of an eager tensor.
+using Retake = std::function<phi::Operand(const phi::Operand&)>;
+
 // GradEnabled() tells it whether a call is under no_grad. To compute on concrete tensors itself, it
 // opens a TracerScope of null.
 class Tracer : public phi::Emitter {
@@ -42,12 +47,15 @@ class Tracer : public phi::Emitter {
   virtual phi::Operand Detach(const phi::Operand& x) = 0;
   // A tensor with x's elements and gradient, which shares no write with x. It costs no op.
   virtual phi::Operand Copy(const phi::Operand& x) = 0;
-  // `view` was just computed from `base`, and in eager mode would share its elements. The results
-  // of the ops that IsViewOp names need no such call.
-  virtual void MarkView(const phi::Operand& view, const phi::Operand& base) = 0;
+  // `view` was just computed from `base`, and in eager mode `retake` would make it, on the same
+  // elements. The two are one if that changes a tensor itself. The results of the ops that IsViewOp
+  // names need no such call.
+  virtual void MarkView(const phi::Operand& view, const phi::Operand& base, Retake retake) = 0;
   // The elements of a concrete tensor are about to be read. Throw TracedValueError if the trace
   // would go stale.
   virtual void WillRead(const phi::Operand& x) {}
+  // Whether its program stands in for a call of eager code, and must do all that the call does.
+  virtual bool is_like_eager() const { return false; }
 };
 
 // This thread's, or null.
@@ -69,6 +77,10 @@ class TracerScope {
 
 // The current one, or else the one that x is a value of, or else null.
 Tracer* TracerFor(const phi::Operand& x);
+
+// For what acts on a concrete tensor at once, which a program would not do again. Throws
+// TracedValueError, naming `action`, if this thread's Tracer is like eager mode.
+void RefuseIfLikeEager(std::string_view action);
 
 // These take either kind of tensor.
 bool StopGradient(const phi::Operand& x);

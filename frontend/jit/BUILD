@@ -5,10 +5,14 @@ package(default_visibility = ["//:__subpackages__"])
 proa_cc_library(
     name = "graph",
     srcs = [
+        "cell.cc",
         "graph.cc",
         "graph_transforms.cc",
     ],
-    hdrs = ["graph.h"],
+    hdrs = [
+        "cell.h",
+        "graph.h",
+    ],
     deps = [
         "//frontend/eager",
         "//frontend/eager:context",
@@ -22,7 +26,7 @@ proa_cc_library(
         "//passes/decompose",
         "//phi/core:status",
         "//phi/ops:emitter",
-        "//phi/ops:manipulation",
+        "//phi/ops:math",
         "//phi/ops:norm",
         "//phi/ops:random",
         "@abseil-cpp//absl/container:flat_hash_map",
@@ -37,14 +41,17 @@ proa_cc_library(
     hdrs = ["function.h"],
     visibility = ["//visibility:public"],
     deps = [
+        ":compiled_program",
         ":graph",
         ":run_program",
+        ":shared_outputs",
         "//frontend/eager",
         "//frontend/eager:context",
         "//frontend/formats:export",
         "//frontend/formats:model",
         "//ir/ops:builtin",
         "//ir/rewrite:copier",
+        "//ir/rewrite:rewriter",
         "//passes/autodiff:detach",
         "//passes/simplify:dead_code",
         "//phi/core:status",
@@ -63,14 +70,15 @@ proa_cc_library(
         ":graph",
         "//ir/ops:control_flow",
         "//phi/core:status",
+        "//phi/ops:math",
         "@abseil-cpp//absl/cleanup:cleanup",
     ],
 )
 
 proa_cc_library(
-    name = "run_program",
-    srcs = ["run_program.cc"],
-    hdrs = ["run_program.h"],
+    name = "compiled_program",
+    srcs = ["compiled_program.cc"],
+    hdrs = ["compiled_program.h"],
     deps = [
         "//frontend/eager",
         "//frontend/eager:context",
@@ -80,8 +88,58 @@ proa_cc_library(
         "//ir/rewrite:copier",
         "//passes:training",
         "//passes/autodiff",
-        "//phi/core:status",
+        "//passes/autodiff:detach",
         "//phi/ops:emitter",
         "//phi/runtime:executor",
+    ],
+)
+
+proa_cc_library(
+    name = "run_on_tape",
+    srcs = ["run_on_tape.cc"],
+    hdrs = ["run_on_tape.h"],
+    deps = [
+        "//frontend/eager",
+        "//ir/core:program",
+        "//ir/ops:builtin",
+        "//ir/ops:control_flow",
+        "//ir/rewrite:rewriter",
+        "//passes/autodiff:detach",
+        "//phi/core:status",
+        "//phi/ops:emitter",
+        "//phi/ops:math",
+        "//phi/runtime:interrupts",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/container:flat_hash_set",
+        "@abseil-cpp//absl/container:node_hash_map",
+        "@abseil-cpp//absl/functional:function_ref",
+    ],
+)
+
+proa_cc_library(
+    name = "run_program",
+    srcs = ["run_program.cc"],
+    hdrs = ["run_program.h"],
+    deps = [
+        ":compiled_program",
+        ":run_on_tape",
+        "//frontend/eager",
+        "//phi/core:generator",
+        "//phi/ops:emitter",
+        "//phi/ops:math",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "shared_outputs",
+    srcs = ["shared_outputs.cc"],
+    hdrs = ["shared_outputs.h"],
+    deps = [
+        ":graph",
+        "//frontend/eager",
+        "//phi/ops:emitter",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/functional:function_ref",
     ],
 )

@@ -10,7 +10,9 @@
 #include "proa/frontend/eager/node.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/frontend/formats/export.h"
+#include "proa/frontend/jit/run_program.h"
 #include "proa/ir/rewrite/copier.h"
+#include "proa/ir/rewrite/rewriter.h"
 #include "proa/passes/autodiff/detach.h"
 #include "proa/passes/simplify/dead_code.h"
 #include "proa/phi/core/status.h"
@@ -23,8 +25,9 @@ namespace {
 using ValueSet = absl::flat_hash_set<ir::Value>;
 
 // The operations of `body` that compute `needed` from `given`, in order. Adds what they read.
+// `with_effects` keeps those too that only draw random numbers.
 std::vector<const ir::Operation*> Slice(const ir::Block& body, const ValueSet& given,
-                                        ValueSet& needed) {
+                                        ValueSet& needed, bool with_effects) {
   const auto add_operands = [&](const ir::Operation* operation) {
     for (const ir::Value operand : operation->operands()) needed.insert(operand);
   };
@@ -32,7 +35,10 @@ std::vector<const ir::Operation*> Slice(const ir::Block& body, const ValueSet& g
   for (const ir::Operation* operation = body.back(); operation != nullptr;
        operation = operation->previous()) {
     const auto is_wanted = [&](ir::Value x) { return needed.contains(x) && !given.contains(x); };
-    if (std::ranges::none_of(operation->results(), is_wanted)) continue;
+    if (std::ranges::none_of(operation->results(), is_wanted) &&
+        !(with_effects && ir::HasEffect(*operation) && !operation->is<ir::DataAttrs>())) {
+      continue;
+    }
     if (operation->is<ir::DataAttrs>()) {
       throw Error(Invalid("the program needs its input '", operation->op().as<ir::DataAttrs>().name,
                           "', which is not fed"));
@@ -56,10 +62,17 @@ bool IsStatistic(ir::Value parameter) {
 }  // namespace
 
 Function::Function(Graph& graph, const Operands& inputs, const Operands& outputs, bool write_back)
-    : runner_(program_), outputs_(outputs.size()), observations_(graph.observations_) {
+    : like_eager_(graph.like_eager_), outputs_(outputs.size()), observations_(graph.observations_) {
   graph.CheckTopLevel("a function");
+  std::vector<CellPtr> output_cells;
   std::vector<ir::Value> results;
-  for (const phi::Operand& output : outputs) results.push_back(graph.ValueOf(output));
+  for (const phi::Operand& output : outputs) {
+    results.push_back(graph.Lookup(output_cells.emplace_back(graph.CellOf(output))));
+  }
+  if (write_back && graph.asserts_hold_ != nullptr) {
+    asserts_hold_ = results.size();
+    results.push_back(graph.Lookup(graph.asserts_hold_));
+  }
 
   std::vector<Graph::Source> sources;
   for (const phi::Operand& input : inputs) {
@@ -70,7 +83,7 @@ Function::Function(Graph& graph, const Operands& inputs, const Operands& outputs
   }
   const auto is_written = [&](const Graph::Source& source) {
     if (!write_back || graph.Lookup(source.cell) == source.initial) return false;
-    return source.tensor || (graph.like_eager_ && *source.cell->writes > 0);
+    return like_eager_ ? source.cell->memory.is_written() : static_cast<bool>(source.tensor);
   };
   ValueSet given;
   ValueSet needed(results.begin(), results.end());
@@ -80,14 +93,23 @@ Function::Function(Graph& graph, const Operands& inputs, const Operands& outputs
       if (is_written(source)) needed.insert({source.initial, graph.Lookup(source.cell)});
     }
   }
-  const std::vector<const ir::Operation*> operations = Slice(graph.program_.body(), given, needed);
+  const std::vector<const ir::Operation*> operations =
+      Slice(graph.program_.body(), given, needed, like_eager_ && write_back);
   for (const Graph::Source& capture : graph.captures_) {
     if (!needed.contains(capture.initial) || given.contains(capture.initial)) continue;
     sources.push_back(capture);
     captures_.push_back(capture.tensor);
+    stop_gradients_.push_back(eager::StopGradient(capture.tensor));
+  }
+  if (like_eager_ && write_back) {
+    std::vector<CellPtr> cells;
+    for (const Graph::Source& source : sources) cells.push_back(source.cell);
+    shared_ = SharedOutputs(
+        cells, output_cells, [&](const CellPtr& cell) { return graph.Lookup(cell); }, results);
   }
 
-  ir::Builder builder(program_.body());
+  auto program = std::make_unique<ir::Program>();
+  ir::Builder builder(program->body());
   ir::Copier copier;
   for (const Graph::Source& source : sources) {
     const std::string name =
@@ -100,20 +122,29 @@ Function::Function(Graph& graph, const Operands& inputs, const Operands& outputs
   for (size_t i = 0; i < sources.size(); ++i) {
     if (!is_written(sources[i])) continue;
     const ir::Value value = copier.Find(graph.Lookup(sources[i].cell));
-    // What is written to a capture is state, and has no history.
-    results.push_back(sources[i].tensor ? OrThrow(builder.Apply(passes::DetachAttrs{}, {value}))
-                                        : value);
-    written_.push_back(i);
+    if (like_eager_ && !Compatible(value.meta(), sources[i].initial.meta())) {
+      throw eager::TracedValueError("a program cannot change the shape of an argument");
+    }
+    const bool is_recorded = like_eager_ && sources[i].cell->has_recorded_write;
+    writes_.push_back({i, results.size(), is_recorded, sources[i].cell->may_leave_memory});
+    results.push_back(is_recorded ? value : OrThrow(builder.Apply(passes::DetachAttrs{}, {value})));
   }
   for (size_t i = 0; i < results.size(); ++i) {
     OrThrow(ir::FetchOp::Build(builder, results[i], absl::StrCat("output_", i)));
   }
+  compiled_ = std::make_shared<CompiledProgram>(std::move(program));
 }
 
-bool Function::IsStale() const {
+bool Function::IsStale(const Operands* stand_ins) const {
+  const Operands& captures = stand_ins != nullptr ? *stand_ins : captures_;
+  if (captures.size() != captures_.size()) return true;
   const size_t first = data_.size() - captures_.size();
-  for (size_t i = 0; i < captures_.size(); ++i) {
-    if (captures_[i].meta() != data_[first + i].out().meta()) return true;
+  for (size_t i = 0; i < captures.size(); ++i) {
+    const eager::Variable* variable = eager::AsVariable(captures[i]);
+    if (variable == nullptr || variable->meta() != data_[first + i].out().meta() ||
+        variable->stop_gradient() != stop_gradients_[i]) {
+      return true;
+    }
   }
   return std::ranges::any_of(observations_, [](const Graph::Observation& seen) {
     const std::shared_ptr<eager::Buffer>& buffer = eager::Concrete(seen.tensor).array().buffer;
@@ -141,32 +172,63 @@ Operands Function::Checked(const Operands& arguments, const Operands& captures) 
   return inputs;
 }
 
+void Function::CheckWritable(const Operands& inputs) const {
+  if (writes_.empty()) return;
+  const size_t arguments = inputs.size() - captures_.size();
+  std::vector<const eager::Array*> arrays;
+  std::vector<const eager::Buffer*> buffers;
+  for (const phi::Operand& input : inputs) {
+    buffers.push_back(arrays.emplace_back(&eager::Concrete(input).array())->buffer.get());
+  }
+  for (const Write& write : writes_) {
+    const eager::Variable& target = eager::Concrete(inputs[write.input]);
+    if (write.is_recorded && target.is_leaf() && target.requires_grad()) {
+      throw Error(Invalid("a leaf tensor that requires a gradient cannot be written in place, ",
+                          "except under no_grad"));
+    }
+    if (write.must_be_dense && !target.array().dense()) {
+      throw eager::TracedValueError("it makes a strided argument contiguous, and writes it");
+    }
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      // Two buffers share memory only if it is borrowed, which is worth a look for arguments alone.
+      const bool may_overlap =
+          buffers[i] == buffers[write.input] || std::min(i, write.input) < arguments;
+      if (may_overlap && i != write.input && Overlap(*arrays[i], target.array())) {
+        throw eager::TracedValueError(
+            "it writes a tensor in place that shares memory with another that it takes");
+      }
+    }
+  }
+}
+
+Operands Function::Run(const Operands& inputs, bool need_grad) const {
+  if (like_eager_) CheckWritable(inputs);
+  // Such a trace has the caller's mode in it already, and may have turned recording on.
+  const eager::GradMode mode(like_eager_ || eager::GradEnabled());
+  Operands read = inputs;
+  // Backward may read what the call is about to overwrite.
+  if (!writes_.empty() && eager::ShouldRecord(inputs)) {
+    for (const Write& write : writes_) read[write.input] = math::Assign(inputs[write.input]);
+  }
+  Operands results = RunProgram(compiled_, read, need_grad);
+  if (asserts_hold_ && !eager::ToTensor(results[*asserts_hold_]).view().ScalarAt(0).as<bool>()) {
+    throw Error(Invalid("an assert on a tensor failed"));
+  }
+  return results;
+}
+
 Operands Function::operator()(const Operands& arguments, bool need_grad, const Operands* captures) {
   Operands inputs = Checked(arguments, captures != nullptr ? *captures : captures_);
   auto* graph = dynamic_cast<Graph*>(eager::CurrentTracer());
   for (const phi::Operand& input : inputs) {
     if (graph == nullptr) graph = Graph::Of(input).get();
   }
-  Operands results;
-  if (graph != nullptr) {
-    const eager::GradMode mode(need_grad && eager::GradEnabled());
-    results = graph->Inline(program_, inputs);
-  } else {
-    Operands read = inputs;
-    // Backward may read what the call is about to overwrite.
-    for (const size_t i : written_) {
-      if (need_grad && eager::GradEnabled()) read[i] = math::Assign(inputs[i]);
-    }
-    results = runner_.Run(read, need_grad);
+  Operands results = graph != nullptr ? graph->Inline(program(), inputs) : Run(inputs, need_grad);
+  for (const Write& write : writes_) {
+    const eager::GradMode mode(write.is_recorded);
+    eager::Assign(inputs[write.input], results[write.output]);
   }
-  for (size_t i = 0; i < written_.size(); ++i) {
-    phi::Operand& target = inputs[written_[i]];
-    const eager::Variable* variable = eager::AsVariable(target);
-    const bool is_state = written_[i] >= arguments.size() ||
-                          (variable != nullptr && variable->is_leaf() && variable->requires_grad());
-    const eager::GradMode mode(!is_state && eager::GradEnabled());
-    eager::Assign(target, results[outputs_ + i]);
-  }
+  if (graph == nullptr) shared_.Restore(inputs, results);
   results.resize(outputs_);
   return results;
 }
@@ -197,7 +259,7 @@ void Function::Save(const formats::ModelFiles& files, const std::vector<std::str
                OrThrow(ir::ParameterOp::Build(builder, name, value.meta())).out());
   }
   size_t fetched = 0;
-  for (const ir::Operation* operation : program_.body()) {
+  for (const ir::Operation* operation : program().body()) {
     if (!operation->is<ir::DataAttrs>() && !operation->is<ir::FetchAttrs>()) {
       OrThrow(copier.Copy(*operation, builder));
     } else if (operation->is<ir::FetchAttrs>() && fetched < outputs_) {

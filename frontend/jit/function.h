@@ -5,12 +5,14 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "proa/frontend/formats/model.h"
+#include "proa/frontend/jit/compiled_program.h"
 #include "proa/frontend/jit/graph.h"
-#include "proa/frontend/jit/run_program.h"
+#include "proa/frontend/jit/shared_outputs.h"
 #include "proa/ir/ops/builtin.h"
 
 namespace proa::jit {
@@ -19,17 +21,21 @@ namespace proa::jit {
 class Function {
  public:
   // What computes `outputs` from `inputs`, as the graph is now. With `write_back`, each call also
-  // makes the graph's writes to its captures. It is an error if that takes an input not listed.
+  // checks the graph's asserts and makes its writes. It is an error if that takes an input not
+  // listed.
   Function(Graph& graph, const Operands& inputs, const Operands& outputs, bool write_back = true);
 
   // Those that it reads or writes.
   const Operands& captures() const { return captures_; }
-  // Whether to trace again: a capture has another shape or dtype now, or an eager tensor whose
-  // elements decided the trace has been written.
-  bool IsStale() const;
+  // Whether to trace again: a capture has another shape, dtype or stop_gradient now, or an eager
+  // tensor whose elements decided the trace has been written. `stand_ins` replace the captures.
+  bool IsStale(const Operands* stand_ins = nullptr) const;
 
-  // `captures`, if given, stand in for its own. See ProgramRunner for `need_grad`. While this
-  // thread traces, or if an argument is a value, its ops are added to that graph instead.
+  // `captures`, if given, stand in for its own. See RunProgram for `need_grad`. While this thread
+  // traces, or if an argument is a value, its ops are added to that graph instead.
+  //
+  // A call that throws writes nothing. The error is TracedValueError if a tensor that it would
+  // write shares memory with another that it takes.
   Operands operator()(const Operands& arguments, bool need_grad = true,
                       const Operands* captures = nullptr);
 
@@ -39,18 +45,30 @@ class Function {
             const std::vector<std::string>& output_names, const std::vector<std::string>& names,
             const Operands& values) const;
 
-  // Its inputs are the arguments and then the captures, and its outputs end with the writes.
-  const ir::Program& program() const { return program_; }
+  // Its inputs are the arguments and then the captures. Its outputs start with the function's.
+  const ir::Program& program() const { return compiled_->program(); }
 
  private:
-  Operands Checked(const Operands& arguments, const Operands& captures) const;
+  struct Write {
+    size_t input;
+    size_t output;
+    bool is_recorded;  // If not, the input keeps its history.
+    bool must_be_dense;
+  };
 
-  ir::Program program_;
-  ProgramRunner runner_;
+  Operands Checked(const Operands& arguments, const Operands& captures) const;
+  void CheckWritable(const Operands& inputs) const;
+  Operands Run(const Operands& inputs, bool need_grad) const;
+
+  bool like_eager_;
+  std::shared_ptr<CompiledProgram> compiled_;
   std::vector<ir::DataOp> data_;
   Operands captures_;
+  std::vector<bool> stop_gradients_;  // The captures', during the trace.
   size_t outputs_;
-  std::vector<size_t> written_;  // For each output after those, the input that takes it.
+  std::optional<size_t> asserts_hold_;  // Among the program's outputs.
+  std::vector<Write> writes_;
+  SharedOutputs shared_;
   std::vector<Graph::Observation> observations_;
 };
 

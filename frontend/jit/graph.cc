@@ -1,6 +1,7 @@
 #include "proa/frontend/jit/graph.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -10,12 +11,21 @@
 #include "proa/ir/ops/builtin.h"
 #include "proa/passes/autodiff/detach.h"
 #include "proa/phi/core/status.h"
-#include "proa/phi/ops/manipulation_ops.h"
+#include "proa/phi/ops/math.h"
 
 namespace proa::jit {
 
 using ::proa::eager::IsDifferentiable;
 using ::proa::eager::TracedValueError;
+
+namespace {
+
+[[noreturn]] void ThrowStale() {
+  throw TracedValueError(
+      "a tensor was written in place through a view, which a program cannot follow");
+}
+
+}  // namespace
 
 class Graph::Handle final : public eager::TracedValue {
  public:
@@ -100,6 +110,22 @@ Operands Graph::captures() const {
   return tensors;
 }
 
+Operands Graph::observed() const {
+  Operands tensors;
+  for (const Observation& observation : observations_) tensors.push_back(observation.tensor);
+  return tensors;
+}
+
+bool Graph::IsWritten(const phi::Operand& x) const {
+  if (const Handle* handle = Handle::Of(x)) return handle->cell->memory.is_written();
+  const eager::Array& array = eager::Concrete(x).array();
+  return std::ranges::any_of(captures_, [&](const Source& capture) {
+    return capture.cell->memory.is_written() &&
+           (capture.tensor.state() == x.state() ||
+            Overlap(eager::Concrete(capture.tensor).array(), array));
+  });
+}
+
 CellPtr Graph::CellOf(const phi::Operand& x) {
   if (!x) throw Error(Invalid("a tensor is needed here, but none was given"));
   if (const Handle* handle = Handle::Of(x)) return handle->cell;
@@ -113,8 +139,9 @@ CellPtr Graph::CellOf(const phi::Operand& x) {
   const ir::Value value = OrThrow(ir::ParameterOp::Build(first, name, variable.meta())).out();
   const auto cell = std::make_shared<Cell>(value.meta());
   for (const Source& other : captures_) {
-    if (Overlap(eager::Concrete(other.tensor).array(), variable.array()))
-      cell->writes = other.cell->writes;
+    if (!Overlap(eager::Concrete(other.tensor).array(), variable.array())) continue;
+    if (like_eager_ && other.cell->memory.is_written()) ThrowStale();
+    cell->memory.Join(other.cell->memory);
   }
   top_.values[cell] = value;
   captures_.push_back({cell, value, x});
@@ -130,10 +157,7 @@ ir::Value Graph::Find(const CellPtr& cell) const {
 }
 
 void Graph::CheckFresh(const Cell& cell) const {
-  if (like_eager_ && cell.writes_seen != *cell.writes) {
-    throw TracedValueError(
-        "a tensor was written in place through a view, which a program cannot follow");
-  }
+  if (like_eager_ && !cell.memory.is_fresh()) ThrowStale();
 }
 
 ir::Value Graph::Lookup(const CellPtr& cell) {
@@ -150,7 +174,8 @@ ir::Value Graph::Lookup(const CellPtr& cell) {
     Scope& inner = *scopes_[depth];
     if (!inner.is_loop) continue;
     ir::Builder builder(*inner.block);
-    value = inner.values[cell] = OrThrow(builder.Apply(passes::DetachAttrs{}, {value}));
+    // As its own heir, the value still gets gradients through it.
+    value = inner.values[cell] = OrThrow(builder.Apply(passes::DetachAttrs{}, {value, value}));
     inner.borrowed.emplace_back(cell, value.defining_op());
   }
   return value;
@@ -168,6 +193,17 @@ void Graph::Rebind(const CellPtr& cell, ir::Value value) {
   }
   scope.values[cell] = value;
   cell->meta = value.meta();
+}
+
+void Graph::MakeView(const phi::Operand& view, const phi::Operand& x, ViewStep step) {
+  const CellPtr cell = CellOf(view);
+  const CellPtr from = CellOf(x);
+  cell->memory = from->memory;
+  if (!like_eager_) return;
+  step.base = from->view ? from->view->base : from;
+  step.previous = from->view;
+  step.recorded = eager::GradEnabled();
+  cell->view = std::make_shared<ViewStep>(std::move(step));
 }
 
 ir::Value Graph::Stopped(ir::Value value, ir::Value heir) {
@@ -198,14 +234,21 @@ void Graph::CheckTopLevel(std::string_view what) const {
 phi::OperandLists Graph::Emit(const phi::Op& op, absl::Span<const phi::OperandList> inputs,
                               phi::OutputSet wanted) {
   bool stop_gradient = true;
+  bool has_number = false;
+  bool has_tensor = false;
   phi::OperandLists operands(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     for (const phi::Operand& input : inputs[i]) {
       const eager::Variable* variable = eager::AsVariable(input);
-      operands[i].push_back(variable != nullptr && variable->literal()
-                                ? emitter_.Constant(eager::ToTensor(input))
-                                : emitter_.ToOperand(ValueOf(input)));
-      stop_gradient &= eager::StopGradient(input);
+      if (variable != nullptr && variable->literal()) {
+        operands[i].push_back(emitter_.Constant(eager::ToTensor(input)));
+        continue;
+      }
+      const CellPtr cell = CellOf(input);
+      operands[i].push_back(emitter_.ToOperand(Lookup(cell)));
+      stop_gradient &= eager::StopGradient(input) && cell->stop_gradient;
+      has_number |= cell->kind == Cell::Kind::kNumber;
+      has_tensor |= cell->kind == Cell::Kind::kTensor;
     }
   }
   const bool recording = eager::GradEnabled();
@@ -218,13 +261,53 @@ phi::OperandLists Graph::Emit(const phi::Op& op, absl::Span<const phi::OperandLi
     }
   }
   if (eager::IsViewOp(op.def()) && !op.is<phi::AssignAttrs>()) {
-    for (const phi::Operand& view : outputs[0]) MarkView(view, inputs[0][0]);
+    ViewStep step{.op = op};
+    for (size_t i = 1; i < operands.size(); ++i) {
+      std::ranges::transform(operands[i], std::back_inserter(step.operands.emplace_back()),
+                             passes::IrEmitter::ToValue);
+    }
+    for (const phi::Operand& view : outputs[0]) {
+      MakeView(view, inputs[0][0], step);
+      ++step.member;
+    }
+  } else if (has_number && !has_tensor && op.def().has(phi::Trait::kElementwise)) {
+    CellOf(outputs[0][0])->kind = Cell::Kind::kNumber;
   }
   return outputs;
 }
 
-phi::Operand Graph::Constant(phi::Tensor value) {
+phi::Operand Graph::NewTensor(phi::Tensor value) {
   return NewValue(passes::IrEmitter::ToValue(emitter_.Constant(std::move(value))), true);
+}
+
+phi::Operand Graph::Constant(phi::Tensor value) {
+  phi::Operand literal = NewTensor(std::move(value));
+  CellOf(literal)->kind = Cell::Kind::kLiteral;
+  return literal;
+}
+
+phi::Operand Graph::AsNumber(const phi::Operand& x) {
+  phi::Operand number = NewValue(Stopped(ValueOf(x)), true);
+  CellOf(number)->kind = Cell::Kind::kNumber;
+  return number;
+}
+
+bool Graph::IsNumber(const phi::Operand& x) {
+  const Handle* handle = Handle::Of(x);
+  return handle != nullptr && handle->cell->kind == Cell::Kind::kNumber &&
+         handle->cell->meta.dims.empty();
+}
+
+void Graph::Assert(const phi::Operand& condition) {
+  if (asserts_hold_ == nullptr) {
+    ir::Builder first(program_.body());
+    if (program_.body().front() != nullptr) first.InsertBefore(program_.body().front());
+    const ir::Value start =
+        OrThrow(first.Apply(phi::FullAttrs{.value = 1, .dtype = phi::DType::kBool}, {}));
+    asserts_hold_ = std::make_shared<Cell>(start.meta());
+    top_.values[asserts_hold_] = start;
+  }
+  Rebind(asserts_hold_, ValueOf(math::LogicalAnd(HandleOn(asserts_hold_), condition)));
 }
 
 phi::Operand Graph::Write(const phi::Operand& target, const phi::Operand& value) {
@@ -237,15 +320,16 @@ phi::Operand Graph::Write(const phi::Operand& target, const phi::Operand& value)
   }
   if (eager::GradEnabled()) cell->stop_gradient &= eager::StopGradient(value);
   Rebind(cell, eager::GradEnabled() ? after : Stopped(after, before));
-  cell->writes_seen = ++*cell->writes;
+  cell->memory.Write();
+  cell->has_recorded_write |= eager::GradEnabled();
+  cell->view = nullptr;  // Its base is stale now.
+  cell->kind = Cell::Kind::kTensor;
   return target;
 }
 
 phi::Operand Graph::Detach(const phi::Operand& x) {
-  const CellPtr base = CellOf(x);
-  phi::Operand detached = NewValue(Stopped(Lookup(base)), true);
-  CellOf(detached)->writes = base->writes;
-  CellOf(detached)->writes_seen = base->writes_seen;
+  phi::Operand detached = NewValue(Stopped(ValueOf(x)), true);
+  MakeView(detached, x, {.retake = eager::Detach});
   return detached;
 }
 
@@ -257,16 +341,18 @@ phi::Operand Graph::Copy(const phi::Operand& x) {
                   eager::StopGradient(x) || !recording);
 }
 
-void Graph::MarkView(const phi::Operand& view, const phi::Operand& base) {
-  CellOf(view)->writes = CellOf(base)->writes;
-  CellOf(view)->writes_seen = CellOf(base)->writes_seen;
+void Graph::MarkView(const phi::Operand& view, const phi::Operand& base, eager::Retake retake) {
+  if (const CellPtr cell = CellOf(view); cell == CellOf(base) && cell->view == nullptr) {
+    cell->may_leave_memory = true;
+  } else {
+    MakeView(view, base, {.retake = std::move(retake)});
+  }
 }
 
 void Graph::WillRead(const phi::Operand& x) {
   if (!like_eager_) return;
   const eager::Variable& variable = eager::Concrete(x);
-  const auto known = captured_.find(&variable);
-  if (known != captured_.end() && *known->second->writes > 0) {
+  if (IsWritten(x)) {
     throw TracedValueError(
         "this tensor was written earlier in the trace, so it has no elements yet");
   }

@@ -18,6 +18,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
 #include "proa/frontend/eager/tracer.h"
+#include "proa/frontend/jit/cell.h"
 #include "proa/ir/core/builder.h"
 #include "proa/ir/core/program.h"
 #include "proa/passes/autodiff/ir_emitter.h"
@@ -26,17 +27,6 @@
 namespace proa::jit {
 
 using Operands = std::vector<phi::Operand>;
-
-// What all handles on one traced tensor share, in a Graph and in its clones.
-struct Cell {
-  phi::TensorMeta meta;
-  std::string name;
-  bool stop_gradient = true;
-  // Views of one tensor share a count of the writes to it. One that missed a write is stale.
-  std::shared_ptr<int64_t> writes = std::make_shared<int64_t>(0);
-  int64_t writes_seen = 0;
-};
-using CellPtr = std::shared_ptr<Cell>;
 
 // The Value of each tensor that was made or written in one block.
 struct Scope {
@@ -64,8 +54,9 @@ class Graph final : public eager::Tracer, public std::enable_shared_from_this<Gr
     uint64_t version;
   };
 
-  // With `like_eager`, a write to an input reaches the caller's argument, and using a view that
-  // missed a write throws TracedValueError. Make it with std::make_shared.
+  // With `like_eager`, it stands in for a call of eager code: a write to an input reaches the
+  // caller's argument, an output that is a view stays one, and using a view that missed a write
+  // throws TracedValueError. Make it with std::make_shared.
   explicit Graph(bool like_eager = false);
 
   // The graph that made a value; null for an eager tensor.
@@ -76,6 +67,20 @@ class Graph final : public eager::Tracer, public std::enable_shared_from_this<Gr
   phi::Operand AddInput(const std::string& name, phi::TensorMeta meta, bool stop_gradient = true);
   Operands inputs();
   Operands captures() const;
+  // The eager tensors whose elements decided the trace.
+  Operands observed() const;
+  // Whether an input or a capture has been written in place, perhaps through a view.
+  bool IsWritten(const phi::Operand& x) const;
+
+  // See Cell::Kind. The result has the elements of x, and no history.
+  phi::Operand AsNumber(const phi::Operand& x);
+  static bool IsNumber(const phi::Operand& x);
+  // As Constant, for a tensor that the user made.
+  phi::Operand NewTensor(phi::Tensor value);
+
+  // A bool of one element, which each run must find true. Once one is false, loops stop, and the
+  // run ends in an error.
+  void Assert(const phi::Operand& condition);
 
   // Appends the gradient for each input. It is absent if the input's stop_gradient is set, or no
   // output depends on it. An absent seed is ones.
@@ -100,8 +105,9 @@ class Graph final : public eager::Tracer, public std::enable_shared_from_this<Gr
   phi::Operand Write(const phi::Operand& target, const phi::Operand& value) override;
   phi::Operand Detach(const phi::Operand& x) override;
   phi::Operand Copy(const phi::Operand& x) override;
-  void MarkView(const phi::Operand& view, const phi::Operand& base) override;
+  void MarkView(const phi::Operand& view, const phi::Operand& base, eager::Retake retake) override;
   void WillRead(const phi::Operand& x) override;
+  bool is_like_eager() const override { return like_eager_; }
 
  private:
   friend class Function;
@@ -118,6 +124,10 @@ class Graph final : public eager::Tracer, public std::enable_shared_from_this<Gr
   ir::Value Find(const CellPtr& cell) const;  // Absent if out of scope.
   void CheckFresh(const Cell& cell) const;
   void Rebind(const CellPtr& cell, ir::Value value);
+  // Puts `view` in the memory of `x`. `step` needs neither its base nor the step before.
+  void MakeView(const phi::Operand& view, const phi::Operand& x, ViewStep step);
+  // What an input of Gradients stands for.
+  ir::Value Variable(const CellPtr& cell);
   ir::Value Stopped(ir::Value value, ir::Value heir = {});
   void Enter(Scope& scope);
   void Leave(const Scope& scope);
@@ -134,6 +144,7 @@ class Graph final : public eager::Tracer, public std::enable_shared_from_this<Gr
   std::vector<Source> captures_;
   absl::flat_hash_map<const void*, CellPtr> captured_;
   std::vector<Observation> observations_;
+  CellPtr asserts_hold_;  // Null if there are none.
 };
 
 }  // namespace proa::jit

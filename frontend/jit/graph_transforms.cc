@@ -1,5 +1,7 @@
 // What is done to a Graph as a whole.
 
+#include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "proa/frontend/eager/context.h"
@@ -28,6 +30,19 @@ phi::Op InMode(const phi::Op& op, bool training) {
 
 }  // namespace
 
+ir::Value Graph::Variable(const CellPtr& cell) {
+  // A capture's gradient is that of the value that a run reads, even if it was updated since.
+  const auto capture = std::ranges::find(captures_, cell, &Source::cell);
+  if (capture != captures_.end() && scopes_.size() == 1 && !like_eager_) return capture->initial;
+  // A loop's placeholder would miss the paths that start before the loop.
+  ir::Value value = Lookup(cell);
+  for (const Scope* scope : std::views::reverse(scopes_)) {
+    if (std::ranges::count(scope->borrowed, std::pair(cell, value.defining_op())) > 0)
+      value = value.defining_op()->operand(0);
+  }
+  return value;
+}
+
 Operands Graph::Gradients(const Operands& outputs, const Operands& inputs, const Operands& seeds,
                           const Operands& no_grad) {
   if (!seeds.empty() && seeds.size() != outputs.size()) {
@@ -39,16 +54,28 @@ Operands Graph::Gradients(const Operands& outputs, const Operands& inputs, const
   for (const phi::Operand& seed : seeds)
     request.seeds.push_back(seed ? ValueOf(seed) : ir::Value());
   for (const phi::Operand& x : no_grad) request.stop_gradient.insert(ValueOf(x));
-  for (const phi::Operand& input : inputs) {
-    const CellPtr cell = CellOf(input);
-    // A capture's gradient is that of the value that a run reads, even if it was updated since.
-    const auto capture = std::ranges::find(captures_, cell, &Source::cell);
-    request.inputs.push_back(capture != captures_.end() && scopes_.size() == 1 ? capture->initial
-                                                                               : Lookup(cell));
+  for (const phi::Operand& input : inputs) request.inputs.push_back(Variable(CellOf(input)));
+  // A path through the earlier rounds of a loop cannot be followed from inside it. It would end at
+  // one of the loop's arguments, so those are asked for too.
+  bool is_from_before = false;
+  for (const Scope* scope : scopes_) {
+    for (const auto& [cell, value] : scope->values) {
+      if (is_from_before && value.defining_op() == nullptr && value.block() == scope->block &&
+          !cell->stop_gradient) {
+        request.inputs.push_back(value);
+      }
+    }
+    is_from_before |=
+        std::ranges::count(request.inputs, scope->block, &ir::Value::block) > 0 && like_eager_;
+    if (scope != scopes_.back()) request.enclosing.push_back(scope->block);
   }
   ++revision_;
   const std::vector<ir::Value> found =
       OrThrow(passes::AppendGradients(builder_, eager::GetRegistries().rules, request));
+  if (std::ranges::any_of(found | std::views::drop(inputs.size()), &ir::Value::operator bool)) {
+    throw eager::TracedValueError(
+        "a gradient that is taken inside a loop cannot go through its earlier rounds");
+  }
   Operands gradients(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (found[i] && !eager::StopGradient(inputs[i])) gradients[i] = NewValue(found[i], false);
@@ -91,6 +118,7 @@ std::shared_ptr<Graph> Graph::Clone(std::optional<bool> training) const {
   }
   twin->captured_ = captured_;
   twin->observations_ = observations_;
+  twin->asserts_hold_ = asserts_hold_;
   for (const ir::Operation* operation : twin->program_.body()) {
     if (training != true || !operation->is<phi::BatchNormAttrs>()) continue;
     for (const int statistic : {1, 2}) {

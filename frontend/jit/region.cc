@@ -6,6 +6,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "proa/ir/ops/control_flow.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/math.h"
 
 namespace proa::jit {
 
@@ -34,6 +35,8 @@ std::unique_ptr<Region> Region::Loop(std::shared_ptr<Graph> graph, const Operand
   for (size_t i = 0; i < metas.size(); ++i) {
     body->arguments_.push_back(body->graph_->NewValue(body->block_->AddArgument(metas[i]),
                                                       eager::StopGradient(initial[i])));
+    if (Graph::IsNumber(initial[i]))
+      body->graph_->CellOf(body->arguments_.back())->kind = Cell::Kind::kNumber;
   }
   body->Leave();
   return body;
@@ -86,6 +89,15 @@ void Region::Finish(const Operands& values, const std::vector<CellPtr>& cells) {
   OrThrow(ir::YieldOp::Build(graph_->builder_, yielded));
 }
 
+phi::Operand Region::Either(ir::Value value, const phi::Operand& a, const phi::Operand& b) const {
+  phi::Operand result = graph_->NewValue(value, eager::StopGradient(a) && eager::StopGradient(b));
+  const CellPtr cell = graph_->CellOf(result);
+  cell->memory.Join(graph_->CellOf(a)->memory);
+  cell->memory.Join(graph_->CellOf(b)->memory);
+  if (Graph::IsNumber(a) && Graph::IsNumber(b)) cell->kind = Cell::Kind::kNumber;
+  return result;
+}
+
 Operands Region::AddIf(const phi::Operand& condition, Region& then, const Operands& then_values,
                        Region& otherwise, const Operands& else_values) {
   if (&then == &otherwise || then.graph_ != otherwise.graph_ || then.scope_.is_loop ||
@@ -105,9 +117,7 @@ Operands Region::AddIf(const phi::Operand& condition, Region& then, const Operan
   Operands results;
   int next = 0;
   for (; next < std::ssize(then_values); ++next) {
-    const bool stop =
-        eager::StopGradient(then_values[next]) && eager::StopGradient(else_values[next]);
-    results.push_back(graph.NewValue(added->result(next), stop));
+    results.push_back(then.Either(added->result(next), then_values[next], else_values[next]));
   }
   for (const CellPtr& cell : written) graph.Rebind(cell, added->result(next++));
   return results;
@@ -120,7 +130,17 @@ Operands Region::AddWhile(const phi::Operand& condition, Region& body,
   }
   Graph& graph = *body.graph_;
   const std::vector<CellPtr> written = body.scope_.written;
-  Operands yielded = {next_condition};
+  // An assert may be what keeps a loop from running for ever.
+  const auto unless_failed = [&](const phi::Operand& goes_on) {
+    if (graph.asserts_hold_ == nullptr) return goes_on;
+    return math::LogicalAnd(graph.HandleOn(graph.asserts_hold_), goes_on);
+  };
+  Operands yielded;
+  {
+    body.Enter();
+    const absl::Cleanup leave = [&] { body.Leave(); };
+    yielded.push_back(unless_failed(next_condition));
+  }
   yielded.insert(yielded.end(), next_values.begin(), next_values.end());
   body.Finish(yielded, written);
 
@@ -131,9 +151,21 @@ Operands Region::AddWhile(const phi::Operand& condition, Region& body,
     initial.push_back(graph.Lookup(cell));
     carried[cell] = body.block_->AddArgument(initial.back().meta());
   }
+  const ir::Value first = graph.ValueOf(unless_failed(condition));
+  // An argument is the initial tensor in the first round, and the one before's in the others.
+  for (size_t i = 0; i < next_values.size(); ++i) {
+    const bool is_written = graph.CellOf(body.arguments_[i])->memory.is_written();
+    for (const phi::Operand& x : {body.initial_[i], next_values[i]}) {
+      const CellPtr cell = graph.CellOf(x);
+      if (is_written) Memory(cell->memory).Write();
+      if (graph.like_eager_ && std::ranges::count(written, cell) > 0) {
+        throw eager::TracedValueError(
+            "a loop writes a tensor in place that another of its variables may hold");
+      }
+    }
+  }
   // The next round would read a view that missed this one's write.
   for (const auto& [cell, placeholder] : body.scope_.borrowed) graph.CheckFresh(*cell);
-  const ir::Value first = graph.ValueOf(condition);
   for (const auto& [cell, placeholder] : std::exchange(body.scope_.borrowed, {})) {
     placeholder->result().ReplaceAllUsesWith(carried.contains(cell) ? carried[cell]
                                                                     : placeholder->operand(0));
@@ -144,9 +176,7 @@ Operands Region::AddWhile(const phi::Operand& condition, Region& body,
   Operands results;
   int next = 0;
   for (; next < std::ssize(next_values); ++next) {
-    const bool stop =
-        eager::StopGradient(body.initial_[next]) && eager::StopGradient(next_values[next]);
-    results.push_back(graph.NewValue(added->result(next), stop));
+    results.push_back(body.Either(added->result(next), body.initial_[next], next_values[next]));
   }
   for (const CellPtr& cell : written) graph.Rebind(cell, added->result(next++));
   return results;

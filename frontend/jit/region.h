@@ -42,6 +42,8 @@ class Region {
   static std::unique_ptr<Region> Loop(std::shared_ptr<Graph> graph, const Operands& initial,
                                       const std::vector<phi::TensorMeta>& metas);
   void CheckUsable() const;
+  // A tensor for `value`, which is `a` on one path and `b` on another.
+  phi::Operand Either(ir::Value value, const phi::Operand& a, const phi::Operand& b) const;
   // Yields `values`, and then what `cells` stand for.
   void Finish(const Operands& values, const std::vector<CellPtr>& cells);
 

@@ -1,117 +1,137 @@
 #include "proa/frontend/jit/run_program.h"
 
 #include <algorithm>
-#include <optional>
+#include <string_view>
+#include <utility>
 
-#include "proa/frontend/eager/context.h"
-#include "proa/frontend/eager/gpu.h"
-#include "proa/frontend/eager/launch.h"
+#include "absl/strings/str_cat.h"
+#include "proa/frontend/eager/backward.h"
 #include "proa/frontend/eager/node.h"
 #include "proa/frontend/eager/variable.h"
-#include "proa/ir/ops/builtin.h"
-#include "proa/ir/rewrite/copier.h"
-#include "proa/passes/autodiff/split.h"
-#include "proa/passes/training.h"
-#include "proa/phi/core/status.h"
-#include "proa/phi/runtime/executor.h"
+#include "proa/frontend/jit/run_on_tape.h"
+#include "proa/phi/core/generator.h"
+#include "proa/phi/ops/manipulation_math.h"
 
 namespace proa::jit {
-
-using Source = passes::SplitProgram::Source;
-
-struct ProgramRunner::Compiled {
-  std::unique_ptr<phi::Executor> forward;
-  std::unique_ptr<phi::Executor> backward;  // Null if no gradient flows.
-  int outputs = 0;
-  std::vector<Source> sources;
-  std::vector<int> gradients;       // For each input, an output of `backward` or -1.
-  std::vector<int> differentiable;  // The outputs whose gradients `backward` reads, in its order.
-};
-
 namespace {
 
-// A layer is seldom frozen in more ways than this.
-constexpr size_t kMaxCompiled = 8;
+using ::proa::eager::Edge;
+using ::proa::eager::Gradients;
+using ::proa::phi::Operand;
+using Flow = CompiledProgram::Flow;
+using Halves = CompiledProgram::Halves;
+using Operands = std::vector<Operand>;
+using Source = passes::SplitProgram::Source;
 
-std::unique_ptr<phi::Executor> Compile(std::unique_ptr<ir::Program> program, int threads,
-                                       bool gpu) {
-  const eager::Registries& registries = eager::GetRegistries();
-  return std::make_unique<phi::Executor>(
-      OrThrow(passes::CompileForTraining(std::move(program), registries.kernels, registries.rules,
-                                         threads, gpu ? eager::SharedGpu() : nullptr)),
-      phi::ExecutorOptions{.threads = threads,
-                           .allocator = eager::TensorAllocator(),
-                           .stream = gpu ? eager::GpuStream() : nullptr});
+constexpr std::string_view kName = "run_program";
+
+// What it takes to run a call again.
+struct Recording {
+  std::vector<eager::SavedTensor> inputs;
+  std::vector<phi::RandomStream> draws;
+};
+
+[[noreturn]] void ThrowFreed() {
+  throw Error(absl::FailedPreconditionError(
+      absl::StrCat(kName,
+                   ": what its gradient needs was freed by an earlier backward pass; give that "
+                   "pass retain_graph to go through a graph twice")));
 }
 
-phi::Tensor InputOf(const phi::Executor& executor, const phi::Operand& x) {
-  if (executor.plan().accelerator == nullptr || phi::IsKeptOnHost(x.meta()))
-    return eager::ToTensor(x);
-  const eager::Array& array = eager::Concrete(x).array();
-  return array.dense() && array.offset == 0 ? array.AsGpuTensor()
-                                            : eager::DenseCopy(array).AsGpuTensor();
-}
-
-std::vector<phi::Tensor> Execute(const phi::Executor& executor, std::vector<phi::Tensor> inputs) {
-  // It holds the stream, for which a thread that has the interpreter's lock may be waiting.
-  if (executor.plan().accelerator != nullptr) return OrThrow(executor.Consume(std::move(inputs)));
-  absl::StatusOr<std::vector<phi::Tensor>> outputs;
-  eager::RunLong([&] { outputs = executor.Consume(std::move(inputs)); });
-  return OrThrow(std::move(outputs));
-}
-
-class ProgramNode final : public eager::Node {
+// A whole call. It has the program's inputs and outputs, in order.
+class CallNode final : public eager::Node {
  public:
-  ProgramNode(std::shared_ptr<const ProgramRunner::Compiled> compiled,
-              const std::vector<phi::Operand>& inputs, const std::vector<phi::Operand>& results,
-              std::vector<phi::Tensor> outputs)
-      : compiled_(std::move(compiled)) {
-    for (const auto [kind, index] : compiled_->sources) {
-      if (kind == Source::Kind::kOutputGradient) continue;
+  // `values` are all that the forward half gave, and `results` the program's outputs among them.
+  CallNode(std::shared_ptr<CompiledProgram> program, std::shared_ptr<const Halves> halves,
+           const Operands& results, std::vector<phi::Tensor> values)
+      : program_(std::move(program)), halves_(std::move(halves)) {
+    for (const auto [kind, index] : halves_->sources) {
       Saved& saved = saved_.emplace_back();
-      if (kind == Source::Kind::kOutput && index >= compiled_->outputs) {
-        saved.own = std::move(outputs[index]);
+      if (kind != Source::Kind::kOutput) continue;
+      if (index < std::ssize(results)) {
+        saved.shared = eager::SavedTensor(results[index]);
       } else {
-        saved.shared = eager::SavedTensor((kind == Source::Kind::kInput ? inputs : results)[index]);
+        saved.own = std::move(values[index]);
       }
     }
   }
 
-  std::string_view name() const override { return "run_program"; }
+  std::string_view name() const override { return kName; }
 
-  eager::Gradients Backward(const Request& request) override {
-    if (eager::GradEnabled()) {
-      throw Error(
-          Unsupported("run_program: its gradient cannot be differentiated again; take the "
-                      "inner gradient inside the function, or run it eagerly"));
+  // For the next Backward alone. The outputs own it, so that it goes with the last that can use it.
+  void Lend(std::shared_ptr<const Recording> recording) {
+    if (recording != nullptr) lent_ = std::move(recording);
+  }
+
+  Gradients Backward(const Request& request) override {
+    const std::shared_ptr<const Recording> recording = std::exchange(lent_, nullptr);
+    Flags seeded;
+    for (const Operand& grad : request.grads) seeded.push_back(static_cast<bool>(grad));
+    if (!eager::GradEnabled()) {
+      const bool is_compiled = seeded == halves_->seeded;
+      if (is_compiled && (!has_state() || (recording != nullptr && !is_released_)))
+        return RunBackwardHalf(recording.get(), request);
+      if (!is_compiled) program_->Expect(seeded);
     }
-    if (released_) {
-      throw Error(absl::FailedPreconditionError(
-          "run_program: what its gradient needs was freed by an earlier backward pass; give that "
-          "pass retain_graph to go through a graph twice"));
-    }
-    std::vector<phi::Tensor> values;
-    for (const Saved& saved : saved_) {
-      values.push_back(saved.own.defined()
-                           ? saved.own
-                           : InputOf(*compiled_->backward, saved.shared.Unpack(name())));
-    }
-    for (int i = 0; i < std::ssize(request.grads); ++i) {
-      values.push_back(
-          InputOf(*compiled_->backward, request.grads[i] ? request.grads[i] : Zeros(i)));
-    }
-    if (!request.retain) Release();
-    const std::vector<phi::Tensor> found = Execute(*compiled_->backward, std::move(values));
-    eager::Gradients gradients;
-    for (const int index : compiled_->gradients) {
-      gradients.push_back(index < 0 ? phi::Operand() : eager::FromTensor(found[index]));
-    }
-    return gradients;
+    return Rerun(recording.get(), request.grads, request.needed, {});
   }
 
   void Release() override {
-    saved_.clear();
-    released_ = true;
+    saved_.assign(saved_.size(), {});
+    is_released_ = true;
+  }
+
+  void VisitSaved(absl::FunctionRef<void(const eager::SavedTensor&)> visit) const override {
+    for (const Saved& saved : saved_) visit(saved.shared);
+  }
+
+  // Runs the call on the tape, and goes backward from `seeds`, which has a place for each output.
+  // Gives a gradient for each input, if it is `needed`, and then one for each of `stops`. Those are
+  // outputs, past which no gradient goes.
+  Gradients Rerun(const Recording* recording, absl::Span<const Operand> seeds,
+                  absl::Span<const bool> needed, absl::Span<const int> stops) const {
+    if (recording == nullptr) ThrowFreed();
+    eager::GradOptions options{.create_graph = eager::GradEnabled(), .allow_unused = true};
+    Flags wanted;
+    for (const Operand& seed : seeds) wanted.push_back(static_cast<bool>(seed));
+    for (const int output : stops) wanted[output] = true;
+
+    Operands variables(inputs().size());
+    const auto input = [&](int i) {
+      Operand x = recording->inputs[i].Unpack(kName, options.create_graph ? inputs()[i] : Edge());
+      if (inputs()[i].node == nullptr) return x;
+      if (options.create_graph) {
+        x = math::Assign(x);  // A node of its own tells it from another with the same history.
+      } else {
+        eager::Concrete(x).set_stop_gradient(false);
+      }
+      if (needed[i]) variables[i] = x;
+      return x;
+    };
+    Operands results;
+    {
+      const eager::GradMode recorded(true);
+      const phi::DrawScope same_draws = phi::DrawScope::Repeating(recording->draws);
+      results = RunOnTape(program_->program(), input, wanted);
+    }
+
+    Operands roots;
+    for (size_t i = 0; i < seeds.size(); ++i) {
+      if (!seeds[i]) continue;
+      roots.push_back(results[i]);
+      options.seeds.push_back(seeds[i]);
+    }
+    for (const int output : stops) {
+      variables.push_back(options.no_grad_vars.emplace_back(results[output]));
+    }
+    Operands present = variables;
+    std::erase_if(present, [](const Operand& x) { return !x; });
+    Operands found = eager::Grad(roots, present, options);
+    Gradients gradients;
+    for (auto next = found.begin(); const Operand& x : variables) {
+      gradients.push_back(x ? std::move(*next++) : Operand());
+    }
+    return gradients;
   }
 
  private:
@@ -120,74 +140,178 @@ class ProgramNode final : public eager::Node {
     phi::Tensor own;
   };
 
-  std::shared_ptr<const ProgramRunner::Compiled> compiled_;
-  std::vector<Saved> saved_;
-  bool released_ = false;
+  // Whether the backward half reads anything but gradients.
+  bool has_state() const {
+    return std::ranges::any_of(halves_->sources, [](Source source) {
+      return source.kind != Source::Kind::kOutputGradient;
+    });
+  }
+
+  Gradients RunBackwardHalf(const Recording* recording, const Request& request) {
+    const phi::Executor& backward = *halves_->backward;
+    std::vector<phi::Tensor> values;
+    for (size_t i = 0; i < saved_.size(); ++i) {
+      const auto [kind, index] = halves_->sources[i];
+      if (kind == Source::Kind::kOutputGradient) {
+        values.push_back(InputOf(backward, request.grads[index]));
+      } else if (kind == Source::Kind::kInput) {
+        values.push_back(InputOf(backward, recording->inputs[index].Unpack(kName)));
+      } else {
+        values.push_back(saved_[i].own.defined()
+                             ? saved_[i].own
+                             : InputOf(backward, saved_[i].shared.Unpack(kName)));
+      }
+    }
+    if (!request.retain) Release();
+    const std::vector<phi::Tensor> found = Execute(backward, std::move(values));
+    Gradients gradients;
+    for (const int index : halves_->gradients) {
+      gradients.push_back(index < 0 ? Operand() : eager::FromTensor(found[index]));
+    }
+    return gradients;
+  }
+
+  std::shared_ptr<CompiledProgram> program_;
+  std::shared_ptr<const Halves> halves_;
+  std::vector<Saved> saved_;  // One for each of the backward half's sources.
+  std::shared_ptr<const Recording> lent_;
+  bool is_released_ = false;
 };
+
+// One output of a call. Its first input is that output of the CallNode, to which it normally just
+// hands its gradient.
+//
+// If the program computes it from other outputs, its next inputs are those, and then the program's
+// inputs that it also reaches past them. The gradient goes that way when somebody is waiting for it
+// at an output upstream, such as a hook.
+class OutputNode final : public eager::Node {
+ public:
+  // The outputs that others are computed from.
+  using Junctions = std::vector<std::weak_ptr<eager::Node>>;
+
+  OutputNode(int index, std::shared_ptr<const Flow> flow,
+             std::shared_ptr<const Recording> recording, std::shared_ptr<const Junctions> junctions)
+      : index_(index),
+        flow_(std::move(flow)),
+        recording_(std::move(recording)),
+        junctions_(std::move(junctions)) {}
+
+  std::string_view name() const override { return kName; }
+
+  Gradients Backward(const Request& request) override {
+    auto& call = static_cast<CallNode&>(*inputs()[0].node);
+    const passes::Upstream& upstream = flow_->upstream[index_];
+    const auto is_watched = [&](const std::weak_ptr<eager::Node>& junction) {
+      const std::shared_ptr<eager::Node> node = junction.lock();
+      return node != nullptr && request.is_watched({node, 0});
+    };
+    Gradients gradients(inputs().size());
+    if (upstream.outputs.empty() || std::ranges::none_of(*junctions_, is_watched)) {
+      if (request.needed[0]) call.Lend(recording_);
+      gradients[0] = std::move(request.grads[0]);
+      return gradients;
+    }
+
+    const size_t first_input = 1 + upstream.outputs.size();
+    Operands seeds(call.outputs().size());
+    seeds[index_] = request.grads[0];
+    absl::InlinedVector<bool, 16> needed(call.inputs().size());
+    for (size_t i = 0; i < upstream.inputs.size(); ++i) {
+      needed[upstream.inputs[i]] = request.needed[first_input + i];
+    }
+    Gradients found = call.Rerun(recording_.get(), seeds, needed, upstream.outputs);
+    std::ranges::move(found.end() - std::ssize(upstream.outputs), found.end(),
+                      gradients.begin() + 1);
+    for (size_t i = 0; i < upstream.inputs.size(); ++i) {
+      gradients[first_input + i] = std::move(found[upstream.inputs[i]]);
+    }
+    return gradients;
+  }
+
+  void Release() override { recording_ = nullptr; }
+
+  void VisitSaved(absl::FunctionRef<void(const eager::SavedTensor&)> visit) const override {
+    if (recording_.use_count() == 1) std::ranges::for_each(recording_->inputs, visit);
+  }
+
+ private:
+  int index_;
+  std::shared_ptr<const Flow> flow_;
+  std::shared_ptr<const Recording> recording_;
+  std::shared_ptr<const Junctions> junctions_;
+};
+
+void Record(const std::shared_ptr<CallNode>& call, const std::shared_ptr<const Flow>& flow,
+            const std::shared_ptr<const Recording>& recording, const Operands& inputs,
+            const Operands& results) {
+  // An input that no output depends on must stay without a gradient, and its history unvisited.
+  for (size_t i = 0; i < inputs.size(); ++i)
+    call->AddInput(flow->reached[i] ? inputs[i] : Operand());
+
+  const auto junctions = std::make_shared<OutputNode::Junctions>();
+  std::vector<std::shared_ptr<OutputNode>> nodes(results.size());
+  for (int i = 0; i < std::ssize(results); ++i) {
+    eager::Variable& result = eager::Concrete(results[i]);
+    call->AddOutput(result.array());
+    if (!flow->differentiable[i]) continue;
+    nodes[i] = std::make_shared<OutputNode>(i, flow, recording, junctions);
+    result.set_history({call, i});
+    nodes[i]->AddInput(results[i]);
+    result.set_history({nodes[i], nodes[i]->AddOutput(result.array())});
+  }
+  Flags is_junction(results.size());
+  for (size_t i = 0; i < results.size(); ++i) {
+    const passes::Upstream& upstream = flow->upstream[i];
+    if (upstream.outputs.empty()) continue;
+    for (const int output : upstream.outputs) {
+      nodes[i]->AddInput(results[output]);
+      if (!is_junction[output]) junctions->push_back(nodes[output]);
+      is_junction[output] = true;
+    }
+    for (const int input : upstream.inputs) nodes[i]->AddInput(inputs[input]);
+  }
+}
 
 }  // namespace
 
-std::shared_ptr<const ProgramRunner::Compiled> ProgramRunner::CompiledFor(
-    const std::vector<bool>& wanted) {
-  const int threads = eager::ThreadCount();
-  const bool gpu = eager::IsUsingGpu();
-  const std::scoped_lock lock(mutex_);
-  if (const auto known = compiled_.find({threads, gpu, wanted}); known != compiled_.end())
-    return known->second;
-
-  auto program = std::make_unique<ir::Program>();
-  ir::Builder builder(program->body());
-  ir::Copier copier;
-  for (const ir::Operation* operation : program_.body()) OrThrow(copier.Copy(*operation, builder));
-  const std::vector<ir::DataOp> inputs = ir::TopLevel<ir::DataOp>(*program);
-  std::vector<ir::Value> wrt;
-  for (size_t i = 0; i < wanted.size(); ++i) {
-    if (wanted[i]) wrt.push_back(inputs[i].out());
+Operands RunProgram(const std::shared_ptr<CompiledProgram>& program, const Operands& inputs,
+                    bool need_grad) {
+  std::shared_ptr<const Flow> flow;
+  if (eager::ShouldRecord(inputs)) {
+    Flags wanted;
+    for (const Operand& input : inputs) wanted.push_back(eager::Concrete(input).requires_grad());
+    flow = program->FlowFor(wanted);
+    if (std::ranges::count(flow->differentiable, true) == 0) flow = nullptr;
+  }
+  const bool is_training = flow != nullptr && need_grad;
+  if (is_training && program->has_control_flow()) {
+    return RunOnTape(
+        program->program(), [&](int i) { return inputs[i]; }, Flags(program->outputs(), true));
   }
 
-  auto compiled = std::make_shared<Compiled>();
-  compiled->outputs = static_cast<int>(ir::TopLevel<ir::FetchOp>(*program).size());
-  if (!wrt.empty()) {
-    passes::SplitProgram split =
-        OrThrow(passes::SplitForBackward(std::move(program), eager::GetRegistries().rules, wrt));
-    program = std::move(split.forward);
-    auto gradient = split.gradients.begin();
-    for (const bool is_wanted : wanted) compiled->gradients.push_back(is_wanted ? *gradient++ : -1);
-    for (const auto [kind, index] : split.sources) {
-      if (kind == Source::Kind::kOutputGradient) compiled->differentiable.push_back(index);
-    }
-    compiled->sources = std::move(split.sources);
-    if (!compiled->differentiable.empty())
-      compiled->backward = Compile(std::move(split.backward), threads, gpu);
-  }
-  compiled->forward = Compile(std::move(program), threads, gpu);
-  if (compiled_.size() >= kMaxCompiled) compiled_.clear();
-  return compiled_[{threads, gpu, wanted}] = std::move(compiled);
-}
-
-std::vector<phi::Operand> ProgramRunner::Run(const std::vector<phi::Operand>& inputs,
-                                             bool need_grad) {
-  std::vector<bool> wanted;
+  std::shared_ptr<const Halves> halves =
+      is_training ? program->ForTraining(*flow) : program->ForInference();
   std::vector<phi::Tensor> values;
-  for (const phi::Operand& input : inputs) {
-    wanted.push_back(need_grad && eager::GradEnabled() && eager::Concrete(input).requires_grad());
+  for (const Operand& input : inputs) values.push_back(InputOf(*halves->forward, input));
+  const auto recording = std::make_shared<Recording>();
+  {
+    const phi::DrawScope logged = phi::DrawScope::Logging(flow ? &recording->draws : nullptr);
+    values = Execute(*halves->forward, std::move(values));
   }
-  const std::shared_ptr<const Compiled> compiled = CompiledFor(wanted);
-  for (const phi::Operand& input : inputs) values.push_back(InputOf(*compiled->forward, input));
-  std::vector<phi::Tensor> outputs = Execute(*compiled->forward, std::move(values));
-  std::vector<phi::Operand> results;
-  for (int i = 0; i < compiled->outputs; ++i) results.push_back(eager::FromTensor(outputs[i]));
-  if (compiled->backward != nullptr) {
-    std::vector<phi::Operand> recorded;
-    for (const int output : compiled->differentiable) recorded.push_back(results[output]);
-    // An input that no output depends on must stay without a gradient, and its history unvisited.
-    std::vector<phi::Operand> reached = inputs;
-    for (size_t i = 0; i < reached.size(); ++i) {
-      if (compiled->gradients[i] < 0) reached[i] = {};
-    }
-    eager::Record(std::make_shared<ProgramNode>(compiled, inputs, results, std::move(outputs)),
-                  reached, recorded);
+  Operands results;
+  for (int i = 0; i < program->outputs(); ++i) results.push_back(eager::FromTensor(values[i]));
+  if (flow == nullptr) return results;
+
+  recording->inputs.reserve(inputs.size());
+  for (const Operand& input : inputs) {
+    // The same eager ops might not have saved it, so a write to it must not spoil the gradient.
+    // Only weights are spared that copy, which every step of an optimizer would make.
+    const eager::Variable& variable = eager::Concrete(input);
+    recording->inputs.emplace_back(variable.array(),
+                                   !variable.is_leaf() || !variable.requires_grad());
   }
+  Record(std::make_shared<CallNode>(program, std::move(halves), results, std::move(values)), flow,
+         recording, inputs, results);
   return results;
 }
 

@@ -287,6 +287,7 @@ proa_cc_library(
         ":dtype_object",
         ":elements",
         ":exceptions",
+        ":tape",
         ":tensor_object",
         ":tensor_operators",
         "//frontend/eager",

@@ -145,7 +145,7 @@ class TestMemory:
         with proa.no_grad() if reason == "no_grad" else contextlib.nullcontext():
             self.kept()
         assert live_bytes() - self.before <= 64
-        assert self.result.stop_gradient
+        assert self.result.stop_gradient == (reason != "eval")
 
     def test_training_keeps_what_backward_reads_until_then(self):
         assert self.kept() == 4
@@ -310,10 +310,11 @@ def test_a_write_to_an_argument_is_not_lost():
 
 def test_a_function_is_traced_once_for_each_kind_of_call():
     calls = []
+    note = proa.jit.not_to_static(lambda: calls.append(1))
 
     @to_static(full_graph=True)
     def function(x, options):
-        calls.append(1)
+        note()
         return {"y": x * options["factor"], "rank": x.ndim}
 
     for shape, factor in [([2], 2), ([2], 2), ([2], 3), ([1, 2], 3), ([2], 2)]:

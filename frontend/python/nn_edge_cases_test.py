@@ -49,7 +49,7 @@ def test_a_weight_has_one_element_for_each_class(shape):
 def test_a_run_checks_the_weight_if_the_classes_were_unknown():
     loss = converted(lambda x: F.cross_entropy(x, classes(2), proa.ones([4])), [2, None])
     assert loss(proa.zeros([2, 4])).item() == pytest.approx(math.log(4))
-    with pytest.raises(ValueError, match="stack"):
+    with pytest.raises(ValueError, match="each of the 3 classes"):
         loss(proa.zeros([2, 3]))
 
 

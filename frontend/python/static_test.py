@@ -58,6 +58,37 @@ def test_gradients_go_through_branches_and_loops():
     assert run(fetches, x=-1.0) == [-5, 5]
 
 
+def test_a_gradient_inside_a_branch_or_a_loop_goes_through_the_ops_before_it():
+    x = static.data("x", [], "float32")
+    x.stop_gradient = False
+    square = x * x
+
+    def slope(factor):
+        return static.gradients(square * factor, x)[0]
+
+    chosen = static.nn.cond(x > 0, lambda: slope(2.0), lambda: slope(-1.0))
+    (total,) = static.nn.while_loop(lambda y: y < 20, lambda y: y + slope(1.0).abs(), [x * 0])
+    assert run([chosen, total], x=3.0) == [12, 24]
+    assert run([chosen, total], x=-4.0) == [8, 24]
+
+
+def test_a_loop_needs_a_tensor_for_its_condition():
+    with pytest.raises(TypeError, match="must give a tensor"):
+        static.nn.while_loop(lambda n: True, lambda n: n + 1, [proa.zeros([])])
+
+
+def test_an_assert_of_a_converted_function_is_checked_by_each_run():
+    @proa.jit.to_static
+    def root(x):
+        assert x > 0
+        return x.sqrt()
+
+    y = root(static.data("x", [], "float32"))
+    assert run([y], x=4.0) == [2]
+    with pytest.raises(ValueError, match="assert"):
+        run([y], x=-4.0)
+
+
 def test_full_like_decomposes_under_unknown_dims(main):
     y = proa.full_like(static.data("x", [None, None]), 7)
     (y,) = proa.decomposition.decompose(main, [y])

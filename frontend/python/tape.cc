@@ -135,6 +135,7 @@ void SetPackHook(std::optional<nb::callable> pack) {
 }
 
 void ClearGrad(nb::handle self, bool set_to_zero) {
+  eager::RefuseIfLikeEager("clear a tensor's grad");
   const phi::Operand x = OperandOf(self);
   set_to_zero ? eager::Concrete(x).ZeroGrad() : eager::Concrete(x).set_grad({});
 }
@@ -147,8 +148,10 @@ void BindMethods(nb::handle tensor) {
       },
       "grad_tensor"_a = nb::none(), "retain_graph"_a = false);
   AddMethod(tensor, "register_hook", RegisterHook, "hook"_a);
-  AddMethod(tensor, "retain_grads",
-            [](nb::handle self) { eager::Concrete(OperandOf(self)).RetainGrad(); });
+  AddMethod(tensor, "retain_grads", [](nb::handle self) {
+    eager::RefuseIfLikeEager("retain a tensor's grad");
+    eager::Concrete(OperandOf(self)).RetainGrad();
+  });
   for (const char* name : {"clear_grad", "clear_gradient"}) {
     AddMethod(tensor, name, ClearGrad, "set_to_zero"_a = true);
   }

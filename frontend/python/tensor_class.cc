@@ -14,6 +14,7 @@
 #include "proa/frontend/python/dtype_object.h"
 #include "proa/frontend/python/elements.h"
 #include "proa/frontend/python/exceptions.h"
+#include "proa/frontend/python/tape_cycles.h"
 #include "proa/frontend/python/tensor_object.h"
 #include "proa/frontend/python/tensor_operators.h"
 #include "proa/phi/core/status.h"
@@ -109,8 +110,13 @@ void SetStopGradient(nb::handle self, nb::handle value) {
   eager::SetStopGradient(OperandOf(self), stop->as<bool>());
 }
 
-nb::object Grad(nb::handle self) { return Wrap(eager::Concrete(OperandOf(self)).grad()); }
+nb::object Grad(nb::handle self) {
+  eager::RefuseIfLikeEager("read a tensor's grad");
+  return Wrap(eager::Concrete(OperandOf(self)).grad());
+}
+
 void SetGrad(nb::handle self, nb::handle value) {
+  eager::RefuseIfLikeEager("set a tensor's grad");
   const phi::Operand x = OperandOf(self);
   eager::Concrete(x).set_grad(value.is_none() ? phi::Operand() : OperandOf(value));
 }
@@ -233,10 +239,13 @@ void Assign(nb::handle self, const phi::Operand& value) {
 void SetValue(nb::handle self, nb::handle value) {
   const eager::GradMode no_grad(false);
   if (IsTensor(value)) return Assign(self, phi::Operand(OperandOf(value)));
-  // An array is written now, even while a program is being built.
   const phi::Operand elements = FromNumpy(value);
+  if (eager::Tracer* tracer = eager::CurrentTracer();
+      tracer != nullptr && tracer->is_like_eager()) {
+    return Assign(self, tracer->Constant(eager::ToTensor(elements)));
+  }
+  // An array is written now, even while a Program is being built.
   eager::Concrete(OperandOf(self));
-  if (eager::Tracer* tracer = eager::CurrentTracer()) tracer->WillRead(OperandOf(self));
   const eager::TracerScope untraced(nullptr);
   Assign(self, elements);
 }
@@ -247,9 +256,21 @@ phi::Operand Copy(nb::handle self) {
   return tracer != nullptr ? tracer->Copy(x) : math::Assign(x);
 }
 
-void MarkView(nb::handle self, const phi::Operand& base) {
+void MarkView(nb::handle self, const phi::Operand& base, nb::callable retake) {
   const phi::Operand view = OperandOf(self);
-  if (eager::Tracer* tracer = eager::TracerFor(view)) tracer->MarkView(view, base);
+  eager::Tracer* tracer = eager::TracerFor(view);
+  if (tracer == nullptr) return;
+  tracer->MarkView(view, base, [function = Hold(std::move(retake))](const phi::Operand& x) {
+    return phi::Operand(OperandOf(nb::handle(function.get())(Wrap(x))));
+  });
+}
+
+void Rebind(nb::handle self, phi::Operand value) {
+  const eager::Variable* variable = eager::AsVariable(OperandOf(self));
+  if (variable != nullptr && variable->array().numel() > 0) {
+    eager::RefuseIfLikeEager("make a tensor from outside it another tensor");
+  }
+  std::swap(OperandOf(self), value);
 }
 
 void BindMethods(nb::handle type) {
@@ -277,11 +298,11 @@ void BindMethods(nb::handle type) {
   AddMethod(type, "set_value", SetValue, "value"_a);
   AddMethod(type, "_assign", Assign);
   AddMethod(type, "_share", [](nb::handle self, nb::handle value) {
+    eager::RefuseIfLikeEager("give a tensor other memory");
     const phi::Operand x = OperandOf(self);
     eager::Concrete(x).set_array(ArrayOf(value));
   });
-  AddMethod(type, "_rebind",
-            [](nb::handle self, phi::Operand value) { std::swap(OperandOf(self), value); });
+  AddMethod(type, "_rebind", Rebind);
   AddMethod(type, "_is_same", [](nb::handle self, nb::handle other) {
     return OperandOf(self).state() == OperandOf(other).state();
   });

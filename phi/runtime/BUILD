@@ -171,7 +171,7 @@ proa_cc_library(
     name = "interrupts",
     srcs = ["interrupts.cc"],
     hdrs = ["interrupts.h"],
-    visibility = ["//frontend/python:__pkg__"],
+    visibility = ["//frontend:__subpackages__"],
     deps = ["//phi/core:limits"],
 )
 

@@ -89,8 +89,8 @@ class Tensor:
         """A view of a diagonal of an eager tensor's last two axes."""
     def _windows(self, axis: int, size: int, step: int) -> Tensor:
         """The view that `unfold` gives of an eager tensor."""
-    def _mark_view(self, base: Tensor) -> None:
-        """Tells a program that this new value would share the elements of `base` in eager mode."""
+    def _mark_view(self, base: Tensor, retake: Callable[[Tensor], Tensor]) -> None:
+        """Tells a program that in eager mode this would be `retake(base)`, on the same elements."""
     def _share(self, value: Tensor) -> None:
         """Makes this eager tensor a view of `value`, whatever its shape and dtype; unrecorded."""
     def _rebind(self, value: Tensor) -> None:

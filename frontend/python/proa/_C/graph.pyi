@@ -22,6 +22,9 @@ def identity(x: Tensor) -> int:
     """Equal for Tensors that point at one tensor or value, for as long as that lives."""
 
 def layout_of(x: Tensor) -> int: ...
+def is_number(x: object) -> bool:
+    """Whether it is from `Graph.as_number`, or is computed from such values and literals alone."""
+
 def constant(x: Tensor) -> Tensor:
     """While tracing, a value that has the present elements of an eager x, and its stop_gradient.
     Otherwise x. It is for a tensor made inside the trace, as by `to_tensor`: shape rules see its
@@ -63,6 +66,16 @@ class Graph:
     @property
     def captures(self) -> list[Tensor]:
         """New Tensor objects, in order of first use; match them with `identity`."""
+    @property
+    def observed(self) -> list[Tensor]:
+        """The eager tensors whose elements Python has read."""
+    def is_written(self, x: Tensor) -> bool:
+        """Whether an input or a capture has been written in place, perhaps through a view."""
+    def check(self, condition: Tensor) -> None:
+        """A 0-D bool that each run must find true. Once one is false, loops stop, and the run
+        raises ValueError. A saved model leaves it out, as Paddle's predictor does."""
+    def as_number(self, x: Tensor) -> Tensor:
+        """x, as a stand-in for a number of Python's, such as an unknown dim."""
     def branch(self) -> Region: ...
     def add_if(
         self,
@@ -113,9 +126,9 @@ class Function:
     @property
     def captures(self) -> list[Tensor]:
         """Those that it reads or writes."""
-    def is_stale(self) -> bool:
-        """Whether to trace again: a capture has another shape or dtype now, or an eager tensor
-        whose elements Python read during the trace has been written since. It is quick."""
+    def is_stale(self, captures: Sequence[Tensor]) -> bool:
+        """Whether to trace again, for these in place of its own: one has another shape, dtype or
+        stop_gradient, or a tensor whose elements Python read has been written. It is quick."""
     def __call__(
         self,
         arguments: Sequence[Tensor],
@@ -124,9 +137,9 @@ class Function:
     ) -> list[Tensor]:
         """`run_program`. `captures` stand in for its own, as a Scope's tensors do.
 
-        It records one node, and keeps values for it, only if `need_grad`, recording is on, and an
-        argument or a capture requires a gradient now; what they required during the trace does not
-        matter. So trace with recording on: what was traced under no_grad has no gradient.
+        It is recorded if recording is on, and an argument or a capture requires a gradient now.
+        It keeps values for backward only if `need_grad`; otherwise backward runs it again. What was
+        traced under no_grad has no gradient. A call that raises has written nothing.
 
         While this thread traces, or if an argument is a value, its ops are added to that graph.
         """

@@ -11,11 +11,16 @@ from proa.framework.place import check_place
 
 
 class _Conversion(threading.local):
-    # While to_static traces, gives what to call in place of a function, or of a Layer's forward.
-    apply: Callable[[Any], Callable[..., Any]] | None = None
-    forward_of: Callable[[Any], Callable[..., Any]] | None = None
-    # Offered each tensor that is assigned to a Layer; says whether it took it.
-    replace_buffer: Callable[[Any, str, Any, bool], bool] | None = None
+    """What to_static sets while it traces."""
+
+    def __init__(self) -> None:
+        # They give what to call in place of a function, and of a Layer's forward.
+        self.apply: Callable[[Any], Callable[..., Any]] | None = None
+        self.forward_of: Callable[[Any], Callable[..., Any]] | None = None
+        # Stands around code that runs only if a tensor says so.
+        self.maybe_run: Callable[[], contextlib.AbstractContextManager[None]] = (
+            contextlib.nullcontext
+        )
 
 
 conversion = _Conversion()

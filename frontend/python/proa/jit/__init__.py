@@ -5,7 +5,8 @@ from typing import Any
 
 from proa import _missing
 from proa.jit import _static_function
-from proa.jit._saving import TranslatedLayer, load, save
+from proa.jit._loading import TranslatedLayer, load
+from proa.jit._saving import save
 from proa.jit._static_function import StaticFunction
 from proa.nn.layer.layers import Layer
 
@@ -51,7 +52,8 @@ def to_static(
 
 
 def not_to_static(func: Any = None) -> Any:
-    """The function is traced as it is written: its `if` and `while` are not converted."""
+    """Under `full_graph` and in `save`, the function runs as it is written, and only while tracing:
+    its `if` and `while` are not converted, and its side effects are not repeated."""
     if func is None:
         return not_to_static
     getattr(func, "__func__", func)._not_to_static = True

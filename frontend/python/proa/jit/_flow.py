@@ -2,17 +2,17 @@
 the variables that it reads and assigns."""
 
 import contextlib
-import dis
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from types import CellType, FunctionType
 from typing import Any, TypeAlias
 
 from proa._C import Tensor, TracedValueError, dtype, is_tracing, ops
 from proa._C.graph import Region
-from proa.jit._guards import Guards, active, contents
+from proa.jit._conversion import Names
 from proa.jit._jumps import RESULT
-from proa.jit._source import RUNTIME, nested_code
+from proa.jit._places import Table, contents
+from proa.jit._source import RUNTIME
+from proa.jit._state import Mode, Replacement, State, active
 from proa.static._regions import MISSING, as_condition, graph, join, repeat
 from proa.static._structure import leaves, map_leaves
 from proa.tensor._arguments import converted, stated_dim
@@ -23,25 +23,17 @@ Thunk: TypeAlias = Callable[[], Any]
 _MAX_UNROLLED = 64
 
 
-class _Depth(threading.local):
-    regions = 0
-
-
-_depth = _Depth()
-
-
-def in_region() -> bool:
-    return _depth.regions > 0
-
-
 def is_undecided(value: Any) -> bool:
     return isinstance(value, Tensor) and is_tracing()
 
 
 @contextlib.contextmanager
-def _maybe_run() -> Iterator[None]:
-    undo = (active.guards or Guards()).checkpoint()
-    _depth.regions += 1
+def maybe_run(replaced: list[Replacement] | None = None) -> Iterator[None]:
+    """Around a path that a tensor decides. Whatever Python state it changes is put back, and that
+    is an error, but for a tensor that takes another's place if `replaced` is there to list it."""
+    state = active.state or State(Mode.EXPORT)
+    mark = state.mark()
+    active.regions += 1
     try:
         yield
     except TracedValueError:
@@ -50,21 +42,40 @@ def _maybe_run() -> Iterator[None]:
         message = f"a path that depends on a tensor raises {error!r}"
         raise TracedValueError(message).with_traceback(error.__traceback__) from error
     finally:
-        _depth.regions -= 1
-        changed = undo()
+        active.regions -= 1
+        changed = state.undo(mark, replaced)
     if changed:
         raise TracedValueError("Python state is changed on a path that depends on a tensor")
+
+
+class _Entry:
+    """An attribute or an item, as if it were a closure's cell."""
+
+    def __init__(self, table: Table, name: Any) -> None:
+        self._table, self._name = table, name
+
+    @property
+    def cell_contents(self) -> Any:
+        return self._table.get(self._name)
+
+    @cell_contents.setter
+    def cell_contents(self, value: Any) -> None:
+        self._table.assign({self._name: value})
+
+
+def _no_names() -> None:
+    """Stands for an empty set of dead variables."""
 
 
 class _Variables:
     """Those of some blocks, and the values that they had before any ran."""
 
     def __init__(self, blocks: Iterable[Any], dead: Thunk) -> None:
-        self.cells: dict[str, CellType] = {}
+        self.cells: dict[str, Any] = {}
+        self._entries: dict[tuple[int, Any], str] = {}  # Their names among the cells.
         for block in filter(None, blocks):
             self.cells.update(zip(block.__code__.co_freevars, block.__closure__ or (), strict=True))
-            steps = (s for code in nested_code(block.__code__) for s in dis.get_instructions(code))
-            if any(step.opname == "STORE_GLOBAL" for step in steps):
+            if Names.of(block.__code__).assigned_globals:
                 raise TracedValueError("a global is assigned on a path that depends on a tensor")
         self._add_those_of_local_functions()
         self.dead = set(dead.__code__.co_freevars)
@@ -82,6 +93,12 @@ class _Variables:
                         self.cells[f"{name} in {function.__qualname__}"] = cell
                         pending.append(cell)
 
+    def _add_entry(self, table: Table, key: Any) -> str:
+        name = self._entries.setdefault((id(table), key), f"{key!r} ({len(self._entries)})")
+        if name not in self.cells:
+            self.cells[name], self.before[name] = _Entry(table, key), table.get(key)
+        return name
+
     def read(self) -> dict[str, Any]:
         return {name: contents(cell) for name, cell in self.cells.items()}
 
@@ -94,23 +111,39 @@ class _Variables:
     def run(self, block: Thunk | None, values: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
         """What the block returns, and the live variables that differ from `before` after it."""
         self.write(values)
+        made = active.state.fresh if active.state else {}
         held = {}
         for name, value in self.read().items():
-            guards = Guards()
-            guards.inside(value)
-            held[name] = guards.checkpoint(), value, list(leaves(value))
-        with _maybe_run():
+            own = State(Mode.EXPORT)
+            own.inside(value, objects=made)
+            if own.has_iterator and name not in self.dead:
+                raise TracedValueError(
+                    f"iterator {name} is used on a path that depends on a tensor"
+                )
+            held[name] = own, value, list(leaves(value))
+        replaced: list[Replacement] = []
+        with maybe_run(replaced):
             result = block() if block else None
-        for name, (undo, value, parts) in held.items():
-            if undo() or list(map(id, leaves(value))) != list(map(id, parts)):
+        for name, (own, value, parts) in held.items():
+            if own.undo() or list(map(id, leaves(value))) != list(map(id, parts)):
                 raise TracedValueError(f"{name} is changed on a path that depends on a tensor")
-        after = self.read().items()
+        tensors = {self._add_entry(table, key): tensor for table, key, tensor in replaced}
+        after = (self.read() | tensors).items()
         changed = {k: x for k, x in after if k in values or x is not self.before[k]}
         return result, {name: x for name, x in changed.items() if name not in self.dead}
 
 
 def _branches() -> tuple[Region, Region]:
     return graph().branch(), graph().branch()
+
+
+def _outcomes(
+    names: _Variables, first: dict[str, Any], second: dict[str, Any]
+) -> dict[str, tuple[Any, Any]]:
+    return {
+        name: (first.get(name, names.before[name]), second.get(name, names.before[name]))
+        for name in first | second
+    }
 
 
 def if_(test: Any, then: Thunk | None, otherwise: Thunk | None, dead: Thunk) -> None:
@@ -127,12 +160,8 @@ def _branch(test: Tensor, then: Thunk | None, otherwise: Thunk | None, names: _V
         first = names.run(then, {})[1]
     with regions[1]:
         second = names.run(otherwise, {})[1]
-    outcomes = {
-        name: (first.get(name, names.before[name]), second.get(name, names.before[name]))
-        for name in first | second
-    }
     try:
-        names.write(join(condition, regions, outcomes))
+        names.write(join(condition, regions, _outcomes(names, first, second)))
     except TracedValueError as error:
         raise TracedValueError(str(error).replace(RESULT, "the result")) from None
 
@@ -140,19 +169,27 @@ def _branch(test: Tensor, then: Thunk | None, otherwise: Thunk | None, names: _V
 def choose(test: Any, then: Thunk, otherwise: Thunk) -> Any:
     if not is_undecided(test):
         return then() if test else otherwise()
-    condition, regions, results = as_condition(test), _branches(), []
-    for region, thunk in zip(regions, (then, otherwise), strict=True):
-        with region, _maybe_run():
-            results.append(thunk())
-    return join(condition, regions, {"the result": (results[0], results[1])})["the result"]
+    condition, regions = as_condition(test), _branches()
+    names = _Variables((then, otherwise), _no_names)
+    with regions[0]:
+        first, changed = names.run(then, {})
+    with regions[1]:
+        second, also_changed = names.run(otherwise, {})
+    outcomes = _outcomes(names, changed, also_changed) | {"the result": (first, second)}
+    joined = join(condition, regions, outcomes)
+    result = joined.pop("the result")
+    names.write(joined)
+    return result
 
 
 def truth(value: Any) -> Any:
-    return as_condition(value) if is_undecided(value) else bool(value)
+    return graph().as_number(as_condition(value)) if is_undecided(value) else bool(value)
 
 
 def not_(value: Any) -> Any:
-    return ops.logical_not(as_condition(value)) if is_undecided(value) else not value
+    if not is_undecided(value):
+        return not value
+    return graph().as_number(ops.logical_not(as_condition(value)))
 
 
 def and_(first: Any, rest: Thunk) -> Any:
@@ -221,7 +258,7 @@ def _count(
         for x in (numbers.start, numbers.stop)
     )
     names = _Variables((body, stopped), dead)
-    counter = names.cells["the loop's counter"] = CellType(start)
+    counter = names.cells["the loop's counter"] = CellType(graph().as_number(start))
     names.before = names.read()
 
     def goes_on() -> Any:

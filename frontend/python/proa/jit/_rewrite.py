@@ -15,7 +15,10 @@ from typing import Any
 from proa.jit._jumps import remove_jumps
 from proa.jit._liveness import dead_variables
 from proa.jit._source import RUNTIME, Definition, mangled
-from proa.jit._syntax import assigned, at, in_scope, load, statement, thunk
+from proa.jit._syntax import assigned, at, in_scope, load, statement, thunk, used
+
+# How the name of a function starts that holds the body of an if or a loop.
+BLOCK = "_proa_block_"
 
 _SUSPENDS = (ast.Yield, ast.YieldFrom, ast.Await)
 _SEE_THE_FRAME = ("locals", "eval", "exec", "vars", "dir")
@@ -23,7 +26,7 @@ _ONLY_ADD = ("append", "extend")
 
 
 def rewrite(definition: Definition) -> set[str]:
-    """Returns the names that the function reads, other than to add to what they hold."""
+    """Returns the names that the function reads, other than to put something into them."""
     reads: set[str] = set()
     _Rewriter(definition.node, definition.owner, reads).run()
     return reads
@@ -95,7 +98,7 @@ class _Rewriter(ast.NodeTransformer):
         """A function that runs `body` on this one's variables, and its name; None for no body."""
         if not body:
             return [], ast.Constant(None)
-        name = f"_proa_block_{next(self._numbers)}"
+        name = f"{BLOCK}{next(self._numbers)}"
         function = statement(origin, f"def {name}({parameter}): pass")
         assert isinstance(function, ast.FunctionDef)
         function.body = self._declare(origin, assigned(body)) + self._block(body)
@@ -176,8 +179,10 @@ class _Rewriter(ast.NodeTransformer):
         node.value = self.visit(node.value)
         if isinstance(node.target, ast.Attribute):
             self._announce_write(node.target, "updated")
+        elif isinstance(node.target, ast.Name):
+            self._reads.add(mangled(node.target.id, self._owner))
         else:
-            node.target = self.visit(node.target)
+            self.generic_visit(node.target)
         return node
 
     def visit_Expr(self, node: ast.Expr) -> Any:
@@ -186,27 +191,42 @@ class _Rewriter(ast.NodeTransformer):
         if not (isinstance(method, ast.Attribute) and method.attr in _ONLY_ADD):
             return self.generic_visit(node)
         assert isinstance(call, ast.Call)
-        if isinstance(method.value, ast.Attribute):
-            method.value = self._read(method.value, "added_to")
-        elif not isinstance(method.value, ast.Name):
-            method.value = self.visit(method.value)
+        method.value = self._added_to(method.value)
         call.args = [self.visit(argument) for argument in call.args]
         call.keywords = [self.visit(keyword) for keyword in call.keywords]
         call.func = _runtime(call, "adder", method.value, ast.Constant(method.attr))
         return node
 
+    def _added_to(self, container: ast.expr) -> ast.expr:
+        """A container that is given an item, which does not depend on the items that it has."""
+        if isinstance(container, ast.Attribute):
+            return self._read(container, "added_to")
+        return container if isinstance(container, ast.Name) else self.visit(container)
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> Any:
+        module = ast.Constant("." * node.level + (node.module or ""))
+        names = [ast.Constant(alias.name) for alias in node.names]
+        call = _runtime(node, "imported", module, load("__package__"), *names)
+        return [node, at(node, ast.Expr(call))]
+
     def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
         if any("not_to_static" in ast.unparse(each) for each in node.decorator_list):
-            return node
+            return self._as_written(node)
         _Rewriter(node, self._owner, self._reads).run()
         node.args.defaults = [self.visit(default) for default in node.args.defaults]
+        node.args.kw_defaults = [each and self.visit(each) for each in node.args.kw_defaults]
+        node.decorator_list = [self.visit(each) for each in node.decorator_list]
+        return node
+
+    def _as_written(self, node: ast.stmt) -> ast.stmt:
+        self._reads.update(used([node]))
         return node
 
     def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> Any:
-        return node
+        return self._as_written(node)
 
     def visit_ClassDef(self, node: ast.ClassDef) -> Any:
-        return node
+        return self._as_written(node)
 
     def visit_match_case(self, node: ast.match_case) -> Any:
         node.guard = node.guard and self.visit(node.guard)
@@ -223,7 +243,14 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Attribute(self, node: ast.Attribute) -> Any:
         if isinstance(node.ctx, ast.Load):
             return self._read(node, "attribute")
-        self._announce_write(node, "assigned")
+        self._announce_write(node, "assigned" if isinstance(node.ctx, ast.Store) else "updated")
+        return node
+
+    def visit_Subscript(self, node: ast.Subscript) -> Any:
+        if not isinstance(node.ctx, ast.Store):
+            return self.generic_visit(node)
+        node.value = _runtime(node, "stored_in", self._added_to(node.value))
+        node.slice = self.visit(node.slice)
         return node
 
     def _read(self, node: ast.Attribute, how: str) -> ast.expr:

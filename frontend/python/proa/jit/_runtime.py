@@ -1,33 +1,25 @@
-"""What converted code calls. It converts the functions that are called in turn, and notes the
-Python state that they read."""
+"""What converted code calls. It converts the functions that are called in turn, and tells the
+trace's `State` what they read and write."""
 
 import builtins
-import contextlib
+import copy
 import functools
-import random
+import importlib
+import logging
+import os
 import sys
-import sysconfig
-import threading
 import warnings
-import weakref
-from collections.abc import Callable, Iterator
-from types import (
-    BuiltinMethodType,
-    CellType,
-    CodeType,
-    FunctionType,
-    MemberDescriptorType,
-    MethodType,
-    ModuleType,
-)
+from collections.abc import Callable
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from proa._C import Tensor, TracedValueError, dtype, is_grad_enabled
+from proa._C import Tensor, TracedValueError, Untraced, dtype, ops
+from proa._C.graph import constant, is_number
+from proa.framework.dtypes import FLOATING
 from proa.framework.mode import conversion
-from proa.jit import _source
-from proa.jit._buffers import updating_buffers
+from proa.jit._conversion import Names, converted
 from proa.jit._flow import (
     Range,
     and_,
@@ -35,116 +27,213 @@ from proa.jit._flow import (
     choose,
     for_,
     if_,
-    in_region,
     is_undecided,
     not_,
     or_,
     truth,
     while_,
 )
-from proa.jit._guards import Guards, active
-from proa.jit._rewrite import rewrite
+from proa.jit._purity import is_library, is_pure_builtin, is_standard, varies
+from proa.jit._state import Mode, State, active
 from proa.nn.layer.layers import Layer
-from proa.static._regions import MISSING
-from proa.tensor._arguments import converted, stated_dim, stated_dims
+from proa.static._regions import MISSING, as_condition, graph
+from proa.static._structure import leaves, map_leaves
+from proa.tensor import _arguments
 
 __all__ = ["and_", "chained", "choose", "for_", "if_", "not_", "or_", "truth", "while_"]
 
-_STANDARD = sysconfig.get_path("stdlib")
-_GENERATORS = (random.Random, np.random.RandomState, np.random.Generator)
-# The converted code, or None if there is no source, and the names that it reads.
-_converted: weakref.WeakKeyDictionary[CodeType, dict[str, tuple[CodeType | None, set[str]]]]
-_converted = weakref.WeakKeyDictionary()
+_LOG_LEVELS = ("debug", "info", "warning", "error", "critical", "log")
+# They give nothing back, so they can wait until the program has run.
+_REPORTS = {id(print), id(warnings.warn)}
+_REPORTS |= {
+    id(getattr(owner, name)) for owner in (logging, logging.Logger) for name in _LOG_LEVELS
+}
+# Functions of libraries that read state and change none, by module and name.
+_QUERIES = {
+    ("proa.optimizer", "get_lr"),
+    ("proa.optimizer.lr", "__call__"),
+    ("proa.framework.place", "get_device"),
+    ("proa.device", "get_device"),
+    ("logging", "getLogger"),
+    ("os", "getenv"),
+}
+_FLAGS = ("stop_gradient", "trainable", "requires_grad")
 
 
-class _Trace(threading.local):
-    has_unknown_dims = False
+# Calls.
 
 
-_trace = _Trace()
+def callee(function: Any) -> Callable[..., Any]:
+    """What to call in its place."""
+    state = active.state
+    plain: Callable[..., Any] = _BUILTINS.get(id(function), function)
+    if id(function) in _BUILTINS:
+        return plain
+    if state and (special := _special(state, function)):
+        return special
+    if isinstance(function, FunctionType):
+        return _converted(function)
+    if isinstance(function, MethodType):
+        return MethodType(callee(function.__func__), function.__self__)
+    if isinstance(function, functools.partial):
+        if state and id(function) not in state.fresh:
+            state.inside((function.args, function.keywords))
+        return functools.partial(callee(function.func), *function.args, **function.keywords)
+    if isinstance(call := _class_member(function, "__call__"), FunctionType):
+        if state and not isinstance(function, type):
+            state.attribute(function, "__call__")
+        return callee(MethodType(call, function))
+    if state and callable(function) and not is_pure_builtin(function):
+        state.refuse(f"it calls {getattr(function, '__qualname__', type(function).__name__)}")
+    if isinstance(function, type) and function.__module__ != "builtins":
+        return functools.partial(_construct, function)
+    if getattr(function, "__name__", "") in _BY_NAME and not isinstance(function, type):
+        return functools.partial(_reflected, function)
+    return plain
 
 
-@contextlib.contextmanager
-def converting(guards: Guards, has_unknown_dims: bool) -> Iterator[None]:
-    previous = active.guards, _trace.has_unknown_dims, conversion.apply, conversion.forward_of
-    active.guards, _trace.has_unknown_dims = guards, has_unknown_dims
-    conversion.apply, conversion.forward_of = callee, _forward_of
+def forward_of(layer: Layer) -> Callable[..., Any]:
+    return callee(attribute(layer, "forward"))
+
+
+def _special(state: State, function: Any) -> Callable[..., Any] | None:
+    if varies(function):
+        raise TracedValueError(f"{function.__name__}() would give the same result on every call")
+    unbound = function.__func__ if isinstance(function, MethodType) else function
+    if id(unbound) in _REPORTS and state.mode is not Mode.EXPORT:
+        return functools.partial(_report, state, function)
+    if isinstance(unbound, FunctionType):
+        module, name = str(unbound.__globals__.get("__name__")), unbound.__name__
+        asks_environment = name == "get" and getattr(function, "__self__", None) is os.environ
+        if asks_environment or {(module, name), (module.rpartition(".")[0], name)} & _QUERIES:
+            return functools.partial(_query, state, function)
+    elif isinstance(unbound, functools._lru_cache_wrapper):
+        return functools.partial(_query, state, function)
+    return None
+
+
+def _report(state: State, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> None:
+    if active.regions:
+        state.refuse(f"it calls {function.__name__} on a path that depends on a tensor")
+
+    def as_now(value: Any) -> Any:
+        if isinstance(value, Tensor) and not is_number(value):
+            return ops.assign(value)
+        return value.copy() if isinstance(value, np.ndarray) else value
+
+    state.calls.append((function, *map_leaves(as_now, (args, kwargs))))
+
+
+def _query(state: State, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Calls it as eager code would, so that a cache is filled with real tensors."""
+    if any(isinstance(leaf, Tensor) and leaf._is_traced for leaf in leaves((args, kwargs))):
+        state.refuse(f"{function.__name__} may keep the computed tensor that it is given")
+        unbound = getattr(function, "__func__", function)
+        owner = [function.__self__] if isinstance(function, MethodType) else []
+        return callee(getattr(unbound, "__wrapped__", unbound))(*owner, *args, **kwargs)
+    saved = active.state, conversion.apply, conversion.forward_of
+    active.state = conversion.apply = conversion.forward_of = None
     try:
-        with updating_buffers(guards):
-            yield
+        with Untraced():
+            return state.query(functools.partial(function, *args, **kwargs))
     finally:
-        active.guards, _trace.has_unknown_dims, conversion.apply, conversion.forward_of = previous
+        active.state, conversion.apply, conversion.forward_of = saved
 
 
-def _forward_of(layer: Layer) -> Callable[..., Any]:
-    if active.guards:
-        active.guards.layer(layer)
-    return callee(layer.forward)
-
-
-def _is_library(module: str | None) -> bool:
-    return (module or "").partition(".")[0] in ("proa", "numpy")
-
-
-def _convert(function: FunctionType) -> FunctionType:
-    original = function.__code__
-    in_standard = (
-        original.co_filename.startswith(_STANDARD) and "-packages" not in original.co_filename
-    )
-    if (
-        in_standard
-        or _is_library(function.__globals__.get("__name__"))
-        or _source.RUNTIME in original.co_freevars
-    ):
+def _converted(function: FunctionType) -> Callable[..., Any]:
+    state, module = active.state, function.__globals__.get("__name__")
+    # What a decorator such as no_grad wraps is reached by converting the wrapper.
+    wrapped = getattr(function, "__wrapped__", function)
+    is_ours = is_library(module) and is_library(getattr(wrapped, "__module__", None))
+    if is_ours or is_standard(module):
         return function
-    if getattr(function, "_not_to_static", False):
-        return function
-    # Code objects of different files can be equal.
-    known = _converted.setdefault(original, {})
-    if original.co_filename not in known:
-        definition = _source.find(function)
-        reads = rewrite(definition) if definition else {*original.co_names, *original.co_freevars}
-        known[original.co_filename] = (
-            _source.build(definition, original) if definition else None,
-            reads,
-        )
-    code, reads = known[original.co_filename]
-    cells = dict(zip(original.co_freevars, function.__closure__ or (), strict=True))
-    for name in reads if active.guards else ():
-        assert active.guards
-        if name in cells:
-            active.guards.cell(cells[name], function)
-        elif name in function.__globals__:
-            active.guards.entry(function.__globals__, name)
-    if active.guards:
-        active.guards.inside(function.__defaults__, function)
-        active.guards.inside(function.__kwdefaults__, function)
-    if code is None:
-        if _trace.has_unknown_dims and "shape" in original.co_names:
+    # Where eager mode is the alternative, converting it changes nothing but the speed.
+    if getattr(function, "_not_to_static", False) and not (state and state.mode is Mode.DEFAULT):
+        return functools.partial(_while_compiling, state, function) if state else function
+    if state is None:
+        return converted(function, None) or function
+    with state.paused():
+        twin = converted(function, state)
+        if twin is None and state.has_unknown_dims and Names.of(function.__code__).reads_shape:
             raise TracedValueError(
                 f"{function.__qualname__} has no source, so it would take an unknown dim for -1"
             )
-        return function
-    cells[_source.RUNTIME] = CellType(sys.modules[__name__])
-    closure = tuple(cells[name] for name in code.co_freevars)
-    twin = FunctionType(
-        code, function.__globals__, function.__name__, function.__defaults__, closure
-    )
-    twin.__kwdefaults__ = function.__kwdefaults__
-    return twin
+    return twin or function
+
+
+def _while_compiling(state: State, function: FunctionType, /, *args: Any, **kwargs: Any) -> Any:
+    with state.while_compiling():
+        return function(*args, **kwargs)
+
+
+def _construct(kind: Any, /, *args: Any, **kwargs: Any) -> Any:
+    state = active.state
+    if kind is Tensor and args and not isinstance(args[0], Tensor):
+        return constant(kind(*args, **kwargs))
+    if isinstance(kind.__new__, FunctionType):  # It may hand out an old object.
+        return kind(*args, **kwargs)
+    if state is None or not isinstance(kind.__init__, FunctionType):
+        made = kind(*args, **kwargs)
+        if state:
+            state.add_fresh(made)
+        return made
+    made = kind.__new__(kind, *args, **kwargs)
+    state.add_fresh(made)
+    callee(kind.__init__)(made, *args, **kwargs)
+    return made
+
+
+def _reflected(method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """One of the builtin methods behind attributes, as in `object.__setattr__(self, name, x)`."""
+    owner, name, *_ = (method.__self__, *args) if hasattr(method, "__self__") else args
+    if active.state:
+        active.state.attribute(owner, name)
+    return method(*args, **kwargs)
+
+
+def _class_member(value: Any, name: str) -> Any:
+    return next((vars(kind)[name] for kind in type(value).__mro__ if name in vars(kind)), None)
+
+
+# Builtins that would otherwise ask a value for its elements, or get at state unseen.
+
+
+def _number(size: Any) -> Any:
+    return graph().as_number(size) if is_undecided(size) else size
 
 
 def _cast_or(plain: Callable[..., Any], kind: dtype) -> Callable[..., Any]:
     def cast(*args: Any, **kwargs: Any) -> Any:
-        if len(args) == 1 and isinstance(args[0], Tensor) and args[0]._is_traced:
-            return converted(args[0].detach().reshape([]), kind)
+        if len(args) == 1 and isinstance(x := args[0], Tensor) and x._is_traced:
+            wanted = x.dtype if kind in FLOATING and x.dtype == dtype.float64 else kind
+            return _number(_arguments.converted(x.detach().reshape([]), wanted))
         return plain(*args, **kwargs)
 
     return cast
 
 
+def _len(value: Any) -> Any:
+    if isinstance(value, Tensor) and value.ndim:
+        return _number(_arguments.stated_dim(value, 0))
+    return len(value)
+
+
 def _range(*bounds: Any) -> Range | range:
     return Range(*bounds) if any(map(is_undecided, bounds)) else range(*bounds)
+
+
+def _isinstance(value: Any, kinds: Any) -> bool:
+    if is_number(value):
+        value = 0.0 if value.dtype in FLOATING else False if value.dtype == dtype.bool else 0
+    return isinstance(value, kinds)
+
+
+def _id(value: Any) -> int:
+    if isinstance(value, Tensor) and (state := active.state):
+        state.pinned.add(id(value))
+        if value._is_traced:
+            state.refuse("a computed tensor is another object on every call, with another id")
+    return id(value)
 
 
 def _getattr(owner: Any, name: str, *default: Any) -> Any:
@@ -156,75 +245,45 @@ def _getattr(owner: Any, name: str, *default: Any) -> Any:
         return default[0]
 
 
-def _next(*args: Any) -> Any:
-    if in_region():
-        raise TracedValueError("an iterator is advanced on a path that depends on a tensor")
-    return next(*args)
+def _copy(original: Any) -> Any:
+    twin = copy.copy(original)
+    if (state := active.state) and twin is not original:
+        if id(original) not in state.fresh:
+            state.inside(getattr(original, "__dict__", None))
+        state.add_fresh(twin)
+    return twin
 
 
-def _is_grad_enabled() -> bool:
-    return (not active.guards or active.guards.grad_mode()) and is_grad_enabled()
+def _vars(*owner: Any) -> Any:
+    return attribute(owner[0], "__dict__") if owner else sys._getframe(1).f_locals
 
 
+_BY_NAME = ("__getattribute__", "__setattr__", "__delattr__")
 _BUILTINS: dict[int, Callable[..., Any]] = {
     id(builtins.bool): _cast_or(bool, dtype.bool),
     id(builtins.float): _cast_or(float, dtype.float32),
     id(builtins.int): _cast_or(int, dtype.int64),
-    id(builtins.len): lambda x: stated_dim(x, 0) if isinstance(x, Tensor) and x.ndim else len(x),
+    id(builtins.len): _len,
     id(builtins.range): _range,
+    id(builtins.isinstance): _isinstance,
+    id(builtins.id): _id,
     id(builtins.getattr): _getattr,
     id(builtins.hasattr): lambda owner, name: _getattr(owner, name, MISSING) is not MISSING,
+    id(builtins.setattr): lambda owner, name, value: setattr(assigned(owner, name), name, value),
+    id(builtins.delattr): lambda owner, name: delattr(updated(owner, name), name),
+    id(builtins.vars): _vars,
+    id(copy.copy): _copy,
     id(builtins.map): lambda function, *rest, **options: map(callee(function), *rest, **options),
     id(builtins.filter): lambda function, items: filter(function and callee(function), items),
-    id(builtins.next): _next,
-    id(is_grad_enabled): _is_grad_enabled,
 }
 
 
-def callee(function: Any) -> Callable[..., Any]:
-    owner = function.__self__ if isinstance(function, (MethodType, BuiltinMethodType)) else None
-    if active.guards and (
-        isinstance(owner, _GENERATORS) or getattr(owner, "__name__", "") == "time"
-    ):
-        raise TracedValueError(f"{function.__name__}() would give the same result on every call")
-    if isinstance(function, FunctionType):
-        return _convert(function)
-    if isinstance(function, MethodType) and isinstance(function.__func__, FunctionType):
-        return MethodType(_convert(function.__func__), owner)
-    if isinstance(function, functools.partial):
-        return functools.partial(callee(function.func), *function.args, **function.keywords)
-    if isinstance(call := _class_member(function, "__call__"), FunctionType):
-        return MethodType(_convert(call), function)
-    plain: Callable[..., Any] = _BUILTINS.get(id(function), function)
-    return plain
-
-
-def _class_member(value: Any, name: str) -> Any:
-    return next((vars(kind)[name] for kind in type(value).__mro__ if name in vars(kind)), None)
-
-
-def _watch_attribute(guards: Guards, owner: Any, name: str) -> None:
-    """In each place that Python looks, up to the one that has it."""
-    for holder in owner.__mro__ if isinstance(owner, type) else (owner, *type(owner).__mro__):
-        table = getattr(holder, "__dict__", None)
-        if table is None:
-            continue
-        if isinstance(holder, type):
-            is_watched = holder.__module__ != "builtins" and not _is_library(holder.__module__)
-        else:
-            # A layer's watch sees a new attribute already.
-            is_watched = name in table or not isinstance(holder, Layer)
-        if is_watched:
-            guards.entry(table, name, holder)
-        if name in table:
-            if isinstance(table[name], MemberDescriptorType) and not isinstance(owner, type):
-                guards.slot(owner, name)
-            return
+# Attributes and items.
 
 
 def _get(owner: Any, name: str) -> Any:
     """`getattr`, with properties and `__getattr__` converted."""
-    if isinstance(owner, type):
+    if isinstance(owner, (type, super, ModuleType)):
         return getattr(owner, name)
     fallback = _class_member(owner, "__getattr__")
     try:
@@ -241,25 +300,58 @@ def _get(owner: Any, name: str) -> Any:
     )
 
 
-def attribute(owner: Any, name: str) -> Any:
-    guards = active.guards
+def _tensor_attribute(state: State | None, x: Tensor, name: str) -> Any:
+    if x._is_traced:
+        if name == "shape":
+            return list(map(_number, _arguments.stated_dims(x)))
+        return _number(x.size) if name == "size" else getattr(x, name)
+    if state and id(x) not in state.fresh:
+        if name in _FLAGS:
+            state.slot(x, "stop_gradient")
+        elif name in ("shape", "dtype", "ndim", "size"):
+            state.shaped[id(x)] = x
+        elif name == "name" or name in vars(x) or not hasattr(type(x), name):
+            state.pinned.add(id(x))
+            state.attribute(x, name)
+    return getattr(x, name)
+
+
+def attribute(owner: Any, name: str, deep: bool = True) -> Any:
+    state = active.state
     if isinstance(owner, Tensor):
-        if guards and name == "grad":
-            raise TracedValueError("a tensor's grad is another tensor on every call")
-        return stated_dims(owner) if name == "shape" and owner._is_traced else getattr(owner, name)
-    if not guards or (isinstance(owner, ModuleType) and _is_library(owner.__name__)):
+        return _tensor_attribute(state, owner, name)
+    if state is None:
         return getattr(owner, name)
-    if isinstance(owner, Layer):
-        guards.layer(owner)
-    _watch_attribute(guards, owner, name)
-    if isinstance(member := _get(owner, name), Layer):
-        guards.layer(member)
-    return member
+    if isinstance(owner, ModuleType):
+        value = getattr(owner, name, MISSING)  # First, since that may import it.
+        state.module_attribute(owner, name, deep)
+        return getattr(owner, name) if value is MISSING else value
+    state.attribute(owner, name, deep)
+    return _get(owner, name)
+
+
+def imported(module: str, package: str | None, *names: str) -> None:
+    for name in names if active.state else ():
+        attribute(importlib.import_module(module, package), name)
 
 
 def assigned(owner: Any, name: str) -> Any:
-    is_buffer = isinstance(owner, Layer) and name in owner._buffers
-    if in_region() and not is_buffer and not isinstance(owner, Tensor):
+    """The owner of an attribute that is about to be set."""
+    state = active.state
+    if isinstance(owner, Tensor):
+        if state and owner._is_traced and name in _FLAGS and owner.stop_gradient:
+            state.leaves.append(owner)
+        elif state and not owner._is_traced and id(owner) not in state.fresh:
+            state.refuse(f"it sets {name} of a tensor from outside")
+            if name in _FLAGS:
+                state.slot(owner, "stop_gradient")
+        return owner
+    if state is None:
+        is_seen = isinstance(owner, Layer) and name in owner._buffers
+    else:
+        is_seen = state.fresh.get(id(owner), (None, active.regions))[1] >= active.regions
+        state.will_assign(owner, name)
+    if active.regions and not is_seen:
         raise TracedValueError(f"attribute {name} is changed on a path that depends on a tensor")
     return owner
 
@@ -270,17 +362,51 @@ def updated(owner: Any, name: str) -> Any:
 
 
 def added_to(owner: Any, name: str) -> Any:
-    return getattr(assigned(owner, name), name)
+    return attribute(owner, name, deep=False)
 
 
 def adder(container: Any, method: str) -> Callable[..., Any]:
-    return callee(getattr(container, method))
+    """The `append` or `extend` of a container whose items have perhaps not been read."""
+    state = active.state
+    if state and id(container) in state.known:
+        if type(container) is list and not active.regions:
+            return functools.partial(_add, state, container, method)
+        state.inside(container)
+    return callee(attribute(container, method))
+
+
+def _add(state: State, container: list[Any], method: str, argument: Any) -> None:
+    values = list(argument) if method == "extend" else [argument]
+    items = state.items(container)
+    (container if items.is_read else items.added).extend(values)
+
+
+class _Store:
+    def __init__(self, state: State, container: dict[Any, Any]) -> None:
+        self._state, self._container = state, container
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._state.will_store(self._container, key)
+        self._container[key] = value
+
+
+def stored_in(container: Any) -> Any:
+    """What to assign an item of, for a container whose items have perhaps not been read."""
+    state = active.state
+    if state and id(container) in state.known:
+        if type(container) is dict:
+            return _Store(state, container)
+        state.inside(container)
+    return container
+
+
+# Statements.
 
 
 def asserted(test: Any) -> Any:
     if not is_undecided(test):
         return test
-    warnings.warn("a program does not check an assert on a tensor", stacklevel=2)
+    graph().check(as_condition(test))
     return True
 
 

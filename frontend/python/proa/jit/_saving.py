@@ -1,69 +1,27 @@
-"""Saves a Layer or a function as a model, and loads a model as a Layer."""
+"""Saves a Layer or a function as a model."""
 
-import functools
-import glob
 import inspect
-import json
+import itertools
 import os
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from proa._C import Tensor, Untraced
-from proa._C.graph import Function, Model, identity
-from proa._parameter import Parameter
+from proa._C import Tensor, TracedValueError, Untraced, dtype
+from proa._C.graph import Function, identity
+from proa.framework.grad_mode import enable_grad
 from proa.framework.mode import exporting
-from proa.jit._static_function import StaticFunction, Trace
+from proa.jit._effects import Call, Plan, Planner
+from proa.jit._loading import TranslatedLayer
+from proa.jit._places import Table
+from proa.jit._state import Mode, State
+from proa.jit._static_function import StaticFunction
+from proa.jit._trace import Run, traced
 from proa.nn.layer.layers import Layer
 from proa.static._input_spec import InputSpec
-from proa.static._io import Prefix, model_files, new_model_files, output_names, read_model
-from proa.static._structure import leaves, map_leaves
-
-
-class _Method:
-    """One saved program, which reads the parameters of the same names in `owner`."""
-
-    def __init__(self, owner: Layer, model: Model) -> None:
-        self._owner, self._model = owner, model
-        self._names = {identity(tensor): name for name, tensor in model.parameters.items()}
-        self._functions: dict[bool, Function] = {}
-
-    def __call__(self, *inputs: Tensor) -> Tensor | list[Tensor]:
-        training, parameters = self._owner.training, self._owner._parameters
-        if training not in self._functions:
-            graph = self._model.graph.clone(training)
-            self._functions[training] = graph.compile(graph.inputs, self._model.outputs)
-        function = self._functions[training]
-        captures = [parameters.get(self._names.get(identity(x), ""), x) for x in function.captures]
-        outputs = function(_tensors(inputs), training, captures)
-        return outputs[0] if len(outputs) == 1 else outputs
-
-
-def _tensors(inputs: Sequence[Any]) -> list[Tensor]:
-    return [x if isinstance(x, Tensor) else Tensor(np.asarray(x)) for x in inputs]
-
-
-class TranslatedLayer(Layer):
-    """A saved model. It starts in eval mode, and trains like any other Layer."""
-
-    def __init__(self, model: Model, parameters: dict[str, Parameter]) -> None:
-        super().__init__()
-        self._model = model
-        self._functions: dict[bool, Function] = {}
-        self._parameters.update(parameters)
-        self.eval()
-
-    def _function(self, training: bool) -> Function:
-        graph = self._model.graph.clone(training)
-        return graph.compile(graph.inputs, self._model.outputs)
-
-    def forward(self, *inputs: Tensor) -> Tensor | list[Tensor]:
-        if self.training not in self._functions:
-            self._functions[self.training] = self._function(self.training)
-        outputs = self._functions[self.training](_tensors(inputs), self.training)
-        return outputs[0] if len(outputs) == 1 else outputs
+from proa.static._io import Prefix, new_model_files, output_names
+from proa.static._structure import CONSTANTS, Parts, leaves, map_leaves, parts_of
 
 
 def _arguments(function: Any, input_spec: Sequence[Any] | None) -> Any:
@@ -71,8 +29,8 @@ def _arguments(function: Any, input_spec: Sequence[Any] | None) -> Any:
     if input_spec is None and isinstance(owner, TranslatedLayer):
         input_spec = owner._model.graph.inputs
     if input_spec is None and isinstance(function, StaticFunction):
-        if function._input_spec is None and function._last is not None:
-            return function._last.arguments
+        if function._input_spec is None and function._last_arguments is not None:
+            return function._last_arguments
         input_spec = function._input_spec
     if input_spec is None:
         raise ValueError(
@@ -86,8 +44,53 @@ def _arguments(function: Any, input_spec: Sequence[Any] | None) -> Any:
     return map_leaves(as_spec, tuple(input_spec)), {}
 
 
+def _in_key_order(value: Any) -> Parts | None:
+    """Paddle lays out a dict of any kind by its sorted keys."""
+    parts = parts_of(value)
+    if parts is None or not isinstance(value, dict):
+        return parts
+    try:
+        return dict(sorted(parts.items(), key=lambda item: item[0]))
+    except TypeError:
+        raise TypeError(f"jit.save: the keys {list(parts)} cannot be put in order") from None
+
+
+def _parameter_names(function: Any) -> list[str]:
+    parameters = inspect.signature(getattr(function, "dygraph_function", function)).parameters
+    kinds = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    return [name for name, parameter in parameters.items() if parameter.kind in kinds]
+
+
+def _with_names(function: Any, arguments: Any) -> Any:
+    """An unnamed spec is called after its parameter, its key in a dict, or its place in a list."""
+    taken = set(_named(arguments))
+    named: dict[int, InputSpec] = {}
+
+    def name(value: Any, wanted: str) -> None:
+        if isinstance(value, InputSpec) and value.name is None and id(value) not in named:
+            choices = itertools.chain([wanted], (f"{wanted}_{i}" for i in itertools.count(1)))
+            taken.add(free := next(choice for choice in choices if choice not in taken))
+            named[id(value)] = InputSpec(value.shape, value.dtype, free, value.stop_gradient)
+        for key, part in (_in_key_order(value) or {}).items():
+            name(part, f"{wanted}_{key}" if isinstance(value, (list, tuple)) else str(key))
+
+    args, kwargs = arguments
+    parameters = _parameter_names(function)
+    for i, value in enumerate(args):
+        name(value, parameters[i] if i < len(parameters) else f"x{i}")
+    name(kwargs, "")
+    return map_leaves(lambda x: named.get(id(x), x), arguments)
+
+
 def _named(specs: Any) -> list[str | None]:
     return [spec.name for spec in leaves(specs) if isinstance(spec, (InputSpec, Tensor))]
+
+
+def _tensors(results: list[Any]) -> list[Tensor]:
+    for result in results:
+        if not isinstance(result, (Tensor, dtype, np.generic, np.ndarray, *CONSTANTS)):
+            raise TracedValueError(f"a saved model cannot return a {type(result).__name__}")
+    return [result for result in results if isinstance(result, Tensor)]
 
 
 def _pruned(
@@ -118,7 +121,7 @@ def _static_methods(layer: Layer) -> list[str]:
         for name, member in inspect.getmembers(type(layer))
         if isinstance(member, StaticFunction)
         and name != "forward"
-        and (member._input_spec is not None or getattr(layer, name)._last is not None)
+        and (member._input_spec is not None or getattr(layer, name)._last_arguments is not None)
     ]
 
 
@@ -137,6 +140,9 @@ def save(
     separate_parameters: bool = False,
 ) -> None:
     """Writes `<path>.json` and `<path>.pdiparams`: the forward pass, in eval mode.
+
+    Inputs and outputs in a dict are in the order of their keys. An input whose spec has no name is
+    called after its parameter.
 
     A Layer's other to_static methods go to `<path>.<method>.json` and `.pdiparams`. `output_spec`
     has the positions of the outputs to keep. The inputs to keep are `input_names_after_prune`, or
@@ -161,14 +167,49 @@ def save(
             given = _named(input_spec)
             if given and None not in given and set(given) < set(_named(function._input_spec)):
                 input_spec, kept = None, given if kept is None else kept
-        prune = functools.partial(_pruned, names=kept, places=output_spec)
-        _write(layer, path, _arguments(function, input_spec), prune)
+        arguments = _with_names(function, _arguments(function, input_spec))
+        _write(layer, path, arguments, kept, output_spec)
     for name in methods:
         method = getattr(layer, name)
-        _write(method, f"{os.fspath(path)}.{name}", _arguments(method, None), None)
+        _write(method, f"{os.fspath(path)}.{name}", _with_names(method, _arguments(method, None)))
 
 
-def _write(layer: Layer | Callable[..., Any], path: Prefix, arguments: Any, prune: Any) -> None:
+def _check_stateless(run: Run, state: State, function: Function) -> None:
+    """A saved model is a function of its inputs alone."""
+    replaced = {
+        identity(old): name
+        for place in state.places.values()
+        if isinstance(place, Table)
+        for name, old in place.differences({}).items()
+        if isinstance(old, Tensor)
+    }
+    names = {identity(x): x.name for x in state.known.values() if isinstance(x, Tensor)}
+    for x in function.captures:
+        if identity(x) in replaced or run.graph.is_written(x):
+            name = replaced.get(identity(x)) or names.get(identity(x), "a tensor")
+            raise TracedValueError(
+                f"jit.save: each call changes {name}, on which its outputs depend, and a saved "
+                "model keeps nothing from one run to the next; make it an input and an output"
+            )
+
+
+def _lasting_changes(state: State) -> list[Plan]:
+    """A layer that has built itself stays built, since its new parameters are in the model."""
+    plans = []
+    for place in state.places.values() if state.makes_parameters else ():
+        planner = Planner(state, [])
+        if (plan := planner.change(place)) and not planner.outputs:
+            plans.append(plan)
+    return plans
+
+
+def _write(
+    layer: Layer | Callable[..., Any],
+    path: Prefix,
+    arguments: Any,
+    kept_inputs: Sequence[str | None] | None = None,
+    kept_outputs: Sequence[int] | None = None,
+) -> None:
     owner = (
         layer
         if isinstance(layer, Layer)
@@ -179,70 +220,27 @@ def _write(layer: Layer | Callable[..., Any], path: Prefix, arguments: Any, prun
         if isinstance(owner, Layer)
         else []
     )
+    args, kwargs = arguments
+    order = _named(list(leaves((args, list(kwargs.values())), _in_key_order)))
+    state = State(Mode.EXPORT)
     try:
         for each, _ in modes:
             each.training = False
-        with Untraced(), exporting():
-            trace = Trace(layer, arguments, prune=prune)
+        with Untraced(), enable_grad(), exporting(), traced(layer, arguments, state) as run:
+            inputs = sorted(run.inputs, key=lambda value: order.index(value.name))
+            outputs = list(leaves(run.result, _in_key_order))
+            inputs, outputs = _pruned(inputs, _tensors(outputs), kept_inputs, kept_outputs)
+            if not outputs:
+                raise ValueError("jit.save: the function returns no tensor")
+            function = run.graph.compile(inputs, outputs, write_back=False)
+            _check_stateless(run, state, function)
+            members = owner.to_static_state_dict().values() if isinstance(owner, Layer) else ()
+            names = {identity(tensor): tensor.name for tensor in members}
+            changes = _lasting_changes(state)
+        for change in changes:
+            change(Call([], [], {}, {}))
     finally:
         for each, training in modes:
             each.training = training
-    if not trace.output_count:
-        raise ValueError("jit.save: the function returns no tensor")
-    state = owner.to_static_state_dict().values() if isinstance(owner, Layer) else ()
-    names = {identity(tensor): tensor.name for tensor in state}
-    trace.function.save(
-        *new_model_files(path), names, trace.input_names, output_names(trace.output_count)
-    )
-
-
-def _frozen(program: str) -> set[str]:
-    """The parameters that a PIR file marks as not trainable. Paddle's own files mark them all."""
-    try:
-        with open(program, encoding="utf-8-sig") as file:
-            ops = json.load(file)["program"]["regions"][0]["blocks"][0]["ops"]
-        trainable = {op["A"][3]: op["OA"][2] for op in ops if op["#"] == "p" and "OA" in op}
-    except (ValueError, LookupError, TypeError):  # It has loaded, but it has no such marks.
-        return set()
-    return (
-        {name for name, flag in trainable.items() if not flag} if any(trainable.values()) else set()
-    )
-
-
-def _read(program: str, weights: str) -> tuple[Model, dict[str, Parameter]]:
-    model, parameters = read_model(program, weights)
-    for name in _frozen(program) & parameters.keys():
-        parameters[name].trainable = False
-    return model, parameters
-
-
-def _add_method(layer: TranslatedLayer, name: str, program: str, weights: str) -> None:
-    model, parameters = _read(program, weights)
-    for key in parameters.keys() & layer._parameters.keys():
-        if not np.array_equal(parameters[key], layer._parameters[key], equal_nan=True):
-            return  # It is another model, which happens to have such a file name.
-    for key, parameter in parameters.items():
-        layer._parameters.setdefault(key, parameter)
-    setattr(layer, name, _Method(layer, model))
-
-
-def load(
-    path: Prefix, *, model_filename: str | None = None, params_filename: str | None = None
-) -> TranslatedLayer:
-    """Reads a model in any of Paddle's formats, given its prefix, its program's file, or a folder
-    that holds only it. With file names, `path` is their folder.
-
-    The other methods that were saved beside it become methods again.
-    """
-    files = model_files(path, model_filename, params_filename)
-    layer = TranslatedLayer(*_read(*files))
-    stem, extension = os.path.splitext(files[0])
-    for program in sorted(glob.glob(f"{glob.escape(stem)}.*{glob.escape(extension)}")):
-        name = program.removeprefix(f"{stem}.").removesuffix(extension)
-        weights = f"{stem}.{name}.pdiparams"
-        if name.isidentifier() and not hasattr(layer, name) and os.path.isfile(weights):
-            try:
-                _add_method(layer, name, program, weights)
-            except (ValueError, RuntimeError) as error:
-                warnings.warn(f"jit.load left out the method {name}: {error}", stacklevel=2)
-    return layer
+    input_names = [value.name for value in inputs]
+    function.save(*new_model_files(path), names, input_names, output_names(len(outputs)))

@@ -5,94 +5,45 @@ from __future__ import annotations
 import copy
 import functools
 import inspect
-import os
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from types import MethodType
 from typing import Any
 
 import numpy as np
 
-from proa._C import Tensor, TracedValueError, dtype, is_tracing, to_tensor
-from proa._C.graph import Graph, identity, layout_of, set_graph
-from proa.framework.grad_mode import enable_grad
-from proa.jit._guards import Guards
-from proa.jit._runtime import callee, converting
+from proa._C import Tensor, TracedValueError, dtype, is_grad_enabled, is_tracing, to_tensor
+from proa._C.graph import identity, layout_of
+from proa.jit._guards import Guards, Swaps
+from proa.jit._monitor import is_signal_handler
+from proa.jit._purity import is_library, is_standard
+from proa.jit._runtime import callee
+from proa.jit._state import Mode, State
+from proa.jit._trace import Trace, lock
 from proa.nn.layer.layers import Layer
 from proa.static._input_spec import InputSpec, fits
-from proa.static._structure import CONSTANTS, leaves, map_leaves, parts_of, with_parts
+from proa.static._structure import CONSTANTS, map_leaves, parts_of, with_parts
 
-_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
-_MAX_TRACES = 64
+_MAX_KEYS = 64
+_MAX_TRACES_OF_A_KEY = 4
 # A function whose Python state changes this many calls in a row gains nothing from tracing.
 _MAX_MISSES = 8
 
 enabled = True
 
 
-class Trace:
-    """A function, for arguments of certain types. `arguments` is (args, kwargs), with an InputSpec
-    in place of each tensor; one spec that comes twice stands for one tensor. For a program that
-    is only to be saved, `prune` picks the inputs and the outputs to keep."""
+@dataclass(frozen=True)
+class _Eager:
+    """In place of a trace: the function runs eagerly while the state that it had read by the time
+    it failed stays the same. A layer that builds itself on its first call is traced on the next."""
 
-    def __init__(
-        self,
-        function: Callable[..., Any],
-        arguments: Any,
-        likes: Sequence[Tensor] = (),
-        prune: Callable[[list[Tensor], list[Tensor]], tuple[list[Tensor], list[Tensor]]]
-        | None = None,
-    ) -> None:
-        self.arguments = arguments
-        self.guards = Guards()
-        graph = Graph(like_eager=True)
-        values: dict[int, Tensor] = {}
+    guards: Guards | None  # None for whatever the state.
+    arguments: Any  # It keeps alive the objects whose ids are in the key.
 
-        def declare(spec: Any) -> Any:
-            if not isinstance(spec, InputSpec):
-                self.guards.inside(spec)
-                return spec
-            if id(spec) not in values:
-                like = likes[len(values)] if likes else None
-                name = spec.name or f"x{len(values)}"
-                values[id(spec)] = graph.input(
-                    name, spec.shape, spec.dtype, spec.stop_gradient, like
-                )
-            return values[id(spec)]
-
-        args, kwargs = map_leaves(declare, arguments)
-        inputs = graph.inputs
-        names = {id(value): value.name for value in inputs}
-        given = list(leaves((args, kwargs)))
-        has_unknown_dims = any(-1 in value.shape for value in inputs)
-        previous = set_graph(graph)
-        try:
-            with enable_grad(), converting(self.guards, has_unknown_dims):
-                if isinstance(layer := getattr(function, "__self__", None), Layer):
-                    self.guards.layer(layer)
-                result = callee(function)(*args, **kwargs)
-        finally:
-            set_graph(previous)
-        outputs = [leaf for leaf in leaves(result) if isinstance(leaf, Tensor)]
-        for leaf in leaves(result):
-            if not isinstance(leaf, (Tensor, dtype, np.generic, np.ndarray, *CONSTANTS)):
-                raise TracedValueError(f"a program cannot return a {type(leaf).__name__}")
-        if prune is not None:
-            inputs, outputs = prune(inputs, outputs)
-        self.input_names = [names[id(value)] for value in inputs]
-        self.function = graph.compile(inputs, outputs)
-        self.output_count = len(outputs)
-        self._result = map_leaves(lambda x: Tensor if isinstance(x, Tensor) else x, result)
-        self.guards.finish()
-        self.changes_arguments = list(map(id, leaves((args, kwargs)))) != list(map(id, given))
-
-    def __call__(self, tensors: Sequence[Tensor], need_grad: bool) -> Any:
-        outputs = self.function(tensors, need_grad)
-        if self._result is Tensor:
-            return outputs[0]
-        remaining = iter(outputs)
-        return map_leaves(lambda x: next(remaining) if x is Tensor else x, self._result)
+    def match(self) -> Swaps | None:
+        return self.guards.match() if self.guards else {}
 
 
 def _describe(
@@ -126,16 +77,19 @@ def _describe(
 
 def _place(error: BaseException, function: Any) -> str:
     """The last line of the user's on the way to an error, or else the function's first."""
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [
-        frame
-        for frame in frames
-        if not frame.filename.startswith(_PACKAGE) and "contextlib" not in frame.filename
+    places = [
+        (frame.f_code.co_filename, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if not (is_library(module := frame.f_globals.get("__name__")) or is_standard(module))
     ]
-    if own:
-        return f"{own[-1].filename}:{own[-1].lineno}: "
-    code = getattr(function, "__code__", None)
-    return f"{code.co_filename}:{code.co_firstlineno}: " if code else ""
+    if code := getattr(function, "__code__", None):
+        places.insert(0, (code.co_filename, code.co_firstlineno))
+    return f"{places[-1][0]}:{places[-1][1]}: " if places else ""
+
+
+def _is_from_a_signal(error: BaseException) -> bool:
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(is_signal_handler(frame.f_code) for frame, _ in frames)
 
 
 class StaticFunction:
@@ -161,11 +115,14 @@ class StaticFunction:
         self._full_graph = full_graph
         owner = getattr(function, "__self__", None)
         self._layer = owner if isinstance(owner, Layer) else None
-        # Several for one key, such as for training and for evaluation.
-        self._traces: dict[Any, list[Trace]] = {}
-        self._eager: set[Any] = set()  # The keys that cannot be traced.
+        # Whether it is the forward of the layer's class, which may be replaced there.
+        self._is_forward = self._layer is not None and (
+            getattr(function, "__func__", None) is type(owner).forward  # type: ignore[union-attr]
+        )
+        # Several for one key, such as for training and for evaluation. The latest comes first.
+        self._traces: dict[Any, list[Trace | _Eager]] = {}
         self._misses = 0
-        self._last: Trace | None = None
+        self._last_arguments: Any = None
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._attribute = f"_static_{owner.__name__}_{name}"
@@ -173,12 +130,12 @@ class StaticFunction:
     def __get__(self, instance: Any, owner: type | None = None) -> StaticFunction:
         if instance is None or not hasattr(self, "_attribute"):
             return self
-        if self._attribute not in vars(instance):
+        found: StaticFunction | None = vars(instance).get(self._attribute)
+        if found is None:
             bound = MethodType(self.dygraph_function, instance)
-            vars(instance)[self._attribute] = StaticFunction(
-                bound, self._input_spec, self._full_graph
-            )
-        found: StaticFunction = vars(instance)[self._attribute]
+            found = StaticFunction(bound, self._input_spec, self._full_graph)
+            if not is_tracing():
+                found = vars(instance).setdefault(self._attribute, found)
         return found
 
     def __deepcopy__(self, memo: dict[int, Any]) -> StaticFunction:
@@ -193,6 +150,8 @@ class StaticFunction:
         return self.dygraph_function
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if self._is_forward:
+            self._follow_class()
         if is_tracing():
             return callee(self.dygraph_function)(*args, **kwargs)
         if not enabled:
@@ -201,55 +160,82 @@ class StaticFunction:
             bound = inspect.signature(self.dygraph_function).bind(*args, **kwargs)
             args, kwargs = bound.args, bound.kwargs
         tensors: list[Tensor] = []
-        key, arguments = self._quick_key(args, kwargs), None
-        if key is None:
-            key, arguments = _describe((args, kwargs), (self._input_spec, None), tensors, {})
-        else:
-            tensors = list(args)
-        for trace in self._traces.get(key, ()):
-            if trace.guards.hold() and not trace.function.is_stale():
-                self._misses = 0
-                break
-        else:
-            if key in self._eager:
-                return self.dygraph_function(*args, **kwargs)
-            arguments = arguments or _describe((args, kwargs), (None, None), [], {})[1]
-            made = self._trace(key, arguments, tensors)
-            if made is None:
-                return self.dygraph_function(*args, **kwargs)
-            trace = made
-        return trace(tensors, self._layer is None or self._layer.training)
-
-    def _quick_key(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        """For the commonest call, that on one tensor."""
         if kwargs or self._input_spec or len(args) != 1 or not isinstance(x := args[0], Tensor):
-            return None
-        return *x.shape, id(x.dtype), x.stop_gradient, layout_of(x)
+            kinds, arguments = _describe((args, kwargs), (self._input_spec, None), tensors, {})
+            key: Any = kinds, is_grad_enabled()
+        else:  # The commonest call has a quicker key.
+            tensors, arguments = [x], None
+            key = *x.shape, id(x.dtype), x.stop_gradient, layout_of(x), is_grad_enabled()
 
-    def _trace(self, key: Any, arguments: Any, tensors: list[Tensor]) -> Trace | None:
-        self._misses += key in self._traces
-        traces = self._traces.pop(key, [])
+        state = None
         try:
-            if self._misses > _MAX_MISSES and not self._full_graph:
-                raise TracedValueError("Python state that it reads changes on every call")
-            self._last = Trace(self.dygraph_function, arguments, tensors)
-            if self._last.changes_arguments:
-                raise TracedValueError("it changes a list or a dict among its arguments")
-            if not self._full_graph and self._last.guards.see_traced():
-                raise TracedValueError("it stores a computed tensor outside itself")
-        except TracedValueError as error:
-            name = getattr(self.dygraph_function, "__qualname__", "a function")
-            problem = (
-                f"{_place(error, self.dygraph_function)}to_static cannot convert {name}: {error}"
-            )
+            trace, swaps = self._find(key)
+            if trace is None:
+                arguments = arguments or _describe((args, kwargs), (None, None), [], {})[1]
+                with lock:  # Another thread may have been tracing just this.
+                    trace, swaps = self._find(key)
+                    if trace is None:
+                        state = State(Mode.FULL_GRAPH if self._full_graph else Mode.DEFAULT)
+                        trace, swaps = self._trace(key, arguments, tensors, state), {}
+                        state = None
+            if isinstance(trace, Trace):
+                call = trace.run(tensors, swaps, self._layer is None or self._layer.training)
+        except Exception as error:
+            if _is_from_a_signal(error):
+                raise
+            failure = error
+        else:
+            if isinstance(trace, Trace):
+                return trace.finish(call)
+            return self.dygraph_function(*args, **kwargs)
+        eager = _Eager(Guards(state) if state else None, arguments)
+        return self._after(failure, key, eager, args, kwargs)
+
+    def _follow_class(self) -> None:
+        forward = type(self._layer).forward  # type: ignore[union-attr]
+        if forward is not getattr(self.dygraph_function, "__func__", None):
+            self.dygraph_function, self._traces = MethodType(forward, self._layer), {}
+
+    def _find(self, key: Any) -> tuple[Trace | _Eager | None, Swaps]:
+        for trace in self._traces.get(key, ()):
+            if (swaps := trace.match()) is not None:
+                self._misses = 0
+                return trace, swaps
+        return None, {}
+
+    def _trace(self, key: Any, arguments: Any, tensors: list[Tensor], state: State) -> Trace:
+        self._misses += key in self._traces
+        if self._misses > _MAX_MISSES and not self._full_graph:
+            # The state is still empty, so the function will run eagerly from now on.
+            raise TracedValueError("Python state that it reads changes on every call")
+        self._last_arguments = arguments
+        trace = Trace(self.dygraph_function, arguments, tensors, state)
+        if not state.makes_parameters:  # Otherwise each call must make its own.
+            self._remember(key, trace)
+        return trace
+
+    def _remember(self, key: Any, trace: Trace | _Eager) -> None:
+        with lock:
+            others = self._traces.pop(key, [])
+            self._traces[key] = [trace, *others][:_MAX_TRACES_OF_A_KEY]
+            for old in list(self._traces)[:-_MAX_KEYS]:
+                del self._traces[old]
+
+    def _after(self, failure: Exception, key: Any, eager: _Eager, args: Any, kwargs: Any) -> Any:
+        """Goes on from a trace or a run that has failed, and has changed nothing."""
+        name = getattr(self.dygraph_function, "__qualname__", "a function")
+        problem = f"{_place(failure, self.dygraph_function)}to_static cannot convert {name}: "
+        if isinstance(failure, TracedValueError):
             if self._full_graph:
-                raise TracedValueError(problem) from error
-            warnings.warn(f"{problem}; it runs eagerly instead", stacklevel=3)
-            self._eager.add(key)
-            self._misses = 0
-            return None
-        # A trace that changed what it read would not change it again.
-        self._traces[key] = [self._last, *traces[:3]] if self._last.guards.hold() else traces
-        for old in list(self._traces)[:-_MAX_TRACES]:
-            del self._traces[old]
-        return self._last
+                raise TracedValueError(f"{problem}{failure}") from failure
+            warnings.warn(f"{problem}{failure}; it runs eagerly instead", stacklevel=3)
+            if eager.guards:  # A run fails for the sake of its own arguments alone.
+                self._remember(key, eager)
+            return self.dygraph_function(*args, **kwargs)
+        # If the error is the function's own, this raises it, after the effects that come before it.
+        result = self.dygraph_function(*args, **kwargs)
+        if self._full_graph:
+            raise failure
+        self._remember(key, eager)
+        warnings.warn(f"{problem}{failure!r}; it runs eagerly instead", stacklevel=3)
+        return result

@@ -33,9 +33,9 @@ def cond(
         return then() if pred else otherwise()
     condition = as_condition(pred)
     regions = graph().branch(), graph().branch()
-    with regions[0]:
+    with regions[0], conversion.maybe_run():
         first = then()
-    with regions[1]:
+    with regions[1], conversion.maybe_run():
         second = otherwise()
     key = "cond: the result"
     try:
@@ -68,14 +68,20 @@ def while_loop(
         return results
 
     values = list(loop_vars)
-    while not (isinstance(again := test(*values), Tensor) and is_tracing()):
+    again = test(*values)
+    if is_tracing() and not isinstance(again, Tensor) and not conversion.apply:
+        raise TypeError(f"while_loop: cond must give a tensor, not a {type(again).__name__}")
+    while not (isinstance(again, Tensor) and is_tracing()):
         if not again:
             return values
         values = following(values)
+        again = test(*values)
 
     def step(state: dict[str, Any]) -> tuple[Any, dict[str, tuple[Any, Any]]]:
-        results = following(list(state.values()))
-        return test(*results), dict(zip(state, zip(values, results, strict=True), strict=True))
+        with conversion.maybe_run():
+            results = following(list(state.values()))
+            goes_on = test(*results)
+        return goes_on, dict(zip(state, zip(values, results, strict=True), strict=True))
 
     initial = {f"while_loop: loop_vars[{i}]": value for i, value in enumerate(values)}
     if not any(isinstance(leaf, (Tensor, int, float)) for leaf in leaves(values)):

@@ -11,6 +11,7 @@ import numpy as np
 from proa._C import Tensor, Untraced, to_tensor
 from proa._C.graph import Function, identity
 from proa.framework.dtypes import to_numpy_dtype
+from proa.framework.grad_mode import no_grad
 from proa.framework.place import running_on, to_place
 from proa.static._input_spec import fits
 from proa.static._lenient import LenientFunction, with_declared_indices
@@ -85,7 +86,7 @@ class Executor:
             raise TypeError(f"feed must be a dict, not a {type(feed).__name__}")
         program, scope, feed = as_program(program), scope or global_scope(), feed or {}
         fetches = [] if fetch_list is None else [_fetched(program, x) for x in leaves(fetch_list)]
-        with Untraced(), running_on(self.place):
+        with Untraced(), no_grad(), running_on(self.place):
             compiled = _compiled(program, tuple(feed), fetches)
             arguments = [
                 _fed(value, feed[value.name], compiled.takes_other_sizes)

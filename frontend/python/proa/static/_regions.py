@@ -8,7 +8,7 @@ from typing import Any, Final, TypeAlias, TypeVar
 import numpy as np
 
 from proa._C import Tensor, TracedValueError, dtype, ops
-from proa._C.graph import Graph, Region, current_graph
+from proa._C.graph import Graph, Region, current_graph, is_number
 from proa.framework.dtypes import COMPLEX, FLOATING, to_dtype_or_default
 from proa.static._structure import Splitter, leaves, map_leaves, map_pairs, parts_of, same_leaf
 
@@ -129,9 +129,9 @@ def _stand_in(value: Any) -> Any:
     if not isinstance(value, Tensor):
         return value
     shape = [1 if size < 0 else size for size in value.shape]
-    return ops.full(
-        shape=shape, value=math.nan if value.dtype in FLOATING else 0, dtype=value.dtype
-    )
+    filler = math.nan if value.dtype in FLOATING else 0
+    made: Tensor = ops.full(shape=shape, value=filler, dtype=value.dtype)
+    return graph().as_number(made) if is_number(value) else made
 
 
 def _kind(value: Any) -> int:
@@ -149,9 +149,11 @@ def _as_tensor(value: Any, other: Any) -> Tensor | None:
         return value
     number = value.item() if isinstance(value, np.generic) else value
     if isinstance(other, Tensor) and _kind(number) <= _kind(other):
-        return ops.full(shape=[1] * other.ndim, value=number + 0, dtype=other.dtype)
+        return graph().as_number(
+            ops.full(shape=[1] * other.ndim, value=number + 0, dtype=other.dtype)
+        )
     kind = (dtype.bool, dtype.int64, to_dtype_or_default(None))[max(_kind(number), _kind(other))]
-    return ops.full(shape=[], value=number + 0, dtype=kind)
+    return graph().as_number(ops.full(shape=[], value=number + 0, dtype=kind))
 
 
 @dataclass

@@ -67,7 +67,7 @@ def _copy(self: Tensor) -> Tensor:
 
 
 def _format(self: Tensor, spec: str) -> str:
-    if not self._is_traced and (self.ndim == 0 or (spec and math.prod(self.shape) == 1)):
+    if (self.ndim == 0 and not self._is_traced) or (spec and math.prod(self.shape) == 1):
         return format(self.item(), spec)
     return object.__format__(self, spec)
 
@@ -103,7 +103,9 @@ def _cuda(self: Tensor, device_id: int | None = None, blocking: bool = True) -> 
 
 def _contiguous(self: Tensor) -> Tensor:
     """As in Paddle, a strided view itself becomes dense, and so stops being a view."""
-    if not is_in_program(self) and not self.is_contiguous():
+    if is_in_program(self):
+        self._mark_view(self, _contiguous)
+    elif not self.is_contiguous():
         self._share(ops.assign(self.detach()))
     return self
 

@@ -325,7 +325,7 @@ def diagonal(
     first = offset if offset >= 0 else product([columns, -offset])
     flat = ops.flatten(x, start_axis=-2, stop_axis=-1)
     picked = ops.index_select(flat, arange(count) * (columns + 1) + first, axis=-1)
-    picked._mark_view(x)
+    picked._mark_view(x, lambda matrices: diagonal(matrices, offset, -2, -1))
     return picked
 
 

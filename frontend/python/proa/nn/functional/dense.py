@@ -111,7 +111,7 @@ def dropout(
     )
     result = x * ops.dropout(ones, None, p, **options)
     if is_idle:
-        result._mark_view(x)
+        result._mark_view(x, lambda same: same)
     return result
 
 

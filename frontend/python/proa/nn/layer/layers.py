@@ -89,7 +89,8 @@ class Layer:
         if not (self._forward_pre_hooks or self._forward_post_hooks):
             return forward(*inputs, **kwargs)
         # The tables are copied because a hook may remove itself.
-        for before, with_kwargs in list(self._forward_pre_hooks.values()):
+        for hook, with_kwargs in list(self._forward_pre_hooks.values()):
+            before = conversion.apply(hook) if conversion.apply else hook
             changed = before(self, inputs, kwargs) if with_kwargs else before(self, inputs)
             if changed is None:
                 continue
@@ -100,7 +101,8 @@ class Layer:
             else:
                 raise RuntimeError("a pre-hook with kwargs must return None or (args, kwargs)")
         outputs = forward(*inputs, **kwargs)
-        for after in list(self._forward_post_hooks.values()):
+        for hook in list(self._forward_post_hooks.values()):
+            after = conversion.apply(hook) if conversion.apply else hook
             changed = after(self, inputs, outputs)
             if changed is not None:
                 outputs = changed
@@ -179,15 +181,11 @@ class Layer:
     def _set_buffer(self, name: str, value: Tensor) -> None:
         buffers = self.__dict__.get("_buffers", {})
         old = buffers.get(name)
-        # Python does not run again when the Program does, so the Program makes the update.
-        is_update = False
-        if value._is_traced and old is not None and not old._is_traced:
+        # Python does not run again when a Program does, so the Program makes the update. to_static
+        # repeats the assignment itself.
+        if value._is_traced and old is not None and not old._is_traced and not conversion.apply:
             fits = old.shape == value.shape and old.dtype == value.dtype
-            is_update = fits or name not in self._non_persistable_buffer_names_set
-        if old is not None:
-            if (replace := conversion.replace_buffer) and replace(self, name, value, is_update):
-                return
-            if is_update:
+            if fits or name not in self._non_persistable_buffer_names_set:
                 old._assign(value)
                 return
         is_new = name not in buffers

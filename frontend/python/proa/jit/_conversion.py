@@ -1,0 +1,103 @@
+"""Makes the converted twin of a function, and watches the variables that it takes from outside."""
+
+import dis
+import importlib
+import weakref
+from dataclasses import dataclass
+from types import CellType, CodeType, FunctionType
+
+from proa.jit import _source
+from proa.jit._rewrite import BLOCK, rewrite
+from proa.jit._state import State
+
+_GLOBAL_READS = ("LOAD_GLOBAL", "LOAD_NAME")
+_WRITES = ("STORE_GLOBAL", "DELETE_GLOBAL")
+
+
+@dataclass(frozen=True)
+class Names:
+    """Those in a function's bytecode, and in that of the functions inside it."""
+
+    globals: frozenset[str]
+    assigned_globals: frozenset[str]
+    attributes: frozenset[str]
+    reads_shape: bool
+
+    @staticmethod
+    def of(code: CodeType) -> "Names":
+        steps = [step for part in _source.nested_code(code) for step in dis.get_instructions(part)]
+        assigned = frozenset(step.argval for step in steps if step.opname in _WRITES)
+        return Names(
+            assigned | {step.argval for step in steps if step.opname in _GLOBAL_READS},
+            assigned,
+            frozenset(name for part in _source.nested_code(code) for name in part.co_names),
+            any(step.opname == "LOAD_ATTR" and step.argval == "shape" for step in steps),
+        )
+
+
+@dataclass(frozen=True)
+class _Conversion:
+    code: CodeType | None  # None if there is no source.
+    names: Names
+    reads: set[str] | None  # The variables that it does more than add to; None for all.
+
+
+# By file too, since code objects of different files can be equal.
+_conversions = weakref.WeakKeyDictionary[CodeType, dict[str, _Conversion]]()
+_converted = weakref.WeakValueDictionary[int, CodeType]()
+
+
+def is_converted(code: CodeType) -> bool:
+    return _converted.get(id(code)) is code
+
+
+def _register(code: CodeType) -> None:
+    """A class or a function that was left as it is written does not have the runtime's cell."""
+    if _source.RUNTIME in code.co_freevars or code.co_name.startswith(("<", BLOCK)):
+        _converted[id(code)] = code
+        for constant in code.co_consts:
+            if isinstance(constant, CodeType):
+                _register(constant)
+
+
+def _conversion_of(function: FunctionType) -> _Conversion:
+    original = function.__code__
+    known = _conversions.setdefault(original, {})
+    if original.co_filename not in known:
+        code, reads = None, None
+        if definition := _source.find(function):
+            reads = rewrite(definition)
+            _register(code := _source.build(definition, original))
+        known[original.co_filename] = _Conversion(code, Names.of(original), reads)
+    return known[original.co_filename]
+
+
+def watch_variables(
+    state: State, function: FunctionType, names: Names, reads: set[str] | None = None
+) -> None:
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        state.slot(cell, "cell_contents", reads is None or name in reads)
+    for name in names.globals:
+        if name in function.__globals__ or name in names.assigned_globals:
+            state.entry(function.__globals__, name, reads is None or name in reads)
+    for name in ("__code__", "__defaults__", "__kwdefaults__"):
+        state.slot(function, name)
+
+
+def converted(function: FunctionType, state: State | None) -> FunctionType | None:
+    """None if it has no source."""
+    if is_converted(function.__code__):
+        return function
+    conversion = _conversion_of(function)
+    if state:
+        watch_variables(state, function, conversion.names, conversion.reads)
+    if conversion.code is None:
+        return None
+    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+    cells[_source.RUNTIME] = CellType(importlib.import_module("proa.jit._runtime"))
+    closure = tuple(cells[name] for name in conversion.code.co_freevars)
+    twin = FunctionType(
+        conversion.code, function.__globals__, function.__name__, function.__defaults__, closure
+    )
+    twin.__kwdefaults__ = function.__kwdefaults__
+    return twin

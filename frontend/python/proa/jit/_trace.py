@@ -1,0 +1,157 @@
+"""Runs a function on the values of a Graph, as a transaction: whether or not the trace succeeds,
+Python's state is afterwards as it was before."""
+
+import contextlib
+import dataclasses
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from proa._C import Tensor, TracedValueError, is_grad_enabled, set_grad_enabled
+from proa._C.graph import Graph, identity, set_graph
+from proa.framework.dtypes import get_default_dtype
+from proa.framework.mode import conversion
+from proa.jit._effects import Call, Planner
+from proa.jit._flow import maybe_run
+from proa.jit._guards import Guards, Swaps
+from proa.jit._monitor import monitoring
+from proa.jit._runtime import callee, forward_of
+from proa.jit._state import State, active
+from proa.static._input_spec import InputSpec
+from proa.static._structure import map_leaves, parts_of
+
+# Held by a thread that traces or that changes Python state for a trace, since one would take the
+# other's changes for its own.
+lock = threading.RLock()
+os.register_at_fork(after_in_child=lock._at_fork_reinit)  # type: ignore[attr-defined]
+
+
+@dataclasses.dataclass
+class Run:
+    graph: Graph
+    inputs: list[Tensor]
+    result: Any
+    changes_arguments: bool
+
+
+@contextlib.contextmanager
+def _converting(graph: Graph, state: State) -> Iterator[None]:
+    outer = active.state, active.regions, dict(vars(conversion)), is_grad_enabled()
+    previous = set_graph(graph)
+    active.state, active.regions = state, 0
+    conversion.apply, conversion.forward_of, conversion.maybe_run = callee, forward_of, maybe_run
+    try:
+        with monitoring(state):
+            yield
+        if is_grad_enabled() != outer[3]:
+            state.refuse("it leaves the recording of gradients switched")
+    finally:
+        active.state, active.regions = outer[:2]
+        vars(conversion).update(outer[2])
+        set_grad_enabled(outer[3])
+        set_graph(previous)
+
+
+def _outline(value: Any) -> list[Any]:
+    """Differs after any change to the containers in it."""
+    parts = parts_of(value)
+    if parts is None:
+        return [identity(value) if isinstance(value, Tensor) else id(value)]
+    return [list(parts), *map(_outline, parts.values())]
+
+
+def _mark_fresh(state: State, value: Any) -> None:
+    if (parts := parts_of(value)) is not None:
+        state.add_fresh(value)
+        for part in parts.values():
+            _mark_fresh(state, part)
+
+
+@contextlib.contextmanager
+def traced(
+    function: Callable[..., Any], arguments: Any, state: State, likes: Sequence[Tensor] = ()
+) -> Iterator[Run]:
+    """Inside it, the state is as the function left it. `arguments` is (args, kwargs), with an
+    InputSpec in place of each tensor; one spec that comes twice stands for one tensor."""
+    graph = Graph(like_eager=True)
+    values: dict[int, Tensor] = {}
+
+    def declare(spec: Any) -> Any:
+        if not isinstance(spec, InputSpec):
+            state.inside(spec)
+            return spec
+        if id(spec) not in values:
+            like = likes[len(values)] if likes else None
+            name = spec.name or f"input {len(values)}"
+            values[id(spec)] = graph.input(name, spec.shape, spec.dtype, spec.stop_gradient, like)
+        return values[id(spec)]
+
+    with lock:
+        try:
+            args, kwargs = given = map_leaves(declare, arguments)
+            _mark_fresh(state, given)
+            outline = _outline(given)
+            state.has_unknown_dims = any(-1 in value.shape for value in values.values())
+            state.query(get_default_dtype)
+            with _converting(graph, state):
+                result = callee(function)(*args, **kwargs)
+            if state.refusal is not None:
+                raise state.refusal
+            yield Run(graph, graph.inputs, result, _outline(given) != outline)
+        finally:
+            state.undo()
+
+
+class Trace:
+    """A function as a program and its effects, for one kind of arguments and one Python state."""
+
+    def __init__(
+        self, function: Callable[..., Any], arguments: Any, likes: Sequence[Tensor], state: State
+    ) -> None:
+        self.arguments = arguments
+        flags = [x.stop_gradient for x in likes]
+        with traced(function, arguments, state, likes) as run:
+            if run.changes_arguments:
+                raise TracedValueError("it changes a list, a dict or a tensor's place in arguments")
+            planner = Planner(state, run.inputs)
+            self._result = planner.plan(run.result)
+            self._changes = planner.changes()
+            # The arguments whose stop_gradient it sets, to what.
+            self._flags = {
+                i: x.stop_gradient for i, x in enumerate(run.inputs) if x.stop_gradient != flags[i]
+            }
+            self.function = run.graph.compile(run.inputs, planner.outputs)
+        self.guards = Guards(state, run.graph.captures, run.graph.observed)
+        # The user's own Tensors, which may come to stand for other elements.
+        self._captures = [self.guards.tensors.get(identity(x), x) for x in self.function.captures]
+
+    def match(self) -> Swaps | None:
+        """None if it does not hold for the state as it is now."""
+        swaps = self.guards.match()
+        return None if swaps is None or self.function.is_stale(self._swapped(swaps)) else swaps
+
+    def _swapped(self, swaps: Swaps) -> list[Tensor]:
+        return [swaps.get(id(x), x) for x in self._captures] if swaps else self._captures
+
+    def run(self, tensors: Sequence[Tensor], swaps: Swaps, need_grad: bool) -> Call:
+        """The program alone. If it fails, nothing has changed."""
+        started = [tensors[i] for i, stop in self._flags.items() if not stop] if self._flags else ()
+        for x in started:
+            x.stop_gradient = False
+        try:
+            return Call(tensors, self.function(tensors, need_grad, self._swapped(swaps)), swaps, {})
+        except BaseException:
+            for x in started:
+                x.stop_gradient = True
+            raise
+
+    def finish(self, call: Call) -> Any:
+        """Does the rest of what the function does, and gives its result."""
+        for i, stop in self._flags.items():
+            call.arguments[i].stop_gradient = stop
+        if self._changes:
+            with lock:
+                for change in self._changes:
+                    change(call)
+        return self._result(call)
