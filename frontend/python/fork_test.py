@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import os
 import signal
+import subprocess
 import sys
 import threading
 
@@ -58,6 +59,20 @@ def test_a_child_can_allocate_and_convolve():
     with meanwhile(convolve), meanwhile(convolve):
         for _ in range(20):
             assert status_of_child(lambda: convolve(3)) == 0
+
+
+def test_a_child_can_use_what_another_thread_was_loading():
+    script = """
+import os, signal, sys, threading, time, proa
+threading.Thread(target=lambda: proa.nn).start()
+while "proa.nn" not in sys.modules:
+    time.sleep(0)
+if os.fork() == 0:
+    signal.alarm(60)
+    os._exit(0 if proa.nn.ReLU() else 1)
+sys.exit(os.wait()[1] != 0)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 class Noise(io.Dataset):

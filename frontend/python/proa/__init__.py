@@ -3,11 +3,10 @@
 # A name imported `as` itself is one that type checkers take as exported.
 # ruff: noqa: F403
 
-import importlib as _importlib
 import math as _math
 import typing as _typing
 
-from proa import _C, _missing
+from proa import _C, _lazy, _missing
 from proa import autograd as autograd
 from proa import device as device
 from proa import framework as framework
@@ -136,9 +135,9 @@ else:
 
     def __getattr__(name: str) -> _typing.Any:
         if name in _SUBMODULES:
-            return _importlib.import_module(f"proa.{name}")
+            return _lazy.load(f"proa.{name}")
         if name in _LAZY:
-            globals()[name] = getattr(_importlib.import_module(f"proa.{_LAZY[name]}"), name)
+            globals()[name] = getattr(_lazy.load(f"proa.{_LAZY[name]}"), name)
             return globals()[name]
         if name == "__all__":  # So that `import *` also takes what has yet to load.
             return [each for each in __dir__() if not each.startswith("_")]

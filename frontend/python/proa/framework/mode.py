@@ -1,12 +1,11 @@
 """Whether ops run at once, or are added to a Program."""
 
 import contextlib
-import importlib
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from proa import _C
+from proa import _C, _lazy
 from proa.framework.place import check_place
 
 
@@ -49,11 +48,11 @@ def in_dynamic_mode() -> bool:
 
 def enable_static() -> None:
     """From now on, this thread's ops build the default Program."""
-    importlib.import_module("proa.static").enable_static()
+    _lazy.load("proa.static").enable_static()
 
 
 def disable_static(place: object = None) -> None:
     """From now on, this thread's ops run at once."""
     check_place(place)
     if _C.is_tracing():
-        importlib.import_module("proa.static").disable_static()
+        _lazy.load("proa.static").disable_static()

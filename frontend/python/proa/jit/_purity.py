@@ -17,6 +17,7 @@ _OWN = {
     "proa._C": "__dlpack__ data_ptr from_dlpack live_bytes set_num_threads use_cpu use_gpu",
     "proa._C.inference": "*",
     "proa._C.random": "*",
+    "proa._lazy": "",
     "proa._missing": "",
     "proa._parameter": "",
     "proa.autograd": "__enter__ backward",

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
+from proa import _lazy
 from proa._C import Tensor, Untraced, is_tracing, ops, to_tensor
 from proa.framework.grad_mode import no_grad
 from proa.optimizer._saved_state import RENAMED, SavedState, State, key_numbers
@@ -181,7 +181,7 @@ class Optimizer:
         """In a Program, adds the gradients and the update. In eager mode it is a step, and
         `loss.backward()` comes first."""
         if loss._is_traced:
-            static = importlib.import_module("proa.static._training")
+            static = _lazy.load("proa.static._training")
             added: tuple[list[Any], Pairs] = static.minimize(
                 self, loss, startup_program, parameters, no_grad_set
             )
@@ -202,7 +202,7 @@ class Optimizer:
         if callbacks is not None:
             raise NotImplementedError("backward: callbacks are not supported")
         if loss._is_traced:
-            static = importlib.import_module("proa.static._training")
+            static = _lazy.load("proa.static._training")
             pairs: Pairs = static.append_backward(
                 loss, parameters or self._parameter_list or None, no_grad_set
             )

@@ -1,7 +1,6 @@
 """Gives Tensor its methods: the functions that take one first, and those that are only methods."""
 
 import copy
-import importlib
 import math
 from collections.abc import Callable
 from types import ModuleType
@@ -9,7 +8,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from proa import _C
+from proa import _C, _lazy
 from proa._C import Tensor, ops
 from proa.framework.dtypes import DTypeLike, to_dtype, to_numpy_dtype
 from proa.framework.grad_mode import no_grad
@@ -159,9 +158,7 @@ def _caster(kind: str) -> Callable[[Tensor], Tensor]:
 
 def _from_signal(name: str) -> Callable[..., Any]:
     """That module needs `proa.nn`, which loads on first use."""
-    return lambda *args, **kwargs: getattr(importlib.import_module("proa.signal"), name)(
-        *args, **kwargs
-    )
+    return lambda *args, **kwargs: getattr(_lazy.load("proa.signal"), name)(*args, **kwargs)
 
 
 _CASTS = {
