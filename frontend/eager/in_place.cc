@@ -205,10 +205,13 @@ void Assign(phi::Operand& target, const phi::Operand& value) {
     target = tracer->Write(target, value);
     return;
   }
+  AssignNew(target, ShouldRecord({value}) ? math::Assign(value) : value);
+}
+
+void AssignNew(const phi::Operand& target, const phi::Operand& value) {
   CheckWritable("assign", target);
-  const phi::Operand source = ShouldRecord({value}) ? math::Assign(value) : value;
-  CheckFits("assign", target, source);
-  Overwrite("assign", target, source);
+  CheckFits("assign", target, value);
+  Overwrite("assign", target, value);
 }
 
 phi::OperandLists EmitInto(const phi::Op& op, Inputs inputs, Targets targets,

@@ -18,6 +18,10 @@ namespace proa::eager {
 // Gives `target` the elements and the history of `value`, which has its shape and dtype.
 void Assign(phi::Operand& target, const phi::Operand& value);
 
+// The same for eager tensors, where nobody else has `value`. The target takes its very place on the
+// tape, so the gradient of whatever was computed from `value` passes through the target.
+void AssignNew(const phi::Operand& target, const phi::Operand& value);
+
 // As Dispatcher().Emit, but an output whose entry in `targets` is not empty is written there, and
 // comes back as that target. `targets` may be shorter than the outputs. Only the first output
 // carries history; the others are state, such as running statistics. A view op with its own input

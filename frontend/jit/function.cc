@@ -226,7 +226,9 @@ Operands Function::operator()(const Operands& arguments, bool need_grad, const O
   Operands results = graph != nullptr ? graph->Inline(program(), inputs) : Run(inputs, need_grad);
   for (const Write& write : writes_) {
     const eager::GradMode mode(write.is_recorded);
-    eager::Assign(inputs[write.input], results[write.output]);
+    phi::Operand& target = inputs[write.input];
+    const phi::Operand& value = results[write.output];
+    graph != nullptr ? eager::Assign(target, value) : eager::AssignNew(target, value);
   }
   if (graph == nullptr) shared_.Restore(inputs, results);
   results.resize(outputs_);

@@ -117,9 +117,11 @@ class Trace:
             planner = Planner(state, run.inputs)
             self._result = planner.plan(run.result)
             self._changes = planner.changes()
-            # The arguments whose stop_gradient it sets, to what.
+            # The arguments whose stop_gradient it sets, to what. A write brings its own history.
             self._flags = {
-                i: x.stop_gradient for i, x in enumerate(run.inputs) if x.stop_gradient != flags[i]
+                i: x.stop_gradient
+                for i, x in enumerate(run.inputs)
+                if x.stop_gradient != flags[i] and (x.stop_gradient or not run.graph.is_written(x))
             }
             self.function = run.graph.compile(run.inputs, planner.outputs)
         self.guards = Guards(state, run.graph.captures, run.graph.observed)
