@@ -237,3 +237,19 @@ def test_views_may_be_empty(shape):
     assert [list(row.shape) for row in y.unbind(1)] == [shape[:1]] * shape[1]
     y.sum().backward()
     assert x.grad.tolist() == np.ones(shape).tolist()
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("wrap", [lambda function: function, proa.jit.to_static])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_weight_that_is_converted_under_no_grad_still_trains(dtype, wrap):
+    @wrap
+    def convert(x):
+        with proa.no_grad():
+            return x.to(dtype)
+
+    weight = proa.to_tensor([1.0, 2.0], stop_gradient=False)
+    assert convert(weight.detach()).stop_gradient
+    twin = convert(weight)
+    (twin * twin).sum().backward()
+    assert (twin.grad.tolist(), weight.grad) == ([2, 4], None)

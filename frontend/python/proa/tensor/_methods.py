@@ -79,7 +79,8 @@ def _astype(self: Tensor, dtype: DTypeLike) -> Tensor:
 def _to(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """Takes a device, a dtype or another tensor, by position or by name.
 
-    As in Paddle, a dtype that is given by its name makes a copy even if it is the tensor's own.
+    As in Paddle, a dtype that is given by its name makes a copy even if it is the tensor's own,
+    and a copy that is made under `no_grad` is still trainable if the tensor is.
     """
     if unknown := kwargs.keys() - {"device", "dtype", "other", "blocking", "non_blocking"}:
         raise TypeError(f"to() got unexpected arguments: {sorted(unknown)}")
@@ -92,7 +93,14 @@ def _to(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
             check_place(value)
         elif value is not None and not isinstance(value, bool):
             kind, is_named = to_dtype(value), not isinstance(value, _C.dtype)
-    return manipulation.cast(self, kind) if is_named else converted(self, kind)
+    result = manipulation.cast(self, kind) if is_named else converted(self, kind)
+    if result.stop_gradient and not self.stop_gradient and result.is_floating_point():
+        if result._is_traced:  # to_static must know of new leaves, and sees only the user's code.
+            from proa.jit._runtime import assigned  # That module needs this one.
+
+            assigned(result, "stop_gradient")
+        result.stop_gradient = False
+    return result
 
 
 def _cuda(self: Tensor, device_id: int | None = None, blocking: bool = True) -> Tensor:
