@@ -1,6 +1,7 @@
 """An optimizer's state stays with its parameters, through copies, casts and state dicts."""
 
 import copy
+import io
 import pickle
 
 import numpy as np
@@ -241,3 +242,28 @@ def test_a_schedule_refuses_anothers_state_whole():
     with pytest.raises(RuntimeError, match="lacks LinearWarmup_LR"):
         schedule.set_state_dict(lr.StepDecay(1, 1, last_epoch=5).state_dict())
     assert schedule.state_dict() == before
+
+
+@pytest.mark.parametrize("kind", [optimizer.SGD, optimizer.Adam])
+def test_a_script_may_note_its_epoch_in_the_state(kind):
+    net, chosen = trained(kind, lr.StepDecay(0.1, 1))
+    before = snapshot(chosen)
+    chosen.set_state_dict(chosen.state_dict() | {"last_epoch": 3, "run": "first"})
+    assert snapshot(chosen) == before
+    with pytest.raises(ValueError, match="nothing like last_epoch"):
+        kind(0.1, parameters=net.parameters()).set_state_dict({"last_epoch": 3})
+
+
+def test_a_plain_tensors_key_does_not_depend_on_what_is_saved_first():
+    def distance(others):
+        """From the number of the last name that was generated before, to that of the key."""
+        start = int(proa.ones([1]).name.rpartition("_")[2])
+        temperature = proa.to_tensor([1.0], stop_gradient=False)
+        chosen = optimizer.Momentum(parameters=[temperature])
+        proa.save([proa.ones([1]) for _ in range(others)], io.BytesIO())
+        temperature.sum().backward()
+        chosen.step()
+        (key,) = chosen.state_dict()
+        return int(key.split("_")[2]) - start
+
+    assert distance(others=2) == distance(others=0)

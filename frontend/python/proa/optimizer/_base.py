@@ -71,6 +71,10 @@ class Optimizer:
             raise TypeError("an optimizer's parameters must be Tensors")
         if {*map(id, members)} & {*map(id, self._parameter_list)}:
             raise ValueError("a parameter is in more than one group")
+        for each in members:
+            # A plain tensor is numbered when its name is first read. Its state is keyed by that
+            # name, which must not depend on what the program has saved before.
+            _ = each.name
         own = self._defaults | group | {"params": members}
         if own["weight_decay"] is None and self._decays_by_default():
             own["weight_decay"] = self._defaults["weight_decay"]
@@ -249,6 +253,10 @@ class Optimizer:
         entries = dict(state_dict)
         schedule = entries.pop("LR_Scheduler", None)
         entries.pop("master_weights", None)
+        # Scripts note the epoch beside the state. Notes alone are some other object's state.
+        tensors = {key: x for key, x in entries.items() if not isinstance(x, (int, str))}
+        if tensors or schedule is not None:
+            entries = tensors
         saved = SavedState(entries, self._name)
         with Untraced():
             loaded, lacking = self._matched(saved)
