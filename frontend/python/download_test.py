@@ -156,3 +156,13 @@ def test_an_archive_cannot_write_outside_its_folder(server, tmp_path, body):
 def test_a_file_of_zeros_is_not_an_empty_archive(server, tmp_path):
     server.body = bytes(10240)
     assert download.get_weights_path_from_url(f"{server.url}/net") == str(tmp_path / "net")
+
+
+@pytest.mark.parametrize("folder", ["", "net/"])
+@pytest.mark.parametrize("name", ["get", "net.zip"])
+def test_archives_that_differ_in_the_query_are_unpacked_apart(server, name, folder):
+    found = []
+    for version in "121":
+        server.body = archive("zip", [f"{folder}common", f"{folder}{version}"])
+        found.append(download.get_weights_path_from_url(f"{server.url}/{name}?v={version}"))
+    assert [sorted(os.listdir(path)) for path in found] == [[each, "common"] for each in "121"]

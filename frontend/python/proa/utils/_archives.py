@@ -1,6 +1,7 @@
 """Unpacks tar and zip archives, which are not trusted."""
 
 import os
+import pathlib
 import tarfile
 import tempfile
 import zipfile
@@ -40,23 +41,34 @@ def _merge(source: str, target: str) -> None:
         os.replace(source, target)
 
 
+def _home(path: str) -> str:
+    """Where to unpack. Archives whose addresses differ only in the query have members of the same
+    names, so once there is a second, each gets a folder."""
+    folder, name = os.path.split(path)
+    stem = name.partition("?")[0]
+    for other in pathlib.Path(folder).iterdir():
+        if other.name != name and other.name.partition("?")[0] == stem and other.is_file():
+            return f"{path}-unpacked"
+    return folder
+
+
 def unpacked(path: str) -> str:
     """The archive's one file or folder, or else a folder named after it that has its members; or
     `path` if it is no archive. Nothing appears until all of it has been read."""
     if not (tarfile.is_tarfile(path) or zipfile.is_zipfile(path)):
         return path
-    home = os.path.dirname(path)
     try:
-        with tempfile.TemporaryDirectory(prefix=".proa-", dir=home) as scratch:
+        with tempfile.TemporaryDirectory(prefix=".proa-", dir=os.path.dirname(path)) as scratch:
             draft = os.path.join(scratch, "members")
             tops = {name.split("/")[0] for name in _extract(path, draft)}
             if not tops:
                 return path
+            home = _home(path)
             if len(tops) == 1:
                 _merge(draft, os.path.realpath(home))
                 return os.path.join(home, tops.pop())
             stem, suffix = os.path.splitext(path)
-            folder = stem if suffix else f"{path}-unpacked"
+            folder = stem if suffix and home == os.path.dirname(path) else f"{path}-unpacked"
             _merge(draft, folder)
             return folder
     except (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile, zlib.error) as error:
