@@ -3,7 +3,7 @@
 import functools
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -208,6 +208,11 @@ def may_be_resized(x: Tensor) -> bool:
     return x._is_traced and (export.is_active or conversion.apply is None)
 
 
+def may_vary(x: Tensor) -> bool:
+    """Whether a run may find x with other sizes than its shape shows now."""
+    return x._is_traced and (may_be_resized(x) or -1 in x.shape)
+
+
 def dim(x: Tensor, axis: int) -> Size:
     """What our own functions compute with: as stated_dim, but a tensor if x may be resized.
 
@@ -219,6 +224,17 @@ def dim(x: Tensor, axis: int) -> Size:
 
 def dims(x: Tensor) -> list[Size]:
     return [dim(x, axis) for axis in range(x.ndim)]
+
+
+def pinned(x: Tensor, axes: Iterable[int]) -> Tensor:
+    """A view of x, for code that takes the sizes of these axes as numbers. A saved model that reads
+    it refuses any other size there. Compiling for the declared sizes leaves no op of it."""
+    if may_be_resized(x):
+        # One at a time, since a reshape checks only the product.
+        for axis in axes:
+            if (size := x.shape[axis]) > 0:
+                x = ops.reshape(x, [size if i == axis % x.ndim else 0 for i in range(x.ndim)])
+    return x
 
 
 def product(factors: Sequence[Size]) -> Size:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from proa._C import Tensor, ops
-from proa.tensor._arguments import dim, product
+from proa.tensor._arguments import dim, pinned, product
 from proa.tensor.creation import diagonal
 
 # A tensor, and a label for each of its axes.
@@ -65,7 +65,7 @@ def _distinct(term: _Term, sizes: dict[int, int]) -> _Term:
         ]
     dropped = [i for i, label in enumerate(labels) if x.shape[i] == 1 != sizes[label]]
     if dropped:
-        x = ops.squeeze(x, dropped)
+        x = ops.squeeze(pinned(x, dropped), dropped)
     return x, [label for i, label in enumerate(labels) if i not in dropped]
 
 

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
 
@@ -22,6 +22,7 @@ from proa.tensor._arguments import (
     dims,
     is_in_program,
     like,
+    pinned,
     product,
     spread,
     stated_dims,
@@ -146,6 +147,18 @@ def _size(self: Tensor) -> Size:
     return product(stated_dims(self))
 
 
+_iterate = Tensor.__iter__
+
+
+def _rows(self: Tensor) -> Iterator[Tensor]:
+    return _iterate(pinned(self, [0]) if self._is_traced and self.ndim else self)
+
+
+def _reversed_rows(self: Tensor) -> Iterator[Tensor]:
+    places, whole = reversed(range(len(self))), pinned(self, [0])
+    return (whole[i] for i in places)
+
+
 def _new_full(
     self: Tensor, shape: Shape, fill_value: Operand, *, dtype: DTypeLike | None = None
 ) -> Tensor:
@@ -188,10 +201,12 @@ _MEMBERS: dict[str, Any] = {
     "__deepcopy__": _deepcopy,
     "__format__": _format,
     "__invert__": logic.bitwise_not,
+    "__iter__": _rows,
     "__or__": logic.bitwise_or,
     "__rand__": logic.bitwise_and,
     "__reduce__": _reduce,
     "__repr__": to_string.describe,
+    "__reversed__": _reversed_rows,
     "__ror__": logic.bitwise_or,
     "__rxor__": logic.bitwise_xor,
     "__xor__": logic.bitwise_xor,

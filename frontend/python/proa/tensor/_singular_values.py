@@ -5,7 +5,7 @@ order. They are taken in float64.
 """
 
 from proa._C import Tensor, dtype, ops
-from proa.tensor._arguments import converted, dim, like
+from proa.tensor._arguments import converted, dim, like, pinned
 from proa.tensor.creation import eye
 
 # A step multiplies a small singular value by 1.5. These lift one at rounding level to 1.
@@ -43,6 +43,8 @@ def singular_value_norm(x: Tensor, p: float | str) -> Tensor:
         raise NotImplementedError(f"the matrix norm of order {p!r} of {x.dtype.name}")
     if p == -2 and -1 in x.shape[-2:]:
         raise NotImplementedError(f"the matrix norm of order -2 needs known dims, not {x.shape}")
+    if p == -2:  # Only a tall matrix has the right least one.
+        x = pinned(x, [-2, -1])
     tall = converted(x.mT if x.shape[-2] < x.shape[-1] else x, dtype.float64)
     factor = _polar_factor(tall, _POLAR_STEPS[x.dtype])
     if p == "nuc":

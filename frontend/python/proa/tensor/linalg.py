@@ -16,6 +16,7 @@ from proa.tensor._arguments import (
     dims,
     like,
     listed,
+    may_vary,
     position,
 )
 from proa.tensor._contraction import contract, parse
@@ -163,6 +164,12 @@ def cross(x: Tensor, y: Tensor, axis: int | None = 9, name: str | None = None) -
     """The cross product along an axis of size 3; by default the first such."""
     if axis is None or axis == 9:
         axis = x.shape.index(3) if 3 in x.shape else 0
+        if axis and x.shape == y.shape and may_vary(x):  # An earlier axis may turn out to be 3.
+            sizes = ops.shape64(x)
+            is_before = stat.cumsum(cast(sizes == 3, "int64"), 0) == 0
+            split = [ops.where(is_before, sizes, like(1, sizes)).prod(), 3, -1]
+            pair = ops.reshape(x, split), ops.reshape(ops.expand(y, dims(x)), split)
+            return ops.reshape(cross(*pair, axis=1), dims(x))
     if x.shape[position(axis, x.ndim)] != 3 or x.ndim != y.ndim or y.shape[axis] != 3:
         raise ValueError(f"cross needs an axis of size 3, but got shapes {x.shape} and {y.shape}")
     (a, b, c), (d, e, f) = ops.unbind(x, axis=axis), ops.unbind(y, axis=axis)

@@ -2,7 +2,7 @@
 
 from proa import _C
 from proa._C import Tensor, ops
-from proa.tensor._arguments import Operand, aliased, deliver
+from proa.tensor._arguments import Operand, aliased, deliver, may_vary
 
 __all__ = [
     "allclose", "bitwise_and", "bitwise_not", "bitwise_or", "bitwise_xor", "equal", "equal_all",
@@ -134,11 +134,10 @@ def allclose(
 
 def equal_all(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """Whether the shapes and all elements are equal."""
-    if x.ndim != y.ndim or any(
-        a != b and min(a, b) >= 0 for a, b in zip(x.shape, y.shape, strict=True)
-    ):
+    is_settled = not (x.ndim and (may_vary(x) or may_vary(y)))
+    if x.ndim != y.ndim or (is_settled and x.shape != y.shape):
         return ops.full(shape=(), value=False, dtype=_C.dtype.bool)
-    if -1 not in x.shape + y.shape:
+    if is_settled:
         return ops.all(x == y)
     # The shapes may yet differ, so only as many elements as both have are compared.
     count = ops.minimum(ops.numel(x), ops.numel(y))

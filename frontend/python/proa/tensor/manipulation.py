@@ -10,7 +10,9 @@ from typing import Any
 
 from proa import _C
 from proa._C import Tensor, ops
+from proa._C.graph import current_graph
 from proa.framework.dtypes import DTypeLike, to_dtype
+from proa.framework.mode import conversion, export
 from proa.tensor._arguments import (
     Axes,
     Shape,
@@ -23,6 +25,7 @@ from proa.tensor._arguments import (
     is_in_program,
     listed,
     may_be_resized,
+    pinned,
     plain,
     position,
     sizes,
@@ -71,6 +74,28 @@ def _reshape_empty(x: Tensor, shape: list[Any]) -> Tensor:
     return ops.reshape(x, shape)
 
 
+def _check_zeros_copy(x: Tensor, shape: Sequence[Size]) -> None:
+    """In the op, a 0 always copies a dim. So a run of to_static's program must fail where x turns
+    out to be empty, and `_reshape_empty` would take a 0 for the size of an axis that is not."""
+    graph = current_graph()
+    literals = [size for size in shape if not isinstance(size, Tensor)]
+    if graph is None or conversion.apply is None or export.is_active or -1 not in literals:
+        return
+    zeros = [i for i, size in enumerate(shape) if isinstance(size, Tensor) or size == 0]
+    empty = [i for i, size in enumerate(x.shape) if size <= 0]
+    cannot_differ = zeros == empty and len(zeros) in (1, literals.count(0))
+    if not zeros or zeros[0] >= x.ndim or cannot_differ or literals.count(0) > len(empty):
+        return
+    when_empty = graph.branch()  # So that other runs pay for one comparison.
+    with when_empty:
+        is_empty = ops.shape64(x) == 0
+        is_zero = [ops.reshape(to_tensor(shape[i] == 0), [-1]) for i in zeros]
+        copied = [flag & ~is_empty[i] for i, flag in zip(zeros, is_zero, strict=True) if i < x.ndim]
+        are_sizes = ops.concat(is_zero, 0).sum() == is_empty.sum()
+        graph.check(~(are_sizes & ops.concat(copied, 0).any()))
+    graph.add_if(ops.numel(x) == 0, when_empty, [], graph.branch(), [])
+
+
 @spread(1)
 @aliased
 def reshape(x: Tensor, shape: Shape, name: str | None = None) -> Tensor:
@@ -85,9 +110,11 @@ def reshape(x: Tensor, shape: Shape, name: str | None = None) -> Tensor:
         return ops.reshape(x, shape)
     if type(shape) in (list, tuple) and isinstance(x, Tensor):
         if len(shape) == len(own) and _is_literal(shape) and [*shape] == own and -1 not in own:
-            return x
+            return ops.reshape(x, shape) if own and 0 not in own and may_be_resized(x) else x
         if 0 in own and _is_literal(shape):
             return _reshape_empty(x, [*shape])
+        if -1 in own:
+            _check_zeros_copy(x, [*shape])
     return ops.reshape(x, shape) if own else ops.reshape(x, shape)._copy()
 
 
@@ -374,7 +401,8 @@ def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     first = start + size if start < 0 <= size else start
     if length < 0 or (size >= 0 and not 0 <= first <= size - length):
         raise ValueError(f"narrow: {length} from {start} is outside axis {dim} of {input.shape}")
-    return slice(input, [dim], [start], [2**62 if start < 0 == start + length else start + length])
+    end = 2**62 if start < 0 == start + length else start + length
+    return pinned(slice(input, [dim], [start], [end]), [dim])  # A slice would just be shorter.
 
 
 def tile(x: Tensor, repeat_times: Shape, name: str | None = None) -> Tensor:

@@ -15,6 +15,7 @@ from proa.tensor._arguments import (
     dim,
     dims,
     like,
+    may_vary,
     position,
 )
 from proa.tensor.creation import arange, to_tensor
@@ -108,7 +109,11 @@ def put_along_axis(
         values = to_tensor(values, arr.dtype)
     if broadcast:
         # As in Paddle, more indices than the axis is long are taken as they come.
-        if not any(0 <= a < b for a, b in zip(arr.shape, indices.shape, strict=False)):
+        if arr.ndim == indices.ndim > 1 and (may_vary(arr) or may_vary(indices)):
+            own, given = ops.shape64(arr), ops.shape64(indices)
+            is_axis = to_tensor([i == position(axis, arr.ndim) for i in range(arr.ndim)])
+            indices = ops.expand(indices, ops.where((own < given).any() | is_axis, given, own))
+        elif not any(0 <= a < b for a, b in zip(arr.shape, indices.shape, strict=False)):
             indices = _spanning(arr, indices, axis)
     elif values.ndim == indices.ndim and math.prod(values.shape) != 1:
         values = values[tuple(slice(size) for size in dims(indices))]
@@ -122,7 +127,7 @@ def scatter(
 ) -> Tensor:
     """x with the rows at index replaced: by their last update, or by the sum of their updates."""
     if index.ndim and updates.ndim and 0 <= index.shape[0] < updates.shape[0]:
-        updates = updates[: index.shape[0]]  # As in Paddle, those without an index are left over.
+        updates = updates[: dim(index, 0)]  # As in Paddle, those without an index are left over.
     return ops.scatter(x, index, updates, overwrite=overwrite)
 
 

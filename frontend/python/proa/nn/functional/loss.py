@@ -1,7 +1,7 @@
 """Loss functions. `reduction` is "mean", "sum" or "none"."""
 
 from proa._C import Tensor, ops, promote
-from proa.tensor._arguments import converted, dim, like, position
+from proa.tensor._arguments import converted, dim, like, may_be_resized, position
 from proa.tensor.creation import full, ones_like
 
 __all__ = [
@@ -24,7 +24,7 @@ def _reduced(losses: Tensor, reduction: str) -> Tensor:
 def _weighted_mean(losses: Tensor, weights: Tensor) -> Tensor:
     """0 if nothing has weight, but NaN if there are no losses, as any mean is."""
     total = ops.sum(weights, [])
-    may_be_empty = min(losses.shape, default=1) < 1
+    may_be_empty = min(losses.shape, default=1) < 1 or may_be_resized(losses)
     stand_in = ops.mean(ones_like(losses), []) if may_be_empty else like(1, total)
     return ops.sum(losses, []) / ops.where(total == 0, converted(stand_in, total.dtype), total)
 

@@ -15,7 +15,7 @@ from proa.nn.functional._windows import (
     widened,
     window,
 )
-from proa.tensor._arguments import dim, stated_dim
+from proa.tensor._arguments import dim, pinned, stated_dim
 
 __all__ = [
     "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d",
@@ -55,6 +55,7 @@ def _pool(
         image = ops.unsqueeze(x, [2]) if axes == 1 else x
         if options["padding_algorithm"] == "SAME":
             options["paddings"] = _same_paddings(image.shape[2:], kernel, options["strides"])
+            image = pinned(image, [2 + i for i, step in enumerate(options["strides"]) if step > 1])
         kept = {
             key: options[key]
             for key in ("strides", "paddings", "adaptive", "ceil_mode")
@@ -103,7 +104,10 @@ def _adaptive(
     size: Any = output_size
     if isinstance(size, (list, tuple)):
         first = 1 if channels_last(data_format, axes) else 2
-        own = stated_dim if return_mask or axes == 3 else dim
+        own = dim
+        if kind == "max" or axes == 3:  # In a saved model, those ops have the size as an attribute.
+            own = stated_dim
+            x = pinned(x, [first + i for i, wanted in enumerate(size[:axes]) if wanted is None])
         size = [own(x, first + i) if wanted is None else wanted for i, wanted in enumerate(size)]
     size = [size] * axes if isinstance(size, int) else extents(size, axes, "output_size")
     if (return_mask or axes == 3) and any(isinstance(each, Tensor) for each in size):

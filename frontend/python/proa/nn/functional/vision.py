@@ -10,7 +10,19 @@ import numpy as np
 from proa._C import Tensor, dtype, is_tracing, ops
 from proa.nn.functional._windows import FORMATS, Sizes, channels_last, each_axis, extents
 from proa.nn.functional.pooling import _adaptive
-from proa.tensor._arguments import Shape, Size, aliased, converted, dim, dims, plain, stated_dim
+from proa.tensor._arguments import (
+    Shape,
+    Size,
+    aliased,
+    converted,
+    dim,
+    dims,
+    may_be_resized,
+    pinned,
+    plain,
+    stated_dim,
+)
+from proa.tensor.creation import arange
 from proa.tensor.manipulation import moveaxis
 
 __all__ = [
@@ -19,6 +31,7 @@ __all__ = [
 ]  # fmt: skip
 
 _MODES = {"nearest": 2, "linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
+_MAX_NUMERATOR = 64  # Of a scale that is applied by counting, in a tensor that many times as long.
 
 
 def _scales(scale_factor: Any, axes: int) -> list[float]:
@@ -38,6 +51,22 @@ def _scaled(size: Size, scale: float) -> Size:
     if isinstance(size, int):
         return int(size * scale)
     return converted(converted(size, dtype.float64) * scale, dtype.int64)
+
+
+def _scaled_sizes(
+    x: Tensor, first_axis: int, scales: list[float], as_numbers: bool
+) -> tuple[Tensor, list[Size]]:
+    """The sizes that `scales` give, and what to resize in place of x."""
+    sizes: list[Size] = []
+    for axis, scale in enumerate(scales, first_axis):
+        over, under = float(scale).as_integer_ratio()
+        if may_be_resized(x) and x.shape[axis] >= 0 and over <= _MAX_NUMERATOR and not as_numbers:
+            # Shape rules can follow the length of a slice, so the result's dims stay known.
+            sizes.append(dim(ops.tile(arange(dim(x, axis)), [over])[under - 1 :: under], 0))
+        else:
+            x = pinned(x, [axis])
+            sizes.append(_scaled(stated_dim(x, axis), scale))
+    return x, sizes
 
 
 @functools.lru_cache(maxsize=64)
@@ -70,8 +99,10 @@ def _nearest_volume(x: Tensor, sizes: Any, scales: Any, options: dict[str, Any])
     slices = ops.flatten(x, start_axis=1, stop_axis=2)
     slices = _resize(slices, sizes and sizes[1:], scales and scales[1:], options)
     height, width = dims(slices)[2:]
-    rows = ops.reshape(slices, [batch, channels, depth, height * width])
-    rows = _resize(rows, sizes and [sizes[0], height * width], scales and [scales[0], 1.0], options)
+    slices = ops.flatten(slices, start_axis=2, stop_axis=3)
+    area = dim(slices, 2)
+    rows = ops.reshape(slices, [batch, channels, depth, area])
+    rows = _resize(rows, sizes and [sizes[0], area], scales and [scales[0], 1.0], options)
     return ops.reshape(rows, [batch, channels, dim(rows, 2), height, width])
 
 
@@ -105,7 +136,7 @@ def interpolate(
     if scale_factor is not None:
         scales = _scales(scale_factor, axes)
         if recompute_scale_factor or mode == "area":
-            sizes = [_scaled(stated_dim(x, 2 - last + i), scale) for i, scale in enumerate(scales)]
+            x, sizes = _scaled_sizes(x, 2 - last, scales, as_numbers=(mode, axes) == ("area", 3))
             scales = None
     elif recompute_scale_factor:
         raise ValueError("interpolate: recompute_scale_factor needs a scale_factor")
