@@ -28,6 +28,7 @@ conversion = _Conversion()
 class _Export(threading.local):
     # While a model is traced to be saved. It may later be run on other sizes than it declares.
     is_active = False
+    has_folded_sizes = False  # See `note_folded_sizes`.
 
 
 export = _Export()
@@ -35,11 +36,12 @@ export = _Export()
 
 @contextlib.contextmanager
 def exporting() -> Iterator[None]:
-    previous, export.is_active = export.is_active, True
+    previous = export.is_active, export.has_folded_sizes
+    export.is_active, export.has_folded_sizes = True, False
     try:
         yield
     finally:
-        export.is_active = previous
+        export.is_active, export.has_folded_sizes = previous
 
 
 def in_dynamic_mode() -> bool:

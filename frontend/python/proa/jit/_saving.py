@@ -11,7 +11,7 @@ import numpy as np
 from proa._C import Tensor, TracedValueError, Untraced, dtype
 from proa._C.graph import Function, identity
 from proa.framework.grad_mode import enable_grad
-from proa.framework.mode import exporting
+from proa.framework.mode import export, exporting
 from proa.jit._effects import Call, Plan, Planner
 from proa.jit._loading import TranslatedLayer
 from proa.jit._places import Table
@@ -21,6 +21,7 @@ from proa.jit._trace import Run, traced
 from proa.nn.layer.layers import Layer
 from proa.static._input_spec import InputSpec
 from proa.static._io import Prefix, new_model_files, output_names
+from proa.static._lenient import with_pinned_inputs
 from proa.static._structure import CONSTANTS, Parts, leaves, map_leaves, parts_of
 
 
@@ -234,6 +235,8 @@ def _write(
                 raise ValueError("jit.save: the function returns no tensor")
             function = run.graph.compile(inputs, outputs, write_back=False)
             _check_stateless(run, state, function)
+            if export.has_folded_sizes:
+                function, _ = with_pinned_inputs(function, inputs)
             members = owner.to_static_state_dict().values() if isinstance(owner, Layer) else ()
             names = {identity(tensor): tensor.name for tensor in members}
             changes = _lasting_changes(state)

@@ -1,5 +1,6 @@
 """Saving and loading Programs and their state."""
 
+import codecs
 import os
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -9,6 +10,7 @@ from proa._C import Tensor, Untraced
 from proa._C.graph import Model, identity
 from proa._parameter import Parameter
 from proa.static._executor import Compiled, Executor, as_program
+from proa.static._lenient import with_pinned_inputs
 from proa.static._program import Program
 from proa.static._scope import declare, global_scope
 from proa.static._structure import leaves
@@ -37,6 +39,13 @@ def _is_other_json(path: str) -> bool:
         return False
     with open(path, "rb") as file:
         return b'"base_code"' not in file.read(4096)
+
+
+def _is_text_ir(path: str) -> bool:
+    """For a program, which is that, JSON or a .pdmodel, whatever its name."""
+    with open(path, "rb") as file:
+        start = file.read(4096).removeprefix(codecs.BOM_UTF8)
+    return b"\0" not in start and not start.lstrip().startswith(b"{")
 
 
 def _program_at(*candidates: str) -> str | None:
@@ -89,7 +98,15 @@ def model_files(
 def read_model(program: str, weights: str) -> tuple[Model, dict[str, Parameter]]:
     parameters = {}
     with Untraced():
-        model = Model(program, weights)
+        try:
+            model = Model(program, weights)
+        except NotImplementedError:
+            if not _is_text_ir(program):
+                raise
+            raise NotImplementedError(
+                f"{program} is text IR, which only proa.inference and the command line run; "
+                "load the model that it was made from"
+            ) from None
         for name, tensor in model.parameters.items():
             parameter = parameters[name] = Parameter(tensor, trainable=False, name=name)
             parameter._rebind(tensor)
@@ -112,9 +129,13 @@ def save_inference_model(
     if not outputs or not all(isinstance(value, Tensor) for value in inputs + outputs):
         raise ValueError("feed_vars and fetch_vars must be values, with at least one fetch")
     with Untraced():
-        compiled = Compiled(as_program(program).clone(for_test=True), inputs, outputs, False)
-        captures = compiled.captures_in(global_scope())
-        compiled.function.save(
+        program = as_program(program).clone(for_test=True)
+        compiled = Compiled(program, inputs, outputs, False)
+        function, captures = compiled.function, compiled.captures_in(global_scope())
+        if program._has_folded_sizes:
+            function, places = with_pinned_inputs(function, inputs)
+            captures = [captures[i] for i in places]
+        function.save(
             *new_model_files(path_prefix),
             {identity(each): each.name for each in compiled.handles if each is not None},
             [value.name for value in inputs],

@@ -7,6 +7,8 @@ import numpy as np
 from proa._C import Tensor, dtype, ops
 from proa._C.graph import Function, Graph, identity, set_graph
 from proa.framework.grad_mode import set_grad_enabled
+from proa.framework.mode import exporting
+from proa.tensor._arguments import pinned
 
 _Shapes = list[list[int]]
 
@@ -30,6 +32,32 @@ def _widened(shapes: _Shapes, arguments: Sequence[Tensor]) -> _Shapes:
         else shape
         for shape, given in zip(shapes, arguments, strict=True)
     ]
+
+
+def _copied(
+    function: Function, declared: Sequence[Tensor], shapes: _Shapes, fixed: bool = False
+) -> tuple[Function, list[int]]:
+    """A copy for inputs of these shapes, and where each of its captures is in the original's."""
+    graph = Graph()
+    previous = set_graph(graph)
+    try:
+        with set_grad_enabled(True), exporting():
+            inputs = [
+                graph.input(value.name, shape, value.dtype, stop_gradient=False)
+                for value, shape in zip(declared, shapes, strict=True)
+            ]
+            outputs = function([pinned(x, range(x.ndim)) for x in inputs] if fixed else inputs)
+    finally:
+        set_graph(previous)
+    copy = graph.compile(inputs, outputs)
+    places = {identity(capture): i for i, capture in enumerate(function.captures)}
+    return copy, [places[identity(capture)] for capture in copy.captures]
+
+
+def with_pinned_inputs(function: Function, inputs: Sequence[Tensor]) -> tuple[Function, list[int]]:
+    """A copy that refuses other sizes than those of `inputs` even once it is saved, and where each
+    of its captures is in the original's."""
+    return _copied(function, inputs, [value.shape for value in inputs], fixed=True)
 
 
 class LenientFunction:
@@ -62,26 +90,10 @@ class LenientFunction:
             return self._function(arguments, need_grad, captures)
         copy = self._copy
         if (shapes := _widened(copy[0], arguments)) != copy[0]:
-            copy = (shapes, *self._copied(shapes))
+            copy = (shapes, *_copied(self._function, self._inputs, shapes))
         _, function, places = copy
         outputs = function(
             arguments, need_grad, None if captures is None else [captures[i] for i in places]
         )
         self._copy = copy  # Only now, so that a wrong input leaves no dim unknown.
         return outputs
-
-    def _copied(self, shapes: _Shapes) -> tuple[Function, list[int]]:
-        graph = Graph()
-        previous = set_graph(graph)
-        try:
-            with set_grad_enabled(True):
-                inputs = [
-                    graph.input(value.name, shape, value.dtype, stop_gradient=False)
-                    for value, shape in zip(self._inputs, shapes, strict=True)
-                ]
-                outputs = self._function(inputs)
-        finally:
-            set_graph(previous)
-        function = graph.compile(inputs, outputs)
-        places = {identity(capture): i for i, capture in enumerate(self.captures)}
-        return function, [places[identity(capture)] for capture in function.captures]

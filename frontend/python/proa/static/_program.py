@@ -14,6 +14,7 @@ from proa._C import Tensor, Untraced, to_tensor
 from proa._C.graph import Graph, current_graph, set_graph
 from proa._parameter import Parameter, creation_hooks
 from proa.framework.dtypes import DTypeLike, to_dtype_or_default, to_numpy_dtype
+from proa.framework.mode import export
 from proa.framework.place import check_place
 from proa.static._input_spec import declared_dims
 from proa.static._scope import Scope, declare, declared, global_scope
@@ -75,6 +76,7 @@ class Program:
         self._optimizers: list[Optimizer] = []
         self._compiled: dict[tuple[Any, ...], Compiled] = {}
         self._saved_revision: int | None = None  # The graph's, when it was read from a file.
+        self._has_folded_sizes = False  # See `note_folded_sizes`.
         _programs[graph] = self
 
     def _is_as_saved(self) -> bool:
@@ -96,6 +98,7 @@ class Program:
         twin._variables = dict(self._variables)
         twin._initial = list(self._initial)
         twin._optimizers = [] if for_test else list(self._optimizers)
+        twin._has_folded_sizes = self._has_folded_sizes
         if self._is_as_saved():
             twin._saved_revision = twin._graph.revision
         return twin
@@ -153,6 +156,15 @@ _main, _startup = Program(), Program()
 
 def program_of(graph: Graph | None) -> Program | None:
     return None if graph is None else _programs.get(graph)
+
+
+def note_folded_sizes(graph: Graph | None) -> None:
+    """Its ops have declared sizes as numbers, as those of gradient rules do. So a model that is
+    saved from it must refuse other sizes."""
+    if program := program_of(graph):
+        program._has_folded_sizes = True
+    elif export.is_active:
+        export.has_folded_sizes = True
 
 
 def default_main_program() -> Program:

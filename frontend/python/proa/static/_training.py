@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from proa._C import Tensor
 from proa._C.graph import graph_of, set_graph
-from proa.static._program import Program, default_startup_program, program_of
+from proa.static._program import Program, default_startup_program, note_folded_sizes, program_of
 from proa.static._scope import declared
 
 if TYPE_CHECKING:
@@ -40,6 +40,14 @@ def gradients(
 ) -> list[Tensor | None]:
     """Appends the gradient of the sum of `targets` for each input. None where there is none."""
     outputs = _listed(targets)
+    found = _gradients(outputs, inputs, target_gradients, no_grad_set)
+    note_folded_sizes(graph_of(outputs[0]))
+    return found
+
+
+def _gradients(
+    outputs: list[Tensor], inputs: Any, target_gradients: Any, no_grad_set: Any
+) -> list[Tensor | None]:
     graph = graph_of(outputs[0]) if outputs else None
     if graph is None:
         raise TypeError("gradients: the targets must be values in a Program")
@@ -57,7 +65,8 @@ def append_backward(
     program = _program_of(loss)
     wanted = program.all_parameters() if parameter_list is None else parameter_list
     parameters = [each for each in _named(program, wanted) if not each.stop_gradient]
-    found = zip(parameters, gradients(loss, parameters, None, no_grad_set), strict=True)
+    # These serve the optimizer, and are no reason for a saved model to keep to its sizes.
+    found = zip(parameters, _gradients([loss], parameters, None, no_grad_set), strict=True)
     return [(parameter, gradient) for parameter, gradient in found if gradient is not None]
 
 
