@@ -90,24 +90,37 @@ std::shared_ptr<phi::Storage> Buffer::OnGpu() {
   return copy;
 }
 
-void Buffer::Preserve(std::weak_ptr<Array> view) {
+void Buffer::Preserve(std::weak_ptr<Array> view, bool briefly) {
   static std::mutex mutex;  // Threads may share a weight.
   const std::scoped_lock lock(mutex);
   if (preserved_.size() == preserved_.capacity()) {
-    std::erase_if(preserved_, [](const std::weak_ptr<Array>& each) { return each.expired(); });
+    std::erase_if(preserved_, [](const auto& each) { return each.first.expired(); });
     preserved_.reserve(2 * preserved_.size());
   }
-  preserved_.push_back(std::move(view));
+  preserved_.emplace_back(std::move(view), briefly);
 }
 
 void Buffer::CopyPreserved() {
-  for (; !preserved_.empty(); preserved_.pop_back()) {
-    const std::shared_ptr<Array> view = preserved_.back().lock();
+  // Many calls may hold one tensor, and they share its copy.
+  Array original;
+  Array copy;
+  for (auto& [held, briefly] : preserved_) {
+    const std::shared_ptr<Array> view = held.lock();
     if (view == nullptr) continue;
-    Array copy = Array::Allocate(view->dtype, view->shape, view->layout);
-    CopyElements(*view, copy);
-    *view = std::move(copy);
+    if (view->buffer.get() != this) {  // The write before this one made its copy.
+      view->buffer = nullptr;
+      held.reset();
+      continue;
+    }
+    if (copy.buffer == nullptr || !SamePlaces(*view, original) || view->layout != copy.layout) {
+      original = *view;
+      copy = Array::Allocate(view->dtype, view->shape, view->layout);
+      CopyElements(original, copy);
+    }
+    *view = copy;
+    if (!briefly) held.reset();
   }
+  std::erase_if(preserved_, [](const auto& each) { return each.first.expired(); });
 }
 
 Array Array::Allocate(phi::DType dtype, absl::Span<const int64_t> shape, phi::Layout layout) {

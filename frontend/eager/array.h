@@ -59,8 +59,9 @@ class Buffer {
     if (!preserved_.empty()) CopyPreserved();
     version_.fetch_add(1, std::memory_order_relaxed);
   }
-  // Has the next write first point `view`, if it still lives, at a copy of its elements.
-  void Preserve(std::weak_ptr<Array> view);
+  // Has the next write first point `view`, if it still lives, at a copy of its elements. If
+  // `briefly`, the write after that takes the copy away again, and leaves the view no buffer.
+  void Preserve(std::weak_ptr<Array> view, bool briefly = false);
 
  private:
   void AllocateOnHost();
@@ -74,7 +75,7 @@ class Buffer {
   std::byte* data_ = nullptr;
   size_t bytes_;
   std::atomic<uint64_t> version_ = 0;
-  std::vector<std::weak_ptr<Array>> preserved_;
+  std::vector<std::pair<std::weak_ptr<Array>, bool>> preserved_;
   // Literals and other tiny tensors are so common that an allocation for each would show.
   alignas(16) std::array<std::byte, 64> inline_;
 };

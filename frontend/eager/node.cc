@@ -135,12 +135,12 @@ std::shared_ptr<Packer> SetPacker(std::shared_ptr<Packer> packer) {
   return std::exchange(current_packer, std::move(packer));
 }
 
-SavedTensor::SavedTensor(Array array, bool is_view)
+SavedTensor::SavedTensor(Array array, Outlasts outlasts)
     : array_(std::move(array)), version_(array_.buffer->version()) {
   if (current_packer == nullptr) {
-    if (!is_view) return;
+    if (outlasts == Outlasts::kNone) return;
     view_ = std::make_shared<Array>(array_);
-    std::exchange(array_.buffer, nullptr)->Preserve(view_);
+    std::exchange(array_.buffer, nullptr)->Preserve(view_, outlasts == Outlasts::kOne);
     return;
   }
   // What the packer computes is neither recorded nor packed.
@@ -152,7 +152,8 @@ SavedTensor::SavedTensor(Array array, bool is_view)
 }
 
 SavedTensor::SavedTensor(const phi::Operand& tensor)
-    : SavedTensor(Concrete(tensor).array(), Concrete(tensor).is_view()) {}
+    : SavedTensor(Concrete(tensor).array(),
+                  Concrete(tensor).is_view() ? Outlasts::kAll : Outlasts::kNone) {}
 
 phi::Operand SavedTensor::Unpack(std::string_view user, Edge history) const {
   const auto with_history = [&](const Array& array) {
@@ -171,7 +172,12 @@ phi::Operand SavedTensor::Unpack(std::string_view user, Edge history) const {
                      " that has been modified by an inplace operation (it was saved at version ",
                      version_, ", and is at ", buffer.version(), ")")));
   };
-  if (view_ != nullptr) return with_history(*view_);
+  if (view_ != nullptr) {
+    if (view_->buffer != nullptr) return with_history(*view_);
+    throw Error(absl::FailedPreconditionError(
+        absl::StrCat(user, ": its gradient needs a ", array_.dtype, phi::ToString(array_.shape),
+                     " that has been modified by an inplace operation, more than once")));
+  }
   if (unpack_ != nullptr) {
     const GradMode no_grad(false);
     const auto unpack = unpack_;  // It may release this.

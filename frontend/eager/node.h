@@ -138,8 +138,11 @@ std::shared_ptr<Packer> SetPacker(std::shared_ptr<Packer> packer);
 // that, and whether a slice is saved as a dense copy anyway depends on sizes such as the batch's.
 class SavedTensor {
  public:
+  // How many writes to its memory it outlasts.
+  enum class Outlasts : uint8_t { kNone, kOne, kAll };
+
   SavedTensor() = default;
-  explicit SavedTensor(Array array, bool is_view = false);
+  explicit SavedTensor(Array array, Outlasts outlasts = Outlasts::kNone);
   explicit SavedTensor(const phi::Operand& tensor);
 
   // A tensor on the same elements, with the given history. Throws, naming `user`, if they have been
@@ -156,7 +159,7 @@ class SavedTensor {
  private:
   Array array_;
   uint64_t version_ = 0;
-  std::shared_ptr<Array> view_;           // In place of the buffer, if it is a view.
+  std::shared_ptr<Array> view_;           // In place of the buffer, if it outlasts a write.
   std::function<phi::Operand()> unpack_;  // In place of the buffer, if it was packed.
   std::weak_ptr<Buffer> packed_;          // The buffer that the Packer was shown.
 };

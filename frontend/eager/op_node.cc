@@ -33,7 +33,9 @@ class OpNode final : public Node {
         } else {
           // This is the dense copy of a strided input, which is then not made twice.
           const Array& array = *call.inputs[at + j].array;
-          saved.tensor = SavedTensor(array, input.is_view() && &array == &input.array());
+          const bool is_view = input.is_view() && &array == &input.array();
+          saved.tensor = SavedTensor(
+              array, is_view ? SavedTensor::Outlasts::kAll : SavedTensor::Outlasts::kNone);
         }
       }
     }

@@ -53,14 +53,9 @@ struct ViewStep {
 
 // What all handles on one traced tensor share, in a Graph and in its clones.
 struct Cell {
-  // A number stands for one of Python's, such as an unknown dim, and so does what is computed from
-  // numbers and literals alone.
-  enum class Kind : uint8_t { kTensor, kLiteral, kNumber };
-
   phi::TensorMeta meta;
   std::string name;
   bool stop_gradient = true;
-  Kind kind = Kind::kTensor;
   Memory memory;
   bool has_recorded_write = false;       // One outside no_grad.
   bool may_leave_memory = false;         // For a dense copy, if it turns out to be strided.

@@ -234,8 +234,6 @@ void Graph::CheckTopLevel(std::string_view what) const {
 phi::OperandLists Graph::Emit(const phi::Op& op, absl::Span<const phi::OperandList> inputs,
                               phi::OutputSet wanted) {
   bool stop_gradient = true;
-  bool has_number = false;
-  bool has_tensor = false;
   phi::OperandLists operands(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     for (const phi::Operand& input : inputs[i]) {
@@ -247,8 +245,6 @@ phi::OperandLists Graph::Emit(const phi::Op& op, absl::Span<const phi::OperandLi
       const CellPtr cell = CellOf(input);
       operands[i].push_back(emitter_.ToOperand(Lookup(cell)));
       stop_gradient &= eager::StopGradient(input) && cell->stop_gradient;
-      has_number |= cell->kind == Cell::Kind::kNumber;
-      has_tensor |= cell->kind == Cell::Kind::kTensor;
     }
   }
   const bool recording = eager::GradEnabled();
@@ -270,32 +266,12 @@ phi::OperandLists Graph::Emit(const phi::Op& op, absl::Span<const phi::OperandLi
       MakeView(view, inputs[0][0], step);
       ++step.member;
     }
-  } else if (has_number && !has_tensor && op.def().has(phi::Trait::kElementwise)) {
-    CellOf(outputs[0][0])->kind = Cell::Kind::kNumber;
   }
   return outputs;
 }
 
-phi::Operand Graph::NewTensor(phi::Tensor value) {
-  return NewValue(passes::IrEmitter::ToValue(emitter_.Constant(std::move(value))), true);
-}
-
 phi::Operand Graph::Constant(phi::Tensor value) {
-  phi::Operand literal = NewTensor(std::move(value));
-  CellOf(literal)->kind = Cell::Kind::kLiteral;
-  return literal;
-}
-
-phi::Operand Graph::AsNumber(const phi::Operand& x) {
-  phi::Operand number = NewValue(Stopped(ValueOf(x)), true);
-  CellOf(number)->kind = Cell::Kind::kNumber;
-  return number;
-}
-
-bool Graph::IsNumber(const phi::Operand& x) {
-  const Handle* handle = Handle::Of(x);
-  return handle != nullptr && handle->cell->kind == Cell::Kind::kNumber &&
-         handle->cell->meta.dims.empty();
+  return NewValue(passes::IrEmitter::ToValue(emitter_.Constant(std::move(value))), true);
 }
 
 void Graph::Assert(const phi::Operand& condition) {
@@ -323,7 +299,6 @@ phi::Operand Graph::Write(const phi::Operand& target, const phi::Operand& value)
   cell->memory.Write();
   cell->has_recorded_write |= eager::GradEnabled();
   cell->view = nullptr;  // Its base is stale now.
-  cell->kind = Cell::Kind::kTensor;
   return target;
 }
 

@@ -72,12 +72,6 @@ class Graph final : public eager::Tracer, public std::enable_shared_from_this<Gr
   // Whether an input or a capture has been written in place, perhaps through a view.
   bool IsWritten(const phi::Operand& x) const;
 
-  // See Cell::Kind. The result has the elements of x, and no history.
-  phi::Operand AsNumber(const phi::Operand& x);
-  static bool IsNumber(const phi::Operand& x);
-  // As Constant, for a tensor that the user made.
-  phi::Operand NewTensor(phi::Tensor value);
-
   // A bool of one element, which each run must find true. Once one is false, loops stop, and the
   // run ends in an error.
   void Assert(const phi::Operand& condition);

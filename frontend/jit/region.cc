@@ -35,8 +35,6 @@ std::unique_ptr<Region> Region::Loop(std::shared_ptr<Graph> graph, const Operand
   for (size_t i = 0; i < metas.size(); ++i) {
     body->arguments_.push_back(body->graph_->NewValue(body->block_->AddArgument(metas[i]),
                                                       eager::StopGradient(initial[i])));
-    if (Graph::IsNumber(initial[i]))
-      body->graph_->CellOf(body->arguments_.back())->kind = Cell::Kind::kNumber;
   }
   body->Leave();
   return body;
@@ -94,7 +92,6 @@ phi::Operand Region::Either(ir::Value value, const phi::Operand& a, const phi::O
   const CellPtr cell = graph_->CellOf(result);
   cell->memory.Join(graph_->CellOf(a)->memory);
   cell->memory.Join(graph_->CellOf(b)->memory);
-  if (Graph::IsNumber(a) && Graph::IsNumber(b)) cell->kind = Cell::Kind::kNumber;
   return result;
 }
 

@@ -304,11 +304,12 @@ Operands RunProgram(const std::shared_ptr<CompiledProgram>& program, const Opera
 
   recording->inputs.reserve(inputs.size());
   for (const Operand& input : inputs) {
-    // The same eager ops might not have saved it, so a write to it must not spoil the gradient.
-    // Only weights are spared that copy, which every step of an optimizer would make.
+    // The same eager ops might not have saved it, so a write to it must not spoil the gradient. A
+    // weight outlasts one step alone, or results that are kept would pile up copies of the model.
+    using Outlasts = eager::SavedTensor::Outlasts;
     const eager::Variable& variable = eager::Concrete(input);
-    recording->inputs.emplace_back(variable.array(),
-                                   !variable.is_leaf() || !variable.requires_grad());
+    const bool is_weight = variable.is_leaf() && variable.requires_grad();
+    recording->inputs.emplace_back(variable.array(), is_weight ? Outlasts::kOne : Outlasts::kAll);
   }
   Record(std::make_shared<CallNode>(program, std::move(halves), results, std::move(values)), flow,
          recording, inputs, results);

@@ -43,8 +43,7 @@ Graph* Current() { return dynamic_cast<Graph*>(eager::CurrentTracer()); }
 phi::Operand Constant(nb::handle tensor) {
   phi::Operand x = OperandOf(tensor);
   if (Current() == nullptr || eager::AsVariable(x) == nullptr) return x;
-  phi::Operand value =
-      Current()->NewTensor(OrThrow(phi::Tensor::CopyOf(eager::ToTensor(x).view())));
+  phi::Operand value = Current()->Constant(OrThrow(phi::Tensor::CopyOf(eager::ToTensor(x).view())));
   if (!eager::StopGradient(x)) eager::SetStopGradient(value, false);
   return value;
 }
@@ -83,7 +82,6 @@ void BindGraphClass(nb::module_& module) {
       .def_prop_ro("observed", [](Self self) { return self.graph->observed(); })
       .def("is_written", [](Self self, const phi::Operand& x) { return self.graph->IsWritten(x); })
       .def("check", [](Self self, const phi::Operand& condition) { self.graph->Assert(condition); })
-      .def("as_number", [](Self self, const phi::Operand& x) { return self.graph->AsNumber(x); })
       .def_prop_ro("revision", [](Self self) { return self.graph->revision(); })
       .def("branch", [](Self self) { return Region::Branch(self.graph); })
       .def("loop",
@@ -187,8 +185,6 @@ void BindGraph(nb::module_& module) {
   });
   module.def("layout_of",
              [](nb::handle x) { return static_cast<int>(OperandOf(x).meta().layout); });
-  module.def("is_number",
-             [](nb::handle x) { return IsTensor(x) && Graph::IsNumber(OperandOf(x)); });
   module.def("constant", Constant);
 }
 

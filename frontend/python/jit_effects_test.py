@@ -3,10 +3,12 @@ every call, once."""
 
 import collections
 import contextlib
+import copy
 import dataclasses
 import functools
 import itertools
 import logging
+import pickle
 import queue
 import signal
 import sys
@@ -109,6 +111,12 @@ def through_import(state, x):
     return x * proa_test_factor
 
 
+def through_match(state, x):
+    match state:
+        case Operators(k=k):
+            return x * k
+
+
 WITHOUT_SOURCE = eval("lambda state, x: x * state.k")
 
 
@@ -121,8 +129,10 @@ WITHOUT_SOURCE = eval("lambda state, x: x * state.k")
         lambda state, x: x * max([state], key=lambda each: each.k).k,
         lambda state, x: functools.reduce(WITHOUT_SOURCE, [x], state),
         WITHOUT_SOURCE,
+        lambda state, x: x * int("{0.k}".format(state)),  # noqa: UP030, UP032
         through_with,
         through_import,
+        through_match,
     ],
 )
 def test_state_that_no_call_shows_is_watched(read, monkeypatch):
@@ -131,6 +141,117 @@ def test_state_that_no_call_shows_is_watched(read, monkeypatch):
     for state.k in (1, 2, 3):
         monkeypatch.setattr(sys, "proa_test_factor", state.k, raising=False)
         assert function(number(1)).item() == state.k
+
+
+def test_state_behind_compiled_code_is_watched():
+    table, local, layer = {}, threading.local(), nn.Upsample(size=[1, 1])
+    get, seen = table.get, []
+    keep = seen.append
+    function = to_static(lambda x: keep(layer(x).sum() * get("k") * local.k), full_graph=True)
+    for k in (1, 2, 3):
+        table["k"] = local.k = layer.size[0] = k
+        function(proa.ones([1, 1, 1, 1]))
+    assert [each.item() for each in seen] == [1, 8, 27]
+
+
+def test_an_argument_keeps_its_identity_type_and_attributes():
+    def function(batch):
+        x = batch["x"]
+        return batch, x * getattr(x, "gain", 1) * (2 if isinstance(x, nn.Parameter) else 1)
+
+    static, marked = to_static(function), number(1)
+    batch, marked.gain = {"x": number(1)}, 5
+    assert static(batch)[0] is batch
+    assert static({"x": nn.Parameter(number(1))})[1].item() == 2
+    with pytest.warns(UserWarning, match="gain of an argument"):
+        assert static({"x": marked})[1].item() == 5
+    array = np.zeros(1, "float32")
+    with pytest.warns(UserWarning, match="NumPy"):
+        to_static(lambda a: a.__setitem__(0, 7))(array)
+    assert array[0] == 7
+
+
+@pytest.mark.parametrize(
+    "compute",
+    [
+        lambda n, x: (int(n * 0.7), n / 3, n**-1, -n // 4, n % -4, 2**n if n < 20 else 0),
+        lambda n, x: ((n > 10) + (n > 0), (n > 10) is True, not n, type(n), isinstance(n, int)),
+        lambda n, x: (float(x.sum()) * 0.1 + 1e9, int(x.sum()) / n),
+        lambda n, x: (x * (n / 7), x.astype("int32") * n, x.astype("int64") * (n / 2), n - x),
+    ],
+)
+def test_numbers_that_only_a_run_knows_behave_as_pythons(compute):
+    static = to_static(lambda x: compute(x.shape[0], x), [InputSpec([None])], full_graph=True)
+    for size in (3, 10, 90):
+        x = proa.ones([size])
+        assert repr(static(x)) == repr(compute(size, x))
+
+
+@pytest.mark.parametrize(
+    "compute",
+    [
+        lambda x: {1: 5}.get(int(x), 9),
+        lambda x: [0] * int(x),
+        lambda x: round(float(x), 1),
+    ],
+)
+def test_what_needs_a_numbers_value_runs_eagerly(compute):
+    with pytest.warns(UserWarning, match="runs eagerly"):
+        assert to_static(compute)(number(1)) == compute(number(1))
+
+
+def assigns_on_one_path(x):
+    if x > 0:
+        y = x * 2
+    return y
+
+
+@pytest.mark.parametrize(
+    ("function", "error"),
+    [(assigns_on_one_path, UnboundLocalError), (lambda x: 1 / int(x), ZeroDivisionError)],
+)
+def test_pythons_own_errors_are_raised(function, error):
+    static = to_static(function, full_graph=True)
+    assert static(number(1)) == function(number(1))
+    with pytest.raises(error):
+        static(number(0))
+
+
+class Sized(nn.Layer):
+    @to_static(input_spec=[InputSpec([None])], full_graph=True)
+    def forward(self, x):
+        self.rows = x.shape[0]
+        return x * self.factor
+
+
+def test_a_converted_layer_can_be_copied_and_pickled():
+    net = Sized()
+    net.factor = 2
+    assert [(net(proa.ones([n])).sum().item(), net.rows) for n in (1, 2)] == [(2, 1), (4, 2)]
+    for twin in (copy.copy(net), copy.deepcopy(net), pickle.loads(pickle.dumps(net))):
+        twin.factor = 5
+        assert twin(number(1)).item() == 5
+
+
+def test_a_function_may_freeze_weights_before_it_uses_them():
+    teacher = nn.Linear(1, 1)
+
+    @to_static(full_graph=True)
+    def function(x):
+        for parameter in teacher.parameters():
+            parameter.stop_gradient = True
+        return teacher(x)
+
+    assert all(function(number(1)).stop_gradient for _ in range(3))
+    assert not teacher.weight.trainable
+
+
+def test_arguments_that_are_new_on_every_call_stop_being_traced():
+    function = to_static(lambda x, step: x + step)
+    assert [function(number(0), step).item() for step in range(30)] == list(range(30))
+    assert count_traces(function) == 8
+    function(number(0), 29)
+    assert count_traces(function) == 9
 
 
 def test_a_local_variable_does_not_watch_its_global_namesake(monkeypatch):
@@ -301,7 +422,7 @@ def swallows_the_refusal(s, x):
         lambda s, x: s.net.clear_gradients(),
         lambda s, x: s.net.weight.grad * 2,
         lambda s, x: s.net.set_state_dict({"weight": s.net.weight * 2, "bias": s.net.bias}),
-        lambda s, x: setattr(s.net.bias, "stop_gradient", True),
+        lambda s, x: [s.net(x), setattr(s.net.bias, "stop_gradient", True)],
         lambda s, x: s.net.bias.detach_(),
         lambda s, x: next(s.ticks),
         lambda s, x: [tick for tick, _ in zip(s.ticks, "ab", strict=False)],

@@ -7,6 +7,7 @@ import pytest
 
 import proa
 from proa import nn
+from proa._C import live_bytes
 from proa.jit import to_static
 from proa.static import InputSpec
 
@@ -103,6 +104,37 @@ def test_a_later_write_to_an_argument_does_not_spoil_the_gradient_in_eval_mode()
     y = net(argument)
     argument.add_(proa.ones([1]))
     assert proa.grad(y, x)[0].item() == 1
+
+
+def test_one_head_is_trained_after_a_step_on_the_other():
+    eager = Net(branches=False)
+    static = to_static(copy.deepcopy(eager), full_graph=True)
+    for net in (eager, static):
+        proa.seed(0)
+        optimizer = proa.optimizer.SGD(0.1, [*net.body.parameters(), *net.head.parameters()])
+        net.side.forward = lambda x, net=net: net.spare(net.body(x).detach())
+        for _ in range(3):
+            main, _, side = net(proa.randn([2, 3]))
+            main.square().sum().backward()
+            optimizer.step()
+            optimizer.clear_grad()
+            side.backward()
+    for wanted, given in zip(eager.parameters(), static.parameters(), strict=True):
+        np.testing.assert_allclose(given, wanted, rtol=1e-4, atol=1e-6)
+    assert static.spare.weight.grad is not None
+
+
+def test_results_that_are_kept_do_not_pile_up_copies_of_the_weights():
+    net, x = to_static(nn.Linear(256, 256).eval()), proa.ones([256])
+    before, kept = live_bytes(), []
+    for _ in range(6):
+        kept += net(x), net(x)
+        with proa.no_grad():
+            net.weight.scale_(0.5)
+    assert live_bytes() - before < 1.5 * 256 * 256 * 4
+    kept[-1].backward()
+    with pytest.raises(RuntimeError, match="modified"):
+        kept[0].backward()
 
 
 def test_a_second_backward_pass_needs_retain_graph():

@@ -83,6 +83,7 @@ class Tensor:
         """Overwrites the elements, unrecorded. The shape and dtype must match."""
     def _assign(self, value: Tensor) -> None:
         """In place, takes the elements and the history of a tensor of this shape and dtype."""
+    _is_number: bool
     def _copy(self) -> Tensor:
         """A copy that gradients pass through. In a program it is a new tensor, but costs no op."""
     def _diagonal(self, offset: int) -> Tensor:

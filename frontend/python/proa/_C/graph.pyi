@@ -22,9 +22,6 @@ def identity(x: Tensor) -> int:
     """Equal for Tensors that point at one tensor or value, for as long as that lives."""
 
 def layout_of(x: Tensor) -> int: ...
-def is_number(x: object) -> bool:
-    """Whether it is from `Graph.as_number`, or is computed from such values and literals alone."""
-
 def constant(x: Tensor) -> Tensor:
     """While tracing, a value that has the present elements of an eager x, and its stop_gradient.
     Otherwise x. It is for a tensor made inside the trace, as by `to_tensor`: shape rules see its
@@ -74,8 +71,6 @@ class Graph:
     def check(self, condition: Tensor) -> None:
         """A 0-D bool that each run must find true. Once one is false, loops stop, and the run
         raises ValueError. A saved model leaves it out, as Paddle's predictor does."""
-    def as_number(self, x: Tensor) -> Tensor:
-        """x, as a stand-in for a number of Python's, such as an unknown dim."""
     def branch(self) -> Region: ...
     def add_if(
         self,

@@ -5,22 +5,23 @@ import dataclasses
 import enum
 import functools
 from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType, MemberDescriptorType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from proa._C import Tensor, TracedValueError, dtype
-from proa._C.graph import identity, is_number
+from proa._C.graph import identity
 from proa._parameter import Parameter
 from proa.framework.place import Place
 from proa.jit._conversion import is_converted
 from proa.jit._guards import Swaps
 from proa.jit._places import SEQUENCES, Elements, Items, Slot, Table, plain_type
 from proa.jit._state import State
+from proa.static._numbers import Number
 from proa.static._regions import MISSING
-from proa.static._structure import CONSTANTS
+from proa.static._structure import CONSTANTS, parts_of
 
 _IMMUTABLE = (*CONSTANTS, dtype, np.generic, np.dtype, enum.Enum, type, ModuleType, Place)
 
@@ -29,13 +30,27 @@ _IMMUTABLE = (*CONSTANTS, dtype, np.generic, np.dtype, enum.Enum, type, ModuleTy
 class Call:
     """One run of the program."""
 
-    arguments: Sequence[Tensor]
+    given: Any  # Its (args, kwargs).
+    arguments: Sequence[Tensor]  # The tensors among those.
     outputs: Sequence[Tensor]
     swaps: Swaps
     made: dict[int, Any]  # So that an object that the trace had once is made once.
 
 
 Plan: TypeAlias = Callable[[Call], Any]
+
+
+def containers_in(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    """Each that can be changed, at any depth, with the keys that lead to it."""
+    parts = parts_of(value)
+    if parts is not None and not isinstance(value, tuple):
+        yield path, value
+    for key, part in (parts or {}).items():
+        yield from containers_in(part, (*path, key))
+
+
+def _part(value: Any, key: Any) -> Any:
+    return (parts_of(value) or {})[key]
 
 
 def _slots_of(value: object) -> dict[str, Any]:
@@ -53,8 +68,10 @@ def _slots_of(value: object) -> dict[str, Any]:
 class Planner:
     """Plans values. The traced tensors among them become the program's `outputs`."""
 
-    def __init__(self, state: State, inputs: Sequence[Tensor]) -> None:
+    def __init__(self, state: State, inputs: Sequence[Tensor] = (), given: Any = ()) -> None:
+        """`given` is the (args, kwargs) that the trace ran on, which has `inputs` in it."""
         self._state = state
+        self._containers = {id(part): path for path, part in containers_in(given) if len(path) > 1}
         self._inputs = {identity(value): i for i, value in enumerate(inputs)}
         self._leaves = {identity(value) for value in state.leaves if not value.stop_gradient}
         self._positions: dict[int, int] = {}
@@ -62,8 +79,13 @@ class Planner:
         self.outputs: list[Tensor] = []
 
     def plan(self, value: Any) -> Plan:
+        if isinstance(value, Number):
+            number = self._tensor(value.exact)
+            return lambda call: number(call).item()
         if isinstance(value, Tensor):
             return self._tensor(value)
+        if (path := self._containers.get(id(value))) is not None:
+            return lambda call: functools.reduce(_part, path, call.given)
         if isinstance(value, _IMMUTABLE) or value is MISSING or self._is_old(value):
             return lambda call: value
         if id(value) not in self._plans:
@@ -91,8 +113,6 @@ class Planner:
         position = self._positions.setdefault(identity(x), len(self.outputs))
         if position == len(self.outputs):
             self.outputs.append(x)
-        if is_number(x):
-            return lambda call: call.outputs[position].item()
         if not vars(x):
             return lambda call: call.outputs[position]
         return self._with_attributes(x, lambda call: call.outputs[position])

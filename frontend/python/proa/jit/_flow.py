@@ -9,10 +9,11 @@ from typing import Any, TypeAlias
 from proa._C import Tensor, TracedValueError, dtype, is_tracing, ops
 from proa._C.graph import Region
 from proa.jit._conversion import Names
-from proa.jit._jumps import RESULT
+from proa.jit._jumps import RESULT, RETURNED
 from proa.jit._places import Table, contents
 from proa.jit._source import RUNTIME
 from proa.jit._state import Mode, Replacement, State, active
+from proa.static._numbers import Number
 from proa.static._regions import MISSING, as_condition, graph, join, repeat
 from proa.static._structure import leaves, map_leaves
 from proa.tensor._arguments import converted, stated_dim
@@ -115,7 +116,7 @@ class _Variables:
         held = {}
         for name, value in self.read().items():
             own = State(Mode.EXPORT)
-            own.inside(value, objects=made)
+            own.inside(value, objects=lambda part: id(part) in made)
             if own.has_iterator and name not in self.dead:
                 raise TracedValueError(
                     f"iterator {name} is used on a path that depends on a tensor"
@@ -146,6 +147,17 @@ def _outcomes(
     }
 
 
+def _is_users(name: str) -> bool:
+    return not name.startswith(RUNTIME)
+
+
+def _check_assigned(was_assigned: Tensor, has_returned: Any) -> None:
+    """A variable that is read later has no value on one path. Only eager mode can tell whether that
+    path reads it, so a run that takes the path fails, and the call is then made eagerly."""
+    if active.state:
+        graph().check(ops.logical_or(was_assigned, as_condition(has_returned)))
+
+
 def if_(test: Any, then: Thunk | None, otherwise: Thunk | None, dead: Thunk) -> None:
     if not is_undecided(test):
         if block := then if test else otherwise:
@@ -160,10 +172,16 @@ def _branch(test: Tensor, then: Thunk | None, otherwise: Thunk | None, names: _V
         first = names.run(then, {})[1]
     with regions[1]:
         second = names.run(otherwise, {})[1]
+    outcomes = _outcomes(names, first, second)
     try:
-        names.write(join(condition, regions, _outcomes(names, first, second)))
+        joined = join(condition, regions, outcomes)
     except TracedValueError as error:
         raise TracedValueError(str(error).replace(RESULT, "the result")) from None
+    names.write(joined)
+    for path in (0, 1):
+        if any(pair[path] is MISSING and _is_users(name) for name, pair in outcomes.items()):
+            took_other = condition if path else ops.logical_not(condition)
+            _check_assigned(took_other, joined.get(RETURNED, False))
 
 
 def choose(test: Any, then: Thunk, otherwise: Thunk) -> Any:
@@ -183,13 +201,13 @@ def choose(test: Any, then: Thunk, otherwise: Thunk) -> Any:
 
 
 def truth(value: Any) -> Any:
-    return graph().as_number(as_condition(value)) if is_undecided(value) else bool(value)
+    return Number(as_condition(value)) if is_undecided(value) else bool(value)
 
 
 def not_(value: Any) -> Any:
     if not is_undecided(value):
         return not value
-    return graph().as_number(ops.logical_not(as_condition(value)))
+    return Number(ops.logical_not(as_condition(value)))
 
 
 def and_(first: Any, rest: Thunk) -> Any:
@@ -214,7 +232,10 @@ def _loop(condition: Tensor, round_: Thunk, names: _Variables) -> None:
         again, changed = names.run(round_, map_leaves(lambda x: x, values))
         return again, {name: (names.before[name], x) for name, x in changed.items()}
 
-    names.write(repeat(as_condition(condition), {}, step))
+    results = repeat(as_condition(condition), {}, step)
+    names.write(results)
+    if any(names.before[name] is MISSING and _is_users(name) for name in results):
+        _check_assigned(as_condition(condition), False)
 
 
 def while_(test: Thunk, body: Thunk, stopped: Thunk, dead: Thunk) -> None:
@@ -258,7 +279,7 @@ def _count(
         for x in (numbers.start, numbers.stop)
     )
     names = _Variables((body, stopped), dead)
-    counter = names.cells["the loop's counter"] = CellType(graph().as_number(start))
+    counter = names.cells["the loop's counter"] = CellType(Number(start))
     names.before = names.read()
 
     def goes_on() -> Any:

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from proa._C import Tensor
 from proa._C.graph import identity
 from proa.jit._places import Elements, Items, Slot, Table
-from proa.jit._purity import is_library
+from proa.jit._purity import has_builtin_code
 from proa.jit._state import State
 from proa.nn.layer.layers import Layer
 from proa.static._regions import MISSING
@@ -39,10 +39,7 @@ def _is_unread(table: Table, name: Any, layer: Layer, captured: set[int]) -> boo
         return False
     if type(old) is Tensor:
         return identity(old) not in captured
-    has_builtin_code = any(
-        is_library(kind.__module__) and kind is not Layer for kind in type(layer).__mro__
-    )
-    return not has_builtin_code and not isinstance(old, (Tensor, Layer))
+    return not has_builtin_code(type(layer)) and not isinstance(old, (Tensor, Layer))
 
 
 class Guards:
@@ -57,12 +54,14 @@ class Guards:
         self._entries: tuple[list[Any], list[Any]] = ([], [])
         self._class_entries: tuple[list[Any], list[Any]] = ([], [])
         self._queries: list[Callable[[], Any]] = []
+        self._layers = list({id(layer): layer for layer in state.layers.values()}.values())
         captured = set(map(identity, captures))
         for place in state.places.values():
             if isinstance(place, Table):
                 self._add_table(place, state.layers.get(id(place.holder)), captured)
             elif isinstance(place, Items):
-                self._views += (place, _BOUNDARY) if place.is_read else ()
+                view = place.holder if type(place.holder) is place.kind else place
+                self._views += (view, _BOUNDARY) if place.is_read else ()
             elif isinstance(place, Slot):
                 self._queries.append(place.now)
             else:
@@ -108,6 +107,7 @@ class Guards:
             *itertools.chain.from_iterable(self._views),
             *map(dict.get, *self._entries, _ABSENT),
             *map(MappingProxyType.get, *self._class_entries, _ABSENT),
+            *map(type, self._layers),
             *[ask() for ask in self._queries],
         ]
 

@@ -6,7 +6,7 @@ import itertools
 from proa.jit._syntax import assign, at, blocks, load
 
 RESULT = "_proa_result"
-_RETURNED = "_proa_returned"
+RETURNED = "_proa_returned"
 _JUMPS = (ast.Return, ast.Break, ast.Continue)
 _LOOPS = (ast.For, ast.While)
 
@@ -19,7 +19,7 @@ def remove_jumps(function: ast.FunctionDef) -> dict[ast.stmt, str]:
         body = [*body, at(body[-1], ast.Return(None))]
     lowering = _Lowering()
     function.body = [
-        assign(function, _RETURNED, False),
+        assign(function, RETURNED, False),
         *lowering.block(body),
         at(body[-1], ast.Return(load(RESULT))),
     ]
@@ -77,7 +77,7 @@ class _Lowering:
         return done
 
     def _left(self) -> str:
-        return self._loops[-1][1] if self._loops else _RETURNED
+        return self._loops[-1][1] if self._loops else RETURNED
 
     @staticmethod
     def _unless(flag: str, nodes: list[ast.stmt]) -> list[ast.stmt]:
@@ -87,7 +87,7 @@ class _Lowering:
 
     def _statement(self, node: ast.stmt) -> list[ast.stmt]:
         if isinstance(node, ast.Return):
-            flags = [_RETURNED, *itertools.chain(*self._loops)]
+            flags = [RETURNED, *itertools.chain(*self._loops)]
             result = assign(node, RESULT, node.value or ast.Constant(None))
             return [result, *(assign(node, flag, True) for flag in flags)]
         if isinstance(node, ast.Break):

@@ -29,6 +29,7 @@ _Follower: TypeAlias = Callable[[FrameType, str, Any], Any]
 # With one of these, code can get at an attribute that it does not name.
 _REFLECTION = {"getattr", "hasattr", "setattr", "delattr", "vars", "__dict__", "__reduce_ex__"}
 _REFLECTION |= {"__getattribute__", "__setattr__", "__delattr__"}
+_RUNTIME = ("proa.jit._flow", "proa.jit._reports", "proa.jit._runtime")
 # Python runs these when an object dies.
 _FINALIZERS = {("weakref", "remove"), ("weakref", "__call__"), ("_weakrefset", "_remove")}
 
@@ -118,9 +119,7 @@ class _Monitor:
             caller = caller.f_back
         # What a library calls is its own affair. The runtime, though, calls on the user's behalf.
         called_by = _module_of(caller) if caller else ""
-        is_for_user = (
-            called_by in ("proa.jit._runtime", "proa.jit._flow") and module != "contextlib"
-        )
+        is_for_user = called_by in _RUNTIME and module != "contextlib"
         if is_library(called_by) and not is_for_user:
             return None
         if is_entry and not is_pure(module, name):
@@ -132,14 +131,17 @@ class _Monitor:
     def _unconverted(self, frame: FrameType) -> None:
         state, code = self._state, frame.f_code
         names = self._names_of(code)
-        if names.reads_shape and state.has_unknown_dims:
-            state.refuse(f"{code.co_name} is not converted, so it would take an unknown dim for -1")
         if id(code) not in self._inner and (function := self._function_of(frame)):
             watch_variables(state, function, names)
             self._inner.update((id(part), part) for part in list(nested_code(code))[1:])
+        elif id(code) not in self._inner:  # Such as the code that `eval` runs.
+            for name in names.globals:
+                state.entry(frame.f_globals, name)
         tables = vars(builtins) | frame.f_globals
         outer = [tables.get(name) for name in names.globals]
-        self._reach([*self._arguments(frame), *outer], names.attributes)
+        found = self._reach([*self._arguments(frame), *outer], names.attributes)
+        if names.reads_shape and any(isinstance(x, Tensor) and -1 in x.shape for x in found):
+            state.refuse(f"{code.co_name} is not converted, so it would take an unknown dim for -1")
 
     def _arguments(self, frame: FrameType) -> list[Any]:
         if frame.f_code.co_name == "__init__":
@@ -165,16 +167,18 @@ class _Monitor:
             self._functions += filter(fits, gc.get_referrers(code))
         return next(filter(fits, self._functions), None)
 
-    def _reach(self, roots: Iterable[Any], names: frozenset[str]) -> None:
-        """Watches the attributes of these names, on whatever the roots lead to by those names."""
+    def _reach(self, roots: Iterable[Any], names: frozenset[str]) -> Iterable[Any]:
+        """Watches the attributes of these names, on whatever the roots lead to by those names.
+        Gives all of that."""
         state, pending, seen = self._state, list(roots), {}
         while pending:
             value = pending.pop()
-            if isinstance(value, (*CONSTANTS, Tensor)) or value is MISSING or id(value) in seen:
-                if isinstance(value, Tensor) and not value._is_traced:
-                    state.pinned.add(id(value))
+            if isinstance(value, CONSTANTS) or value is MISSING or id(value) in seen:
                 continue
             seen[id(value)] = value
+            if isinstance(value, Tensor):
+                state.pinned.add(id(value))
+                continue
             if isinstance(value, dict):
                 pending += dict.values(value)
             elif isinstance(value, (tuple, *SEQUENCES)):
@@ -191,6 +195,7 @@ class _Monitor:
                 ):
                     pending.append(self._all_attributes(value))
                 pending += [state.attribute(value, name) for name in names - {"__dict__"}]
+        return seen.values()
 
     def _in_module(self, module: ModuleType, names: frozenset[str]) -> list[Any]:
         if module.__name__ == "numpy" and "random" in names:  # NumPy imports it on first use.

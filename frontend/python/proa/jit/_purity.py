@@ -46,7 +46,7 @@ _OWN = {
     "proa.vision.ops": "",
 }
 _OTHERS = {
-    "builtins": "__import__ breakpoint eval exec globals id input open print",
+    "builtins": "__import__ breakpoint exec globals id input open print",
     "contextlib": "chdir redirect_stderr redirect_stdout",
     "numpy": "dump fromfile memmap tofile",
     "numpy.lib._npyio_impl": "*",
@@ -55,7 +55,9 @@ _OTHERS = {
     "operator": "attrgetter methodcaller",
 }
 # Modules of the standard library that look into their arguments, which are therefore watched.
-_LOOKING = "_collections_abc collections contextlib copy dataclasses functools operator types"
+_LOOKING = (
+    "_collections_abc argparse collections contextlib copy dataclasses functools operator types"
+)
 _PLAIN = (
     "_abc _bisect _collections _functools _heapq _operator abc bisect cmath enum fractions heapq "
     "inspect itertools json math numbers re statistics string textwrap typing"
@@ -126,6 +128,17 @@ def varies(function: Any) -> bool:
     return any(
         kind.__module__.startswith(("_random", "numpy.random")) for kind in type(owner).__mro__
     )
+
+
+def has_builtin_code(layer: type) -> bool:
+    """Whether a kind of Layer is one of proa's, or derives from one."""
+    return sum(is_library(kind.__module__) for kind in layer.__mro__) > 1
+
+
+def has_hidden_attributes(kind: type) -> bool:
+    """Whether compiled code finds them somewhere of its own, as for a proxy."""
+    definer = getattr(kind.__getattribute__, "__objclass__", object)
+    return not is_pure(definer.__module__, "__getattribute__")
 
 
 def has_hidden_items(kind: type) -> bool:

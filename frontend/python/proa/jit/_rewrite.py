@@ -185,17 +185,12 @@ class _Rewriter(ast.NodeTransformer):
             self.generic_visit(node.target)
         return node
 
-    def visit_Expr(self, node: ast.Expr) -> Any:
-        call = node.value
-        method = call.func if isinstance(call, ast.Call) else None
-        if not (isinstance(method, ast.Attribute) and method.attr in _ONLY_ADD):
-            return self.generic_visit(node)
-        assert isinstance(call, ast.Call)
-        method.value = self._added_to(method.value)
+    def _adding(self, call: ast.Call, method: ast.Attribute) -> ast.Call:
+        container = self._added_to(method.value)
         call.args = [self.visit(argument) for argument in call.args]
         call.keywords = [self.visit(keyword) for keyword in call.keywords]
-        call.func = _runtime(call, "adder", method.value, ast.Constant(method.attr))
-        return node
+        call.func = _runtime(call, "adder", container, ast.Constant(method.attr))
+        return call
 
     def _added_to(self, container: ast.expr) -> ast.expr:
         """A container that is given an item, which does not depend on the items that it has."""
@@ -227,6 +222,11 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_ClassDef(self, node: ast.ClassDef) -> Any:
         return self._as_written(node)
+
+    def visit_Match(self, node: ast.Match) -> Any:
+        self.generic_visit(node)
+        node.subject = _runtime(node, "examined", node.subject)
+        return node
 
     def visit_match_case(self, node: ast.match_case) -> Any:
         node.guard = node.guard and self.visit(node.guard)
@@ -267,8 +267,15 @@ class _Rewriter(ast.NodeTransformer):
             if parameters and self._owner:
                 node.args = [at(node, load("__class__")), at(node, load(parameters[0].arg))]
             return node
+        if isinstance(node.func, ast.Attribute) and node.func.attr in _ONLY_ADD:
+            return self._adding(node, node.func)
         self.generic_visit(node)
         node.func = _runtime(node, "callee", node.func)
+        return node
+
+    def visit_FormattedValue(self, node: ast.FormattedValue) -> Any:
+        self.generic_visit(node)
+        node.value = _runtime(node, "examined", node.value)
         return node
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
@@ -295,6 +302,11 @@ class _Rewriter(ast.NodeTransformer):
         return _runtime(node, "choose", self.visit(self._test(node.test)), *branches)
 
     def visit_Compare(self, node: ast.Compare) -> Any:
+        other = node.comparators[0]
+        is_none = isinstance(other, ast.Constant) and other.value is None
+        if len(node.ops) == 1 and isinstance(node.ops[0], (ast.Is, ast.IsNot)) and not is_none:
+            same = _runtime(node, "is_", self.visit(node.left), self.visit(other))
+            return same if isinstance(node.ops[0], ast.Is) else _runtime(node, "not_", same)
         if len(node.ops) == 1 or not self._can_defer(node.comparators):
             return self.generic_visit(node)
         links: list[ast.expr] = []

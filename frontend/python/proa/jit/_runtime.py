@@ -5,18 +5,16 @@ import builtins
 import copy
 import functools
 import importlib
-import logging
 import os
 import sys
-import warnings
+import threading
+import weakref
 from collections.abc import Callable
-from types import FunctionType, MethodType, ModuleType
+from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-import numpy as np
-
 from proa._C import Tensor, TracedValueError, Untraced, dtype, ops
-from proa._C.graph import constant, is_number
+from proa._C.graph import constant
 from proa.framework.dtypes import FLOATING
 from proa.framework.mode import conversion
 from proa.jit._conversion import Names, converted
@@ -34,20 +32,28 @@ from proa.jit._flow import (
     while_,
 )
 from proa.jit._purity import is_library, is_pure_builtin, is_standard, varies
-from proa.jit._state import Mode, State, active
+from proa.jit._reports import REPORTS, examined, put_off
+from proa.jit._state import FROM_ARRAY, Mode, State, active
+from proa.jit._writes import FLAGS, add, assigned, stored_in
 from proa.nn.layer.layers import Layer
+from proa.static._numbers import Number, kind_of
 from proa.static._regions import MISSING, as_condition, graph
-from proa.static._structure import leaves, map_leaves
+from proa.static._structure import leaves
 from proa.tensor import _arguments
 
-__all__ = ["and_", "chained", "choose", "for_", "if_", "not_", "or_", "truth", "while_"]
+__all__ = [
+    "and_",
+    "chained",
+    "choose",
+    "for_",
+    "if_",
+    "not_",
+    "or_",
+    "stored_in",
+    "truth",
+    "while_",
+]
 
-_LOG_LEVELS = ("debug", "info", "warning", "error", "critical", "log")
-# They give nothing back, so they can wait until the program has run.
-_REPORTS = {id(print), id(warnings.warn)}
-_REPORTS |= {
-    id(getattr(owner, name)) for owner in (logging, logging.Logger) for name in _LOG_LEVELS
-}
 # Functions of libraries that read state and change none, by module and name.
 _QUERIES = {
     ("proa.optimizer", "get_lr"),
@@ -57,7 +63,7 @@ _QUERIES = {
     ("logging", "getLogger"),
     ("os", "getenv"),
 }
-_FLAGS = ("stop_gradient", "trainable", "requires_grad")
+_SHOWING = (id(str), id(repr))  # They read attributes of their arguments, as `format` does.
 
 
 # Calls.
@@ -100,34 +106,26 @@ def _special(state: State, function: Any) -> Callable[..., Any] | None:
     if varies(function):
         raise TracedValueError(f"{function.__name__}() would give the same result on every call")
     unbound = function.__func__ if isinstance(function, MethodType) else function
-    if id(unbound) in _REPORTS and state.mode is not Mode.EXPORT:
-        return functools.partial(_report, state, function)
+    if id(unbound) in REPORTS and state.mode is not Mode.EXPORT:
+        return functools.partial(put_off, state, function)
     if isinstance(unbound, FunctionType):
         module, name = str(unbound.__globals__.get("__name__")), unbound.__name__
         asks_environment = name == "get" and getattr(function, "__self__", None) is os.environ
         if asks_environment or {(module, name), (module.rpartition(".")[0], name)} & _QUERIES:
             return functools.partial(_query, state, function)
-    elif isinstance(unbound, functools._lru_cache_wrapper):
+    elif isinstance(unbound, (functools._lru_cache_wrapper, weakref.ref)):
         return functools.partial(_query, state, function)
+    elif id(function) in _SHOWING or (
+        isinstance(function, BuiltinMethodType) and function.__name__ in ("format", "format_map")
+    ):
+        return lambda *args, **kwargs: function(*examined(args), **examined(kwargs))
     return None
-
-
-def _report(state: State, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> None:
-    if active.regions:
-        state.refuse(f"it calls {function.__name__} on a path that depends on a tensor")
-
-    def as_now(value: Any) -> Any:
-        if isinstance(value, Tensor) and not is_number(value):
-            return ops.assign(value)
-        return value.copy() if isinstance(value, np.ndarray) else value
-
-    state.calls.append((function, *map_leaves(as_now, (args, kwargs))))
 
 
 def _query(state: State, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Calls it as eager code would, so that a cache is filled with real tensors."""
     if any(isinstance(leaf, Tensor) and leaf._is_traced for leaf in leaves((args, kwargs))):
-        state.refuse(f"{function.__name__} may keep the computed tensor that it is given")
+        state.refuse("it gives a computed tensor to a function that may keep it")
         unbound = getattr(function, "__func__", function)
         owner = [function.__self__] if isinstance(function, MethodType) else []
         return callee(getattr(unbound, "__wrapped__", unbound))(*owner, *args, **kwargs)
@@ -199,14 +197,17 @@ def _class_member(value: Any, name: str) -> Any:
 
 
 def _number(size: Any) -> Any:
-    return graph().as_number(size) if is_undecided(size) else size
+    return Number(size) if is_undecided(size) and active.state else size
 
 
 def _cast_or(plain: Callable[..., Any], kind: dtype) -> Callable[..., Any]:
     def cast(*args: Any, **kwargs: Any) -> Any:
         if len(args) == 1 and isinstance(x := args[0], Tensor) and x._is_traced:
-            wanted = x.dtype if kind in FLOATING and x.dtype == dtype.float64 else kind
-            return _number(_arguments.converted(x.detach().reshape([]), wanted))
+            value = x.exact if isinstance(x, Number) else x.detach().reshape([])
+            if kind == dtype.int64 and value.dtype in FLOATING and active.state:
+                graph().check(ops.isfinite(value))  # Python refuses the others.
+            is_exact = kind in FLOATING and active.state
+            return _number(_arguments.converted(value, dtype.float64 if is_exact else kind))
         return plain(*args, **kwargs)
 
     return cast
@@ -214,6 +215,8 @@ def _cast_or(plain: Callable[..., Any], kind: dtype) -> Callable[..., Any]:
 
 def _len(value: Any) -> Any:
     if isinstance(value, Tensor) and value.ndim:
+        if active.state and not value._is_traced:
+            active.state.shaped[id(value)] = value
         return _number(_arguments.stated_dim(value, 0))
     return len(value)
 
@@ -222,10 +225,31 @@ def _range(*bounds: Any) -> Range | range:
     return Range(*bounds) if any(map(is_undecided, bounds)) else range(*bounds)
 
 
-def _isinstance(value: Any, kinds: Any) -> bool:
-    if is_number(value):
-        value = 0.0 if value.dtype in FLOATING else False if value.dtype == dtype.bool else 0
-    return isinstance(value, kinds)
+def _typical(value: Any) -> Any:
+    """Something of the type that eager mode would have in its place."""
+    if isinstance(value, Number):
+        return (False, 0, 0.0)[kind_of(value)]
+    if (state := active.state) and (like := state.like(value)) is not None:
+        if FROM_ARRAY in vars(like) and state.mode is Mode.DEFAULT:
+            state.refuse("it asks the type of an argument that is a NumPy array")
+        return like
+    return value
+
+
+def _type(*args: Any, **kwargs: Any) -> Any:
+    return type(_typical(args[0])) if len(args) == 1 else type(*args, **kwargs)
+
+
+def is_(a: Any, b: Any) -> Any:
+    state = active.state
+    for one, other in ((a, b), (b, a)) if state and a is not b else ():
+        if isinstance(one, Number) and isinstance(other, bool) and kind_of(one) == 0:
+            return one == other
+        if state and isinstance(other, Tensor) and not other._is_traced:
+            state.pinned.add(id(other))
+            if state.like(one) is not None:
+                state.refuse("it asks whether an argument is a certain tensor")
+    return a is b
 
 
 def _id(value: Any) -> int:
@@ -265,7 +289,8 @@ _BUILTINS: dict[int, Callable[..., Any]] = {
     id(builtins.int): _cast_or(int, dtype.int64),
     id(builtins.len): _len,
     id(builtins.range): _range,
-    id(builtins.isinstance): _isinstance,
+    id(builtins.isinstance): lambda value, kinds: isinstance(_typical(value), kinds),
+    id(builtins.type): _type,
     id(builtins.id): _id,
     id(builtins.getattr): _getattr,
     id(builtins.hasattr): lambda owner, name: _getattr(owner, name, MISSING) is not MISSING,
@@ -304,9 +329,13 @@ def _tensor_attribute(state: State | None, x: Tensor, name: str) -> Any:
     if x._is_traced:
         if name == "shape":
             return list(map(_number, _arguments.stated_dims(x)))
+        if state and (like := state.like(x)) is not None:
+            is_its_own = name in vars(like) or hasattr(type(like), name) != hasattr(Tensor, name)
+            if is_its_own or name == "name":
+                state.refuse(f"it reads {name} of an argument")
         return _number(x.size) if name == "size" else getattr(x, name)
     if state and id(x) not in state.fresh:
-        if name in _FLAGS:
+        if name in FLAGS:
             state.slot(x, "stop_gradient")
         elif name in ("shape", "dtype", "ndim", "size"):
             state.shaped[id(x)] = x
@@ -326,6 +355,11 @@ def attribute(owner: Any, name: str, deep: bool = True) -> Any:
         value = getattr(owner, name, MISSING)  # First, since that may import it.
         state.module_attribute(owner, name, deep)
         return getattr(owner, name) if value is MISSING else value
+    if isinstance(owner, threading.local):
+        value = state.query(functools.partial(getattr, owner, name, MISSING))
+        if value is MISSING:
+            raise AttributeError(name)
+        return value
     state.attribute(owner, name, deep)
     return _get(owner, name)
 
@@ -333,27 +367,6 @@ def attribute(owner: Any, name: str, deep: bool = True) -> Any:
 def imported(module: str, package: str | None, *names: str) -> None:
     for name in names if active.state else ():
         attribute(importlib.import_module(module, package), name)
-
-
-def assigned(owner: Any, name: str) -> Any:
-    """The owner of an attribute that is about to be set."""
-    state = active.state
-    if isinstance(owner, Tensor):
-        if state and owner._is_traced and name in _FLAGS and owner.stop_gradient:
-            state.leaves.append(owner)
-        elif state and not owner._is_traced and id(owner) not in state.fresh:
-            state.refuse(f"it sets {name} of a tensor from outside")
-            if name in _FLAGS:
-                state.slot(owner, "stop_gradient")
-        return owner
-    if state is None:
-        is_seen = isinstance(owner, Layer) and name in owner._buffers
-    else:
-        is_seen = state.fresh.get(id(owner), (None, active.regions))[1] >= active.regions
-        state.will_assign(owner, name)
-    if active.regions and not is_seen:
-        raise TracedValueError(f"attribute {name} is changed on a path that depends on a tensor")
-    return owner
 
 
 def updated(owner: Any, name: str) -> Any:
@@ -370,34 +383,9 @@ def adder(container: Any, method: str) -> Callable[..., Any]:
     state = active.state
     if state and id(container) in state.known:
         if type(container) is list and not active.regions:
-            return functools.partial(_add, state, container, method)
+            return functools.partial(add, state, container, method)
         state.inside(container)
     return callee(attribute(container, method))
-
-
-def _add(state: State, container: list[Any], method: str, argument: Any) -> None:
-    values = list(argument) if method == "extend" else [argument]
-    items = state.items(container)
-    (container if items.is_read else items.added).extend(values)
-
-
-class _Store:
-    def __init__(self, state: State, container: dict[Any, Any]) -> None:
-        self._state, self._container = state, container
-
-    def __setitem__(self, key: Any, value: Any) -> None:
-        self._state.will_store(self._container, key)
-        self._container[key] = value
-
-
-def stored_in(container: Any) -> Any:
-    """What to assign an item of, for a container whose items have perhaps not been read."""
-    state = active.state
-    if state and id(container) in state.known:
-        if type(container) is dict:
-            return _Store(state, container)
-        state.inside(container)
-    return container
 
 
 # Statements.

@@ -56,12 +56,6 @@ def _in_key_order(value: Any) -> Parts | None:
         raise TypeError(f"jit.save: the keys {list(parts)} cannot be put in order") from None
 
 
-def _parameter_names(function: Any) -> list[str]:
-    parameters = inspect.signature(getattr(function, "dygraph_function", function)).parameters
-    kinds = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
-    return [name for name, parameter in parameters.items() if parameter.kind in kinds]
-
-
 def _with_names(function: Any, arguments: Any) -> Any:
     """An unnamed spec is called after its parameter, its key in a dict, or its place in a list."""
     taken = set(_named(arguments))
@@ -75,8 +69,11 @@ def _with_names(function: Any, arguments: Any) -> Any:
         for key, part in (_in_key_order(value) or {}).items():
             name(part, f"{wanted}_{key}" if isinstance(value, (list, tuple)) else str(key))
 
-    args, kwargs = arguments
-    parameters = _parameter_names(function)
+    signature = inspect.signature(getattr(function, "dygraph_function", function))
+    bound = signature.bind(*arguments[0], **arguments[1])
+    args, kwargs = arguments = bound.args, bound.kwargs
+    kinds = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    parameters = [key for key, each in signature.parameters.items() if each.kind in kinds]
     for i, value in enumerate(args):
         name(value, parameters[i] if i < len(parameters) else f"x{i}")
     name(kwargs, "")
@@ -198,7 +195,7 @@ def _lasting_changes(state: State) -> list[Plan]:
     """A layer that has built itself stays built, since its new parameters are in the model."""
     plans = []
     for place in state.places.values() if state.makes_parameters else ():
-        planner = Planner(state, [])
+        planner = Planner(state)
         if (plan := planner.change(place)) and not planner.outputs:
             plans.append(plan)
     return plans
@@ -241,7 +238,7 @@ def _write(
             names = {identity(tensor): tensor.name for tensor in members}
             changes = _lasting_changes(state)
         for change in changes:
-            change(Call([], [], {}, {}))
+            change(Call((), [], [], {}, {}))
     finally:
         for each, training in modes:
             each.training = training

@@ -3,17 +3,19 @@ of it becomes `Guards`, and what it changed is planned by a `Planner`."""
 
 import contextlib
 import enum
+import functools
 import sys
 import threading
-from collections.abc import Callable, Container, Iterator
-from types import MemberDescriptorType, ModuleType
+from collections.abc import Callable, Iterator
+from types import BuiltinMethodType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from proa._C import Tensor, TracedValueError
+from proa._C.graph import identity
 from proa.jit._places import SEQUENCES, Elements, Items, Place, Slot, Table
-from proa.jit._purity import has_hidden_items, is_library
+from proa.jit._purity import has_builtin_code, has_hidden_attributes, has_hidden_items, is_library
 from proa.nn.layer.layers import Layer
 from proa.static._regions import MISSING
 from proa.static._structure import CONSTANTS, leaves
@@ -21,6 +23,9 @@ from proa.static._structure import CONSTANTS, leaves
 # A table, a key, and the tensor that took another's place there.
 Replacement: TypeAlias = tuple[Table, Any, Tensor]
 Mark: TypeAlias = dict[Any, Any]
+
+# An attribute of the tensor that was made from an argument that is a NumPy array.
+FROM_ARRAY = "_is_from_array"
 
 _MEMBER_TABLES = ("_parameters", "_sub_layers", "_buffers")
 _HOOK_TABLES = ("_forward_pre_hooks", "_forward_post_hooks", "_state_dict_hooks")
@@ -47,6 +52,7 @@ class State:
         self.queries: list[tuple[Callable[[], Any], Any]] = []  # Each with its answer.
         self.pinned: set[int] = set()  # The ids of tensors that no other can stand in for.
         self.shaped: dict[int, Tensor] = {}  # By id, those whose shape or dtype was read.
+        self.likes: dict[int, Tensor] = {}  # By the identity of each input, the first call's.
         self.leaves: list[Tensor] = []  # Values that were made to require a gradient.
         self.calls: list[tuple[Callable[..., Any], Any, Any]] = []  # To make after each run.
         self.has_iterator = False
@@ -73,6 +79,10 @@ class State:
         if id(made) not in self.known:
             self.fresh.setdefault(id(made), (made, active.regions))
 
+    def like(self, value: Any) -> Tensor | None:
+        """If it stands for an argument, a tensor of that one's type and with its attributes."""
+        return self.likes.get(identity(value)) if isinstance(value, Tensor) else None
+
     # Reading.
 
     def table(self, holder: dict[Any, Any] | type) -> Table:
@@ -85,9 +95,9 @@ class State:
         assert isinstance(place, Items)
         return place
 
-    def inside(self, value: Any, objects: Container[int] = ()) -> None:
+    def inside(self, value: Any, objects: Callable[[Any], bool] = lambda _: False) -> None:
         """Watches an earlier object, and what it holds if it is a container, at any depth. It goes
-        into the attributes of `objects` too."""
+        into the attributes of those that `objects` picks, too."""
         root, pending, seen = value, [value], set()
         while pending:
             value = pending.pop()
@@ -95,7 +105,7 @@ class State:
                 continue
             seen.add(id(value))
             self.known[id(value)] = value
-            if id(value) in objects:
+            if objects(value):
                 pending.append(getattr(value, "__dict__", None))
             if isinstance(value, Tensor):
                 if value._is_traced and value is not root:  # So its container is not an old one.
@@ -115,6 +125,10 @@ class State:
                         list.extend(items.holder, items.added)
                         items.added = []
                     pending += items.before
+            elif isinstance(value, (MethodType, BuiltinMethodType)):
+                pending.append(value.__self__)
+            elif isinstance(value, functools.partial):
+                pending += value.func, value.args, value.keywords
             elif isinstance(value, np.ndarray):
                 if id(value) not in self.places:
                     self.places[id(value)] = Elements(value)
@@ -154,6 +168,9 @@ class State:
             table = self.table(holder)
             table.touch_all()
             self.known.update((id(value), value) for value in table.before.values())
+        for name, value in own.items() if has_builtin_code(type(layer)) else ():
+            if type(value) is list:
+                self.entry(own, name)
 
     def attribute(self, owner: Any, name: str, deep: bool = True) -> Any:
         """Watches each place where Python looks, up to the one that has it. Gives what is there."""
@@ -166,6 +183,8 @@ class State:
         else:
             holders = [*self._tables_of(owner), *type(owner).__mro__]
         is_old = id(owner) not in self.fresh
+        if is_old and has_hidden_attributes(type(owner)):
+            self.refuse(f"the attributes of a {type(owner).__name__} cannot be watched")
         for holder in holders:
             is_class = isinstance(holder, type)
             if not holder.__flags__ & _IMMUTABLE_TYPE if is_class else is_old:

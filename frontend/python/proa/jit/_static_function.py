@@ -20,7 +20,7 @@ from proa.jit._guards import Guards, Swaps
 from proa.jit._monitor import is_signal_handler
 from proa.jit._purity import is_library, is_standard
 from proa.jit._runtime import callee
-from proa.jit._state import Mode, State
+from proa.jit._state import FROM_ARRAY, Mode, State
 from proa.jit._trace import Trace, lock
 from proa.nn.layer.layers import Layer
 from proa.static._input_spec import InputSpec, fits
@@ -28,7 +28,7 @@ from proa.static._structure import CONSTANTS, map_leaves, parts_of, with_parts
 
 _MAX_KEYS = 64
 _MAX_TRACES_OF_A_KEY = 4
-# A function whose Python state changes this many calls in a row gains nothing from tracing.
+# Tracing gains nothing once the state, or the kind of arguments, has been new this often in a row.
 _MAX_MISSES = 8
 
 enabled = True
@@ -46,12 +46,17 @@ class _Eager:
         return self.guards.match() if self.guards else {}
 
 
+def _traits(x: Tensor) -> tuple[Any, ...]:
+    return layout_of(x), type(x), *x.__dict__
+
+
 def _describe(
     value: Any, spec: Any, tensors: list[Tensor], specs: dict[int, InputSpec]
 ) -> tuple[Any, Any]:
     """A key for the traces that suit an argument, and the argument with specs for its tensors."""
     if isinstance(value, np.ndarray):
         value = to_tensor(value)
+        setattr(value, FROM_ARRAY, True)
     if isinstance(value, Tensor):
         if identity(value) in specs:
             return list(specs).index(identity(value)), specs[identity(value)]
@@ -64,7 +69,7 @@ def _describe(
             shape, name = spec.shape, spec.name
         tensors.append(value)
         made = specs[identity(value)] = InputSpec(shape, value.dtype, name, value.stop_gradient)
-        return (shape, value.dtype.value, value.stop_gradient, layout_of(value)), made
+        return (shape, value.dtype.value, value.stop_gradient, *_traits(value)), made
     parts = parts_of(value)
     if parts is None:
         is_plain = isinstance(value, (*CONSTANTS, np.generic, dtype))
@@ -113,7 +118,7 @@ class StaticFunction:
             ]
         )
         self._full_graph = full_graph
-        owner = getattr(function, "__self__", None)
+        owner = self._owner = getattr(function, "__self__", None)
         self._layer = owner if isinstance(owner, Layer) else None
         # Whether it is the forward of the layer's class, which may be replaced there.
         self._is_forward = self._layer is not None and (
@@ -121,7 +126,8 @@ class StaticFunction:
         )
         # Several for one key, such as for training and for evaluation. The latest comes first.
         self._traces: dict[Any, list[Trace | _Eager]] = {}
-        self._misses = 0
+        # Since a trace last served: calls whose state had changed, and calls with a new key.
+        self._misses = self._novelties = 0
         self._last_arguments: Any = None
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -131,17 +137,24 @@ class StaticFunction:
         if instance is None or not hasattr(self, "_attribute"):
             return self
         found: StaticFunction | None = vars(instance).get(self._attribute)
-        if found is None:
+        if found is None or found._owner is not instance:  # A shallow copy has its original's.
             bound = MethodType(self.dygraph_function, instance)
             found = StaticFunction(bound, self._input_spec, self._full_graph)
             if not is_tracing():
-                found = vars(instance).setdefault(self._attribute, found)
+                vars(instance)[self._attribute] = found
         return found
 
     def __deepcopy__(self, memo: dict[int, Any]) -> StaticFunction:
         return StaticFunction(
             copy.deepcopy(self.dygraph_function, memo), self._input_spec, self._full_graph
         )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the traces. A method goes by its class's function, which its object may hide."""
+        function, owner = self.dygraph_function, self._owner
+        if not isinstance(function, MethodType):
+            return StaticFunction, (function, self._input_spec, self._full_graph)
+        return _of_method, (owner, function.__name__, self._input_spec, self._full_graph)
 
     def rollback(self) -> Callable[..., Any]:
         """The original function, which becomes the Layer's forward again."""
@@ -165,7 +178,7 @@ class StaticFunction:
             key: Any = kinds, is_grad_enabled()
         else:  # The commonest call has a quicker key.
             tensors, arguments = [x], None
-            key = *x.shape, id(x.dtype), x.stop_gradient, layout_of(x), is_grad_enabled()
+            key = *x.shape, id(x.dtype), x.stop_gradient, *_traits(x), is_grad_enabled()
 
         state = None
         try:
@@ -176,10 +189,14 @@ class StaticFunction:
                     trace, swaps = self._find(key)
                     if trace is None:
                         state = State(Mode.FULL_GRAPH if self._full_graph else Mode.DEFAULT)
-                        trace, swaps = self._trace(key, arguments, tensors, state), {}
+                        trace, swaps = (
+                            self._trace(key, arguments, (args, kwargs), tensors, state),
+                            {},
+                        )
                         state = None
             if isinstance(trace, Trace):
-                call = trace.run(tensors, swaps, self._layer is None or self._layer.training)
+                need_grad = self._layer is None or self._layer.training
+                call = trace.run((args, kwargs), tensors, swaps, need_grad)
         except Exception as error:
             if _is_from_a_signal(error):
                 raise
@@ -199,25 +216,32 @@ class StaticFunction:
     def _find(self, key: Any) -> tuple[Trace | _Eager | None, Swaps]:
         for trace in self._traces.get(key, ()):
             if (swaps := trace.match()) is not None:
-                self._misses = 0
+                self._misses = self._novelties = 0
                 return trace, swaps
         return None, {}
 
-    def _trace(self, key: Any, arguments: Any, tensors: list[Tensor], state: State) -> Trace:
-        self._misses += key in self._traces
+    def _trace(
+        self, key: Any, arguments: Any, given: Any, tensors: list[Tensor], state: State
+    ) -> Trace | None:
+        if not self._full_graph and key not in self._traces:
+            self._novelties += 1
+            if self._novelties > _MAX_MISSES:  # It is worth a trace only if it comes again.
+                self._remember(key)
+                return None
+        self._misses += bool(self._traces.get(key))
         if self._misses > _MAX_MISSES and not self._full_graph:
             # The state is still empty, so the function will run eagerly from now on.
             raise TracedValueError("Python state that it reads changes on every call")
         self._last_arguments = arguments
-        trace = Trace(self.dygraph_function, arguments, tensors, state)
+        trace = Trace(self.dygraph_function, arguments, given, tensors, state)
         if not state.makes_parameters:  # Otherwise each call must make its own.
             self._remember(key, trace)
         return trace
 
-    def _remember(self, key: Any, trace: Trace | _Eager) -> None:
+    def _remember(self, key: Any, *trace: Trace | _Eager) -> None:
         with lock:
             others = self._traces.pop(key, [])
-            self._traces[key] = [trace, *others][:_MAX_TRACES_OF_A_KEY]
+            self._traces[key] = [*trace, *others][:_MAX_TRACES_OF_A_KEY]
             for old in list(self._traces)[:-_MAX_KEYS]:
                 del self._traces[old]
 
@@ -234,8 +258,15 @@ class StaticFunction:
             return self.dygraph_function(*args, **kwargs)
         # If the error is the function's own, this raises it, after the effects that come before it.
         result = self.dygraph_function(*args, **kwargs)
-        if self._full_graph:
+        if not self._full_graph:
+            self._remember(key, eager)
+        elif eager.guards or isinstance(failure, NotImplementedError):
             raise failure
-        self._remember(key, eager)
         warnings.warn(f"{problem}{failure!r}; it runs eagerly instead", stacklevel=3)
         return result
+
+
+def _of_method(owner: object, name: str, input_spec: Any, full_graph: bool) -> StaticFunction:
+    function = getattr(type(owner), name)
+    function = getattr(function, "dygraph_function", function)
+    return StaticFunction(MethodType(function, owner), input_spec, full_graph)

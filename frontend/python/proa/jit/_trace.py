@@ -12,12 +12,13 @@ from proa._C import Tensor, TracedValueError, is_grad_enabled, set_grad_enabled
 from proa._C.graph import Graph, identity, set_graph
 from proa.framework.dtypes import get_default_dtype
 from proa.framework.mode import conversion
-from proa.jit._effects import Call, Planner
+from proa.jit._effects import Call, Planner, containers_in
 from proa.jit._flow import maybe_run
 from proa.jit._guards import Guards, Swaps
 from proa.jit._monitor import monitoring
+from proa.jit._places import Items, Slot
 from proa.jit._runtime import callee, forward_of
-from proa.jit._state import State, active
+from proa.jit._state import FROM_ARRAY, State, active
 from proa.static._input_spec import InputSpec
 from proa.static._structure import map_leaves, parts_of
 
@@ -31,6 +32,7 @@ os.register_at_fork(after_in_child=lock._at_fork_reinit)  # type: ignore[attr-de
 class Run:
     graph: Graph
     inputs: list[Tensor]
+    given: Any  # The (args, kwargs) that the function got.
     result: Any
     changes_arguments: bool
 
@@ -85,6 +87,8 @@ def traced(
             like = likes[len(values)] if likes else None
             name = spec.name or f"input {len(values)}"
             values[id(spec)] = graph.input(name, spec.shape, spec.dtype, spec.stop_gradient, like)
+            if like is not None:
+                state.likes[identity(values[id(spec)])] = like
         return values[id(spec)]
 
     with lock:
@@ -98,23 +102,41 @@ def traced(
                 result = callee(function)(*args, **kwargs)
             if state.refusal is not None:
                 raise state.refusal
-            yield Run(graph, graph.inputs, result, _outline(given) != outline)
+            yield Run(graph, graph.inputs, given, result, _outline(given) != outline)
         finally:
             state.undo()
+
+
+def _check_arguments(run: Run, state: State, given: Any) -> None:
+    """The function has had copies of the containers in `given`, and tensors for its arrays."""
+    if run.changes_arguments:
+        raise TracedValueError("it changes a list, a dict or a tensor's place in its arguments")
+    for _, container in containers_in(given):
+        place = state.places.get(id(container))
+        if place and (place.is_changed() or (isinstance(place, Items) and place.added)):
+            raise TracedValueError("it changes a container that is also one of its arguments")
+    for value in run.inputs:
+        if FROM_ARRAY in vars(state.likes[identity(value)]) and run.graph.is_written(value):
+            raise TracedValueError("it writes an argument that is a NumPy array")
 
 
 class Trace:
     """A function as a program and its effects, for one kind of arguments and one Python state."""
 
     def __init__(
-        self, function: Callable[..., Any], arguments: Any, likes: Sequence[Tensor], state: State
+        self,
+        function: Callable[..., Any],
+        arguments: Any,
+        given: Any,
+        likes: Sequence[Tensor],
+        state: State,
     ) -> None:
+        """`given` is the (args, kwargs) of the first call, and `likes` are the tensors in it."""
         self.arguments = arguments
         flags = [x.stop_gradient for x in likes]
         with traced(function, arguments, state, likes) as run:
-            if run.changes_arguments:
-                raise TracedValueError("it changes a list, a dict or a tensor's place in arguments")
-            planner = Planner(state, run.inputs)
+            _check_arguments(run, state, given)
+            planner = Planner(state, run.inputs, run.given)
             self._result = planner.plan(run.result)
             self._changes = planner.changes()
             # The arguments whose stop_gradient it sets, to what. A write brings its own history.
@@ -123,6 +145,14 @@ class Trace:
                 for i, x in enumerate(run.inputs)
                 if x.stop_gradient != flags[i] and (x.stop_gradient or not run.graph.is_written(x))
             }
+            # The same for other tensors.
+            self._other_flags = [
+                (place.holder, place.now())
+                for place in state.places.values()
+                if isinstance(place, Slot)
+                and isinstance(place.holder, Tensor)
+                and place.is_changed()
+            ]
             self.function = run.graph.compile(run.inputs, planner.outputs)
         self.guards = Guards(state, run.graph.captures, run.graph.observed)
         # The user's own Tensors, which may come to stand for other elements.
@@ -136,17 +166,20 @@ class Trace:
     def _swapped(self, swaps: Swaps) -> list[Tensor]:
         return [swaps.get(id(x), x) for x in self._captures] if swaps else self._captures
 
-    def run(self, tensors: Sequence[Tensor], swaps: Swaps, need_grad: bool) -> Call:
+    def run(self, given: Any, tensors: Sequence[Tensor], swaps: Swaps, need_grad: bool) -> Call:
         """The program alone. If it fails, nothing has changed."""
-        started = [tensors[i] for i, stop in self._flags.items() if not stop] if self._flags else ()
-        for x in started:
-            x.stop_gradient = False
+        early = self._other_flags
+        if self._flags:
+            early = [*early, *((tensors[i], False) for i, stop in self._flags.items() if not stop)]
+        for x, stop in early:
+            x.stop_gradient = stop
         try:
-            return Call(tensors, self.function(tensors, need_grad, self._swapped(swaps)), swaps, {})
+            outputs = self.function(tensors, need_grad, self._swapped(swaps))
         except BaseException:
-            for x in started:
-                x.stop_gradient = True
+            for x, stop in early:
+                x.stop_gradient = not stop
             raise
+        return Call(given, tensors, outputs, swaps, {})
 
     def finish(self, call: Call) -> Any:
         """Does the rest of what the function does, and gives its result."""

@@ -8,9 +8,12 @@ from typing import Any, Final, TypeAlias, TypeVar
 import numpy as np
 
 from proa._C import Tensor, TracedValueError, dtype, ops
-from proa._C.graph import Graph, Region, current_graph, is_number
-from proa.framework.dtypes import COMPLEX, FLOATING, to_dtype_or_default
+from proa._C.graph import Graph, Region, current_graph
+from proa.framework.dtypes import FLOATING, to_dtype_or_default
+from proa.framework.mode import conversion
+from proa.static._numbers import PLAIN_NUMBERS, Number, exact, kind_of
 from proa.static._structure import Splitter, leaves, map_leaves, map_pairs, parts_of, same_leaf
+from proa.tensor._arguments import converted
 
 # The value of a variable that has none.
 MISSING: Final = object()
@@ -21,7 +24,6 @@ _Key = TypeVar("_Key", bound=Hashable)
 # given or has changed was before the loop and is after the round.
 Round: TypeAlias = Callable[[dict[_Key, Any]], tuple[Any, dict[_Key, tuple[Any, Any]]]]
 
-_NUMBERS = (int, float, np.bool_, np.integer, np.floating)
 _MAX_TRACES = 32
 
 
@@ -38,6 +40,8 @@ def as_condition(value: Any) -> Tensor:
         return ops.full(shape=[], value=int(bool(value)), dtype=dtype.bool)
     if any(size not in (1, -1) for size in value.shape):
         raise ValueError(f"a condition must have one element, but its shape is {value.shape}")
+    if isinstance(value, Number):
+        value = value.exact
     flag = value if value.dtype == dtype.bool else value != 0
     return flag if flag.ndim == 0 else ops.reshape(flag, [])
 
@@ -64,7 +68,7 @@ def join(
                 f"{key} is {describe(a)} in one branch and {describe(b)} in the other"
             )
         pairs.append((first, second))
-        return _Result(len(pairs) - 1)
+        return _Result(len(pairs) - 1, _are_numbers(a, b))
 
     def template(key: _Key, a: Any, b: Any) -> Any:
         return map_pairs(lambda x, y: meet(key, x, y), a, b, split)
@@ -104,7 +108,7 @@ def describe(value: Any) -> str:
         return f"a tensor of {value.dtype.name}{value.shape}"
     if isinstance(value, (tuple, list, dict, set)):
         return f"a {type(value).__name__} of {len(value)}"
-    if value is None or isinstance(value, (str, *_NUMBERS)):
+    if value is None or isinstance(value, (str, *PLAIN_NUMBERS)):
         return repr(value)
     return "undefined" if value is MISSING else f"a {type(value).__name__}"
 
@@ -112,16 +116,21 @@ def describe(value: Any) -> str:
 class _Result:
     """In a template, a result of the branch or a value that the loop carries."""
 
-    __slots__ = ("index",)
+    __slots__ = ("index", "is_number")
 
-    def __init__(self, index: int) -> None:
-        self.index = index
+    def __init__(self, index: int, is_number: bool) -> None:
+        self.index, self.is_number = index, is_number
 
 
 def _fill(template: Any, values: list[Tensor], split: Splitter) -> Any:
+    def fill(leaf: Any) -> Any:
+        if not isinstance(leaf, _Result):
+            return leaf
+        return Number(values[leaf.index]) if leaf.is_number else values[leaf.index]
+
     if not any(isinstance(leaf, _Result) for leaf in leaves(template, split)):
         return template
-    return map_leaves(lambda x: values[x.index] if isinstance(x, _Result) else x, template, split)
+    return map_leaves(fill, template, split)
 
 
 def _stand_in(value: Any) -> Any:
@@ -131,35 +140,37 @@ def _stand_in(value: Any) -> Any:
     shape = [1 if size < 0 else size for size in value.shape]
     filler = math.nan if value.dtype in FLOATING else 0
     made: Tensor = ops.full(shape=shape, value=filler, dtype=value.dtype)
-    return graph().as_number(made) if is_number(value) else made
+    return Number(made) if isinstance(value, Number) else made
 
 
-def _kind(value: Any) -> int:
-    """0 for a bool, 1 for an integer and 2 for the rest."""
-    if isinstance(value, Tensor):
-        return 2 if value.dtype in FLOATING | COMPLEX else int(value.dtype != dtype.bool)
-    return 0 if isinstance(value, (bool, np.bool_)) else 1 + isinstance(value, (float, np.floating))
+def _are_numbers(*values: Any) -> bool:
+    """Under to_static, a variable that is a number on every path stays one."""
+    return bool(conversion.apply) and all(isinstance(x, (Number, *PLAIN_NUMBERS)) for x in values)
 
 
 def _as_tensor(value: Any, other: Any) -> Tensor | None:
     """`value` as a tensor that can take the place of `other`, if both are tensors or numbers."""
-    if not all(isinstance(x, (Tensor, *_NUMBERS)) for x in (value, other)):
+    if not all(isinstance(x, (Tensor, *PLAIN_NUMBERS)) for x in (value, other)):
         return None
+    if _are_numbers(value, other):
+        return exact(value, kind_of(other))
+    if isinstance(value, Number) and kind_of(value) <= kind_of(other):
+        return converted(value.exact, other.dtype)
     if isinstance(value, Tensor):
         return value
     number = value.item() if isinstance(value, np.generic) else value
-    if isinstance(other, Tensor) and _kind(number) <= _kind(other):
-        return graph().as_number(
-            ops.full(shape=[1] * other.ndim, value=number + 0, dtype=other.dtype)
-        )
-    kind = (dtype.bool, dtype.int64, to_dtype_or_default(None))[max(_kind(number), _kind(other))]
-    return graph().as_number(ops.full(shape=[], value=number + 0, dtype=kind))
+    if isinstance(other, Tensor) and kind_of(number) <= kind_of(other):
+        return ops.full(shape=[1] * other.ndim, value=number + 0, dtype=other.dtype)
+    kind = (dtype.bool, dtype.int64, to_dtype_or_default(None))[
+        max(kind_of(number), kind_of(other))
+    ]
+    return ops.full(shape=[], value=number + 0, dtype=kind)
 
 
 @dataclass
 class _Start:
     tensor: Tensor
-    number: Any = None  # The Python number that it was made from, which has no dtype to keep.
+    is_loose: bool  # Whether it was made from a number, which has no dtype to keep.
 
 
 class _Carried:
@@ -178,12 +189,14 @@ class _Carried:
     def start_round(self) -> None:
         self.following, self.settled = {}, True
 
-    def add_tensor(self, value: Any, number: Any = None) -> Any:
+    def add_tensor(self, value: Any, is_loose: bool = False, is_number: bool = False) -> Any:
         if not isinstance(value, Tensor):
             return value
-        self._starts.append(_Start(value, number))
+        if isinstance(value, Number):
+            value, is_loose, is_number = value.exact, True, True
+        self._starts.append(_Start(value, is_loose))
         self.settled = False
-        return _Result(len(self._starts) - 1)
+        return _Result(len(self._starts) - 1, is_number)
 
     def follow(self, key: object, template: Any, after: Any) -> Any:
         """Notes where a round leaves a variable, and gives its new template."""
@@ -196,22 +209,29 @@ class _Carried:
             self.settled = False
             return map_leaves(lambda x: self.add_tensor(_stand_in(x)), after, self._split)
         if isinstance(before, _Result):
-            if self._advance(before.index, after):
+            if self._advance(before, after):
                 return before
             before = self._starts[before.index].tensor
         elif (tensor := _as_tensor(before, after)) is not None:
-            return self.add_tensor(tensor, None if tensor is before else before)
+            is_loose = isinstance(before, (Number, *PLAIN_NUMBERS))
+            return self.add_tensor(tensor, is_loose, _are_numbers(before, after))
         raise TracedValueError(
             f"{key} is {describe(before)} before a round of the loop and {describe(after)} after it"
         )
 
-    def _advance(self, index: int, after: Any) -> bool:
-        start = self._starts[index]
-        following = _as_tensor(after, start.tensor)
+    def _advance(self, carried: _Result, after: Any) -> bool:
+        index, start = carried.index, self._starts[carried.index]
+        if carried.is_number and not _are_numbers(after):
+            carried.is_number = self.settled = False
+        following = (
+            exact(after, kind_of(start.tensor))
+            if carried.is_number
+            else _as_tensor(after, start.tensor)
+        )
         if following is None:
             return False
         if following.dtype != start.tensor.dtype:
-            widens = start.number is not None and _kind(following) >= _kind(start.tensor)
+            widens = start.is_loose and kind_of(following) >= kind_of(start.tensor)
             if not widens:
                 return False
             start.tensor, self.settled = ops.cast(start.tensor, dtype=following.dtype), False

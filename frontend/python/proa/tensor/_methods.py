@@ -196,6 +196,7 @@ _CASTS = {
     "cdouble": "complex128",
 }
 _MEMBERS: dict[str, Any] = {
+    "_is_number": False,  # See static._numbers.
     "__and__": logic.bitwise_and,
     "__copy__": _copy,
     "__deepcopy__": _deepcopy,

@@ -145,7 +145,7 @@ class Layer:
             self._store("_sub_layers", name, value)
         elif name in own.get("_sub_layers", ()):
             self._empty("_sub_layers", name, value, "Layer")
-        elif isinstance(value, Tensor):
+        elif isinstance(value, Tensor) and not value._is_number:
             self._set_buffer(name, value)
         elif name in own.get("_buffers", ()):
             self._empty("_buffers", name, value, "Tensor")
