@@ -58,7 +58,11 @@ CompiledProgram::CompiledProgram(std::unique_ptr<const ir::Program> program)
     : program_(std::move(program)) {
   for (const ir::Operation* operation : program_->body()) {
     outputs_ += operation->is<ir::FetchAttrs>() ? 1 : 0;
-    has_control_flow_ |= operation->region_count() > 0;
+    const auto is_differentiable = [](ir::Value result) {
+      return passes::IsDifferentiable(result.meta().dtype);
+    };
+    has_control_flow_ |= operation->region_count() > 0 &&
+                         std::ranges::any_of(operation->results(), is_differentiable);
   }
 }
 

@@ -45,6 +45,7 @@ class CompiledProgram {
 
   const ir::Program& program() const { return *program_; }
   int outputs() const { return outputs_; }
+  // Whether a gradient could go through a branch or a loop.
   bool has_control_flow() const { return has_control_flow_; }
 
   std::shared_ptr<const Flow> FlowFor(const Flags& wanted);

@@ -15,6 +15,7 @@ from proa.tensor._arguments import (
     dim,
     dims,
     like,
+    may_be_resized,
     may_vary,
     position,
 )
@@ -117,6 +118,8 @@ def put_along_axis(
             indices = _spanning(arr, indices, axis)
     elif values.ndim == indices.ndim and math.prod(values.shape) != 1:
         values = values[tuple(slice(size) for size in dims(indices))]
+    if may_be_resized(arr):  # It may be saved, and Paddle's kernel does not broadcast the values.
+        values = ops.expand(like(values, arr), dims(indices))
     return ops.put_along_axis(
         arr, indices, like(values, arr), axis=axis, reduce=reduce, include_self=include_self
     )

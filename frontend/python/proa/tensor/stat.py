@@ -213,7 +213,7 @@ def _as_rows(x: Tensor, axes: list[int]) -> Tensor:
 
 def _pick(rows: Tensor, index: Tensor) -> Tensor:
     index = ops.expand(converted(index, _INT64), [*(dim(rows, i) for i in range(rows.ndim - 1)), 1])
-    return ops.take_along_axis(rows, index, axis=-1)
+    return ops.take_along_axis(rows, index, axis=rows.ndim - 1)
 
 
 def quantile(
