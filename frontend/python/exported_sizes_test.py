@@ -199,6 +199,29 @@ def test_that_check_lets_other_tensors_through_loops_and_gradients():
     np.testing.assert_allclose(proa.grad(converted(x), x)[0], proa.grad(function(x), x)[0], 1e-5)
 
 
+def flattens_by_unpacked_dims(x):
+    _, _rows, width = x.tanh().shape
+    return x.reshape([-1, width]) * len(x.shape)
+
+
+@pytest.mark.parametrize(
+    ("function", "free", "fixed"),
+    [
+        (lambda x: x.sum(0) / x.shape[0], [2, 5, 6], [4, 3, 4]),
+        (lambda x: x.reshape([len(x), -1]), [2, 5, 6], [4, 3, 4]),
+        (lambda x: x.sum() / x[:, ::2].transpose([1, 0, 2]).shape[0], [7, 3, 1], [2, 5, 4]),
+        (lambda x: x.sum() / x.size, [2, 3, 4], [2, 3, 5]),
+        (lambda x: x * x.shape[1:][0] if x.sum() > 0 else x, [2, 3, 4], [2, 5, 4]),
+        (flattens_by_unpacked_dims, [5, 7, 4], [2, 3, 8]),
+    ],
+)
+def test_a_dim_that_the_users_code_reads_stays_as_declared(tmp_path, function, free, fixed):
+    jit_save(function, tmp_path)
+    expect_right_at([DECLARED, free], function, tmp_path)
+    with pytest.raises(ValueError, match="cannot reshape"):
+        inference.create_predictor(inference.Config(tmp_path)).run([np.ones(fixed, "float32")])
+
+
 def test_the_users_code_sees_declared_sizes_as_numbers(tmp_path):
     def model(x):
         sizes = [*x.shape, len(x), x.size]

@@ -212,6 +212,14 @@ def test_a_write_to_the_result_of_a_branch_may_reach_an_argument():
     assert x.item() == 2
 
 
+def test_a_gradient_inside_goes_through_the_history_of_an_argument():
+    x = proa.to_tensor([2.0], stop_gradient=False)
+    slope = to_static(lambda u, x: proa.grad(u * x, x)[0])
+    assert slope(x.detach() ** 2, x).item() == 4
+    with pytest.warns(UserWarning, match="before the call"):
+        assert slope(x**2, x).item() == 12
+
+
 def test_a_gradient_inside_a_loop_goes_through_what_came_before():
     def before(x):
         y, total = x * x, proa.zeros([1])

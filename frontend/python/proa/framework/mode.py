@@ -16,6 +16,8 @@ class _Conversion(threading.local):
         # They give what to call in place of a function, and of a Layer's forward.
         self.apply: Callable[[Any], Callable[..., Any]] | None = None
         self.forward_of: Callable[[Any], Callable[..., Any]] | None = None
+        # Given an object and the attribute that is about to be set, gives what to set it on.
+        self.assigning: Callable[[Any, str], Any] = lambda owner, name: owner
         # Stands around code that runs only if a tensor says so.
         self.maybe_run: Callable[[], contextlib.AbstractContextManager[None]] = (
             contextlib.nullcontext

@@ -15,14 +15,16 @@ from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, TypeAlias
 
 from proa._C import Tensor, TracedValueError
+from proa._C.graph import identity
 from proa.jit._conversion import Names, is_converted, watch_variables
+from proa.jit._folded_sizes import note_read
 from proa.jit._places import SEQUENCES, contents, plain_type
 from proa.jit._purity import is_library, is_pure, is_pure_builtin, is_standard, looks_into_arguments
 from proa.jit._source import nested_code
 from proa.jit._state import Mode, State
 from proa.nn.layer.layers import Layer
-from proa.static._regions import MISSING
-from proa.static._structure import CONSTANTS
+from proa.static._regions import MISSING, graph
+from proa.static._structure import CONSTANTS, leaves
 
 _Follower: TypeAlias = Callable[[FrameType, str, Any], Any]
 
@@ -106,11 +108,23 @@ class _Monitor:
         elif not is_pure(module, name):
             shows = module.endswith("to_string")
             state.refuse("it turns a tensor into text" if shows else f"it calls {module}.{name}")
+        elif (module, name) == ("proa.autograd", "grad"):
+            self._check_gradient(frame.f_locals["inputs"])
         elif module.startswith("proa.nn") and isinstance(layer := _first_argument(frame), Layer):
             if name == "__init__" and not vars(layer):
                 state.add_fresh(layer)
             state.layer(layer)
         return None
+
+    def _check_gradient(self, variables: Any) -> None:
+        """A program cannot see whether one tensor from outside was computed from another."""
+        state = self._state
+        outside = {identity(x): x for x in graph().captures} | state.likes
+        with_history = {key for key, x in outside.items() if not x.is_leaf}
+        for x in leaves(variables):
+            is_outside = isinstance(x, Tensor) and (not x._is_traced or identity(x) in outside)
+            if is_outside and with_history - {identity(x)}:
+                state.refuse("it takes a gradient that may go through ops from before the call")
 
     def _standard(self, frame: FrameType, module: str, name: str) -> _Follower | None:
         caller = frame.f_back
@@ -140,6 +154,9 @@ class _Monitor:
         tables = vars(builtins) | frame.f_globals
         outer = [tables.get(name) for name in names.globals]
         found = self._reach([*self._arguments(frame), *outer], names.attributes)
+        for x in found if names.reads_shape else ():
+            if isinstance(x, Tensor) and x._is_traced:
+                note_read(x, range(x.ndim))
         if names.reads_shape and any(isinstance(x, Tensor) and -1 in x.shape for x in found):
             state.refuse(f"{code.co_name} is not converted, so it would take an unknown dim for -1")
 

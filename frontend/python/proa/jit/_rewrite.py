@@ -58,6 +58,7 @@ class _Rewriter(ast.NodeTransformer):
         self._owner = owner
         self._reads = reads
         self._one_frame = _needs_one_frame(function)
+        self._used = used(function.body)
         self._globals: set[str] = set()
         self._nonlocals: set[str] = set()
         self._stop_flags: dict[ast.stmt, str] = {}
@@ -175,6 +176,16 @@ class _Rewriter(ast.NodeTransformer):
             return at(node, ast.Pass())
         return self.visit(at(node, ast.Assign([node.target], node.value)))
 
+    def visit_Assign(self, node: ast.Assign) -> Any:
+        parts = getattr(node.targets[0], "elts", ())
+        names = [part.id for part in parts if isinstance(part, ast.Name)]
+        if len(node.targets) > 1 or not names or len(names) < len(parts):
+            return self.generic_visit(node)
+        needed = self._used | self._globals | self._nonlocals
+        places = tuple(i for i, name in enumerate(names) if name in needed or self._one_frame)
+        node.value = self._partly_used(node.value, places)
+        return node
+
     def visit_AugAssign(self, node: ast.AugAssign) -> Any:
         node.value = self.visit(node.value)
         if isinstance(node.target, ast.Attribute):
@@ -247,11 +258,22 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_Subscript(self, node: ast.Subscript) -> Any:
-        if not isinstance(node.ctx, ast.Store):
-            return self.generic_visit(node)
-        node.value = _runtime(node, "stored_in", self._added_to(node.value))
+        if isinstance(node.ctx, ast.Store):
+            node.value = _runtime(node, "stored_in", self._added_to(node.value))
+        elif isinstance(node.ctx, ast.Load):
+            node.value = self._partly_used(node.value, None)
+        else:
+            node.value = self.visit(node.value)
         node.slice = self.visit(node.slice)
         return node
+
+    def _partly_used(self, node: ast.expr, places: tuple[int, ...] | None) -> Any:
+        """Visits a sequence of which only some places matter, or else which is about to be indexed.
+        An export wants to know that of a `shape`."""
+        if not (isinstance(node, ast.Attribute) and node.attr == "shape"):
+            return self.visit(node)
+        which = ast.parse(repr(places), mode="eval").body
+        return _runtime(node, "shape", self.visit(node.value), ast.copy_location(which, node))
 
     def _read(self, node: ast.Attribute, how: str) -> ast.expr:
         name = ast.Constant(mangled(node.attr, self._owner))
@@ -266,6 +288,10 @@ class _Rewriter(ast.NodeTransformer):
             # It would look for `self` in the frame of a nested block.
             if parameters and self._owner:
                 node.args = [at(node, load("__class__")), at(node, load(parameters[0].arg))]
+            return node
+        if isinstance(node.func, ast.Name) and node.func.id == "len" and len(node.args) == 1:
+            node.args = [self._partly_used(node.args[0], ())]
+            node.func = _runtime(node, "callee", self.visit(node.func))
             return node
         if isinstance(node.func, ast.Attribute) and node.func.attr in _ONLY_ADD:
             return self._adding(node, node.func)

@@ -31,6 +31,7 @@ from proa.jit._flow import (
     truth,
     while_,
 )
+from proa.jit._folded_sizes import note_read
 from proa.jit._purity import is_library, is_pure_builtin, is_standard, varies
 from proa.jit._reports import REPORTS, examined, put_off
 from proa.jit._state import FROM_ARRAY, Mode, State, active
@@ -215,7 +216,9 @@ def _cast_or(plain: Callable[..., Any], kind: dtype) -> Callable[..., Any]:
 
 def _len(value: Any) -> Any:
     if isinstance(value, Tensor) and value.ndim:
-        if active.state and not value._is_traced:
+        if value._is_traced:
+            note_read(value, [0])
+        elif active.state:
             active.state.shaped[id(value)] = value
         return _number(_arguments.stated_dim(value, 0))
     return len(value)
@@ -325,10 +328,36 @@ def _get(owner: Any, name: str) -> Any:
     )
 
 
+def _shape(x: Tensor) -> list[Any]:
+    return list(map(_number, _arguments.stated_dims(x)))
+
+
+class _IndexedShape:
+    def __init__(self, x: Tensor) -> None:
+        self._x = x
+
+    def __getitem__(self, key: Any) -> Any:
+        found, axes = _shape(self._x)[key], range(self._x.ndim)[key]
+        note_read(self._x, axes if isinstance(axes, range) else [axes])
+        return found
+
+
+def shape(owner: Any, used: tuple[int, ...] | None) -> Any:
+    """`owner.shape`, of which the code uses only these places, or else indexes at once."""
+    if not (isinstance(owner, Tensor) and owner._is_traced):
+        return attribute(owner, "shape")
+    if used is None:
+        return _IndexedShape(owner)
+    note_read(owner, [axis for axis in used if axis < owner.ndim])
+    return _shape(owner)
+
+
 def _tensor_attribute(state: State | None, x: Tensor, name: str) -> Any:
     if x._is_traced:
+        if name in ("shape", "size"):
+            note_read(x, range(x.ndim))
         if name == "shape":
-            return list(map(_number, _arguments.stated_dims(x)))
+            return _shape(x)
         if state and (like := state.like(x)) is not None:
             is_its_own = name in vars(like) or hasattr(type(like), name) != hasattr(Tensor, name)
             if is_its_own or name == "name":

@@ -13,6 +13,7 @@ from proa._C.graph import Function, identity
 from proa.framework.grad_mode import enable_grad
 from proa.framework.mode import export, exporting
 from proa.jit._effects import Call, Plan, Planner
+from proa.jit._folded_sizes import axes_to_pin
 from proa.jit._loading import TranslatedLayer
 from proa.jit._places import Table
 from proa.jit._state import Mode, State
@@ -234,6 +235,8 @@ def _write(
             _check_stateless(run, state, function)
             if export.has_folded_sizes:
                 function, _ = with_pinned_inputs(function, inputs)
+            elif state.read_sizes and any(axes := axes_to_pin(run.graph, inputs, state.read_sizes)):
+                function, _ = with_pinned_inputs(function, inputs, axes)
             members = owner.to_static_state_dict().values() if isinstance(owner, Layer) else ()
             names = {identity(tensor): tensor.name for tensor in members}
             changes = _lasting_changes(state)

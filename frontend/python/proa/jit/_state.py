@@ -55,6 +55,8 @@ class State:
         self.likes: dict[int, Tensor] = {}  # By the identity of each input, the first call's.
         self.leaves: list[Tensor] = []  # Values that were made to require a gradient.
         self.calls: list[tuple[Callable[..., Any], Any, Any]] = []  # To make after each run.
+        # In an export: the values whose fixed dims the user's code has read, each with those axes.
+        self.read_sizes: list[tuple[Tensor, list[int]]] = []
         self.has_iterator = False
         self.makes_parameters = False
         self.is_paused = False  # While code runs that is no part of the trace.

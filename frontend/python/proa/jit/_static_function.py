@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 import inspect
+import sys
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
@@ -47,7 +48,7 @@ class _Eager:
 
 
 def _traits(x: Tensor) -> tuple[Any, ...]:
-    return layout_of(x), type(x), *x.__dict__
+    return layout_of(x), x.is_leaf, type(x), *x.__dict__
 
 
 def _describe(
@@ -149,12 +150,15 @@ class StaticFunction:
             copy.deepcopy(self.dygraph_function, memo), self._input_spec, self._full_graph
         )
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[Any, ...] | str:
         """Without the traces. A method goes by its class's function, which its object may hide."""
         function, owner = self.dygraph_function, self._owner
+        name = getattr(function, "__name__", "")
+        if getattr(sys.modules.get(self.__module__), name, None) is self:
+            return name
         if not isinstance(function, MethodType):
             return StaticFunction, (function, self._input_spec, self._full_graph)
-        return _of_method, (owner, function.__name__, self._input_spec, self._full_graph)
+        return _of_method, (owner, name, self._input_spec, self._full_graph)
 
     def rollback(self) -> Callable[..., Any]:
         """The original function, which becomes the Layer's forward again."""

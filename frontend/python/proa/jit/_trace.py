@@ -19,6 +19,7 @@ from proa.jit._monitor import monitoring
 from proa.jit._places import Items, Slot
 from proa.jit._runtime import callee, forward_of
 from proa.jit._state import FROM_ARRAY, State, active
+from proa.jit._writes import assigned
 from proa.static._input_spec import InputSpec
 from proa.static._structure import map_leaves, parts_of
 
@@ -43,6 +44,7 @@ def _converting(graph: Graph, state: State) -> Iterator[None]:
     previous = set_graph(graph)
     active.state, active.regions = state, 0
     conversion.apply, conversion.forward_of, conversion.maybe_run = callee, forward_of, maybe_run
+    conversion.assigning = assigned
     try:
         with monitoring(state):
             yield

@@ -34,10 +34,10 @@ def _widened(shapes: _Shapes, arguments: Sequence[Tensor]) -> _Shapes:
     ]
 
 
-def _copied(
-    function: Function, declared: Sequence[Tensor], shapes: _Shapes, fixed: bool = False
-) -> tuple[Function, list[int]]:
-    """A copy for inputs of these shapes, and where each of its captures is in the original's."""
+def _inlined(
+    function: Function, declared: Sequence[Tensor], shapes: _Shapes, fixed: _Shapes | None = None
+) -> tuple[Graph, list[Tensor]]:
+    """A new graph of its ops, for inputs of these shapes, and its outputs there."""
     graph = Graph()
     previous = set_graph(graph)
     try:
@@ -46,18 +46,43 @@ def _copied(
                 graph.input(value.name, shape, value.dtype, stop_gradient=False)
                 for value, shape in zip(declared, shapes, strict=True)
             ]
-            outputs = function([pinned(x, range(x.ndim)) for x in inputs] if fixed else inputs)
+            return graph, function(inputs if fixed is None else list(map(pinned, inputs, fixed)))
     finally:
         set_graph(previous)
-    copy = graph.compile(inputs, outputs)
+
+
+def _copied(
+    function: Function, declared: Sequence[Tensor], shapes: _Shapes, fixed: _Shapes | None = None
+) -> tuple[Function, list[int]]:
+    """A copy for inputs of these shapes, and where each of its captures is in the original's."""
+    graph, outputs = _inlined(function, declared, shapes, fixed)
+    copy = graph.compile(graph.inputs, outputs)
     places = {identity(capture): i for i, capture in enumerate(function.captures)}
     return copy, [places[identity(capture)] for capture in copy.captures]
 
 
-def with_pinned_inputs(function: Function, inputs: Sequence[Tensor]) -> tuple[Function, list[int]]:
+def with_pinned_inputs(
+    function: Function, inputs: Sequence[Tensor], axes: _Shapes | None = None
+) -> tuple[Function, list[int]]:
     """A copy that refuses other sizes than those of `inputs` even once it is saved, and where each
-    of its captures is in the original's."""
-    return _copied(function, inputs, [value.shape for value in inputs], fixed=True)
+    of its captures is in the original's. `axes` has some for each input; by default, all."""
+    every = [list(range(value.ndim)) for value in inputs]
+    return _copied(function, inputs, [value.shape for value in inputs], axes or every)
+
+
+def output_shapes(
+    function: Function, declared: Sequence[Tensor], shapes: _Shapes
+) -> _Shapes | None:
+    """For inputs of other shapes than the declared ones. None if its ops do not allow those."""
+    loose = [
+        [size if size == other else -1 for size, other in zip(value.shape, shape, strict=True)]
+        for value, shape in zip(declared, shapes, strict=True)
+    ]
+    try:
+        general, _ = _copied(function, declared, loose)
+        return [output.shape for output in _inlined(general, declared, shapes)[1]]
+    except (ValueError, IndexError, RuntimeError):
+        return None
 
 
 class LenientFunction:

@@ -12,6 +12,7 @@ from proa import _C, _lazy
 from proa._C import Tensor, ops
 from proa.framework.dtypes import DTypeLike, to_dtype, to_numpy_dtype
 from proa.framework.grad_mode import no_grad
+from proa.framework.mode import conversion
 from proa.framework.place import Place, check_place, current_place
 from proa.tensor import _indexing, creation, logic, manipulation, to_string
 from proa.tensor._arguments import (
@@ -96,11 +97,7 @@ def _to(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
             kind, is_named = to_dtype(value), not isinstance(value, _C.dtype)
     result = manipulation.cast(self, kind) if is_named else converted(self, kind)
     if result.stop_gradient and not self.stop_gradient and result.is_floating_point():
-        if result._is_traced:  # to_static must know of new leaves, and sees only the user's code.
-            from proa.jit._runtime import assigned  # That module needs this one.
-
-            assigned(result, "stop_gradient")
-        result.stop_gradient = False
+        _set_requires_grad(result)
     return result
 
 
@@ -139,7 +136,7 @@ def _gradient(self: Tensor) -> NDArray[Any] | None:
 
 
 def _set_requires_grad(self: Tensor, requires_grad: bool = True) -> Tensor:
-    self.stop_gradient = not requires_grad
+    conversion.assigning(self, "stop_gradient").stop_gradient = not requires_grad
     return self
 
 
