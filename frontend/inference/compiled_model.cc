@@ -149,7 +149,7 @@ absl::StatusOr<std::shared_ptr<const Executor>> CompiledModel::Resize(
     Inputs inputs, const std::atomic<uint64_t>* cancels) const try {
   const phi::Limits limits(options_.budget, options_.time_limit, cancels);
   const std::scoped_lock compiling(compiling_);
-  const std::shared_ptr<const Executor> last = resized();
+  std::shared_ptr<const Executor> last = resized();
   if (last != nullptr && !NeedsResizing(last->plan(), inputs)) return last;
 
   // A wrong input should not cost a compilation, nor leave the plan less well optimized.

@@ -62,12 +62,13 @@ void SharedOutputs::Restore(const std::vector<phi::Operand>& inputs,
         x = step.retake(x);
         continue;
       }
+      const phi::Op& op = *step.op;
       phi::OperandLists operands = {{x}};
       for (const std::vector<size_t>& list : step.operands) {
         operands.emplace_back();
         for (const size_t place : list) operands.back().push_back(results[place]);
       }
-      x = eager::Dispatcher().Emit(*step.op, operands, 0)[0][step.member];
+      x = eager::Dispatcher().Emit(op, operands, 0)[0][step.member];
     }
     const eager::Variable& taken = eager::Concrete(x);
     if (taken.array().buffer != eager::Concrete(base).array().buffer) continue;

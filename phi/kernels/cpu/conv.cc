@@ -188,7 +188,8 @@ class Windows final : public BoundConv {
       });
     }
     const absl::Span<bool> spoiled(reinterpret_cast<bool*>(scratch), LineCount());
-    scratch += AlignUp(LineCount()) / sizeof(float);
+    const size_t flag_floats = AlignUp(LineCount()) / sizeof(float);
+    scratch += flag_floats;
     winograd_->Run(input, out, spoiled, scratch, team);
     if (std::ranges::count(spoiled, true) == 0) return;
     split_.Run(team, [&](Interval share, Interval panels, int task) {
