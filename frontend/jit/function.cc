@@ -88,6 +88,15 @@ Function::Function(Graph& graph, const Operands& inputs, const Operands& outputs
   ValueSet given;
   ValueSet needed(results.begin(), results.end());
   for (const Graph::Source& source : sources) given.insert(source.initial);
+  const bool restores_views = like_eager_ && write_back;
+  for (const CellPtr& cell : output_cells) {
+    if (!restores_views || cell->view == nullptr) continue;
+    needed.insert(graph.Lookup(cell->view->base));
+    for (const ViewStep* step = cell->view.get(); step != nullptr; step = step->previous.get()) {
+      for (const std::vector<ir::Value>& list : step->operands)
+        needed.insert(list.begin(), list.end());
+    }
+  }
   for (const auto* list : {&sources, &graph.captures_}) {
     for (const Graph::Source& source : *list) {
       if (is_written(source)) needed.insert({source.initial, graph.Lookup(source.cell)});
@@ -101,7 +110,7 @@ Function::Function(Graph& graph, const Operands& inputs, const Operands& outputs
     captures_.push_back(capture.tensor);
     stop_gradients_.push_back(eager::StopGradient(capture.tensor));
   }
-  if (like_eager_ && write_back) {
+  if (restores_views) {
     std::vector<CellPtr> cells;
     for (const Graph::Source& source : sources) cells.push_back(source.cell);
     shared_ = SharedOutputs(

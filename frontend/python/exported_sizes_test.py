@@ -210,6 +210,7 @@ def flattens_by_unpacked_dims(x):
         (lambda x: x.sum(0) / x.shape[0], [2, 5, 6], [4, 3, 4]),
         (lambda x: x.reshape([len(x), -1]), [2, 5, 6], [4, 3, 4]),
         (lambda x: x.sum() / x[:, ::2].transpose([1, 0, 2]).shape[0], [7, 3, 1], [2, 5, 4]),
+        (lambda x: x[:, :3].sum(1) / x[:, :3].shape[1], [5, 3, 6], [2, 2, 4]),
         (lambda x: x.sum() / x.size, [2, 3, 4], [2, 3, 5]),
         (lambda x: x * x.shape[1:][0] if x.sum() > 0 else x, [2, 3, 4], [2, 5, 4]),
         (flattens_by_unpacked_dims, [5, 7, 4], [2, 3, 8]),

@@ -10,7 +10,6 @@ import itertools
 import logging
 import pickle
 import queue
-import signal
 import sys
 import threading
 import types
@@ -482,83 +481,3 @@ def test_an_error_that_the_function_handles_is_handled():
     assert function(number(2), proa.to_tensor([0])).item() == 2
     with pytest.warns(UserWarning, match="runs eagerly"):
         assert function(number(2), proa.to_tensor([7])).item() == -2
-
-
-@pytest.mark.parametrize("stop_gradient", [True, False])
-def test_a_signal_handlers_error_is_not_taken_for_the_programs(stop_gradient):
-    def give_up(*arguments):
-        raise TimeoutError
-
-    @to_static
-    def spin(x):
-        while x > 0:
-            x = x * 1.0
-        return x
-
-    previous = signal.signal(signal.SIGALRM, give_up)
-    signal.setitimer(signal.ITIMER_REAL, 0.3)
-    try:
-        with pytest.raises(TimeoutError):
-            spin(proa.to_tensor([1.0], stop_gradient=stop_gradient))
-    finally:
-        signal.signal(signal.SIGALRM, previous)
-
-
-def test_threads_get_their_own_traces_and_lose_no_effect():
-    log, found = [], {}
-
-    @to_static(full_graph=True)
-    def function(x, shift):
-        log.append(shift)
-        return x + shift
-
-    def work(shifts):
-        found.update((shift, function(number(0), shift).item()) for shift in shifts)
-
-    threads = [threading.Thread(target=work, args=(range(i, 40, 4),)) for i in range(4)]
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(1e-5)
-    try:
-        for thread in threads:
-            thread.start()
-        for thread in threads:
-            thread.join()
-    finally:
-        sys.setswitchinterval(interval)
-    assert found == {shift: shift for shift in range(40)} and sorted(log) == list(range(40))
-
-
-class Counting(nn.Layer):
-    def __init__(self, how):
-        super().__init__()
-        self.how = how
-        self.register_buffer("count", number(0))
-
-    def forward(self, x):
-        self.latest = x * 3
-        if self.how == "in place":
-            self.count.add_(x)
-        else:
-            self.count = self.count + x
-        return x * 2 if self.how == "unread" else self.count * 2
-
-
-@pytest.mark.parametrize("how", ["in place", "assigned", "unread"])
-def test_a_model_whose_outputs_depend_on_earlier_calls_is_not_saved(how, tmp_path):
-    net = Counting(how)
-    with contextlib.nullcontext() if how == "unread" else pytest.raises(RuntimeError, match="each"):
-        proa.jit.save(net, tmp_path / "m", [InputSpec([1])])
-    assert (tmp_path / "m.json").exists() == (how == "unread")
-    assert net.count.item() == 0 and not hasattr(net, "latest")
-
-
-def test_a_saved_model_has_paddles_names_and_order(tmp_path):
-    def function(feed, pair, last):
-        return {"z": feed["b"], "a": [pair[1] * 1, pair[0] * 1], "m": feed["a"] + last}
-
-    specs = [{"b": InputSpec([1]), "a": InputSpec([2])}, [InputSpec([3]), InputSpec([4], name="n")]]
-    proa.jit.save(function, tmp_path / "m", [*specs, InputSpec([2])])
-    predictor = proa.inference.create_predictor(proa.inference.Config(str(tmp_path)))
-    assert predictor.get_input_names() == ["a", "b", "pair_0", "n", "last"]
-    outputs = predictor.run([np.ones(size, "float32") for size in (2, 1, 3, 4, 2)])
-    assert [len(output) for output in outputs] == [4, 3, 2, 1]

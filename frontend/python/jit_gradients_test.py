@@ -166,6 +166,7 @@ def test_a_function_may_turn_recording_on_and_make_its_argument_a_variable():
         lambda x: x.t()[1],
         lambda x: x.detach().flatten(),
         lambda x: x.diagonal(),
+        lambda x: x.reshape([proa.shape(x)[0], 1, -1]),
         lambda x: x.unbind()[1],
         lambda x: x.t().contiguous(),
         lambda x: x.contiguous(),

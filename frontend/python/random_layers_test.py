@@ -121,6 +121,7 @@ VIEWING = [
     "V = X.detach()",
     "V = X.flatten().reshape([-1, 4])",
     "V = X.t().t()",
+    "V = X.reshape([proa.shape(Y)[0], -1])",
     "V = X[:, ::-1]",
     "V = X.unsqueeze(0).unbind()[0]",
     "V = X.unfold(1, 1, 1).squeeze(-1)",

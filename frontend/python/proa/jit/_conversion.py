@@ -12,6 +12,7 @@ from proa.jit._state import State
 
 _GLOBAL_READS = ("LOAD_GLOBAL", "LOAD_NAME")
 _WRITES = ("STORE_GLOBAL", "DELETE_GLOBAL")
+_CELL_WRITES = ("STORE_DEREF", "DELETE_DEREF")
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Names:
 
     globals: frozenset[str]
     assigned_globals: frozenset[str]
+    assigned_cells: frozenset[str]
     attributes: frozenset[str]
     reads_shape: bool
 
@@ -30,6 +32,7 @@ class Names:
         return Names(
             assigned | {step.argval for step in steps if step.opname in _GLOBAL_READS},
             assigned,
+            frozenset(step.argval for step in steps if step.opname in _CELL_WRITES),
             frozenset(name for part in _source.nested_code(code) for name in part.co_names),
             any(step.opname == "LOAD_ATTR" and step.argval == "shape" for step in steps),
         )
@@ -77,9 +80,13 @@ def watch_variables(
 ) -> None:
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         state.slot(cell, "cell_contents", reads is None or name in reads)
+        if name in names.assigned_cells:
+            state.suspect(cell, "cell_contents")
     for name in names.globals:
         if name in function.__globals__ or name in names.assigned_globals:
             state.entry(function.__globals__, name, reads is None or name in reads)
+    for name in names.assigned_globals:
+        state.table(function.__globals__).suspect(name)
     for name in ("__code__", "__defaults__", "__kwdefaults__"):
         state.slot(function, name)
 

@@ -4,6 +4,7 @@ A fixed dim of `x.shape` is a Python number, so what the user's code computes fr
 in the file. On inputs that would give x another size there, the model would answer wrongly.
 """
 
+import functools
 from collections.abc import Iterable, Sequence
 
 from proa._C import Tensor
@@ -30,31 +31,20 @@ def axes_to_pin(
 ) -> list[list[int]]:
     """For each input, the axes whose size can change one that was read."""
     probe = graph.compile(graph.inputs, [x for x, _ in read], write_back=False)
-    declared = [value.shape for value in graph.inputs]
 
-    def changes_one(place: int, axis: int) -> bool:
-        # Inputs often share a dim, as a batch's size, and then cannot change alone.
-        size = declared[place][axis]
-        alone = [list(shape) for shape in declared]
-        alone[place][axis] = 2 * size
-        together = [
-            [2 * size if (i, each) == (axis, size) else each for i, each in enumerate(shape)]
-            for shape in declared
+    # Dims of one place and size are tried together, as a batch's is in each of many inputs.
+    @functools.cache
+    def can_change_one(axis: int, size: int) -> bool:
+        shapes = [
+            [-1 if dim == (axis, size) else dim[1] for dim in enumerate(value.shape)]
+            for value in graph.inputs
         ]
-        unknown = [list(shape) for shape in declared]
-        unknown[place][axis] = -1
-        for shapes in (alone, together, unknown):
-            if (found := output_shapes(probe, graph.inputs, shapes)) is not None:
-                pairs = zip(found, read, strict=True)
-                return any(shape[i] != x.shape[i] for shape, (x, axes) in pairs for i in axes)
-        return True
+        found = output_shapes(probe, graph.inputs, shapes)
+        return found is None or any(
+            shape[i] < 0 for shape, (_, axes) in zip(found, read, strict=True) for i in axes
+        )
 
-    places = {value.name: i for i, value in enumerate(graph.inputs)}
     return [
-        [
-            axis
-            for axis, size in enumerate(value.shape)
-            if size > 0 and changes_one(places[value.name], axis)
-        ]
+        [axis for axis, size in enumerate(value.shape) if size > 0 and can_change_one(axis, size)]
         for value in inputs
     ]

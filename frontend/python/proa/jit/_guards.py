@@ -72,6 +72,8 @@ class Guards:
             if identity(x) not in captured
         ]
         self._seen = [*self._now(), *(answer for _, answer in state.queries)]
+        # If another thread changed something meanwhile, it is not known what the trace saw.
+        self._is_void = not all(place.is_as_before() for place in state.places.values())
         self._queries += [ask for ask, _ in state.queries]
 
         self.tensors = {identity(x): x for x in self._seen if isinstance(x, Tensor)}
@@ -114,7 +116,7 @@ class Guards:
     def match(self) -> Swaps | None:
         """None if the trace does not hold for the state as it is now."""
         now, seen = self._now(), self._seen
-        if len(now) != len(seen):
+        if len(now) != len(seen) or self._is_void:
             return None
         swaps: Swaps = {}
         if all(map(operator.is_, now, seen)):

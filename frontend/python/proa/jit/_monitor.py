@@ -114,6 +114,8 @@ class _Monitor:
             if name == "__init__" and not vars(layer):
                 state.add_fresh(layer)
             state.layer(layer)
+            if name != "__getattr__" and isinstance(member := frame.f_locals.get("name"), str):
+                state.suspect(layer, member)  # As in `__setattr__` and `register_buffer`.
         return None
 
     def _check_gradient(self, variables: Any) -> None:
@@ -211,7 +213,7 @@ class _Monitor:
                     value, (type, FunctionType)
                 ):
                     pending.append(self._all_attributes(value))
-                pending += [state.attribute(value, name) for name in names - {"__dict__"}]
+                pending += [state.may_assign(value, name) for name in names - {"__dict__"}]
         return seen.values()
 
     def _in_module(self, module: ModuleType, names: frozenset[str]) -> list[Any]:
@@ -220,6 +222,7 @@ class _Monitor:
         present = names & vars(module).keys() if is_library(module.__name__) else names
         for name in present:
             self._state.module_attribute(module, name)
+            self._state.suspect(module, name)
         return [vars(module).get(name) for name in present]
 
     def _all_attributes(self, value: Any) -> Any:

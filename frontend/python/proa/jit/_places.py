@@ -38,6 +38,9 @@ class Table:
         self.written: set[Any] = set()  # Those that it assigned, if only the value that they had.
         self.order: list[Any] | None = None  # The keys, if it has come to them all.
         self.is_read_whole = False
+        # Those that the trace's thread may have changed; None for any. A change to another is the
+        # work of another thread, and is neither undone nor repeated.
+        self.suspects: set[Any] | None = set()
 
     def get(self, name: Any) -> Any:
         return self.kind.get(self.entries, name, MISSING)
@@ -57,11 +60,22 @@ class Table:
         names = self.before if self.order is None else (*self.keys(), *self.before)
         return {name: self.get(name) for name in names}
 
-    def differences(self, earlier: dict[Any, Any]) -> dict[Any, Any]:
-        """The entries that have changed since `now` gave that, with the values that they had."""
+    def _all_differences(self, earlier: dict[Any, Any]) -> dict[Any, Any]:
         olds = self.before | earlier
         pairs = ((name, olds.get(name, MISSING), new) for name, new in self.now().items())
         return {name: old for name, old, new in pairs if not same_leaf(old, new)}
+
+    def differences(self, earlier: dict[Any, Any]) -> dict[Any, Any]:
+        """The entries that the trace has changed since `now` gave that, with what they held."""
+        found, suspects = self._all_differences(earlier), self.suspects
+        return found if suspects is None else {k: x for k, x in found.items() if k in suspects}
+
+    def suspect(self, name: Any) -> None:
+        if self.suspects is not None:
+            self.suspects.add(name)
+
+    def is_as_before(self) -> bool:
+        return not self._all_differences({})
 
     def is_changed(self) -> bool:
         return bool(self.differences({}))
@@ -91,6 +105,9 @@ class _Whole:
 
     def is_changed(self) -> bool:
         return self.differs(self.before)
+
+    def is_as_before(self) -> bool:
+        return not self.differs(self.before)
 
 
 class Items(_Whole):
@@ -140,6 +157,7 @@ class Slot(_Whole):
 
     def __init__(self, holder: object, name: str) -> None:
         self.holder, self.name = holder, name
+        self.is_suspect = False  # See `Table.suspects`.
         self.before = self.now()
 
     def now(self) -> Any:
@@ -149,7 +167,10 @@ class Slot(_Whole):
             return MISSING
 
     def differs(self, earlier: Any) -> bool:
-        return not same_leaf(self.now(), earlier)
+        return self.is_suspect and not same_leaf(self.now(), earlier)
+
+    def is_as_before(self) -> bool:
+        return same_leaf(self.now(), self.before)
 
     def assign(self, value: Any) -> None:
         if value is MISSING:

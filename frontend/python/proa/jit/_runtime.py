@@ -16,7 +16,7 @@ from typing import Any
 from proa._C import Tensor, TracedValueError, Untraced, dtype, ops
 from proa._C.graph import constant
 from proa.framework.dtypes import FLOATING
-from proa.framework.mode import conversion
+from proa.framework.mode import conversion, export
 from proa.jit._conversion import Names, converted
 from proa.jit._flow import (
     Range,
@@ -186,7 +186,7 @@ def _reflected(method: Any, /, *args: Any, **kwargs: Any) -> Any:
     """One of the builtin methods behind attributes, as in `object.__setattr__(self, name, x)`."""
     owner, name, *_ = (method.__self__, *args) if hasattr(method, "__self__") else args
     if active.state:
-        active.state.attribute(owner, name)
+        active.state.may_assign(owner, name)
     return method(*args, **kwargs)
 
 
@@ -230,7 +230,8 @@ def _range(*bounds: Any) -> Range | range:
 
 def _typical(value: Any) -> Any:
     """Something of the type that eager mode would have in its place."""
-    if isinstance(value, Number):
+    # As in Paddle, an export's unknown dim is a tensor to code that asks, and has a path for that.
+    if isinstance(value, Number) and not export.is_active:
         return (False, 0, 0.0)[kind_of(value)]
     if (state := active.state) and (like := state.like(value)) is not None:
         if FROM_ARRAY in vars(like) and state.mode is Mode.DEFAULT:

@@ -118,7 +118,7 @@ class State:
             elif isinstance(value, dict):
                 if not (table := self.table(value)).is_read_whole:
                     table.touch_all()
-                    table.is_read_whole = True
+                    table.is_read_whole, table.suspects = True, None
                     pending += (*table.before, *table.before.values())
             elif isinstance(value, SEQUENCES):
                 if not (items := self.items(value)).is_read:
@@ -169,6 +169,8 @@ class State:
             self.layers[id(holder)] = layer
             table = self.table(holder)
             table.touch_all()
+            if holder is not own and holder is not own["_buffers"]:
+                table.suspects = None  # Containers such as LayerList change these directly.
             self.known.update((id(value), value) for value in table.before.values())
         for name, value in own.items() if has_builtin_code(type(layer)) else ():
             if type(value) is list:
@@ -227,6 +229,20 @@ class State:
 
     # Writing.
 
+    def may_assign(self, owner: Any, name: str) -> Any:
+        """As `attribute`, for one that the trace may go on to change."""
+        found = self.attribute(owner, name)
+        self.suspect(owner, name)
+        return found
+
+    def suspect(self, owner: Any, name: str) -> None:
+        holders = [owner] if isinstance(owner, type) else self._tables_of(owner)
+        for holder in holders:
+            if isinstance(table := self.places.get(id(holder)), Table):
+                table.suspect(name)
+        if isinstance(slot := self.places.get((id(owner), name)), Slot):
+            slot.is_suspect = True
+
     def will_assign(self, owner: Any, name: str) -> None:
         if id(owner) in self.fresh:
             return
@@ -234,7 +250,7 @@ class State:
         is_plain = type(owner).__setattr__ in _PLAIN_SETTERS
         if hasattr(type(member), "__set__") or not is_plain or active.regions:
             # Other code decides what becomes of the value, or the other path keeps the old one.
-            self.attribute(owner, name)
+            self.may_assign(owner, name)
             return
         if isinstance(owner, Layer):
             self.inside(vars(owner).get("_non_persistable_buffer_names_set"))
@@ -242,6 +258,7 @@ class State:
             self.will_store(holder, name)
 
     def will_store(self, holder: dict[Any, Any], key: Any) -> None:
+        self.table(holder).suspect(key)
         if active.regions:
             self.entry(holder, key)
         else:

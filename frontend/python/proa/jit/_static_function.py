@@ -42,6 +42,7 @@ class _Eager:
 
     guards: Guards | None  # None for whatever the state.
     arguments: Any  # It keeps alive the objects whose ids are in the key.
+    changes_what_it_reads = False
 
     def match(self) -> Swaps | None:
         return self.guards.match() if self.guards else {}
@@ -184,30 +185,28 @@ class StaticFunction:
             tensors, arguments = [x], None
             key = *x.shape, id(x.dtype), x.stop_gradient, *_traits(x), is_grad_enabled()
 
-        state = None
+        given, need_grad = (args, kwargs), self._layer is None or self._layer.training
+        state = call = None
         try:
             trace, swaps = self._find(key)
-            if trace is None:
-                arguments = arguments or _describe((args, kwargs), (None, None), [], {})[1]
-                with lock:  # Another thread may have been tracing just this.
+            if trace is None or trace.changes_what_it_reads:
+                arguments = arguments or _describe(given, (None, None), [], {})[1]
+                with lock:  # Another thread may have been tracing just this, or running it.
                     trace, swaps = self._find(key)
                     if trace is None:
                         state = State(Mode.FULL_GRAPH if self._full_graph else Mode.DEFAULT)
-                        trace, swaps = (
-                            self._trace(key, arguments, (args, kwargs), tensors, state),
-                            {},
-                        )
-                        state = None
+                        trace, state = self._trace(key, arguments, given, tensors, state), None
+                    if isinstance(trace, Trace) and trace.changes_what_it_reads:
+                        call = trace.run(given, tensors, swaps, need_grad)
+                        return trace.finish(call)
             if isinstance(trace, Trace):
-                need_grad = self._layer is None or self._layer.training
-                call = trace.run((args, kwargs), tensors, swaps, need_grad)
+                call = trace.run(given, tensors, swaps, need_grad)
+                return trace.finish(call)
         except Exception as error:
-            if _is_from_a_signal(error):
+            if call is not None or _is_from_a_signal(error):
                 raise
             failure = error
         else:
-            if isinstance(trace, Trace):
-                return trace.finish(call)
             return self.dygraph_function(*args, **kwargs)
         eager = _Eager(Guards(state) if state else None, arguments)
         return self._after(failure, key, eager, args, kwargs)

@@ -15,8 +15,9 @@ from proa.framework.mode import conversion
 from proa.jit._effects import Call, Planner, containers_in
 from proa.jit._flow import maybe_run
 from proa.jit._guards import Guards, Swaps
+from proa.jit._interrupts import Interrupts
 from proa.jit._monitor import monitoring
-from proa.jit._places import Items, Slot
+from proa.jit._places import Items, Place, Slot, Table
 from proa.jit._runtime import callee, forward_of
 from proa.jit._state import FROM_ARRAY, State, active
 from proa.jit._writes import assigned
@@ -93,7 +94,7 @@ def traced(
                 state.likes[identity(values[id(spec)])] = like
         return values[id(spec)]
 
-    with lock:
+    with lock, Interrupts(state) as interrupts:
         try:
             args, kwargs = given = map_leaves(declare, arguments)
             _mark_fresh(state, given)
@@ -101,7 +102,7 @@ def traced(
             state.has_unknown_dims = any(-1 in value.shape for value in values.values())
             state.query(get_default_dtype)
             with _converting(graph, state):
-                result = callee(function)(*args, **kwargs)
+                result = interrupts.allowing(lambda: callee(function)(*args, **kwargs))
             if state.refusal is not None:
                 raise state.refusal
             yield Run(graph, graph.inputs, given, result, _outline(given) != outline)
@@ -120,6 +121,12 @@ def _check_arguments(run: Run, state: State, given: Any) -> None:
     for value in run.inputs:
         if FROM_ARRAY in vars(state.likes[identity(value)]) and run.graph.is_written(value):
             raise TracedValueError("it writes an argument that is a NumPy array")
+
+
+def _is_read_and_changed(place: Place) -> bool:
+    if isinstance(place, Table) and not place.is_read_whole:
+        return not place.read.isdisjoint(place.differences({}))
+    return place.is_changed()
 
 
 class Trace:
@@ -141,6 +148,8 @@ class Trace:
             planner = Planner(state, run.inputs, run.given)
             self._result = planner.plan(run.result)
             self._changes = planner.changes()
+            # Whether a call must keep other threads out from its guards to its last effect.
+            self.changes_what_it_reads = any(map(_is_read_and_changed, state.places.values()))
             # The arguments whose stop_gradient it sets, to what. A write brings its own history.
             self._flags = {
                 i: x.stop_gradient

@@ -54,6 +54,7 @@ class _Flags:
     def __setattr__(self, name: str, value: Any) -> None:
         x, before = self._x, self._x.stop_gradient
         self._state.slot(x, "stop_gradient")
+        self._state.suspect(x, "stop_gradient")
         self._state.pinned.add(id(x))
         setattr(x, name, value)
         is_used = active.regions or identity(x) in map(identity, graph().captures)

@@ -73,14 +73,9 @@ def with_pinned_inputs(
 def output_shapes(
     function: Function, declared: Sequence[Tensor], shapes: _Shapes
 ) -> _Shapes | None:
-    """For inputs of other shapes than the declared ones. None if its ops do not allow those."""
-    loose = [
-        [size if size == other else -1 for size, other in zip(value.shape, shape, strict=True)]
-        for value, shape in zip(declared, shapes, strict=True)
-    ]
+    """For inputs with some dims unknown. None if its ops need those."""
     try:
-        general, _ = _copied(function, declared, loose)
-        return [output.shape for output in _inlined(general, declared, shapes)[1]]
+        return [output.shape for output in _inlined(function, declared, shapes)[1]]
     except (ValueError, IndexError, RuntimeError):
         return None
 
