@@ -8,7 +8,6 @@ no source. Before one of those runs, all that its bytecode can name is watched.
 import builtins
 import contextlib
 import gc
-import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
@@ -45,11 +44,6 @@ def _first_argument(frame: FrameType) -> Any:
     return frame.f_locals.get(code.co_varnames[0]) if code.co_argcount else None
 
 
-def is_signal_handler(code: CodeType) -> bool:
-    handlers = (signal.getsignal(number) for number in signal.valid_signals())
-    return any(getattr(handler, "__code__", None) is code for handler in handlers)
-
-
 class _Monitor:
     def __init__(self, state: State) -> None:
         self._state = state
@@ -74,8 +68,6 @@ class _Monitor:
             return None
         if is_standard(module):
             return self._standard(frame, module, name)
-        if is_signal_handler(frame.f_code):
-            return self._pause()
         self._unconverted(frame)
         return self._note_errors
 

@@ -13,6 +13,8 @@ from collections.abc import Callable
 from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+import numpy as np
+
 from proa._C import Tensor, TracedValueError, Untraced, dtype, ops
 from proa._C.graph import constant
 from proa.framework.dtypes import FLOATING
@@ -282,6 +284,10 @@ def _copy(original: Any) -> Any:
     return twin
 
 
+def _with_key(ranking: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *args, key=None, **kwargs: ranking(*args, key=key and callee(key), **kwargs)
+
+
 def _vars(*owner: Any) -> Any:
     return attribute(owner[0], "__dict__") if owner else sys._getframe(1).f_locals
 
@@ -302,6 +308,8 @@ _BUILTINS: dict[int, Callable[..., Any]] = {
     id(builtins.delattr): lambda owner, name: delattr(updated(owner, name), name),
     id(builtins.vars): _vars,
     id(copy.copy): _copy,
+    id(np.shape): lambda a: tuple(attribute(a, "shape")) if isinstance(a, Tensor) else np.shape(a),
+    **{id(ranking): _with_key(ranking) for ranking in (max, min, sorted)},
     id(builtins.map): lambda function, *rest, **options: map(callee(function), *rest, **options),
     id(builtins.filter): lambda function, items: filter(function and callee(function), items),
 }

@@ -18,7 +18,7 @@ import numpy as np
 from proa._C import Tensor, TracedValueError, dtype, is_grad_enabled, is_tracing, to_tensor
 from proa._C.graph import identity, layout_of
 from proa.jit._guards import Guards, Swaps
-from proa.jit._monitor import is_signal_handler
+from proa.jit._interrupts import is_from_a_handler
 from proa.jit._purity import is_library, is_standard
 from proa.jit._runtime import callee
 from proa.jit._state import FROM_ARRAY, Mode, State
@@ -92,11 +92,6 @@ def _place(error: BaseException, function: Any) -> str:
     if code := getattr(function, "__code__", None):
         places.insert(0, (code.co_filename, code.co_firstlineno))
     return f"{places[-1][0]}:{places[-1][1]}: " if places else ""
-
-
-def _is_from_a_signal(error: BaseException) -> bool:
-    frames = traceback.walk_tb(error.__traceback__)
-    return any(is_signal_handler(frame.f_code) for frame, _ in frames)
 
 
 class StaticFunction:
@@ -203,7 +198,7 @@ class StaticFunction:
                 call = trace.run(given, tensors, swaps, need_grad)
                 return trace.finish(call)
         except Exception as error:
-            if call is not None or _is_from_a_signal(error):
+            if call is not None or is_from_a_handler(error):
                 raise
             failure = error
         else:
