@@ -5,7 +5,9 @@
 #ifndef PROA_FRONTEND_JIT_SHARED_OUTPUTS_H_
 #define PROA_FRONTEND_JIT_SHARED_OUTPUTS_H_
 
+#include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -27,21 +29,24 @@ class SharedOutputs {
   void Restore(const std::vector<phi::Operand>& inputs, std::vector<phi::Operand>& results) const;
 
  private:
+  // Views that were taken from one view share its step, since that may turn out to be a copy.
   struct Step {
+    enum class From : uint8_t { kInput, kResult, kStep };
+
+    From from;
+    size_t index;
     eager::Retake retake;
     std::optional<phi::Op> op;
     std::vector<std::vector<size_t>> operands;  // Among the results.
     int member;
     bool recorded;
   };
-  struct View {
-    size_t output;
-    bool is_of_input;
-    size_t base;  // Among the inputs, or else the results.
-    std::vector<Step> steps;
-  };
 
-  std::vector<View> views_;
+  static phi::Operand Take(const Step& step, const phi::Operand& x,
+                           const std::vector<phi::Operand>& results);
+
+  std::vector<Step> steps_;                       // Each comes after the one that it starts from.
+  std::vector<std::pair<size_t, size_t>> views_;  // An output, and its last step.
 };
 
 }  // namespace proa::jit

@@ -470,6 +470,21 @@ def test_an_error_comes_after_the_effects_before_it_and_no_others(full_graph):
     assert (len(log), total.item()) == (4, 3)
 
 
+def test_an_assert_on_a_random_number_gets_no_second_try():
+    def function():
+        assert proa.rand([]) < 0.5
+
+    def failures(call):
+        for seed in range(20):
+            proa.seed(seed)
+            try:
+                call()
+            except AssertionError:
+                yield seed
+
+    assert list(failures(to_static(function))) == list(failures(function)) != []
+
+
 def test_an_error_that_the_function_handles_is_handled():
     @to_static
     def function(x, index):

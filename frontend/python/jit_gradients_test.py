@@ -189,6 +189,17 @@ def test_an_output_shares_the_memory_that_it_would_in_eager_mode(view):
     assert found[1] == found[0]
 
 
+def test_views_of_a_copy_share_that_copy():
+    def function(x):
+        copied = x.t().contiguous()
+        return copied[0], copied[:, 0]
+
+    x = proa.ones([2, 2])
+    row, column = to_static(function, full_graph=True)(x)
+    row.zero_()
+    assert (column.tolist(), x.sum().item()) == ([0, 1], 4)
+
+
 def test_arguments_that_overlap_run_eagerly_for_that_call_alone():
     def function(a, b):
         return a.scale_(2.0) + b

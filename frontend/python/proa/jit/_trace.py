@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from proa._C import Tensor, TracedValueError, is_grad_enabled, set_grad_enabled
+from proa._C import Tensor, TracedValueError, is_grad_enabled, random, set_grad_enabled
 from proa._C.graph import Graph, identity, set_graph
 from proa.framework.dtypes import get_default_dtype
 from proa.framework.mode import conversion
@@ -184,9 +184,11 @@ class Trace:
             early = [*early, *((tensors[i], False) for i, stop in self._flags.items() if not stop)]
         for x, stop in early:
             x.stop_gradient = stop
+        generator = random.get_state()
         try:
             outputs = self.function(tensors, need_grad, self._swapped(swaps))
         except BaseException:
+            random.set_state(*generator)  # So that eager mode meets the numbers that it met.
             for x, stop in early:
                 x.stop_gradient = not stop
             raise

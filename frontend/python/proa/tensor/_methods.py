@@ -109,7 +109,7 @@ def _cuda(self: Tensor, device_id: int | None = None, blocking: bool = True) -> 
 def _contiguous(self: Tensor) -> Tensor:
     """As in Paddle, a strided view itself becomes dense, and so stops being a view."""
     if is_in_program(self):
-        self._mark_view(self, _contiguous)
+        self._mark_view(self, lambda before: _contiguous(before[...]))
     elif not self.is_contiguous():
         self._share(ops.assign(self.detach()))
     return self
