@@ -81,3 +81,8 @@ def compare(stub, real):
 def test_the_stubs_name_what_the_extension_has():
     for area in ("eager", "files", "graph", "inference", "random"):
         compare(ast.parse((PACKAGE / f"_C/{area}.pyi").read_text()), getattr(proa._C, area))
+
+
+def test_the_large_parts_load_on_first_use():
+    loaded = output(sys.executable, "-c", "import sys, proa; print(*sys.modules)")
+    assert not {"proa.nn", "proa.static", "proa.jit", "proa.io"} & set(loaded)
