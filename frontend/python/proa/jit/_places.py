@@ -180,3 +180,8 @@ class Slot(_Whole):
 
 
 Place: TypeAlias = Table | Items | Elements | Slot
+
+
+def class_member(value: Any, name: str) -> Any:
+    """What the class of `value`, or its nearest base, holds under `name`, unbound; else None."""
+    return next((vars(kind)[name] for kind in type(value).__mro__ if name in vars(kind)), None)

@@ -65,7 +65,7 @@ _PLAIN = (
 _IMPURE = {name: set[str]() for name in (*_LOOKING.split(), *_PLAIN.split())}
 _IMPURE |= {module: set(names.split()) for module, names in (_OWN | _OTHERS).items()}
 
-_HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8  # Bits of a type's __flags__.
+_HEAP_TYPE, IMMUTABLE_TYPE = 1 << 9, 1 << 8  # Bits of a type's __flags__.
 _SEEN_THROUGH = (str, bytes, range, frozenset, tuple, list, set, dict, deque, bytearray, type)
 
 
@@ -98,7 +98,7 @@ def is_pure(module: str, name: str) -> bool:
 
 
 def _is_written_in_python(kind: type) -> bool:
-    return kind.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) == _HEAP_TYPE
+    return kind.__flags__ & (_HEAP_TYPE | IMMUTABLE_TYPE) == _HEAP_TYPE
 
 
 def is_pure_builtin(function: Any) -> bool:

@@ -34,6 +34,7 @@ from proa.jit._flow import (
     while_,
 )
 from proa.jit._folded_sizes import note_read
+from proa.jit._places import class_member
 from proa.jit._purity import is_library, is_pure_builtin, is_standard, varies
 from proa.jit._reports import REPORTS, examined, put_off
 from proa.jit._state import FROM_ARRAY, Mode, State, active
@@ -88,7 +89,7 @@ def callee(function: Any) -> Callable[..., Any]:
         if state and id(function) not in state.fresh:
             state.inside((function.args, function.keywords))
         return functools.partial(callee(function.func), *function.args, **function.keywords)
-    if isinstance(call := _class_member(function, "__call__"), FunctionType):
+    if isinstance(call := class_member(function, "__call__"), FunctionType):
         if state and not isinstance(function, type):
             state.attribute(function, "__call__")
         return callee(MethodType(call, function))
@@ -190,10 +191,6 @@ def _reflected(method: Any, /, *args: Any, **kwargs: Any) -> Any:
     if active.state:
         active.state.may_assign(owner, name)
     return method(*args, **kwargs)
-
-
-def _class_member(value: Any, name: str) -> Any:
-    return next((vars(kind)[name] for kind in type(value).__mro__ if name in vars(kind)), None)
 
 
 # Builtins that would otherwise ask a value for its elements, or get at state unseen.
@@ -322,11 +319,11 @@ def _get(owner: Any, name: str) -> Any:
     """`getattr`, with properties and `__getattr__` converted."""
     if isinstance(owner, (type, super, ModuleType)):
         return getattr(owner, name)
-    fallback = _class_member(owner, "__getattr__")
+    fallback = class_member(owner, "__getattr__")
     try:
-        if isinstance(member := _class_member(owner, name), property):
+        if isinstance(member := class_member(owner, name), property):
             return callee(member.fget)(owner)
-        return _class_member(owner, "__getattribute__")(owner, name)
+        return class_member(owner, "__getattribute__")(owner, name)
     except AttributeError:
         if fallback is None:
             raise

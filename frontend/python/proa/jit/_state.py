@@ -14,8 +14,14 @@ import numpy as np
 
 from proa._C import Tensor, TracedValueError
 from proa._C.graph import identity
-from proa.jit._places import SEQUENCES, Elements, Items, Place, Slot, Table
-from proa.jit._purity import has_builtin_code, has_hidden_attributes, has_hidden_items, is_library
+from proa.jit._places import SEQUENCES, Elements, Items, Place, Slot, Table, class_member
+from proa.jit._purity import (
+    IMMUTABLE_TYPE,
+    has_builtin_code,
+    has_hidden_attributes,
+    has_hidden_items,
+    is_library,
+)
 from proa.nn.layer.layers import Layer
 from proa.static._regions import MISSING
 from proa.static._structure import CONSTANTS, leaves
@@ -30,7 +36,6 @@ FROM_ARRAY = "_is_from_array"
 _MEMBER_TABLES = ("_parameters", "_sub_layers", "_buffers")
 _HOOK_TABLES = ("_forward_pre_hooks", "_forward_post_hooks", "_state_dict_hooks")
 _PLAIN_SETTERS: tuple[object, ...] = (object.__setattr__, Layer.__setattr__)
-_IMMUTABLE_TYPE = 1 << 8  # A bit of a type's __flags__.
 
 
 class Mode(enum.Enum):
@@ -40,9 +45,9 @@ class Mode(enum.Enum):
 
 
 class State:
-    def __init__(self, mode: Mode, has_unknown_dims: bool = False) -> None:
+    def __init__(self, mode: Mode) -> None:
         self.mode = mode
-        self.has_unknown_dims = has_unknown_dims
+        self.has_unknown_dims = False
         self.places: dict[Any, Place] = {}
         # By id: the objects that were there before the trace, and those that it made, each with
         # the depth of branches and loops that it was made at. Any other is watched, to be safe.
@@ -191,7 +196,7 @@ class State:
             self.refuse(f"the attributes of a {type(owner).__name__} cannot be watched")
         for holder in holders:
             is_class = isinstance(holder, type)
-            if not holder.__flags__ & _IMMUTABLE_TYPE if is_class else is_old:
+            if not holder.__flags__ & IMMUTABLE_TYPE if is_class else is_old:
                 self.entry(holder, name, deep)
             found = vars(holder).get(name, MISSING) if is_class else dict.get(holder, name, MISSING)
             if found is MISSING:
@@ -199,7 +204,7 @@ class State:
             if name == "__dict__" and is_old and not isinstance(owner, type):
                 self.inside(vars(owner))
             if isinstance(found, MemberDescriptorType) and not isinstance(owner, (type, super)):
-                if is_old and not holder.__flags__ & _IMMUTABLE_TYPE:
+                if is_old and not holder.__flags__ & IMMUTABLE_TYPE:
                     self.slot(owner, name, deep)
                 return Slot(owner, name).before
             return found
@@ -246,7 +251,7 @@ class State:
     def will_assign(self, owner: Any, name: str) -> None:
         if id(owner) in self.fresh:
             return
-        member = next((vars(k)[name] for k in type(owner).__mro__ if name in vars(k)), None)
+        member = class_member(owner, name)
         is_plain = type(owner).__setattr__ in _PLAIN_SETTERS
         if hasattr(type(member), "__set__") or not is_plain or active.regions:
             # Other code decides what becomes of the value, or the other path keeps the old one.
