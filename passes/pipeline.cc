@@ -24,7 +24,7 @@ namespace {
 
 std::vector<Pass> Pipeline(int opt_level, const phi::KernelRegistry& kernels,
                            absl::Span<const Pass> extra, const phi::RuleRegistry* rules,
-                           phi::Device device) {
+                           phi::DeviceKind device) {
   std::vector<Pass> passes;
   const auto add = [&](absl::Span<const Pass> more) {
     passes.insert(passes.end(), more.begin(), more.end());
@@ -43,7 +43,7 @@ std::vector<Pass> Pipeline(int opt_level, const phi::KernelRegistry& kernels,
   }
   add(extra);
   // The blocks keep data in a CPU's caches, and a GPU has no kernels for them.
-  const bool on_cpu = device == phi::Device::kCpu;
+  const bool on_cpu = device == phi::DeviceKind::kCpu;
   if (opt_level >= 1 && !on_cpu && rules != nullptr) {
     const auto lacks_kernel = [&kernels](const ir::Operation& operation) {
       return !HasKernelOfItsOwn(operation, kernels, {phi::Backend::kCuda});
@@ -64,7 +64,7 @@ std::vector<Pass> Pipeline(int opt_level, const phi::KernelRegistry& kernels,
 }
 
 absl::Status Optimize(ir::Program& program, const phi::KernelRegistry& kernels,
-                      const CompileOptions& options, phi::Device device) {
+                      const CompileOptions& options, phi::DeviceKind device) {
   if (options.opt_level < 0 || options.opt_level > kMaxOptLevel) {
     return Invalid("the optimization level must be 0 to ", kMaxOptLevel, ", but is ",
                    options.opt_level);
@@ -87,14 +87,15 @@ std::vector<Pass> AllPasses(const phi::KernelRegistry& kernels) {
 
 std::vector<Pass> InferencePipeline(int opt_level, const phi::KernelRegistry& kernels,
                                     const phi::RuleRegistry* rules) {
-  return Pipeline(opt_level, kernels, {}, rules, phi::Device::kCpu);
+  return Pipeline(opt_level, kernels, {}, rules, phi::DeviceKind::kCpu);
 }
 
 absl::StatusOr<std::shared_ptr<const phi::Plan>> CompileForInference(
     std::unique_ptr<ir::Program> program, const phi::KernelRegistry& kernels,
     const CompileOptions& options) {
-  PROA_RETURN_IF_ERROR(Optimize(*program, kernels, options,
-                                options.accelerator ? phi::Device::kGpu : phi::Device::kCpu));
+  PROA_RETURN_IF_ERROR(
+      Optimize(*program, kernels, options,
+               options.accelerator ? phi::DeviceKind::kGpu : phi::DeviceKind::kCpu));
   LowerOptions lowering{.threads = options.threads, .accelerator = options.accelerator};
   if (options.opt_level == 0) lowering.backends = {phi::Backend::kReference};
   return Lower(std::move(program), kernels, lowering);
@@ -103,7 +104,7 @@ absl::StatusOr<std::shared_ptr<const phi::Plan>> CompileForInference(
 absl::StatusOr<std::vector<std::string>> OpsLeftOnCpu(std::unique_ptr<ir::Program> program,
                                                       const phi::KernelRegistry& kernels,
                                                       const CompileOptions& options) {
-  PROA_RETURN_IF_ERROR(Optimize(*program, kernels, options, phi::Device::kGpu));
+  PROA_RETURN_IF_ERROR(Optimize(*program, kernels, options, phi::DeviceKind::kGpu));
   PROA_ASSIGN_OR_RETURN(phi::Plan plan, Flatten(*program, /*segment_per_step=*/false));
   PlaceOnGpu(plan, kernels, /*stays_on_gpu=*/false);
   std::vector<std::string> ops;

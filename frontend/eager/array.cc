@@ -56,7 +56,7 @@ std::pair<uintptr_t, uintptr_t> Extent(const Array& array) {
 Buffer::Buffer(size_t bytes) : bytes_(bytes) { AllocateOnHost(); }
 
 Buffer::Buffer(std::shared_ptr<phi::Storage> storage)
-    : is_on_gpu_(storage->device() == phi::Device::kGpu),
+    : is_on_gpu_(storage->device().is_gpu()),
       data_(is_on_gpu() ? nullptr : storage->data()),
       bytes_(storage->bytes()) {
   (is_on_gpu() ? gpu_ : storage_) = std::move(storage);

@@ -76,11 +76,11 @@ class Config {
   // `memory_pool_mb` says. kHalf runs as TF32, which has as many digits; kInt8 is an error.
   void EnableUseGpu(uint64_t memory_pool_mb = 0, int device_id = 0,
                     PrecisionType precision = PrecisionType::kFloat32) {
-    device_ = phi::Device::kGpu;
+    device_ = phi::DeviceKind::kGpu;
     gpu_device_id_ = device_id;
     gpu_precision_ = precision;
   }
-  void DisableGpu() { device_ = phi::Device::kCpu; }
+  void DisableGpu() { device_ = phi::DeviceKind::kCpu; }
   // The CPU still computes in float32, and making a Predictor warns of that.
   void EnableMkldnnBfloat16() { precision_ = PrecisionType::kBfloat16; }
   void EnableOnednnBfloat16() { EnableMkldnnBfloat16(); }
@@ -125,7 +125,7 @@ class Config {
   int cpu_math_library_num_threads() const { return executor_.threads; }
   const phi::ExecutorOptions& executor_options() const { return executor_; }
   size_t memory_budget() const { return memory_budget_; }
-  bool use_gpu() const { return device_ == phi::Device::kGpu; }
+  bool use_gpu() const { return device_ == phi::DeviceKind::kGpu; }
   int gpu_device_id() const { return gpu_device_id_; }
   PrecisionType precision() const { return use_gpu() ? gpu_precision_ : precision_; }
   bool mkldnn_enabled() const { return onednn_; }
@@ -143,7 +143,7 @@ class Config {
   int opt_level_ = passes::kMaxOptLevel;
   phi::ExecutorOptions executor_{.threads = phi::DefaultThreadCount()};
   size_t memory_budget_ = 0;
-  phi::Device device_ = phi::Device::kCpu;
+  phi::DeviceKind device_ = phi::DeviceKind::kCpu;
   PrecisionType precision_ = PrecisionType::kFloat32;
   int gpu_device_id_ = 0;
   PrecisionType gpu_precision_ = PrecisionType::kFloat32;

@@ -84,7 +84,7 @@ passes::CompileOptions OptionsFor(const Config& config) {
 void ShareParameters(const phi::Plan& plan, ir::Program& program) {
   absl::flat_hash_map<size_t, std::vector<const phi::Tensor*>> by_size;
   for (const phi::PlanValue& value : plan.values) {
-    if (value.constant.defined() && value.device == phi::Device::kCpu) {
+    if (value.constant.defined() && value.device == phi::DeviceKind::kCpu) {
       by_size[value.constant.bytes()].push_back(&value.constant);
     }
   }

@@ -62,7 +62,7 @@ void DropAbsorbed(const Step& step, Plan& plan, std::vector<int>& readers) {
 
 absl::Status UploadConstants(Plan& plan, phi::Stream& stream) {
   for (phi::PlanValue& value : plan.values) {
-    if (!value.constant.defined() || value.device != phi::Device::kGpu) continue;
+    if (!value.constant.defined() || value.device != phi::DeviceKind::kGpu) continue;
     PROA_ASSIGN_OR_RETURN(value.constant, stream.CopyTo(value.device, value.constant));
   }
   return stream.Synchronize();

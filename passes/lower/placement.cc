@@ -14,13 +14,13 @@
 namespace proa::passes {
 namespace {
 
-using ::proa::phi::Device;
+using ::proa::phi::DeviceKind;
 using ::proa::phi::Step;
 using ::proa::phi::Trait;
 using ::proa::phi::ValueId;
 
-Device HomeOf(const phi::TensorMeta& meta) {
-  return IsKeptOnHost(meta) ? Device::kCpu : Device::kGpu;
+DeviceKind HomeOf(const phi::TensorMeta& meta) {
+  return IsKeptOnHost(meta) ? DeviceKind::kCpu : DeviceKind::kGpu;
 }
 
 class Placer {
@@ -28,12 +28,12 @@ class Placer {
   Placer(phi::Plan& plan, const phi::KernelRegistry& kernels) : plan_(plan), kernels_(kernels) {}
 
   void Run(bool stays_on_gpu) {
-    std::vector<Device> results;
+    std::vector<DeviceKind> results;
     for (const ValueId id : plan_.main.results)
-      results.push_back(stays_on_gpu ? HomeOf(plan_.values[id].meta) : Device::kCpu);
+      results.push_back(stays_on_gpu ? HomeOf(plan_.values[id].meta) : DeviceKind::kCpu);
     for (const ValueId id : plan_.main.arguments) {
       Settle(id);
-      if (!stays_on_gpu) plan_.values[id].device = Device::kCpu;
+      if (!stays_on_gpu) plan_.values[id].device = DeviceKind::kCpu;
     }
     PlaceRoutine(plan_.main, results, {});
   }
@@ -43,13 +43,13 @@ class Placer {
   using Copies = absl::flat_hash_map<ValueId, ValueId>;
 
   // For a value that passes into or out of a routine.
-  Device Settle(ValueId id) {
-    const Device device = plan_.values[id].device = HomeOf(plan_.values[id].meta);
-    if (device == Device::kCpu) bookkeeping_.insert(id);
+  DeviceKind Settle(ValueId id) {
+    const DeviceKind device = plan_.values[id].device = HomeOf(plan_.values[id].meta);
+    if (device == DeviceKind::kCpu) bookkeeping_.insert(id);
     return device;
   }
 
-  void MoveTo(Device device, ValueId& id, Copies& copies, std::vector<Step>& steps) {
+  void MoveTo(DeviceKind device, ValueId& id, Copies& copies, std::vector<Step>& steps) {
     if (plan_.values[id].device == device) return;
     const bool is_constant = plan_.values[id].is_constant;
     const auto [entry, is_new] = (is_constant ? constants_ : copies)
@@ -60,17 +60,17 @@ class Placer {
     copy.device = device;
     plan_.values.push_back(std::move(copy));
     if (is_constant) return;
-    Step& step = steps.emplace_back(
-        Step{.op = device == Device::kGpu ? phi::Op(phi::MemcpyH2dAttrs{}) : phi::MemcpyD2hAttrs{},
-             .inputs = {source},
-             .outputs = {id},
-             .backend = phi::Backend::kCuda});
+    Step& step = steps.emplace_back(Step{
+        .op = device == DeviceKind::kGpu ? phi::Op(phi::MemcpyH2dAttrs{}) : phi::MemcpyD2hAttrs{},
+        .inputs = {source},
+        .outputs = {id},
+        .backend = phi::Backend::kCuda});
     step.input_arity.Append(1);
     step.output_arity.Append(1);
   }
 
   // Adds the copies to the end of `instructions`.
-  void MoveAll(absl::Span<const Device> devices, absl::Span<ValueId> ids, Copies& copies,
+  void MoveAll(absl::Span<const DeviceKind> devices, absl::Span<ValueId> ids, Copies& copies,
                std::vector<phi::Instruction>& instructions) {
     std::vector<Step> steps;
     for (size_t i = 0; i < ids.size(); ++i) MoveTo(devices[i], ids[i], copies, steps);
@@ -101,20 +101,20 @@ class Placer {
 
   void PlaceStep(Step step, Copies& copies, std::vector<Step>& steps) {
     const phi::OpDef& def = step.op.def();
-    Device device = Device::kCpu;
+    DeviceKind device = DeviceKind::kCpu;
     if (IsBookkeeping(step)) {
       bookkeeping_.insert(step.outputs.begin(), step.outputs.end());
     } else if (def.has(Trait::kView)) {
       device = plan_.values[step.inputs[0]].device;
     } else if (HasGpuKernel(step)) {
-      device = Device::kGpu;
+      device = DeviceKind::kGpu;
       step.backend = phi::Backend::kCuda;
     } else {
       step.is_fallback = true;
     }
     for (int i = def.has(Trait::kShapeOnly) ? 1 : 0; i < step.input_arity.size(); ++i) {
       for (int j = 0; j < step.input_arity.count(i); ++j) {
-        MoveTo(IsReadOnHost(def.inputs[i]) ? Device::kCpu : device,
+        MoveTo(IsReadOnHost(def.inputs[i]) ? DeviceKind::kCpu : device,
                step.inputs[step.input_arity.start(i) + j], copies, steps);
       }
     }
@@ -122,7 +122,7 @@ class Placer {
     steps.push_back(std::move(step));
   }
 
-  void PlaceRoutine(phi::Routine& routine, absl::Span<const Device> results, Copies copies) {
+  void PlaceRoutine(phi::Routine& routine, absl::Span<const DeviceKind> results, Copies copies) {
     std::vector<phi::Instruction> placed;
     for (phi::Instruction& instruction : routine.instructions) {
       if (auto* segment = std::get_if<phi::Segment>(&instruction.action)) {
@@ -133,19 +133,19 @@ class Placer {
           placed.push_back({std::move(part)});
         continue;
       }
-      std::vector<Device> devices;
+      std::vector<DeviceKind> devices;
       if (auto* branch = std::get_if<phi::Branch>(&instruction.action)) {
-        MoveAll({Device::kCpu}, {&branch->condition, 1}, copies, placed);
+        MoveAll({DeviceKind::kCpu}, {&branch->condition, 1}, copies, placed);
         for (const ValueId id : branch->results) devices.push_back(Settle(id));
         PlaceRoutine(branch->then_routine, devices, copies);
         PlaceRoutine(branch->else_routine, devices, copies);
       } else {
         auto& loop = std::get<phi::Loop>(instruction.action);
-        devices = {Device::kCpu};
+        devices = {DeviceKind::kCpu};
         for (size_t i = 0; i < loop.results.size(); ++i) {
           devices.push_back(Settle(loop.body.arguments[i]));
           plan_.values[loop.results[i]].device = devices.back();
-          if (devices.back() == Device::kCpu) bookkeeping_.insert(loop.results[i]);
+          if (devices.back() == DeviceKind::kCpu) bookkeeping_.insert(loop.results[i]);
         }
         MoveAll(devices, absl::MakeSpan(loop.initial), copies, placed);
         PlaceRoutine(loop.body, devices, copies);

@@ -27,16 +27,20 @@ Stream& Stream::Current() {
   return *current;
 }
 
-absl::StatusOr<Tensor> Stream::CopyTo(Device device, const Tensor& tensor,
+absl::StatusOr<Tensor> Stream::CopyTo(DeviceKind kind, const Tensor& tensor,
                                       std::shared_ptr<Allocator> host) {
-  const bool from_host = tensor.device() == Device::kCpu;
-  if (from_host && device == Device::kCpu) return Tensor::CopyOf(tensor.view(), std::move(host));
-  if (device != Device::kCpu) host = allocator();
+  const bool from_host = !tensor.device().is_gpu();
+  const bool to_host = kind == DeviceKind::kCpu;
+  if (!from_host && tensor.device() != device()) {
+    return Invalid("a tensor on ", tensor.device(), " cannot be used on ", device());
+  }
+  if (from_host && to_host) return Tensor::CopyOf(tensor.view(), std::move(host));
+  if (!to_host) host = allocator();
   PROA_ASSIGN_OR_RETURN(const Tensor copy,
                         Tensor::Allocate(tensor.dtype(), tensor.shape(), std::move(host)));
-  const Direction direction = from_host                ? Direction::kUpload
-                              : device == Device::kCpu ? Direction::kDownload
-                                                       : Direction::kWithin;
+  const Direction direction = from_host ? Direction::kUpload
+                              : to_host ? Direction::kDownload
+                                        : Direction::kWithin;
   PROA_RETURN_IF_ERROR(Copy(copy.raw(), tensor.raw(), tensor.bytes(), direction));
   return copy.Reshaped(tensor.shape(), tensor.layout());
 }

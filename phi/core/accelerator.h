@@ -9,6 +9,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "proa/phi/core/allocator.h"
 #include "proa/phi/core/op.h"
 #include "proa/phi/core/tensor.h"
@@ -21,12 +22,12 @@ inline bool IsReadOnHost(const OperandDef& input) {
          input.kind == OperandKind::kScalar;
 }
 
-// Whether it is no larger than a shape.
+// Whether it has no more elements than a typical shape has dims.
 inline bool IsTiny(const TensorMeta& meta) {
   return meta.numel().is_number() && meta.numel().number() <= 8;
 }
 
-// Sizes, counters and conditions.
+// Whether a plan for a GPU leaves it on the host, as it does sizes, counters and conditions.
 inline bool IsKeptOnHost(const TensorMeta& meta) {
   return (IsInteger(meta.dtype) || meta.dtype == DType::kBool) && IsTiny(meta);
 }
@@ -38,7 +39,14 @@ class Recording {
   virtual absl::Status Replay() const = 0;
 };
 
-// Runs its work in order. It may be called only within its Scope.
+// Elements that lie in a block of a GPU's memory, not necessarily side by side.
+struct StridedElements {
+  const Storage& block;
+  int64_t offset;                     // Of the first element, in bytes.
+  absl::Span<const int64_t> strides;  // In elements.
+};
+
+// Runs its work in order, on one GPU. It may be called only within its Scope.
 class Stream {
  public:
   // Makes a stream the one that this thread's kernels use, and keeps other threads from it.
@@ -61,18 +69,23 @@ class Stream {
   // There must be one.
   static Stream& Current();
 
+  Device device() const { return allocator()->device(); }
   // A block may be freed while work on it is queued, as long as only this stream uses it.
   virtual const std::shared_ptr<Allocator>& allocator() const = 0;
   // The host's memory is done with on return, so a download waits as Synchronize does.
   virtual absl::Status Copy(void* to, const void* from, size_t bytes, Direction direction) = 0;
+  // Within this GPU, for any dtype and rank. The two must not overlap.
+  virtual absl::Status CopyStrided(DType dtype, absl::Span<const int64_t> shape,
+                                   const StridedElements& to, const StridedElements& from) = 0;
   // Waits for the queued work, and reports what went wrong in it, such as a bad index.
   virtual absl::Status Synchronize() = 0;
   // Keeps, and does not run, what `queue` queues. That must not allocate, wait, or use the host.
   virtual absl::StatusOr<std::unique_ptr<Recording>> Record(
       absl::FunctionRef<absl::Status()> queue) = 0;
 
-  // A copy on `device`. `host` serves a copy on the CPU, if it is given.
-  absl::StatusOr<Tensor> CopyTo(Device device, const Tensor& tensor,
+  // A copy, on the host or on this GPU, of a tensor on either. A copy on the host is allocated from
+  // `host`, if that is given.
+  absl::StatusOr<Tensor> CopyTo(DeviceKind kind, const Tensor& tensor,
                                 std::shared_ptr<Allocator> host = nullptr);
 
  private:

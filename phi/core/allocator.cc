@@ -119,17 +119,19 @@ absl::StatusOr<std::shared_ptr<Storage>> Storage::Allocate(std::shared_ptr<Alloc
                                                            size_t bytes) {
   absl::StatusOr<std::shared_ptr<const void>> share = Limits::Take(bytes);
   if (!share.ok()) return share.status();
+  const Device device = allocator->device();
   void* data = allocator->Allocate(bytes);
   if (data == nullptr) {
     return absl::ResourceExhaustedError(absl::StrCat("out of memory: could not allocate ", bytes,
-                                                     " bytes on the ", Name(allocator->device())));
+                                                     " bytes on ", device.is_gpu() ? "" : "the ",
+                                                     device));
   }
-  return std::make_shared<Storage>(data, bytes, std::move(allocator), *std::move(share));
+  return std::make_shared<Storage>(data, bytes, device, std::move(allocator), *std::move(share));
 }
 
 std::shared_ptr<Storage> Storage::Borrow(void* data, size_t bytes,
-                                         std::shared_ptr<const void> owner) {
-  return std::make_shared<Storage>(data, bytes, nullptr, std::move(owner));
+                                         std::shared_ptr<const void> owner, Device device) {
+  return std::make_shared<Storage>(data, bytes, device, nullptr, std::move(owner));
 }
 
 Storage::~Storage() {

@@ -74,30 +74,37 @@ class CachingAllocator final : public Allocator {
   size_t peak_bytes_ = 0;
 };
 
-// One block of memory, which keeps its allocator alive.
+// One block of memory, which stays on one device and keeps its allocator alive.
 class Storage {
  public:
   static absl::StatusOr<std::shared_ptr<Storage>> Allocate(std::shared_ptr<Allocator> allocator,
                                                            size_t bytes);
-  // Someone else's host memory, which stays valid for as long as `owner` is held.
+  // Someone else's memory, which stays valid for as long as `owner` is held.
   static std::shared_ptr<Storage> Borrow(void* data, size_t bytes,
-                                         std::shared_ptr<const void> owner);
+                                         std::shared_ptr<const void> owner,
+                                         Device device = Device::kCpu);
 
-  Storage(void* data, size_t bytes, std::shared_ptr<Allocator> allocator,
+  Storage(void* data, size_t bytes, Device device, std::shared_ptr<Allocator> allocator,
           std::shared_ptr<const void> owner)
-      : data_(data), bytes_(bytes), allocator_(std::move(allocator)), owner_(std::move(owner)) {}
+      : data_(data),
+        bytes_(bytes),
+        device_(device),
+        allocator_(std::move(allocator)),
+        owner_(std::move(owner)) {}
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
   ~Storage();
 
+  // On a GPU, only its Stream may read or write there.
   std::byte* data() const { return static_cast<std::byte*>(data_); }
   size_t bytes() const { return bytes_; }
-  Device device() const { return borrowed() ? Device::kCpu : allocator_->device(); }
+  Device device() const { return device_; }
   bool borrowed() const { return allocator_ == nullptr; }
 
  private:
   void* data_;
   size_t bytes_;
+  Device device_;
   std::shared_ptr<Allocator> allocator_;
   std::shared_ptr<const void> owner_;
 };

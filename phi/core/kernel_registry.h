@@ -22,8 +22,8 @@ namespace proa::phi {
 enum class Backend : uint8_t { kReference, kCpu, kCuda };
 
 std::string_view Name(Backend backend);
-constexpr Device DeviceOf(Backend backend) {
-  return backend == Backend::kCuda ? Device::kGpu : Device::kCpu;
+constexpr DeviceKind DeviceOf(Backend backend) {
+  return backend == Backend::kCuda ? DeviceKind::kGpu : DeviceKind::kCpu;
 }
 
 struct KernelKey {

@@ -100,10 +100,14 @@ class Binder {
     return views;
   }
 
-  Device DeviceOfLocal(int local) const { return plan_.values[buffers_.locals[local].id].device; }
-  std::vector<Lifetime>& LifetimesOn(Device device) { return lifetimes_[static_cast<int>(device)]; }
+  DeviceKind DeviceOfLocal(int local) const {
+    return plan_.values[buffers_.locals[local].id].device;
+  }
+  std::vector<Lifetime>& LifetimesOn(DeviceKind device) {
+    return lifetimes_[static_cast<int>(device)];
+  }
 
-  size_t Need(Device device, size_t bytes, int first, int last) {
+  size_t Need(DeviceKind device, size_t bytes, int first, int last) {
     total_bytes_ += bytes;
     LifetimesOn(device).push_back({bytes, first, last});
     return LifetimesOn(device).size() - 1;
@@ -112,11 +116,11 @@ class Binder {
   void PlaceInArenas() {
     for (size_t i = 0; i < lifetimes_.size(); ++i)
       binding_.arena_bytes[i] = PlanArena(absl::MakeSpan(lifetimes_[i]));
-    std::vector<Lifetime>& host = LifetimesOn(Device::kCpu);
+    std::vector<Lifetime>& host = LifetimesOn(DeviceKind::kCpu);
     for (const Piece& piece : std::views::reverse(pieces_))
       host[piece.lifetime].offset = host[piece.whole].offset + piece.offset;
     for (const auto& [buffer, lifetime] : lifetime_of_) {
-      const Device device = DeviceOfLocal(buffers_.buffers[buffer].local);
+      const DeviceKind device = DeviceOfLocal(buffers_.buffers[buffer].local);
       binding_.offsets[buffer] = LifetimesOn(device)[lifetime].offset;
     }
     for (Binding::Call& call : binding_.calls)
@@ -131,7 +135,7 @@ class Binder {
       return false;
     }
     return std::ranges::all_of(call.operands, [&](int local) {
-      return DeviceOfLocal(local) == Device::kGpu || known_[local] != nullptr;
+      return DeviceOfLocal(local) == DeviceKind::kGpu || known_[local] != nullptr;
     });
   }
 
@@ -167,7 +171,7 @@ class Binder {
         Product(out.shape.first(axis < 0 ? axis + out.rank() : axis)) != 1) {
       return false;
     }
-    std::vector<Lifetime>& host = LifetimesOn(Device::kCpu);
+    std::vector<Lifetime>& host = LifetimesOn(DeviceKind::kCpu);
     std::vector<Piece> pieces;
     absl::flat_hash_set<size_t> seen;
     size_t offset = 0;
@@ -250,7 +254,7 @@ class Binder {
   Team& team_;
   Binding& binding_;
   std::vector<void*> known_;  // By local: the data, if the binding's key settles it.
-  std::array<std::vector<Lifetime>, 2> lifetimes_;  // By Device.
+  std::array<std::vector<Lifetime>, 2> lifetimes_;  // By DeviceKind.
   absl::flat_hash_map<int, size_t> lifetime_of_;    // By buffer.
   std::vector<Piece> pieces_;
   size_t total_bytes_ = 0;

@@ -32,7 +32,7 @@ struct Binding {
   std::vector<Tensor> tensors;    // By buffer: those of kind kBound.
   std::vector<size_t> offsets;    // By buffer: those of kind kArena.
   std::vector<Call> calls;
-  std::array<size_t, 2> arena_bytes{};  // By Device.
+  std::array<size_t, 2> arena_bytes{};  // By DeviceKind.
   size_t retained_bytes = 0;
 };
 

@@ -74,22 +74,25 @@ struct Executor::Shared {
   absl::Status RunIn(Workspace& workspace, std::vector<Tensor>& values,
                      std::vector<KernelCall>* profile) {
     const Stream::Scope scope(workspace.stream.get());
-    const auto copy = [&](const Tensor& tensor, Device device) -> absl::StatusOr<Tensor> {
-      if (workspace.stream != nullptr) return workspace.stream->CopyTo(device, tensor, allocator);
-      if (tensor.device() != device) return Invalid("an input is on a GPU, but the model is not");
+    const auto copy = [&](const Tensor& tensor, DeviceKind kind) -> absl::StatusOr<Tensor> {
+      if (workspace.stream != nullptr) return workspace.stream->CopyTo(kind, tensor, allocator);
+      if (tensor.device().kind != kind)
+        return Invalid("an input is on a GPU, but the model is not");
       return Tensor::CopyOf(tensor.view(), allocator);
     };
     for (size_t i = 0; i < values.size(); ++i) {
-      const Device device = plan->values[plan->main.arguments[i]].device;
-      if (values[i].device() == device) continue;
-      PROA_ASSIGN_OR_RETURN(values[i], copy(values[i], device));
+      const DeviceKind kind = plan->values[plan->main.arguments[i]].device;
+      if (values[i].device() ==
+          (kind == DeviceKind::kCpu ? Device::kCpu : workspace.stream->device()))
+        continue;
+      PROA_ASSIGN_OR_RETURN(values[i], copy(values[i], kind));
     }
     Team team(threads);
     PROA_RETURN_IF_ERROR(
         Interpreter(*plan, bindings, allocator, workspace, team, profile).Run(schedule, values));
     for (Tensor& output : values) {
       if (output.unique()) continue;
-      PROA_ASSIGN_OR_RETURN(output, copy(output, output.device()));
+      PROA_ASSIGN_OR_RETURN(output, copy(output, output.device().kind));
     }
     return workspace.stream == stream ? absl::OkStatus() : workspace.stream->Synchronize();
   }

@@ -136,25 +136,25 @@ absl::StatusOr<std::shared_ptr<const Binding>> Interpreter::FindBinding(
 }
 
 absl::Status Interpreter::PlaceBuffers(const SegmentBuffers& buffers, const Binding& binding) {
-  for (const Device device : {Device::kCpu, Device::kGpu}) {
+  for (const DeviceKind device : {DeviceKind::kCpu, DeviceKind::kGpu}) {
     std::shared_ptr<Storage>& arena = workspace_.arenas[static_cast<int>(device)];
     const size_t bytes = binding.arena_bytes[static_cast<int>(device)];
     size_t& needed = workspace_.needed[static_cast<int>(device)];
     needed = std::max(needed, bytes);
     if (arena != nullptr ? bytes <= arena->bytes()
-                         : device == Device::kGpu && workspace_.stream == nullptr)
+                         : device == DeviceKind::kGpu && workspace_.stream == nullptr)
       continue;
     arena.reset();
-    PROA_ASSIGN_OR_RETURN(arena,
-                          Storage::Allocate(device == Device::kCpu ? workspace_.arena_source
-                                                                   : workspace_.stream->allocator(),
-                                            bytes));
+    PROA_ASSIGN_OR_RETURN(
+        arena, Storage::Allocate(device == DeviceKind::kCpu ? workspace_.arena_source
+                                                            : workspace_.stream->allocator(),
+                                 bytes));
   }
   workspace_.addresses.resize(buffers.buffers.size());
   workspace_.heap.resize(buffers.buffers.size());
   for (int i = 0; i < std::ssize(buffers.buffers); ++i) {
     const Buffer& buffer = buffers.buffers[i];
-    const Device device = plan_.values[buffers.locals[buffer.local].id].device;
+    const DeviceKind device = plan_.values[buffers.locals[buffer.local].id].device;
     if (buffer.kind == Kind::kArena) {
       workspace_.addresses[i] = ArenaOn(device) + binding.offsets[i];
       continue;
@@ -164,8 +164,9 @@ absl::Status Interpreter::PlaceBuffers(const SegmentBuffers& buffers, const Bind
     } else if (buffer.kind == Kind::kHeap) {
       PROA_ASSIGN_OR_RETURN(
           workspace_.heap[i],
-          Storage::Allocate(device == Device::kCpu ? allocator_ : workspace_.stream->allocator(),
-                            binding.views[buffer.local].bytes()));
+          Storage::Allocate(
+              device == DeviceKind::kCpu ? allocator_ : workspace_.stream->allocator(),
+              binding.views[buffer.local].bytes()));
     }
     const std::shared_ptr<Storage>& storage = StorageOf(i, buffers, binding);
     workspace_.addresses[i] = storage == nullptr ? nullptr : storage->data();
@@ -188,11 +189,11 @@ absl::Status Interpreter::CallAll(const SegmentBuffers& buffers,
       PROA_RETURN_IF_ERROR(queue());
     } else {
       std::vector<std::byte*>& addresses = workspace_.gpu_addresses;
-      addresses = {ArenaOn(Device::kGpu)};
+      addresses = {ArenaOn(DeviceKind::kGpu)};
       for (size_t i = 0; i < buffers.buffers.size(); ++i) {
         const Buffer& buffer = buffers.buffers[i];
         if ((buffer.kind == Kind::kInput || buffer.kind == Kind::kHeap) &&
-            plan_.values[buffers.locals[buffer.local].id].device == Device::kGpu) {
+            plan_.values[buffers.locals[buffer.local].id].device == DeviceKind::kGpu) {
           addresses.push_back(workspace_.addresses[i]);
         }
       }
@@ -232,7 +233,7 @@ const std::shared_ptr<Storage>& Interpreter::StorageOf(int buffer, const Segment
   return info.kind == Kind::kBound ? binding.tensors[buffer].storage() : workspace_.heap[buffer];
 }
 
-std::byte* Interpreter::ArenaOn(Device device) const {
+std::byte* Interpreter::ArenaOn(DeviceKind device) const {
   return workspace_.arenas[static_cast<int>(device)]->data();
 }
 

@@ -27,7 +27,7 @@ namespace proa::phi {
 struct Workspace {
   std::shared_ptr<Stream> stream;                  // Null unless the plan uses a GPU.
   std::shared_ptr<Allocator> arena_source;         // On the host.
-  std::array<std::shared_ptr<Storage>, 2> arenas;  // By Device.
+  std::array<std::shared_ptr<Storage>, 2> arenas;  // By DeviceKind.
   std::array<size_t, 2> needed{};                  // Of each arena, by the last run.
   std::vector<Tensor> tensors;                     // By ValueId: what passes between instructions.
   std::string key;
@@ -69,7 +69,7 @@ class Interpreter {
   const std::shared_ptr<Storage>& StorageOf(int buffer, const SegmentBuffers& buffers,
                                             const Binding& binding) const;
 
-  std::byte* ArenaOn(Device device) const;
+  std::byte* ArenaOn(DeviceKind device) const;
   const Tensor& Get(ValueId id) const;
   void Set(absl::Span<const ValueId> ids, std::vector<Tensor>& values);
   void Release(absl::Span<const ValueId> ids);

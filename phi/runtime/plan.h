@@ -27,7 +27,7 @@ using ValueId = int32_t;
 
 struct PlanValue {
   TensorMeta meta;
-  Device device = Device::kCpu;
+  DeviceKind device = DeviceKind::kCpu;
   bool is_constant = false;
   Tensor constant;   // Undefined once every kernel that reads it has absorbed it.
   bool used = true;  // False for an optional output that nothing reads.

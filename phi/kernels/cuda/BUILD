@@ -173,7 +173,10 @@ proa_cc_library(
 proa_cc_library(
     name = "gpu_stream",
     srcs = ["gpu_stream.cc"],
-    hdrs = ["gpu_stream.h"],
+    hdrs = [
+        "gpu_stream.h",
+        "walk.h",
+    ],
     deps = [
         ":jobs",
         "//phi/core:accelerator",

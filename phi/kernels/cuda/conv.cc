@@ -93,7 +93,7 @@ absl::StatusOr<Tensor> Packed(const Tensor& filter) {
       for (int64_t b = 0; b < channels; ++b) *to++ = from[b * taps + tap];
     }
   }
-  return Stream::Current().CopyTo(Device::kGpu, moved);
+  return Stream::Current().CopyTo(DeviceKind::kGpu, moved);
 }
 
 absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const PrepareArgs& args) {

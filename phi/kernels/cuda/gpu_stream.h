@@ -50,6 +50,9 @@ class GpuStream : public Stream {
  public:
   static GpuStream& Current() { return static_cast<GpuStream&>(Stream::Current()); }
 
+  absl::Status CopyStrided(DType dtype, absl::Span<const int64_t> shape, const StridedElements& to,
+                           const StridedElements& from) final;
+
   virtual absl::Status Launch(const Job& job) = 0;
   // Unimplemented, with nothing done, if it cannot do these sizes with this epilogue.
   virtual absl::Status Multiply(const Gemm& gemm) = 0;

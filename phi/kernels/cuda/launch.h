@@ -9,6 +9,7 @@
 
 #include "proa/phi/core/kernel_registry.h"
 #include "proa/phi/kernels/cuda/gpu_stream.h"
+#include "proa/phi/kernels/cuda/walk.h"
 
 namespace proa::phi::cuda {
 
@@ -42,25 +43,6 @@ struct Strided {
   Shape strides;
   int64_t offset = 0;
 };
-
-// Leaves out axes of size 1, and joins those that step evenly. At most kMaxAxes may be left.
-template <int kTensors>
-Walk<kTensors> WalkOf(absl::Span<const int64_t> shape, absl::Span<const Shape> strides) {
-  Walk<kTensors> walk;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] == 1) continue;
-    bool joins = walk.rank > 0;
-    for (size_t i = 0; i < strides.size() && joins; ++i)
-      joins = walk.strides[i][walk.rank - 1] == strides[i][axis] * shape[axis];
-    if (!joins) {
-      ABSL_CHECK(walk.rank < kMaxAxes);
-      walk.sizes[walk.rank++] = 1;
-    }
-    walk.sizes[walk.rank - 1] *= shape[axis];
-    for (size_t i = 0; i < strides.size(); ++i) walk.strides[i][walk.rank - 1] = strides[i][axis];
-  }
-  return walk;
-}
 
 // Calls `body.operator()<T>()` with the integer of the size of `dtype`, which IsMovable.
 template <typename Body>

@@ -17,7 +17,7 @@ class Pool final : public Allocator {
   explicit Pool(std::unique_ptr<Allocator> source) : source_(std::move(source)) {}
   ~Pool() override { Trim(); }
 
-  Device device() const override { return Device::kGpu; }
+  Device device() const override { return source_->device(); }
   void* Allocate(size_t bytes) override;
   void Free(void* data, size_t bytes) override;
 

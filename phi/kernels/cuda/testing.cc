@@ -40,8 +40,8 @@ absl::StatusOr<TensorLists> KernelTest::OnGpu(const Op& op, const std::vector<Te
     arity[0].Append(given[i].size());
     for (const Tensor& x : given[i]) {
       known.push_back({x.meta(), as_in_a_model ? x : Tensor()});
-      tensors.push_back(IsReadOnHost(op.def().inputs[i]) ? x
-                                                         : Ok(stream_->CopyTo(Device::kGpu, x)));
+      tensors.push_back(
+          IsReadOnHost(op.def().inputs[i]) ? x : Ok(stream_->CopyTo(DeviceKind::kGpu, x)));
     }
   }
   for (const std::vector<Tensor>& list : like) {
@@ -75,7 +75,7 @@ absl::StatusOr<TensorLists> KernelTest::OnGpu(const Op& op, const std::vector<Te
   TensorLists results = like;
   auto next = tensors.begin() + first;
   for (std::vector<Tensor>& list : results) {
-    for (Tensor& x : list) x = Ok(stream_->CopyTo(Device::kCpu, *next++));
+    for (Tensor& x : list) x = Ok(stream_->CopyTo(DeviceKind::kCpu, *next++));
   }
   return results;
 }

@@ -49,10 +49,10 @@ class Queue {
 
 class Memory final : public Allocator {
  public:
-  Memory(std::shared_ptr<Counters> counters, std::shared_ptr<Queue> queue)
-      : counters_(std::move(counters)), queue_(std::move(queue)) {}
+  Memory(int index, std::shared_ptr<Counters> counters, std::shared_ptr<Queue> queue)
+      : index_(index), counters_(std::move(counters)), queue_(std::move(queue)) {}
 
-  Device device() const override { return Device::kGpu; }
+  Device device() const override { return Device::Gpu(index_); }
 
   void* Allocate(size_t bytes) override {
     if (std::cmp_greater(bytes, counters_->free_bytes.load())) return nullptr;
@@ -69,6 +69,7 @@ class Memory final : public Allocator {
   }
 
  private:
+  int index_;
   std::shared_ptr<Counters> counters_;
   std::shared_ptr<Queue> queue_;
 };
@@ -127,9 +128,9 @@ class EmulatedRecording final : public Recording {
 
 class EmulatedStream final : public GpuStream {
  public:
-  explicit EmulatedStream(const std::shared_ptr<Counters>& counters)
+  EmulatedStream(int index, const std::shared_ptr<Counters>& counters)
       : counters_(counters),
-        allocator_(std::make_shared<Pool>(std::make_unique<Memory>(counters, queue_))) {}
+        allocator_(std::make_shared<Pool>(std::make_unique<Memory>(index, counters, queue_))) {}
   ~EmulatedStream() override { queue_->Drain(); }
 
   const std::shared_ptr<Allocator>& allocator() const override {
@@ -223,7 +224,7 @@ class EmulatedStream final : public GpuStream {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<Stream>> Emulator::NewStream() const {
-  return std::make_shared<EmulatedStream>(counters_);
+  return std::make_shared<EmulatedStream>(index_, counters_);
 }
 
 }  // namespace proa::phi::cuda

@@ -24,10 +24,13 @@ class Emulator final : public Accelerator {
     std::atomic<int64_t> replays = 0;
   };
 
+  explicit Emulator(int index = 0) : index_(index) {}
+
   absl::StatusOr<std::shared_ptr<Stream>> NewStream() const override;
   Counters& counters() const { return *counters_; }
 
  private:
+  int index_;
   std::shared_ptr<Counters> counters_ = std::make_shared<Counters>();
 };
 

@@ -7,11 +7,13 @@ namespace proa::phi::cuda {
 
 bool IsCompiled() { return true; }
 
-int GpuCount() { return 1; }
+// Two, so that programs that use several can be tried.
+int GpuCount() { return 2; }
 
 absl::StatusOr<std::shared_ptr<const Accelerator>> OpenGpu(int index, Precision precision) {
-  if (index == 0) return std::make_shared<Emulator>();
-  return absl::UnavailableError(absl::StrCat("no GPU ", index, " can be used: one is emulated"));
+  if (index >= 0 && index < GpuCount()) return std::make_shared<Emulator>(index);
+  return absl::UnavailableError(
+      absl::StrCat("no GPU ", index, " can be used: ", GpuCount(), " are emulated"));
 }
 
 }  // namespace proa::phi::cuda

@@ -26,7 +26,7 @@ class Memory final : public Allocator {
  public:
   explicit Memory(int device) : device_(device) {}
 
-  Device device() const override { return Device::kGpu; }
+  Device device() const override { return Device::Gpu(device_); }
 
   void* Allocate(size_t bytes) override {
     void* data = nullptr;
