@@ -80,6 +80,31 @@ absl::StatusOr<phi::Attribute> ParseTensor(Lexer& lexer) {
   return tensor.Reshaped(*shape, meta.layout);
 }
 
+absl::StatusOr<phi::Record> ParseRecord(Lexer& lexer, int depth) {
+  constexpr int kMaxDepth = 8;
+  if (depth == kMaxDepth) return Invalid("records nest deeper than the limit of ", kMaxDepth);
+  std::vector<phi::Record::Field> fields;
+  PROA_RETURN_IF_ERROR(lexer.Expect("{"));
+  PROA_RETURN_IF_ERROR(ParseList(lexer, "}", [&]() -> absl::Status {
+    if (lexer.PeekSecond() != "=") return lexer.Unexpected("a field such as axis=1");
+    phi::Record::Field& field = fields.emplace_back();
+    field.name = lexer.Take();
+    lexer.Take();
+    PROA_ASSIGN_OR_RETURN(field.value, ParseAttribute(lexer, depth + 1));
+    return absl::OkStatus();
+  }));
+  return phi::Record(std::move(fields));
+}
+
+absl::StatusOr<std::vector<phi::Record>> ParseRecords(Lexer& lexer, int depth) {
+  std::vector<phi::Record> records;
+  PROA_RETURN_IF_ERROR(ParseList(lexer, "]", [&]() -> absl::Status {
+    PROA_ASSIGN_OR_RETURN(records.emplace_back(), ParseRecord(lexer, depth));
+    return absl::OkStatus();
+  }));
+  return records;
+}
+
 }  // namespace
 
 absl::Status ParseList(Lexer& lexer, std::string_view close,
@@ -111,9 +136,13 @@ absl::StatusOr<Type> ParseType(Lexer& lexer, SymbolTable symbols) {
   return Type::Vector(members);
 }
 
-absl::StatusOr<phi::Attribute> ParseAttribute(Lexer& lexer) {
+absl::StatusOr<phi::Attribute> ParseAttribute(Lexer& lexer, int depth) {
   if (lexer.peek().starts_with('"')) return lexer.TakeString();
-  if (lexer.TakeIf("[")) return ParseScalars(lexer, "]");
+  if (lexer.peek() == "{") return ParseRecord(lexer, depth);
+  if (lexer.TakeIf("[")) {
+    if (lexer.peek() == "{") return ParseRecords(lexer, depth);
+    return ParseScalars(lexer, "]");
+  }
   const std::optional<phi::DType> dtype = phi::ParseDType(lexer.peek());
   if (!dtype) return ParseScalar(lexer);
   if (lexer.PeekSecond() == "[") return ParseTensor(lexer);

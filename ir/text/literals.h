@@ -22,7 +22,8 @@ absl::Status ParseList(Lexer& lexer, std::string_view close,
 
 absl::StatusOr<phi::Scalar> ParseScalar(Lexer& lexer);
 absl::StatusOr<Type> ParseType(Lexer& lexer, SymbolTable symbols);
-absl::StatusOr<phi::Attribute> ParseAttribute(Lexer& lexer);
+// `depth` counts the records that the attribute is inside.
+absl::StatusOr<phi::Attribute> ParseAttribute(Lexer& lexer, int depth = 0);
 
 }  // namespace proa::ir
 

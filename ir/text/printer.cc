@@ -101,6 +101,13 @@ class Printer {
     return StrCat(Text(Type(tensor.meta())), "{", elements, "}");
   }
 
+  std::string Text(const phi::Record& record) {
+    const auto append = [&](std::string* out, const phi::Record::Field& field) {
+      StrAppend(out, field.name, "=", Text(field.value, ""));
+    };
+    return StrCat("{", absl::StrJoin(record.fields(), ", ", append), "}");
+  }
+
   std::string Text(const phi::Attribute& attribute, std::string_view type) {
     return std::visit(absl::Overload{
                           [&](const phi::Scalar& scalar) {
@@ -116,6 +123,14 @@ class Printer {
                           [](const std::string& text) { return Quoted(text); },
                           [](phi::DType dtype) { return std::string(ShortName(dtype)); },
                           [&](const phi::Tensor& tensor) { return Text(tensor); },
+                          [&](const phi::Record& record) { return Text(record); },
+                          [&](const std::vector<phi::Record>& list) {
+                            const auto append = [&](std::string* out, const phi::Record& record) {
+                              *out += Text(record);
+                            };
+                            return StrCat("[", absl::StrJoin(list, ", ", append), "]");
+                          },
+                          [](const phi::CustomValue& custom) { return Quoted(custom.ToString()); },
                       },
                       attribute);
   }

@@ -27,6 +27,8 @@ proa_cc_library(
         "@abseil-cpp//absl/functional:overload",
         "@abseil-cpp//absl/hash:hash",
         "@abseil-cpp//absl/status:status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
     ],
 )
 

@@ -13,8 +13,9 @@
 namespace proa::phi {
 namespace {
 
-constexpr std::array<std::string_view, 5> kKinds = {"a number", "a list", "a string", "a dtype",
-                                                    "a tensor"};
+constexpr std::array<std::string_view, std::variant_size_v<Attribute>> kKinds = {
+    "a number", "a list",   "a string",          "a dtype",
+    "a tensor", "a record", "a list of records", "a value of another type"};
 
 template <typename T>
 absl::Status Exactly(const Attribute& attribute, T& field) {
@@ -53,7 +54,26 @@ std::pair<size_t, int64_t> Bits(const Scalar& scalar) {
           real != nullptr ? std::bit_cast<int64_t>(*real) : scalar.as<int64_t>()};
 }
 
+bool SameFields(const Record& a, const Record& b) {
+  return std::ranges::equal(a.fields(), b.fields(), [](const auto& x, const auto& y) {
+    return x.name == y.name && Identical(x.value, y.value);
+  });
+}
+
+size_t HashFields(const Record& record) {
+  size_t hash = 0;
+  for (const auto& [name, value] : record.fields()) hash = absl::HashOf(hash, name, Hash(value));
+  return hash;
+}
+
 }  // namespace
+
+Record::Record(std::vector<Field> fields)
+    : fields_(std::make_shared<const std::vector<Field>>(std::move(fields))) {}
+
+absl::Span<const Record::Field> Record::fields() const {
+  return fields_ == nullptr ? absl::Span<const Field>() : *fields_;
+}
 
 absl::Status FromAttribute(const Attribute& attribute, bool& field) {
   return Number(attribute, field);
@@ -91,6 +111,16 @@ absl::Status FromAttribute(const Attribute& attribute, std::vector<double>& fiel
 absl::Status FromAttribute(const Attribute& attribute, std::vector<Scalar>& field) {
   return Exactly(attribute, field);
 }
+absl::Status FromAttribute(const Attribute& attribute, Record& field) {
+  return Exactly(attribute, field);
+}
+absl::Status FromAttribute(const Attribute& attribute, std::vector<Record>& field) {
+  // The text of an empty list does not tell what it is a list of.
+  const auto* numbers = std::get_if<std::vector<Scalar>>(&attribute);
+  if (numbers == nullptr || !numbers->empty()) return Exactly(attribute, field);
+  field.clear();
+  return absl::OkStatus();
+}
 
 bool Identical(const Attribute& a, const Attribute& b) {
   if (a.index() != b.index()) return false;
@@ -99,7 +129,15 @@ bool Identical(const Attribute& a, const Attribute& b) {
   if (const auto* list = std::get_if<std::vector<Scalar>>(&a)) {
     return std::ranges::equal(*list, std::get<std::vector<Scalar>>(b), {}, Bits, Bits);
   }
-  return a == b;
+  return std::visit(
+      absl::Overload{
+          [&](const Record& record) { return SameFields(record, std::get<Record>(b)); },
+          [&](const std::vector<Record>& list) {
+            return std::ranges::equal(list, std::get<std::vector<Record>>(b), SameFields);
+          },
+          [&]<typename T>(const T& other) { return other == std::get<T>(b); },
+      },
+      a);
 }
 
 size_t Hash(const Attribute& attribute) {
@@ -116,6 +154,14 @@ size_t Hash(const Attribute& attribute) {
                                                        std::min<size_t>(tensor.bytes(), 512));
                           return absl::HashOf(tensor.dtype(), tensor.shape(), start);
                         },
+                        [](const Record& record) { return HashFields(record); },
+                        [](const std::vector<Record>& list) {
+                          size_t hash = 0;
+                          for (const Record& record : list)
+                            hash = absl::HashOf(hash, HashFields(record));
+                          return hash;
+                        },
+                        [](const CustomValue& custom) { return custom.Hash(); },
                         [](const auto& other) { return absl::HashOf(other); },
                     },
                     attribute);

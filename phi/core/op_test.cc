@@ -101,7 +101,12 @@ TEST(AttributeTest, IsIdenticalBitForBit) {
                                   DType::kBool,
                                   F32({0}),
                                   F32({-0.0F}),
-                                  I32({0})};
+                                  I32({0}),
+                                  Record({{"a", Scalar(0.0)}}),
+                                  Record({{"a", Scalar(-0.0)}}),
+                                  Record({{"b", Scalar(0.0)}}),
+                                  std::vector<Record>{Record({{"a", Scalar(0.0)}})},
+                                  std::vector<Record>{Record()}};
   };
   const std::vector<Attribute> a = distinct();
   const std::vector<Attribute> b = distinct();

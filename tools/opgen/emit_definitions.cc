@@ -98,6 +98,9 @@ void AppendDefinition(const Family& family, const Op& op, std::string& out) {
 }  // namespace
 
 std::string DefinitionsHeader(const Family& family, const Target& target) {
+  std::string includes;
+  for (const std::string& header : family.attribute_headers)
+    StrAppend(&includes, "#include \"", header, "\"\n");
   std::string out = absl::Substitute(R"(// Written by opgen from $0.yaml.
 #pragma once
 
@@ -106,7 +109,7 @@ std::string DefinitionsHeader(const Family& family, const Target& target) {
 #include <vector>
 
 #include "proa/phi/core/op.h"
-
+$2
 namespace proa::phi {
 class OpRegistry;
 }
@@ -114,7 +117,7 @@ class OpRegistry;
 namespace $1 {
 
 )",
-                                     family.name, target.cpp_namespace);
+                                     family.name, target.cpp_namespace, includes);
   for (const Op& op : family.ops) AppendStruct(op, out);
   SubstituteAndAppend(&out, "void Register$0Ops(::proa::phi::OpRegistry& registry);\n\n}\n",
                       CamelCase(family.name));

@@ -135,6 +135,19 @@ Attribute ReadAttribute(const YAML::Node& name, const YAML::Node& node) {
   Attribute attribute{.name = Identifier(name), .legacy_name = Identifier(name)};
   const YAML::Node type = node.IsScalar() ? node : node["type"];
   attribute.type = type.as<std::string>();
+  if (!attribute.type.empty() && absl::ascii_isupper(attribute.type[0])) {
+    std::string_view element = attribute.type;
+    attribute.cpp_type = absl::ConsumeSuffix(&element, "[]")
+                             ? absl::StrCat("std::vector<", element, ">")
+                             : attribute.type;
+    if (node.IsMap() && node["default"]) {
+      if (node["default"].IsScalar() || node["default"].size() > 0)
+        Fail(node["default"], "the default of a C++ type must be {} or []");
+      attribute.cpp_default = "{}";
+      attribute.default_text = YAML::Dump(node["default"]);
+    }
+    return attribute;
+  }
   if (!cpp_types.contains(attribute.type)) {
     const auto key = [](std::string* out, const auto& entry) { *out += entry.first; };
     Fail(type, "unknown type '", attribute.type,
@@ -235,12 +248,14 @@ Op ReadOp(const YAML::Node& node) {
 }
 
 Family ReadFamily(const std::string& path, const YAML::Node& root) {
-  CheckKeys(root, {"dialect", "ops"}, {"doc", "dialect", "includes", "ops"});
+  CheckKeys(root, {"dialect", "ops"}, {"doc", "dialect", "includes", "attribute_headers", "ops"});
   Family family{.name = std::filesystem::path(path).stem(),
                 .doc = Optional<std::string>(root["doc"], ""),
                 .dialect = Identifier(root["dialect"])};
   for (const YAML::Node& header : List(root["includes"]))
     family.includes.push_back(header.as<std::string>());
+  for (const YAML::Node& header : List(root["attribute_headers"]))
+    family.attribute_headers.push_back(header.as<std::string>());
   std::set<std::string> names;
   for (const YAML::Node& node : List(root["ops"])) {
     family.ops.push_back(ReadOp(node));

@@ -54,7 +54,8 @@ struct Family {
   std::string name;
   std::string doc;
   std::string dialect;
-  std::vector<std::string> includes;  // Headers that declare shared shape rules.
+  std::vector<std::string> includes;           // Headers that declare shared shape rules.
+  std::vector<std::string> attribute_headers;  // Those that define the C++ types of attributes.
   std::vector<Op> ops;
 };
 
