@@ -102,6 +102,7 @@ def fft2(
     norm: str = "backward",
     name: str | None = None,
 ) -> Tensor:
+    """`fft` over two axes."""
     return _whole(x, _two(s), _two(axes), norm, forward=True)
 
 
@@ -112,6 +113,7 @@ def fftn(
     norm: str = "backward",
     name: str | None = None,
 ) -> Tensor:
+    """`fft` over the listed axes: by default the last len(s), or all."""
     return _whole(x, s, axes, norm, forward=True)
 
 
@@ -129,6 +131,7 @@ def ifft2(
     norm: str = "backward",
     name: str | None = None,
 ) -> Tensor:
+    """`ifft` over two axes."""
     return _whole(x, _two(s), _two(axes), norm, forward=False)
 
 
@@ -139,6 +142,7 @@ def ifftn(
     norm: str = "backward",
     name: str | None = None,
 ) -> Tensor:
+    """`ifft` over the listed axes: by default the last len(s), or all."""
     return _whole(x, s, axes, norm, forward=False)
 
 
@@ -156,6 +160,7 @@ def rfft2(
     norm: str = "backward",
     name: str | None = None,
 ) -> Tensor:
+    """`fft2` of a real signal, without the negative frequencies of the second axis."""
     return _to_half(x, _two(s), _two(axes), norm, forward=True)
 
 
@@ -166,6 +171,7 @@ def rfftn(
     norm: str = "backward",
     name: str | None = None,
 ) -> Tensor:
+    """`fftn` of a real signal, without the negative frequencies of the last listed axis."""
     return _to_half(x, s, axes, norm, forward=True)
 
 
@@ -183,6 +189,7 @@ def irfft2(
     norm: str = "backward",
     name: str | None = None,
 ) -> Tensor:
+    """The inverse of `rfft2`."""
     return _from_half(x, _two(s), _two(axes), norm, forward=False)
 
 
@@ -193,6 +200,7 @@ def irfftn(
     norm: str = "backward",
     name: str | None = None,
 ) -> Tensor:
+    """The inverse of `rfftn`."""
     return _from_half(x, s, axes, norm, forward=False)
 
 
@@ -210,6 +218,7 @@ def hfft2(
     norm: str = "backward",
     name: str | None = None,
 ) -> Tensor:
+    """The real `fft2` of a Hermitian signal, of which x is the first half on the second axis."""
     return _from_half(x, _two(s), _two(axes), norm, forward=True)
 
 
@@ -220,6 +229,7 @@ def hfftn(
     norm: str = "backward",
     name: str | None = None,
 ) -> Tensor:
+    """The real `fftn` of a Hermitian signal, of which x is the first half on the last axis."""
     return _from_half(x, s, axes, norm, forward=True)
 
 
@@ -237,6 +247,7 @@ def ihfft2(
     norm: str = "backward",
     name: str | None = None,
 ) -> Tensor:
+    """The inverse of `hfft2`."""
     return _to_half(x, _two(s), _two(axes), norm, forward=False)
 
 
@@ -247,6 +258,7 @@ def ihfftn(
     norm: str = "backward",
     name: str | None = None,
 ) -> Tensor:
+    """The inverse of `hfftn`."""
     return _to_half(x, s, axes, norm, forward=False)
 
 

@@ -11,10 +11,16 @@ __all__ = ["frame", "istft", "overlap_add", "stft"]
 def frame(
     x: Tensor, frame_length: int, hop_length: int, axis: int = -1, name: str | None = None
 ) -> Tensor:
+    """Windows of a signal, hop_length apart.
+
+    With axis -1, [..., time] gives [..., frame_length, frames]. With axis 0, [time, ...] gives
+    [frames, frame_length, ...].
+    """
     return ops.frame(x, frame_length=frame_length, hop_length=hop_length, axis=axis)
 
 
 def overlap_add(x: Tensor, hop_length: int, axis: int = -1, name: str | None = None) -> Tensor:
+    """Adds up windows, laid out as `frame` gives them, into one signal."""
     return ops.overlap_add(x, hop_length=hop_length, axis=axis)
 
 
@@ -46,7 +52,11 @@ def stft(
     onesided: bool | None = None,
     name: str | None = None,
 ) -> Tensor:
-    """Gives [..., bins, frames]."""
+    """The spectrum of each window of a signal, as [..., bins, frames].
+
+    Windows are hop_length apart, n_fft // 4 by default. With `center`, the signal is first padded
+    by n_fft // 2 at both ends. A real signal keeps n_fft // 2 + 1 bins unless `onesided` is False.
+    """
     check_rank("stft", x, 1, 2)
     is_complex = x.is_complex() or (window is not None and window.is_complex())
     if onesided and is_complex:

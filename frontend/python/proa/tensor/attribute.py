@@ -16,29 +16,36 @@ def shape(input: Tensor) -> Tensor:
 
 
 def rank(input: Tensor) -> Tensor:
+    """The number of axes, as a 0-D int32 tensor."""
     return ops.full(shape=(), value=input.ndim, dtype=dtype.int32)
 
 
 def numel(x: Tensor, name: str | None = None) -> Tensor:
+    """The number of elements, as a 0-D int64 tensor."""
     return ops.numel(x)
 
 
 def is_empty(x: Tensor, name: str | None = None) -> Tensor:
+    """Whether x has no elements, as a 0-D bool tensor."""
     return ops.numel(x) == 0
 
 
 def is_tensor(x: object) -> bool:
+    """Whether x is a Tensor."""
     return isinstance(x, Tensor)
 
 
 @aliased
 def is_complex(x: Tensor) -> bool:
+    """Whether x's dtype is complex64 or complex128."""
     return x.dtype in COMPLEX
 
 
 def is_floating_point(x: Tensor) -> bool:
+    """Whether x's dtype is a real float, of any width."""
     return x.dtype in FLOATING
 
 
 def is_integer(x: Tensor) -> bool:
+    """Whether x's dtype is an integer, signed or not. bool is not one."""
     return x.dtype in INTEGER

@@ -128,6 +128,7 @@ def assign(x: Any, output: Tensor | None = None) -> Tensor:
 
 
 def clone(x: Tensor, name: str | None = None) -> Tensor:
+    """A copy that gradients pass through."""
     return ops.assign(x)
 
 
@@ -138,6 +139,11 @@ def full(
     dtype: DTypeLike | None = None,
     name: str | None = None,
 ) -> Tensor:
+    """A tensor of this shape with `fill_value` throughout.
+
+    Without a dtype, a bool gives bool, a complex number complex128, and anything else the default
+    float dtype.
+    """
     value = float(fill_value) if isinstance(fill_value, str) else plain(fill_value)
     if dtype is None and isinstance(value, bool | builtins.complex):
         dtype = "bool" if isinstance(value, bool) else "complex128"
@@ -157,19 +163,21 @@ def full(
 @spread(0)
 @aliased
 def zeros(shape: Shape, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """A tensor of zeros, in the default float dtype unless one is given."""
     return full(shape, 0, dtype)
 
 
 @spread(0)
 @aliased
 def ones(shape: Shape, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """A tensor of ones, in the default float dtype unless one is given."""
     return full(shape, 1, dtype)
 
 
 @spread(0)
 @aliased
 def empty(shape: Shape, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
-    """Zeros, so that no result depends on old memory."""
+    """A tensor to be filled later. It holds zeros, so that no result depends on old memory."""
     return full(shape, 0, dtype)
 
 
@@ -177,21 +185,25 @@ def empty(shape: Shape, dtype: DTypeLike | None = None, name: str | None = None)
 def full_like(
     x: Tensor, fill_value: Operand, dtype: DTypeLike | None = None, name: str | None = None
 ) -> Tensor:
+    """A tensor of x's shape with `fill_value` throughout, in x's dtype unless one is given."""
     return ops.full_like(x, plain(fill_value), dtype=x.dtype if dtype is None else to_dtype(dtype))
 
 
 @aliased
 def zeros_like(x: Tensor, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """Zeros in x's shape, and in its dtype unless one is given."""
     return full_like(x, 0, dtype)
 
 
 @aliased
 def ones_like(x: Tensor, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """Ones in x's shape, and in its dtype unless one is given."""
     return full_like(x, 1, dtype)
 
 
 @aliased
 def empty_like(x: Tensor, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """As `empty`, in x's shape, and in its dtype unless one is given."""
     return full_like(x, 0, dtype)
 
 
@@ -244,6 +256,7 @@ def logspace(
     dtype: DTypeLike | None = None,
     name: str | None = None,
 ) -> Tensor:
+    """`num` powers of `base`, whose exponents are evenly spaced from start to stop."""
     powers = _double(base) ** linspace(start, stop, num, _FLOAT64)
     return converted(powers, to_dtype_or_default(dtype))
 
@@ -255,6 +268,7 @@ def eye(
     dtype: DTypeLike | None = None,
     name: str | None = None,
 ) -> Tensor:
+    """A matrix with ones on its diagonal and zeros elsewhere. It is square by default."""
     columns = num_rows if num_columns is None else num_columns
     if isinstance(columns, int) and columns < 0:
         raise ValueError(f"eye: a size cannot be negative, but is {columns}")
@@ -263,11 +277,13 @@ def eye(
 
 @aliased
 def tril(x: Tensor, diagonal: int = 0, name: str | None = None) -> Tensor:
+    """x with zeros above a diagonal of its last two axes. A positive `diagonal` is a higher one."""
     return ops.tril(x, diagonal=diagonal)
 
 
 @aliased
 def triu(x: Tensor, diagonal: int = 0, name: str | None = None) -> Tensor:
+    """x with zeros below a diagonal of its last two axes. A positive `diagonal` is a higher one."""
     return ops.triu(x, diagonal=diagonal)
 
 
@@ -276,12 +292,14 @@ def _coordinates(mask: Tensor, dtype: DTypeLike) -> Tensor:
 
 
 def tril_indices(row: int, col: int, offset: int = 0, dtype: DTypeLike = "int64") -> Tensor:
+    """The rows and the columns that `tril` keeps of such a matrix, with shape [2, count]."""
     return _coordinates(tril(full([row, col], True), offset), dtype)
 
 
 def triu_indices(
     row: int, col: int | None = None, offset: int = 0, dtype: DTypeLike = "int64"
 ) -> Tensor:
+    """The rows and the columns that `triu` keeps of such a matrix, with shape [2, count]."""
     return _coordinates(triu(full([row, row if col is None else col], True), offset), dtype)
 
 
@@ -357,14 +375,17 @@ def diag(x: Tensor, offset: int = 0, padding_value: float = 0, name: str | None 
 
 
 def diagflat(x: Tensor, offset: int = 0, name: str | None = None) -> Tensor:
+    """A matrix with all of x's elements on the diagonal that is `offset` above the main one."""
     return _embedded(ops.reshape(x, [-1]), offset, 0)
 
 
 @aliased
 def complex(real: Tensor, imag: Tensor, name: str | None = None) -> Tensor:
+    """The complex numbers with these real and imaginary parts, which broadcast."""
     return ops.complex(real, imag)
 
 
 @aliased
 def polar(abs: Tensor, angle: Tensor, name: str | None = None) -> Tensor:
+    """The complex numbers with these magnitudes, and these angles in radians."""
     return ops.complex(abs * ops.cos(angle), abs * ops.sin(angle))

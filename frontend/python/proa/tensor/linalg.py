@@ -46,6 +46,7 @@ def matmul(
 
 
 def mm(input: Tensor, mat2: Tensor, name: str | None = None) -> Tensor:
+    """The matrix product, as `matmul`."""
     return ops.matmul(input, mat2)
 
 
@@ -57,6 +58,7 @@ def _check_equal(user: str, x: Tensor, y: Tensor, axis: int) -> None:
 
 @aliased
 def bmm(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """The products of two batches of matrices: [b, n, k] and [b, k, m] give [b, n, m]."""
     check_rank("bmm", x, 3)
     check_rank("bmm", y, 3)
     _check_equal("bmm", x, y, 0)
@@ -64,6 +66,7 @@ def bmm(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
 
 
 def mv(x: Tensor, vec: Tensor, name: str | None = None) -> Tensor:
+    """The product of a matrix and a vector."""
     check_rank("mv", x, 2)
     check_rank("mv", vec, 1)
     return ops.matmul(x, vec)
@@ -106,6 +109,7 @@ def baddbmm(
     alpha: float = 1.0,
     name: str | None = None,
 ) -> Tensor:
+    """beta * input + alpha * bmm(x, y)."""
     return _blend(input, beta, bmm(x, y), alpha)
 
 
@@ -119,15 +123,18 @@ def dot(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
 
 
 def inner(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """The sums of products over the last axes, for each row of x with each row of y."""
     return x * y if x.ndim == 0 or y.ndim == 0 else tensordot(x, y, [[-1], [-1]])
 
 
 @aliased
 def outer(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """A matrix of the products of each element of x with each element of y."""
     return ops.unsqueeze(flatten(x), [1]) * flatten(y)
 
 
 def kron(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """The Kronecker product: a block of y, times that element, for each element of x."""
     rank = max(x.ndim, y.ndim)
     left, right = ([*[1] * (rank - v.ndim), *dims(v)] for v in (x, y))
     blocks = ops.reshape(x, [size for n in left for size in (n, 1)])
@@ -179,14 +186,17 @@ def cross(x: Tensor, y: Tensor, axis: int | None = 9, name: str | None = None) -
 def trace(
     x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, name: str | None = None
 ) -> Tensor:
+    """The sum of a diagonal of the matrices along axis1 and axis2."""
     return ops.sum(diagonal(x, offset, axis1, axis2), [-1], dtype=x.dtype)
 
 
 def multi_dot(x: Sequence[Tensor], name: str | None = None) -> Tensor:
+    """The matrix product of a list of tensors, taken from left to right."""
     return functools.reduce(ops.matmul, x) if len(x) != 1 else x[0]._copy()
 
 
 def matrix_power(x: Tensor, n: int, name: str | None = None) -> Tensor:
+    """Each square matrix over the last two axes, to the power n."""
     if x.ndim < 2 or x.shape[-1] != x.shape[-2]:
         raise ValueError(f"matrix_power needs square matrices, but got shape {x.shape}")
     if n < 0:
@@ -204,6 +214,10 @@ def matrix_power(x: Tensor, n: int, name: str | None = None) -> Tensor:
 def vector_norm(
     x: Tensor, p: float = 2.0, axis: Axes = None, keepdim: bool = False, name: str | None = None
 ) -> Tensor:
+    """The p-th root of the sum of |x| ** p over the axes, or over all of x.
+
+    p may also be 0 to count the nonzero elements, and inf or -inf for the greatest or least |x|.
+    """
     if not (x.is_floating_point() or x.is_complex()):
         raise TypeError(f"a norm needs floats, but got {x.dtype.name}")
     size = x if p == 2 and not x.is_complex() else ops.abs(x)
@@ -230,8 +244,11 @@ def matrix_norm(
     keepdim: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """p is "fro"; ±1 or ±inf for the extreme sum of a column or a row; ±2 for the extreme singular
-    value; or "nuc" for the sum of the singular values."""
+    """A norm of each matrix over two axes.
+
+    p is "fro" for the root of the sum of squares; ±1 or ±inf for the extreme sum of a column or a
+    row; ±2 for the extreme singular value; or "nuc" for the sum of the singular values.
+    """
     if len(axis) != 2:
         raise ValueError(f"a matrix norm needs two axes, but got {list(axis)}")
     if p == "fro":
@@ -269,6 +286,7 @@ def norm(
 
 
 def dist(x: Tensor, y: Tensor, p: float = 2, name: str | None = None) -> Tensor:
+    """The `vector_norm` of x - y."""
     return vector_norm(x - y, p)
 
 

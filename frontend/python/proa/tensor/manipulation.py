@@ -55,6 +55,7 @@ def cast(x: Tensor, dtype: DTypeLike) -> Tensor:
 
 
 def tolist(x: Tensor) -> Any:
+    """The elements as nested lists of Python numbers, or as one number if x is 0-D."""
     if x.dtype is _C.dtype.bfloat16:
         with _C.Untraced():
             x = cast(x.detach(), "float32")
@@ -120,17 +121,20 @@ def reshape(x: Tensor, shape: Shape, name: str | None = None) -> Tensor:
 
 @spread(1)
 def view(x: Tensor, shape_or_dtype: Shape, name: str | None = None) -> Tensor:
+    """x under another shape, as a view where strides allow."""
     if not isinstance(shape_or_dtype, list | tuple | Tensor):
         raise NotImplementedError(f"view takes a shape, but not the dtype {shape_or_dtype}")
     return ops.reshape(x, shape_or_dtype)
 
 
 def view_as(x: Tensor, other: Tensor, name: str | None = None) -> Tensor:
+    """`view`, with the shape of `other`."""
     return ops.reshape(x, dims(other))
 
 
 @aliased
 def flatten(x: Tensor, start_axis: int = 0, stop_axis: int = -1, name: str | None = None) -> Tensor:
+    """Joins the axes from start_axis to stop_axis, both included, into one."""
     flat = ops.flatten(x, start_axis=start_axis, stop_axis=stop_axis)
     try:
         return flat if x.ndim else flat._copy()  # As reshape does.
@@ -139,10 +143,12 @@ def flatten(x: Tensor, start_axis: int = 0, stop_axis: int = -1, name: str | Non
 
 
 def ravel(input: Tensor) -> Tensor:
+    """All the elements, in row-major order, as a vector."""
     return flatten(input)
 
 
 def unflatten(x: Tensor, axis: int, shape: Shape, name: str | None = None) -> Tensor:
+    """Splits one axis into several of these sizes, of which one may be -1 for the rest."""
     axis, old = position(axis, x.ndim), dims(x)
     new = [shape] if isinstance(shape, Tensor) else shape
     return reshape(x, [*old[:axis], *new, *old[axis + 1 :]])
@@ -150,11 +156,13 @@ def unflatten(x: Tensor, axis: int, shape: Shape, name: str | None = None) -> Te
 
 @aliased
 def squeeze(x: Tensor, axis: Axes | Tensor = None, name: str | None = None) -> Tensor:
+    """A view without those of the listed axes that have size 1, or without all such axes."""
     return ops.squeeze(x, () if axis is None else axis)
 
 
 @aliased
 def unsqueeze(x: Tensor, axis: Size | Shape, name: str | None = None) -> Tensor:
+    """A view with a new axis of size 1 at each listed place in turn."""
     return ops.unsqueeze(x, axis)
 
 
@@ -185,11 +193,13 @@ def transpose(
 
 @spread(1)
 def permute(input: Tensor, dims: Sequence[int]) -> Tensor:
+    """A view whose axis i is axis dims[i] of the input."""
     return ops.transpose(input, perm=dims)
 
 
 @aliased
 def swapaxes(x: Tensor, axis0: int, axis1: int, name: str | None = None) -> Tensor:
+    """A view with two axes exchanged."""
     perm = list(range(x.ndim))
     if perm:
         i, j = position(axis0, x.ndim), position(axis1, x.ndim)
@@ -203,6 +213,7 @@ def moveaxis(
     destination: int | Sequence[int],
     name: str | None = None,
 ) -> Tensor:
+    """A view with the source axes at the destinations, and the others in their old order."""
     old, new = ([position(i, x.ndim) for i in listed(axes)] for axes in (source, destination))
     if not len(old) == len(new) == len(set(old)) == len(set(new)):
         raise ValueError(f"moveaxis: cannot move axes {source} to {destination}")
@@ -213,11 +224,13 @@ def moveaxis(
 
 
 def t(input: Tensor, name: str | None = None) -> Tensor:
+    """The transpose of a matrix, as a view. A tensor of lower rank is returned as it is."""
     check_rank("t", input, 0, 1, 2)
     return swapaxes(input, 0, 1) if input.ndim == 2 else input
 
 
 def matrix_transpose(x: Tensor, name: str | None = None) -> Tensor:
+    """A view with the last two axes exchanged."""
     return swapaxes(x, -2, -1)
 
 
@@ -236,6 +249,7 @@ def transfer_layout(
 
 @aliased
 def concat(x: Sequence[Tensor], axis: Size = 0, name: str | None = None) -> Tensor:
+    """Joins tensors along an axis that they have. Their other dims must agree."""
     return ops.concat(x, axis)
 
 
@@ -244,6 +258,7 @@ cat = concatenate = concat
 
 @aliased
 def stack(x: Sequence[Tensor], axis: int = 0, name: str | None = None) -> Tensor:
+    """Joins tensors of one shape along a new axis."""
     return ops.stack(x, axis=axis)
 
 
@@ -267,31 +282,38 @@ _DEPTHS = [[0, 1, 2], [0, 2], [2]]
 
 
 def atleast_1d(*inputs: Any, name: str | None = None) -> Tensor | list[Tensor]:
+    """Each input, as a vector if it is 0-D. Several inputs give a list."""
     return _each_at_least(inputs, _VECTORS)
 
 
 def atleast_2d(*inputs: Any, name: str | None = None) -> Tensor | list[Tensor]:
+    """Each input, with leading axes of size 1 up to rank 2. Several inputs give a list."""
     return _each_at_least(inputs, _ROWS)
 
 
 def atleast_3d(*inputs: Any, name: str | None = None) -> Tensor | list[Tensor]:
+    """Each input in rank 3 or more: [n] becomes [1, n, 1], and [n, m] becomes [n, m, 1]."""
     return _each_at_least(inputs, _DEPTHS)
 
 
 def hstack(x: Sequence[Tensor], name: str | None = None) -> Tensor:
+    """Joins tensors along axis 1, or end to end if they are vectors."""
     parts = _at_least(x, _VECTORS)
     return ops.concat(parts, int(any(part.ndim > 1 for part in parts)))
 
 
 def vstack(x: Sequence[Tensor], name: str | None = None) -> Tensor:
+    """Joins tensors along axis 0. A vector counts as one row."""
     return ops.concat(_at_least(x, _ROWS), 0)
 
 
 def dstack(x: Sequence[Tensor], name: str | None = None) -> Tensor:
+    """Joins tensors along axis 2, after `atleast_3d`."""
     return ops.concat(_at_least(x, _DEPTHS), 2)
 
 
 def column_stack(x: Sequence[Tensor], name: str | None = None) -> Tensor:
+    """Joins tensors along axis 1. A vector counts as one column."""
     return ops.concat(_at_least(x, _COLUMNS), 1)
 
 
@@ -327,6 +349,7 @@ def _split_in_groups(x: Tensor, sections: Sequence[Size], axis: Size) -> list[Te
 
 @aliased
 def chunk(x: Tensor, chunks: int, axis: Size = 0, name: str | None = None) -> list[Tensor]:
+    """Cuts x along axis into that many equal pieces."""
     return split(x, chunks, axis)
 
 
@@ -355,18 +378,22 @@ def tensor_split(
 
 
 def hsplit(x: Tensor, num_or_indices: int | Sequence[int], name: str | None = None) -> list[Tensor]:
+    """`tensor_split` along axis 1, or along the only axis of a vector."""
     return tensor_split(x, num_or_indices, int(x.ndim > 1))
 
 
 def vsplit(x: Tensor, num_or_indices: int | Sequence[int], name: str | None = None) -> list[Tensor]:
+    """`tensor_split` along axis 0."""
     return tensor_split(x, num_or_indices, 0)
 
 
 def dsplit(x: Tensor, num_or_indices: int | Sequence[int], name: str | None = None) -> list[Tensor]:
+    """`tensor_split` along axis 2."""
     return tensor_split(x, num_or_indices, 2)
 
 
 def unbind(input: Tensor, axis: int = 0) -> list[Tensor]:
+    """A view of each slice along axis, without that axis."""
     return ops.unbind(input, axis=axis)
 
 
@@ -382,6 +409,7 @@ def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> list[Tensor]:
 
 
 def slice(input: Tensor, axes: Sequence[int], starts: Shape, ends: Shape) -> Tensor:
+    """The range from starts to ends on each of axes, clamped as in Python."""
     return ops.slice(input, starts, ends, axes=axes, infer_flags=[1] * len(axes))
 
 
@@ -393,10 +421,12 @@ def strided_slice(
     strides: Shape,
     name: str | None = None,
 ) -> Tensor:
+    """The range from starts to ends by strides on each of axes, clamped as in Python."""
     return ops.strided_slice(x, starts, ends, strides, axes=axes)
 
 
 def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
+    """A view of `length` slices along `dim`, from `start` on. All of them must exist."""
     size = input.shape[position(dim, input.ndim)]
     first = start + size if start < 0 <= size else start
     if length < 0 or (size >= 0 and not 0 <= first <= size - length):
@@ -406,11 +436,13 @@ def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
 
 
 def tile(x: Tensor, repeat_times: Shape, name: str | None = None) -> Tensor:
+    """x repeated along each axis. The shorter of its shape and repeat_times gains leading ones."""
     return ops.tile(x, sizes(repeat_times))
 
 
 @spread(1)
 def repeat(input: Tensor, repeats: Shape) -> Tensor:
+    """`tile`, whose counts may also come as separate arguments."""
     return ops.tile(input, repeats)
 
 
@@ -426,10 +458,12 @@ broadcast_to = expand
 
 @aliased
 def expand_as(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """x broadcast to the shape of y."""
     return ops.expand(x, dims(y))
 
 
 def broadcast_shape(x_shape: Sequence[int], y_shape: Sequence[int]) -> list[int]:
+    """The shape that two shapes broadcast to. In any of the three, -1 is an unknown size."""
     result = []
     for a, b in itertools.zip_longest(reversed(x_shape), reversed(y_shape), fillvalue=1):
         if a != b and not {a, b} & {1, -1}:
@@ -439,6 +473,7 @@ def broadcast_shape(x_shape: Sequence[int], y_shape: Sequence[int]) -> list[int]
 
 
 def broadcast_tensors(input: Sequence[Tensor], name: str | None = None) -> list[Tensor]:
+    """Each tensor, broadcast to the shape that all give together."""
     shape: Shape = functools.reduce(broadcast_shape, (x.shape for x in input))
     if any(-1 in x.shape or may_be_resized(x) for x in input):
         blanks = (ops.full_like(x, 0, dtype=_C.dtype.bool) for x in input)
@@ -469,6 +504,7 @@ def repeat_interleave(
 
 
 def flip(x: Tensor, axis: int | Sequence[int], name: str | None = None) -> Tensor:
+    """x in reverse order along each listed axis."""
     return ops.flip(x, axis=listed(axis))
 
 
@@ -477,6 +513,7 @@ reverse = flip
 
 @aliased
 def roll(x: Tensor, shifts: Size | Shape, axis: Axes = None, name: str | None = None) -> Tensor:
+    """x rotated forward by shifts along each listed axis, or as one row if none is listed."""
     return ops.roll(x, shifts, axis=listed(axis))
 
 

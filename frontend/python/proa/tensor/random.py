@@ -49,11 +49,13 @@ def uniform(
 
 @aliased
 def rand(shape: Shape, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """Floats spread evenly from 0 up to, but without, 1."""
     return uniform(shape, dtype, 0.0, 1.0)
 
 
 @aliased
 def rand_like(input: Tensor, name: str | None = None, *, dtype: DTypeLike | None = None) -> Tensor:
+    """`rand` in the input's shape, and in its dtype unless one is given."""
     return rand(dims(input), dtype or input.dtype)
 
 
@@ -66,6 +68,7 @@ def gaussian(
     dtype: DTypeLike | None = None,
     name: str | None = None,
 ) -> Tensor:
+    """Numbers from a normal distribution. The two parts of a complex one share the variance."""
     kind = to_dtype_or_default(dtype)
     if kind in _HALVES:
         return converted(gaussian(shape, mean, std, seed, "float32"), kind)
@@ -79,6 +82,7 @@ def gaussian(
 @spread(0)
 @aliased
 def randn(shape: Shape, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """Numbers from the normal distribution with mean 0 and standard deviation 1."""
     return gaussian(shape, dtype=dtype)
 
 
@@ -86,6 +90,7 @@ standard_normal = randn
 
 
 def randn_like(x: Tensor, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """`randn` in x's shape, and in its dtype unless one is given."""
     return gaussian(dims(x), dtype=x.dtype if dtype is None else dtype)
 
 
@@ -124,11 +129,13 @@ def randint_like(
     dtype: DTypeLike | None = None,
     name: str | None = None,
 ) -> Tensor:
+    """`randint` in x's shape, and in its dtype unless one is given."""
     return converted(randint(low, high, dims(x)), x.dtype if dtype is None else to_dtype(dtype))
 
 
 @aliased
 def randperm(n: int, dtype: DTypeLike = "int64", name: str | None = None) -> Tensor:
+    """The integers from 0 up to, but without, n, in a random order."""
     return ops.randperm(n=n, dtype=to_dtype(dtype))
 
 

@@ -33,6 +33,7 @@ def argmax(
     dtype: DTypeLike = "int64",
     name: str | None = None,
 ) -> Tensor:
+    """The index of the first greatest element along axis, or in the flattened x."""
     along = 0 if axis is None else axis
     return ops.argmax(x, along, keepdims=keepdim, flatten=axis is None, dtype=to_dtype(dtype))
 
@@ -45,6 +46,7 @@ def argmin(
     dtype: DTypeLike = "int64",
     name: str | None = None,
 ) -> Tensor:
+    """The index of the first least element along axis, or in the flattened x."""
     along = 0 if axis is None else axis
     return ops.argmin(x, along, keepdims=keepdim, flatten=axis is None, dtype=to_dtype(dtype))
 
@@ -56,7 +58,7 @@ def sort(
     stable: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """Equal elements always keep their order, and NaN is greater than any number."""
+    """x in order along axis. Equal elements keep their order, and NaN is above any number."""
     return ops.argsort(x, axis=axis, descending=descending, stable=stable)
 
 
@@ -68,6 +70,7 @@ def argsort(
     stable: bool = False,
     name: str | None = None,
 ) -> Tensor:
+    """The int64 indices that put x in the order of `sort`."""
     order: Tensor = ops.argsort.all(x, axis=axis, descending=descending, stable=stable)[1]
     return order
 
@@ -81,6 +84,10 @@ def topk(
     sorted: bool = True,
     name: str | None = None,
 ) -> tuple[Tensor, Tensor]:
+    """The k greatest or least elements along axis, the last by default, and their indices.
+
+    They always come sorted, with equal ones in their order in x.
+    """
     axis = -1 if axis is None else axis
     values, indices = ops.topk.all(x, k, axis=axis, largest=largest, sorted=sorted)
     return values, indices
@@ -119,6 +126,7 @@ def bucketize(
     right: bool = False,
     name: str | None = None,
 ) -> Tensor:
+    """For each element of x, its place among the boundaries in a sorted vector."""
     check_rank("bucketize", sorted_sequence, 1)
     return searchsorted(sorted_sequence, x, out_int32, right)
 
@@ -131,6 +139,7 @@ def nonzero(x: Tensor, as_tuple: bool = False) -> Any:
 
 
 def argwhere(input: Tensor) -> Tensor:
+    """The index of each nonzero element, one to a row."""
     return ops.nonzero(input)
 
 
@@ -155,6 +164,7 @@ def isin(
     invert: bool = False,
     name: str | None = None,
 ) -> Tensor:
+    """Whether each element of x is among those of test_x, or with `invert` whether it is not."""
     pool = sort(flatten(test_x))
     found = searchsorted(pool, x, right=True) > searchsorted(pool, x)
     found = ops.logical_and(found, x == x)

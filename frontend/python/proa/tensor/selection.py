@@ -86,6 +86,10 @@ def _spanning(arr: Tensor, indices: Tensor, axis: int) -> Tensor:
 
 @aliased
 def take_along_axis(arr: Tensor, indices: Tensor, axis: int, broadcast: bool = True) -> Tensor:
+    """For each element of indices, that of arr at the same place, with the index along axis.
+
+    With `broadcast`, the two broadcast on the other axes.
+    """
     if broadcast and arr.ndim == indices.ndim:
         others = [i for i in range(arr.ndim) if i != position(axis, arr.ndim)]
         stretched = [i for i in others if arr.shape[i] == 1 != indices.shape[i]]
@@ -135,16 +139,19 @@ def scatter(
 
 
 def scatter_nd_add(x: Tensor, index: Tensor, updates: Tensor, name: str | None = None) -> Tensor:
+    """x, with updates added to the slices that `gather_nd` would pick."""
     return ops.scatter_nd_add(x, index, updates)
 
 
 def scatter_nd(index: Tensor, updates: Tensor, shape: Shape, name: str | None = None) -> Tensor:
+    """`scatter_nd_add` into zeros of this shape."""
     return ops.scatter_nd_add(ops.full_with_tensor(0, shape, dtype=updates.dtype), index, updates)
 
 
 def index_add(
     x: Tensor, index: Tensor, axis: int, value: Tensor, name: str | None = None
 ) -> Tensor:
+    """x, with value added to the slices along axis at index. Repeated indices add up."""
     rows = ops.scatter_nd_add(
         moveaxis(x, axis, 0), ops.reshape(index, [-1, 1]), moveaxis(value, axis, 0)
     )
@@ -154,6 +161,7 @@ def index_add(
 def index_fill(
     x: Tensor, index: Tensor, axis: int, value: Operand, name: str | None = None
 ) -> Tensor:
+    """x, with the slices along axis at index set to one value."""
     return moveaxis(ops.index_put(moveaxis(x, axis, 0), [index], like(value, x)), 0, axis)
 
 
@@ -169,10 +177,12 @@ def index_put(
 
 
 def masked_select(x: Tensor, mask: Tensor, name: str | None = None) -> Tensor:
+    """The elements of x where the mask is true, as a vector. The two broadcast."""
     return ops.masked_select(x, mask)
 
 
 def masked_fill(x: Tensor, mask: Tensor, value: Operand, name: str | None = None) -> Tensor:
+    """value where the mask is true, and x elsewhere."""
     return ops.where(converted(mask, _C.dtype.bool), like(value, x), x)
 
 
@@ -193,12 +203,14 @@ def slice_scatter(
     strides: Shape,
     name: str | None = None,
 ) -> Tensor:
+    """x, with value in the place of what `strided_slice` would pick."""
     return ops.set_value_with_tensor(x, like(value, x), starts, ends, strides, axes=axes)
 
 
 def select_scatter(
     x: Tensor, values: Tensor, axis: int, index: int, name: str | None = None
 ) -> Tensor:
+    """x, with values in the place of the slice at `index` along axis."""
     result = ops.assign(x)
     result[(*[slice(None)] * position(axis, x.ndim), index)] = values
     return result

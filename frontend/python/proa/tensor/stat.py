@@ -49,7 +49,7 @@ def sum(
     keepdim: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """bool and int32 widen to int64, unless there is a dtype."""
+    """The sum over the axes, or over all of x. bool and int32 widen to int64, unless dtype says."""
     if isinstance(dtype, bool):  # As in x.sum(1, True), which Paddle takes too.
         dtype, keepdim = None if isinstance(keepdim, bool) else keepdim, dtype
     if dtype is None:
@@ -66,18 +66,21 @@ def mean(
     *,
     dtype: DTypeLike | None = None,
 ) -> Tensor:
+    """The mean over the axes, or over all of x. x is first cast to dtype if there is one."""
     return ops.mean(_as(x, dtype), _over(axis), keepdim=keepdim)
 
 
 def max(
     x: Tensor, axis: Axes | Tensor = None, keepdim: bool = False, name: str | None = None
 ) -> Tensor:
+    """The greatest element over the axes, or NaN if any is. Equal ones share the gradient."""
     return ops.max(x, _over(axis), keepdim=keepdim)
 
 
 def min(
     x: Tensor, axis: Axes | Tensor = None, keepdim: bool = False, name: str | None = None
 ) -> Tensor:
+    """The least element over the axes, or NaN if any is. Equal ones share the gradient."""
     return ops.min(x, _over(axis), keepdim=keepdim)
 
 
@@ -102,22 +105,26 @@ def prod(
     dtype: DTypeLike | None = None,
     name: str | None = None,
 ) -> Tensor:
+    """The product over the axes, or over all of x. x is first cast to dtype if there is one."""
     return ops.prod(_as(x, dtype), _over(axis), keepdim=keepdim)
 
 
 @aliased
 def all(x: Tensor, axis: Axes = None, keepdim: bool = False, name: str | None = None) -> Tensor:
+    """Whether every element is nonzero, over the axes or over all of x."""
     return ops.all(x, axis=listed(axis), keepdim=keepdim)
 
 
 @aliased
 def any(x: Tensor, axis: Axes = None, keepdim: bool = False, name: str | None = None) -> Tensor:
+    """Whether some element is nonzero, over the axes or over all of x."""
     return ops.any(x, axis=listed(axis), keepdim=keepdim)
 
 
 def count_nonzero(
     x: Tensor, axis: Axes = None, keepdim: bool = False, name: str | None = None
 ) -> Tensor:
+    """How many elements are nonzero, over the axes or over all of x, as int64."""
     return sum(converted(x, _C.dtype.bool), axis, keepdim=keepdim)
 
 
@@ -128,10 +135,12 @@ def nansum(
     keepdim: bool = False,
     name: str | None = None,
 ) -> Tensor:
+    """`sum`, with NaN counted as 0."""
     return sum(ops.where(ops.isnan(x), like(0, x), x), axis, dtype, keepdim)
 
 
 def nanmean(x: Tensor, axis: Axes = None, keepdim: bool = False, name: str | None = None) -> Tensor:
+    """The mean of the elements that are not NaN, or NaN if there are none."""
     count = sum(ops.logical_not(ops.isnan(x)), axis, x.dtype, keepdim)
     return nansum(x, axis, keepdim=keepdim) / count
 
@@ -140,6 +149,7 @@ def nanmean(x: Tensor, axis: Axes = None, keepdim: bool = False, name: str | Non
 def logsumexp(
     x: Tensor, axis: Axes = None, keepdim: bool = False, name: str | None = None
 ) -> Tensor:
+    """log(sum(exp(x))) over the axes, or over all of x, without overflow."""
     x = floating(x)
     peak = max_or(x.detach(), -math.inf, axis, keepdim=True)
     peak = ops.where(ops.isfinite(peak), peak, like(0, x))
@@ -149,7 +159,10 @@ def logsumexp(
 
 @aliased
 def softmax(input: Tensor, dim: int | None = None, dtype: DTypeLike | None = None) -> Tensor:
-    """Unlike `nn.functional.softmax`, it defaults to axis 0 for ranks 0, 1 and 3, and else to 1."""
+    """exp(input), scaled to sum to 1 along dim.
+
+    Unlike in `nn.functional.softmax`, dim defaults to 0 for ranks 0, 1 and 3, and else to 1.
+    """
     axis = int(input.ndim not in (0, 1, 3)) if dim is None else dim
     return ops.softmax(_as(input, dtype), axis=axis)
 
@@ -184,6 +197,7 @@ def std(
     keepdim: bool = False,
     name: str | None = None,
 ) -> Tensor:
+    """The standard deviation: the square root of `var`."""
     return ops.sqrt(var(x, axis, unbiased, keepdim))
 
 
@@ -191,6 +205,7 @@ def std(
 def cumsum(
     x: Tensor, axis: Size | None = None, dtype: DTypeLike | None = None, name: str | None = None
 ) -> Tensor:
+    """Running sums along axis, or along the flattened x. Narrow integers widen to int64."""
     if dtype is None and x.dtype.value < _INT64.value:
         dtype = _INT64
     return ops.cumsum(_as(x, dtype), -1 if axis is None else axis, flatten=axis is None)
@@ -199,6 +214,7 @@ def cumsum(
 def cumprod(
     x: Tensor, dim: int | None = None, dtype: DTypeLike | None = None, name: str | None = None
 ) -> Tensor:
+    """Running products along dim, or along the flattened x."""
     x = _as(x, dtype)
     if dim is None:
         x, dim = ops.reshape(x, [-1]), 0
