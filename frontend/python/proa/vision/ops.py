@@ -243,6 +243,8 @@ def deform_conv2d(
 
 
 class RoIAlign(BuiltinLayer):
+    """roi_align, as a layer."""
+
     def __init__(self, output_size: Sizes, spatial_scale: float = 1.0) -> None:
         super().__init__()
         self._output_size, self._spatial_scale = output_size, spatial_scale
@@ -254,6 +256,8 @@ class RoIAlign(BuiltinLayer):
 
 
 class RoIPool(BuiltinLayer):
+    """roi_pool, as a layer."""
+
     def __init__(self, output_size: Sizes, spatial_scale: float = 1.0) -> None:
         super().__init__()
         self._output_size, self._spatial_scale = output_size, spatial_scale
@@ -263,6 +267,8 @@ class RoIPool(BuiltinLayer):
 
 
 class DeformConv2D(BuiltinLayer):
+    """deform_conv2d, with its own weight and bias."""
+
     def __init__(
         self,
         in_channels: int,
@@ -310,7 +316,8 @@ class DeformConv2D(BuiltinLayer):
 
 
 class ConvNormActivation(Sequential):
-    """By default the padding keeps the size, and there is a bias only if there is no norm."""
+    """A convolution, a norm and an activation. By default the padding keeps the size, and there is
+    a bias only if there is no norm."""
 
     def __init__(
         self,

@@ -79,6 +79,7 @@ def conv1d(
     data_format: str = "NCL",
     name: str | None = None,
 ) -> Tensor:
+    """As conv2d, for a signal. The weight is [out channels, in channels / groups, taps]."""
     return _conv(1, x, weight, bias, stride, padding, dilation, groups, data_format)
 
 
@@ -93,6 +94,12 @@ def conv2d(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Tensor:
+    """Cross-correlates images with a weight of [out channels, in channels / groups, height, width],
+    and adds one bias to each output channel.
+
+    `padding` is "SAME", "VALID", one width for all sides, one for each axis, or two for each axis.
+    `data_format` describes x and the result, and never the weight.
+    """
     return _conv(2, x, weight, bias, stride, padding, dilation, groups, data_format)
 
 
@@ -107,6 +114,8 @@ def conv3d(
     data_format: str = "NCDHW",
     name: str | None = None,
 ) -> Tensor:
+    """As conv2d, for a volume. The weight is [out channels, in channels / groups, depth, height,
+    width]."""
     return _conv(3, x, weight, bias, stride, padding, dilation, groups, data_format)
 
 
@@ -123,6 +132,8 @@ def conv1d_transpose(
     data_format: str = "NCL",
     name: str | None = None,
 ) -> Tensor:
+    """As conv2d_transpose, for a signal. The weight is [in channels, out channels / groups,
+    taps]."""
     return _transposed(
         1,
         x,
@@ -151,6 +162,12 @@ def conv2d_transpose(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Tensor:
+    """The transpose of conv2d, with a weight of [in channels, out channels / groups, height,
+    width].
+
+    A stride above 1 leaves the result's size open: give `output_size`, or `output_padding` to add
+    to the least size.
+    """
     return _transposed(
         2,
         x,
@@ -179,6 +196,8 @@ def conv3d_transpose(
     data_format: str = "NCDHW",
     name: str | None = None,
 ) -> Tensor:
+    """As conv2d_transpose, for a volume. The weight is [in channels, out channels / groups, depth,
+    height, width]."""
     return _transposed(
         3,
         x,

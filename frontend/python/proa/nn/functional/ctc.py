@@ -16,10 +16,12 @@ def ctc_loss(
     reduction: str = "mean",
     norm_by_times: bool = False,
 ) -> Tensor:
-    """`log_probs` is [steps, batch, classes], and goes through a softmax, so it may be logits.
+    """Minus the log-probability of all the paths that spell each label, once repeats are merged and
+    blanks dropped.
 
-    The mean is of each loss over the length of its label, or over 1 if that is empty. As in Paddle,
-    a label too long for its steps has a loss of 0, and `norm_by_times` scales only the gradient.
+    `log_probs` is [steps, batch, classes], and goes through a softmax, so it may be logits. The
+    mean is of each loss over the length of its label, or over 1 if that is empty. As in Paddle, a
+    label too long for its steps has a loss of 0, and `norm_by_times` scales only the gradient.
     """
     column = ops.warpctc(
         log_probs, labels, input_lengths, label_lengths, blank=blank, norm_by_times=norm_by_times

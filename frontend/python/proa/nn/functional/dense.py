@@ -48,8 +48,12 @@ def embedding(
     scale_grad_by_freq: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """`max_norm` first shortens, in `weight` itself, those of the named rows that exceed it. The
-    gradient is dense, whatever `sparse` says."""
+    """The row of `weight` for each index in x, or zeros for `padding_idx`.
+
+    `max_norm` first shortens, in `weight` itself, those of the named rows that exceed it.
+    `scale_grad_by_freq` divides a row's gradient by how often x names it. The gradient is dense,
+    whatever `sparse` says.
+    """
     rows = weight.shape[0]
     if padding_idx is not None and not -rows <= padding_idx < rows:
         raise ValueError(f"padding_idx {padding_idx} is out of range for {rows} rows")
@@ -66,6 +70,8 @@ def embedding(
 
 @aliased
 def one_hot(x: Tensor, num_classes: Size = -1, name: str | None = None) -> Tensor:
+    """A new last axis of float32 zeros, with a 1 at each index in x. With `num_classes` of -1 the
+    axis just holds the greatest index."""
     return ops.one_hot(
         x, x.max() + 1 if isinstance(num_classes, int) and num_classes == -1 else num_classes
     )
@@ -74,6 +80,8 @@ def one_hot(x: Tensor, num_classes: Size = -1, name: str | None = None) -> Tenso
 def label_smooth(
     label: Tensor, prior_dist: Tensor | None = None, epsilon: float = 0.1, name: str | None = None
 ) -> Tensor:
+    """(1 - epsilon) * label + epsilon * prior_dist. The prior is over the last axis, and is uniform
+    if absent."""
     if label.ndim == 0:
         return ops.reshape(label_smooth(ops.reshape(label, [1]), prior_dist, epsilon), [])
     return ops.label_smooth(label, prior_dist, epsilon=epsilon)
@@ -87,9 +95,11 @@ def dropout(
     mode: str = "upscale_in_train",
     name: str | None = None,
 ) -> Tensor:
-    """With `axis`, one draw serves all the elements that agree on those axes.
+    """Sets each element to 0 with probability p, in training.
 
-    As in Paddle, it gives x itself if p is 0, or if it has an `axis` and nothing to do.
+    "upscale_in_train" divides the others by 1 - p; "downscale_in_infer" multiplies by 1 - p outside
+    training instead. With `axis`, one draw serves all the elements that agree on those axes. As in
+    Paddle, it gives x itself if p is 0, or if it has an `axis` and nothing to do.
     """
     if mode not in ("upscale_in_train", "downscale_in_infer"):
         raise ValueError(f"mode must be upscale_in_train or downscale_in_infer, not {mode!r}")
@@ -122,6 +132,7 @@ def dropout2d(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Tensor:
+    """Dropout of whole channels of images."""
     check_rank("dropout2d", x, 4)
     return dropout(x, p, [0, -1 if channels_last(data_format, 2) else 1], training)
 
@@ -133,11 +144,14 @@ def dropout3d(
     data_format: str = "NCDHW",
     name: str | None = None,
 ) -> Tensor:
+    """Dropout of whole channels of volumes."""
     check_rank("dropout3d", x, 5)
     return dropout(x, p, [0, -1 if channels_last(data_format, 3) else 1], training)
 
 
 def cosine_similarity(x1: Tensor, x2: Tensor, axis: int = 1, eps: float = 1e-8) -> Tensor:
+    """The cosine of the angle between the vectors along `axis`. The product of their lengths counts
+    as at least `eps`."""
     x1, x2 = ops.broadcast_tensors([x1, x2])
     squares = (x1 * x1).sum(axis) * (x2 * x2).sum(axis)
     result: Tensor = (x1 * x2).sum(axis) / ops.sqrt(squares.clip(min=eps * eps))
@@ -152,6 +166,7 @@ def pairwise_distance(
     keepdim: bool = False,
     name: str | None = None,
 ) -> Tensor:
+    """The p-norm of x - y + epsilon along the last axis."""
     return ops.p_norm(x - y + epsilon, porder=p, axis=-1, keepdim=keepdim)
 
 
@@ -166,7 +181,11 @@ def scaled_dot_product_attention(
     name: str | None = None,
     backend: str | None = None,
 ) -> Tensor:
-    """Each is [batch, length, heads, features]. A bool mask is true where a key may be seen."""
+    """softmax(query @ key.T / sqrt(features) + attn_mask) @ value, for each head.
+
+    Each is [batch, length, heads, features]. A bool mask is true where a key may be seen, and
+    `is_causal` hides the keys after a query's own position.
+    """
     if backend is not None:
         raise NotImplementedError(f"scaled_dot_product_attention has no backend {backend!r}")
     order = [*range(query.ndim - 3), query.ndim - 2, query.ndim - 3, query.ndim - 1]

@@ -52,6 +52,8 @@ def softmax_with_cross_entropy(
     return_softmax: bool = False,
     axis: int = -1,
 ) -> Tensor | tuple[Tensor, Tensor]:
+    """The unreduced cross entropy of softmax(logits) along `axis`, which stays with size 1; and
+    that softmax too, if `return_softmax`."""
     label = ops.unsqueeze(label, [axis]) if label.ndim < logits.ndim else label
     softmax, loss = ops.cross_entropy_with_softmax.all(
         logits, label, soft_label=soft_label, ignore_index=ignore_index, axis=axis
@@ -71,10 +73,13 @@ def cross_entropy(
     label_smoothing: float = 0.0,
     name: str | None = None,
 ) -> Tensor:
-    """A label is a class, or a distribution if `soft_label`. The mean is over the weights of the
+    """The cross entropy of softmax(input) along `axis`, or of `input` itself without `use_softmax`.
+
+    A label is a class, or a distribution if `soft_label`. The mean is over the weights of the
     labels that are not ignored; but as in Paddle, it is over all labels if there is no `weight` and
     `ignore_index` is negative. An unreduced loss has the class axis, with size 1, if the label has
-    that axis or is smoothed."""
+    that axis or is smoothed.
+    """
     if soft_label and ignore_index != -100:
         raise ValueError("cross_entropy: ignore_index has no meaning for soft labels")
     axis = position(axis, input.ndim)
@@ -99,11 +104,13 @@ def cross_entropy(
             weights = weights * ops.reshape(
                 ops.gather(weight, ops.reshape(classes, [-1]), 0), ops.shape64(label)
             )
-        if label_smoothing:
-            ones = ops.one_hot(ops.squeeze(classes, [axis]), dim(input, axis))
-            label = converted(ones.moveaxis(-1, axis), input.dtype)
     if label_smoothing:
-        label = label * (1 - label_smoothing) + label_smoothing / dim(input, axis)
+        if soft_label:
+            rows = label.moveaxis(axis, -1)
+        else:
+            rows = ops.one_hot(ops.squeeze(classes, [axis]), dim(input, axis))
+        rows = ops.label_smooth(converted(rows, input.dtype), epsilon=label_smoothing)
+        label = rows.moveaxis(-1, axis)
     is_soft = soft_label or label_smoothing > 0
     if is_soft and weight is not None:
         spread = ops.reshape(weight, [-1 if i == axis else 1 for i in range(input.ndim)])
@@ -135,24 +142,29 @@ def nll_loss(
     reduction: str = "mean",
     name: str | None = None,
 ) -> Tensor:
+    """Minus the log-probability that `input` holds, along axis 1, for each label's class, times
+    that class's weight. The mean is over the weights of the labels that are not ignored."""
     if label.ndim == input.ndim >= 2 and label.shape[1] == 1:
         label = ops.squeeze(label, [1])
     return ops.nll_loss(input, label, weight, ignore_index=ignore_index, reduction=reduction)
 
 
 def square_error_cost(input: Tensor, label: Tensor) -> Tensor:
+    """(input - label) ** 2, unreduced."""
     return ops.square(input - label)
 
 
 def mse_loss(
     input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None
 ) -> Tensor:
+    """(input - label) ** 2, reduced by "mean", "sum" or "none"."""
     return _reduced(ops.square(input - label), reduction)
 
 
 def l1_loss(
     input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None
 ) -> Tensor:
+    """|input - label|, reduced by "mean", "sum" or "none"."""
     return _reduced(ops.abs(input - label), reduction)
 
 
@@ -164,6 +176,8 @@ def smooth_l1_loss(
     is_huber: bool = True,
     name: str | None = None,
 ) -> Tensor:
+    """Huber's loss of the error e: e * e / 2 where |e| <= delta, and delta * (|e| - delta / 2)
+    elsewhere. Without `is_huber`, that divided by delta."""
     losses = ops.huber_loss(input, label, delta=delta)
     return _reduced(losses if is_huber else losses / delta, reduction)
 
@@ -175,6 +189,8 @@ def binary_cross_entropy(
     reduction: str = "mean",
     name: str | None = None,
 ) -> Tensor:
+    """-label * log(input) - (1 - label) * log(1 - input), times `weight`. `input` must lie in [0,
+    1], and the logarithms stop at -100."""
     losses = ops.bce_loss(input, label)
     return _reduced(losses if weight is None else losses * weight, reduction)
 
@@ -187,13 +203,15 @@ def binary_cross_entropy_with_logits(
     pos_weight: Tensor | None = None,
     name: str | None = None,
 ) -> Tensor:
-    if pos_weight is None:
-        losses = ops.sigmoid_cross_entropy_with_logits(logit, label)
-    else:
-        # As in the op, only the logit has a gradient, and a label of -100 is ignored.
-        label, pos_weight = label.detach(), pos_weight.detach()
-        losses = (1 - label) * logit - (label * (pos_weight - 1) + 1) * ops.logsigmoid(logit)
-        losses = ops.where(label == -100, like(0, losses), losses)
+    """binary_cross_entropy of sigmoid(logit), which stays exact for large logits.
+
+    `pos_weight` broadcasts to the label, and multiplies the term for positive labels. As in Paddle,
+    neither of those gets a gradient, and a label of -100 has no loss.
+    """
+    if pos_weight is not None:  # The op takes a weight for each label.
+        label = converted(label, logit.dtype)
+        pos_weight = label * (converted(pos_weight, logit.dtype) - 1) + 1
+    losses = ops.sigmoid_cross_entropy_with_logits(logit, label, pos_weight)
     return _reduced(losses if weight is None else losses * weight, reduction)
 
 
@@ -206,6 +224,12 @@ def sigmoid_focal_loss(
     reduction: str = "sum",
     name: str | None = None,
 ) -> Tensor:
+    """binary_cross_entropy_with_logits, times the probability of the wrong answer to the power
+    `gamma`, so that easy examples count for little.
+
+    Positive labels have the weight `alpha`, and negative ones 1 - alpha. Each loss is divided by
+    `normalizer`.
+    """
     if normalizer is not None and normalizer.ndim > 1:
         raise ValueError(
             f"sigmoid_focal_loss: normalizer must have at most one dim, not {normalizer.shape}"
@@ -224,8 +248,12 @@ def kl_div(
     log_target: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """`input` holds logarithms. The reduction may also be "batchmean". As in Paddle, `label` gets
-    no gradient, which distillation relies on."""
+    """label * (log(label) - input), where `input` holds logarithms, and so does `label` if
+    `log_target`.
+
+    The reduction may also be "batchmean", the sum over the size of the first axis. As in Paddle,
+    `label` gets no gradient, which distillation relies on.
+    """
     if input.dtype is not label.dtype:
         input, label = promote(input, label)
     return ops.kldiv_loss(input, label.detach(), reduction=reduction, log_target=log_target)
@@ -239,6 +267,8 @@ def margin_ranking_loss(
     reduction: str = "mean",
     name: str | None = None,
 ) -> Tensor:
+    """max(0, margin - label * (input - other)). A label is 1 where `input` should be the greater,
+    and -1 where `other` should."""
     losses = ops.relu((other - input) * label + margin)
     # Paddle's margin is a vector of one element.
     return _reduced(ops.unsqueeze(losses, [0]) if margin and not losses.ndim else losses, reduction)
@@ -247,6 +277,7 @@ def margin_ranking_loss(
 def soft_margin_loss(
     input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None
 ) -> Tensor:
+    """log(1 + exp(-label * input)), for labels of 1 and -1."""
     if input.ndim != label.ndim or any(
         a != b and min(a, b) >= 0 for a, b in zip(input.shape, label.shape, strict=True)
     ):

@@ -25,7 +25,12 @@ def batch_norm(
     use_global_stats: bool | None = None,
     name: str | None = None,
 ) -> Tensor:
-    """Unless it uses the running statistics, it updates them."""
+    """(x - mean) / sqrt(variance + epsilon) * weight + bias, for each channel.
+
+    In training the statistics are the batch's own, and each running one becomes momentum * itself +
+    (1 - momentum) * the batch's. Otherwise the running ones are used. `use_global_stats` makes that
+    choice whatever `training` says.
+    """
     uses_running = not training if use_global_stats is None else use_global_stats
     options = {
         "is_test": not training,
@@ -50,6 +55,8 @@ def layer_norm(
     epsilon: float = 1e-5,
     name: str | None = None,
 ) -> Tensor:
+    """Gives x a mean of 0 and a variance of 1 over its last axes, which have `normalized_shape`,
+    and then applies a weight and a bias of that shape."""
     shape = list(normalized_shape) if isinstance(normalized_shape, Sequence) else [normalized_shape]
     first = x.ndim - len(shape)
     if first < 0 or any(
@@ -72,6 +79,8 @@ def group_norm(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Tensor:
+    """Gives each sample's groups of channels a mean of 0 and a variance of 1, and then applies each
+    channel's weight and bias."""
     return ops.group_norm(
         x, weight, bias, epsilon=epsilon, groups=num_groups, data_format=layout_of(data_format)
     )
@@ -89,7 +98,8 @@ def instance_norm(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Tensor:
-    """The running statistics are neither read nor updated."""
+    """group_norm with a group for each channel. The running statistics are neither read nor
+    updated."""
     if not use_input_stats:
         raise NotImplementedError("instance_norm: use_input_stats must be True")
     if layout_of(data_format) == "NCHW":
@@ -126,5 +136,6 @@ def local_response_norm(
 def normalize(
     x: Tensor, p: float = 2, axis: int = 1, epsilon: float = 1e-12, name: str | None = None
 ) -> Tensor:
+    """x divided by its p-norm along `axis`, or by `epsilon` if that is greater."""
     norm = ops.p_norm(x, porder=p, axis=0 if x.ndim <= 1 and axis == 1 else axis, keepdim=True)
     return x / ops.maximum(norm, ops.full(shape=[], value=epsilon, dtype=x.dtype))

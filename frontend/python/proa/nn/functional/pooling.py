@@ -124,6 +124,7 @@ def max_pool1d(
     ceil_mode: bool = False,
     name: str | None = None,
 ) -> Any:
+    """As max_pool2d, for a signal of [batch, channels, length]."""
     return _pool(
         1,
         x,
@@ -146,12 +147,14 @@ def avg_pool1d(
     ceil_mode: bool = False,
     name: str | None = None,
 ) -> Tensor:
+    """As avg_pool2d, for a signal of [batch, channels, length]."""
     return _average(1, x, kernel_size, stride, padding, ceil_mode, exclusive, None, "NCL")
 
 
 def adaptive_avg_pool1d(
     x: Tensor, output_size: int | Sequence[int | None], name: str | None = None
 ) -> Any:
+    """As adaptive_avg_pool2d, for a signal of [batch, channels, length]."""
     return _adaptive(1, x, output_size, "avg", "NCL")
 
 
@@ -161,6 +164,7 @@ def adaptive_max_pool1d(
     return_mask: bool = False,
     name: str | None = None,
 ) -> Any:
+    """As adaptive_max_pool2d, for a signal of [batch, channels, length]."""
     return _adaptive(1, x, output_size, "max", "NCL", return_mask)
 
 
@@ -174,6 +178,11 @@ def max_pool2d(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Any:
+    """The greatest pixel of each window. `stride` is by default the window's size, `padding` is as
+    for conv2d, and `ceil_mode` keeps a last window that does not fit.
+
+    With `return_mask` it also gives where each maximum lies in its flattened channel, as int32.
+    """
     return _pool(
         2,
         x,
@@ -198,6 +207,11 @@ def avg_pool2d(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Tensor:
+    """The mean of each window, with the windows of max_pool2d.
+
+    `exclusive` leaves padding out of the count. `divisor_override` multiplies the mean by the
+    window's size over that number.
+    """
     return _average(
         2, x, kernel_size, stride, padding, ceil_mode, exclusive, divisor_override, data_format
     )
@@ -209,6 +223,8 @@ def adaptive_avg_pool2d(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Any:
+    """The means of as many evenly spread windows as give `output_size`. A size of None keeps that
+    of x."""
     return _adaptive(2, x, output_size, "avg", data_format)
 
 
@@ -218,6 +234,8 @@ def adaptive_max_pool2d(
     return_mask: bool = False,
     name: str | None = None,
 ) -> Any:
+    """The maxima of the windows of adaptive_avg_pool2d, and with `return_mask` their places, as in
+    max_pool2d."""
     return _adaptive(2, x, output_size, "max", "NCHW", return_mask)
 
 
@@ -231,6 +249,7 @@ def max_pool3d(
     data_format: str = "NCDHW",
     name: str | None = None,
 ) -> Any:
+    """As max_pool2d, for a volume."""
     return _pool(
         3,
         x,
@@ -255,6 +274,7 @@ def avg_pool3d(
     data_format: str = "NCDHW",
     name: str | None = None,
 ) -> Tensor:
+    """As avg_pool2d, for a volume."""
     return _average(
         3, x, kernel_size, stride, padding, ceil_mode, exclusive, divisor_override, data_format
     )
@@ -266,6 +286,7 @@ def adaptive_avg_pool3d(
     data_format: str = "NCDHW",
     name: str | None = None,
 ) -> Any:
+    """As adaptive_avg_pool2d, for a volume."""
     return _adaptive(3, x, output_size, "avg", data_format)
 
 
@@ -275,4 +296,5 @@ def adaptive_max_pool3d(
     return_mask: bool = False,
     name: str | None = None,
 ) -> Any:
+    """As adaptive_max_pool2d, for a volume."""
     return _adaptive(3, x, output_size, "max", "NCDHW", return_mask)

@@ -117,6 +117,14 @@ def interpolate(
     recompute_scale_factor: bool | None = None,
     name: str | None = None,
 ) -> Tensor:
+    """Resizes the spatial axes of x to `size`, or by `scale_factor` and rounding down.
+
+    `mode` is "linear" for signals, "bilinear" or "bicubic" for images, "trilinear" for volumes,
+    "nearest" for images and volumes, or "area", which averages any of them. `align_corners` puts
+    the first and last samples on the first and last pixels. Without it, the linear modes sample the
+    centres of pixels if `align_mode` is 0, and their corners if it is 1. `recompute_scale_factor`
+    takes the step between samples from the rounded size, and not from the factor.
+    """
     axes, mode = x.ndim - 2, mode.lower()
     if mode != "area" and mode not in _MODES:
         raise ValueError(f"interpolate: mode must be area or one of {list(_MODES)}, not {mode!r}")
@@ -165,6 +173,7 @@ def upsample(
     *,
     recompute_scale_factor: bool | None = None,
 ) -> Tensor:
+    """Another name for interpolate."""
     return interpolate(
         x, size, scale_factor, mode, align_corners, align_mode, data_format, recompute_scale_factor
     )
@@ -209,8 +218,11 @@ def pad(
     pad_from_left_axis: bool = True,
     name: str | None = None,
 ) -> Tensor:
-    """`pad` has the widths before and after each axis, or each spatial one from the last.
-    Of the spatial widths, a negative one cuts."""
+    """Extends x with `value`, or by the mode "reflect", "replicate" or "circular".
+
+    `pad` has the widths before and after each axis, or each spatial one from the last. Of the
+    spatial widths, a negative one cuts.
+    """
     if mode not in ("constant", "reflect", "replicate", "circular"):
         raise ValueError(
             f"pad: mode must be constant, reflect, replicate or circular, not {mode!r}"
@@ -270,6 +282,8 @@ def unfold(
     dilations: Sizes = 1,
     name: str | None = None,
 ) -> Tensor:
+    """The sliding windows of NCHW images, as [batch, channels * taps, windows] (im2col). Four
+    `paddings` are the top, left, bottom and right."""
     return ops.unfold(x, **_patches(kernel_sizes, strides, paddings, dilations))
 
 
@@ -282,6 +296,8 @@ def fold(
     dilations: Sizes = 1,
     name: str | None = None,
 ) -> Tensor:
+    """The transpose of unfold (col2im): adds each window into its place in images of
+    `output_sizes`."""
     sizes = each_axis(output_sizes, 2, "output_sizes")
     return ops.fold(x, output_sizes=sizes, **_patches(kernel_sizes, strides, paddings, dilations))
 
@@ -289,24 +305,29 @@ def fold(
 def pixel_shuffle(
     x: Tensor, upscale_factor: int, data_format: str = "NCHW", name: str | None = None
 ) -> Tensor:
+    """Spreads each upscale_factor squared channels over a square of pixels."""
     return ops.pixel_shuffle(x, upscale_factor=upscale_factor, data_format=data_format)
 
 
 def pixel_unshuffle(
     x: Tensor, downscale_factor: int, data_format: str = "NCHW", name: str | None = None
 ) -> Tensor:
+    """The inverse of pixel_shuffle."""
     return ops.pixel_unshuffle(x, downscale_factor=downscale_factor, data_format=data_format)
 
 
 def channel_shuffle(
     x: Tensor, groups: int, data_format: str = "NCHW", name: str | None = None
 ) -> Tensor:
+    """Deals the channels of groups out in turn."""
     return ops.channel_shuffle(x, groups=groups, data_format=data_format)
 
 
 def affine_grid(
     theta: Tensor, out_shape: Shape, align_corners: bool = True, name: str | None = None
 ) -> Tensor:
+    """The grid for grid_sample that moves an image or volume of `out_shape` by the matrices
+    `theta`."""
     return ops.affine_grid(theta, out_shape, align_corners=align_corners)
 
 
@@ -318,6 +339,8 @@ def grid_sample(
     align_corners: bool = True,
     name: str | None = None,
 ) -> Tensor:
+    """An image or volume, sampled at the points of `grid`, whose coordinates start with the last
+    axis and span -1 to 1."""
     return ops.grid_sample(
         x, grid, mode=mode, padding_mode=padding_mode, align_corners=align_corners
     )
