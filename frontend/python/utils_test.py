@@ -22,7 +22,7 @@ def test_run_check_works_in_any_mode_and_leaves_it(capsys):
 
 def test_run_check_notices_a_wrong_answer(monkeypatch):
     matmul = proa.matmul
-    monkeypatch.setattr(proa, "matmul", lambda x, y: matmul(x, y) + 1)
+    monkeypatch.setattr(proa.Tensor, "__matmul__", lambda x, y: matmul(x, y) + 1)
     with pytest.raises(RuntimeError, match="wrong answers on cpu"):
         proa.utils.run_check()
 

@@ -11,8 +11,6 @@ from proa import autograd as autograd
 from proa import device as device
 from proa import framework as framework
 from proa import tensor as tensor
-from proa import utils as utils
-from proa._alias import install_as_paddle as install_as_paddle
 from proa._C import Tensor as Tensor
 from proa._C import dtype as dtype
 from proa._C import get_num_threads as get_num_threads
@@ -36,11 +34,11 @@ from proa.framework.grad_mode import enable_grad as enable_grad
 from proa.framework.grad_mode import is_grad_enabled as is_grad_enabled
 from proa.framework.grad_mode import no_grad as no_grad
 from proa.framework.grad_mode import set_grad_enabled as set_grad_enabled
-from proa.framework.mode import disable_static as disable_static
-from proa.framework.mode import enable_static as enable_static
 from proa.framework.mode import in_dynamic_mode as in_dynamic_mode
 from proa.framework.place import CPUPlace as CPUPlace
 from proa.framework.place import CUDAPlace as CUDAPlace
+from proa.framework.program import disable_static as disable_static
+from proa.framework.program import enable_static as enable_static
 from proa.framework.random import get_rng_state as get_rng_state
 from proa.framework.random import seed as seed
 from proa.framework.random import set_rng_state as set_rng_state
@@ -57,8 +55,6 @@ from proa.tensor.selection import *
 from proa.tensor.stat import *
 from proa.tensor.to_string import *
 from proa.tensor.unary import *
-from proa.utils.dlpack import from_dlpack as from_dlpack
-from proa.utils.dlpack import to_dlpack as to_dlpack
 
 __version__ = _C.inference.get_version()
 
@@ -95,17 +91,23 @@ _SUBMODULES = (
     "regularizer",
     "signal",
     "static",
+    "utils",
     "version",
     "vision",
 )
 _LAZY = {
     "DataParallel": "_parallel",
-    "ParamAttr": "_parameter",
-    "create_parameter": "_parameter",
+    "ParamAttr": "nn._param_attr",
+    "create_parameter": "nn._param_attr",
+    "from_dlpack": "utils.dlpack",
+    "install_as_paddle": "_alias",
     "load": "_checkpoint",
     "save": "_checkpoint",
     "summary": "_summary",
+    "to_dlpack": "utils.dlpack",
 }
+for _name in ("istft", "stft"):
+    setattr(Tensor, _name, _lazy.function("proa.signal", _name))
 
 if _typing.TYPE_CHECKING:
     from proa import base as base
@@ -123,14 +125,18 @@ if _typing.TYPE_CHECKING:
     from proa import regularizer as regularizer
     from proa import signal as signal
     from proa import static as static
+    from proa import utils as utils
     from proa import version as version
     from proa import vision as vision
+    from proa._alias import install_as_paddle as install_as_paddle
     from proa._checkpoint import load as load
     from proa._checkpoint import save as save
     from proa._parallel import DataParallel as DataParallel
-    from proa._parameter import ParamAttr as ParamAttr
-    from proa._parameter import create_parameter as create_parameter
     from proa._summary import summary as summary
+    from proa.nn._param_attr import ParamAttr as ParamAttr
+    from proa.nn._param_attr import create_parameter as create_parameter
+    from proa.utils.dlpack import from_dlpack as from_dlpack
+    from proa.utils.dlpack import to_dlpack as to_dlpack
 else:
 
     def __getattr__(name: str) -> _typing.Any:

@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from proa import _safetensors
 from proa._C import Tensor, Untraced, to_tensor
+from proa._model_files import model_files, read_model
 from proa._pickling import pickled
 from proa._unpickling import unpickled
 from proa._writing import writing, writing_all
@@ -76,8 +77,6 @@ def save_all(objects: Mapping[str, Any], protocol: int) -> None:
 def _parameters_of_model(
     prefix: str | os.PathLike[str], model_filename: str | None, params_filename: str | None
 ) -> dict[str, Any]:
-    from proa.static._io import model_files, read_model  # That module imports this one.
-
     try:
         files = model_files(prefix, model_filename, params_filename)
     except ValueError as error:

@@ -7,7 +7,9 @@ Users cannot see when these imports happen, so a fork waits for them.
 import importlib
 import os
 import threading
+from collections.abc import Callable
 from types import ModuleType
+from typing import Any
 
 _importers: list[int] = []  # A thread's id, for each import that it is in.
 _changed = threading.Condition(threading.Lock())
@@ -22,6 +24,11 @@ def load(name: str) -> ModuleType:
         with _changed:
             _importers.remove(threading.get_ident())
             _changed.notify_all()
+
+
+def function(module: str, name: str) -> Callable[..., Any]:
+    """Stands for a function of a module that loads on the first call."""
+    return lambda *args, **kwargs: getattr(load(module), name)(*args, **kwargs)
 
 
 def _before_fork() -> None:

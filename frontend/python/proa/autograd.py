@@ -5,10 +5,11 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from proa import _C, _lazy, _missing
+from proa import _C, _missing
 from proa._C import SavedTensor, Tensor
 from proa._C.graph import graph_of
 from proa.framework.grad_mode import enable_grad, is_grad_enabled, no_grad, set_grad_enabled
+from proa.framework.program import note_folded_sizes
 
 __all__ = [
     "PyLayer",
@@ -55,7 +56,7 @@ def grad(
     if graph is None:
         return _C.grad(ys, xs, seeds, True, create_graph, allow_unused, stopped)
     found = graph.gradients(ys, xs, seeds, stopped)
-    _lazy.load("proa.static._program").note_folded_sizes(graph)
+    note_folded_sizes(graph)
     if not allow_unused and any(each is None for each in found):
         raise ValueError("grad: an input has no gradient; pass allow_unused to get None for it")
     return [each if each is None or create_graph else each.detach() for each in found]

@@ -1,5 +1,5 @@
 """Where Paddle defines ParamAttr."""
 
-from proa._parameter import ParamAttr
+from proa.nn._param_attr import ParamAttr
 
 __all__ = ["ParamAttr"]

@@ -2,6 +2,7 @@
 
 from proa import _missing
 from proa.framework import flags as flags
+from proa.framework import unique_name as unique_name
 from proa.framework.dtypes import get_default_dtype, set_default_dtype
 from proa.framework.grad_mode import no_grad
 from proa.framework.mode import in_dynamic_mode

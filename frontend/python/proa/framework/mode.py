@@ -5,8 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from proa import _C, _lazy
-from proa.framework.place import check_place
+from proa import _C
 
 
 class _Conversion(threading.local):
@@ -30,7 +29,7 @@ conversion = _Conversion()
 class _Export(threading.local):
     # While a model is traced to be saved. It may later be run on other sizes than it declares.
     is_active = False
-    has_folded_sizes = False  # See `note_folded_sizes`.
+    has_folded_sizes = False  # See `program.note_folded_sizes`.
 
 
 export = _Export()
@@ -47,16 +46,5 @@ def exporting() -> Iterator[None]:
 
 
 def in_dynamic_mode() -> bool:
+    """Whether this thread's ops run at once: false in static mode, and while `to_static` traces."""
     return not _C.is_tracing()
-
-
-def enable_static() -> None:
-    """From now on, this thread's ops build the default Program."""
-    _lazy.load("proa.static").enable_static()
-
-
-def disable_static(place: object = None) -> None:
-    """From now on, this thread's ops run at once."""
-    check_place(place)
-    if _C.is_tracing():
-        _lazy.load("proa.static").disable_static()

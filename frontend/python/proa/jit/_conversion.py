@@ -1,10 +1,9 @@
 """Makes the converted twin of a function, and watches the variables that it takes from outside."""
 
 import dis
-import importlib
 import weakref
 from dataclasses import dataclass
-from types import CellType, CodeType, FunctionType
+from types import CellType, CodeType, FunctionType, ModuleType
 
 from proa.jit import _source
 from proa.jit._rewrite import BLOCK, rewrite
@@ -91,8 +90,10 @@ def watch_variables(
         state.slot(function, name)
 
 
-def converted(function: FunctionType, state: State | None) -> FunctionType | None:
-    """None if it has no source."""
+def converted(
+    function: FunctionType, state: State | None, runtime: ModuleType
+) -> FunctionType | None:
+    """A twin that calls into `runtime`, or None if the function has no source."""
     if is_converted(function.__code__):
         return function
     conversion = _conversion_of(function)
@@ -101,7 +102,7 @@ def converted(function: FunctionType, state: State | None) -> FunctionType | Non
     if conversion.code is None:
         return None
     cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-    cells[_source.RUNTIME] = CellType(importlib.import_module("proa.jit._runtime"))
+    cells[_source.RUNTIME] = CellType(runtime)
     closure = tuple(cells[name] for name in conversion.code.co_freevars)
     twin = FunctionType(
         conversion.code, function.__globals__, function.__name__, function.__defaults__, closure

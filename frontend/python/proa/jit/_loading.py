@@ -11,9 +11,9 @@ import numpy as np
 
 from proa._C import Tensor
 from proa._C.graph import Model, identity
+from proa._model_files import Prefix, model_files, read_model
 from proa._parameter import Parameter
 from proa.nn.layer.layers import Layer
-from proa.static._io import Prefix, model_files, read_model
 from proa.static._lenient import LenientFunction
 
 

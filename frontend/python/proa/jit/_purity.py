@@ -25,7 +25,7 @@ _OWN = {
     "proa.distributed": "",
     "proa.fft": "",
     "proa.framework": "set_default_dtype set_device get_flags set_flags",
-    "proa.framework.mode": "disable_static enable_static",
+    "proa.framework.program": "disable_static enable_static",
     "proa.framework.random": "*",
     "proa.incubate": "",
     "proa.jit": "enable_to_static load rollback save",
@@ -42,7 +42,6 @@ _OWN = {
     "proa.static._io": "*",
     "proa.tensor": "",
     "proa.tensor.to_string": "*",
-    "proa.utils.unique_name": "",
     "proa.vision.ops": "",
 }
 _OTHERS = {

@@ -58,6 +58,7 @@ __all__ = [
     "while_",
 ]
 
+_RUNTIME = sys.modules[__name__]
 # Functions of libraries that read state and change none, by module and name.
 _QUERIES = {
     ("proa.optimizer", "get_lr"),
@@ -153,9 +154,9 @@ def _converted(function: FunctionType) -> Callable[..., Any]:
     if getattr(function, "_not_to_static", False) and not (state and state.mode is Mode.DEFAULT):
         return functools.partial(_while_compiling, state, function) if state else function
     if state is None:
-        return converted(function, None) or function
+        return converted(function, None, _RUNTIME) or function
     with state.paused():
-        twin = converted(function, state)
+        twin = converted(function, state, _RUNTIME)
         if twin is None and state.has_unknown_dims and Names.of(function.__code__).reads_shape:
             raise TracedValueError(
                 f"{function.__qualname__} has no source, so it would take an unknown dim for -1"

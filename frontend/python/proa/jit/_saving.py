@@ -10,6 +10,7 @@ import numpy as np
 
 from proa._C import Tensor, TracedValueError, Untraced, dtype
 from proa._C.graph import Function, identity
+from proa._model_files import Prefix, new_model_files, output_names
 from proa.framework.grad_mode import enable_grad
 from proa.framework.mode import export, exporting
 from proa.jit._effects import Call, Plan, Planner
@@ -21,7 +22,6 @@ from proa.jit._static_function import StaticFunction
 from proa.jit._trace import Run, traced
 from proa.nn.layer.layers import Layer
 from proa.static._input_spec import InputSpec
-from proa.static._io import Prefix, new_model_files, output_names
 from proa.static._lenient import with_pinned_inputs
 from proa.static._structure import CONSTANTS, Parts, leaves, map_leaves, parts_of
 

@@ -8,9 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from proa import _lazy
 from proa._C import Tensor, Untraced, is_tracing, ops, to_tensor
+from proa._C.graph import set_graph
+from proa.framework.backward import append_backward, program_of_loss
 from proa.framework.grad_mode import no_grad
+from proa.framework.program import Program, default_startup_program
+from proa.framework.scope import declared
 from proa.optimizer._saved_state import RENAMED, SavedState, State, key_numbers
 from proa.optimizer.lr import LambdaDecay, LRScheduler
 from proa.regularizer import L2Decay, WeightDecayRegularizer
@@ -178,26 +181,46 @@ class Optimizer:
     def minimize(
         self,
         loss: Tensor,
-        startup_program: Any = None,
+        startup_program: Program | None = None,
         parameters: Iterable[Any] | None = None,
         no_grad_set: Iterable[Any] | None = None,
     ) -> tuple[list[Any], Pairs]:
         """In a Program, adds the gradients and the update. In eager mode it is a step, and
         `loss.backward()` comes first."""
         if loss._is_traced:
-            static = _lazy.load("proa.static._training")
-            added: tuple[list[Any], Pairs] = static.minimize(
-                self, loss, startup_program, parameters, no_grad_set
-            )
-            return added
+            return self._append_step(loss, startup_program, parameters, no_grad_set)
         pairs = self.backward(loss, startup_program, parameters, no_grad_set)
         self._apply(pairs)
         return [], pairs
 
+    def _append_step(
+        self,
+        loss: Tensor,
+        startup_program: Program | None,
+        parameters: Iterable[Any] | None,
+        no_grad_set: Iterable[Any] | None,
+    ) -> tuple[list[Any], Pairs]:
+        """Makes each run of the loss's Program take one step."""
+        program = program_of_loss(loss)
+        pairs = append_backward(loss, parameters or self._parameter_list or None, no_grad_set)
+        before = len(program._graph.op_names())
+        previous = set_graph(program._graph)
+        try:
+            self._apply(pairs)
+        finally:
+            set_graph(previous)
+        for parameter, _ in pairs:
+            for kind, tensor in self._state(parameter).items():
+                if declared([tensor])[0] is None:
+                    tensor.name = f"{parameter.name}_{kind}_0"
+                    program._add_variable(tensor, startup_program or default_startup_program())
+        program._before_run.append(self._lr_tensor)
+        return program.global_block().ops[before:], pairs
+
     def backward(
         self,
         loss: Tensor,
-        startup_program: Any = None,
+        startup_program: Program | None = None,
         parameters: Iterable[Any] | None = None,
         no_grad_set: Iterable[Any] | None = None,
         callbacks: None = None,
@@ -206,11 +229,7 @@ class Optimizer:
         if callbacks is not None:
             raise NotImplementedError("backward: callbacks are not supported")
         if loss._is_traced:
-            static = _lazy.load("proa.static._training")
-            pairs: Pairs = static.append_backward(
-                loss, parameters or self._parameter_list or None, no_grad_set
-            )
-            return pairs
+            return append_backward(loss, parameters or self._parameter_list or None, no_grad_set)
         skipped = {*map(id, no_grad_set or ())}
         chosen = (p for p in parameters or self._parameter_list if id(p) not in skipped)
         return [(p, p.grad) for p in chosen if not p.stop_gradient and p.grad is not None]

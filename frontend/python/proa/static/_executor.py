@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,10 +14,10 @@ from proa._C.graph import Function, identity
 from proa.framework.dtypes import to_numpy_dtype
 from proa.framework.grad_mode import no_grad
 from proa.framework.place import running_on, to_place
+from proa.framework.program import Program, default_main_program
+from proa.framework.scope import Scope, declared, global_scope
 from proa.static._input_spec import fits
 from proa.static._lenient import LenientFunction, with_declared_indices
-from proa.static._program import Program, default_main_program
-from proa.static._scope import Scope, declared, global_scope
 from proa.static._structure import leaves
 
 _MAX_COMPILED = 16
@@ -41,6 +42,10 @@ class Compiled:
     def captures_in(self, scope: Scope) -> list[Tensor]:
         pairs = zip(self.captures, self.handles, strict=True)
         return [capture if handle is None else scope._value_of(handle) for capture, handle in pairs]
+
+
+# For each Program, by its revision, feeds and fetches, in order of last use.
+_caches = weakref.WeakKeyDictionary[Program, dict[tuple[Any, ...], Compiled]]()
 
 
 class CompiledProgram:
@@ -94,8 +99,8 @@ class Executor:
             ]
             for handle, array in program._initial:
                 scope._initialize(handle, array)
-            for optimizer in program._optimizers:
-                optimizer._lr_tensor()
+            for prepare in program._before_run:
+                prepare()
             results = compiled.run(arguments, False, compiled.captures_in(scope))
             return [result.numpy() for result in results] if return_numpy else results
 
@@ -110,7 +115,8 @@ def _fetched(program: Program, fetch: object) -> Tensor:
 
 def _compiled(program: Program, names: tuple[str, ...], fetches: list[Tensor]) -> Compiled:
     key = (program._graph.revision, names, *map(identity, fetches))
-    compiled = program._compiled.pop(key, None)
+    cache = _caches.setdefault(program, {})
+    compiled = cache.pop(key, None)
     if compiled is None:
         inputs = [value for value in program._graph.inputs if value.name in names]
         if unknown := set(names) - {value.name for value in inputs}:
@@ -119,10 +125,9 @@ def _compiled(program: Program, names: tuple[str, ...], fetches: list[Tensor]) -
             # The answer cannot depend on it: to leave out an input that is read is an error.
             warnings.warn(f"the program has no input named {sorted(unknown)}", stacklevel=3)
         compiled = Compiled(program, inputs, fetches)
-    # The dict is in order of last use.
-    program._compiled[key] = compiled
-    for old in list(program._compiled)[:-_MAX_COMPILED]:
-        program._compiled.pop(old, None)
+    cache[key] = compiled
+    for old in list(cache)[:-_MAX_COMPILED]:
+        cache.pop(old, None)
     return compiled
 
 

@@ -10,10 +10,10 @@ from typing import Any
 
 from proa import _missing, nn
 from proa._C import Tensor, ops
-from proa._parameter import ParamAttr, ParamAttrLike, make_parameter
+from proa.framework import unique_name
 from proa.framework.dtypes import DTypeLike
+from proa.nn._param_attr import ParamAttr, ParamAttrLike, make_parameter
 from proa.static._control_flow import case, cond, switch_case, while_loop
-from proa.utils import unique_name
 
 __all__ = ["batch_norm", "case", "cond", "conv2d", "embedding", "fc", "switch_case", "while_loop"]
 

@@ -8,8 +8,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from proa import _C, _lazy
+from proa import _C
 from proa._C import Tensor, ops
+from proa.framework import unique_name
 from proa.framework.dtypes import DTypeLike, to_dtype, to_numpy_dtype
 from proa.framework.grad_mode import no_grad
 from proa.framework.mode import conversion
@@ -29,7 +30,6 @@ from proa.tensor._arguments import (
     stated_dims,
 )
 from proa.tensor.math import add_n
-from proa.utils import unique_name
 
 _FIRST_PARAMETERS = ("x", "input", "arr", "condition", "sorted_sequence")
 # Their first parameter has such a name, but they are not methods, or mean something else as one.
@@ -174,11 +174,6 @@ def _caster(kind: str) -> Callable[[Tensor], Tensor]:
     return lambda self: _astype(self, kind)
 
 
-def _from_signal(name: str) -> Callable[..., Any]:
-    """That module needs `proa.nn`, which loads on first use."""
-    return lambda *args, **kwargs: getattr(_lazy.load("proa.signal"), name)(*args, **kwargs)
-
-
 _CASTS = {
     **{name: name for name in _C.dtype.__members__},
     "int": "int32",
@@ -220,7 +215,6 @@ _MEMBERS: dict[str, Any] = {
     "dim": lambda self: self.ndim,
     "element_size": lambda self: to_numpy_dtype(self.dtype).itemsize,
     "gradient": _gradient,
-    "istft": _from_signal("istft"),
     "mT": property(manipulation.matrix_transpose),
     "ndimension": lambda self: self.ndim,
     "new_empty": _new_filled(0),
@@ -235,7 +229,6 @@ _MEMBERS: dict[str, Any] = {
     ),
     "requires_grad_": _set_requires_grad,
     "size": property(_size),
-    "stft": _from_signal("stft"),
     "to": _to,
     "type_as": lambda self, other: converted(self, other.dtype),
     **{method: _caster(kind) for method, kind in _CASTS.items()},

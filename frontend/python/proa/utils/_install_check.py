@@ -4,27 +4,24 @@ import re
 
 import numpy as np
 
-import proa
 from proa import version
+from proa._C import Untraced
+from proa.autograd import enable_grad, grad
+from proa.device import get_device
+from proa.tensor.creation import to_tensor
 
 
 def run_check() -> None:
     """Runs a small product and its gradient on the current device, and compares with NumPy."""
     left = np.linspace(-1, 1, 12, dtype="float32").reshape(3, 4)
-    was_static = not proa.in_dynamic_mode()
-    proa.disable_static()
-    try:
-        with proa.enable_grad():
-            x = proa.to_tensor(left, stop_gradient=False)
-            product = proa.matmul(x, proa.to_tensor(left.T))
-            (gradient,) = proa.grad([product], [x])
-    finally:
-        if was_static:
-            proa.enable_static()
-    for got, expected in ((product, left @ left.T), (gradient, np.ones((3, 3)) @ left)):
-        if not np.allclose(got.numpy(), expected, atol=1e-5):
-            raise RuntimeError(f"proa gives wrong answers on {proa.get_device()}")
-    print(f"proa works on {proa.get_device()}.")
+    with Untraced(), enable_grad():
+        x = to_tensor(left, stop_gradient=False)
+        product = x @ to_tensor(left.T)
+        (gradient,) = grad([product], [x])
+        results = (product.numpy(), left @ left.T), (gradient.numpy(), np.ones((3, 3)) @ left)
+    if not all(np.allclose(got, expected, atol=1e-5) for got, expected in results):
+        raise RuntimeError(f"proa gives wrong answers on {get_device()}")
+    print(f"proa works on {get_device()}.")
 
 
 def _numbers(text: str) -> list[int]:

@@ -7,8 +7,8 @@ from typing import Any
 
 from proa import _missing
 from proa._C import Tensor, ops
-from proa._parameter import ParamAttrLike
 from proa.nn import BatchNorm2D, Conv2D, Layer, ReLU, Sequential
+from proa.nn._param_attr import ParamAttrLike
 from proa.nn.functional._windows import Padding, Sizes, each_axis
 from proa.nn.initializer import Normal
 from proa.nn.layer.layers import BuiltinLayer

@@ -14,12 +14,13 @@ import numpy as np
 
 from proa import _C
 from proa._C import Tensor, Untraced, ops
-from proa._parameter import ParamAttr, ParamAttrLike, Parameter, make_parameter
+from proa._parameter import Parameter
+from proa.framework import unique_name
 from proa.framework.dtypes import FLOATING, DTypeLike, get_default_dtype, to_dtype
 from proa.framework.mode import conversion
 from proa.framework.place import check_place
+from proa.nn._param_attr import ParamAttr, ParamAttrLike, make_parameter
 from proa.nn.initializer import Initializer
-from proa.utils import unique_name
 
 _L = TypeVar("_L", bound="Layer")
 _Member = TypeVar("_Member")

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from proa._C import Tensor
-from proa._parameter import ParamAttr, ParamAttrLike
 from proa.framework.dtypes import DTypeLike
 from proa.nn import functional as F
+from proa.nn._param_attr import ParamAttr, ParamAttrLike
 from proa.nn.initializer import Constant
 from proa.nn.layer.layers import BuiltinLayer, Layer
 

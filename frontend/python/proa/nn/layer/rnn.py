@@ -4,8 +4,8 @@ import math
 from typing import Any, ClassVar
 
 from proa._C import Tensor, dtype, ops
-from proa._parameter import ParamAttrLike
 from proa.nn import functional as F
+from proa.nn._param_attr import ParamAttrLike
 from proa.nn.initializer import Uniform
 from proa.nn.layer.container import LayerList
 from proa.nn.layer.layers import Layer

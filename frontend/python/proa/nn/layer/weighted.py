@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from proa._C import Tensor, Untraced, ops
-from proa._parameter import ParamAttrLike
 from proa.framework.dtypes import DTypeLike
 from proa.framework.grad_mode import no_grad
 from proa.nn import functional as F
+from proa.nn._param_attr import ParamAttrLike
 from proa.nn.functional._windows import FORMATS, Padding, Sizes, channels_last, each_axis
 from proa.nn.initializer import Constant, Normal
 from proa.nn.layer.layers import BuiltinLayer

@@ -1,17 +1,12 @@
-"""Gradients and optimizer updates as ops of a Program."""
-
-from __future__ import annotations
+"""Gradients as ops of a Program."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from proa import _missing
 from proa._C import Tensor
-from proa._C.graph import graph_of, set_graph
-from proa.static._program import Program, default_startup_program, note_folded_sizes, program_of
-from proa.static._scope import declared
-
-if TYPE_CHECKING:
-    from proa.optimizer import Optimizer
+from proa._C.graph import graph_of
+from proa.framework.program import Program, note_folded_sizes, program_of
 
 
 def _listed(values: Any) -> list[Any]:
@@ -20,7 +15,7 @@ def _listed(values: Any) -> list[Any]:
     return [values] if isinstance(values, (Tensor, str)) else list(values)
 
 
-def _program_of(value: Tensor) -> Program:
+def program_of_loss(value: Tensor) -> Program:
     program = program_of(graph_of(value)) if isinstance(value, Tensor) else None
     if program is None:
         raise TypeError("the loss must be a value in a Program")
@@ -62,7 +57,7 @@ def append_backward(
     no_grad_set: Iterable[Tensor | str] | None = None,
 ) -> list[tuple[Tensor, Tensor]]:
     """Each trainable parameter that `loss` depends on, with its gradient."""
-    program = _program_of(loss)
+    program = program_of_loss(loss)
     wanted = program.all_parameters() if parameter_list is None else parameter_list
     parameters = [each for each in _named(program, wanted) if not each.stop_gradient]
     # These serve the optimizer, and are no reason for a saved model to keep to its sizes.
@@ -70,26 +65,4 @@ def append_backward(
     return [(parameter, gradient) for parameter, gradient in found if gradient is not None]
 
 
-def minimize(
-    optimizer: Optimizer,
-    loss: Tensor,
-    startup_program: Program | None = None,
-    parameters: Iterable[Tensor | str] | None = None,
-    no_grad_set: Iterable[Tensor | str] | None = None,
-) -> tuple[list[Any], list[tuple[Tensor, Tensor]]]:
-    """Makes each run of the loss's Program take one step."""
-    program = _program_of(loss)
-    pairs = append_backward(loss, parameters or optimizer._parameter_list or None, no_grad_set)
-    before = len(program._graph.op_names())
-    previous = set_graph(program._graph)
-    try:
-        optimizer._apply(pairs)
-    finally:
-        set_graph(previous)
-    for parameter, _ in pairs:
-        for kind, tensor in optimizer._state(parameter).items():
-            if declared([tensor])[0] is None:
-                tensor.name = f"{parameter.name}_{kind}_0"
-                program._add_variable(tensor, startup_program or default_startup_program())
-    program._optimizers.append(optimizer)
-    return program.global_block().ops[before:], pairs
+_missing.explain_missing_names(__name__)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from proa import _missing
 from proa._C import Tensor, Untraced, to_tensor
 from proa._C.graph import identity
 from proa.framework.place import check_place
@@ -130,3 +131,6 @@ def scope_guard(scope: Scope) -> Iterator[None]:
         yield
     finally:
         _switch(previous)
+
+
+_missing.explain_missing_names(__name__)

@@ -4,25 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from proa._C import Tensor, Untraced, to_tensor
+from proa import _missing
+from proa._C import Tensor, Untraced
 from proa._C.graph import Graph, current_graph, set_graph
-from proa._parameter import Parameter, creation_hooks
-from proa.framework.dtypes import DTypeLike, to_dtype_or_default, to_numpy_dtype
+from proa._parameter import Parameter
+from proa.framework.dtypes import to_numpy_dtype
 from proa.framework.mode import export
 from proa.framework.place import check_place
-from proa.static._input_spec import declared_dims
-from proa.static._scope import Scope, declare, declared, global_scope
-from proa.utils import unique_name
-
-if TYPE_CHECKING:
-    from proa.optimizer import Optimizer
-    from proa.static._executor import Compiled
+from proa.framework.scope import Scope, declare, declared, global_scope
 
 _programs: weakref.WeakValueDictionary[Graph, Program] = weakref.WeakValueDictionary()
 
@@ -73,8 +68,8 @@ class Program:
         self._variables: dict[str, Tensor] = {}
         # What running it puts in a Scope, if it serves as a startup program.
         self._initial: list[tuple[Tensor, NDArray[Any]]] = []
-        self._optimizers: list[Optimizer] = []
-        self._compiled: dict[tuple[Any, ...], Compiled] = {}
+        # Called before each run. An optimizer's brings its learning rate up to date.
+        self._before_run: list[Callable[[], object]] = []
         self._saved_revision: int | None = None  # The graph's, when it was read from a file.
         self._has_folded_sizes = False  # See `note_folded_sizes`.
         _programs[graph] = self
@@ -97,7 +92,7 @@ class Program:
         twin = Program._around(self._graph.clone(False if for_test else None))
         twin._variables = dict(self._variables)
         twin._initial = list(self._initial)
-        twin._optimizers = [] if for_test else list(self._optimizers)
+        twin._before_run = [] if for_test else list(self._before_run)
         twin._has_folded_sizes = self._has_folded_sizes
         if self._is_as_saved():
             twin._saved_revision = twin._graph.revision
@@ -155,6 +150,7 @@ _main, _startup = Program(), Program()
 
 
 def program_of(graph: Graph | None) -> Program | None:
+    """None for a graph that `to_static` traces."""
     return None if graph is None else _programs.get(graph)
 
 
@@ -168,10 +164,12 @@ def note_folded_sizes(graph: Graph | None) -> None:
 
 
 def default_main_program() -> Program:
+    """The Program that ops are added to in static mode."""
     return _main
 
 
 def default_startup_program() -> Program:
+    """The Program that gives new parameters their first values when it is run."""
     return _startup
 
 
@@ -182,6 +180,7 @@ def enable_static() -> None:
 
 
 def disable_static(place: Any = None) -> None:
+    """From now on, this thread's ops run at once."""
     check_place(place)
     if program_of(current_graph()) is not None:
         set_graph(None)
@@ -208,40 +207,9 @@ def program_guard(main_program: Program, startup_program: Program | None = None)
         _switch(*previous)
 
 
-def _building(what: str) -> Program:
-    program = program_of(current_graph())
-    if program is None:
-        raise RuntimeError(f"{what} needs static mode: call enable_static() first")
-    return program
-
-
-def data(
-    name: str, shape: Iterable[int | None], dtype: DTypeLike | None = None, lod_level: int = 0
-) -> Tensor:
-    """An input, which Executor.run feeds by name. A dim of None or -1 may be of any size."""
-    if lod_level:
-        raise NotImplementedError("data: lod_level must be 0")
-    graph = _building("static.data")._graph
-    return graph.input(name, declared_dims(shape), to_dtype_or_default(dtype))
-
-
-def create_global_var(
-    shape: Iterable[int],
-    value: float,
-    dtype: DTypeLike,
-    persistable: bool = False,
-    force_cpu: bool = False,
-    name: str | None = None,
-) -> Tensor:
-    """A variable of the Scope that is not trained. What a run writes to it, the next one reads."""
-    program = _building("create_global_var")
-    tensor = to_tensor(np.full(tuple(shape), value, to_numpy_dtype(dtype)))
-    tensor.name = name or unique_name.generate("global_var")
-    program._add_variable(tensor, _startup)
-    return tensor
-
-
-def _add_parameter(parameter: Parameter) -> None:
+def add_parameter(parameter: Parameter) -> None:
+    """Lists a new parameter in the Program that is being built, if there is one. Parameters of one
+    name are one variable there."""
     program = program_of(current_graph())
     if program is None:
         return
@@ -255,4 +223,4 @@ def _add_parameter(parameter: Parameter) -> None:
         raise ValueError(f"a parameter named {parameter.name} exists, with shape {namesake.shape}")
 
 
-creation_hooks.append(_add_parameter)
+_missing.explain_missing_names(__name__)
