@@ -1,10 +1,10 @@
-load("//phi/ops:families.bzl", "FAMILIES")
+load("//phi/ops:families.bzl", "YAMLS")
 load("//tools/opgen:ops.bzl", "proa_op_reference")
 
 proa_op_reference(
     name = "op_reference",
     out = "ops.generated.md",
-    yamls = ["//phi/ops:%s.yaml" % family for family in FAMILIES],
+    yamls = YAMLS,
 )
 
 genrule(

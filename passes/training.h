@@ -10,7 +10,7 @@
 #include "proa/ir/core/program.h"
 #include "proa/passes/manager/pass.h"
 #include "proa/phi/core/kernel_registry.h"
-#include "proa/phi/ops/rules.h"
+#include "proa/phi/ops/support/rules.h"
 #include "proa/phi/runtime/plan.h"
 
 namespace proa::passes {

@@ -36,12 +36,13 @@ proa_cc_library(
     hdrs = ["operators.h"],
     deps = [
         ":promotion",
+        "//phi/ops:compare",
+        "//phi/ops:elementwise",
         "//phi/ops:emitter",
         "//phi/ops:linalg",
         "//phi/ops:math",
         "//phi/ops:math_arguments",
         "//phi/ops:reciprocal",
-        "//phi/ops:unary",
         "@abseil-cpp//absl/base:no_destructor",
     ],
 )

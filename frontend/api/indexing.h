@@ -9,8 +9,8 @@
 #include <variant>
 
 #include "absl/types/span.h"
-#include "proa/phi/ops/emitter.h"
-#include "proa/phi/ops/math_arguments.h"
+#include "proa/phi/ops/support/emitter.h"
+#include "proa/phi/ops/support/math_arguments.h"
 
 namespace proa::api {
 

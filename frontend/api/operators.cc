@@ -5,10 +5,11 @@
 
 #include "absl/base/no_destructor.h"
 #include "proa/frontend/api/promotion.h"
+#include "proa/phi/ops/compare_ops.h"
 #include "proa/phi/ops/elementwise_math.h"
+#include "proa/phi/ops/elementwise_ops.h"
 #include "proa/phi/ops/linalg_ops.h"
-#include "proa/phi/ops/reciprocal.h"
-#include "proa/phi/ops/unary_ops.h"
+#include "proa/phi/ops/support/reciprocal.h"
 
 namespace proa::api {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
-#include "proa/phi/ops/emitter.h"
-#include "proa/phi/ops/math_arguments.h"
+#include "proa/phi/ops/support/emitter.h"
+#include "proa/phi/ops/support/math_arguments.h"
 
 namespace proa::api {
 

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "proa/phi/core/dtype.h"
-#include "proa/phi/ops/emitter.h"
-#include "proa/phi/ops/math_arguments.h"
+#include "proa/phi/ops/support/emitter.h"
+#include "proa/phi/ops/support/math_arguments.h"
 
 namespace proa::api {
 

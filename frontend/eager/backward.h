@@ -9,7 +9,7 @@
 
 #include "absl/types/span.h"
 #include "proa/frontend/eager/node.h"
-#include "proa/phi/ops/emitter.h"
+#include "proa/phi/ops/support/emitter.h"
 
 namespace proa::eager {
 

@@ -12,9 +12,9 @@
 #include "proa/phi/kernels/cpu/training.h"
 #include "proa/phi/kernels/cuda/kernels.h"
 #include "proa/phi/kernels/reference/kernels.h"
-#include "proa/phi/ops/emitter.h"
 #include "proa/phi/ops/register.h"
 #include "proa/phi/ops/register_rules.h"
+#include "proa/phi/ops/support/emitter.h"
 
 namespace proa::eager {
 namespace {

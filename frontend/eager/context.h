@@ -10,7 +10,7 @@
 #include "proa/phi/core/allocator.h"
 #include "proa/phi/core/kernel_registry.h"
 #include "proa/phi/core/op_registry.h"
-#include "proa/phi/ops/rules.h"
+#include "proa/phi/ops/support/rules.h"
 
 namespace proa::eager {
 

@@ -8,7 +8,7 @@
 #include "absl/base/no_destructor.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cuda/open.h"
-#include "proa/phi/ops/emitter.h"
+#include "proa/phi/ops/support/emitter.h"
 
 namespace proa::eager {
 namespace {

@@ -17,7 +17,7 @@
 #include "proa/phi/core/kernel.h"
 #include "proa/phi/core/op.h"
 #include "proa/phi/core/operands.h"
-#include "proa/phi/ops/emitter.h"
+#include "proa/phi/ops/support/emitter.h"
 
 namespace proa::eager {
 

@@ -15,7 +15,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "proa/frontend/eager/array.h"
-#include "proa/phi/ops/emitter.h"
+#include "proa/phi/ops/support/emitter.h"
 
 namespace proa::eager {
 

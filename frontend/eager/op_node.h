@@ -3,8 +3,8 @@
 
 #include "absl/types/span.h"
 #include "proa/frontend/eager/kernel_cache.h"
-#include "proa/phi/ops/emitter.h"
-#include "proa/phi/ops/rules.h"
+#include "proa/phi/ops/support/emitter.h"
+#include "proa/phi/ops/support/rules.h"
 
 namespace proa::eager {
 

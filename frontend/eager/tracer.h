@@ -10,7 +10,7 @@
 #include <string_view>
 #include <utility>
 
-#include "proa/phi/ops/emitter.h"
+#include "proa/phi/ops/support/emitter.h"
 
 namespace proa::eager {
 

@@ -16,7 +16,7 @@
 #include "proa/frontend/eager/array.h"
 #include "proa/frontend/eager/node.h"
 #include "proa/phi/core/tensor.h"
-#include "proa/phi/ops/emitter.h"
+#include "proa/phi/ops/support/emitter.h"
 
 namespace proa::eager {
 

@@ -10,11 +10,10 @@
 #include "proa/frontend/eager/variable.h"
 #include "proa/frontend/eager/view_group.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/complex_ops.h"
+#include "proa/phi/ops/geometry/slice_range.h"
 #include "proa/phi/ops/indexing_ops.h"
 #include "proa/phi/ops/manipulation_ops.h"
-#include "proa/phi/ops/selection_ops.h"
-#include "proa/phi/ops/slice_range.h"
-#include "proa/phi/ops/spectral_ops.h"
 
 namespace proa::eager {
 namespace {

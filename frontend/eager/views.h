@@ -9,7 +9,7 @@
 #include "proa/frontend/eager/array.h"
 #include "proa/frontend/eager/kernel_cache.h"
 #include "proa/phi/core/op.h"
-#include "proa/phi/ops/emitter.h"
+#include "proa/phi/ops/support/emitter.h"
 
 namespace proa::eager {
 

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
-#include "proa/frontend/formats/paddle_forms.h"
-#include "proa/frontend/formats/pir_writer.h"
-#include "proa/frontend/formats/tensor_desc.h"
-#include "proa/frontend/formats/write_file.h"
+#include "proa/frontend/formats/io/write_file.h"
+#include "proa/frontend/formats/pir/paddle_forms.h"
+#include "proa/frontend/formats/pir/writer.h"
+#include "proa/frontend/formats/weights/tensor_desc.h"
 #include "proa/passes/decompose/decompose.h"
 #include "proa/phi/core/status.h"
 

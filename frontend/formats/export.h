@@ -9,7 +9,7 @@
 #include "absl/status/status.h"
 #include "proa/frontend/formats/model.h"
 #include "proa/ir/core/program.h"
-#include "proa/phi/ops/rules.h"
+#include "proa/phi/ops/support/rules.h"
 
 namespace proa::formats {
 

@@ -5,8 +5,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "proa/frontend/formats/byte_stream.h"
-#include "proa/frontend/formats/file_kind.h"
+#include "proa/frontend/formats/io/byte_stream.h"
+#include "proa/frontend/formats/io/file_kind.h"
 #include "proa/frontend/formats/model.h"
 #include "proa/phi/core/status.h"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "proa/frontend/formats/tensor_desc.h"
+#include "proa/frontend/formats/weights/tensor_desc.h"
 #include "proa/phi/ops/creation_ops.h"
 
 namespace proa::formats {

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
 #include "proa/frontend/formats/model.h"
-#include "proa/frontend/formats/tensor_desc.h"
+#include "proa/frontend/formats/weights/tensor_desc.h"
 #include "proa/ir/text/parser.h"
 #include "proa/ir/text/printer.h"
 #include "proa/phi/testing/tensors.h"

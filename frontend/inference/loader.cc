@@ -8,7 +8,7 @@
 
 #include "absl/base/no_destructor.h"
 #include "absl/container/flat_hash_map.h"
-#include "proa/frontend/formats/held_files.h"
+#include "proa/frontend/formats/io/held_files.h"
 #include "proa/frontend/formats/model.h"
 #include "proa/ir/ops/register.h"
 #include "proa/passes/pipeline.h"
@@ -148,7 +148,7 @@ CompiledModel::Source SourceOf(const std::shared_ptr<SavedModel>& saved,
 const phi::RuleRegistry& StandardRules() {
   static const absl::NoDestructor<phi::RuleRegistry> kRules([] {
     phi::RuleRegistry rules;
-    phi::RegisterRules(rules);
+    phi::RegisterDecompositions(rules);
     return rules;
   }());
   return *kRules;

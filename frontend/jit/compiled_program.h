@@ -13,7 +13,7 @@
 #include "proa/ir/core/program.h"
 #include "proa/passes/autodiff/activity.h"
 #include "proa/passes/autodiff/split.h"
-#include "proa/phi/ops/emitter.h"
+#include "proa/phi/ops/support/emitter.h"
 #include "proa/phi/runtime/executor.h"
 
 namespace proa::jit {

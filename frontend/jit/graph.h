@@ -22,7 +22,7 @@
 #include "proa/ir/core/builder.h"
 #include "proa/ir/core/program.h"
 #include "proa/passes/autodiff/ir_emitter.h"
-#include "proa/phi/ops/emitter.h"
+#include "proa/phi/ops/support/emitter.h"
 
 namespace proa::jit {
 

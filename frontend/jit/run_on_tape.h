@@ -7,7 +7,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "proa/ir/core/program.h"
-#include "proa/phi/ops/emitter.h"
+#include "proa/phi/ops/support/emitter.h"
 
 namespace proa::jit {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "proa/frontend/jit/compiled_program.h"
-#include "proa/phi/ops/emitter.h"
+#include "proa/phi/ops/support/emitter.h"
 
 namespace proa::jit {
 

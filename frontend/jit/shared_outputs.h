@@ -12,7 +12,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "proa/frontend/jit/cell.h"
-#include "proa/phi/ops/emitter.h"
+#include "proa/phi/ops/support/emitter.h"
 
 namespace proa::jit {
 

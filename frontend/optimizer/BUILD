@@ -11,7 +11,6 @@ proa_cc_library(
         "//frontend/eager",
         "//phi/core:status",
         "//phi/ops:math",
-        "//phi/ops:optimizer",
     ],
 )
 

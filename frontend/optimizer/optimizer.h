@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "proa/frontend/api/tensor.h"
-#include "proa/phi/ops/optimizer_ops.h"
 
 namespace proa::optimizer {
 

@@ -12,7 +12,7 @@ package(default_visibility = ["//visibility:public"])
         ops = "//phi/ops:" + family,
         ops_header = "proa/phi/ops/%s_ops.h" % family,
         ops_namespace = "proa::phi",
-        yaml = "//phi/ops:%s.yaml" % family,
+        yaml = "//phi/ops:%s/ops.yaml" % family,
     )
     for family in FAMILIES
 ]
@@ -79,6 +79,7 @@ proa_cc_test(
     deps = [
         ":activation",
         ":builtin",
+        ":compare",
         ":control_flow",
         ":elementwise",
         ":manipulation",

@@ -6,7 +6,7 @@
 #include "proa/ir/ops/builtin.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/creation_ops.h"
-#include "proa/phi/ops/literal.h"
+#include "proa/phi/ops/support/literal.h"
 
 namespace proa::ir {
 namespace {

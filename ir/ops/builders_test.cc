@@ -5,6 +5,7 @@
 #include "proa/ir/core/verifier.h"
 #include "proa/ir/ops/activation_ops.h"
 #include "proa/ir/ops/builtin.h"
+#include "proa/ir/ops/compare_ops.h"
 #include "proa/ir/ops/control_flow.h"
 #include "proa/ir/ops/elementwise_ops.h"
 #include "proa/ir/ops/manipulation_ops.h"

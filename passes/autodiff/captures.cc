@@ -13,7 +13,7 @@
 #include "proa/ir/rewrite/rewriter.h"
 #include "proa/passes/simplify/dead_code.h"
 #include "proa/phi/ops/creation_ops.h"
-#include "proa/phi/ops/emitter.h"
+#include "proa/phi/ops/support/emitter.h"
 
 namespace proa::passes {
 namespace {

@@ -7,7 +7,7 @@
 #include "proa/ir/ops/builtin.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/math.h"
-#include "proa/phi/ops/shape_math.h"
+#include "proa/phi/ops/support/shape_math.h"
 
 namespace proa::passes {
 namespace {

@@ -7,7 +7,7 @@
 #include "proa/ir/core/program.h"
 #include "proa/passes/autodiff/activity.h"
 #include "proa/passes/autodiff/ir_emitter.h"
-#include "proa/phi/ops/rules.h"
+#include "proa/phi/ops/support/rules.h"
 
 namespace proa::passes {
 

@@ -9,7 +9,7 @@
 #include "absl/status/statusor.h"
 #include "proa/ir/core/builder.h"
 #include "proa/ir/core/program.h"
-#include "proa/phi/ops/rules.h"
+#include "proa/phi/ops/support/rules.h"
 
 namespace proa::passes {
 

@@ -6,7 +6,7 @@
 #include "absl/types/span.h"
 #include "proa/ir/core/builder.h"
 #include "proa/ir/core/program.h"
-#include "proa/phi/ops/emitter.h"
+#include "proa/phi/ops/support/emitter.h"
 
 namespace proa::passes {
 

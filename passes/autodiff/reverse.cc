@@ -15,7 +15,7 @@
 #include "proa/passes/autodiff/detach.h"
 #include "proa/passes/autodiff/gradient_table.h"
 #include "proa/passes/autodiff/ir_emitter.h"
-#include "proa/passes/autodiff/keep.h"
+#include "proa/passes/autodiff/region_residuals.h"
 #include "proa/passes/decompose/expand.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/math.h"

@@ -8,7 +8,7 @@
 #include "absl/types/span.h"
 #include "proa/ir/core/builder.h"
 #include "proa/passes/autodiff/gradients.h"
-#include "proa/phi/ops/rules.h"
+#include "proa/phi/ops/support/rules.h"
 
 namespace proa::passes {
 

@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "proa/ir/core/program.h"
-#include "proa/phi/ops/rules.h"
+#include "proa/phi/ops/support/rules.h"
 
 namespace proa::passes {
 

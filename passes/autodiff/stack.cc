@@ -6,7 +6,7 @@
 #include "absl/functional/function_ref.h"
 #include "proa/ir/ops/control_flow.h"
 #include "proa/phi/ops/math.h"
-#include "proa/phi/ops/shape_math.h"
+#include "proa/phi/ops/support/shape_math.h"
 
 namespace proa::passes {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "proa/passes/autodiff/ir_emitter.h"
 #include "proa/phi/core/tensor_meta.h"
-#include "proa/phi/ops/emitter.h"
+#include "proa/phi/ops/support/emitter.h"
 
 namespace proa::passes {
 

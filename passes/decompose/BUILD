@@ -39,7 +39,8 @@ proa_cc_test(
     deps = [
         ":decompose",
         "//passes/testing:harness",
-        "//phi/ops:register_rules",
+        "//phi/ops:gradients",
+        "//phi/ops:register",
         "//phi/testing:tensors",
     ],
 )

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "proa/passes/manager/pass.h"
-#include "proa/phi/ops/rules.h"
+#include "proa/phi/ops/support/rules.h"
 
 namespace proa::passes {
 

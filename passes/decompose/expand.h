@@ -6,7 +6,7 @@
 #include "absl/status/statusor.h"
 #include "proa/ir/core/program.h"
 #include "proa/passes/autodiff/ir_emitter.h"
-#include "proa/phi/ops/rules.h"
+#include "proa/phi/ops/support/rules.h"
 
 namespace proa::passes {
 

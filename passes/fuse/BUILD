@@ -7,12 +7,12 @@ proa_cc_library(
     srcs = [
         "attention.cc",
         "chains.cc",
+        "channel_mean.cc",
         "channel_ops.cc",
+        "concat_conv.cc",
         "fold_affine.cc",
-        "gathering.cc",
         "residual_norm.cc",
         "separable.cc",
-        "squeeze.cc",
         "upsampling.cc",
     ],
     hdrs = ["fuse.h"],
@@ -22,21 +22,21 @@ proa_cc_library(
         ":linear",
         ":stage",
         "//ir/ops:activation",
-        "//ir/ops:blocks",
         "//ir/ops:builtin",
         "//ir/ops:elementwise",
         "//ir/ops:fused",
         "//ir/ops:linalg",
         "//ir/ops:manipulation",
         "//ir/ops:norm",
-        "//ir/ops:reduce",
-        "//ir/ops:resample",
+        "//ir/ops:resize",
         "//ir/rewrite:match",
         "//ir/rewrite:rewriter",
         "//passes/manager:pass",
         "//phi/core:status",
         "//phi/ops:fused",
+        "//phi/ops:pool",
         "//phi/ops:reciprocal",
+        "//phi/ops:reduce",
     ],
 )
 
@@ -47,9 +47,8 @@ proa_cc_library(
     visibility = ["//passes:__subpackages__"],
     deps = [
         "//ir/core:program",
-        "//ir/ops:fused",
         "//ir/rewrite:match",
-        "//phi/ops:chain",
+        "//phi/ops:fused",
         "//phi/ops:reciprocal",
     ],
 )
@@ -85,8 +84,8 @@ proa_cc_library(
 
 proa_cc_library(
     name = "stage",
-    srcs = ["stage.cc"],
-    hdrs = ["stage.h"],
+    srcs = ["conv_match.cc"],
+    hdrs = ["conv_match.h"],
     visibility = ["//visibility:private"],
     deps = [
         ":linear",

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "proa/ir/ops/activation_ops.h"
-#include "proa/ir/ops/blocks_ops.h"
 #include "proa/ir/ops/elementwise_ops.h"
 #include "proa/ir/ops/linalg_ops.h"
 #include "proa/ir/ops/manipulation_ops.h"
@@ -13,6 +12,7 @@
 #include "proa/passes/fuse/expression.h"
 #include "proa/passes/fuse/fuse.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/fused_ops.h"
 
 namespace proa::passes {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "proa/ir/ops/fused_ops.h"
 #include "proa/ir/rewrite/match.h"
-#include "proa/phi/ops/reciprocal.h"
+#include "proa/phi/ops/fused_ops.h"
+#include "proa/phi/ops/support/reciprocal.h"
 
 namespace proa::passes {
 namespace {

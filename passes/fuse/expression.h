@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "proa/ir/core/program.h"
-#include "proa/phi/ops/chain.h"
+#include "proa/phi/ops/fused/chain.h"
 
 namespace proa::passes {
 

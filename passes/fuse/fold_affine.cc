@@ -11,7 +11,7 @@
 #include "proa/passes/fuse/linear.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/fused_ops.h"
-#include "proa/phi/ops/reciprocal.h"
+#include "proa/phi/ops/support/reciprocal.h"
 
 namespace proa::passes {
 namespace {

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "proa/ir/ops/blocks_ops.h"
 #include "proa/ir/ops/builtin.h"
 #include "proa/ir/ops/elementwise_ops.h"
 #include "proa/ir/ops/norm_ops.h"
@@ -9,6 +8,7 @@
 #include "proa/ir/rewrite/rewriter.h"
 #include "proa/passes/fuse/fuse.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/fused_ops.h"
 
 namespace proa::passes {
 namespace {

@@ -1,12 +1,12 @@
 #include <optional>
 #include <vector>
 
-#include "proa/ir/ops/blocks_ops.h"
 #include "proa/ir/rewrite/match.h"
 #include "proa/ir/rewrite/rewriter.h"
+#include "proa/passes/fuse/conv_match.h"
 #include "proa/passes/fuse/fuse.h"
-#include "proa/passes/fuse/stage.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/fused_ops.h"
 
 namespace proa::passes {
 namespace {

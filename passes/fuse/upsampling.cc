@@ -1,9 +1,9 @@
 #include <optional>
 #include <vector>
 
-#include "proa/ir/ops/blocks_ops.h"
+#include "proa/ir/ops/fused_ops.h"
 #include "proa/ir/ops/manipulation_ops.h"
-#include "proa/ir/ops/resample_ops.h"
+#include "proa/ir/ops/resize_ops.h"
 #include "proa/ir/rewrite/match.h"
 #include "proa/ir/rewrite/rewriter.h"
 #include "proa/passes/fuse/expression.h"

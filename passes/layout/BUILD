@@ -16,8 +16,9 @@ proa_cc_library(
         "//phi/ops:conv",
         "//phi/ops:fused",
         "//phi/ops:norm",
+        "//phi/ops:pool",
         "//phi/ops:reduce",
-        "//phi/ops:resample",
+        "//phi/ops:resize",
     ],
 )
 

@@ -16,8 +16,9 @@
 #include "proa/phi/ops/conv_ops.h"
 #include "proa/phi/ops/fused_ops.h"
 #include "proa/phi/ops/norm_ops.h"
+#include "proa/phi/ops/pool_ops.h"
 #include "proa/phi/ops/reduce_ops.h"
-#include "proa/phi/ops/resample_ops.h"
+#include "proa/phi/ops/resize_ops.h"
 
 namespace proa::passes {
 namespace {

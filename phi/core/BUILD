@@ -277,6 +277,7 @@ proa_cc_library(
         ":tensor",
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
     ],
 )
 

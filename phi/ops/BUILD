@@ -1,155 +1,177 @@
 load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
-load("//tools/opgen:ops.bzl", "proa_math_library", "proa_op_library", "proa_rule_header", "proa_rule_library")
-load(":families.bzl", "BASIC_FAMILIES", "FAMILIES")
+load("//tools/opgen:ops.bzl", "proa_generated_file")
+load(":families.bzl", "FAMILIES", "YAMLS")
 
 package(default_visibility = ["//visibility:public"])
 
-exports_files([family + ".yaml" for family in FAMILIES])
+exports_files(glob(["*/ops.yaml"]))
 
-# What a family's rules need beyond :rule_support.
-RULE_DEPS = {
-    "ctc": [":same_shape"],
-    "deformable": [
-        ":same_shape",
-        ":window",
-    ],
-    "detection": [":same_shape"],
-    "broadcast": [
-        ":axes",
-        ":reduce",
-        ":same_shape",
-    ],
-    "loss": [
-        ":axes",
-        ":same_shape",
-    ],
-    "selection": [
-        ":axes",
-        ":same_shape",
-        ":slice_range",
-    ],
-    "unary": [":same_shape"],
-    "sequence": [
-        ":axes",
-        ":same_shape",
-    ],
-    "norm": [":same_shape"],
-    "random": [":same_shape"],
-    "spectral": [":axes"],
-    "backward": [
-        ":activation",
-        ":conv",
-        ":indexing",
-        ":norm",
-        ":resample",
-    ],
-    "creation": [":contents"],
-    "elementwise": [":contents"],
-    "indexing": [
-        ":axes",
-        ":slice_range",
-    ],
-    "manipulation": [
-        ":axes",
-        ":contents",
-        ":pieces",
-        ":reshape",
-    ],
-    "reduce": [":axes"],
-    "conv": [":window"],
-    "fused": [
-        ":chain",
-        ":matmul_dims",
-        ":window",
-    ],
-    "linalg": [":matmul_dims"],
-    "recurrent": [":rnn_spec"],
-    "resample": [
-        ":resize",
-        ":window",
-        "@abseil-cpp//absl/strings",
-    ],
-}
-
-# What a family's shape rules share with its kernels, where that needs the family's attributes.
-RULE_FILES = {
-    "deformable": ["deformable_spec.h"],
-    "detection": [
-        "prior_sizes.cc",
-        "prior_sizes.h",
-    ],
-}
+# The copies between devices are no part of any program, so no list of families has them.
+DEFINED = FAMILIES + ["transfer"]
 
 [
-    proa_op_library(
-        name = family,
-        srcs = [family + ".cc"] + [file for file in RULE_FILES.get(family, []) if file.endswith(".cc")],
-        hdrs = [file for file in RULE_FILES.get(family, []) if file.endswith(".h")],
-        include_prefix = "proa",
-        namespace = "proa::phi",
-        yaml = family + ".yaml",
-        deps = RULE_DEPS.get(family, []),
+    proa_generated_file(
+        name = family + suffix,
+        arguments = [
+            namespace,
+            "proa::phi",
+            "proa/phi/ops/%s_ops.h" % family,
+        ],
+        kind = kind,
+        yamls = [family + "/ops.yaml"],
     )
-    for family in BASIC_FAMILIES
+    for family in DEFINED
+    for kind, suffix, namespace in [
+        ("header", "_ops.h", "proa::phi"),
+        ("source", "_ops.cc", "proa::phi"),
+        ("rules", "_rules.h", "proa::phi"),
+        ("math", "_math.h", "proa::math"),
+        ("math_source", "_math.cc", "proa::math"),
+    ]
 ]
 
-# Their shape rules are their decompositions, so both are in one library.
-proa_rule_header(
-    family = "composite",
-    include_prefix = "proa",
-    namespace = "proa::phi",
+[
+    proa_generated_file(
+        name = file,
+        kind = kind,
+        yamls = YAMLS,
+    )
+    for file, kind in {
+        "all_math.h": "all_math",
+        "register.cc": "register_ops",
+        "register_decompositions.cc": "register_decompositions",
+        "register_gradients.cc": "register_gradients",
+    }.items()
+]
+
+# A composite op's shape rule is its decomposition, which may use any op. So the families' headers
+# are apart, but their definitions are one library, from which the linker takes what is used.
+[
+    cc_library(
+        name = family,
+        deps = [
+            family + "_headers",
+            ":definitions",
+        ],
+    )
+    for family in DEFINED
+]
+
+[
+    proa_cc_library(
+        name = family + "_headers",
+        hdrs = [family + "_ops.h"] + glob(
+            [family + "/*.h"],
+            allow_empty = True,
+        ),
+        visibility = ["//visibility:private"],
+        deps = [
+            ":rule_support",
+            ":window",
+            "@abseil-cpp//absl/functional:function_ref",
+        ],
+    )
+    for family in DEFINED
+]
+
+# The parts of support/ that are written in terms of ops.
+MATH_SUPPORT = [
+    "support/adjoint",
+    "support/composite_*",
+    "support/sampling",
+    "support/shape_math",
+    "support/unary_gradient",
+]
+
+proa_cc_library(
+    name = "math_headers",
+    hdrs = [
+        "all_math.h",
+        "math.h",
+    ] + [family + kind for family in DEFINED for kind in ("_math.h", "_rules.h")] + glob([name + ".h" for name in MATH_SUPPORT]),
+    visibility = ["//visibility:private"],
+    deps = [family + "_headers" for family in DEFINED] + [
+        ":math_arguments",
+        ":rules",
+    ],
 )
 
-proa_op_library(
-    name = "composite",
-    srcs = glob(["composite/*.cc"]),
-    hdrs = glob(["composite/*.h"]) + ["composite_rules.h"],
-    include_prefix = "proa",
-    namespace = "proa::phi",
-    yaml = "composite.yaml",
+# What shape rules, gradients and decompositions may use.
+cc_library(
+    name = "rule_dependencies",
+    visibility = ["//visibility:private"],
     deps = [
-        ":math",
-        ":rnn_spec",
-        ":rules",
+        ":axes",
+        ":grad_op_shapes",
+        ":math_headers",
+        ":matmul_dims",
+        ":pieces",
+        ":reciprocal",
+        ":register_headers",
+        ":reshape",
+        ":resize_geometry",
         ":same_shape",
-        ":shape_math",
-        ":window",
+        ":shape_checks",
+        ":shape_values",
+        ":slice_range",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
     ],
-)
-
-proa_rule_header(
-    family = "blocks",
-    include_prefix = "proa",
-    namespace = "proa::phi",
-)
-
-proa_op_library(
-    name = "blocks",
-    srcs = ["blocks.cc"],
-    hdrs = ["blocks_rules.h"],
-    include_prefix = "proa",
-    namespace = "proa::phi",
-    yaml = "blocks.yaml",
-    deps = [
-        ":composite",
-        ":math",
-        ":rules",
-    ],
-)
-
-proa_math_library(
-    name = "composite_math",
-    families = ["composite"],
-    include_prefix = "proa",
-    namespace = "proa::math",
-    ops_namespace = "proa::phi",
 )
 
 proa_cc_library(
+    name = "definitions",
+    srcs = [
+        "register.cc",
+        "register_decompositions.cc",
+    ] + [family + kind for family in DEFINED for kind in ("_math.cc", "_ops.cc")] + glob(
+        [family + "/*.cc" for family in DEFINED] + [name + ".cc" for name in MATH_SUPPORT],
+        allow_empty = True,
+        exclude = [
+            "*/*_test.cc",
+            "*/*gradients.cc",
+        ],
+    ),
+    implementation_deps = [":rule_dependencies"],
+    visibility = ["//visibility:private"],
+)
+
+# RegisterGradients.
+proa_cc_library(
+    name = "gradients",
+    srcs = ["register_gradients.cc"] + glob(["*/*gradients.cc"]),
+    implementation_deps = [":rule_dependencies"],
+    deps = [":register"],
+)
+
+# RegisterOps and RegisterDecompositions.
+cc_library(
     name = "register",
-    srcs = ["register.cc"],
-    hdrs = ["register.h"],
-    deps = FAMILIES + ["//phi/core:op_registry"],
+    deps = [
+        ":definitions",
+        ":register_headers",
+    ],
+)
+
+proa_cc_library(
+    name = "register_headers",
+    hdrs = [
+        "register.h",
+        "register_rules.h",
+    ],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":rules",
+        "//phi/core:op_registry",
+    ],
+)
+
+cc_library(
+    name = "math",
+    deps = [
+        ":definitions",
+        ":math_headers",
+    ],
 )
 
 # What generated code, and any shape rule, may use.
@@ -165,86 +187,9 @@ cc_library(
 )
 
 proa_cc_library(
-    name = "shared_rules",
-    srcs = ["shared_rules.cc"],
-    hdrs = ["shared_rules.h"],
-    deps = [
-        "//phi/core:shape_rule",
-        "//phi/core:status",
-        "@abseil-cpp//absl/status:status",
-    ],
-)
-
-proa_cc_library(
-    name = "chain",
-    srcs = ["chain.cc"],
-    hdrs = ["chain.h"],
-    deps = [
-        ":activation",
-        ":elementwise",
-        "//phi/core:op",
-        "//phi/core:status",
-        "@abseil-cpp//absl/functional:function_ref",
-        "@abseil-cpp//absl/status:statusor",
-        "@abseil-cpp//absl/strings:str_format",
-        "@abseil-cpp//absl/strings:strings",
-    ],
-)
-
-proa_cc_library(
-    name = "window",
-    srcs = ["window.cc"],
-    hdrs = ["window.h"],
-    deps = [
-        "//phi/core:dim",
-        "//phi/core:status",
-        "//phi/core:tensor_meta",
-        "@abseil-cpp//absl/status:statusor",
-        "@abseil-cpp//absl/types:span",
-    ],
-)
-
-proa_cc_library(
-    name = "resize",
-    srcs = ["resize.cc"],
-    hdrs = ["resize.h"],
-    deps = [
-        ":window",
-        "//phi/core:dim",
-        "//phi/core:tensor_meta",
-        "@abseil-cpp//absl/types:span",
-    ],
-)
-
-proa_cc_library(
-    name = "matmul_dims",
-    srcs = ["matmul_dims.cc"],
-    hdrs = ["matmul_dims.h"],
-    deps = [
-        "//phi/core:dim",
-        "//phi/core:shape_rule",
-        "//phi/core:status",
-        "//phi/core:tensor_meta",
-        "@abseil-cpp//absl/status:statusor",
-        "@abseil-cpp//absl/types:span",
-    ],
-)
-
-proa_cc_library(
-    name = "rnn_spec",
-    srcs = ["rnn_spec.cc"],
-    hdrs = ["rnn_spec.h"],
-    deps = [
-        "//phi/core:status",
-        "@abseil-cpp//absl/status:statusor",
-    ],
-)
-
-proa_cc_library(
     name = "axes",
-    srcs = ["axes.cc"],
-    hdrs = ["axes.h"],
-    visibility = ["//phi:__subpackages__"],
+    srcs = ["support/axes.cc"],
+    hdrs = ["support/axes.h"],
     deps = [
         "//phi/core:dim",
         "//phi/core:shape_rule",
@@ -253,159 +198,44 @@ proa_cc_library(
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/types:span",
     ],
-)
-
-proa_cc_library(
-    name = "contents",
-    srcs = ["contents.cc"],
-    hdrs = ["contents.h"],
-    visibility = ["//visibility:private"],
-    deps = [
-        "//phi/core:dim",
-        "//phi/core:dtype",
-        "//phi/core:tensor_meta",
-        "@abseil-cpp//absl/types:span",
-    ],
-)
-
-proa_cc_library(
-    name = "reshape",
-    srcs = ["reshape.cc"],
-    hdrs = ["reshape.h"],
-    visibility = ["//visibility:private"],
-    deps = [
-        "//phi/core:dim",
-        "//phi/core:status",
-        "//phi/core:tensor_meta",
-        "@abseil-cpp//absl/status:statusor",
-        "@abseil-cpp//absl/types:span",
-    ],
-)
-
-proa_cc_library(
-    name = "slice_range",
-    srcs = ["slice_range.cc"],
-    hdrs = ["slice_range.h"],
-    visibility = ["//:__subpackages__"],
-    deps = [
-        "//phi/core:status",
-        "@abseil-cpp//absl/status:statusor",
-    ],
-)
-
-proa_cc_test(
-    name = "chain_test",
-    deps = [
-        ":activation",
-        ":chain",
-        ":elementwise",
-        "//phi/testing:tensors",
-    ],
-)
-
-proa_math_library(
-    name = "math",
-    hdrs = ["math.h"],
-    families = BASIC_FAMILIES,
-    include_prefix = "proa",
-    namespace = "proa::math",
-    ops_namespace = "proa::phi",
-)
-
-# What a family's gradient rules and decompositions need beyond :math.
-GRADIENT_DEPS = {
-    "deformable": [
-        ":composite",
-    ],
-    "resample": [":shape_math"],
-    "activation": [":shape_math"],
-    "elementwise": [":shape_math"],
-    "fused": [
-        ":chain",
-        ":shape_math",
-    ],
-    "indexing": [":shape_math"],
-    "linalg": [":shape_math"],
-    "manipulation": [":shape_math"],
-    "norm": [":shape_math"],
-    "random": [":shape_math"],
-    "sequence": [":shape_math"],
-    "spectral": [":shape_math"],
-    "recurrent": [
-        ":composite",
-        ":rnn_spec",
-        ":shape_math",
-    ],
-    "reduce": [
-        ":shape_math",
-        "@abseil-cpp//absl/functional:function_ref",
-    ],
-    "broadcast": [":adjoint"],
-    "selection": [":adjoint"],
-    "unary": [":adjoint"],
-}
-
-[
-    proa_rule_library(
-        name = family + "_rules",
-        srcs = [family + "_gradients.cc"],
-        family = family,
-        include_prefix = "proa",
-        namespace = "proa::phi",
-        deps = [
-            ":math",
-            "//phi/core:status",
-        ] + GRADIENT_DEPS.get(family, []),
-    )
-    for family in BASIC_FAMILIES
-]
-
-proa_cc_library(
-    name = "register_rules",
-    srcs = ["register_rules.cc"],
-    hdrs = ["register_rules.h"],
-    deps = [
-        ":blocks",
-        ":composite",
-        ":rules",
-    ] + [family + "_rules" for family in BASIC_FAMILIES],
 )
 
 proa_cc_library(
     name = "emitter",
-    srcs = ["emitter.cc"],
-    hdrs = ["emitter.h"],
+    srcs = ["support/emitter.cc"],
+    hdrs = ["support/emitter.h"],
     deps = [
+        ":error",
         "//phi/core:op",
         "//phi/core:status",
         "//phi/core:tensor",
         "//phi/core:tensor_meta",
         "@abseil-cpp//absl/container:inlined_vector",
-        "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/types:span",
     ],
 )
 
 proa_cc_library(
-    name = "pieces",
-    srcs = ["pieces.cc"],
-    hdrs = ["pieces.h"],
+    name = "error",
+    hdrs = ["support/error.h"],
+    deps = ["@abseil-cpp//absl/status:statusor"],
+)
+
+proa_cc_library(
+    name = "grad_op_shapes",
+    srcs = ["support/grad_op_shapes.cc"],
+    hdrs = ["support/grad_op_shapes.h"],
     deps = [
+        "//phi/core:op",
+        "//phi/core:shape_rule",
         "//phi/core:status",
-        "//phi/core:tensor_meta",
-        "@abseil-cpp//absl/status",
     ],
 )
 
 proa_cc_library(
-    name = "reciprocal",
-    hdrs = ["reciprocal.h"],
-)
-
-proa_cc_library(
     name = "literal",
-    srcs = ["literal.cc"],
-    hdrs = ["literal.h"],
+    srcs = ["support/literal.cc"],
+    hdrs = ["support/literal.h"],
     deps = [
         "//phi/core:op",
         "//phi/core:scalar",
@@ -416,8 +246,8 @@ proa_cc_library(
 
 proa_cc_library(
     name = "math_arguments",
-    srcs = ["math_arguments.cc"],
-    hdrs = ["math_arguments.h"],
+    srcs = ["support/math_arguments.cc"],
+    hdrs = ["support/math_arguments.h"],
     deps = [
         ":emitter",
         ":literal",
@@ -428,8 +258,24 @@ proa_cc_library(
 )
 
 proa_cc_library(
+    name = "pieces",
+    srcs = ["support/pieces.cc"],
+    hdrs = ["support/pieces.h"],
+    deps = [
+        "//phi/core:status",
+        "//phi/core:tensor_meta",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+proa_cc_library(
+    name = "reciprocal",
+    hdrs = ["support/reciprocal.h"],
+)
+
+proa_cc_library(
     name = "rules",
-    hdrs = ["rules.h"],
+    hdrs = ["support/rules.h"],
     deps = [
         ":emitter",
         ":math_arguments",
@@ -440,9 +286,8 @@ proa_cc_library(
 
 proa_cc_library(
     name = "same_shape",
-    srcs = ["same_shape.cc"],
-    hdrs = ["same_shape.h"],
-    visibility = ["//phi:__subpackages__"],
+    srcs = ["support/same_shape.cc"],
+    hdrs = ["support/same_shape.h"],
     deps = [
         "//phi/core:status",
         "//phi/core:tensor_meta",
@@ -451,28 +296,115 @@ proa_cc_library(
 )
 
 proa_cc_library(
-    name = "adjoint",
-    srcs = ["adjoint.cc"],
-    hdrs = ["adjoint.h"],
-    visibility = ["//visibility:private"],
+    name = "shape_checks",
+    srcs = ["support/shape_checks.cc"],
+    hdrs = ["support/shape_checks.h"],
     deps = [
-        ":emitter",
-        ":math",
-        ":math_arguments",
-        ":rules",
+        ":axes",
+        "//phi/core:shape_rule",
+        "//phi/core:status",
     ],
 )
 
 proa_cc_library(
-    name = "shape_math",
-    srcs = ["shape_math.cc"],
-    hdrs = ["shape_math.h"],
+    name = "shape_values",
+    srcs = ["support/shape_values.cc"],
+    hdrs = ["support/shape_values.h"],
     deps = [
-        ":emitter",
-        ":math",
-        ":math_arguments",
-        ":rules",
+        "//phi/core:dim",
+        "//phi/core:dtype",
+        "//phi/core:tensor_meta",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "shared_rules",
+    srcs = ["support/shared_rules.cc"],
+    hdrs = ["support/shared_rules.h"],
+    deps = [
         "//phi/core:shape_rule",
+        "//phi/core:status",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+proa_cc_library(
+    name = "interval",
+    hdrs = ["geometry/interval.h"],
+)
+
+proa_cc_library(
+    name = "matmul_dims",
+    srcs = ["geometry/matmul_dims.cc"],
+    hdrs = ["geometry/matmul_dims.h"],
+    deps = [
+        "//phi/core:dim",
+        "//phi/core:shape_rule",
+        "//phi/core:status",
+        "//phi/core:tensor_meta",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "reshape",
+    srcs = ["geometry/reshape.cc"],
+    hdrs = ["geometry/reshape.h"],
+    deps = [
+        "//phi/core:dim",
+        "//phi/core:status",
+        "//phi/core:tensor_meta",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "resize_geometry",
+    srcs = ["geometry/resize.cc"],
+    hdrs = ["geometry/resize.h"],
+    deps = [
+        ":window",
+        "//phi/core:dim",
+        "//phi/core:tensor_meta",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "slice_range",
+    srcs = ["geometry/slice_range.cc"],
+    hdrs = ["geometry/slice_range.h"],
+    deps = [
+        "//phi/core:status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_library(
+    name = "window",
+    srcs = ["geometry/window.cc"],
+    hdrs = ["geometry/window.h"],
+    deps = [
+        ":interval",
+        "//phi/core:dim",
+        "//phi/core:status",
+        "//phi/core:tensor_meta",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_test(
+    name = "chain_test",
+    srcs = ["fused/chain_test.cc"],
+    deps = [
+        ":activation",
+        ":elementwise",
+        ":fused",
+        "//phi/testing:tensors",
     ],
 )
 
@@ -486,11 +418,4 @@ proa_cc_test(
         "//phi/testing:taped_emitter",
         "//phi/testing:tensors",
     ],
-)
-
-proa_op_library(
-    name = "transfer",
-    include_prefix = "proa",
-    namespace = "proa::phi",
-    yaml = "transfer.yaml",
 )

@@ -1,14 +1,11 @@
-"""The op families."""
+"""The op families. Each is a folder here, and everything else that lists them is generated."""
 
-# Each has NAME.yaml, NAME.cc (shape rules) and NAME_gradients.cc here.
-BASIC_FAMILIES = [
+FAMILIES = [
     "activation",
-    "backward",
-    "broadcast",
+    "compare",
+    "complex",
     "conv",
     "creation",
-    "ctc",
-    "deformable",
     "detection",
     "elementwise",
     "fused",
@@ -18,15 +15,14 @@ BASIC_FAMILIES = [
     "manipulation",
     "norm",
     "optimizer",
+    "pool",
     "random",
     "recurrent",
     "reduce",
-    "resample",
-    "selection",
-    "sequence",
+    "resize",
+    "scan",
+    "sort",
     "spectral",
-    "unary",
 ]
 
-# The composite ops are written in terms of those, in composite/, and so are the blocks.
-FAMILIES = BASIC_FAMILIES + ["blocks", "composite"]
+YAMLS = ["//phi/ops:%s/ops.yaml" % family for family in FAMILIES]

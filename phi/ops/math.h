@@ -1,35 +1,11 @@
 // Every op as a function of Operands, such as math::Conv2d(x, w, {.groups = 2}), and operators. An
 // op with several outputs gives its first, and has a second function, ...All, that gives them all.
 // Nothing here promotes: two tensors have one dtype, and a number takes the tensor's.
-// The composite ops, which are written with these, have theirs in composite_math.h.
 
 #ifndef PROA_PHI_OPS_MATH_H_
 #define PROA_PHI_OPS_MATH_H_
 
-#include "proa/phi/ops/activation_math.h"    // IWYU pragma: export
-#include "proa/phi/ops/backward_math.h"      // IWYU pragma: export
-#include "proa/phi/ops/broadcast_math.h"     // IWYU pragma: export
-#include "proa/phi/ops/conv_math.h"          // IWYU pragma: export
-#include "proa/phi/ops/creation_math.h"      // IWYU pragma: export
-#include "proa/phi/ops/ctc_math.h"           // IWYU pragma: export
-#include "proa/phi/ops/deformable_math.h"    // IWYU pragma: export
-#include "proa/phi/ops/detection_math.h"     // IWYU pragma: export
-#include "proa/phi/ops/elementwise_math.h"   // IWYU pragma: export
-#include "proa/phi/ops/fused_math.h"         // IWYU pragma: export
-#include "proa/phi/ops/indexing_math.h"      // IWYU pragma: export
-#include "proa/phi/ops/linalg_math.h"        // IWYU pragma: export
-#include "proa/phi/ops/loss_math.h"          // IWYU pragma: export
-#include "proa/phi/ops/manipulation_math.h"  // IWYU pragma: export
-#include "proa/phi/ops/norm_math.h"          // IWYU pragma: export
-#include "proa/phi/ops/optimizer_math.h"     // IWYU pragma: export
-#include "proa/phi/ops/random_math.h"        // IWYU pragma: export
-#include "proa/phi/ops/recurrent_math.h"     // IWYU pragma: export
-#include "proa/phi/ops/reduce_math.h"        // IWYU pragma: export
-#include "proa/phi/ops/resample_math.h"      // IWYU pragma: export
-#include "proa/phi/ops/selection_math.h"     // IWYU pragma: export
-#include "proa/phi/ops/sequence_math.h"      // IWYU pragma: export
-#include "proa/phi/ops/spectral_math.h"      // IWYU pragma: export
-#include "proa/phi/ops/unary_math.h"         // IWYU pragma: export
+#include "proa/phi/ops/all_math.h"  // IWYU pragma: export
 
 namespace proa::math {
 

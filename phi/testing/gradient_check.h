@@ -10,7 +10,7 @@
 
 #include "proa/phi/core/evaluate.h"
 #include "proa/phi/core/op.h"
-#include "proa/phi/ops/emitter.h"
+#include "proa/phi/ops/support/emitter.h"
 #include "proa/phi/testing/run_op.h"
 
 namespace proa::phi {

@@ -8,8 +8,8 @@
 
 #include "absl/types/span.h"
 #include "proa/phi/core/kernel_registry.h"
-#include "proa/phi/ops/emitter.h"
-#include "proa/phi/ops/rules.h"
+#include "proa/phi/ops/support/emitter.h"
+#include "proa/phi/ops/support/rules.h"
 
 namespace proa::phi {
 

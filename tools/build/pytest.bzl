@@ -1,12 +1,13 @@
 """Tests in Python, on the build environment's interpreter, which tools/bazel puts on PATH."""
 
-def proa_py_test(name, data = [], size = "small", **kwargs):
-    """Runs NAME.py with pytest, from the root of the runfiles."""
+def proa_py_test(name, src = None, data = [], size = "small", **kwargs):
+    """Runs `src`, by default NAME.py, with pytest, from the root of the runfiles."""
+    src = src or name + ".py"
     native.sh_test(
         name = name,
         srcs = [Label(":pytest.sh")],
-        args = ["$(rootpath %s.py)" % name],
-        data = data + [name + ".py"],
+        args = ["$(rootpath %s)" % src],
+        data = data + [src],
         size = size,
         **kwargs
     )

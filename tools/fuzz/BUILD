@@ -14,7 +14,7 @@ proa_cc_library(
     deps = [
         ":dice",
         "//frontend/formats:testing",
-        "//frontend/formats:wire",
+        "//frontend/formats/io:wire",
         "@abseil-cpp//absl/strings:strings",
     ],
 )
@@ -50,9 +50,10 @@ proa_cc_library(
         "//ir/ops:register",
         "//ir/text:parser",
         "//ir/text:printer",
-        "//phi/ops:register_rules",
+        "//phi/ops:gradients",
+        "//phi/ops:register",
         "//phi/testing:tensors",
-        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/strings",
     ],
 )
 
@@ -65,8 +66,8 @@ proa_cc_test(
         ":random_op",
         ":samples",
         "//frontend/formats:model",
-        "//frontend/formats:npy",
         "//frontend/formats:testing",
+        "//frontend/formats/weights:npy",
         "//frontend/inference:loader",
         "//ir/ops:register",
         "//ir/text:printer",

@@ -7,8 +7,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "proa/frontend/formats/io/wire.h"
 #include "proa/frontend/formats/testing.h"
-#include "proa/frontend/formats/wire.h"
 
 namespace proa::fuzz {
 namespace {

@@ -17,13 +17,22 @@ proa_cc_library(
     srcs = [
         "emit_definitions.cc",
         "emit_ir.cc",
+        "emit_lists.cc",
         "emit_math.cc",
         "emit_reference.cc",
     ],
     hdrs = ["emit.h"],
     deps = [
         ":schema",
-        "@abseil-cpp//absl/strings:strings",
+        "//ir/core:op_view",
+        "//ir/ops:arguments",
+        "//phi/core:kernel_registry",
+        "//phi/core:op",
+        "//phi/core:op_registry",
+        "//phi/kernels/reference",
+        "//phi/ops:register",
+        "//phi/ops:shared_rules",
+        "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/types:span",
     ],
 )

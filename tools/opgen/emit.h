@@ -1,4 +1,4 @@
-// The files that opgen writes for one family.
+// The files that opgen writes.
 
 #ifndef PROA_TOOLS_OPGEN_EMIT_H_
 #define PROA_TOOLS_OPGEN_EMIT_H_
@@ -24,8 +24,21 @@ std::string DefinitionsSource(const Family& family, const Target& target);
 std::string IrHeader(const Family& family, const Target& target);
 // A function for each op, over Operands.
 std::string MathHeader(const Family& family, const Target& target);
-// Declarations of the gradient rules and decompositions, and Register<Family>Rules.
+std::string MathSource(const Family& family, const Target& target);
+// Declarations of the rules, Register<Family>Gradients and Register<Family>Decompositions.
 std::string RulesHeader(const Family& family, const Target& target);
+
+// The files that list proa's own families.
+
+// Includes each family's math.
+std::string AllMath(absl::Span<const Family> families);
+// The definitions of phi::RegisterOps, RegisterDecompositions and RegisterGradients.
+std::string RegisterOps(absl::Span<const Family> families);
+std::string RegisterDecompositions(absl::Span<const Family> families);
+std::string RegisterGradients(absl::Span<const Family> families);
+// Declares each family's Register<Family>Kernels, and defines RegisterKernels to call them.
+std::string KernelsHeader(absl::Span<const Family> families);
+std::string KernelsSource(absl::Span<const Family> families);
 // The op reference, in Markdown.
 std::string Reference(absl::Span<const Family> families);
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -101,10 +102,11 @@ std::string DefinitionsHeader(const Family& family, const Target& target) {
   std::string includes;
   for (const std::string& header : family.attribute_headers)
     StrAppend(&includes, "#include \"", header, "\"\n");
-  std::string out = absl::Substitute(R"(// Written by opgen from $0.yaml.
+  std::string out = absl::Substitute(R"(// Written by opgen from the $0 family.
 #pragma once
 
 #include <cstdint>
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -125,13 +127,18 @@ namespace $1 {
 }
 
 std::string DefinitionsSource(const Family& family, const Target& target) {
-  std::string out = absl::Substitute(R"(// Written by opgen from $0.yaml.
+  std::string out = absl::Substitute(R"(// Written by opgen from the $0 family.
 #include "$1"
 
 #include "proa/phi/core/op_registry.h"
-#include "proa/phi/ops/shared_rules.h"
+#include "proa/phi/ops/support/shared_rules.h"
 )",
                                      family.name, target.definitions_header);
+  if (std::ranges::any_of(family.ops, &Op::composite)) {
+    StrAppend(&out, "#include \"",
+              absl::StrReplaceAll(target.definitions_header, {{"_ops.h", "_rules.h"}}),
+              "\"\n#include \"proa/phi/ops/support/composite_shape.h\"\n");
+  }
   for (const std::string& header : family.includes) StrAppend(&out, "#include \"", header, "\"\n");
   StrAppend(&out, "\nnamespace ", target.cpp_namespace, " {\nusing namespace ::proa::phi;\n\n");
   for (const Op& op : family.ops) AppendDefinition(family, op, out);

@@ -54,7 +54,7 @@ void AppendClass(const Op& op, const Target& target, std::string& out) {
 }  // namespace
 
 std::string IrHeader(const Family& family, const Target& target) {
-  std::string out = absl::Substitute(R"(// Written by opgen from $0.yaml.
+  std::string out = absl::Substitute(R"(// Written by opgen from the $0 family.
 #pragma once
 
 #include "$1"

@@ -25,7 +25,8 @@ std::string Unpacked(const Operand& output, size_t index) {
       index);
 }
 
-void AppendFunctions(const Op& op, const Target& target, std::string& out) {
+// The functions are not inline: every rule includes them all, and would compile them all.
+void AppendFunctions(const Op& op, const Target& target, std::string& header, std::string& source) {
   const std::string name = CamelCase(op.name);
   const auto tensor = std::ranges::find_if(op.inputs, [](const Operand& input) {
     return !input.is_mutable_attribute() && !input.optional;
@@ -41,12 +42,13 @@ void AppendFunctions(const Op& op, const Target& target, std::string& out) {
     StrAppend(&parameters, "const ", TypeOf(input), "& ", input.name, ", ");
     StrAppend(&call, " << ", input.name);
   }
-  StrAppend(&parameters, "::", target.attrs_namespace, "::", name, "Attrs attrs = {}");
+  StrAppend(&parameters, "::", target.attrs_namespace, "::", name, "Attrs attrs");
 
-  SubstituteAndAppend(&out,
-                      "// $0\ninline $1 $2($3) {\n  auto outputs = $4).Emit(1);\n  return $5;\n}\n",
+  SubstituteAndAppend(&header, "// $0\n$1 $2($3 = {});\n",
                       absl::StrReplaceAll(op.doc, {{"\n", "\n// "}}), TypeOf(op.outputs[0]), name,
-                      parameters, call, Unpacked(op.outputs[0], 0));
+                      parameters);
+  SubstituteAndAppend(&source, "$0 $1($2) {\n  auto outputs = $3).Emit(1);\n  return $4;\n}\n",
+                      TypeOf(op.outputs[0]), name, parameters, call, Unpacked(op.outputs[0], 0));
   if (op.outputs.size() == 1) return;
   std::string fields;
   std::string values;
@@ -54,14 +56,17 @@ void AppendFunctions(const Op& op, const Target& target, std::string& out) {
     StrAppend(&fields, "  ", TypeOf(op.outputs[i]), " ", op.outputs[i].name, ";\n");
     StrAppend(&values, Unpacked(op.outputs[i], i), ", ");
   }
-  SubstituteAndAppend(&out, R"(struct $0Outputs {
+  SubstituteAndAppend(&header, R"(struct $0Outputs {
 $1};
-inline $0Outputs $0All($2, ::proa::phi::OutputSet wanted = ::proa::phi::kAllOutputs) {
-  auto outputs = $3).Emit(wanted);
-  return {$4};
+$0Outputs $0All($2 = {}, ::proa::phi::OutputSet wanted = ::proa::phi::kAllOutputs);
+)",
+                      name, fields, parameters);
+  SubstituteAndAppend(&source, R"($0Outputs $0All($1, ::proa::phi::OutputSet wanted) {
+  auto outputs = $2).Emit(wanted);
+  return {$3};
 }
 )",
-                      name, fields, parameters, call, values);
+                      name, parameters, call, values);
 }
 
 uint32_t ReadBits(const Op& op, const std::vector<Operand>& operands) {
@@ -75,7 +80,7 @@ uint32_t ReadBits(const Op& op, const std::vector<Operand>& operands) {
 
 std::string Preamble(const Family& family, const Target& target, const std::string& include) {
   return absl::Substitute(
-      "// Written by opgen from $0.yaml.\n#pragma once\n\n#include \"$1\"\n#include "
+      "// Written by opgen from the $0 family.\n#pragma once\n\n#include \"$1\"\n#include "
       "\"$2\"\n\nnamespace $3 {\n\n",
       family.name, target.definitions_header, include, target.cpp_namespace);
 }
@@ -83,24 +88,36 @@ std::string Preamble(const Family& family, const Target& target, const std::stri
 }  // namespace
 
 std::string MathHeader(const Family& family, const Target& target) {
-  std::string out = Preamble(family, target, "proa/phi/ops/math_arguments.h");
-  for (const Op& op : family.ops) AppendFunctions(op, target, out);
+  std::string out = Preamble(family, target, "proa/phi/ops/support/math_arguments.h");
+  std::string source;
+  for (const Op& op : family.ops) AppendFunctions(op, target, out, source);
+  return out + "\n}\n";
+}
+
+std::string MathSource(const Family& family, const Target& target) {
+  std::string out = absl::Substitute(
+      "// Written by opgen from the $0 family.\n#include \"$1\"\n\nnamespace $2 {\n\n", family.name,
+      absl::StrReplaceAll(target.definitions_header, {{"_ops.h", "_math.h"}}),
+      target.cpp_namespace);
+  std::string header;
+  for (const Op& op : family.ops) AppendFunctions(op, target, header, out);
   return out + "\n}\n";
 }
 
 std::string RulesHeader(const Family& family, const Target& target) {
-  std::string out = Preamble(family, target, "proa/phi/ops/rules.h");
-  std::string body;
+  std::string out = Preamble(family, target, "proa/phi/ops/support/rules.h");
+  std::string gradients;
+  std::string decompositions;
   for (const Op& op : family.ops) {
     const std::string name = CamelCase(op.name);
     if (op.constant_outputs)
-      SubstituteAndAppend(&body, "  rules.AddGradient($0Attrs::Def(), {});\n", name);
+      SubstituteAndAppend(&gradients, "  rules.AddGradient($0Attrs::Def(), {});\n", name);
     if (op.has_gradient) {
       SubstituteAndAppend(
           &out, "void $0Gradient(const $0Attrs& attrs, ::proa::phi::GradientContext& context);\n",
           name);
       SubstituteAndAppend(
-          &body,
+          &gradients,
           R"(  rules.AddGradient($0Attrs::Def(), {$1, $2, [](const ::proa::phi::Op& op, ::proa::phi::GradientContext& context) {
     $0Gradient(op.as<$0Attrs>(), context);
   }});
@@ -113,7 +130,7 @@ std::string RulesHeader(const Family& family, const Target& target) {
                           "absl::Span<const ::proa::phi::OperandList> inputs);\n",
                           name);
       SubstituteAndAppend(
-          &body,
+          &decompositions,
           R"(  rules.AddDecomposition($0Attrs::Def(), [](const ::proa::phi::Op& op, absl::Span<const ::proa::phi::OperandList> inputs) {
     return Decompose$0(op.as<$0Attrs>(), inputs);
   });
@@ -121,9 +138,16 @@ std::string RulesHeader(const Family& family, const Target& target) {
           name);
     }
   }
-  SubstituteAndAppend(
-      &out, "\ninline void Register$0Rules(::proa::phi::RuleRegistry& rules) {\n$1}\n\n}\n",
-      CamelCase(family.name), body);
+  SubstituteAndAppend(&out, R"(
+inline void Register$0Gradients(::proa::phi::RuleRegistry& rules) {
+$1}
+
+inline void Register$0Decompositions(::proa::phi::RuleRegistry& rules) {
+$2}
+
+}
+)",
+                      CamelCase(family.name), gradients, decompositions);
   return out;
 }
 

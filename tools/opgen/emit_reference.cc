@@ -29,7 +29,7 @@ std::string Describe(const std::vector<Attribute>& attributes) {
 std::string Reference(absl::Span<const Family> families) {
   std::string out = R"(# Ops
 
-Written from `phi/ops/*.yaml` by `tools/bazel run //docs:update_ops`.
+Written from `phi/ops/*/ops.yaml` by `tools/bazel run //docs:update_ops`.
 
 `?` marks an input that may be absent, or an output that is computed only when used. `tensors` is a
 list. An `int_array` or `scalar` input is a mutable attribute: a builder takes a literal or a value.

@@ -1,10 +1,11 @@
 // Writes C++ and Markdown from op YAML. The rules in ops.bzl are its interface:
 //
-//   opgen header|source|ir|math|rules OUTPUT YAML NAMESPACE ATTRS_NAMESPACE DEFINITIONS_HEADER
-//   opgen reference OUTPUT YAML...
+//   opgen KIND OUTPUT YAML NAMESPACE ATTRS_NAMESPACE DEFINITIONS_HEADER    for one family
+//   opgen KIND OUTPUT YAML...                                              for several
 
 #include <fstream>
 #include <iostream>
+#include <map>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -17,23 +18,33 @@ namespace proa::opgen {
 namespace {
 
 absl::StatusOr<std::string> Generate(const std::vector<std::string>& args) {
-  const bool reference = args.size() >= 3 && args[0] == "reference";
-  if (!reference && args.size() != 6) return absl::InvalidArgumentError("opgen: wrong arguments");
+  const std::map<std::string, std::string (*)(const Family&, const Target&)> for_one = {
+      {"header", DefinitionsHeader}, {"source", DefinitionsSource}, {"ir", IrHeader},
+      {"math", MathHeader},          {"math_source", MathSource},   {"rules", RulesHeader},
+  };
+  const std::map<std::string, std::string (*)(absl::Span<const Family>)> for_several = {
+      {"all_math", AllMath},
+      {"kernels_header", KernelsHeader},
+      {"kernels_source", KernelsSource},
+      {"reference", Reference},
+      {"register_decompositions", RegisterDecompositions},
+      {"register_gradients", RegisterGradients},
+      {"register_ops", RegisterOps},
+  };
+  const bool several = args.size() >= 3 && for_several.contains(args[0]);
+  if (!several && (args.size() != 6 || !for_one.contains(args[0]))) {
+    return absl::InvalidArgumentError("opgen: wrong arguments");
+  }
   std::vector<Family> families;
-  for (size_t i = 2; i < (reference ? args.size() : 3); ++i) {
+  for (size_t i = 2; i < (several ? args.size() : 3); ++i) {
     std::stringstream text;
     text << std::ifstream(args[i]).rdbuf();
     absl::StatusOr<Family> family = ParseFamily(args[i], text.str());
     if (!family.ok()) return family.status();
     families.push_back(*std::move(family));
   }
-  if (reference) return Reference(families);
-  const Target target{args[3], args[4], args[5]};
-  if (args[0] == "header") return DefinitionsHeader(families[0], target);
-  if (args[0] == "math") return MathHeader(families[0], target);
-  if (args[0] == "rules") return RulesHeader(families[0], target);
-  return args[0] == "source" ? DefinitionsSource(families[0], target)
-                             : IrHeader(families[0], target);
+  if (several) return for_several.at(args[0])(families);
+  return for_one.at(args[0])(families[0], {args[3], args[4], args[5]});
 }
 
 }  // namespace

@@ -67,57 +67,9 @@ def proa_ir_op_library(name, yaml, ops, ops_header, ops_namespace, namespace, in
         **(_prefix(include_prefix) | kwargs)
     )
 
-def proa_math_library(name, families, ops_namespace, namespace, include_prefix = "", hdrs = [], deps = [], **kwargs):
-    """A function over Operands for each op, in the headers FAMILY_math.h.
-
-    Args:
-      name: the library's name.
-      families: the names of proa_op_library targets in this package, each made from FAMILY.yaml.
-      ops_namespace: their namespace.
-      namespace: the C++ namespace to generate into.
-      include_prefix: put before a header's path from the repository's root.
-      hdrs: more headers.
-      deps: what those need.
-      **kwargs: passed to cc_library.
-    """
-    for family in families:
-        arguments = [namespace, ops_namespace, _header(include_prefix, family)]
-        _generate(family + "_math_h", "math", family + "_math.h", [family + ".yaml"], arguments)
-    native.cc_library(
-        name = name,
-        hdrs = hdrs + [family + "_math.h" for family in families],
-        copts = COPTS,
-        deps = deps + families + [Label("//phi/ops:math_arguments")],
-        **(_prefix(include_prefix) | kwargs)
-    )
-
-# buildifier: disable=unnamed-macro
-def proa_rule_header(family, namespace, include_prefix = ""):
-    """Just FAMILY_rules.h, for a library that has a family's ops and their rules together."""
-    arguments = [namespace, namespace, _header(include_prefix, family)]
-    _generate(family + "_rules_h", "rules", family + "_rules.h", [family + ".yaml"], arguments)
-
-def proa_rule_library(name, family, namespace, srcs, deps = [], include_prefix = "", **kwargs):
-    """A family's gradient rules and decompositions, declared in the header FAMILY_rules.h.
-
-    Args:
-      name: the library's name.
-      family: the name of a proa_op_library in this package, made from FAMILY.yaml.
-      namespace: its namespace.
-      srcs: the sources that define the rules.
-      deps: what those need.
-      include_prefix: put before the header's path from the repository's root.
-      **kwargs: passed to cc_library.
-    """
-    proa_rule_header(family, namespace, include_prefix)
-    native.cc_library(
-        name = name,
-        srcs = srcs,
-        hdrs = [family + "_rules.h"],
-        copts = COPTS,
-        deps = deps + [family, Label("//phi/ops:rules")],
-        **(_prefix(include_prefix) | kwargs)
-    )
+def proa_generated_file(name, kind, yamls, arguments = []):
+    """The file `name`, which opgen writes. For proa's own families; main.cc has the kinds."""
+    _generate(name.replace(".", "_"), kind, name, yamls, arguments)
 
 def proa_op_reference(name, yamls, out):
     """A Markdown page that lists the ops of `yamls`."""

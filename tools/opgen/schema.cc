@@ -248,8 +248,10 @@ Op ReadOp(const YAML::Node& node) {
 }
 
 Family ReadFamily(const std::string& path, const YAML::Node& root) {
-  CheckKeys(root, {"dialect", "ops"}, {"doc", "dialect", "includes", "attribute_headers", "ops"});
-  Family family{.name = std::filesystem::path(path).stem(),
+  CheckKeys(root, {"dialect", "ops"},
+            {"family", "doc", "dialect", "includes", "attribute_headers", "ops"});
+  Family family{.name = root["family"] ? Identifier(root["family"])
+                                       : std::filesystem::path(path).stem().string(),
                 .doc = Optional<std::string>(root["doc"], ""),
                 .dialect = Identifier(root["dialect"])};
   for (const YAML::Node& header : List(root["includes"]))

@@ -43,7 +43,6 @@ shared_library(
         "proa/phi/core/status.h",
         "proa/phi/kernels/cpu/kernels.h",
         "proa/phi/kernels/reference/kernels.h",
-        "proa/phi/ops/composite_math.h",
         "proa/phi/ops/math.h",
     ] + ["proa/ir/ops/%s_ops.h" % family for family in FAMILIES],
     visibility = ["//visibility:public"],
@@ -57,7 +56,6 @@ shared_library(
         "//ir",
         "//passes",
         "//phi",
-        "//phi/ops:composite_math",
     ],
 )
 

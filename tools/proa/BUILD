@@ -54,7 +54,7 @@ proa_cc_library(
         ":report",
         ":session",
         ":trace",
-        "//frontend/formats:write_file",
+        "//frontend/formats/io:write_file",
         "//phi/core:status",
         "@abseil-cpp//absl/status:status",
         "@abseil-cpp//absl/strings:strings",
@@ -86,7 +86,7 @@ proa_cc_library(
         ":report",
         ":suggest",
         "//frontend/formats:model",
-        "//frontend/formats:write_file",
+        "//frontend/formats/io:write_file",
         "//frontend/inference:loader",
         "//ir/ops:register",
         "//ir/text:printer",
@@ -136,7 +136,7 @@ proa_cc_library(
     deps = [
         ":report",
         ":session",
-        "//frontend/formats:npy",
+        "//frontend/formats/weights:npy",
         "//phi/core:status",
         "@abseil-cpp//absl/status:status",
         "@abseil-cpp//absl/strings:str_format",
@@ -151,7 +151,7 @@ proa_cc_library(
     deps = [
         ":report",
         ":suggest",
-        "//frontend/formats:npy",
+        "//frontend/formats/weights:npy",
         "//frontend/inference:compiled_model",
         "//frontend/inference:config",
         "//frontend/inference:loader",
@@ -181,7 +181,6 @@ proa_cc_library(
     srcs = ["work.cc"],
     hdrs = ["work.h"],
     deps = [
-        "//phi/ops:blocks",
         "//phi/ops:conv",
         "//phi/ops:fused",
         "//phi/ops:linalg",

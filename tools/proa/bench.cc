@@ -11,7 +11,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "proa/frontend/formats/write_file.h"
+#include "proa/frontend/formats/io/write_file.h"
 #include "proa/phi/core/status.h"
 #include "proa/tools/proa/profile.h"
 #include "proa/tools/proa/report.h"

@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "proa/frontend/formats/io/write_file.h"
 #include "proa/frontend/formats/model.h"
-#include "proa/frontend/formats/write_file.h"
 #include "proa/frontend/inference/loader.h"
 #include "proa/ir/ops/register.h"
 #include "proa/ir/text/printer.h"

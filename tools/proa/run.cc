@@ -11,7 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "proa/frontend/formats/npy.h"
+#include "proa/frontend/formats/weights/npy.h"
 #include "proa/phi/core/status.h"
 #include "proa/tools/proa/report.h"
 

@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "absl/strings/str_cat.h"
-#include "proa/frontend/formats/npy.h"
+#include "proa/frontend/formats/weights/npy.h"
 #include "proa/frontend/inference/config.h"
 #include "proa/frontend/inference/loader.h"
 #include "proa/phi/core/status.h"

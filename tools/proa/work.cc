@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "proa/phi/ops/blocks_ops.h"
 #include "proa/phi/ops/conv_ops.h"
 #include "proa/phi/ops/fused_ops.h"
 #include "proa/phi/ops/linalg_ops.h"

@@ -8,7 +8,6 @@
 #include "benchmark/benchmark.h"
 #include "proa/phi/core/evaluate.h"
 #include "proa/phi/kernels/cpu/kernels.h"
-#include "proa/phi/ops/blocks_ops.h"
 #include "proa/phi/ops/fused_ops.h"
 #include "proa/phi/testing/tensors.h"
 

@@ -1,13 +1,11 @@
 #include "proa/phi/kernels/cpu/training.h"
 
-#include "proa/phi/kernels/cpu/activation_grad.h"
-#include "proa/phi/kernels/cpu/batch_norm.h"
-#include "proa/phi/kernels/cpu/cross_entropy.h"
-#include "proa/phi/kernels/cpu/fed_conv.h"
-#include "proa/phi/kernels/cpu/layer_norm_grad.h"
-#include "proa/phi/kernels/cpu/optimizer.h"
-#include "proa/phi/kernels/cpu/planar_pool.h"
-#include "proa/phi/kernels/cpu/sum_to.h"
+#include "proa/phi/kernels/cpu/conv/register.h"
+#include "proa/phi/kernels/cpu/elementwise/register.h"
+#include "proa/phi/kernels/cpu/norm/register.h"
+#include "proa/phi/kernels/cpu/optimizer/register.h"
+#include "proa/phi/kernels/cpu/pool/register.h"
+#include "proa/phi/kernels/cpu/reduce/register.h"
 
 namespace proa::phi::cpu {
 

@@ -12,14 +12,14 @@
 #include "gtest/gtest.h"
 #include "proa/phi/core/evaluate.h"
 #include "proa/phi/kernels/cpu/testing.h"
-#include "proa/phi/ops/backward_ops.h"
-#include "proa/phi/ops/broadcast_ops.h"
+#include "proa/phi/ops/activation_ops.h"
 #include "proa/phi/ops/conv_ops.h"
 #include "proa/phi/ops/fused_ops.h"
 #include "proa/phi/ops/loss_ops.h"
 #include "proa/phi/ops/norm_ops.h"
 #include "proa/phi/ops/optimizer_ops.h"
-#include "proa/phi/ops/resample_ops.h"
+#include "proa/phi/ops/pool_ops.h"
+#include "proa/phi/ops/reduce_ops.h"
 #include "proa/phi/testing/tensors.h"
 
 namespace proa::phi::cpu {

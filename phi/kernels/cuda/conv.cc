@@ -2,13 +2,13 @@
 #include <utility>
 
 #include "proa/phi/core/status.h"
-#include "proa/phi/kernels/common/conv_op.h"
 #include "proa/phi/kernels/cuda/convolver.h"
 #include "proa/phi/kernels/cuda/epilogue.h"
 #include "proa/phi/kernels/cuda/families.h"
 #include "proa/phi/kernels/cuda/launch.h"
 #include "proa/phi/kernels/cuda/matmul.h"
-#include "proa/phi/ops/backward_ops.h"
+#include "proa/phi/kernels/op_views/conv_op.h"
+#include "proa/phi/ops/conv_ops.h"
 
 namespace proa::phi::cuda {
 namespace {

@@ -2,7 +2,7 @@
 #define PROA_PHI_KERNELS_CUDA_CONVOLVER_H_
 
 #include "proa/phi/kernels/cuda/launch.h"
-#include "proa/phi/ops/window.h"
+#include "proa/phi/ops/geometry/window.h"
 
 namespace proa::phi::cuda {
 

@@ -6,12 +6,11 @@
 #include "proa/phi/kernels/cuda/families.h"
 #include "proa/phi/kernels/cuda/launch.h"
 #include "proa/phi/ops/activation_ops.h"
-#include "proa/phi/ops/backward_ops.h"
+#include "proa/phi/ops/compare_ops.h"
 #include "proa/phi/ops/elementwise_ops.h"
 #include "proa/phi/ops/fused_ops.h"
+#include "proa/phi/ops/indexing_ops.h"
 #include "proa/phi/ops/random_ops.h"
-#include "proa/phi/ops/selection_ops.h"
-#include "proa/phi/ops/unary_ops.h"
 
 namespace proa::phi::cuda {
 namespace {

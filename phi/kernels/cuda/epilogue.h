@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "proa/phi/kernels/common/fusion.h"
 #include "proa/phi/kernels/cuda/launch.h"
+#include "proa/phi/kernels/op_views/fusion.h"
 
 namespace proa::phi::cuda {
 

@@ -3,10 +3,10 @@
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cuda/families.h"
 #include "proa/phi/kernels/cuda/launch.h"
-#include "proa/phi/ops/backward_ops.h"
-#include "proa/phi/ops/resample_ops.h"
-#include "proa/phi/ops/resize.h"
-#include "proa/phi/ops/window.h"
+#include "proa/phi/ops/geometry/resize.h"
+#include "proa/phi/ops/geometry/window.h"
+#include "proa/phi/ops/pool_ops.h"
+#include "proa/phi/ops/resize_ops.h"
 
 namespace proa::phi::cuda {
 namespace {

@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "proa/phi/core/status.h"
-#include "proa/phi/kernels/common/matmul_op.h"
 #include "proa/phi/kernels/cuda/epilogue.h"
 #include "proa/phi/kernels/cuda/families.h"
 #include "proa/phi/kernels/cuda/launch.h"
+#include "proa/phi/kernels/op_views/matmul_op.h"
 
 namespace proa::phi::cuda {
 namespace {

@@ -2,11 +2,9 @@
 
 #include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
-#include "proa/phi/kernels/common/slice_window.h"
 #include "proa/phi/kernels/cuda/families.h"
 #include "proa/phi/kernels/cuda/launch.h"
-#include "proa/phi/ops/backward_ops.h"
-#include "proa/phi/ops/broadcast_ops.h"
+#include "proa/phi/kernels/op_views/slice_window.h"
 #include "proa/phi/ops/creation_ops.h"
 #include "proa/phi/ops/indexing_ops.h"
 #include "proa/phi/ops/manipulation_ops.h"

@@ -4,7 +4,6 @@
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cuda/families.h"
 #include "proa/phi/kernels/cuda/launch.h"
-#include "proa/phi/ops/backward_ops.h"
 #include "proa/phi/ops/norm_ops.h"
 
 namespace proa::phi::cuda {

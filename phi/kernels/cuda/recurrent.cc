@@ -3,8 +3,8 @@
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cuda/families.h"
 #include "proa/phi/kernels/cuda/launch.h"
+#include "proa/phi/ops/recurrent/rnn_spec.h"
 #include "proa/phi/ops/recurrent_ops.h"
-#include "proa/phi/ops/rnn_spec.h"
 
 namespace proa::phi::cuda {
 namespace {

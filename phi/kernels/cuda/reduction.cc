@@ -4,13 +4,10 @@
 #include "proa/phi/kernels/cuda/families.h"
 #include "proa/phi/kernels/cuda/launch.h"
 #include "proa/phi/ops/activation_ops.h"
-#include "proa/phi/ops/axes.h"
-#include "proa/phi/ops/backward_ops.h"
-#include "proa/phi/ops/broadcast_ops.h"
 #include "proa/phi/ops/loss_ops.h"
 #include "proa/phi/ops/optimizer_ops.h"
 #include "proa/phi/ops/reduce_ops.h"
-#include "proa/phi/ops/unary_ops.h"
+#include "proa/phi/ops/support/axes.h"
 
 namespace proa::phi::cuda {
 namespace {

@@ -62,6 +62,7 @@ proa_cc_library(
         ":store",
         ":strided_loop",
         "//phi/core:status",
+        "//phi/ops:compare",
         "//phi/ops:elementwise",
     ],
 )
@@ -74,7 +75,6 @@ proa_cc_library(
         ":declarations",
         ":linalg",
         "//phi/core:status",
-        "//phi/ops:chain",
         "//phi/ops:fused",
     ],
 )
@@ -88,10 +88,8 @@ proa_cc_library(
         ":strided_loop",
         "//phi/core:shape_rule",
         "//phi/core:status",
-        "//phi/kernels/common:slice_window",
-        "//phi/ops:axes",
+        "//phi/kernels/op_views:slice_window",
         "//phi/ops:indexing",
-        "//phi/ops:slice_range",
     ],
 )
 
@@ -136,7 +134,6 @@ proa_cc_library(
         ":declarations",
         "//phi/core:status",
         "//phi/ops:recurrent",
-        "//phi/ops:rnn_spec",
     ],
 )
 
@@ -160,8 +157,9 @@ proa_cc_library(
         ":declarations",
         ":lines",
         "//phi/core:status",
-        "//phi/ops:resample",
+        "//phi/ops:pool",
         "//phi/ops:resize",
+        "//phi/ops:resize_geometry",
         "//phi/ops:window",
     ],
 )
@@ -199,8 +197,7 @@ proa_cc_library(
 proa_cc_test(
     name = "activation_test",
     deps = [
-        ":activation",
-        ":declarations",
+        ":reference",
         "//phi/ops:activation",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
@@ -210,8 +207,8 @@ proa_cc_test(
 proa_cc_test(
     name = "elementwise_test",
     deps = [
-        ":declarations",
-        ":elementwise",
+        ":reference",
+        "//phi/ops:compare",
         "//phi/ops:elementwise",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
@@ -221,8 +218,7 @@ proa_cc_test(
 proa_cc_test(
     name = "creation_test",
     deps = [
-        ":creation",
-        ":declarations",
+        ":reference",
         "//phi/ops:creation",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
@@ -232,8 +228,7 @@ proa_cc_test(
 proa_cc_test(
     name = "manipulation_test",
     deps = [
-        ":declarations",
-        ":manipulation",
+        ":reference",
         "//phi/ops:manipulation",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
@@ -243,8 +238,7 @@ proa_cc_test(
 proa_cc_test(
     name = "indexing_test",
     deps = [
-        ":declarations",
-        ":indexing",
+        ":reference",
         "//phi/ops:indexing",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
@@ -254,8 +248,7 @@ proa_cc_test(
 proa_cc_test(
     name = "reduce_test",
     deps = [
-        ":declarations",
-        ":reduce",
+        ":reference",
         "//phi/ops:reduce",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
@@ -272,7 +265,9 @@ proa_cc_library(
         ":store",
         ":strided_loop",
         "//phi/core:status",
-        "//phi/ops:unary",
+        "//phi/ops:activation",
+        "//phi/ops:compare",
+        "//phi/ops:elementwise",
     ],
 )
 
@@ -293,8 +288,10 @@ proa_cc_library(
         "//phi/core:kernel_registry",
         "//phi/core:shape_rule",
         "//phi/core:status",
-        "//phi/ops:selection",
+        "//phi/ops:indexing",
+        "//phi/ops:manipulation",
         "//phi/ops:slice_range",
+        "//phi/ops:sort",
     ],
 )
 
@@ -309,7 +306,10 @@ proa_cc_library(
         ":strided_loop",
         "//phi/core:status",
         "//phi/ops:axes",
-        "//phi/ops:broadcast",
+        "//phi/ops:creation",
+        "//phi/ops:manipulation",
+        "//phi/ops:reduce",
+        "//phi/ops:scan",
     ],
 )
 
@@ -343,8 +343,13 @@ proa_cc_library(
     deps = [
         ":declarations",
         "//phi/core:status",
-        "//phi/ops:backward",
+        "//phi/ops:activation",
+        "//phi/ops:conv",
+        "//phi/ops:indexing",
+        "//phi/ops:norm",
+        "//phi/ops:pool",
         "//phi/ops:resize",
+        "//phi/ops:resize_geometry",
         "//phi/ops:window",
         "@abseil-cpp//absl/functional:function_ref",
     ],
@@ -385,9 +390,10 @@ proa_cc_library(
         "//phi/core:kernel_registry",
         "//phi/core:status",
         "//phi/ops:axes",
+        "//phi/ops:compare",
+        "//phi/ops:complex",
         "//phi/ops:elementwise",
         "//phi/ops:reduce",
-        "//phi/ops:spectral",
     ],
 )
 
@@ -418,9 +424,10 @@ proa_cc_library(
 proa_cc_test(
     name = "unary_test",
     deps = [
-        ":declarations",
-        ":unary",
-        "//phi/ops:unary",
+        ":reference",
+        "//phi/ops:activation",
+        "//phi/ops:compare",
+        "//phi/ops:elementwise",
         "//phi/testing:gradient_check",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
@@ -430,9 +437,11 @@ proa_cc_test(
 proa_cc_test(
     name = "broadcast_test",
     deps = [
-        ":broadcast",
-        ":declarations",
-        "//phi/ops:broadcast",
+        ":reference",
+        "//phi/ops:creation",
+        "//phi/ops:manipulation",
+        "//phi/ops:reduce",
+        "//phi/ops:scan",
         "//phi/testing:gradient_check",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
@@ -442,9 +451,10 @@ proa_cc_test(
 proa_cc_test(
     name = "selection_test",
     deps = [
-        ":declarations",
-        ":selection",
-        "//phi/ops:selection",
+        ":reference",
+        "//phi/ops:indexing",
+        "//phi/ops:manipulation",
+        "//phi/ops:sort",
         "//phi/testing:gradient_check",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
@@ -454,8 +464,7 @@ proa_cc_test(
 proa_cc_test(
     name = "loss_test",
     deps = [
-        ":declarations",
-        ":loss",
+        ":reference",
         "//phi/ops:loss",
         "//phi/testing:gradient_check",
         "//phi/testing:run_op",
@@ -466,13 +475,13 @@ proa_cc_test(
 proa_cc_test(
     name = "backward_test",
     deps = [
-        ":declarations",
+        ":reference",
         "//phi/ops:activation",
-        "//phi/ops:backward",
         "//phi/ops:conv",
         "//phi/ops:indexing",
         "//phi/ops:norm",
-        "//phi/ops:resample",
+        "//phi/ops:pool",
+        "//phi/ops:resize",
         "//phi/testing:gradient_check",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
@@ -482,7 +491,7 @@ proa_cc_test(
 proa_cc_test(
     name = "optimizer_test",
     deps = [
-        ":declarations",
+        ":reference",
         "//phi/ops:optimizer",
         "//phi/testing:gradient_check",
         "//phi/testing:run_op",
@@ -493,8 +502,7 @@ proa_cc_test(
 proa_cc_test(
     name = "conv_test",
     deps = [
-        ":conv",
-        ":declarations",
+        ":reference",
         "//phi/ops:conv",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
@@ -504,9 +512,9 @@ proa_cc_test(
 proa_cc_test(
     name = "resample_test",
     deps = [
-        ":declarations",
-        ":resample",
-        "//phi/ops:resample",
+        ":reference",
+        "//phi/ops:pool",
+        "//phi/ops:resize",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
     ],
@@ -515,8 +523,7 @@ proa_cc_test(
 proa_cc_test(
     name = "norm_test",
     deps = [
-        ":declarations",
-        ":norm",
+        ":reference",
         "//phi/ops:norm",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
@@ -526,8 +533,7 @@ proa_cc_test(
 proa_cc_test(
     name = "linalg_test",
     deps = [
-        ":declarations",
-        ":linalg",
+        ":reference",
         "//phi/ops:linalg",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
@@ -537,8 +543,7 @@ proa_cc_test(
 proa_cc_test(
     name = "recurrent_test",
     deps = [
-        ":declarations",
-        ":recurrent",
+        ":reference",
         "//phi/ops:recurrent",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
@@ -548,8 +553,7 @@ proa_cc_test(
 proa_cc_test(
     name = "fused_test",
     deps = [
-        ":declarations",
-        ":fused",
+        ":reference",
         "//phi/ops:fused",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
@@ -565,9 +569,8 @@ proa_cc_library(
         "//phi/core:limits",
         "//phi/core:op_registry",
         "//phi/core:status",
-        "//phi/ops:blocks",
-        "//phi/ops:composite",
         "//phi/ops:emitter",
+        "//phi/ops:register",
     ],
 )
 
@@ -587,9 +590,8 @@ proa_cc_library(
     srcs = ["ctc.cc"],
     deps = [
         ":declarations",
-        "//phi/core:kernel_registry",
         "//phi/core:status",
-        "//phi/ops:ctc",
+        "//phi/ops:loss",
     ],
 )
 
@@ -598,9 +600,8 @@ proa_cc_library(
     srcs = ["deformable.cc"],
     deps = [
         ":declarations",
-        "//phi/core:kernel_registry",
         "//phi/core:status",
-        "//phi/ops:deformable",
+        "//phi/ops:conv",
     ],
 )
 
@@ -611,7 +612,6 @@ proa_cc_library(
         ":declarations",
         ":nms",
         ":roi",
-        "//phi/core:kernel_registry",
         "//phi/core:status",
         "//phi/ops:detection",
     ],
@@ -646,9 +646,8 @@ proa_cc_library(
 proa_cc_test(
     name = "ctc_test",
     deps = [
-        ":ctc",
-        ":declarations",
-        "//phi/ops:ctc",
+        ":reference",
+        "//phi/ops:loss",
         "//phi/testing:gradient_check",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
@@ -658,23 +657,20 @@ proa_cc_test(
 proa_cc_test(
     name = "deformable_test",
     deps = [
-        ":declarations",
-        "//phi/ops:composite",
+        ":reference",
         "//phi/ops:conv",
-        "//phi/ops:deformable",
         "//phi/testing:gradient_check",
         "//phi/testing:run_op",
         "//phi/testing:taped_emitter",
         "//phi/testing:tensors",
-        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/strings",
     ],
 )
 
 proa_cc_test(
     name = "detection_test",
     deps = [
-        ":declarations",
-        ":detection",
+        ":reference",
         "//phi/ops:detection",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
@@ -710,15 +706,19 @@ proa_cc_library(
         ":lines",
         ":store",
         "//phi/core:status",
-        "//phi/ops:sequence",
+        "//phi/ops:manipulation",
+        "//phi/ops:scan",
+        "//phi/ops:sort",
     ],
 )
 
 proa_cc_test(
     name = "sequence_test",
     deps = [
-        ":declarations",
-        "//phi/ops:sequence",
+        ":reference",
+        "//phi/ops:manipulation",
+        "//phi/ops:scan",
+        "//phi/ops:sort",
         "//phi/testing:gradient_check",
         "//phi/testing:run_op",
         "//phi/testing:tensors",

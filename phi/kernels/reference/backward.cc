@@ -6,9 +6,14 @@
 #include "absl/functional/function_ref.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/kernels.h"
-#include "proa/phi/ops/backward_ops.h"
-#include "proa/phi/ops/resize.h"
-#include "proa/phi/ops/window.h"
+#include "proa/phi/ops/activation_ops.h"
+#include "proa/phi/ops/conv_ops.h"
+#include "proa/phi/ops/geometry/resize.h"
+#include "proa/phi/ops/geometry/window.h"
+#include "proa/phi/ops/indexing_ops.h"
+#include "proa/phi/ops/norm_ops.h"
+#include "proa/phi/ops/pool_ops.h"
+#include "proa/phi/ops/resize_ops.h"
 
 namespace proa::phi::reference {
 namespace {

@@ -11,8 +11,11 @@
 #include "proa/phi/kernels/reference/lines.h"
 #include "proa/phi/kernels/reference/store.h"
 #include "proa/phi/kernels/reference/strided_loop.h"
-#include "proa/phi/ops/axes.h"
-#include "proa/phi/ops/broadcast_ops.h"
+#include "proa/phi/ops/creation_ops.h"
+#include "proa/phi/ops/manipulation_ops.h"
+#include "proa/phi/ops/reduce_ops.h"
+#include "proa/phi/ops/scan_ops.h"
+#include "proa/phi/ops/support/axes.h"
 
 namespace proa::phi::reference {
 namespace {

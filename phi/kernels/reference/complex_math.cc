@@ -11,10 +11,11 @@
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/strided_loop.h"
-#include "proa/phi/ops/axes.h"
+#include "proa/phi/ops/compare_ops.h"
+#include "proa/phi/ops/complex_ops.h"
 #include "proa/phi/ops/elementwise_ops.h"
 #include "proa/phi/ops/reduce_ops.h"
-#include "proa/phi/ops/spectral_ops.h"
+#include "proa/phi/ops/support/axes.h"
 
 namespace proa::phi::reference {
 namespace {

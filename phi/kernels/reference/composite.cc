@@ -10,9 +10,9 @@
 #include "proa/phi/core/op_registry.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/kernels.h"
-#include "proa/phi/ops/blocks_rules.h"
-#include "proa/phi/ops/composite_rules.h"
-#include "proa/phi/ops/emitter.h"
+#include "proa/phi/ops/register.h"
+#include "proa/phi/ops/register_rules.h"
+#include "proa/phi/ops/support/emitter.h"
 
 namespace proa::phi::reference {
 namespace {
@@ -104,12 +104,11 @@ class Composite final : public UnshapedKernel {
 void RegisterCompositeKernels(KernelRegistry& registry, Backend backend) {
   const auto parts =
       std::make_shared<Parts>(registry, RuleRegistry(), std::vector{backend, Backend::kReference});
-  RegisterCompositeRules(parts->rules);
-  RegisterBlocksRules(parts->rules);
+  RegisterDecompositions(parts->rules);
   OpRegistry ops;
-  RegisterCompositeOps(ops);
-  RegisterBlocksOps(ops);
+  RegisterOps(ops);
   for (const OpDef* def : ops.ops()) {
+    if (!def->has(Trait::kComposite)) continue;
     const auto is_tuned = [&](const KernelDef& kernel) { return kernel.key.backend == backend; };
     if (std::ranges::any_of(registry.KernelsOf(*def), is_tuned)) continue;
     registry.Add(

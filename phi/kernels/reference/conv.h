@@ -2,7 +2,7 @@
 #define PROA_PHI_KERNELS_REFERENCE_CONV_H_
 
 #include "proa/phi/core/kernel.h"
-#include "proa/phi/ops/window.h"
+#include "proa/phi/ops/geometry/window.h"
 
 namespace proa::phi::reference {
 

@@ -11,7 +11,7 @@
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/kernels.h"
-#include "proa/phi/ops/ctc_ops.h"
+#include "proa/phi/ops/loss_ops.h"
 
 namespace proa::phi::reference {
 namespace {

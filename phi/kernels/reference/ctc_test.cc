@@ -5,7 +5,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "proa/phi/kernels/reference/kernels.h"
-#include "proa/phi/ops/ctc_ops.h"
+#include "proa/phi/ops/loss_ops.h"
 #include "proa/phi/testing/gradient_check.h"
 #include "proa/phi/testing/run_op.h"
 #include "proa/phi/testing/tensors.h"

@@ -5,8 +5,8 @@
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/kernels.h"
-#include "proa/phi/ops/deformable_ops.h"
-#include "proa/phi/ops/deformable_spec.h"
+#include "proa/phi/ops/conv/deformable_spec.h"
+#include "proa/phi/ops/conv_ops.h"
 
 namespace proa::phi::reference {
 namespace {

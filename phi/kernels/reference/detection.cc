@@ -9,8 +9,8 @@
 #include "proa/phi/kernels/reference/kernels.h"
 #include "proa/phi/kernels/reference/nms.h"
 #include "proa/phi/kernels/reference/roi.h"
+#include "proa/phi/ops/detection/prior_sizes.h"
 #include "proa/phi/ops/detection_ops.h"
-#include "proa/phi/ops/prior_sizes.h"
 
 namespace proa::phi::reference {
 namespace {

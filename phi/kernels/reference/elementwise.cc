@@ -9,6 +9,7 @@
 #include "proa/phi/kernels/reference/kernels.h"
 #include "proa/phi/kernels/reference/store.h"
 #include "proa/phi/kernels/reference/strided_loop.h"
+#include "proa/phi/ops/compare_ops.h"
 #include "proa/phi/ops/elementwise_ops.h"
 
 namespace proa::phi::reference {

@@ -5,6 +5,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "proa/phi/kernels/reference/kernels.h"
+#include "proa/phi/ops/compare_ops.h"
 #include "proa/phi/ops/elementwise_ops.h"
 #include "proa/phi/testing/run_op.h"
 #include "proa/phi/testing/tensors.h"

@@ -9,7 +9,7 @@
 #include "proa/phi/kernels/reference/conv.h"
 #include "proa/phi/kernels/reference/kernels.h"
 #include "proa/phi/kernels/reference/linalg.h"
-#include "proa/phi/ops/chain.h"
+#include "proa/phi/ops/fused/chain.h"
 #include "proa/phi/ops/fused_ops.h"
 
 namespace proa::phi::reference {

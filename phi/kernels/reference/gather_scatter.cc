@@ -16,7 +16,7 @@
 #include "proa/phi/kernels/reference/selection.h"
 #include "proa/phi/kernels/reference/store.h"
 #include "proa/phi/kernels/reference/strided_loop.h"
-#include "proa/phi/ops/selection_ops.h"
+#include "proa/phi/ops/indexing_ops.h"
 
 namespace proa::phi::reference {
 namespace {

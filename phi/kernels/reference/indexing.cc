@@ -7,7 +7,7 @@
 
 #include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
-#include "proa/phi/kernels/common/slice_window.h"
+#include "proa/phi/kernels/op_views/slice_window.h"
 #include "proa/phi/kernels/reference/kernels.h"
 #include "proa/phi/kernels/reference/store.h"
 #include "proa/phi/kernels/reference/strided_loop.h"

@@ -1,7 +1,7 @@
 #ifndef PROA_PHI_KERNELS_REFERENCE_LINALG_H_
 #define PROA_PHI_KERNELS_REFERENCE_LINALG_H_
 
-#include "proa/phi/ops/matmul_dims.h"
+#include "proa/phi/ops/geometry/matmul_dims.h"
 
 namespace proa::phi::reference {
 

@@ -6,8 +6,8 @@
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/kernels.h"
+#include "proa/phi/ops/recurrent/rnn_spec.h"
 #include "proa/phi/ops/recurrent_ops.h"
-#include "proa/phi/ops/rnn_spec.h"
 
 namespace proa::phi::reference {
 namespace {

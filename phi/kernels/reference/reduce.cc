@@ -7,8 +7,8 @@
 #include "proa/phi/kernels/reference/kernels.h"
 #include "proa/phi/kernels/reference/store.h"
 #include "proa/phi/kernels/reference/strided_loop.h"
-#include "proa/phi/ops/axes.h"
 #include "proa/phi/ops/reduce_ops.h"
+#include "proa/phi/ops/support/axes.h"
 
 namespace proa::phi::reference {
 namespace {

@@ -7,9 +7,10 @@
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/kernels.h"
 #include "proa/phi/kernels/reference/lines.h"
-#include "proa/phi/ops/resample_ops.h"
-#include "proa/phi/ops/resize.h"
-#include "proa/phi/ops/window.h"
+#include "proa/phi/ops/geometry/resize.h"
+#include "proa/phi/ops/geometry/window.h"
+#include "proa/phi/ops/pool_ops.h"
+#include "proa/phi/ops/resize_ops.h"
 
 namespace proa::phi::reference {
 namespace {

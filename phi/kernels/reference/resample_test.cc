@@ -4,7 +4,8 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "proa/phi/kernels/reference/kernels.h"
-#include "proa/phi/ops/resample_ops.h"
+#include "proa/phi/ops/pool_ops.h"
+#include "proa/phi/ops/resize_ops.h"
 #include "proa/phi/testing/run_op.h"
 #include "proa/phi/testing/tensors.h"
 

@@ -11,7 +11,7 @@
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/box_counts.h"
 #include "proa/phi/ops/detection_ops.h"
-#include "proa/phi/ops/window.h"
+#include "proa/phi/ops/geometry/window.h"
 
 namespace proa::phi::reference {
 namespace {

@@ -8,8 +8,9 @@
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/kernels.h"
 #include "proa/phi/kernels/reference/strided_loop.h"
-#include "proa/phi/ops/selection_ops.h"
-#include "proa/phi/ops/slice_range.h"
+#include "proa/phi/ops/geometry/slice_range.h"
+#include "proa/phi/ops/indexing_ops.h"
+#include "proa/phi/ops/manipulation_ops.h"
 
 namespace proa::phi::reference {
 namespace {

@@ -11,7 +11,9 @@
 #include "proa/phi/kernels/reference/kernels.h"
 #include "proa/phi/kernels/reference/lines.h"
 #include "proa/phi/kernels/reference/store.h"
-#include "proa/phi/ops/sequence_ops.h"
+#include "proa/phi/ops/manipulation_ops.h"
+#include "proa/phi/ops/scan_ops.h"
+#include "proa/phi/ops/sort_ops.h"
 
 namespace proa::phi::reference {
 namespace {

@@ -7,7 +7,7 @@
 #include "proa/phi/kernels/reference/lines.h"
 #include "proa/phi/kernels/reference/selection.h"
 #include "proa/phi/kernels/reference/store.h"
-#include "proa/phi/ops/selection_ops.h"
+#include "proa/phi/ops/sort_ops.h"
 
 namespace proa::phi::reference {
 namespace {

@@ -11,7 +11,9 @@
 #include "proa/phi/kernels/reference/lines.h"
 #include "proa/phi/kernels/reference/store.h"
 #include "proa/phi/kernels/reference/strided_loop.h"
-#include "proa/phi/ops/unary_ops.h"
+#include "proa/phi/ops/activation_ops.h"
+#include "proa/phi/ops/compare_ops.h"
+#include "proa/phi/ops/elementwise_ops.h"
 
 namespace proa::phi::reference {
 namespace {

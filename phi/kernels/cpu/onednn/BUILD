@@ -34,7 +34,7 @@ proa_cc_library(
     hdrs = ["empty_sum.h"],
     deps = [
         "//phi/core:kernel",
-        "//phi/kernels/cpu:epilogue",
+        "//phi/kernels/cpu/gemm",
     ],
 )
 
@@ -47,10 +47,10 @@ proa_cc_library(
         ":primitive",
         "//phi/core:kernel_registry",
         "//phi/core:status",
-        "//phi/kernels/common:conv_op",
-        "//phi/kernels/cpu:epilogue",
-        "//phi/kernels/cpu:planar_conv",
-        "@abseil-cpp//absl/strings:strings",
+        "//phi/kernels/cpu/conv",
+        "//phi/kernels/cpu/gemm",
+        "//phi/kernels/op_views:conv_op",
+        "@abseil-cpp//absl/strings",
     ],
 )
 
@@ -63,9 +63,8 @@ proa_cc_library(
         ":primitive",
         "//phi/core:kernel_registry",
         "//phi/core:status",
-        "//phi/kernels/common:matmul_op",
-        "//phi/kernels/cpu:epilogue",
-        "//phi/kernels/cpu:sliced_matmul",
+        "//phi/kernels/cpu/gemm",
+        "//phi/kernels/op_views:matmul_op",
     ],
 )
 
@@ -77,7 +76,7 @@ proa_cc_library(
         ":primitive",
         "//phi/core:kernel_registry",
         "//phi/core:status",
-        "//phi/ops:resample",
+        "//phi/ops:pool",
         "//phi/ops:window",
     ],
 )

@@ -6,11 +6,11 @@
 
 #include "absl/strings/match.h"
 #include "proa/phi/core/status.h"
-#include "proa/phi/kernels/common/conv_op.h"
-#include "proa/phi/kernels/cpu/epilogue.h"
+#include "proa/phi/kernels/cpu/conv/conv_im2col.h"
+#include "proa/phi/kernels/cpu/gemm/epilogue.h"
 #include "proa/phi/kernels/cpu/onednn/empty_sum.h"
 #include "proa/phi/kernels/cpu/onednn/primitive.h"
-#include "proa/phi/kernels/cpu/planar_conv.h"
+#include "proa/phi/kernels/op_views/conv_op.h"
 
 namespace proa::phi::cpu::onednn {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "proa/phi/core/kernel.h"
-#include "proa/phi/kernels/cpu/epilogue.h"
+#include "proa/phi/kernels/cpu/gemm/epilogue.h"
 
 namespace proa::phi::cpu::onednn {
 

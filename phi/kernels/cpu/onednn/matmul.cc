@@ -3,11 +3,11 @@
 #include <utility>
 
 #include "proa/phi/core/status.h"
-#include "proa/phi/kernels/common/matmul_op.h"
-#include "proa/phi/kernels/cpu/epilogue.h"
+#include "proa/phi/kernels/cpu/gemm/epilogue.h"
+#include "proa/phi/kernels/cpu/gemm/sliced_matmul.h"
 #include "proa/phi/kernels/cpu/onednn/empty_sum.h"
 #include "proa/phi/kernels/cpu/onednn/primitive.h"
-#include "proa/phi/kernels/cpu/sliced_matmul.h"
+#include "proa/phi/kernels/op_views/matmul_op.h"
 
 namespace proa::phi::cpu::onednn {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cpu/onednn/primitive.h"
-#include "proa/phi/ops/resample_ops.h"
-#include "proa/phi/ops/window.h"
+#include "proa/phi/ops/geometry/window.h"
+#include "proa/phi/ops/pool_ops.h"
 
 namespace proa::phi::cpu::onednn {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "proa/phi/core/generator.h"
 #include "proa/phi/kernels/cuda/jobs/job.h"
-#include "proa/phi/ops/chain.h"
+#include "proa/phi/ops/fused/chain.h"
 
 namespace proa::phi::cuda {
 

@@ -2,7 +2,7 @@
 #define PROA_PHI_KERNELS_CUDA_JOBS_RECURRENT_H_
 
 #include "proa/phi/kernels/cuda/jobs/job.h"
-#include "proa/phi/ops/rnn_spec.h"
+#include "proa/phi/ops/recurrent/rnn_spec.h"
 
 namespace proa::phi::cuda {
 

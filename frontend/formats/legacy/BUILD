@@ -1,0 +1,115 @@
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
+
+package(default_visibility = ["//frontend/formats:__subpackages__"])
+
+proa_cc_library(
+    name = "compositions",
+    srcs = ["compositions.cc"],
+    hdrs = ["compositions.h"],
+    deps = [
+        ":translator",
+        "//phi/core:status",
+        "//phi/ops:activation",
+        "//phi/ops:creation",
+        "//phi/ops:elementwise",
+        "//phi/ops:indexing",
+        "//phi/ops:linalg",
+        "//phi/ops:manipulation",
+        "//phi/ops:reduce",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+proa_cc_library(
+    name = "file",
+    srcs = ["file.cc"],
+    hdrs = ["file.h"],
+    deps = [
+        "//frontend/formats:saved_op",
+        "//frontend/formats/io:wire",
+        "//frontend/formats/weights:tensor_desc",
+        "//ir/core:program",
+        "//phi/core:status",
+        "//phi/core:tensor_meta",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "flow",
+    srcs = ["flow.cc"],
+    hdrs = ["flow.h"],
+    deps = [
+        ":file",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/container:flat_hash_set",
+    ],
+)
+
+proa_cc_library(
+    name = "import",
+    srcs = ["import.cc"],
+    hdrs = ["import.h"],
+    deps = [
+        ":file",
+        ":flow",
+        ":ops",
+        ":translator",
+        "//frontend/formats:columns",
+        "//frontend/formats:model_summary",
+        "//ir/core:program",
+        "//ir/ops:builtin",
+        "//ir/ops:control_flow",
+        "//phi/core:op_registry",
+        "//phi/core:status",
+        "//phi/ops:creation",
+        "//phi/ops:elementwise",
+        "@abseil-cpp//absl/container:flat_hash_set",
+        "@abseil-cpp//absl/status:status",
+    ],
+)
+
+proa_cc_library(
+    name = "ops",
+    srcs = ["ops.cc"],
+    hdrs = ["ops.h"],
+    deps = [
+        ":compositions",
+        ":translator",
+        "//phi/core:op_registry",
+        "//phi/core:status",
+        "//phi/ops:manipulation",
+        "@abseil-cpp//absl/functional:overload",
+    ],
+)
+
+proa_cc_library(
+    name = "translator",
+    srcs = ["translator.cc"],
+    hdrs = ["translator.h"],
+    deps = [
+        ":file",
+        "//frontend/formats:scope",
+        "//frontend/formats/weights:tensor_desc",
+        "//ir/core:builder",
+        "//ir/ops:arguments",
+        "//ir/ops:builtin",
+        "//phi/core:status",
+        "//phi/ops:manipulation",
+        "@abseil-cpp//absl/status:status",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_test(
+    name = "legacy_test",
+    deps = [
+        "//frontend/formats:model",
+        "//frontend/formats:testing",
+        "//phi/ops:random",
+        "//phi/testing:tensors",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)

@@ -1,0 +1,120 @@
+#include "proa/frontend/formats/pir/ops.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "proa/ir/ops/builtin.h"
+
+namespace proa::formats {
+namespace {
+
+constexpr auto kRoles = std::to_array<std::pair<std::string_view, PirRole>>({
+    {"p", PirRole::kParameter},
+    {"1.data", PirRole::kInput},
+    {"1.feed", PirRole::kInput},
+    {"1.fetch", PirRole::kFetch},
+    {"0.shadow_output", PirRole::kShadowOutput},
+    {"1.shadow_feed", PirRole::kIdentity},
+    {"1.share_data_", PirRole::kIdentity},
+    {"1.assign_out_", PirRole::kIdentity},
+    {"1.if", PirRole::kIf},
+    {"1.while", PirRole::kWhile},
+    {"2.yield", PirRole::kYield},
+});
+
+// By their numbers.
+constexpr auto kDialects =
+    std::to_array<std::string_view>({"builtin.", "", "cf.", "custom_op.", "pd_dist."});
+
+const phi::OpDef* FindDef(std::string_view name, const phi::OpRegistry& ops) {
+  if (name == "0.combine") return &ir::CombineAttrs::Def();
+  if (name == "0.split") return &ir::UnpackAttrs::Def();
+  if (name == "0.slice") return &ir::MemberAttrs::Def();
+  const phi::OpDef* def = nullptr;
+  if (absl::ConsumePrefix(&name, "1.")) {
+    def = ops.Find(absl::StrCat("pd_op.", name));
+  } else if (absl::ConsumePrefix(&name, "3.")) {
+    def = ops.Find(absl::StrCat("custom_op.", name));
+    if (def == nullptr) def = ops.Find(name);
+  }
+  return def == nullptr || def->has(phi::Trait::kStructural) ? nullptr : def;
+}
+
+std::vector<PirMeaning::Overwrite> Overwrites(const PirOp& op) {
+  using List = std::vector<PirMeaning::Overwrite>;
+  List all = {{0, 0}};
+  if (op.name == "1.assign_out_") all = {{1, 0}};
+  if (op.name == "1.batch_norm_") all = KeepsStatistics(op) ? List() : List{{1, 1}, {2, 2}};
+  std::erase_if(all, [&](const auto& each) {
+    return each.operand >= op.operands.size() || each.result >= op.results.size() ||
+           op.operands[each.operand] == 0 || op.results[each.result] == 0;
+  });
+  return all;
+}
+
+void CountOps(const PirBlock& block,
+              std::map<std::string_view, std::pair<const PirOp*, int64_t>>& counts) {
+  for (const PirOp& op : block.ops) {
+    ++counts.try_emplace(op.name, &op, 0).first->second.second;
+    for (const PirBlock& region : op.regions) CountOps(region, counts);
+  }
+}
+
+}  // namespace
+
+PirMeaning MeaningOf(const PirOp& op, const phi::OpRegistry& ops) {
+  PirMeaning meaning;
+  const bool in_place = op.name.ends_with('_');
+  if (in_place) meaning.overwrites = Overwrites(op);
+  for (const auto& [name, role] : kRoles) {
+    if (name != op.name) continue;
+    meaning.role = role;
+    return meaning;
+  }
+  if (in_place) meaning.def = FindDef(absl::StripSuffix(op.name, "_"), ops);
+  if (meaning.def == nullptr) meaning.def = FindDef(op.name, ops);
+  if (meaning.def != nullptr) meaning.role = PirRole::kTable;
+  return meaning;
+}
+
+std::string DisplayName(const PirOp& op) {
+  if (op.name == "p") return "builtin.parameter";
+  if (op.name.size() < 2 || op.name[1] != '.') return std::string(op.name);
+  const auto dialect = static_cast<size_t>(op.name[0] - '0');
+  if (dialect >= kDialects.size()) return std::string(op.name);
+  return absl::StrCat(kDialects[dialect], op.name.substr(2));
+}
+
+ModelSummary Summarize(const PirFile& file, const phi::OpRegistry& ops) {
+  ModelSummary summary{.format = absl::StrCat("PIR JSON version ", file.version)};
+  std::multimap<int64_t, ModelSummary::Tensor> fetches;
+  for (const PirOp& op : file.body.ops) {
+    const auto tensor = [&](std::string_view key) {
+      return ModelSummary::Tensor{op.Get<std::string>(key).value_or(""), op.meta};
+    };
+    if (op.name == "p" && op.Flag("persistable")) summary.parameters.push_back(tensor("name"));
+    if (op.name == "1.data" || op.name == "1.feed") summary.inputs.push_back(tensor("name"));
+    if (op.name == "1.fetch") fetches.emplace(op.Get<int64_t>("col").value_or(0), tensor("name"));
+    if (op.name == "0.shadow_output") summary.outputs.push_back(tensor("output_name"));
+  }
+  if (!fetches.empty()) summary.outputs.clear();
+  for (auto& [column, tensor] : fetches) summary.outputs.push_back(std::move(tensor));
+
+  std::map<std::string_view, std::pair<const PirOp*, int64_t>> counts;
+  CountOps(file.body, counts);
+  for (const auto& [name, entry] : counts) {
+    const auto& [op, count] = entry;
+    summary.op_counts[DisplayName(*op)] += count;
+    if (MeaningOf(*op, ops).role == PirRole::kUnsupported) {
+      summary.unsupported_ops.push_back(DisplayName(*op));
+    }
+  }
+  std::ranges::sort(summary.unsupported_ops);
+  return summary;
+}
+
+}  // namespace proa::formats

@@ -1,0 +1,106 @@
+#include "proa/frontend/formats/pir/paddle_forms.h"
+
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include "proa/ir/ops/creation_ops.h"
+#include "proa/ir/ops/manipulation_ops.h"
+#include "proa/ir/ops/pool_ops.h"
+#include "proa/ir/ops/random_ops.h"
+#include "proa/ir/rewrite/match.h"
+#include "proa/ir/rewrite/rewriter.h"
+#include "proa/phi/core/status.h"
+#include "proa/phi/ops/elementwise_ops.h"
+#include "proa/phi/ops/indexing_ops.h"
+
+namespace proa::formats {
+namespace {
+
+// Paddle's pool2d has no adaptive maximum.
+absl::StatusOr<bool> AdaptiveMaximum(ir::Pool2dOp pool, ir::Rewriter& rewriter) {
+  const phi::Pool2dAttrs& attrs = pool.attrs();
+  if (!attrs.adaptive || attrs.pooling_type != "max") return false;
+  const std::optional<phi::Shape> size = ir::KnownInts(pool->operand(1));
+  if (!size || attrs.data_format != "NCHW") {
+    return Unsupported("Paddle's adaptive max pooling needs NCHW, and a size that is known");
+  }
+  const phi::MaxPool2dWithIndexAttrs indexed{.kernel_size = {size->begin(), size->end()},
+                                             .global_pooling = attrs.global_pooling,
+                                             .adaptive = true};
+  PROA_ASSIGN_OR_RETURN(const ir::Value out, rewriter.Apply(indexed, {pool.x()}));
+  return rewriter.Replace(pool.operation(), {out});
+}
+
+absl::StatusOr<bool> AdaptiveMaximum3d(ir::Pool3dOp pool, ir::Rewriter&) {
+  if (!pool.attrs().adaptive || pool.attrs().pooling_type != "max") return false;
+  return Unsupported("Paddle's pool3d has no adaptive maximum");
+}
+
+absl::StatusOr<bool> NegativeAxis(ir::SplitWithNumOp split, ir::Rewriter& rewriter) {
+  const std::optional<phi::Shape> axis = ir::KnownInts(split->operand(1));
+  if (!axis || axis->front() >= 0 || !split.x().meta().ranked) return false;
+  const phi::FullAttrs positive{{1}, axis->front() + split.x().meta().rank(), phi::DType::kInt32};
+  PROA_ASSIGN_OR_RETURN(const ir::Value value, rewriter.Apply(positive, {}));
+  return rewriter.SetOperand(split.operation(), 1, value);
+}
+
+// Paddle cannot read a NaN in an attribute.
+absl::StatusOr<bool> NotANumber(ir::FullOp full, ir::Rewriter& rewriter) {
+  phi::FullAttrs attrs = full.attrs();
+  if (!std::isnan(attrs.value.as<double>())) return false;
+  attrs.value = 0;
+  PROA_ASSIGN_OR_RETURN(const ir::Value zero, rewriter.Apply(attrs, {}));
+  return rewriter.ReplaceWith(full.operation(), phi::DivideAttrs{}, {zero, zero});
+}
+
+// Paddle saves a dropout as switched off, even one that was called with training=True.
+absl::StatusOr<bool> DropoutInTraining(ir::DropoutOp dropout, ir::Rewriter& rewriter) {
+  phi::DropoutAttrs attrs = dropout.attrs();
+  // A gradient in the program needs the mask.
+  if (attrs.is_test || dropout->result(1).used()) return false;
+  attrs.is_test = true;
+  return rewriter.ReplaceWith(dropout.operation(), attrs, dropout->operands());
+}
+
+// Paddle's `where` does not broadcast.
+absl::Status ExpandOperands(ir::Operation* where) {
+  const auto is_like_first = [&](int i) {
+    const phi::TensorMeta& meta = where->operand(i).meta();
+    return meta.ranked && meta.dims == where->operand(0).meta().dims;
+  };
+  if (is_like_first(1) && is_like_first(2)) return absl::OkStatus();
+  ir::Rewriter rewriter(where);
+  ir::Value sum;
+  for (int i = 0; i < 3; ++i) {
+    PROA_ASSIGN_OR_RETURN(const auto zeros, ir::FullLikeOp::Build(rewriter, where->operand(i), 0,
+                                                                  {phi::DType::kInt32}));
+    if (i == 0) {
+      sum = zeros.out();
+      continue;
+    }
+    PROA_ASSIGN_OR_RETURN(sum, rewriter.Apply(phi::AddAttrs{}, {sum, zeros.out()}));
+  }
+  PROA_ASSIGN_OR_RETURN(const ir::Value shape, rewriter.Apply(phi::Shape64Attrs{}, {sum}));
+  for (int i = 0; i < 3; ++i) {
+    PROA_ASSIGN_OR_RETURN(const ir::Value whole,
+                          rewriter.Apply(phi::ExpandAttrs{}, {where->operand(i), shape}));
+    rewriter.SetOperand(where, i, whole);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status ToPaddleForms(ir::Program& program) {
+  std::vector<ir::Operation*> selections;
+  program.body().Walk([&](ir::Operation* operation) {
+    if (operation->is<phi::WhereAttrs>()) selections.push_back(operation);
+  });
+  for (ir::Operation* where : selections) PROA_RETURN_IF_ERROR(ExpandOperands(where));
+  return ApplyPatterns(program, {AdaptiveMaximum, AdaptiveMaximum3d, NegativeAxis, NotANumber,
+                                 DropoutInTraining})
+      .status();
+}
+
+}  // namespace proa::formats

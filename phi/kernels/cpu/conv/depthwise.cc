@@ -1,0 +1,259 @@
+#include "proa/phi/kernels/cpu/conv/depthwise.h"
+
+#include <algorithm>
+#include <array>
+
+#include "proa/phi/core/status.h"
+#include "proa/phi/kernels/cpu/parallel/grain.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "phi/kernels/cpu/conv/depthwise.cc"
+#include "hwy/foreach_target.h"  // IWYU pragma: keep
+#include "hwy/highway.h"
+#include "proa/phi/kernels/cpu/gemm/tile_epilogue-inl.h"
+#include "proa/phi/kernels/cpu/simd/vector_math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace proa::phi::cpu::HWY_NAMESPACE {
+namespace {
+
+// The filter is packed in blocks of this many channels, the widest vector: biases, then each tap.
+constexpr int64_t kBlock = 16;
+// Enough sums to hide the latency of a multiply-add. With five weights they fit 16 registers.
+constexpr int kPixels = 8;
+
+// An input of more floats than this has left the second-level caches by the time that it is read.
+constexpr int64_t kCachedFloats = 512 << 10;
+
+// The pixels in a partial sum, which are few enough for float32.
+constexpr int64_t kRunPixels = int64_t{64} * kPixels;
+
+// Up to kPixels neighbours in one line of the output, in all channels.
+struct Strip {
+  int64_t pixels;
+  int64_t column;  // The input column of the first pixel's first tap; it may be in the padding.
+  Interval taps;   // The filter's rows that lie inside the input.
+  int64_t input;   // The offset of that column in the first of those rows.
+  int64_t output;
+  Interval fetched;  // Which of those rows, counted from 0, to fetch for the next strip.
+  float* partial_sums;
+};
+
+// Adds one row of the filter. With its size and stride known, each input is loaded once for all of
+// the sums that it joins; a kSize of 0 takes any. Only an edge strip may reach into the padding.
+template <int kSize, int kStride, bool kEdge, typename Lanes>
+HWY_INLINE void AddRow(const WindowAxis& width, int64_t channels, int64_t column,
+                       const float* input, int64_t offset, const float* weights, Lanes lanes,
+                       Floats* sums) {
+  const auto limit = static_cast<uint64_t>(width.input);
+  if constexpr (kSize == 0) {
+    for (int64_t j = 0; j < width.size; ++j) {
+      const Floats weight = hn::Load(kFloats, weights + j * kBlock);
+      HWY_UNROLL(8)
+      for (int p = 0; p < kPixels; ++p) {
+        const int64_t i = p * width.stride + j * width.dilation;
+        if (kEdge && static_cast<uint64_t>(column + i) >= limit) continue;
+        sums[p] = hn::MulAdd(lanes.Load(input + (offset + i * channels)), weight, sums[p]);
+      }
+    }
+  } else {
+    Floats taps[kSize];  // NOLINT(modernize-avoid-c-arrays): as Highway advises.
+    HWY_UNROLL(8)
+    for (int j = 0; j < kSize; ++j) taps[j] = hn::Load(kFloats, weights + j * kBlock);
+    HWY_UNROLL(32)
+    for (int i = 0; i < (kPixels - 1) * kStride + kSize; ++i, offset += channels) {
+      if (kEdge && static_cast<uint64_t>(column + i) >= limit) continue;
+      const Floats x = lanes.Load(input + offset);
+      HWY_UNROLL(8)
+      for (int p = 0; p < kPixels; ++p) {
+        const int j = i - p * kStride;
+        if (j >= 0 && j < kSize) sums[p] = hn::MulAdd(x, taps[j], sums[p]);
+      }
+    }
+  }
+}
+
+template <int kSize, int kStride, bool kEdge, typename Lanes>
+HWY_INLINE void ConvolveVector(const DepthwiseArgs& args, const Strip& strip, int64_t channel,
+                               Lanes lanes) {
+  const ConvGeometry& g = args.geometry;
+  const int64_t channels = g.in_channels;
+  const float* bias = args.packed + (channel & -kBlock) * (g.height.size * g.width.size + 1) +
+                      (channel & (kBlock - 1));
+  Floats sums[kPixels];  // NOLINT(modernize-avoid-c-arrays)
+  HWY_UNROLL(8)
+  for (Floats& sum : sums) sum = hn::Load(kFloats, bias);
+  int64_t offset = strip.input + channel;
+  for (int64_t i = strip.taps.begin; i < strip.taps.end; ++i) {
+    AddRow<kSize, kStride, kEdge>(g.width, channels, strip.column, args.input, offset,
+                                  bias + (1 + i * g.width.size) * kBlock, lanes, sums);
+    offset += g.height.dilation * g.width.input * channels;
+  }
+  const int64_t pixels = kEdge ? strip.pixels : kPixels;
+  if (args.residual != nullptr) {
+    const float* residual = args.residual + strip.output + channel;
+    HWY_UNROLL(8)
+    for (int p = 0; p < kPixels; ++p) {
+      if (p < pixels) sums[p] = hn::Add(sums[p], lanes.Load(residual + p * channels));
+    }
+  }
+  ApplyToTile<kPixels>(args.epilogue, sums);
+  float* out = args.out + strip.output + channel;
+  HWY_UNROLL(8)
+  for (int p = 0; p < kPixels; ++p) {
+    if (p < pixels) lanes.Store(sums[p], out + p * channels);
+  }
+  if (strip.partial_sums == nullptr) return;
+  HWY_UNROLL(8)
+  for (int p = 1; p < kPixels; ++p) {
+    if (p < pixels) sums[0] = hn::Add(sums[0], sums[p]);
+  }
+  // Each run has whole blocks, so these need no mask.
+  float* total = strip.partial_sums + channel;
+  hn::Store(hn::Add(hn::Load(kFloats, total), sums[0]), kFloats, total);
+}
+
+// The processor does not foresee a walk across a strip's pixels, one vector of channels at a time.
+template <int kSize, int kStride>
+HWY_INLINE void FetchPartOfNext(const DepthwiseArgs& args, const Strip& strip, int64_t channel) {
+  constexpr int64_t kStep = int64_t{kPixels} * kStride;
+  const ConvGeometry& g = args.geometry;
+  for (int64_t i = strip.fetched.begin; i < strip.fetched.end; ++i) {
+    const int64_t pixel = i * g.height.dilation * g.width.input + kStep + kSize - kStride;
+    const float* part = args.input + (strip.input + pixel * g.in_channels + channel * kStep);
+    HWY_UNROLL(16)
+    for (int64_t at = 0; at < kStep * kLanes; at += kBlock) __builtin_prefetch(part + at, 0, 2);
+  }
+}
+
+template <int kSize, int kStride>
+HWY_NOINLINE void ConvolveStrip(const DepthwiseArgs& args, const Strip& strip) {
+  const WindowAxis& width = args.geometry.width;
+  const int64_t channels = args.geometry.in_channels;
+  const bool inside = strip.pixels == kPixels && strip.column >= 0 &&
+                      strip.column + (kPixels - 1) * width.stride + width.extent() <= width.input;
+  int64_t c = 0;
+  for (; inside && c + kLanes <= channels; c += kLanes) {
+    FetchPartOfNext<kSize, kStride>(args, strip, c);
+    ConvolveVector<kSize, kStride, false>(args, strip, c, WholeVector{});
+  }
+  for (; c + kLanes <= channels; c += kLanes) {
+    ConvolveVector<kSize, kStride, true>(args, strip, c, WholeVector{});
+  }
+  if (c < channels) {
+    ConvolveVector<kSize, kStride, true>(args, strip, c,
+                                         PartialVector{static_cast<size_t>(channels - c)});
+  }
+}
+
+auto* StripFunction(const WindowAxis& width) {
+  // SSE2 is only there so that nothing fails, and is not worth the compile time.
+  if constexpr (kLanes >= 8) {
+    if (width.dilation == 1 && width.stride <= 2) {
+      if (width.size == 3) return width.stride == 1 ? ConvolveStrip<3, 1> : ConvolveStrip<3, 2>;
+      if (width.size == 5) return width.stride == 1 ? ConvolveStrip<5, 1> : ConvolveStrip<5, 2>;
+    }
+  }
+  return &ConvolveStrip<0, 0>;
+}
+
+int64_t RunsInLine(const ConvGeometry& g) { return CeilDiv(g.width.output, kRunPixels); }
+int64_t RunFloats(const ConvGeometry& g) { return CeilDiv(g.in_channels, kBlock) * kBlock; }
+
+size_t SumsBytes(const ConvGeometry& g) {
+  return g.batch * g.height.output * RunsInLine(g) * RunFloats(g) * sizeof(float);
+}
+
+void Means(const ConvGeometry& g, const float* sums, float* means) {
+  const int64_t runs = g.height.output * RunsInLine(g);
+  const double factor = 1 / static_cast<double>(g.height.output * g.width.output);
+  for (int64_t image = 0; image < g.batch; ++image, sums += runs * RunFloats(g)) {
+    for (int64_t first = 0; first < g.in_channels; first += kBlock) {
+      std::array<double, kBlock> totals{};
+      for (int64_t run = 0; run < runs; ++run) {
+        const float* block = sums + run * RunFloats(g) + first;
+        HWY_UNROLL(16)
+        for (int c = 0; c < kBlock; ++c) totals[c] += block[c];
+      }
+      for (int64_t c = 0; c < std::min(kBlock, g.in_channels - first); ++c)
+        *means++ = static_cast<float>(totals[c] * factor);
+    }
+  }
+}
+
+void ConvolveLines(const DepthwiseArgs& args, Interval lines) {
+  const ConvGeometry& g = args.geometry;
+  auto* convolve = StripFunction(g.width);
+  const bool cached = args.input_is_band ||
+                      g.batch * g.height.input * g.width.input * g.in_channels <= kCachedFloats;
+  for (int64_t line = lines.begin; line < lines.end; ++line) {
+    const int64_t y = line % g.height.output;
+    const Interval taps =
+        StepsWithin(g.height.Position(y, 0), g.height.dilation, g.height.size, g.height.input);
+    const int64_t row =
+        line / g.height.output * g.height.input + g.height.Position(y, taps.begin) - args.first_row;
+    // The line before has read all but the last rows, unless this is an image's first.
+    const int64_t known =
+        y == 0 ? 0
+               : std::min(std::max<int64_t>(g.height.size - g.height.stride - taps.begin, 0),
+                          taps.size());
+    const Interval fetched = {cached ? taps.size() : known, taps.size()};
+    float* sums = nullptr;
+    for (int64_t x = 0; x < g.width.output; x += kPixels) {
+      if (args.partial_sums != nullptr && x % kRunPixels == 0) {
+        sums = args.partial_sums + (line * RunsInLine(g) + x / kRunPixels) * RunFloats(g);
+        std::fill_n(sums, RunFloats(g), 0.0F);
+      }
+      const int64_t column = g.width.Position(x, 0);
+      convolve(args,
+               {std::min<int64_t>(kPixels, g.width.output - x), column, taps,
+                (row * g.width.input + column) * g.in_channels,
+                ((line - args.first_line) * g.width.output + x) * g.in_channels, fetched, sums});
+    }
+  }
+}
+
+}  // namespace
+}  // namespace proa::phi::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace proa::phi::cpu {
+namespace {
+
+HWY_EXPORT(ConvolveLines);
+HWY_EXPORT(Means);
+HWY_EXPORT(SumsBytes);
+
+}  // namespace
+
+absl::StatusOr<Tensor> PackDepthwise(const Tensor& filter, const float* bias) {
+  using HWY_NAMESPACE::kBlock;
+  const int64_t channels = filter.dim(0);
+  const int64_t taps = filter.dim(2) * filter.dim(3);
+  PROA_ASSIGN_OR_RETURN(Tensor packed, Tensor::Allocate(DType::kFloat32, {CeilDiv(channels, kBlock),
+                                                                          taps + 1, kBlock}));
+  std::ranges::fill(packed.values<float>(), 0.0F);
+  const auto* weights = filter.data<const float>();
+  for (int64_t c = 0; c < channels; ++c) {
+    float* to = packed.data<float>() + c / kBlock * (taps + 1) * kBlock + c % kBlock;
+    if (bias != nullptr) to[0] = bias[c];
+    for (int64_t tap = 0; tap < taps; ++tap) to[(tap + 1) * kBlock] = weights[c * taps + tap];
+  }
+  return packed;
+}
+
+size_t PartialSumsBytes(const ConvGeometry& geometry) {
+  return HWY_DYNAMIC_DISPATCH(SumsBytes)(geometry);
+}
+
+void MeansOfPartialSums(const ConvGeometry& geometry, const float* partial_sums, float* means) {
+  HWY_DYNAMIC_DISPATCH(Means)(geometry, partial_sums, means);
+}
+
+void ConvolveDepthwise(const DepthwiseArgs& args, Interval lines) {
+  HWY_DYNAMIC_DISPATCH(ConvolveLines)(args, lines);
+}
+
+}  // namespace proa::phi::cpu
+#endif  // HWY_ONCE

@@ -1,0 +1,23 @@
+#ifndef PROA_PHI_KERNELS_CPU_CONV_REGISTER_H_
+#define PROA_PHI_KERNELS_CPU_CONV_REGISTER_H_
+
+#include "proa/phi/core/kernel_registry.h"
+
+namespace proa::phi::cpu {
+
+// Channels-last float32 convolutions with a constant filter, plain or fused: ungrouped ones,
+// depthwise ones, and transposed ones whose stride is their filter's size. Also
+// fused_gathering_conv2d.
+void RegisterConvKernels(KernelRegistry& registry);
+
+// What training needs of convolution, in float32: channels-first with a filter that is not a
+// constant, and the gradients.
+void RegisterFedConvKernels(KernelRegistry& registry);
+
+void RegisterSeparableKernels(KernelRegistry& registry);
+
+void RegisterUpsampledKernels(KernelRegistry& registry);
+
+}  // namespace proa::phi::cpu
+
+#endif  // PROA_PHI_KERNELS_CPU_CONV_REGISTER_H_

@@ -1,0 +1,44 @@
+load("//phi/kernels/cpu:highway.bzl", "HIGHWAY_COPTS")
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
+
+package(default_visibility = ["//phi/kernels/cpu:__subpackages__"])
+
+proa_cc_library(
+    name = "elementwise",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    copts = HIGHWAY_COPTS,
+    deps = [
+        "//phi/core:dim",
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/core:thread_pool",
+        "//phi/kernels/cpu:shaped_kernel",
+        "//phi/kernels/cpu/parallel",
+        "//phi/kernels/cpu/simd",
+        "//phi/ops:activation",
+        "//phi/ops:elementwise",
+        "//phi/ops:fused",
+        "//phi/ops:norm",
+        "@abseil-cpp//absl/container:inlined_vector",
+        "@abseil-cpp//absl/log:absl_check",
+        "@abseil-cpp//absl/types:span",
+        "@highway//:hwy",
+    ],
+)
+
+proa_cc_test(
+    name = "elementwise_test",
+    deps = [
+        ":elementwise",
+        "//phi/kernels/cpu:testing",
+        "//phi/ops:activation",
+        "//phi/ops:elementwise",
+        "//phi/ops:fused",
+        "//phi/ops:norm",
+        "//phi/testing:tensors",
+    ],
+)

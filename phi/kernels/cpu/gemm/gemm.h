@@ -1,0 +1,132 @@
+// Rows times a packed matrix, in float32: the core of convolution, matmul and LSTM.
+//
+// Sizes are arguments and nothing is compiled at run time, so a new shape costs nothing. The rows
+// are read where they lie; only the matrix is packed, in a form that no number of rows changes.
+
+#ifndef PROA_PHI_KERNELS_CPU_GEMM_GEMM_H_
+#define PROA_PHI_KERNELS_CPU_GEMM_GEMM_H_
+
+#include <algorithm>
+#include <cstdint>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "proa/phi/core/tensor.h"
+#include "proa/phi/core/thread_pool.h"
+#include "proa/phi/kernels/cpu/gemm/tile_epilogue.h"
+#include "proa/phi/ops/geometry/interval.h"
+
+namespace proa::phi::cpu {
+
+// Where the left operand lies, in floats. Its rows come in lines and each row in segments, so that
+// it can be the windows of a channels-last image: a segment is then one row of the filter.
+struct GemmRows {
+  // Rows of `depth` that follow each other.
+  static GemmRows Dense(const float* data, int64_t count, int64_t depth) {
+    return {data, count, depth, count, 0, depth, depth};
+  }
+
+  const float* data;
+  int64_t count;
+  int64_t stride;
+  int64_t line_length;  // In rows.
+  int64_t line_stride;
+  int64_t segment_length;
+  int64_t segment_stride;
+};
+
+// out = epilogue(rows * matrix + bias + residual).
+struct GemmOutput {
+  float* data;  // Dense, with all of the matrix's columns.
+  const float* residual = nullptr;
+  TileEpilogue epilogue;
+};
+
+// The product with a matrix of one size, on the instruction set that is best when it is made.
+// The columns are cut into panels of a few vectors; each holds its biases, and then its rows.
+class Gemm {
+ public:
+  // How many rows meet the matrix at a time: a multiple of every tile's rows.
+  static constexpr int64_t kBlockRows = 120;
+
+  Gemm(int64_t depth, int64_t columns);
+
+  int64_t depth() const { return depth_; }
+  int64_t columns() const { return columns_; }
+  int64_t padded_columns() const { return Panel(panels_).begin; }  // To whole vectors.
+  int64_t panels() const { return panels_; }
+  // The columns of a panel, with the padding of the last one.
+  Interval Panel(int64_t index) const {
+    const auto start = [&](int64_t i) {
+      return lanes_ * (i * narrow_ + std::min(i, wide_panels_));
+    };
+    return {start(index), start(index + 1)};
+  }
+  // A multiple of kAlignment, to which packed data must be aligned.
+  size_t packed_bytes() const;
+
+  // `matrix` is [depth, columns], or [columns, depth] if `transposed`. `bias` may be null.
+  void Pack(const float* matrix, bool transposed, const float* bias, float* packed) const {
+    Pack(matrix, transposed, bias, {0, panels_}, packed);
+  }
+  // Just these panels, each at its own place in `packed`.
+  void Pack(const float* matrix, bool transposed, const float* bias, Interval panels,
+            float* packed) const;
+  absl::StatusOr<Tensor> Packed(const float* matrix, bool transposed, const float* bias) const;
+
+  // Writes the columns of `panels`, on the calling thread.
+  void Multiply(const GemmRows& rows, const float* packed, Interval panels,
+                const GemmOutput& out) const {
+    multiply_(*this, rows, packed, panels, out);
+  }
+
+  using Function = void (*)(const Gemm&, const GemmRows&, const float*, Interval,
+                            const GemmOutput&);
+
+ private:
+  int64_t depth_;
+  int64_t columns_;
+  int64_t lanes_;
+  int64_t panels_;
+  int64_t narrow_;       // Vectors in a panel,
+  int64_t wide_panels_;  // but for this many first ones, which have one more.
+  Function multiply_;
+};
+
+// Parts a product among threads: by groups of rows, such as an image's lines, and by panels.
+class GemmSplit {
+ public:
+  GemmSplit(const Gemm& gemm, int64_t groups, int64_t rows_per_group, int threads);
+
+  int tasks() const { return static_cast<int>(group_parts_ * panel_parts_); }
+  Interval Groups(int task) const { return Part(groups_, task / panel_parts_, group_parts_); }
+  Interval Panels(int task) const { return Part(panels_, task % panel_parts_, panel_parts_); }
+
+  // Calls body(groups, panels, task) on parts that cover the product. Unlike the fixed parts above,
+  // they let a task that ends early take groups from the others.
+  void Run(Team& team, absl::FunctionRef<void(Interval, Interval, int)> body) const;
+  // The whole product of dense rows, each of which is a group.
+  void Multiply(const Gemm& gemm, const float* rows, const float* packed, const GemmOutput& out,
+                Team& team) const;
+
+ private:
+  static Interval Part(int64_t count, int64_t part, int64_t parts) {
+    return {count * part / parts, count * (part + 1) / parts};
+  }
+
+  int64_t groups_;
+  int64_t panels_;
+  int64_t unit_;  // The fewest groups that are worth passing on.
+  int64_t group_parts_ = 1;
+  int64_t panel_parts_ = 1;
+};
+
+// `out` from `offset` floats on.
+inline GemmOutput Advanced(const GemmOutput& out, int64_t offset) {
+  return {out.data + offset, out.residual == nullptr ? nullptr : out.residual + offset,
+          out.epilogue};
+}
+
+}  // namespace proa::phi::cpu
+
+#endif  // PROA_PHI_KERNELS_CPU_GEMM_GEMM_H_

@@ -1,0 +1,138 @@
+// The kernels that only move elements. Their results are exact.
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+#include <vector>
+
+#include "gtest/gtest.h"
+#include "proa/phi/kernels/cpu/movement/register.h"
+#include "proa/phi/kernels/cpu/testing.h"
+#include "proa/phi/ops/indexing_ops.h"
+#include "proa/phi/ops/manipulation_ops.h"
+#include "proa/phi/ops/resize_ops.h"
+#include "proa/phi/testing/tensors.h"
+
+namespace proa::phi::cpu {
+namespace {
+
+void RegisterMovement(KernelRegistry& registry) {
+  RegisterConcatKernels(registry);
+  RegisterRearrangeKernels(registry);
+  RegisterResizeKernels(registry);
+}
+
+class MovementTest : public testing::Test {
+ protected:
+  void Check(const Op& op, const std::vector<TestOperand>& inputs) const {
+    const bool transposes = op.is<TransposeAttrs>() || op.is<TransferLayoutAttrs>();
+    check_(op, inputs, {.tolerance = 0, .each_target = transposes});
+  }
+
+  int64_t Below(int64_t limit) { return static_cast<int64_t>(bits_() % limit); }
+
+  // One in ten is large enough for three threads, and a few are empty.
+  Shape RandomShape(int64_t rank) {
+    const Shape sizes = {1, 1, 2, 3, 3, 4, 5, 8, 17, 24, 33, 70, 301, 2500};
+    const int64_t most = Below(10) == 0 ? 120000 : 5000;
+    Shape shape(rank);
+    do {
+      for (int64_t& dim : shape) dim = Below(100) == 0 ? 0 : sizes[Below(std::ssize(sizes))];
+    } while (Product(shape) > most);
+    return shape;
+  }
+
+  DType RandomDType() {
+    const std::vector dtypes = {DType::kUint8, DType::kInt16,   DType::kFloat32,   DType::kFloat32,
+                                DType::kInt32, DType::kFloat64, DType::kComplex128};
+    return dtypes[Below(std::ssize(dtypes))];
+  }
+
+  Tensor Values(const Shape& shape, DType dtype) { return Random(shape, bits_(), 0, 250, dtype); }
+
+  std::mt19937 bits_{1};
+
+ private:
+  const KernelChecker check_{RegisterMovement};
+};
+
+TEST_F(MovementTest, RandomTransposes) {
+  for (int round = 0; round < 250; ++round) {
+    std::vector<int64_t> perm(Below(6));
+    std::iota(perm.begin(), perm.end(), Below(2) == 0 ? 0 : -std::ssize(perm));
+    std::ranges::shuffle(perm, bits_);
+    SCOPED_TRACE(ToString(perm));
+    Check(TransposeAttrs{.perm = perm}, {Values(RandomShape(std::ssize(perm)), RandomDType())});
+  }
+}
+
+TEST_F(MovementTest, TransferLayoutBothWays) {
+  for (const int64_t channels : {1, 2, 3, 4, 7, 24, 67}) {
+    const Tensor nhwc = Iota({2, 23, 37, channels}).Reshaped({2, 23, 37, channels}, Layout::kNhwc);
+    Check(TransferLayoutAttrs{.dst_layout = 1}, {Iota({2, channels, 23, 37})});
+    Check(TransferLayoutAttrs{.dst_layout = 2}, {nhwc});
+    Check(TransferLayoutAttrs{.dst_layout = 1}, {nhwc});
+  }
+  Check(TransferLayoutAttrs{.src_layout = 1, .dst_layout = 2}, {Iota({1, 200, 201, 3})});
+  Check(TransferLayoutAttrs{.dst_layout = 0}, {Iota({1, 3, 200, 201})});
+}
+
+TEST_F(MovementTest, RandomSlices) {
+  for (int round = 0; round < 300; ++round) {
+    const Shape shape = RandomShape(1 + Below(4));
+    SliceAttrs attrs;
+    std::vector<int64_t> starts;
+    std::vector<int64_t> ends;
+    for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+      const int64_t size = shape[axis];
+      if (Below(2) == 0 && axis > 0) continue;
+      attrs.axes.push_back(axis - Below(2) * std::ssize(shape));
+      const bool dropped = size > 0 && Below(4) == 0;
+      if (dropped) attrs.decrease_axis.push_back(axis);
+      starts.push_back(dropped ? Below(2 * size) - size : Below(size / 2 + 1) - Below(2) * size);
+      ends.push_back(dropped ? starts.back() + 1 : size + 2 - Below(size / 2 + 3));
+    }
+    SCOPED_TRACE(ToString(attrs.axes) + ToString(starts) + ToString(ends));
+    Check(attrs, {Values(shape, RandomDType()), I64(starts), I64(ends)});
+  }
+  Check(SliceAttrs{.axes = {1}}, {Iota({2, 60000}), I64({5}), I64({-3})});
+}
+
+TEST_F(MovementTest, RandomConcatsAndSplits) {
+  for (int round = 0; round < 200; ++round) {
+    Shape shape = RandomShape(1 + Below(4));
+    const int64_t axis = Below(std::ssize(shape));
+    const Tensor named = I64({axis - Below(2) * std::ssize(shape)});
+    const DType dtype = RandomDType();
+    const Tensor whole = Values(shape, dtype);
+    std::vector<int64_t> sections;
+    std::vector<Tensor> pieces;
+    for (int64_t rest = shape[axis], count = 1 + Below(4); count-- > 0; rest -= shape[axis]) {
+      shape[axis] = count == 0 ? rest : Below(rest + 1);
+      sections.push_back(shape[axis]);
+      pieces.push_back(Values(shape, dtype));
+    }
+    Check(ConcatAttrs{}, {pieces, named});
+    Check(SplitAttrs{}, {whole, I64(sections), named});
+  }
+  for (const int64_t axis : {0, 1, 2}) {
+    Check(SplitWithNumAttrs{.num = 3}, {Iota({3, 900, 24}), I64({axis})});
+  }
+}
+
+TEST_F(MovementTest, RandomNearestResizes) {
+  for (int round = 0; round < 150; ++round) {
+    NearestInterpAttrs attrs = {.data_format = Below(2) == 0 ? "NHWC" : "NCHW",
+                                .out_h = static_cast<int>(1 + Below(20)),
+                                .out_w = static_cast<int>(1 + Below(20)),
+                                .align_corners = Below(3) == 0};
+    if (Below(2) == 0) attrs.scale = {1 + 0.5 * static_cast<double>(Below(4)), 2};
+    SCOPED_TRACE(round);
+    Check(attrs,
+          {Values({1 + Below(2), 1 + Below(9), 1 + Below(9), 1 + Below(70)}, RandomDType())});
+  }
+  Check(NearestInterpAttrs{.data_format = "NHWC", .scale = {8, 8}}, {Iota({1, 7, 9, 24})});
+}
+
+}  // namespace
+}  // namespace proa::phi::cpu

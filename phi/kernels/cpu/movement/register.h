@@ -1,0 +1,19 @@
+#ifndef PROA_PHI_KERNELS_CPU_MOVEMENT_REGISTER_H_
+#define PROA_PHI_KERNELS_CPU_MOVEMENT_REGISTER_H_
+
+#include "proa/phi/core/kernel_registry.h"
+
+namespace proa::phi::cpu {
+
+// concat, split and split_with_num, for any dtype.
+void RegisterConcatKernels(KernelRegistry& registry);
+
+// transpose, transfer_layout and slice, for any dtype.
+void RegisterRearrangeKernels(KernelRegistry& registry);
+
+// nearest_interp, for any dtype and either layout.
+void RegisterResizeKernels(KernelRegistry& registry);
+
+}  // namespace proa::phi::cpu
+
+#endif  // PROA_PHI_KERNELS_CPU_MOVEMENT_REGISTER_H_

@@ -1,0 +1,27 @@
+load("//phi/kernels/cpu:highway.bzl", "HIGHWAY_COPTS")
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
+
+package(default_visibility = ["//phi/kernels/cpu:__subpackages__"])
+
+proa_cc_library(
+    name = "norm",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    copts = HIGHWAY_COPTS,
+    deps = [
+        "//phi/core:kernel_registry",
+        "//phi/core:status",
+        "//phi/kernels/cpu:shaped_kernel",
+        "//phi/kernels/cpu/parallel",
+        "//phi/kernels/cpu/simd",
+        "//phi/ops:activation",
+        "//phi/ops:fused",
+        "//phi/ops:loss",
+        "//phi/ops:norm",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@highway//:hwy",
+    ],
+)

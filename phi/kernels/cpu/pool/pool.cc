@@ -1,0 +1,155 @@
+#include <cstdint>
+#include <limits>
+#include <memory>
+
+#include "proa/phi/core/status.h"
+#include "proa/phi/kernels/cpu/parallel/grain.h"
+#include "proa/phi/kernels/cpu/pool/register.h"
+#include "proa/phi/kernels/cpu/reduce/axis_sum.h"
+#include "proa/phi/ops/geometry/window.h"
+#include "proa/phi/ops/pool_ops.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "phi/kernels/cpu/pool/pool.cc"
+#include "hwy/foreach_target.h"  // IWYU pragma: keep
+#include "hwy/highway.h"
+#include "proa/phi/kernels/cpu/simd/vector_math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace proa::phi::cpu::HWY_NAMESPACE {
+namespace {
+
+// The pixels under one window, as offsets into an image.
+struct Patch {
+  int64_t first;
+  int64_t rows;
+  int64_t row_stride;
+  int64_t row_length;
+};
+
+template <bool kMax>
+HWY_INLINE void PoolPatch(const float* image, Patch patch, int64_t channels, float divisor,
+                          float* out) {
+  const Floats start = Splat(kMax ? std::numeric_limits<float>::lowest() : 0);
+  const auto combine = [](Floats a, Floats b)
+                           HWY_ATTR { return kMax ? Maximum(a, b) : hn::Add(a, b); };
+  ForEachVector(channels, [=](int64_t channel, auto lanes) HWY_ATTR {
+    Floats result = start;
+    for (int64_t row = 0; row < patch.rows; ++row) {
+      const float* from = image + patch.first + row * patch.row_stride + channel;
+      Floats line = lanes.Load(from);
+      for (int64_t at = channels; at < patch.row_length; at += channels) {
+        line = combine(line, lanes.Load(from + at));
+      }
+      result = combine(result, line);
+    }
+    lanes.Store(kMax ? result : hn::Div(result, Splat(divisor)), out + channel);
+  });
+}
+
+// Channels-last output rows [begin, end), counted through the batch.
+void PoolRows(const PoolGeometry& pool, const float* x, int64_t begin, int64_t end, float* out) {
+  const int64_t channels = pool.channels;
+  const int64_t row_stride = pool.width.input * channels;
+  out += begin * pool.width.output * channels;
+  for (int64_t row = begin; row < end; ++row) {
+    const float* image = x + row / pool.height.output * pool.height.input * row_stride;
+    const Interval ys = pool.Window(pool.height, row % pool.height.output);
+    const auto height = static_cast<float>(pool.Divisor(pool.height, row % pool.height.output));
+    for (int64_t column = 0; column < pool.width.output; ++column, out += channels) {
+      const Interval xs = pool.Window(pool.width, column);
+      const Patch patch = {ys.begin * row_stride + xs.begin * channels,
+                           xs.size() > 0 ? ys.size() : 0, row_stride, xs.size() * channels};
+      if (pool.max) {
+        PoolPatch<true>(image, patch, channels, 1, out);
+      } else {
+        const float divisor = height * static_cast<float>(pool.Divisor(pool.width, column));
+        PoolPatch<false>(image, patch, channels, divisor, out);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace proa::phi::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace proa::phi::cpu {
+namespace {
+
+HWY_EXPORT(PoolRows);
+
+class BoundWindows final : public BoundKernel {
+ public:
+  explicit BoundWindows(const PoolGeometry& pool) : pool_(pool) {}
+
+  absl::Status Run(const KernelArgs& args) const override {
+    const TensorView& x = args.inputs[Pool2dAttrs::kX];
+    const TensorView& out = args.outputs[Pool2dAttrs::kOut];
+    const int64_t rows = pool_.batch * pool_.height.output;
+    const auto pool_rows = HWY_DYNAMIC_POINTER(PoolRows);
+    args.team.ParallelFor(rows, GrainFor((x.numel() + 4 * out.numel()) / rows),
+                          [&](int64_t begin, int64_t end, int) {
+                            pool_rows(pool_, x.as<float>(), begin, end, out.as<float>());
+                          });
+    return absl::OkStatus();
+  }
+
+ private:
+  PoolGeometry pool_;
+};
+
+bool IsGlobalAverage(const PoolGeometry& pool) {
+  const auto is_whole = [&](const WindowAxis& axis) {
+    return axis.output == 1 && pool.Window(axis, 0).size() == axis.input &&
+           pool.Divisor(axis, 0) == axis.input;
+  };
+  return !pool.max && is_whole(pool.height) && is_whole(pool.width);
+}
+
+class PoolKernel final : public Kernel {
+ public:
+  explicit PoolKernel(const PoolSpec& spec) : spec_(spec) {}
+
+  absl::StatusOr<std::shared_ptr<const BoundKernel>> Bind(const BindArgs& args) const override {
+    const PoolGeometry pool =
+        spec_.Geometry(args.inputs[Pool2dAttrs::kX].shape, args.ints(Pool2dAttrs::kKernelSize));
+    const int64_t pixels = pool.height.input * pool.width.input;
+    if (pool.layout != Layout::kNhwc) {
+      return std::make_shared<AxisSum>(AxisSum::Extents{pool.batch * pool.channels, pixels, 1},
+                                       /*mean=*/true, args.team.size());
+    }
+    if (!IsGlobalAverage(pool)) return std::make_shared<BoundWindows>(pool);
+    return std::make_shared<AxisSum>(AxisSum::Extents{pool.batch, pixels, pool.channels},
+                                     /*mean=*/true, args.team.size());
+  }
+
+ private:
+  PoolSpec spec_;
+};
+
+bool AcceptsPool(const PrepareArgs& args) {
+  const absl::StatusOr<PoolSpec> spec = PoolSpec::Of(args.op.as<Pool2dAttrs>());
+  if (!spec.ok()) return false;
+  if (spec->layout == Layout::kNhwc) return true;
+  const TensorMeta& out = args.outputs[Pool2dAttrs::kOut].meta;
+  // Global and adaptive together keep the size of the image, so the output must be asked.
+  return !spec->max && (spec->global || spec->adaptive) && out.dim(2) == 1 && out.dim(3) == 1;
+}
+
+absl::StatusOr<std::unique_ptr<Kernel>> PreparePool(const PrepareArgs& args) {
+  PROA_ASSIGN_OR_RETURN(const PoolSpec spec, PoolSpec::Of(args.op.as<Pool2dAttrs>()));
+  return std::make_unique<PoolKernel>(spec);
+}
+
+}  // namespace
+
+void RegisterPoolKernels(KernelRegistry& registry) {
+  registry.Add(Pool2dAttrs::kDef, {.key = {.backend = Backend::kCpu, .dtype = DType::kFloat32},
+                                   .accepts = AcceptsPool,
+                                   .prepare = PreparePool});
+}
+
+}  // namespace proa::phi::cpu
+#endif  // HWY_ONCE

@@ -1,0 +1,13 @@
+#ifndef PROA_PHI_KERNELS_CPU_RNN_REGISTER_H_
+#define PROA_PHI_KERNELS_CPU_RNN_REGISTER_H_
+
+#include "proa/phi/core/kernel_registry.h"
+
+namespace proa::phi::cpu {
+
+// rnn in float32, as an LSTM with constant weights and no sequence_length.
+void RegisterLstmKernels(KernelRegistry& registry);
+
+}  // namespace proa::phi::cpu
+
+#endif  // PROA_PHI_KERNELS_CPU_RNN_REGISTER_H_

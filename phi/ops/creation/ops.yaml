@@ -1,0 +1,114 @@
+family: creation
+doc: Ops that make a tensor from numbers or from a shape.
+dialect: pd_op
+ops:
+  - op: full
+    doc: A tensor with one value throughout.
+    attributes:
+      shape: i64[]
+      value: scalar
+      dtype: {type: dtype, default: float32}
+    outputs: [out]
+    gradient: none
+
+  - op: full_int_array
+    doc: A list of integers, as a tensor of rank 1.
+    attributes:
+      value: i64[]
+      dtype: {type: dtype, default: int64}
+    outputs: [out]
+    gradient: none
+
+  - op: full_with_tensor
+    doc: As full, with the value and the shape as inputs.
+    inputs: [{name: value, kind: scalar, literal: float64}, {name: shape, kind: int_array}]
+    attributes: {dtype: {type: dtype, default: float32}}
+    outputs: [out]
+    gradient: none
+
+  - op: full_like
+    doc: A tensor of x's shape with one value throughout, in x's dtype unless dtype is given.
+    inputs: [x, {name: value, kind: scalar, literal: float64}]
+    attributes: {dtype: {type: dtype, default: undefined}}
+    outputs: [out]
+    gradient: none
+    decomposition: true
+    legacy: fill_any_like
+
+  - op: assign_value
+    doc: A tensor of the listed values, in row-major order.
+    attributes:
+      shape: i64[]
+      dtype: dtype
+      values: scalar[]
+    outputs: [out]
+    gradient: none
+
+  - op: arange
+    doc: start, start + step and so on, up to but without end.
+    inputs:
+      - {name: start, kind: scalar, literal: float64}
+      - {name: end, kind: scalar, literal: float64}
+      - {name: step, kind: scalar, literal: float64}
+    attributes: {dtype: {type: dtype, default: int64}}
+    outputs: [out]
+    traits: [data_dependent]
+    gradient: none
+
+  - op: linspace
+    doc: number evenly spaced values from start to stop, with both.
+    inputs:
+      - {name: start, kind: scalar, literal: float64}
+      - {name: stop, kind: scalar, literal: float64}
+      - {name: number, kind: scalar, literal: int64, decides_shape: true}
+    attributes: {dtype: {type: dtype, default: float32}}
+    outputs: [out]
+    traits: [composite]
+    legacy: {op: linspace, inputs: {start: Start, stop: Stop, number: Num}}
+
+  - op: eye
+    doc: A matrix with ones on its diagonal and zeros elsewhere. It is square if num_columns is -1.
+    inputs:
+      - {name: num_rows, kind: scalar, decides_shape: true}
+      - {name: num_columns, kind: scalar, decides_shape: true}
+    attributes: {dtype: {type: dtype, default: float32}}
+    outputs: [out]
+    gradient: none
+    legacy: eye
+
+  - op: one_hot
+    doc: float32 rows of num_classes elements, with 1 at each index in x and 0 elsewhere.
+    inputs: [x, {name: num_classes, kind: scalar, literal: int32, decides_shape: true}]
+    outputs: [out]
+    gradient: none
+    legacy: {op: one_hot_v2, inputs: {num_classes: {slot: depth_tensor, attribute: depth}}}
+
+  - op: meshgrid
+    doc: Vector i along axis i of a grid that has an axis for each.
+    inputs: [{name: inputs, kind: tensors}]
+    outputs: [{name: out, kind: tensors}]
+    traits: [composite]
+    legacy: {op: meshgrid, inputs: {inputs: X}}
+
+  - op: shape
+    doc: The dims of the input, as int32.
+    inputs: [input]
+    outputs: [out]
+    traits: [shape_only]
+    gradient: none
+    legacy: shape
+
+  - op: shape64
+    doc: The dims of the input, as int64.
+    inputs: [input]
+    outputs: [out]
+    traits: [shape_only]
+    gradient: none
+
+  - op: numel
+    doc: The number of elements, as an int64 of rank 0.
+    inputs: [x]
+    outputs: [size]
+    traits: [shape_only]
+    gradient: none
+    legacy: {op: size, inputs: {x: Input}, outputs: {size: Out}}

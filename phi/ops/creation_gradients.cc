@@ -1,1 +1,0 @@
-// The outputs of this family are all constants, so it has no rules to define.

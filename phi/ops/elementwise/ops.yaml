@@ -1,0 +1,387 @@
+family: elementwise
+doc: Arithmetic and the elementary functions. Two inputs have one dtype, and broadcast as in NumPy.
+dialect: pd_op
+ops:
+  - op: add
+    doc: x + y.
+    inputs: [x, y]
+    outputs: [out]
+    traits: [elementwise]
+    shape: BroadcastInputs
+    gradient: {reads: []}
+    legacy: elementwise_add
+
+  - op: subtract
+    doc: x - y.
+    inputs: [x, y]
+    outputs: [out]
+    traits: [elementwise]
+    shape: BroadcastInputs
+    gradient: {reads: []}
+    legacy: elementwise_sub
+
+  - op: multiply
+    doc: x * y.
+    inputs: [x, y]
+    outputs: [out]
+    traits: [elementwise]
+    shape: BroadcastInputs
+    gradient: {reads: [x, y]}
+    legacy: elementwise_mul
+
+  - op: divide
+    doc: x / y. Integers divide toward zero, and dividing them by zero is an error.
+    inputs: [x, y]
+    outputs: [out]
+    traits: [elementwise]
+    shape: BroadcastInputs
+    gradient: {reads: [y, out]}
+    legacy: elementwise_div
+
+  - op: floor_divide
+    doc: x / y, rounded down. Dividing integers by zero is an error.
+    inputs: [x, y]
+    outputs: [out]
+    traits: [elementwise]
+    shape: BroadcastInputs
+    gradient: {reads: []}
+    legacy: elementwise_floordiv
+
+  - op: remainder
+    doc: What floor_divide leaves, which has the sign of y.
+    inputs: [x, y]
+    outputs: [out]
+    traits: [elementwise]
+    shape: BroadcastInputs
+    gradient: {reads: [x, y]}
+    legacy: elementwise_mod
+
+  - op: elementwise_pow
+    doc: x to the power of y.
+    inputs: [x, y]
+    outputs: [out]
+    traits: [elementwise]
+    shape: BroadcastInputs
+    gradient: {reads: [x, y]}
+    legacy: elementwise_pow
+
+  - op: maximum
+    doc: The greater, or NaN if either is.
+    inputs: [x, y]
+    outputs: [out]
+    traits: [elementwise]
+    shape: BroadcastInputs
+    gradient: {reads: [x, y]}
+    legacy: elementwise_max
+
+  - op: minimum
+    doc: The lesser, or NaN if either is.
+    inputs: [x, y]
+    outputs: [out]
+    traits: [elementwise]
+    shape: BroadcastInputs
+    gradient: {reads: [x, y]}
+    legacy: elementwise_min
+
+  - op: fmax
+    doc: The greater, or the other if one is NaN.
+    inputs: [x, y]
+    outputs: [out]
+    traits: [composite]
+    legacy: elementwise_fmax
+
+  - op: fmin
+    doc: The lesser, or the other if one is NaN.
+    inputs: [x, y]
+    outputs: [out]
+    traits: [composite]
+    legacy: elementwise_fmin
+
+  - op: atan2
+    doc: The angle of the point whose height is x and whose abscissa is y. Integers give float64.
+    inputs: [x, y]
+    outputs: [out]
+    traits: [composite]
+    legacy: {op: atan2, inputs: {x: X1, y: X2}}
+
+  - op: lerp
+    doc: x + weight * (y - x).
+    inputs: [x, y, weight]
+    outputs: [out]
+    traits: [composite]
+    legacy: lerp
+
+  - op: add_n
+    doc: The sum of tensors of one shape and dtype.
+    inputs: [{name: inputs, kind: tensors}]
+    outputs: [out]
+    gradient: {reads: []}
+    legacy: {op: sum, inputs: {inputs: X}}
+
+  - op: pow
+    doc: x to the power of y.
+    inputs: [x]
+    attributes: {y: {type: scalar, default: 1}}
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: {op: pow, attributes: {y: factor}}
+
+  - op: scale
+    doc: scale * x + bias, or scale * (x + bias) if not bias_after_scale.
+    inputs: [x, {name: scale, kind: scalar, literal: float32}]
+    attributes:
+      bias: {type: scalar, default: 0}
+      bias_after_scale: {type: bool, default: true}
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: []}
+    legacy: {op: scale, inputs: {scale: ScaleTensor}}
+
+  - op: clip
+    doc: x held between min and max.
+    inputs:
+      - x
+      - {name: min, kind: scalar, literal: float32}
+      - {name: max, kind: scalar, literal: float32}
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: {op: clip, inputs: {min: Min, max: Max}}
+
+  - op: cast
+    doc: x as another dtype. A float becomes an integer toward zero.
+    inputs: [x]
+    attributes: {dtype: dtype}
+    outputs: [out]
+    traits: [elementwise]
+    gradient: {reads: []}
+    legacy: {op: cast, attributes: {dtype: out_dtype}}
+
+  - op: abs
+    doc: The magnitude of x, which is real even if x is complex.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    gradient: {reads: [x]}
+    legacy: abs
+
+  - op: sign
+    doc: 1 for a positive x, -1 for a negative one, and otherwise x.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: []}
+    legacy: sign
+
+  - op: square
+    doc: x * x.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: square
+
+  - op: sqrt
+    doc: The square root.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [out]}
+    legacy: sqrt
+
+  - op: rsqrt
+    doc: 1 / sqrt(x).
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [out]}
+    legacy: rsqrt
+
+  - op: reciprocal
+    doc: 1 / x.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [out]}
+    legacy: reciprocal
+
+  - op: exp
+    doc: e to the power of x.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [out]}
+    legacy: exp
+
+  - op: expm1
+    doc: exp(x) - 1, exact for a small x.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [out]}
+    legacy: expm1
+
+  - op: log
+    doc: The natural logarithm.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: log
+
+  - op: log1p
+    doc: log(1 + x), exact for a small x.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: log1p
+
+  - op: log2
+    doc: The logarithm to base 2.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: log2
+
+  - op: log10
+    doc: The logarithm to base 10.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: log10
+
+  - op: erf
+    doc: The error function.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: erf
+
+  - op: sin
+    doc: The sine.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: sin
+
+  - op: cos
+    doc: The cosine.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: cos
+
+  - op: tan
+    doc: The tangent.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [out]}
+    legacy: tan
+
+  - op: asin
+    doc: The inverse of the sine.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: asin
+
+  - op: acos
+    doc: The inverse of the cosine.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: acos
+
+  - op: atan
+    doc: The inverse of the tangent.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: atan
+
+  - op: sinh
+    doc: The hyperbolic sine.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: sinh
+
+  - op: cosh
+    doc: The hyperbolic cosine.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: cosh
+
+  - op: floor
+    doc: The greatest integer that is not above x.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: []}
+    legacy: floor
+
+  - op: ceil
+    doc: The least integer that is not below x.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: []}
+    legacy: ceil
+
+  - op: round
+    doc: The nearest multiple of 10 to the power of -decimals. A tie goes to the even one.
+    inputs: [x]
+    attributes: {decimals: {type: i32, default: 0}}
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: []}
+    legacy: round
+
+  - op: trunc
+    doc: x without its fraction.
+    inputs: [input]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: []}
+    legacy: {op: trunc, inputs: {input: X}}

@@ -1,0 +1,85 @@
+// A short program of elementwise float32 steps: the body of fused_elementwise, and the epilogue of
+// the other fused ops.
+//
+// It works on registers. The first hold the inputs, each step fills the next, and the last step's
+// is the result; a chain with no steps gives its first input. As text, with two inputs:
+//
+//   add $0 $1; affine $2 0.5 -1; relu $3
+
+#ifndef PROA_PHI_OPS_FUSED_CHAIN_H_
+#define PROA_PHI_OPS_FUSED_CHAIN_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "proa/phi/core/op.h"
+
+namespace proa::phi {
+
+struct Chain {
+  // Each means what the op of its name does, NaN and infinity included.
+  enum class Opcode : uint8_t {
+    // Of registers a and b.
+    kAdd,
+    kSubtract,
+    kMultiply,
+    kDivide,
+    kMaximum,
+    kMinimum,
+    kPrelu,  // a > 0 ? a : a * b
+    // Of register a, alpha and beta.
+    kAffine,       // a * alpha + beta
+    kClip,         // Between alpha and beta.
+    kHardsigmoid,  // a * alpha + beta, between 0 and 1.
+    // Of register a and alpha.
+    kLeakyRelu,
+    // Of register a.
+    kRelu,
+    kHardswish,
+    kSigmoid,
+    kSwish,
+    kTanh,
+    kGelu,
+    kGeluTanh,
+    kAbs,
+    kExp,
+    kSqrt,
+    kErf,
+  };
+
+  struct Step {
+    bool binary() const { return opcode <= Opcode::kPrelu; }
+    friend bool operator==(const Step&, const Step&) = default;
+
+    Opcode opcode;
+    int a = 0;
+    int b = 0;
+    float alpha = 0;
+    float beta = 0;
+  };
+
+  // So that a kernel can keep every register in the first-level cache.
+  static constexpr int kMaxInputs = 8;
+  static constexpr int kMaxSteps = 24;
+
+  static absl::StatusOr<Chain> Parse(std::string_view text, int inputs);
+  std::string ToString() const;
+
+  int result() const { return steps.empty() ? 0 : inputs + static_cast<int>(steps.size()) - 1; }
+
+  int inputs = 1;
+  std::vector<Step> steps;
+};
+
+// The chain that does what `op` does to float32 tensors, whose inputs are the op's first one or
+// two; or nothing. `constant` gives the op's scalar input of that index, if it is a constant.
+std::optional<Chain> ChainOf(const Op& op, absl::FunctionRef<std::optional<double>(int)> constant);
+
+}  // namespace proa::phi
+
+#endif  // PROA_PHI_OPS_FUSED_CHAIN_H_

@@ -1,0 +1,99 @@
+#include "proa/phi/ops/fused/chain.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "proa/phi/ops/activation_ops.h"
+#include "proa/phi/ops/elementwise_ops.h"
+#include "proa/phi/testing/tensors.h"
+
+namespace proa::phi {
+namespace {
+
+using ::testing::HasSubstr;
+using Opcode = Chain::Opcode;
+
+// The chain of an op whose inputs after the first are `constants`.
+std::string TextOf(const Op& op, const std::vector<double>& constants = {}) {
+  const std::optional<Chain> chain = ChainOf(op, [&](int input) {
+    return input <= std::ssize(constants) ? std::optional(constants[input - 1]) : std::nullopt;
+  });
+  return chain ? chain->ToString() : "none";
+}
+
+TEST(ChainTest, ParsesSteps) {
+  const Chain chain = Ok(Chain::Parse("add $0 $1;  affine $2 0.5 -1; relu $3", 2));
+  EXPECT_EQ(chain.steps,
+            std::vector<Chain::Step>(
+                {{Opcode::kAdd, 0, 1}, {Opcode::kAffine, 2, 0, 0.5, -1}, {Opcode::kRelu, 3}}));
+  EXPECT_EQ(chain.result(), 4);
+  EXPECT_EQ(Ok(Chain::Parse("", 3)).result(), 0);
+}
+
+TEST(ChainTest, EveryOpcodeSurvivesPrintingToTheBit) {
+  for (int code = 0; code <= static_cast<int>(Opcode::kErf); ++code) {
+    Chain::Step step{static_cast<Opcode>(code), 1};
+    if (step.binary()) step.b = 2;
+    if (!step.binary() && step.opcode <= Opcode::kLeakyRelu) step.alpha = -1.0F / 3;
+    if (!step.binary() && step.opcode < Opcode::kLeakyRelu) step.beta = 1e-40F;
+    const Chain chain{3, {step}};
+    EXPECT_EQ(Ok(Chain::Parse(chain.ToString(), 3)).steps, chain.steps) << chain.ToString();
+  }
+  EXPECT_EQ(Ok(Chain::Parse("clip $0 -inf inf", 1)).ToString(), "clip $0 -inf inf");
+}
+
+TEST(ChainTest, RefusesMalformedSteps) {
+  for (const char* text :
+       {"cos $0", "relu", "relu 0", "relu $1", "relu $-1", "relu $0 $0", "add $0", "add $0 $1",
+        "affine $0 1", "affine $0 1 x", "clip $0 2 1", "clip $0 nan 1"}) {
+    EXPECT_THAT(ErrorOf(Chain::Parse(text, 1)), HasSubstr("is malformed")) << text;
+  }
+  EXPECT_THAT(ErrorOf(Chain::Parse("relu $0; relu $2", 1)), HasSubstr("step 1 of the chain"));
+}
+
+TEST(ChainTest, BoundsItsInputsAndSteps) {
+  EXPECT_EQ(ErrorOf(Chain::Parse("", 0)), "a chain takes 1 to 8 inputs, but has 0");
+  EXPECT_THAT(ErrorOf(Chain::Parse("", 9)), HasSubstr("but has 9"));
+  std::string text;
+  for (int i = 0; i < Chain::kMaxSteps; ++i) text += "abs $0;";
+  EXPECT_EQ(ErrorOf(Chain::Parse(text, 8)), "no error");
+  EXPECT_EQ(ErrorOf(Chain::Parse(text + "abs $0", 1)), "a chain has at most 24 steps");
+}
+
+TEST(ChainTest, OfOpsThatHaveAnOpcodeOfTheirName) {
+  for (const Op& op : std::vector<Op>{AddAttrs{}, SubtractAttrs{}, MultiplyAttrs{}, DivideAttrs{},
+                                      MaximumAttrs{}, MinimumAttrs{}}) {
+    EXPECT_EQ(TextOf(op), std::string(op.name()) + " $0 $1");
+  }
+  for (const Op& op :
+       std::vector<Op>{ReluAttrs{}, HardswishAttrs{}, SigmoidAttrs{}, SwishAttrs{}, TanhAttrs{},
+                       GeluAttrs{}, AbsAttrs{}, ExpAttrs{}, SqrtAttrs{}, ErfAttrs{}}) {
+    EXPECT_EQ(TextOf(op), std::string(op.name()) + " $0");
+  }
+}
+
+TEST(ChainTest, OfOpsWithAttributesAndConstants) {
+  EXPECT_EQ(TextOf(SiluAttrs{}), "swish $0");
+  EXPECT_EQ(TextOf(Relu6Attrs{}), "clip $0 0 6");
+  EXPECT_EQ(TextOf(GeluAttrs{.approximate = true}), "gelu_tanh $0");
+  EXPECT_EQ(TextOf(LeakyReluAttrs{0.5}), "leaky_relu $0 0.5");
+  EXPECT_EQ(TextOf(HardsigmoidAttrs{0.25, 0.5}), "hardsigmoid $0 0.25 0.5");
+  EXPECT_EQ(TextOf(PowAttrs{3}), "multiply $0 $0; multiply $1 $0");
+  EXPECT_EQ(TextOf(ScaleAttrs{1}, {2}), "affine $0 2 1");
+  EXPECT_EQ(TextOf(ScaleAttrs{3, false}, {2}), "affine $0 1 3; affine $1 2 0");
+  EXPECT_EQ(TextOf(ClipAttrs{}, {-1, 2}), "clip $0 -1 2");
+}
+
+TEST(ChainTest, HasNoneForOtherOps) {
+  EXPECT_EQ(TextOf(SoftmaxAttrs{}), "none");
+  EXPECT_EQ(TextOf(PowAttrs{2.5}), "none");
+  EXPECT_EQ(TextOf(ScaleAttrs{}), "none");
+  EXPECT_EQ(TextOf(ClipAttrs{}, {-1}), "none");
+  EXPECT_EQ(TextOf(ClipAttrs{}, {2, -1}), "none");
+}
+
+}  // namespace
+}  // namespace proa::phi

@@ -1,0 +1,183 @@
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "proa/phi/ops/indexing_rules.h"
+#include "proa/phi/ops/linalg_rules.h"
+#include "proa/phi/ops/math.h"
+#include "proa/phi/ops/support/composite_checks.h"
+#include "proa/phi/ops/support/composite_geometry.h"
+#include "proa/phi/ops/support/shape_math.h"
+
+namespace proa::phi {
+namespace {
+
+using composite::Require;
+
+constexpr std::string_view kEllipsis = "...";
+
+// A character for each axis. Those that an ellipsis stands for are numbers, down to 1 for the last.
+using Labels = std::string;
+
+bool Has(const Labels& labels, char label) { return labels.find(label) != Labels::npos; }
+
+Labels EllipsisLabels(int64_t count) {
+  Labels labels;
+  for (; count > 0; --count) labels.push_back(static_cast<char>(count));
+  return labels;
+}
+
+Labels Expanded(std::string_view text, const Labels& ellipsis) {
+  const size_t at = std::min(text.find(kEllipsis), text.size());
+  Labels labels(text);
+  labels.erase(at, kEllipsis.size());
+  Require(std::ranges::all_of(labels, absl::ascii_isalpha), "the subscripts '", text,
+          "' must be letters, with at most one ellipsis");
+  return at == text.size() ? labels : labels.insert(at, ellipsis);
+}
+
+struct Term {
+  Dim dim(char label) const { return value.meta().dims[labels.find(label)]; }
+
+  void TakeDiagonals() {
+    for (size_t first = 0; first < labels.size();) {
+      const char label = labels[first];
+      const size_t second = labels.find(label, first + 1);
+      if (second == Labels::npos) {
+        ++first;
+        continue;
+      }
+      Require(!Differ(dim(label), value.meta().dims[second]), "subscript '", Labels(1, label),
+              "' has two sizes in shape ", value.meta().ShapeString());
+      value = DecomposeDiagonal(
+          {.axis1 = static_cast<int32_t>(first), .axis2 = static_cast<int32_t>(second)},
+          {OperandList{value}})[0][0];
+      labels.erase(second, 1).erase(first, 1).push_back(label);
+    }
+  }
+
+  void SumAllBut(const Labels& kept) {
+    std::vector<int64_t> axes;
+    for (int64_t i = 0; i < std::ssize(labels); ++i) {
+      if (!Has(kept, labels[i])) axes.push_back(i);
+    }
+    if (axes.empty()) return;
+    value = math::Sum(value, axes, {.dtype = value.dtype()});
+    std::erase_if(labels, [&](char label) { return !Has(kept, label); });
+  }
+
+  Operand InOrder(const Labels& order) const {
+    if (order == labels) return value;
+    std::vector<int64_t> perm;
+    for (const char label : order) perm.push_back(static_cast<int64_t>(labels.find(label)));
+    return math::Transpose(value, {.perm = std::move(perm)});
+  }
+
+  Operand Matrices(const Labels& batch, const Labels& rows, const Labels& columns) const {
+    const auto joined = [](const Operand& x, size_t first, size_t count) {
+      const auto start = static_cast<int32_t>(first);
+      if (count == 0) return math::Unsqueeze(x, {start});
+      return math::Flatten(
+          x, {.start_axis = start, .stop_axis = start + static_cast<int32_t>(count) - 1});
+    };
+    return joined(joined(InOrder(batch + rows + columns), batch.size(), rows.size()),
+                  batch.size() + 1, columns.size());
+  }
+
+  Operand value;
+  Labels labels;
+};
+
+// The product, summed over all but `kept`.
+Term Contract(Term x, Term y, const Labels& kept) {
+  Labels batch;
+  Labels inner;
+  for (const char label : x.labels) {
+    if (!Has(y.labels, label)) continue;
+    // An axis that broadcasts on one side is a factor of the other's sum.
+    const bool broadcasts = x.dim(label) == 1 || y.dim(label) == 1;
+    Require(broadcasts || !Differ(x.dim(label), y.dim(label)), "a subscript has size ",
+            x.dim(label), " in one operand, and ", y.dim(label), " in another");
+    if (Has(kept, label)) {
+      batch.push_back(label);
+    } else if (!broadcasts) {
+      inner.push_back(label);
+    }
+  }
+  x.SumAllBut(kept + inner);
+  y.SumAllBut(kept + inner);
+  const auto own = [shared = batch + inner](Labels labels) {
+    std::erase_if(labels, [&](char label) { return Has(shared, label); });
+    return labels;
+  };
+  const Labels rows = own(x.labels);
+  const Labels columns = own(y.labels);
+  const Operand product =
+      math::Matmul(x.Matrices(batch, rows, inner), y.Matrices(batch, inner, columns));
+  math::Ints shape = math::SizesOf(product);
+  shape.parts.erase(shape.parts.end() - 2, shape.parts.end());
+  for (const char label : rows + columns) {
+    const Term& term = Has(rows, label) ? x : y;
+    shape.parts.push_back(math::SizeOf(term.value, static_cast<int>(term.labels.find(label))));
+  }
+  return {math::Reshape(product, shape), batch + rows + columns};
+}
+
+// With no arrow, the output has the ellipsis, and then the letters that come once, in order.
+Labels OutputLabels(const std::vector<std::string_view>& sides, const std::vector<Term>& terms) {
+  Labels all;
+  for (const Term& term : terms) all += term.labels;
+  int64_t widest = 0;
+  while (widest < kMaxRank && Has(all, static_cast<char>(widest + 1))) ++widest;
+  Labels output = EllipsisLabels(widest);
+  if (sides.size() == 1) {
+    std::ranges::sort(all);
+    for (const char label : all) {
+      if (absl::ascii_isalpha(label) && std::ranges::count(all, label) == 1) output += label;
+    }
+    return output;
+  }
+  output = Expanded(sides[1], output);
+  for (const char label : output) {
+    Require(Has(all, label) && std::ranges::count(output, label) == 1, "each subscript of '",
+            sides[1], "' must come once there, and in some operand");
+  }
+  return output;
+}
+
+}  // namespace
+
+OperandLists DecomposeEinsum(const EinsumAttrs& attrs, composite::Inputs inputs) {
+  const std::string equation = absl::StrReplaceAll(attrs.equation, {{" ", ""}});
+  const std::vector<std::string_view> sides = absl::StrSplit(equation, "->");
+  const std::vector<std::string_view> subscripts = absl::StrSplit(sides[0], ',');
+  Require(sides.size() <= 2 && subscripts.size() == inputs[0].size(), "the equation '",
+          attrs.equation, "' does not fit ", inputs[0].size(), " operands");
+  std::vector<Term> terms;
+  for (const Operand& x : inputs[0]) {
+    const std::string_view text = subscripts[terms.size()];
+    const int64_t unnamed = x.rank() - std::ssize(Expanded(text, ""));
+    terms.push_back({x, Expanded(text, EllipsisLabels(unnamed))});
+    Require(std::ssize(terms.back().labels) == x.rank(), "the subscripts '", text,
+            "' do not fit shape ", x.meta().ShapeString());
+  }
+  const Labels output = OutputLabels(sides, terms);
+  for (Term& term : terms) term.TakeDiagonals();
+  Term result = terms[0];
+  for (size_t i = 1; i < terms.size(); ++i) {
+    Labels kept = output;
+    for (size_t later = i + 1; later < terms.size(); ++later) kept += terms[later].labels;
+    result = Contract(result, terms[i], kept);
+  }
+  result.SumAllBut(output);
+  const Operand out = result.InOrder(output);
+  const OperandList empty(terms.size(), math::Fill(out.emitter(), {0}, 0, out.dtype()));
+  return {{out}, empty, empty};
+}
+
+}  // namespace proa::phi

@@ -1,0 +1,105 @@
+#include <string_view>
+
+#include "proa/phi/ops/loss_rules.h"
+#include "proa/phi/ops/math.h"
+#include "proa/phi/ops/support/composite_checks.h"
+#include "proa/phi/ops/support/composite_geometry.h"
+
+namespace proa::phi {
+namespace {
+
+using composite::Floats;
+using composite::Inputs;
+using composite::Require;
+using composite::RequireRank;
+using composite::RequireShape;
+using composite::Size;
+using math::Like;
+using math::Where;
+
+void RequireReduction(std::string_view reduction, bool batchmean) {
+  Require(reduction == "none" || reduction == "sum" || reduction == "mean" ||
+              (batchmean && reduction == "batchmean"),
+          "reduction must be none, sum or mean, but is '", reduction, "'");
+}
+
+}  // namespace
+
+OperandLists DecomposeKldivLoss(const KldivLossAttrs& attrs, Inputs inputs) {
+  RequireReduction(attrs.reduction, true);
+  const Operand& x = Floats(inputs[KldivLossAttrs::kX]);
+  const Operand& label = inputs[KldivLossAttrs::kLabel][0];
+  if (x.meta().ranked) RequireShape(label, "label", x.meta().dims);
+  Operand loss;
+  if (attrs.log_target) {
+    loss = math::Exp(label) * (label - x);
+  } else {
+    const Operand none = label <= 0;
+    const Operand safe = Where(none, Like(x, 1), label);
+    loss = Where(none, Like(x, 0), safe * (math::Log(safe) - x));
+  }
+  if (attrs.reduction == "none") return {{loss}};
+  if (attrs.reduction == "mean") return {{math::Mean(loss, {})}};
+  const Operand total = math::Sum(loss, {});
+  return {{attrs.reduction == "sum" || x.rank() == 0 ? total : total / Size(x, 0).As(x)}};
+}
+
+OperandLists DecomposeNllLoss(const NllLossAttrs& attrs, Inputs inputs) {
+  using A = NllLossAttrs;
+  RequireReduction(attrs.reduction, false);
+  const Operand& x = Floats(inputs[A::kInput]);
+  const Operand& label = inputs[A::kLabel][0];
+  const Operand weight = math::First(inputs[A::kWeight]);
+  RequireRank(x, "input", 2, kMaxRank);
+  Dims dims = x.meta().dims;
+  RequireShape(weight, "weight", {dims[1]});
+  dims.erase(dims.begin() + 1);
+  RequireShape(label, "label", dims);
+
+  const Operand ignored = math::Equal(label, Like(label, attrs.ignore_index));
+  // A negative label must be out of range, and not count from the end.
+  const Operand classes =
+      Where(ignored, Like(label, 0), Where(label < 0, label - Size(x, 1).As(label), label));
+  const Operand picked =
+      math::Squeeze(math::TakeAlongAxis(x, math::Unsqueeze(classes, {1}), {.axis = 1}), {1});
+  const Operand weights =
+      Where(ignored, Like(x, 0),
+            weight ? math::GatherNd(weight, math::Unsqueeze(classes, {-1})) : Like(x, 1));
+  const Operand loss = Where(ignored, Like(x, 0), -picked * weights);
+  const Operand total = math::Sum(weights, {});
+  if (attrs.reduction == "none") return {{loss}, {total}};
+  const Operand sum = math::Sum(loss, {});
+  if (attrs.reduction == "sum") return {{sum}, {total}};
+  return {{sum / Where(math::LogicalNot(total), Like(x, 1), total)}, {total}};
+}
+
+OperandLists DecomposeLabelSmooth(const LabelSmoothAttrs& attrs, Inputs inputs) {
+  const Operand& label = Floats(inputs[LabelSmoothAttrs::kLabel]);
+  RequireRank(label, "label", 1, kMaxRank);
+  const Operand given = math::First(inputs[LabelSmoothAttrs::kPriorDist]);
+  const Size classes(label, -1);
+  const Operand prior = given ? math::Reshape(given, {classes}) : 1 / classes.As(label);
+  return {{(label * (1.0 - attrs.epsilon)) + (prior * attrs.epsilon)}};
+}
+
+OperandLists DecomposeCrossEntropyWithSoftmaxGrad(const CrossEntropyWithSoftmaxGradAttrs& attrs,
+                                                  absl::Span<const OperandList> inputs) {
+  using Attrs = CrossEntropyWithSoftmaxGradAttrs;
+  const Operand softmax = math::First(inputs[Attrs::kSoftmax]);
+  const Operand one = math::Like(softmax, 1);
+  Operand target = math::First(inputs[Attrs::kLabel]);
+  Operand grad = math::First(inputs[Attrs::kLossGrad]);
+  if (!attrs.soft_label) {
+    const Operand label = math::Cast(target, {.dtype = DType::kInt64});
+    const Operand ignored = math::Equal(label, math::Like(label, attrs.ignore_index));
+    const Operand zero = math::Like(softmax, 0);
+    grad = math::Where(ignored, zero, grad);
+    target = math::PutAlongAxis(math::FullLike(softmax, 0),
+                                math::Where(ignored, math::Like(label, 0), label),
+                                math::Where(ignored, zero, one), {.axis = attrs.axis});
+  }
+  if (attrs.use_softmax) return {{grad * (softmax - target)}};
+  return {{-grad * target / math::Where(math::LogicalNot(target), one, softmax)}};
+}
+
+}  // namespace proa::phi

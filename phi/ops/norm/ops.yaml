@@ -1,0 +1,111 @@
+family: norm
+doc: Normalization.
+dialect: pd_op
+ops:
+  - op: batch_norm
+    doc: >
+      (x - mean) / sqrt(variance + epsilon) * scale + bias, for each channel. It uses the batch's own
+      statistics, and updates the running ones, unless use_global_stats, or is_test without
+      trainable_statistics. saved_mean and saved_variance are the mean and the inverse deviation used.
+    inputs: [x, mean, variance, {name: scale, optional: true}, {name: bias, optional: true}]
+    attributes:
+      is_test: {type: bool, default: false}
+      momentum: {type: f32, default: 0.9}
+      epsilon: {type: f32, default: 1e-5}
+      data_format: {type: str, default: NCHW}
+      use_global_stats: {type: bool, default: false}
+      trainable_statistics: {type: bool, default: false}
+    outputs:
+      - out
+      - {name: mean_out, optional: true}
+      - {name: variance_out, optional: true}
+      - {name: saved_mean, optional: true}
+      - {name: saved_variance, optional: true}
+      - {name: reserve_space, optional: true}
+    gradient: {reads: [x, scale, saved_mean, saved_variance]}
+    decomposition: true
+    legacy: {op: batch_norm, attributes: {data_format: data_layout}, outputs: {out: Y}}
+
+  - op: layer_norm
+    doc: Normalizes over the axes from begin_norm_axis on, then applies scale and bias.
+    inputs: [x, {name: scale, optional: true}, {name: bias, optional: true}]
+    attributes:
+      epsilon: {type: f32, default: 1e-5}
+      begin_norm_axis: {type: i32, default: 1}
+    outputs: [out, {name: mean, optional: true}, {name: variance, optional: true}]
+    gradient: {reads: [x, scale, mean, variance]}
+    decomposition: true
+    legacy: {op: layer_norm, outputs: {out: Y}}
+
+  - op: group_norm
+    doc: Normalizes each sample's groups of channels, then applies each channel's scale and bias.
+    inputs: [x, {name: scale, optional: true}, {name: bias, optional: true}]
+    attributes:
+      epsilon: {type: f32, default: 1e-5}
+      groups: i32
+      data_format: {type: str, default: NCHW}
+    outputs: [y, {name: mean, optional: true}, {name: variance, optional: true}]
+    traits: [composite]
+    legacy: {op: group_norm, attributes: {data_format: data_layout}}
+
+  - op: instance_norm
+    doc: group_norm with a group for each channel. saved_variance is the inverse deviation.
+    inputs: [x, {name: scale, optional: true}, {name: bias, optional: true}]
+    attributes:
+      epsilon: {type: f32, default: 1e-5}
+    outputs: [y, {name: saved_mean, optional: true}, {name: saved_variance, optional: true}]
+    traits: [composite]
+    legacy: instance_norm
+
+  - op: fused_bias_residual_layernorm
+    doc: >
+      residual_out is x + bias + residual_alpha * residual, and out is its layer_norm; or just that sum
+      if there is neither norm_weight nor norm_bias. mean and variance are float32 vectors, with an
+      element for each row. A positive quant_scale is refused.
+    inputs:
+      - x
+      - {name: bias, optional: true}
+      - {name: residual, optional: true}
+      - {name: norm_weight, optional: true}
+      - {name: norm_bias, optional: true}
+    attributes:
+      epsilon: {type: f32, default: 1e-5}
+      residual_alpha: {type: f32, default: 1}
+      begin_norm_axis: {type: i32, default: 1}
+      quant_scale: {type: f32, default: -1}
+    outputs:
+      - out
+      - {name: residual_out, optional: true}
+      - {name: mean, optional: true}
+      - {name: variance, optional: true}
+    decomposition: true
+
+  - op: batch_norm_grad
+    doc: >
+      The gradients of batch_norm, given its saved_mean and saved_variance. use_global_stats says
+      that it used the running statistics, for whatever reason. Otherwise they are functions of x,
+      and second derivatives account for them through x.
+    inputs: [x, {name: scale, optional: true}, saved_mean, saved_variance, out_grad]
+    attributes:
+      epsilon: {type: f32, default: 1e-5}
+      data_format: {type: str, default: NCHW}
+      use_global_stats: {type: bool, default: false}
+    outputs:
+      - {name: x_grad, optional: true}
+      - {name: scale_grad, optional: true}
+      - {name: bias_grad, optional: true}
+    gradient: {reads: [x, scale, saved_mean, saved_variance, out_grad]}
+
+  - op: layer_norm_grad
+    doc: >
+      The gradients of layer_norm, given its mean and variance, for which second derivatives account
+      through x. scale_grad and bias_grad have one axis.
+    inputs: [x, {name: scale, optional: true}, mean, variance, out_grad]
+    attributes:
+      epsilon: {type: f32, default: 1e-5}
+      begin_norm_axis: {type: i32, default: 1}
+    outputs:
+      - {name: x_grad, optional: true}
+      - {name: scale_grad, optional: true}
+      - {name: bias_grad, optional: true}
+    gradient: {reads: [x, scale, out_grad]}

@@ -1,0 +1,37 @@
+
+
+#include "proa/phi/ops/math.h"
+#include "proa/phi/ops/pool_rules.h"
+#include "proa/phi/ops/support/adjoint.h"
+
+namespace proa::phi {
+namespace {
+
+using adjoint::SharedAttrs;
+
+}  // namespace
+
+void Pool2dGradient(const Pool2dAttrs& attrs, GradientContext& context) {
+  const Op backward = OrThrow(Op(attrs).As(Pool2dGradAttrs::Def()));
+  context.Set(0, math::Pool2dGrad(context.input(0), context.grad(0),
+                                  context.inputs(Pool2dAttrs::kKernelSize),
+                                  backward.as<Pool2dGradAttrs>()));
+}
+
+void Pool2dGradGradient(const Pool2dGradAttrs& attrs, GradientContext& context) {
+  using A = Pool2dGradAttrs;
+  if (!context.needs(A::kOutGrad)) return;
+  context.Set(A::kOutGrad, math::Pool2dDoubleGrad(context.input(A::kX), context.grad(A::kXGrad),
+                                                  context.inputs(A::kKernelSize),
+                                                  SharedAttrs<Pool2dDoubleGradAttrs>(attrs)));
+}
+
+void Pool2dDoubleGradGradient(const Pool2dDoubleGradAttrs& attrs, GradientContext& context) {
+  using A = Pool2dDoubleGradAttrs;
+  if (!context.needs(A::kXGradGrad)) return;
+  context.Set(A::kXGradGrad, math::Pool2dGrad(context.input(A::kX), context.grad(A::kOutGradGrad),
+                                              context.inputs(A::kKernelSize),
+                                              SharedAttrs<Pool2dGradAttrs>(attrs)));
+}
+
+}  // namespace proa::phi

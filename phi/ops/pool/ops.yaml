@@ -1,0 +1,79 @@
+family: pool
+doc: Pooling. Its attributes are those of the convolutions.
+dialect: pd_op
+ops:
+  - op: pool2d
+    doc: >
+      The max or avg of each window. If adaptive, kernel_size is the output's size. exclusive leaves
+      padding out of an average. ceil_mode keeps a last window even if it lies outside the input.
+    inputs: [x, {name: kernel_size, kind: int_array}]
+    attributes:
+      strides: {type: "i64[]", default: [1, 1]}
+      paddings: {type: "i64[]", default: [0, 0]}
+      ceil_mode: {type: bool, default: false}
+      exclusive: {type: bool, default: true}
+      data_format: {type: str, default: NCHW}
+      pooling_type: str
+      global_pooling: {type: bool, default: false}
+      adaptive: {type: bool, default: false}
+      padding_algorithm: {type: str, default: EXPLICIT}
+    outputs: [out]
+    gradient: {reads: [x]}
+    legacy: {op: pool2d, inputs: {kernel_size: {attribute: ksize}}}
+
+  - op: pool3d
+    doc: pool2d, of a volume in NCDHW or NDHWC.
+    inputs: [x]
+    attributes:
+      kernel_size: i64[]
+      strides: {type: "i64[]", default: [1, 1, 1]}
+      paddings: {type: "i64[]", default: [0, 0, 0]}
+      ceil_mode: {type: bool, default: false}
+      exclusive: {type: bool, default: true}
+      data_format: {type: str, default: NCDHW}
+      pooling_type: str
+      global_pooling: {type: bool, default: false}
+      adaptive: {type: bool, default: false}
+      padding_algorithm: {type: str, default: EXPLICIT}
+    outputs: [out]
+    traits: [composite]
+    legacy: {op: pool3d, attributes: {kernel_size: ksize}}
+
+  - op: max_pool2d_with_index
+    doc: Max pooling of an NCHW image, and the int32 place of each maximum in its channel's plane.
+    inputs: [x]
+    attributes:
+      kernel_size: i64[]
+      strides: {type: "i64[]", default: [1, 1]}
+      paddings: {type: "i64[]", default: [0, 0]}
+      global_pooling: {type: bool, default: false}
+      adaptive: {type: bool, default: false}
+      ceil_mode: {type: bool, default: false}
+    outputs: [out, mask]
+    traits: [composite]
+    legacy: {op: max_pool2d_with_index, attributes: {kernel_size: ksize}}
+
+  - op: pool2d_grad
+    doc: The gradient of pool2d. That of a max goes to the first of a window's largest elements.
+    inputs: [x, out_grad, {name: kernel_size, kind: int_array}]
+    attributes: &pooling
+      strides: {type: "i64[]", default: [1, 1]}
+      paddings: {type: "i64[]", default: [0, 0]}
+      ceil_mode: {type: bool, default: false}
+      exclusive: {type: bool, default: true}
+      data_format: {type: str, default: NCHW}
+      pooling_type: str
+      global_pooling: {type: bool, default: false}
+      adaptive: {type: bool, default: false}
+      padding_algorithm: {type: str, default: EXPLICIT}
+    outputs: [x_grad]
+    gradient: {reads: [x]}
+
+  - op: pool2d_double_grad
+    doc: >
+      The transpose of pool2d_grad: each window's average of x_grad_grad, or its element at the place
+      of x's largest.
+    inputs: [x, x_grad_grad, {name: kernel_size, kind: int_array}]
+    attributes: *pooling
+    outputs: [out_grad_grad]
+    gradient: {reads: [x]}

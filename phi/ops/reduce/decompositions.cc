@@ -1,0 +1,55 @@
+
+
+#include "proa/phi/core/status.h"
+#include "proa/phi/ops/math.h"
+#include "proa/phi/ops/reduce/average.h"
+#include "proa/phi/ops/reduce_rules.h"
+#include "proa/phi/ops/support/composite_checks.h"
+#include "proa/phi/ops/support/shape_math.h"
+
+namespace proa::phi {
+namespace {
+
+using average::Averaged;
+using composite::Floats;
+using composite::Inputs;
+using math::Like;
+using math::Where;
+
+constexpr int kAxis = 1;
+
+}  // namespace
+
+OperandLists DecomposeMean(const MeanAttrs& attrs, absl::Span<const OperandList> inputs) {
+  const Operand& x = inputs[0][0];
+  if (!IsFloat(x.dtype()))
+    throw Error(Unsupported("only the mean of floats is decomposed, not of ", x.dtype()));
+  const Operand sum = math::Sum(x, inputs[kAxis], {.keepdim = attrs.keepdim});
+  return {{Averaged(sum, x.meta().numel(), [&] { return math::SizesOf(x); })}};
+}
+
+OperandLists DecomposeMeanAll(const MeanAllAttrs& attrs, Inputs inputs) {
+  return {{math::Mean(inputs[0][0], {})}};
+}
+
+OperandLists DecomposeAmax(const AmaxAttrs& attrs, Inputs inputs) {
+  return {{math::Max(inputs[0][0], attrs.axis, {.keepdim = attrs.keepdim})}};
+}
+
+OperandLists DecomposeAmin(const AminAttrs& attrs, Inputs inputs) {
+  return {{math::Min(inputs[0][0], attrs.axis, {.keepdim = attrs.keepdim})}};
+}
+
+OperandLists DecomposeLogsumexp(const LogsumexpAttrs& attrs, Inputs inputs) {
+  const Operand& x = Floats(inputs[0]);
+  const math::Ints axes = attrs.reduce_all ? math::Ints() : math::Ints(attrs.axis);
+  const auto sum = [&](const Operand& terms) {
+    return math::Sum(terms, axes, {.keepdim = attrs.keepdim});
+  };
+  if (x.meta().numel() == 0) return {{math::Log(sum(x))}};
+  const Operand greatest = math::Max(x, axes, {.keepdim = true});
+  const Operand shift = Where(math::Isfinite(greatest), greatest, Like(x, 0));
+  return {{math::Log(sum(math::Exp(x - shift))) + sum(shift)}};
+}
+
+}  // namespace proa::phi

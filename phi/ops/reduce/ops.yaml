@@ -1,0 +1,143 @@
+family: reduce
+doc: Reductions. An empty list of axes means all of them.
+dialect: pd_op
+ops:
+  - op: sum
+    doc: The sum, in dtype if that is given. Otherwise bool and int32 widen to int64.
+    inputs: [x, {name: axis, kind: int_array}]
+    attributes:
+      dtype: {type: dtype, default: undefined}
+      keepdim: {type: bool, default: false}
+    outputs: [out]
+    gradient: {reads: []}
+    legacy:
+      op: reduce_sum
+      inputs: {axis: {attribute: dim}}
+      attributes: {dtype: out_dtype, keepdim: keep_dim}
+
+  - op: sum_to
+    doc: Sums x over the axes that broadcasting shape to x's shape would add or stretch. Ours.
+    inputs: [x, {name: shape, kind: int_array}]
+    outputs: [out]
+    gradient: {reads: []}
+
+  - op: mean
+    doc: The mean.
+    inputs: [x, {name: axis, kind: int_array}]
+    attributes:
+      keepdim: {type: bool, default: false}
+    outputs: [out]
+    gradient: {reads: []}
+    decomposition: true
+    legacy:
+      op: reduce_mean
+      inputs: {axis: {attribute: dim}}
+      attributes: {keepdim: keep_dim}
+
+  - op: mean_all
+    doc: The mean of all elements.
+    inputs: [x]
+    outputs: [out]
+    traits: [composite]
+    legacy: mean
+
+  - op: prod
+    doc: The product over axis, or over all axes if none is listed or reduce_all is set.
+    inputs: [x, {name: axis, kind: int_array}]
+    attributes:
+      keepdim: {type: bool, default: false}
+      reduce_all: {type: bool, default: false}
+    outputs: [out]
+    gradient: {reads: [x]}
+    legacy: {op: reduce_prod, inputs: {axis: {attribute: dim}}, attributes: {keepdim: keep_dim}}
+
+  - op: max
+    doc: The greatest element, or NaN if any is.
+    inputs: [x, {name: axis, kind: int_array}]
+    attributes:
+      keepdim: {type: bool, default: false}
+    outputs: [out]
+    gradient: {reads: [x, out]}
+    legacy:
+      op: reduce_max
+      inputs: {axis: {attribute: dim}}
+      attributes: {keepdim: keep_dim}
+
+  - op: min
+    doc: The least element, or NaN if any is.
+    inputs: [x, {name: axis, kind: int_array}]
+    attributes:
+      keepdim: {type: bool, default: false}
+    outputs: [out]
+    gradient: {reads: [x, out]}
+    legacy:
+      op: reduce_min
+      inputs: {axis: {attribute: dim}}
+      attributes: {keepdim: keep_dim}
+
+  - op: amax
+    doc: max, with the axes as an attribute.
+    inputs: [x]
+    attributes: &reduction
+      axis: {type: "i64[]", default: []}
+      keepdim: {type: bool, default: false}
+    outputs: [out]
+    traits: [composite]
+
+  - op: amin
+    doc: min, with the axes as an attribute.
+    inputs: [x]
+    attributes: *reduction
+    outputs: [out]
+    traits: [composite]
+
+  - op: logsumexp
+    doc: log(sum(exp(x))), over all axes if none is listed or reduce_all is set.
+    inputs: [x]
+    attributes:
+      axis: {type: "i64[]", default: []}
+      keepdim: {type: bool, default: false}
+      reduce_all: {type: bool, default: false}
+    outputs: [out]
+    traits: [composite]
+    legacy: logsumexp
+
+  - op: all
+    doc: Whether every element is nonzero, over axis, or over all axes if none is listed.
+    inputs: [x]
+    attributes:
+      axis: {type: "i64[]", default: []}
+      keepdim: {type: bool, default: false}
+    outputs: [out]
+    gradient: none
+
+  - op: any
+    doc: Whether some element is nonzero, over axis, or over all axes if none is listed.
+    inputs: [x]
+    attributes:
+      axis: {type: "i64[]", default: []}
+      keepdim: {type: bool, default: false}
+    outputs: [out]
+    gradient: none
+
+  - op: argmax
+    doc: The index of the first greatest element along axis, or in all of x if flatten.
+    inputs: [x, {name: axis, kind: scalar, decides_shape: true}]
+    attributes:
+      keepdims: {type: bool, default: false}
+      flatten: {type: bool, default: false}
+      dtype: {type: dtype, default: int64}
+    outputs: [out]
+    gradient: none
+    legacy: arg_max
+
+  - op: argmin
+    doc: The index of the first least element along axis, or in all of x if flatten.
+    inputs: [x, {name: axis, kind: scalar, decides_shape: true}]
+    attributes:
+      keepdims: {type: bool, default: false}
+      flatten: {type: bool, default: false}
+      dtype: {type: dtype, default: int64}
+    outputs: [out]
+    gradient: none
+    legacy: arg_min

@@ -1,0 +1,117 @@
+#include "proa/phi/ops/support/composite_geometry.h"
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include "proa/phi/ops/math.h"
+#include "proa/phi/ops/support/composite_checks.h"
+#include "proa/phi/ops/support/shape_math.h"
+
+namespace proa::phi::composite {
+namespace {
+
+Size Combine(const Size& a, const Size& b, Dim (*known)(Dim, Dim), const Op& unknown) {
+  if (!a.tensor && !b.tensor) {
+    const Dim result = known(a.literal.as<int64_t>(), b.literal.as<int64_t>());
+    Require(result.is_number(), "a size overflows, or is divided by 0");
+    return result.number();
+  }
+  Emitter& emitter = (a.tensor ? a : b).tensor.emitter();
+  const OperandLists inputs = {{math::Joined(emitter, {a})}, {math::Joined(emitter, {b})}};
+  return Size(emitter.Emit(unknown, inputs, 1)[0][0]);
+}
+
+}  // namespace
+
+Size::Size(const Operand& x, int axis) : Number(math::SizeOf(x, math::AxisOf(x, axis))) {}
+
+Operand Size::As(const Operand& like) const {
+  if (!tensor) return math::Like(like, literal);
+  return math::Cast(math::Reshape(tensor, {}), {.dtype = like.dtype()});
+}
+
+Size operator+(const Size& a, const Size& b) {
+  return Combine(a, b, [](Dim x, Dim y) { return x + y; }, AddAttrs{});
+}
+
+Size operator-(const Size& a, const Size& b) {
+  return Combine(a, b, [](Dim x, Dim y) { return x - y; }, SubtractAttrs{});
+}
+
+Size operator*(const Size& a, const Size& b) {
+  return Combine(a, b, [](Dim x, Dim y) { return x * y; }, MultiplyAttrs{});
+}
+
+Size operator/(const Size& a, const Size& b) {
+  return Combine(a, b, [](Dim x, Dim y) { return x / y; }, DivideAttrs{});
+}
+
+Size Least(const Size& a, const Size& b) {
+  return Combine(
+      a, b, [](Dim x, Dim y) { return Dim(std::min(x.number(), y.number())); }, MinimumAttrs{});
+}
+
+Size SizeFrom(const Operand& x, int first) {
+  if (first >= x.rank()) return 1;
+  Size product(x, first);
+  for (int axis = first + 1; axis < x.rank(); ++axis) product = product * Size(x, axis);
+  return product;
+}
+
+Operand Iota(Emitter& emitter, const Size& count, DType dtype) {
+  const Operand indices =
+      math::Cumsum(math::Fill(emitter, {count}, 1, DType::kInt64), 0, {.exclusive = true});
+  return dtype == DType::kInt64 ? indices : math::Cast(indices, {.dtype = dtype});
+}
+
+Operand At(const Operand& x, int64_t axis, int64_t index) {
+  axis = math::AxisOf(x, axis);
+  return math::Slice(x, {index}, {index + 1},
+                     {.axes = {axis}, .infer_flags = {1}, .decrease_axis = {axis}});
+}
+
+Operand MoveAxis(const Operand& x, int from, int to) {
+  from = math::AxisOf(x, from);
+  to = math::AxisOf(x, to);
+  if (from == to) return x;
+  std::vector<int64_t> perm = math::AxisRange(0, x.rank());
+  perm.erase(perm.begin() + from);
+  perm.insert(perm.begin() + to, from);
+  return math::Transpose(x, {.perm = std::move(perm)});
+}
+
+bool ChannelsLast(std::string_view data_format) {
+  for (const std::string_view name : {"NCHW", "NCL", "NCW", "NCDHW", "AnyLayout"}) {
+    if (data_format == name) return false;
+  }
+  for (const std::string_view name : {"NHWC", "NLC", "NWC", "NDHWC"}) {
+    if (data_format == name) return true;
+  }
+  throw Error(Invalid("data_format must be such as NCHW or NHWC, but is '", data_format, "'"));
+}
+
+Operand FromFormat(const Operand& x, std::string_view data_format) {
+  return ChannelsLast(data_format) ? MoveAxis(x, -1, 1) : x;
+}
+
+Operand ToFormat(const Operand& x, std::string_view data_format) {
+  return ChannelsLast(data_format) ? MoveAxis(x, 1, -1) : x;
+}
+
+Operand Windows(const Operand& x, int axis, const Window& window, int tap_axis) {
+  Require(window.size >= 1 && window.size <= kMaxIntArray, "a window must have 1 to ", kMaxIntArray,
+          " taps, but has ", window.size);
+  const int64_t reach = (window.size - 1) * window.dilation;
+  const Dim size = x.meta().dim(axis);
+  Require(!size.is_number() || size.number() > reach, "a padded size of ", size,
+          " is too small for a window that spans ", reach + 1);
+  OperandList taps;
+  for (int64_t start = 0; start <= reach; start += window.dilation) {
+    taps.push_back(math::StridedSlice(x, {start}, {start == reach ? kToTheEnd : start - reach},
+                                      {window.stride}, {.axes = {axis}}));
+  }
+  return math::Stack(taps, {.axis = tap_axis});
+}
+
+}  // namespace proa::phi::composite
