@@ -89,8 +89,8 @@ class _Monitor:
 
     def _library(self, frame: FrameType, module: str, name: str) -> _Follower | None:
         state = self._state
-        if module == "proa._parameter" and (
-            name == "make_parameter" or isinstance(_first_argument(frame), Tensor)
+        if (module, name) == ("proa.nn._param_attr", "make_parameter") or (
+            module == "proa._parameter" and isinstance(_first_argument(frame), Tensor)
         ):
             if name in ("make_parameter", "__init__"):
                 if state.mode is Mode.DEFAULT:
