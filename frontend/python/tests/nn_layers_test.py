@@ -10,8 +10,8 @@ import proa
 import proa.nn.functional as F
 from proa import nn
 from proa.base.param_attr import ParamAttr
+from proa.incubate.nn import FusedLinear
 from proa.nn import initializer
-from proa.nn.layer.weighted import FusedLinear
 
 RNG = np.random.default_rng(0)
 TABLE = np.array([[3, 4], [0.3, 0.4], [6, 8]], "float32")

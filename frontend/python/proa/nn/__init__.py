@@ -8,17 +8,25 @@ from proa.nn import functional as functional
 from proa.nn import initializer as initializer
 from proa.nn import loss as loss
 from proa.nn.clip import *
+from proa.nn.layer.activation import *
 from proa.nn.layer.container import LayerDict as LayerDict
 from proa.nn.layer.container import LayerList as LayerList
 from proa.nn.layer.container import ParameterDict as ParameterDict
 from proa.nn.layer.container import ParameterList as ParameterList
 from proa.nn.layer.container import Sequential as Sequential
-from proa.nn.layer.ctc import *
+from proa.nn.layer.conv import *
+from proa.nn.layer.distance import *
+from proa.nn.layer.dropout import *
+from proa.nn.layer.embedding import *
 from proa.nn.layer.layers import Layer as Layer
+from proa.nn.layer.linear import *
+from proa.nn.layer.loss import *
 from proa.nn.layer.norm import *
+from proa.nn.layer.padding import *
+from proa.nn.layer.pooling import *
+from proa.nn.layer.reshape import *
 from proa.nn.layer.rnn import *
-from proa.nn.layer.stateless import *
 from proa.nn.layer.transformer import *
-from proa.nn.layer.weighted import *
+from proa.nn.layer.vision import *
 
 _missing.explain_missing_names(__name__)

@@ -1,11 +1,11 @@
 """The loss layers, which Paddle also has under this name."""
 
 from proa import _missing
-from proa.nn.layer.ctc import CTCLoss
-from proa.nn.layer.stateless import (
+from proa.nn.layer.loss import (
     BCELoss,
     BCEWithLogitsLoss,
     CrossEntropyLoss,
+    CTCLoss,
     KLDivLoss,
     L1Loss,
     MarginRankingLoss,

@@ -1,6 +1,6 @@
 from proa import _missing
 from proa.incubate.nn import functional
-from proa.nn.layer.weighted import FusedLinear
+from proa.nn.layer.linear import FusedLinear
 
 __all__ = ["FusedLinear", "functional"]
 

@@ -10,11 +10,12 @@ from proa.framework.dtypes import DTypeLike
 from proa.nn import functional as F
 from proa.nn._param_attr import ParamAttr, ParamAttrLike
 from proa.nn.initializer import Constant
+from proa.nn.layer._function import FunctionLayer
 from proa.nn.layer.layers import BuiltinLayer, Layer
 
 __all__ = [
     "BatchNorm", "BatchNorm1D", "BatchNorm2D", "BatchNorm3D", "GroupNorm", "InstanceNorm1D",
-    "InstanceNorm2D", "InstanceNorm3D", "LayerNorm", "SyncBatchNorm",
+    "InstanceNorm2D", "InstanceNorm3D", "LayerNorm", "LocalResponseNorm", "SyncBatchNorm",
 ]  # fmt: skip
 
 # BatchNorm's `act` names an op, and these ops have other names or defaults than the functions.
@@ -276,3 +277,6 @@ class InstanceNorm2D(_InstanceNorm):
 
 class InstanceNorm3D(_InstanceNorm):
     _ranks = (5,)
+
+
+class LocalResponseNorm(FunctionLayer, of=F.local_response_norm): ...

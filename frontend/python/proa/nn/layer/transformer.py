@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from proa._C import Tensor, ops
 from proa.nn import functional as F
 from proa.nn.layer.container import LayerList
+from proa.nn.layer.dropout import Dropout
 from proa.nn.layer.layers import Layer
+from proa.nn.layer.linear import Linear
 from proa.nn.layer.norm import LayerNorm
-from proa.nn.layer.stateless import Dropout
-from proa.nn.layer.weighted import Linear
 from proa.tensor._arguments import converted, dim
 
 __all__ = [

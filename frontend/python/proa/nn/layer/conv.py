@@ -1,146 +1,19 @@
-"""Linear, embedding and convolution layers."""
+"""Convolution layers."""
 
 import math
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from proa._C import Tensor, Untraced, ops
+from proa._C import Tensor
 from proa.framework.dtypes import DTypeLike
-from proa.framework.grad_mode import no_grad
 from proa.nn import functional as F
 from proa.nn._param_attr import ParamAttrLike
 from proa.nn.functional._windows import FORMATS, Padding, Sizes, channels_last, each_axis
-from proa.nn.initializer import Constant, Normal
+from proa.nn.initializer import Normal
 from proa.nn.layer.layers import BuiltinLayer
 from proa.tensor._arguments import aliased
 
-__all__ = [
-    "Conv1D", "Conv1DTranspose", "Conv2D", "Conv2DTranspose", "Conv3D", "Conv3DTranspose",
-    "Embedding", "Linear", "PReLU",
-]  # fmt: skip
-
-
-class Linear(BuiltinLayer):
-    def __init__(
-        self,
-        in_features: int,
-        out_features: int,
-        weight_attr: ParamAttrLike = None,
-        bias_attr: ParamAttrLike = None,
-        name: str | None = None,
-    ) -> None:
-        super().__init__()
-        self.in_features, self.out_features, self.name = in_features, out_features, name
-        self._weight_attr, self._bias_attr = weight_attr, bias_attr
-        self.weight = self.create_parameter([in_features, out_features], weight_attr)
-        self.bias = self.create_parameter([out_features], bias_attr, is_bias=True)
-
-    def forward(self, input: Tensor) -> Tensor:
-        return F.linear(input, self.weight, self.bias)
-
-
-class FusedLinear(BuiltinLayer):
-    """Paddle's `incubate.nn.FusedLinear`. It is a Linear whose weight may be stored as [out, in]:
-    fusion is left to the compiler."""
-
-    def __init__(
-        self,
-        in_features: int,
-        out_features: int,
-        weight_attr: ParamAttrLike = None,
-        bias_attr: ParamAttrLike = None,
-        transpose_weight: bool = False,
-        name: str | None = None,
-    ) -> None:
-        super().__init__()
-        self.transpose_weight, self.name = transpose_weight, name
-        shape = [out_features, in_features] if transpose_weight else [in_features, out_features]
-        self.weight = self.create_parameter(shape, weight_attr)
-        self.bias = self.create_parameter([out_features], bias_attr, is_bias=True)
-
-    def forward(self, input: Tensor) -> Tensor:
-        product = ops.matmul(input, self.weight, transpose_y=self.transpose_weight)
-        return product if self.bias is None else ops.add(product, self.bias)
-
-
-class Embedding(BuiltinLayer):
-    def __init__(
-        self,
-        num_embeddings: int,
-        embedding_dim: int,
-        padding_idx: int | None = None,
-        max_norm: float | None = None,
-        norm_type: float = 2.0,
-        sparse: bool = False,
-        scale_grad_by_freq: bool = False,
-        weight_attr: ParamAttrLike = None,
-        name: str | None = None,
-        *,
-        _weight: Tensor | None = None,
-        _freeze: bool = False,
-        device: Any = None,
-        dtype: DTypeLike | None = None,
-    ) -> None:
-        """`_weight` is a table to use as it is, and `_freeze` keeps the table from training."""
-        super().__init__()
-        shape = [num_embeddings, embedding_dim]
-        if min(shape) < 1:
-            raise ValueError(f"an Embedding's sizes must be positive, but are {shape}")
-        if padding_idx is not None and not -num_embeddings <= padding_idx < num_embeddings:
-            raise ValueError(f"padding_idx {padding_idx} is out of range for {num_embeddings} rows")
-        self._num_embeddings, self._embedding_dim = shape
-        self._padding_idx, self._max_norm, self._norm_type = padding_idx, max_norm, norm_type
-        self._sparse, self._scale_grad_by_freq = sparse, scale_grad_by_freq
-        if _weight is None:
-            self.weight = self.create_parameter(shape, weight_attr, dtype, device=device)
-            self.weight.stop_gradient |= _freeze
-        elif _weight.shape != shape:
-            raise ValueError(f"_weight must have shape {shape}, not {_weight.shape}")
-        else:
-            _weight.stop_gradient = _freeze
-            self.weight = _weight
-        if padding_idx is not None:
-            with Untraced(), no_grad():
-                self.weight[padding_idx] = 0
-
-    @property
-    def padding_idx(self) -> int | None:
-        return self._padding_idx
-
-    @padding_idx.setter
-    def padding_idx(self, index: int | None) -> None:
-        self._padding_idx = index
-
-    @aliased
-    def forward(self, x: Tensor) -> Tensor:
-        return F.embedding(
-            x,
-            self.weight,
-            self._padding_idx,
-            self._max_norm,
-            self._norm_type,
-            self._sparse,
-            self._scale_grad_by_freq,
-        )
-
-
-class PReLU(BuiltinLayer):
-    def __init__(
-        self,
-        num_parameters: int = 1,
-        init: float = 0.25,
-        weight_attr: ParamAttrLike = None,
-        data_format: str = "NCHW",
-        name: str | None = None,
-    ) -> None:
-        super().__init__()
-        self._data_format = data_format
-        self._weight = self.create_parameter(
-            [num_parameters], weight_attr, default_initializer=Constant(init)
-        )
-
-    def forward(self, x: Tensor) -> Tensor:
-        return F.prelu(x, self._weight, self._data_format)
+__all__ = ["Conv1D", "Conv1DTranspose", "Conv2D", "Conv2DTranspose", "Conv3D", "Conv3DTranspose"]
 
 
 class _Window(BuiltinLayer):
@@ -265,18 +138,26 @@ class _ConvTranspose(_Window):
 
 
 class Conv1D(_Conv):
+    """Convolves [batch, channels, length]; see `functional.conv1d`."""
+
     _axes, _function = 1, F.conv1d
 
 
 class Conv2D(_Conv):
+    """Convolves [batch, channels, height, width]; see `functional.conv2d`."""
+
     _axes, _function = 2, F.conv2d
 
 
 class Conv3D(_Conv):
+    """Convolves [batch, channels, depth, height, width]; see `functional.conv3d`."""
+
     _axes, _function = 3, F.conv3d
 
 
 class Conv1DTranspose(_ConvTranspose):
+    """The transpose of a `Conv1D`; see `functional.conv1d_transpose`."""
+
     _axes, _function = 1, F.conv1d_transpose
 
     # In Paddle, this one takes groups before dilation.
@@ -310,8 +191,12 @@ class Conv1DTranspose(_ConvTranspose):
 
 
 class Conv2DTranspose(_ConvTranspose):
+    """The transpose of a `Conv2D`; see `functional.conv2d_transpose`."""
+
     _axes, _function = 2, F.conv2d_transpose
 
 
 class Conv3DTranspose(_ConvTranspose):
+    """The transpose of a `Conv3D`; see `functional.conv3d_transpose`."""
+
     _axes, _function = 3, F.conv3d_transpose

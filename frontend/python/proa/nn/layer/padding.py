@@ -1,0 +1,39 @@
+"""Padding layers."""
+
+from typing import Any
+
+from proa._C import Tensor
+from proa.nn import functional as F
+from proa.nn.layer._function import FunctionLayer, alias
+from proa.tensor._arguments import plain
+
+__all__ = ["Pad1D", "Pad2D", "Pad3D"]
+
+
+def _padded(
+    x: Tensor,
+    padding: Any,
+    mode: str = "constant",
+    value: float = 0.0,
+    data_format: str | None = None,
+    name: str | None = None,
+) -> Tensor:
+    padding = plain(padding)
+    widths = [padding] * (2 * x.ndim - 4) if isinstance(padding, int) else padding
+    return F.pad(x, widths, mode, value, data_format)
+
+
+class _Pad(FunctionLayer):
+    _pad = alias("padding")
+
+
+class Pad1D(_Pad, of=_padded, private=True, data_format="NCL"):
+    """Pads a sequence; see `functional.pad`. A number pads every side alike."""
+
+
+class Pad2D(_Pad, of=_padded, private=True, data_format="NCHW"):
+    """Pads an image; see `functional.pad`. A number pads every side alike."""
+
+
+class Pad3D(_Pad, of=_padded, private=True, data_format="NCDHW"):
+    """Pads a volume; see `functional.pad`. A number pads every side alike."""
