@@ -54,14 +54,15 @@ _OTHERS = {
     "operator": "attrgetter methodcaller",
 }
 # Modules of the standard library that look into their arguments, which are therefore watched.
-_LOOKING = (
-    "_collections_abc argparse collections contextlib copy dataclasses functools operator types"
-)
+_LOOKING = {
+    "_collections_abc", "argparse", "collections", "contextlib", "copy", "dataclasses",
+    "functools", "operator", "types",
+}  # fmt: skip
 _PLAIN = (
     "_abc _bisect _collections _functools _heapq _operator abc bisect cmath enum fractions heapq "
     "inspect itertools json math numbers re statistics string textwrap typing"
 )
-_IMPURE = {name: set[str]() for name in (*_LOOKING.split(), *_PLAIN.split())}
+_IMPURE = {name: set[str]() for name in (*_LOOKING, *_PLAIN.split())}
 _IMPURE |= {module: set(names.split()) for module, names in (_OWN | _OTHERS).items()}
 
 _HEAP_TYPE, IMMUTABLE_TYPE = 1 << 9, 1 << 8  # Bits of a type's __flags__.
@@ -83,7 +84,7 @@ def is_standard(module: str | None) -> bool:
 
 
 def looks_into_arguments(module: str) -> bool:
-    return module.partition(".")[0] in _LOOKING.split()
+    return module.partition(".")[0] in _LOOKING
 
 
 @functools.lru_cache(maxsize=4096)

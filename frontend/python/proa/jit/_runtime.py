@@ -11,7 +11,7 @@ import threading
 import weakref
 from collections.abc import Callable
 from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -76,10 +76,9 @@ _SHOWING = (id(str), id(repr))  # They read attributes of their arguments, as `f
 
 def callee(function: Any) -> Callable[..., Any]:
     """What to call in its place."""
+    if replacement := _BUILTINS.get(id(function)):
+        return replacement
     state = active.state
-    plain: Callable[..., Any] = _BUILTINS.get(id(function), function)
-    if id(function) in _BUILTINS:
-        return plain
     if state and (special := _special(state, function)):
         return special
     if isinstance(function, FunctionType):
@@ -100,7 +99,7 @@ def callee(function: Any) -> Callable[..., Any]:
         return functools.partial(_construct, function)
     if getattr(function, "__name__", "") in _BY_NAME and not isinstance(function, type):
         return functools.partial(_reflected, function)
-    return plain
+    return cast("Callable[..., Any]", function)
 
 
 def forward_of(layer: Layer) -> Callable[..., Any]:
@@ -202,7 +201,7 @@ def _number(size: Any) -> Any:
 
 
 def _cast_or(plain: Callable[..., Any], kind: dtype) -> Callable[..., Any]:
-    def cast(*args: Any, **kwargs: Any) -> Any:
+    def convert(*args: Any, **kwargs: Any) -> Any:
         if len(args) == 1 and isinstance(x := args[0], Tensor) and x._is_traced:
             value = x.exact if isinstance(x, Number) else x.detach().reshape([])
             if kind == dtype.int64 and value.dtype in FLOATING and active.state:
@@ -211,7 +210,7 @@ def _cast_or(plain: Callable[..., Any], kind: dtype) -> Callable[..., Any]:
             return _number(_arguments.converted(value, dtype.float64 if is_exact else kind))
         return plain(*args, **kwargs)
 
-    return cast
+    return convert
 
 
 def _len(value: Any) -> Any:

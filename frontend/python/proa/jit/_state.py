@@ -22,7 +22,7 @@ from proa.jit._purity import (
     has_hidden_items,
     is_library,
 )
-from proa.nn.layer.layers import Layer
+from proa.nn.layer.layers import MEMBER_TABLES, Layer
 from proa.static._regions import MISSING
 from proa.static._structure import CONSTANTS, leaves
 
@@ -33,7 +33,6 @@ Mark: TypeAlias = dict[Any, Any]
 # An attribute of the tensor that was made from an argument that is a NumPy array.
 FROM_ARRAY = "_is_from_array"
 
-_MEMBER_TABLES = ("_parameters", "_sub_layers", "_buffers")
 _HOOK_TABLES = ("_forward_pre_hooks", "_forward_post_hooks", "_state_dict_hooks")
 _PLAIN_SETTERS: tuple[object, ...] = (object.__setattr__, Layer.__setattr__)
 
@@ -170,7 +169,7 @@ class State:
         if id(own) in self.layers or id(layer) in self.fresh or "_parameters" not in own:
             return
         self.known[id(layer)] = layer
-        for holder in (own, *(own[name] for name in (*_MEMBER_TABLES, *_HOOK_TABLES))):
+        for holder in (own, *(own[name] for name in (*MEMBER_TABLES, *_HOOK_TABLES))):
             self.layers[id(holder)] = layer
             table = self.table(holder)
             table.touch_all()
@@ -217,7 +216,7 @@ class State:
         if not isinstance(owner, Layer):
             return [own]
         self.layer(owner)
-        return [own, *(own[name] for name in _MEMBER_TABLES if name in own)]
+        return [own, *(own[name] for name in MEMBER_TABLES if name in own)]
 
     def module_attribute(self, module: ModuleType, name: str, deep: bool = True) -> None:
         """A library's own data stays as it is, but a function of it may be replaced."""

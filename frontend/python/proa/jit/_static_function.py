@@ -185,10 +185,10 @@ class StaticFunction:
         try:
             trace, swaps = self._find(key)
             if trace is None or trace.changes_what_it_reads:
-                arguments = arguments or _describe(given, (None, None), [], {})[1]
                 with lock:  # Another thread may have been tracing just this, or running it.
                     trace, swaps = self._find(key)
                     if trace is None:
+                        arguments = arguments or _describe(given, (None, None), [], {})[1]
                         state = State(Mode.FULL_GRAPH if self._full_graph else Mode.DEFAULT)
                         trace, state = self._trace(key, arguments, given, tensors, state), None
                     if isinstance(trace, Trace) and trace.changes_what_it_reads:

@@ -27,7 +27,8 @@ _Member = TypeVar("_Member")
 _Kinds: TypeAlias = "type[Layer] | Sequence[type[Layer]] | None"
 
 _WORD_START = re.compile(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])")
-_TABLES = ("_parameters", "_sub_layers", "_buffers")
+# The attributes in which a Layer keeps its members, by name.
+MEMBER_TABLES = ("_parameters", "_sub_layers", "_buffers")
 _hook_ids = itertools.count()
 
 
@@ -126,7 +127,7 @@ class Layer:
     def __getattr__(self, name: str) -> Any:
         own = self.__dict__
         if "_parameters" in own:
-            for table in _TABLES:
+            for table in MEMBER_TABLES:
                 if name in own[table]:
                     return own[table][name]
         elif name in Layer.__annotations__:
@@ -154,7 +155,7 @@ class Layer:
             object.__setattr__(self, name, value)
 
     def __delattr__(self, name: str) -> None:
-        for table in _TABLES:
+        for table in MEMBER_TABLES:
             if name in self.__dict__[table]:
                 del self.__dict__[table][name]
                 self._non_persistable_buffer_names_set.discard(name)
@@ -169,7 +170,7 @@ class Layer:
         if table not in own:
             raise ValueError(f"{type(self).__name__} must call super().__init__() first")
         own.pop(name, None)
-        for other in _TABLES:
+        for other in MEMBER_TABLES:
             if other != table:
                 own[other].pop(name, None)
         own[table][name] = value
