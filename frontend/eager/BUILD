@@ -76,7 +76,7 @@ proa_cc_library(
         "//phi/core:allocator",
         "//phi/core:tensor",
         "//phi/kernels/cuda:launch",
-        "//phi/kernels/reference:strided_loop",
+        "//phi/kernels/reference/support:strided_loop",
         "//phi/ops:emitter",
         "@abseil-cpp//absl/types:span",
     ],

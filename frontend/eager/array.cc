@@ -8,7 +8,7 @@
 #include "proa/frontend/eager/context.h"
 #include "proa/frontend/eager/gpu.h"
 #include "proa/phi/kernels/cuda/launch.h"
-#include "proa/phi/kernels/reference/strided_loop.h"
+#include "proa/phi/kernels/reference/support/strided_loop.h"
 #include "proa/phi/ops/support/emitter.h"
 
 namespace proa::eager {

@@ -31,8 +31,8 @@ proa_cc_library(
         "//phi/core:op",
         "//phi/core:shape_rule",
         "//phi/core:tensor",
-        "//phi/kernels/reference:store",
-        "@abseil-cpp//absl/strings:strings",
+        "//phi/kernels/reference/support:store",
+        "@abseil-cpp//absl/strings",
     ],
 )
 

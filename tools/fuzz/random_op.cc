@@ -13,7 +13,7 @@
 #include "proa/ir/core/builder.h"
 #include "proa/ir/ops/builtin.h"
 #include "proa/phi/core/shape_rule.h"
-#include "proa/phi/kernels/reference/store.h"
+#include "proa/phi/kernels/reference/support/store.h"
 
 namespace proa::fuzz {
 namespace {

@@ -74,7 +74,8 @@ std::string KernelsSource(absl::Span<const Family> families) {
 #include "proa/phi/kernels/reference/kernels.h"
 
 void proa::phi::reference::RegisterKernels(KernelRegistry& registry) {
-$0}
+$0  RegisterCompositeKernels(registry, Backend::kReference);
+}
 )",
                           ForEach(families, "  Register$1Kernels(registry);\n"));
 }

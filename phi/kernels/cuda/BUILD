@@ -218,9 +218,9 @@ proa_cc_library(
         ":gpu_stream",
         "//phi/core:kernel_registry",
         "//phi/core:status",
-        "//phi/kernels/reference:lines",
-        "//phi/kernels/reference:store",
-        "//phi/kernels/reference:strided_loop",
+        "//phi/kernels/reference/support:lines",
+        "//phi/kernels/reference/support:store",
+        "//phi/kernels/reference/support:strided_loop",
     ],
 )
 

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "proa/phi/core/status.h"
-#include "proa/phi/kernels/reference/lines.h"
-#include "proa/phi/kernels/reference/store.h"
-#include "proa/phi/kernels/reference/strided_loop.h"
+#include "proa/phi/kernels/reference/support/lines.h"
+#include "proa/phi/kernels/reference/support/store.h"
+#include "proa/phi/kernels/reference/support/strided_loop.h"
 
 namespace proa::phi::cuda {
 namespace {

@@ -22,7 +22,7 @@ proa_cc_library(
         "//phi/core:shape_rule",
         "//phi/core:status",
         "//phi/core:tensor",
-        "//phi/kernels/reference:strided_loop",
+        "//phi/kernels/reference/support:strided_loop",
         "//phi/ops:axes",
         "//phi/ops:slice_range",
         "@abseil-cpp//absl/status:statusor",

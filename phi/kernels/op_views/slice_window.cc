@@ -4,7 +4,7 @@
 
 #include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
-#include "proa/phi/kernels/reference/strided_loop.h"
+#include "proa/phi/kernels/reference/support/strided_loop.h"
 #include "proa/phi/ops/geometry/slice_range.h"
 
 namespace proa::phi {

@@ -1,0 +1,131 @@
+#include "proa/phi/kernels/reference/conv/kernels.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <string_view>
+#include <vector>
+
+#include "proa/phi/core/status.h"
+#include "proa/phi/kernels/reference/kernels.h"
+#include "proa/phi/kernels/reference/linalg/kernels.h"
+#include "proa/phi/ops/fused/chain.h"
+#include "proa/phi/ops/fused_ops.h"
+
+namespace proa::phi::reference {
+namespace {
+
+double Apply(const Chain::Step& step, double a, double b) {
+  constexpr double kSqrt2OverPi = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  using enum Chain::Opcode;
+  // clang-format off
+  switch (step.opcode) {
+    case kAdd: return a + b;
+    case kSubtract: return a - b;
+    case kMultiply: return a * b;
+    case kDivide: return a / b;
+    case kMaximum: return a < b || std::isnan(b) ? b : a;
+    case kMinimum: return b < a || std::isnan(b) ? b : a;
+    case kPrelu: return a > 0 ? a : a * b;
+    case kAffine: return a * step.alpha + step.beta;
+    case kClip: return std::min<double>(std::max<double>(a, step.alpha), step.beta);
+    case kHardsigmoid: return std::clamp(a * step.alpha + step.beta, 0.0, 1.0);
+    case kLeakyRelu: return a > 0 ? a : a * step.alpha;
+    case kRelu: return a < 0 ? 0 : a;
+    case kHardswish: return a * (std::clamp(a + 3, 0.0, 6.0) / 6);
+    case kSigmoid: return 1 / (1 + std::exp(-a));
+    case kSwish: return a / (1 + std::exp(-a));
+    case kTanh: return std::tanh(a);
+    case kGelu: return a / 2 * std::erfc(-a / std::numbers::sqrt2);
+    case kGeluTanh: return a / 2 * (1 + std::tanh(kSqrt2OverPi * (a + 0.044715 * a * a * a)));
+    case kAbs: return std::abs(a);
+    case kExp: return std::exp(a);
+    case kSqrt: return std::sqrt(a);
+    case kErf: return std::erf(a);
+  }
+  // clang-format on
+  return a;
+}
+
+// The element of `input` that broadcasts to element `index` of `out`.
+float BroadcastElement(const TensorView& input, const TensorView& out, int64_t index) {
+  if (input.shape == out.shape) return input.as<const float>()[index];
+  int64_t offset = 0;
+  int64_t stride = 1;
+  for (int axis = -1; axis >= -input.rank(); --axis) {
+    if (input.dim(axis) != 1) offset += index % out.dim(axis) * stride;
+    stride *= input.dim(axis);
+    index /= out.dim(axis);
+  }
+  return input.as<const float>()[offset];
+}
+
+absl::Status RunChain(std::string_view text, absl::Span<const TensorView> inputs,
+                      const TensorView& out) {
+  PROA_ASSIGN_OR_RETURN(const Chain chain, Chain::Parse(text, static_cast<int>(inputs.size())));
+  std::array<float, Chain::kMaxInputs + Chain::kMaxSteps> registers{};
+  const int64_t count = out.numel();
+  for (int64_t i = 0; i < count; ++i) {
+    float* next = registers.data();
+    for (const TensorView& input : inputs) *next++ = BroadcastElement(input, out, i);
+    for (const Chain::Step& step : chain.steps) {
+      *next++ = static_cast<float>(Apply(step, registers[step.a], registers[step.b]));
+    }
+    out.as<float>()[i] = registers[chain.result()];
+  }
+  return absl::OkStatus();
+}
+
+// Adds the bias, each of whose values serves `run` elements in a row, and runs the epilogue.
+template <typename Attrs>
+absl::Status Finish(const Attrs& attrs, const KernelArgs& args, const Tensor& result, int64_t run) {
+  if (const TensorView* bias = args.inputs.optional(Attrs::kBias)) {
+    int64_t i = 0;
+    for (float& value : result.values<float>()) {
+      value += bias->as<const float>()[i++ / run % bias->dim(0)];
+    }
+  }
+  std::vector<TensorView> inputs = {result.view()};
+  for (const TensorView& operand : args.inputs.list(Attrs::kOperands)) inputs.push_back(operand);
+  return RunChain(attrs.epilogue, inputs, args.outputs[Attrs::kOut]);
+}
+
+absl::Status FusedElementwise(const FusedElementwiseAttrs& attrs, const KernelArgs& args) {
+  return RunChain(attrs.chain, args.inputs.list(FusedElementwiseAttrs::kOperands),
+                  args.outputs[FusedElementwiseAttrs::kOut]);
+}
+
+template <typename Attrs>
+absl::Status FusedConv(const Attrs& attrs, const KernelArgs& args) {
+  PROA_ASSIGN_OR_RETURN(const ConvSpec spec, ConvSpec::Of(attrs));
+  const ConvGeometry geometry =
+      spec.Geometry(args.inputs[0].shape, args.inputs[Attrs::kFilter].shape,
+                    spec.transposed ? args.ints(FusedConv2dTransposeAttrs::kOutputSize) : Shape());
+  PROA_ASSIGN_OR_RETURN(const Tensor result,
+                        Tensor::Allocate(DType::kFloat32, geometry.OutputShape()));
+  Convolve(spec, args, result.data<float>());
+  return Finish(attrs, args, result,
+                spec.layout == Layout::kNhwc ? 1 : geometry.height.output * geometry.width.output);
+}
+
+absl::Status FusedMatmul(const FusedMatmulAttrs& attrs, const KernelArgs& args) {
+  const TensorView& x = args.inputs[FusedMatmulAttrs::kX];
+  const TensorView& y = args.inputs[FusedMatmulAttrs::kY];
+  const auto dims = MatmulDims::Of(x.shape, y.shape, attrs.transpose_x, attrs.transpose_y);
+  PROA_ASSIGN_OR_RETURN(const Tensor result, Tensor::Allocate(DType::kFloat32, dims.OutputShape()));
+  MultiplyMatrices(dims, x.as<const float>(), y.as<const float>(), result.data<float>());
+  return Finish(attrs, args, result, 1);
+}
+
+}  // namespace
+
+void RegisterFusedKernels(KernelRegistry& registry) {
+  const KernelKey key{.dtype = DType::kFloat32};
+  registry.Add(key, FusedElementwise);
+  registry.Add(key, FusedConv<FusedConv2dAttrs>);
+  registry.Add(key, FusedConv<FusedConv2dTransposeAttrs>);
+  registry.Add(key, FusedMatmul);
+}
+
+}  // namespace proa::phi::reference
