@@ -82,8 +82,9 @@ std::optional<Expression> ExpressionOf(const ir::Operation& operation) {
   if (operation.is<phi::FusedElementwiseAttrs>()) {
     std::optional<std::vector<ir::Value>> inputs = ir::Members(operation.operand(0));
     if (!inputs) return std::nullopt;
-    absl::StatusOr<Chain> chain = Chain::Parse(
-        operation.op().as<phi::FusedElementwiseAttrs>().chain, static_cast<int>(inputs->size()));
+    absl::StatusOr<Chain> chain =
+        Chain::Parse(absl::StrCat(static_cast<int>(inputs->size()), ":",
+                                  operation.op().as<phi::FusedElementwiseAttrs>().chain));
     if (!chain.ok() || chain->steps.empty()) return std::nullopt;
     return Expression{*std::move(chain), *std::move(inputs)};
   }

@@ -44,7 +44,8 @@ std::optional<Linear> Linear::Of(ir::Value value) {
   if (!extra || !op.ok()) return std::nullopt;
   extra->insert(extra->begin(), ir::Value());
   const auto text = std::get<std::string>(op->Get(*forms->fused->FindAttribute("epilogue")));
-  absl::StatusOr<phi::Chain> chain = phi::Chain::Parse(text, static_cast<int>(extra->size()));
+  absl::StatusOr<phi::Chain> chain =
+      phi::Chain::Parse(absl::StrCat(static_cast<int>(extra->size()), ":", text));
   if (!chain.ok()) return std::nullopt;
 
   const ir::Value bias = operands[operands.size() - 2];

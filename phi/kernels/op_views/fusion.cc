@@ -10,7 +10,8 @@ template <typename Attrs>
 absl::StatusOr<Fusion> FusionOf(const PrepareArgs& args) {
   Fusion fusion;
   const int operands = args.inputs.arity().count(Attrs::kOperands);
-  PROA_ASSIGN_OR_RETURN(fusion.chain, Chain::Parse(args.op.as<Attrs>().epilogue, 1 + operands));
+  PROA_ASSIGN_OR_RETURN(
+      fusion.chain, Chain::Parse(absl::StrCat(1 + operands, ":", args.op.as<Attrs>().epilogue)));
   if (args.inputs.has(Attrs::kBias)) fusion.bias = Attrs::kBias;
   if (operands > 0) fusion.operands = Attrs::kOperands;
   return fusion;

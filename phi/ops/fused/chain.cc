@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <tuple>
 #include <utility>
 
+#include "absl/hash/hash.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -29,23 +32,34 @@ size_t NumberCount(Opcode opcode) {
   return opcode >= Opcode::kAffine && opcode <= Opcode::kHardsigmoid ? 2 : 0;
 }
 
-std::optional<Chain::Step> ParseStep(std::string_view text, int registers) {
+std::optional<Chain::Step> ParseStep(std::string_view text) {
   const std::vector<std::string_view> words = absl::StrSplit(text, ' ', absl::SkipEmpty());
   const auto* name = std::ranges::find(kNames, words.empty() ? "" : words[0]);
   if (name == kNames.end()) return std::nullopt;
   Chain::Step step{static_cast<Opcode>(name - kNames.begin())};
   const size_t numbers = NumberCount(step.opcode);
-  const auto read_register = [&](std::string_view word, int& index) {
+  const auto read_register = [](std::string_view word, int& index) {
     return absl::ConsumePrefix(&word, "$") && absl::SimpleAtoi(word, &index) && index >= 0 &&
-           index < registers;
+           index < Chain::kMaxInputs + Chain::kMaxSteps;
   };
   const bool valid = words.size() == (step.binary() ? 3 : 2) + numbers &&
                      read_register(words[1], step.a) &&
                      (!step.binary() || read_register(words[2], step.b)) &&
                      (numbers < 1 || absl::SimpleAtof(words[2], &step.alpha)) &&
-                     (numbers < 2 || absl::SimpleAtof(words[3], &step.beta)) &&
-                     (step.opcode != Opcode::kClip || step.alpha <= step.beta);
+                     (numbers < 2 || absl::SimpleAtof(words[3], &step.beta));
   return valid ? std::optional(step) : std::nullopt;
+}
+
+int FewestInputs(const std::vector<Chain::Step>& steps) {
+  int inputs = 1;
+  for (int i = 0; i < std::ssize(steps); ++i)
+    inputs = std::max({inputs, steps[i].a + 1 - i, steps[i].b + 1 - i});
+  return inputs;
+}
+
+auto Bits(const Chain::Step& step) {
+  return std::tuple(step.opcode, step.a, step.b, std::bit_cast<uint32_t>(step.alpha),
+                    std::bit_cast<uint32_t>(step.beta));
 }
 
 Chain Unary(Opcode opcode, double alpha = 0, double beta = 0) {
@@ -70,28 +84,54 @@ std::optional<Chain> ChainOfPower(double exponent) {
 
 }  // namespace
 
-absl::StatusOr<Chain> Chain::Parse(std::string_view text, int inputs) {
+bool operator==(const Chain::Step& x, const Chain::Step& y) { return Bits(x) == Bits(y); }
+
+size_t Chain::Hash() const {
+  size_t hash = absl::HashOf(inputs);
+  for (const Step& step : steps) hash = absl::HashOf(hash, Bits(step));
+  return hash;
+}
+
+absl::Status Chain::Check() const {
   if (inputs < 1 || inputs > kMaxInputs)
     return Invalid("a chain takes 1 to ", kMaxInputs, " inputs, but has ", inputs);
-  Chain chain{.inputs = inputs};
+  if (steps.size() > kMaxSteps) return Invalid("a chain has at most ", kMaxSteps, " steps");
+  for (int i = 0; i < std::ssize(steps); ++i) {
+    const Step& step = steps[i];
+    if (std::min(step.a, step.b) < 0 || std::max(step.a, step.b) >= inputs + i)
+      return Invalid("step ", i, " of the chain reads a register that is not filled");
+    if (step.opcode == Opcode::kClip && !(step.alpha <= step.beta))
+      return Invalid("step ", i, " of the chain clips between ", step.alpha, " and ", step.beta);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Chain> Chain::Parse(std::string_view text) {
+  Chain chain;
+  const size_t colon = text.find(':');
+  const bool counted = colon != std::string_view::npos;
+  if (counted && !absl::SimpleAtoi(text.substr(0, colon), &chain.inputs))
+    return Invalid("the chain's count of inputs, '", text.substr(0, colon), "', is malformed");
+  if (counted) text.remove_prefix(colon + 1);
   for (const std::string_view part : absl::StrSplit(text, ';', absl::SkipWhitespace())) {
-    if (chain.steps.size() == kMaxSteps)
-      return Invalid("a chain has at most ", kMaxSteps, " steps");
-    const std::optional<Step> step = ParseStep(part, inputs + static_cast<int>(chain.steps.size()));
+    const std::optional<Step> step = ParseStep(part);
     if (!step)
       return Invalid("step ", chain.steps.size(), " of the chain, '", part, "', is malformed");
     chain.steps.push_back(*step);
   }
+  if (!counted) chain.inputs = FewestInputs(chain.steps);
+  PROA_RETURN_IF_ERROR(chain.Check());
   return chain;
 }
 
 std::string Chain::ToString() const {
-  return absl::StrJoin(steps, "; ", [](std::string* out, const Step& step) {
-    absl::StrAppend(out, kNames[static_cast<int>(step.opcode)], " $", step.a);
-    if (step.binary()) absl::StrAppend(out, " $", step.b);
-    if (NumberCount(step.opcode) >= 1) absl::StrAppendFormat(out, " %.9g", step.alpha);
-    if (NumberCount(step.opcode) >= 2) absl::StrAppendFormat(out, " %.9g", step.beta);
-  });
+  const std::string count = inputs == FewestInputs(steps) ? "" : absl::StrCat(inputs, ": ");
+  return count + absl::StrJoin(steps, "; ", [](std::string* out, const Step& step) {
+           absl::StrAppend(out, kNames[static_cast<int>(step.opcode)], " $", step.a);
+           if (step.binary()) absl::StrAppend(out, " $", step.b);
+           if (NumberCount(step.opcode) >= 1) absl::StrAppendFormat(out, " %.9g", step.alpha);
+           if (NumberCount(step.opcode) >= 2) absl::StrAppendFormat(out, " %.9g", step.beta);
+         });
 }
 
 std::optional<Chain> ChainOf(const Op& op, absl::FunctionRef<std::optional<double>(int)> constant) {

@@ -1,14 +1,18 @@
-// A short program of elementwise float32 steps: the body of fused_elementwise, and the epilogue of
-// the other fused ops.
+// A short program of elementwise steps: the body of fused_elementwise, and the epilogue of the
+// other fused ops.
 //
 // It works on registers. The first hold the inputs, each step fills the next, and the last step's
 // is the result; a chain with no steps gives its first input. As text, with two inputs:
 //
 //   add $0 $1; affine $2 0.5 -1; relu $3
+//
+// The text has the fewest inputs with which no step reads a register before it is filled, unless it
+// starts with their count, as in "3: relu $1".
 
 #ifndef PROA_PHI_OPS_FUSED_CHAIN_H_
 #define PROA_PHI_OPS_FUSED_CHAIN_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -54,7 +58,8 @@ struct Chain {
 
   struct Step {
     bool binary() const { return opcode <= Opcode::kPrelu; }
-    friend bool operator==(const Step&, const Step&) = default;
+    // Equal to the bit, as attributes are.
+    friend bool operator==(const Step& x, const Step& y);
 
     Opcode opcode;
     int a = 0;
@@ -67,8 +72,14 @@ struct Chain {
   static constexpr int kMaxInputs = 8;
   static constexpr int kMaxSteps = 24;
 
-  static absl::StatusOr<Chain> Parse(std::string_view text, int inputs);
+  static absl::StatusOr<Chain> Parse(std::string_view text);
   std::string ToString() const;
+  size_t Hash() const;
+  friend bool operator==(const Chain&, const Chain&) = default;
+
+  // That it is within the limits, and that each step reads only registers that are filled. The
+  // shape rules call this, so kernels trust their chains.
+  absl::Status Check() const;
 
   int result() const { return steps.empty() ? 0 : inputs + static_cast<int>(steps.size()) - 1; }
 
@@ -76,7 +87,7 @@ struct Chain {
   std::vector<Step> steps;
 };
 
-// The chain that does what `op` does to float32 tensors, whose inputs are the op's first one or
+// The chain that does what `op` does to floats, whose inputs are the op's first one or
 // two; or nothing. `constant` gives the op's scalar input of that index, if it is a constant.
 std::optional<Chain> ChainOf(const Op& op, absl::FunctionRef<std::optional<double>(int)> constant);
 

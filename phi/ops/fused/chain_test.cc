@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "gmock/gmock.h"
@@ -25,12 +26,12 @@ std::string TextOf(const Op& op, const std::vector<double>& constants = {}) {
 }
 
 TEST(ChainTest, ParsesSteps) {
-  const Chain chain = Ok(Chain::Parse("add $0 $1;  affine $2 0.5 -1; relu $3", 2));
+  const Chain chain = Ok(Chain::Parse("add $0 $1;  affine $2 0.5 -1; relu $3"));
   EXPECT_EQ(chain.steps,
             std::vector<Chain::Step>(
                 {{Opcode::kAdd, 0, 1}, {Opcode::kAffine, 2, 0, 0.5, -1}, {Opcode::kRelu, 3}}));
   EXPECT_EQ(chain.result(), 4);
-  EXPECT_EQ(Ok(Chain::Parse("", 3)).result(), 0);
+  EXPECT_EQ(Ok(Chain::Parse("3:")).result(), 0);
 }
 
 TEST(ChainTest, EveryOpcodeSurvivesPrintingToTheBit) {
@@ -40,27 +41,49 @@ TEST(ChainTest, EveryOpcodeSurvivesPrintingToTheBit) {
     if (!step.binary() && step.opcode <= Opcode::kLeakyRelu) step.alpha = -1.0F / 3;
     if (!step.binary() && step.opcode < Opcode::kLeakyRelu) step.beta = 1e-40F;
     const Chain chain{3, {step}};
-    EXPECT_EQ(Ok(Chain::Parse(chain.ToString(), 3)).steps, chain.steps) << chain.ToString();
+    EXPECT_EQ(Ok(Chain::Parse(chain.ToString())), chain) << chain.ToString();
   }
-  EXPECT_EQ(Ok(Chain::Parse("clip $0 -inf inf", 1)).ToString(), "clip $0 -inf inf");
+  EXPECT_EQ(Ok(Chain::Parse("clip $0 -inf inf")).ToString(), "clip $0 -inf inf");
+}
+
+TEST(ChainTest, WritesItsCountOfInputsOnlyIfTheStepsDoNotImplyIt) {
+  for (const auto& [text, inputs] : std::vector<std::pair<std::string, int>>{
+           {"", 1}, {"relu $0; add $2 $0", 2}, {"add $0 $2", 3}, {"2: relu $0", 2}, {"3: ", 3}}) {
+    const Chain chain = Ok(Chain::Parse(text));
+    EXPECT_EQ(chain.inputs, inputs) << text;
+    EXPECT_EQ(chain.ToString(), text);
+  }
+}
+
+TEST(ChainTest, IsAnAttributeThatComparesBits) {
+  const Chain chain = Ok(Chain::Parse("affine $0 nan 0"));
+  Chain copy;
+  Ok(FromAttribute(ToAttribute(chain), copy));
+  EXPECT_TRUE(Identical(ToAttribute(chain), ToAttribute(copy)));
+  EXPECT_EQ(Hash(ToAttribute(chain)), Hash(ToAttribute(copy)));
+  Ok(FromAttribute(std::string("affine $0 nan -0"), copy));
+  EXPECT_FALSE(Identical(ToAttribute(chain), ToAttribute(copy)));
+  EXPECT_EQ(ErrorOf(FromAttribute(Scalar(1), copy)), "must be a string, but is a number");
 }
 
 TEST(ChainTest, RefusesMalformedSteps) {
-  for (const char* text :
-       {"cos $0", "relu", "relu 0", "relu $1", "relu $-1", "relu $0 $0", "add $0", "add $0 $1",
-        "affine $0 1", "affine $0 1 x", "clip $0 2 1", "clip $0 nan 1"}) {
-    EXPECT_THAT(ErrorOf(Chain::Parse(text, 1)), HasSubstr("is malformed")) << text;
+  for (const char* text : {"cos $0", "relu", "relu 0", "relu $99", "relu $-1", "relu $0 $0",
+                           "add $0", "affine $0 1", "affine $0 1 x", "x: relu $0"}) {
+    EXPECT_THAT(ErrorOf(Chain::Parse(text)), HasSubstr("is malformed")) << text;
   }
-  EXPECT_THAT(ErrorOf(Chain::Parse("relu $0; relu $2", 1)), HasSubstr("step 1 of the chain"));
+  for (const char* text : {"clip $0 2 1", "clip $0 nan 1"})
+    EXPECT_THAT(ErrorOf(Chain::Parse(text)), HasSubstr("clips between")) << text;
+  EXPECT_EQ(ErrorOf(Chain::Parse("1: relu $0; relu $2")),
+            "step 1 of the chain reads a register that is not filled");
 }
 
 TEST(ChainTest, BoundsItsInputsAndSteps) {
-  EXPECT_EQ(ErrorOf(Chain::Parse("", 0)), "a chain takes 1 to 8 inputs, but has 0");
-  EXPECT_THAT(ErrorOf(Chain::Parse("", 9)), HasSubstr("but has 9"));
-  std::string text;
+  EXPECT_EQ(ErrorOf(Chain::Parse("0:")), "a chain takes 1 to 8 inputs, but has 0");
+  EXPECT_THAT(ErrorOf(Chain::Parse("relu $8")), HasSubstr("but has 9"));
+  std::string text = "8:";
   for (int i = 0; i < Chain::kMaxSteps; ++i) text += "abs $0;";
-  EXPECT_EQ(ErrorOf(Chain::Parse(text, 8)), "no error");
-  EXPECT_EQ(ErrorOf(Chain::Parse(text + "abs $0", 1)), "a chain has at most 24 steps");
+  EXPECT_EQ(ErrorOf(Chain::Parse(text)), "no error");
+  EXPECT_EQ(ErrorOf(Chain::Parse(text + "abs $0")), "a chain has at most 24 steps");
 }
 
 TEST(ChainTest, OfOpsThatHaveAnOpcodeOfTheirName) {

@@ -93,7 +93,8 @@ Operand Apply(const Chain::Step& step, const Operand& a, const Operand& b) {
 }
 
 OperandLists ExpandChain(std::string_view text, OperandList registers) {
-  const Chain chain = OrThrow(Chain::Parse(text, static_cast<int>(registers.size())));
+  const Chain chain =
+      OrThrow(Chain::Parse(absl::StrCat(static_cast<int>(registers.size()), ":", text)));
   // For each register, a bit for each input that it depends on.
   std::vector<uint32_t> sources(chain.inputs);
   for (int i = 0; i < chain.inputs; ++i) sources[i] = 1U << i;

@@ -5,6 +5,7 @@ doc: >-
   broadcast, so the output can be larger than the op's own result. The blocks, which stand for
   several ops, take images channels-last.
 dialect: proa
+attribute_headers: [proa/phi/ops/fused/chain.h, proa/phi/ops/fused/conv_stage.h]
 ops:
   - op: fused_elementwise
     doc: A chain of elementwise steps, in one pass over memory.

@@ -16,7 +16,8 @@ namespace {
 // Adds the output of a chain whose inputs are `first` and then `rest`.
 absl::Status AddChainOutput(std::string_view chain, TensorMeta first,
                             absl::Span<const TensorInfo> rest, ShapeContext& context) {
-  PROA_RETURN_IF_ERROR(Chain::Parse(chain, 1 + static_cast<int>(rest.size())).status());
+  PROA_RETURN_IF_ERROR(
+      Chain::Parse(absl::StrCat(1 + static_cast<int>(rest.size()), ":", chain)).status());
   if (first.dtype != DType::kFloat32) return Invalid("takes float32, but has ", first.dtype);
   for (const TensorInfo& operand : rest) {
     if (operand.meta.dtype != DType::kFloat32) {

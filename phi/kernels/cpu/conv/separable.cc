@@ -233,7 +233,7 @@ absl::StatusOr<std::optional<Pointwise>> PointwiseOf(const PrepareArgs& args, in
 }
 
 std::optional<TileEpilogue> InnerEpilogue(std::string_view text) {
-  const absl::StatusOr<Chain> chain = Chain::Parse(text, 1);
+  const absl::StatusOr<Chain> chain = Chain::Parse(absl::StrCat(1, ":", text));
   return chain.ok() ? AsTileEpilogue(*chain) : std::nullopt;
 }
 
@@ -280,7 +280,8 @@ class Separable final : public Kernel {
     PROA_ASSIGN_OR_RETURN(stages.project,
                           PointwiseOf(args, Attrs::kProjectFilter, Attrs::kProjectBias));
     const int operands = stages.squeezes ? 0 : args.inputs.arity().count(Attrs::kOperands);
-    PROA_ASSIGN_OR_RETURN(stages.last.chain, Chain::Parse(attrs.epilogue, 1 + operands));
+    PROA_ASSIGN_OR_RETURN(stages.last.chain,
+                          Chain::Parse(absl::StrCat(1 + operands, ":", attrs.epilogue)));
     if (operands > 0) stages.last.operands = Attrs::kOperands;
     return std::make_unique<Separable>(std::move(stages));
   }

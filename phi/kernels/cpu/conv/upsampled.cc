@@ -22,7 +22,7 @@ namespace {
 class BoundChain final : public BoundKernel {
  public:
   BoundChain(const FusedUpsampledElementwiseAttrs& attrs, const BindArgs& args)
-      : engine_(Chain::Parse(attrs.chain, args.inputs.arity().total()).value(),
+      : engine_(Chain::Parse(absl::StrCat(args.inputs.arity().total(), ":", attrs.chain)).value(),
                 InputShapes(attrs, args),
                 Split(args.outputs[0].shape, std::ranges::max(attrs.factors))) {}
 

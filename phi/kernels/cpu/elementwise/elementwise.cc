@@ -69,8 +69,9 @@ class ChainKernel final : public Kernel {
 };
 
 Prepared PrepareFused(const PrepareArgs& args) {
-  PROA_ASSIGN_OR_RETURN(Chain chain, Chain::Parse(args.op.as<FusedElementwiseAttrs>().chain,
-                                                  args.inputs.arity().total()));
+  PROA_ASSIGN_OR_RETURN(Chain chain,
+                        Chain::Parse(absl::StrCat(args.inputs.arity().total(), ":",
+                                                  args.op.as<FusedElementwiseAttrs>().chain)));
   return std::make_unique<ChainKernel>(std::move(chain));
 }
 

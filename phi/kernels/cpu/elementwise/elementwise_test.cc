@@ -148,8 +148,8 @@ TEST_F(ElementwiseTest, RangesInPlaceMakeUpTheWhole) {
   const Tensor plane = Random({9, 11, 1}, 3);
   const FusedElementwiseAttrs op = {.chain = "multiply $0 $1; add $3 $2; hardswish $4; add $5 $0"};
   const Tensor wanted = Ok(Evaluate(check.kernels(), op, {{x, gate, plane}}))[0][0];
-  const ChainEngine engine(Ok(Chain::Parse(op.chain, 3)), {shape, {3, 1, 1, 24}, {9, 11, 1}},
-                           shape);
+  const ChainEngine engine(Ok(Chain::Parse(absl::StrCat(3, ":", op.chain))),
+                           {shape, {3, 1, 1, 24}, {9, 11, 1}}, shape);
   ForEachTarget([&] {
     for (const int64_t length : {1, 7, 24, 100, 513, 3000}) {
       const Tensor out = Ok(Tensor::CopyOf(x.view()));

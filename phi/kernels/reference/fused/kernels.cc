@@ -63,7 +63,8 @@ float BroadcastElement(const TensorView& input, const TensorView& out, int64_t i
 
 absl::Status RunChain(std::string_view text, absl::Span<const TensorView> inputs,
                       const TensorView& out) {
-  PROA_ASSIGN_OR_RETURN(const Chain chain, Chain::Parse(text, static_cast<int>(inputs.size())));
+  PROA_ASSIGN_OR_RETURN(const Chain chain,
+                        Chain::Parse(absl::StrCat(static_cast<int>(inputs.size()), ":", text)));
   std::array<float, Chain::kMaxInputs + Chain::kMaxSteps> registers{};
   const int64_t count = out.numel();
   for (int64_t i = 0; i < count; ++i) {
