@@ -19,13 +19,7 @@ namespace {
 
 bool PaddleLacks(const ir::Operation& operation) {
   const phi::OpDef& def = operation.def();
-  if (def.has(phi::Trait::kStructural)) return false;
-  // Paddle's gradient and optimizer ops take other operands than ours.
-  constexpr auto kOurs = std::to_array<std::string_view>(
-      {"adam", "adamw", "deformable_im2col", "fused_lamb", "fused_lamb_init", "lamb", "linear_scan",
-       "momentum", "resize_axis", "scatter_axis_add", "sgd", "sum_to", "transfer_layout"});
-  return def.dialect != "pd_op" || def.name.ends_with("_grad") ||
-         std::ranges::count(kOurs, def.name) > 0;
+  return !def.has(phi::Trait::kStructural) && def.dialect != "pd_op";
 }
 
 // Two versions of 0 around an empty list of LoD levels, and then the description with its length.

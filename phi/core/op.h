@@ -33,6 +33,8 @@ enum class Trait : uint8_t {
   kEffect,
   // Its decomposition is its definition, and its kernel runs that; expanding it is faster.
   kComposite,
+  // Paddle's op also has the attribute `place`, which a saved program must give.
+  kPlaced,
   // Part of the program's structure, with no shape rule or kernel. See ir::StructuralDef.
   kStructural,
 };
@@ -73,6 +75,8 @@ struct AttributeDef {
   std::string_view type;  // As in the YAML, such as "f32" or "i64[]".
   bool required = false;  // It has no default.
   std::string_view legacy_name;
+  // Its type in a PIR file, where Paddle checks the width; "none" if Paddle's op lacks it.
+  std::string_view saved_type;
   Attribute (*get)(const void* attrs) = nullptr;
   absl::Status (*set)(void* attrs, const Attribute& value) = nullptr;
 };
@@ -150,11 +154,13 @@ std::shared_ptr<void> DefaultAttrs() {
 
 template <typename Attrs, auto kField>
 constexpr AttributeDef DefineAttribute(std::string_view name, std::string_view type, bool required,
-                                       std::string_view legacy_name = {}) {
+                                       std::string_view legacy_name = {},
+                                       std::string_view saved_type = {}) {
   return {name,
           type,
           required,
           legacy_name,
+          saved_type.empty() ? type : saved_type,
           [](const void* attrs) { return ToAttribute(static_cast<const Attrs*>(attrs)->*kField); },
           [](void* attrs, const Attribute& value) {
             return FromAttribute(value, static_cast<Attrs*>(attrs)->*kField);

@@ -71,9 +71,10 @@ void AppendDefinition(const Family& family, const Op& op, std::string& out) {
   std::vector<std::string> fields;
   fields.reserve(op.attributes.size());
   for (const Attribute& attribute : op.attributes) {
-    fields.push_back(absl::Substitute(
-        R"(DefineAttribute<$0Attrs, &$0Attrs::$1>("$1", "$2", $3, "$4"))", name, attribute.name,
-        attribute.type, !attribute.default_text, attribute.legacy_name));
+    fields.push_back(
+        absl::Substitute(R"(DefineAttribute<$0Attrs, &$0Attrs::$1>("$1", "$2", $3, "$4", "$5"))",
+                         name, attribute.name, attribute.type, !attribute.default_text,
+                         attribute.legacy_name, attribute.saved_type));
   }
   const std::string inputs = AppendOperands("k" + name + "Inputs", op.inputs, out);
   const std::string outputs = AppendOperands("k" + name + "Outputs", op.outputs, out);
@@ -92,8 +93,8 @@ void AppendDefinition(const Family& family, const Op& op, std::string& out) {
     [](const void* attrs, ShapeContext& context) { return $9; }};
 
 )",
-                      name, family.dialect, op.name, inputs, outputs, attributes, traits,
-                      op.kernel_input, op.legacy_name, rule);
+                      name, op.dialect.empty() ? family.dialect : op.dialect, op.name, inputs,
+                      outputs, attributes, traits, op.kernel_input, op.legacy_name, rule);
 }
 
 }  // namespace

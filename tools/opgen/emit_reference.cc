@@ -33,7 +33,8 @@ Written from `phi/ops/*/ops.yaml` by `tools/bazel run //docs:update_ops`.
 
 `?` marks an input that may be absent, or an output that is computed only when used. `tensors` is a
 list. An `int_array` or `scalar` input is a mutable attribute: a builder takes a literal or a value.
-"Legacy" is the op's name in a `.pdmodel`.
+"Legacy" is the op's name in a `.pdmodel`. An op of the dialect `proa` is ours: Paddle lacks it, or
+gives it other operands.
 )";
   for (const Family& family : families) {
     absl::SubstituteAndAppend(&out, R"(
@@ -47,8 +48,9 @@ $2
                               family.name, family.dialect, family.doc);
     for (const Op& op : family.ops) {
       absl::SubstituteAndAppend(
-          &out, "| `$0($1) -> $2` | $3 | $4 | $5 |\n", op.name, Describe(op.inputs),
-          Describe(op.outputs), Describe(op.attributes),
+          &out, "| `$0($1) -> $2` | $3 | $4 | $5 |\n",
+          op.dialect.empty() ? op.name : absl::StrCat(op.dialect, ".", op.name),
+          Describe(op.inputs), Describe(op.outputs), Describe(op.attributes),
           absl::StrReplaceAll(op.doc, {{"\n", " "}, {"|", "\\|"}, {"*", "\\*"}}), op.legacy_name);
     }
   }

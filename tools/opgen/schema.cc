@@ -131,7 +131,7 @@ Attribute ReadAttribute(const YAML::Node& name, const YAML::Node& node) {
       {"f64[]", "std::vector<double>"},
       {"scalar[]", "std::vector<::proa::phi::Scalar>"},
   };
-  if (!node.IsScalar()) CheckKeys(node, {"type"}, {"type", "default"});
+  if (!node.IsScalar()) CheckKeys(node, {"type"}, {"type", "default", "saved"});
   Attribute attribute{.name = Identifier(name), .legacy_name = Identifier(name)};
   const YAML::Node type = node.IsScalar() ? node : node["type"];
   attribute.type = type.as<std::string>();
@@ -140,6 +140,18 @@ Attribute ReadAttribute(const YAML::Node& name, const YAML::Node& node) {
     attribute.cpp_type = absl::ConsumeSuffix(&element, "[]")
                              ? absl::StrCat("std::vector<", element, ">")
                              : attribute.type;
+    attribute.saved_type = attribute.type == "scalar" ? "f32" : attribute.type;
+    if (node.IsMap() && node["saved"]) {
+      attribute.saved_type =
+          OneOf(node["saved"], "saved type",
+                {"i32", "i64", "f32", "f64", "i32[]", "f32[]", "int_array", "none"});
+      const bool is_list =
+          attribute.saved_type.ends_with("[]") || attribute.saved_type == "int_array";
+      if (attribute.saved_type != "none" && is_list != attribute.type.ends_with("[]")) {
+        Fail(node["saved"], "an attribute of type ", attribute.type, " cannot be saved as ",
+             attribute.saved_type);
+      }
+    }
     if (node.IsMap() && node["default"]) {
       if (node["default"].IsScalar() || node["default"].size() > 0)
         Fail(node["default"], "the default of a C++ type must be {} or []");
@@ -154,6 +166,18 @@ Attribute ReadAttribute(const YAML::Node& name, const YAML::Node& node) {
          "'; expected one of: ", absl::StrJoin(cpp_types, ", ", key));
   }
   attribute.cpp_type = cpp_types.at(attribute.type);
+  attribute.saved_type = attribute.type == "scalar" ? "f32" : attribute.type;
+  if (node.IsMap() && node["saved"]) {
+    attribute.saved_type =
+        OneOf(node["saved"], "saved type",
+              {"i32", "i64", "f32", "f64", "i32[]", "f32[]", "int_array", "none"});
+    const bool is_list =
+        attribute.saved_type.ends_with("[]") || attribute.saved_type == "int_array";
+    if (attribute.saved_type != "none" && is_list != attribute.type.ends_with("[]")) {
+      Fail(node["saved"], "an attribute of type ", attribute.type, " cannot be saved as ",
+           attribute.saved_type);
+    }
+  }
   if (node.IsMap() && node["default"]) {
     attribute.cpp_default = Literal(attribute.type, node["default"]);
     attribute.default_text = YAML::Dump(node["default"]);
@@ -213,9 +237,10 @@ void ReadGradient(const YAML::Node& node, Op& op) {
 Op ReadOp(const YAML::Node& node) {
   CheckKeys(node, {"op", "doc", "outputs"},
             {"op", "doc", "inputs", "attributes", "outputs", "traits", "shape", "gradient",
-             "decomposition", "kernel_input", "legacy"});
+             "decomposition", "kernel_input", "dialect", "legacy"});
   Op op{.name = Identifier(node["op"])};
   op.doc = absl::StripAsciiWhitespace(node["doc"].as<std::string>());
+  if (node["dialect"]) op.dialect = Identifier(node["dialect"]);
   std::set<std::string> names;
   const auto add = [&](auto& items, auto item, const YAML::Node& at) {
     if (!names.insert(item.name).second) Fail(at, "the name '", item.name, "' is used twice");
@@ -232,8 +257,9 @@ Op ReadOp(const YAML::Node& node) {
   for (const YAML::Node& trait : List(node["traits"])) {
     op.traits.push_back(OneOf(trait, "trait",
                               {"elementwise", "view", "in_place", "shape_only", "data_dependent",
-                               "effect", "composite"}));
-    if (op.inputs.empty() && op.traits.back() != "effect") Fail(trait, "this trait needs an input");
+                               "effect", "composite", "placed"}));
+    if (op.inputs.empty() && op.traits.back() != "effect" && op.traits.back() != "placed")
+      Fail(trait, "this trait needs an input");
   }
   op.shared_rule = Optional<std::string>(node["shape"], "");
   if (node["kernel_input"]) {

@@ -30,11 +30,13 @@ struct Attribute {
   std::string cpp_type;  // Such as "std::vector<int64_t>".
   std::optional<std::string> default_text;
   std::string cpp_default;  // An initializer, if it has a default.
+  std::string saved_type;   // In a PIR file.
   std::string legacy_name;
 };
 
 struct Op {
   std::string name;
+  std::string dialect;  // Empty for the family's.
   std::string doc;
   std::vector<Operand> inputs;
   std::vector<Operand> outputs;

@@ -82,23 +82,6 @@ std::string Number(std::string_view type, const phi::Scalar& value) {
   return StrCat(R"({"#":")", tag, R"(","VD":")", std::isnan(real) ? "NaN" : infinity, R"("})");
 }
 
-// Paddle checks the width of each attribute. Ours are wide, and these are narrower there.
-std::string_view PaddleType(const phi::OpDef& op, const phi::AttributeDef& attribute) {
-  if (attribute.type == "i64[]") {
-    constexpr auto kNarrow = std::to_array<std::string_view>(
-        {"assign_value", "flip", "fold", "logsumexp", "max_pool2d_with_index", "pad",
-         "strided_slice", "transpose", "truncated_gaussian_random", "unfold", "unique",
-         "unique_consecutive", "yolo_box"});
-    const bool narrow =
-        op.name.find("conv") != std::string_view::npos || std::ranges::count(kNarrow, op.name) > 0;
-    return narrow ? "i32[]" : "i64[]";
-  }
-  if (attribute.type == "scalar") return op.name == "full" ? "f64" : "f32";
-  if (attribute.type == "f64") return "f32";
-  if (attribute.type == "f64[]") return "f32[]";
-  return attribute.type == "i64" && op.name.starts_with("rand") ? "i32" : attribute.type;
-}
-
 std::string AttributeOf(std::string_view type, const phi::Attribute& attribute) {
   if (const auto* text = std::get_if<std::string>(&attribute))
     return Tagged("0.a_str", Quoted(*text));
@@ -107,8 +90,13 @@ std::string AttributeOf(std::string_view type, const phi::Attribute& attribute) 
                   Quoted(*dtype == DType::kUndefined ? "Undefined(ALL_DTYPE)" : Name(*dtype)));
   }
   if (const auto* number = std::get_if<phi::Scalar>(&attribute)) return Number(type, *number);
-  type.remove_suffix(2);
   Items numbers;
+  if (type == "int_array") {
+    for (const phi::Scalar& number : std::get<std::vector<phi::Scalar>>(attribute))
+      numbers.push_back(StrCat(number.as<int64_t>()));
+    return Tagged("1.a_intarray", List(numbers));
+  }
+  type.remove_suffix(2);
   for (const phi::Scalar& number : std::get<std::vector<phi::Scalar>>(attribute)) {
     const std::string_view own = std::holds_alternative<double>(number.value()) ? "f64" : "i64";
     numbers.push_back(Number(type == "scalar" ? own : type, number));
@@ -119,20 +107,12 @@ std::string AttributeOf(std::string_view type, const phi::Attribute& attribute) 
 std::string Place() { return Named("place", Tagged("1.a_place", R"([0,0,""])")); }
 
 Items AttributesOf(const phi::Op& op) {
-  constexpr auto kPlaced = std::to_array<std::string_view>(
-      {"arange", "assign_value", "eye", "full", "full_int_array", "full_like", "gaussian",
-       "linspace", "randint", "randperm", "truncated_gaussian_random", "uniform"});
   Items attributes;
   for (const phi::AttributeDef& def : op.def().attributes) {
-    if (def.name == "float32_scale") continue;
-    const bool is_int_array = op.is<phi::FullAttrs>() && def.name == "shape";
-    attributes.push_back(Named(
-        def.name, is_int_array
-                      ? Tagged("1.a_intarray",
-                               StrCat("[", absl::StrJoin(op.as<phi::FullAttrs>().shape, ","), "]"))
-                      : AttributeOf(PaddleType(op.def(), def), op.Get(def))));
+    if (def.saved_type == "none") continue;
+    attributes.push_back(Named(def.name, AttributeOf(def.saved_type, op.Get(def))));
   }
-  if (std::ranges::count(kPlaced, op.name()) > 0) attributes.push_back(Place());
+  if (op.def().has(phi::Trait::kPlaced)) attributes.push_back(Place());
   return attributes;
 }
 

@@ -241,12 +241,14 @@ ops:
     legacy: log_softmax
 
   - op: relu_grad
+    dialect: proa
     doc: out_grad where out is positive, and 0 elsewhere.
     inputs: [out, out_grad]
     outputs: [x_grad]
     gradient: {reads: [out]}
 
   - op: gelu_grad
+    dialect: proa
     doc: out_grad times the slope of gelu at x.
     inputs: [x, out_grad]
     attributes: {approximate: {type: bool, default: false}}
@@ -254,6 +256,7 @@ ops:
     gradient: {reads: [x, out_grad]}
 
   - op: softmax_grad
+    dialect: proa
     doc: out * (out_grad - sum(out * out_grad)), along axis.
     inputs: [out, out_grad]
     attributes: {axis: {type: i32, default: -1}}

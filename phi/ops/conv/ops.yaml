@@ -12,10 +12,10 @@ ops:
     doc: Cross-correlation with a filter of [out channels, in channels / groups, h, w].
     inputs: [input, filter]
     attributes: &convolution
-      strides: {type: "i64[]", default: [1, 1]}
-      paddings: {type: "i64[]", default: [0, 0]}
+      strides: {type: "i64[]", default: [1, 1], saved: "i32[]"}
+      paddings: {type: "i64[]", default: [0, 0], saved: "i32[]"}
       padding_algorithm: {type: str, default: EXPLICIT}
-      dilations: {type: "i64[]", default: [1, 1]}
+      dilations: {type: "i64[]", default: [1, 1], saved: "i32[]"}
       groups: {type: i32, default: 1}
       data_format: {type: str, default: NCHW}
     outputs: [out]
@@ -36,12 +36,12 @@ ops:
       output_size or output_padding, if not empty, picks among the sizes that a stride leaves open.
     inputs: [x, filter, {name: output_size, kind: int_array}]
     attributes:
-      strides: {type: "i64[]", default: [1, 1]}
-      paddings: {type: "i64[]", default: [0, 0]}
-      output_padding: {type: "i64[]", default: []}
+      strides: {type: "i64[]", default: [1, 1], saved: "i32[]"}
+      paddings: {type: "i64[]", default: [0, 0], saved: "i32[]"}
+      output_padding: {type: "i64[]", default: [], saved: "i32[]"}
       padding_algorithm: {type: str, default: EXPLICIT}
       groups: {type: i32, default: 1}
-      dilations: {type: "i64[]", default: [1, 1]}
+      dilations: {type: "i64[]", default: [1, 1], saved: "i32[]"}
       data_format: {type: str, default: NCHW}
     outputs: [out]
     gradient: {reads: [x, filter]}
@@ -51,12 +51,12 @@ ops:
     doc: conv2d_transpose, under the name that Paddle gives it when each channel is a group.
     inputs: [x, filter, {name: output_size, kind: int_array}]
     attributes:
-      strides: {type: "i64[]", default: [1, 1]}
-      paddings: {type: "i64[]", default: [0, 0]}
-      output_padding: {type: "i64[]", default: []}
+      strides: {type: "i64[]", default: [1, 1], saved: "i32[]"}
+      paddings: {type: "i64[]", default: [0, 0], saved: "i32[]"}
+      output_padding: {type: "i64[]", default: [], saved: "i32[]"}
       padding_algorithm: {type: str, default: EXPLICIT}
       groups: {type: i32, default: 1}
-      dilations: {type: "i64[]", default: [1, 1]}
+      dilations: {type: "i64[]", default: [1, 1], saved: "i32[]"}
       data_format: {type: str, default: NCHW}
     outputs: [out]
     traits: [composite]
@@ -65,11 +65,11 @@ ops:
     doc: conv2d, of a volume in NCDHW or NDHWC.
     inputs: [input, filter]
     attributes:
-      strides: {type: "i64[]", default: [1, 1, 1]}
-      paddings: {type: "i64[]", default: [0, 0, 0]}
+      strides: {type: "i64[]", default: [1, 1, 1], saved: "i32[]"}
+      paddings: {type: "i64[]", default: [0, 0, 0], saved: "i32[]"}
       padding_algorithm: {type: str, default: EXPLICIT}
       groups: {type: i32, default: 1}
-      dilations: {type: "i64[]", default: [1, 1, 1]}
+      dilations: {type: "i64[]", default: [1, 1, 1], saved: "i32[]"}
       data_format: {type: str, default: NCDHW}
     outputs: [out]
     traits: [composite]
@@ -79,13 +79,13 @@ ops:
     doc: conv2d_transpose, of a volume.
     inputs: [x, filter]
     attributes:
-      strides: {type: "i64[]", default: [1, 1, 1]}
-      paddings: {type: "i64[]", default: [0, 0, 0]}
-      output_padding: {type: "i64[]", default: []}
-      output_size: {type: "i64[]", default: []}
+      strides: {type: "i64[]", default: [1, 1, 1], saved: "i32[]"}
+      paddings: {type: "i64[]", default: [0, 0, 0], saved: "i32[]"}
+      output_padding: {type: "i64[]", default: [], saved: "i32[]"}
+      output_size: {type: "i64[]", default: [], saved: "i32[]"}
       padding_algorithm: {type: str, default: EXPLICIT}
       groups: {type: i32, default: 1}
-      dilations: {type: "i64[]", default: [1, 1, 1]}
+      dilations: {type: "i64[]", default: [1, 1, 1], saved: "i32[]"}
       data_format: {type: str, default: NCHW}
     outputs: [out]
     traits: [composite]
@@ -95,9 +95,9 @@ ops:
     doc: conv2d in which each tap at each place is moved by offset, and weighted by mask.
     inputs: [x, offset, filter, {name: mask, optional: true}]
     attributes:
-      strides: {type: "i64[]", default: [1, 1]}
-      paddings: {type: "i64[]", default: [0, 0]}
-      dilations: {type: "i64[]", default: [1, 1]}
+      strides: {type: "i64[]", default: [1, 1], saved: "i32[]"}
+      paddings: {type: "i64[]", default: [0, 0], saved: "i32[]"}
+      dilations: {type: "i64[]", default: [1, 1], saved: "i32[]"}
       deformable_groups: {type: i32, default: 1}
       groups: {type: i32, default: 1}
       im2col_step: {type: i32, default: 1}
@@ -111,10 +111,10 @@ ops:
       right].
     inputs: [x]
     attributes:
-      kernel_sizes: i64[]
-      strides: {type: "i64[]", default: [1, 1]}
-      paddings: {type: "i64[]", default: [0, 0, 0, 0]}
-      dilations: {type: "i64[]", default: [1, 1]}
+      kernel_sizes: {type: "i64[]", saved: "i32[]"}
+      strides: {type: "i64[]", default: [1, 1], saved: "i32[]"}
+      paddings: {type: "i64[]", default: [0, 0, 0, 0], saved: "i32[]"}
+      dilations: {type: "i64[]", default: [1, 1], saved: "i32[]"}
     outputs: [out]
     traits: [composite]
     legacy: {op: unfold, outputs: {out: Y}}
@@ -123,19 +123,20 @@ ops:
     doc: The transpose of unfold, into images of output_sizes.
     inputs: [x]
     attributes:
-      output_sizes: i64[]
-      kernel_sizes: i64[]
-      strides: {type: "i64[]", default: [1, 1]}
-      paddings: {type: "i64[]", default: [0, 0, 0, 0]}
-      dilations: {type: "i64[]", default: [1, 1]}
+      output_sizes: {type: "i64[]", saved: "i32[]"}
+      kernel_sizes: {type: "i64[]", saved: "i32[]"}
+      strides: {type: "i64[]", default: [1, 1], saved: "i32[]"}
+      paddings: {type: "i64[]", default: [0, 0, 0, 0], saved: "i32[]"}
+      dilations: {type: "i64[]", default: [1, 1], saved: "i32[]"}
     outputs: [out]
     traits: [composite]
     legacy: {op: fold, outputs: {out: Y}}
 
   - op: deformable_im2col
+    dialect: proa
     doc: >
       What deformable_conv multiplies its filter by, as [batch, groups, channels of a group * taps,
-      height, width]: bilinear samples of x, with zeros outside. It reads only filter's shape. Ours.
+      height, width]: bilinear samples of x, with zeros outside. It reads only filter's shape.
     inputs: [x, offset, filter, {name: mask, optional: true}]
     attributes: &sampling
       strides: {type: "i64[]", default: [1, 1]}
@@ -148,6 +149,7 @@ ops:
     decomposition: true
 
   - op: conv2d_grad
+    dialect: proa
     doc: The gradients of conv2d and depthwise_conv2d.
     inputs: [input, filter, out_grad]
     attributes:
@@ -161,6 +163,7 @@ ops:
     gradient: {reads: [input, filter, out_grad]}
 
   - op: conv2d_transpose_grad
+    dialect: proa
     doc: The gradients of conv2d_transpose.
     inputs: [x, filter, out_grad, {name: output_size, kind: int_array}]
     attributes:
@@ -175,6 +178,7 @@ ops:
     gradient: {reads: [x, filter, out_grad]}
 
   - op: deformable_im2col_grad
+    dialect: proa
     doc: The gradients of deformable_im2col's inputs. It cannot be differentiated.
     inputs: [x, offset, filter, {name: mask, optional: true}, columns_grad]
     attributes: *sampling

@@ -5,10 +5,11 @@ ops:
   - op: full
     doc: A tensor with one value throughout.
     attributes:
-      shape: i64[]
-      value: scalar
+      shape: {type: "i64[]", saved: int_array}
+      value: {type: scalar, saved: f64}
       dtype: {type: dtype, default: float32}
     outputs: [out]
+    traits: [placed]
     gradient: none
 
   - op: full_int_array
@@ -17,6 +18,7 @@ ops:
       value: i64[]
       dtype: {type: dtype, default: int64}
     outputs: [out]
+    traits: [placed]
     gradient: none
 
   - op: full_with_tensor
@@ -31,6 +33,7 @@ ops:
     inputs: [x, {name: value, kind: scalar, literal: float64}]
     attributes: {dtype: {type: dtype, default: undefined}}
     outputs: [out]
+    traits: [placed]
     gradient: none
     decomposition: true
     legacy: fill_any_like
@@ -38,10 +41,11 @@ ops:
   - op: assign_value
     doc: A tensor of the listed values, in row-major order.
     attributes:
-      shape: i64[]
+      shape: {type: "i64[]", saved: "i32[]"}
       dtype: dtype
       values: scalar[]
     outputs: [out]
+    traits: [placed]
     gradient: none
 
   - op: arange
@@ -52,7 +56,7 @@ ops:
       - {name: step, kind: scalar, literal: float64}
     attributes: {dtype: {type: dtype, default: int64}}
     outputs: [out]
-    traits: [data_dependent]
+    traits: [data_dependent, placed]
     gradient: none
 
   - op: linspace
@@ -63,7 +67,7 @@ ops:
       - {name: number, kind: scalar, literal: int64, decides_shape: true}
     attributes: {dtype: {type: dtype, default: float32}}
     outputs: [out]
-    traits: [composite]
+    traits: [composite, placed]
     legacy: {op: linspace, inputs: {start: Start, stop: Stop, number: Num}}
 
   - op: eye
@@ -73,6 +77,7 @@ ops:
       - {name: num_columns, kind: scalar, decides_shape: true}
     attributes: {dtype: {type: dtype, default: float32}}
     outputs: [out]
+    traits: [placed]
     gradient: none
     legacy: eye
 

@@ -78,7 +78,7 @@ ops:
       for each image. A box whose confidence is below conf_thresh is all zeros, as are its scores.
     inputs: [x, img_size]
     attributes:
-      anchors: {type: "i64[]", default: []}
+      anchors: {type: "i64[]", default: [], saved: "i32[]"}
       class_num: {type: i32, default: 1}
       conf_thresh: {type: f32, default: 0.01}
       downsample_ratio: {type: i32, default: 32}
@@ -98,10 +98,10 @@ ops:
       min_max_aspect_ratios_order. If either step is 0, the cells divide the image evenly.
     inputs: [input, image]
     attributes:
-      min_sizes: f64[]
-      max_sizes: {type: "f64[]", default: []}
-      aspect_ratios: {type: "f64[]", default: []}
-      variances: {type: "f64[]", default: []}
+      min_sizes: {type: "f64[]", saved: "f32[]"}
+      max_sizes: {type: "f64[]", default: [], saved: "f32[]"}
+      aspect_ratios: {type: "f64[]", default: [], saved: "f32[]"}
+      variances: {type: "f64[]", default: [], saved: "f32[]"}
       flip: {type: bool, default: true}
       clip: {type: bool, default: true}
       step_w: {type: f32, default: 0}
@@ -121,12 +121,13 @@ ops:
       code_type: {type: str, default: encode_center_size}
       box_normalized: {type: bool, default: true}
       axis: {type: i32, default: 0}
-      variance: {type: "f64[]", default: []}
+      variance: {type: "f64[]", default: [], saved: "f32[]"}
     outputs: [output_box]
     traits: [composite]
     legacy: box_coder
 
   - op: roi_align_grad
+    dialect: proa
     doc: The gradient of roi_align's x.
     inputs: [out_grad, boxes, {name: boxes_num, optional: true}, {name: x_shape, kind: int_array}]
     attributes: *alignment
@@ -134,6 +135,7 @@ ops:
     gradient: {reads: [boxes, boxes_num]}
 
   - op: roi_pool_grad
+    dialect: proa
     doc: The gradient of roi_pool's x. It cannot be differentiated.
     inputs: [out_grad, arg_max, {name: boxes_num, optional: true}, {name: x_shape, kind: int_array}]
     outputs: [x_grad]

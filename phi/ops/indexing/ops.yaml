@@ -26,7 +26,7 @@ ops:
       - {name: starts, kind: int_array}
       - {name: ends, kind: int_array}
       - {name: strides, kind: int_array}
-    attributes: {axes: "i64[]"}
+    attributes: {axes: {type: "i64[]", saved: "i32[]"}}
     outputs: [out]
     gradient: {reads: []}
 
@@ -191,7 +191,8 @@ ops:
     legacy: {op: scatter, inputs: {index: Ids}}
 
   - op: scatter_axis_add
-    doc: x, with updates added to the slices that gather would pick. Ours.
+    dialect: proa
+    doc: x, with updates added to the slices that gather would pick.
     inputs: [x, index, updates, {name: axis, kind: scalar, literal: int32, decides_shape: true}]
     outputs: [out]
     gradient: {reads: [index]}
@@ -241,6 +242,7 @@ ops:
     legacy: index_add
 
   - op: embedding_grad
+    dialect: proa
     doc: For each row of weight, the sum of out_grad where x names it. Only weight's shape is read.
     inputs: [x, weight, out_grad]
     attributes: {padding_idx: {type: i64, default: -1}}

@@ -104,6 +104,7 @@ ops:
     legacy: {op: warpctc, inputs: {labels_length: LabelLength}, outputs: {warpctcgrad: WarpCTCGrad}}
 
   - op: cross_entropy_with_softmax_grad
+    dialect: proa
     doc: The gradient of cross_entropy_with_softmax's input, from that of its loss.
     inputs: [label, softmax, loss_grad]
     attributes:

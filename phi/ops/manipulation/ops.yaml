@@ -53,12 +53,13 @@ ops:
   - op: transpose
     doc: Axis i of the output is axis perm[i] of x.
     inputs: [x]
-    attributes: {perm: "i64[]"}
+    attributes: {perm: {type: "i64[]", saved: "i32[]"}}
     outputs: [out]
     gradient: {reads: []}
     legacy: {op: transpose2, attributes: {perm: axis}}
 
   - op: transfer_layout
+    dialect: proa
     doc: >
       Moves a tensor of rank 4 between layouts, permuting its dims: 1 is NHWC and 2 is NCHW. A
       src_layout of 0 or -1 means the layout that x has, and such a dst_layout keeps it.
@@ -176,7 +177,7 @@ ops:
   - op: pad
     doc: x within a border of pad_value. paddings has the widths before and after each axis in turn.
     inputs: [x, {name: pad_value, kind: scalar, literal: float64}]
-    attributes: {paddings: "i64[]"}
+    attributes: {paddings: {type: "i64[]", saved: "i32[]"}}
     outputs: [out]
     gradient: {reads: []}
     legacy: pad
@@ -188,7 +189,7 @@ ops:
     inputs: [x, {name: paddings, kind: int_array}]
     attributes:
       mode: {type: str, default: constant}
-      pad_value: {type: f64, default: 0}
+      pad_value: {type: f64, default: 0, saved: f32}
       data_format: {type: str, default: NCDHW}
     outputs: [out]
     gradient: {reads: []}
@@ -197,7 +198,7 @@ ops:
   - op: flip
     doc: x in reverse order along each listed axis.
     inputs: [x]
-    attributes: {axis: "i64[]"}
+    attributes: {axis: {type: "i64[]", saved: "i32[]"}}
     outputs: [out]
     gradient: {reads: []}
     legacy: flip

@@ -81,6 +81,7 @@ ops:
     decomposition: true
 
   - op: batch_norm_grad
+    dialect: proa
     doc: >
       The gradients of batch_norm, given its saved_mean and saved_variance. use_global_stats says
       that it used the running statistics, for whatever reason. Otherwise they are functions of x,
@@ -97,6 +98,7 @@ ops:
     gradient: {reads: [x, scale, saved_mean, saved_variance, out_grad]}
 
   - op: layer_norm_grad
+    dialect: proa
     doc: >
       The gradients of layer_norm, given its mean and variance, for which second derivatives account
       through x. scale_grad and bias_grad have one axis.

@@ -7,12 +7,14 @@ doc: >-
 dialect: pd_op
 ops:
   - op: sgd
+    dialect: proa
     doc: param - learning_rate * grad.
     inputs: [param, &rate {name: learning_rate, kind: scalar, literal: float64}, grad]
     outputs: [param_out]
     gradient: none
 
   - op: momentum
+    dialect: proa
     doc: >
       With g = rescale_grad * grad, plus regularization_coeff * param if regularization_method is
       l2_decay, velocity becomes mu * velocity + g. The step is learning_rate times that, or with
@@ -28,6 +30,7 @@ ops:
     gradient: none
 
   - op: adam
+    dialect: proa
     doc: >
       The moments are running averages of grad and its square. The step is learning_rate times
       (moment1 / (1 - beta1_pow)) / (sqrt(moment2 / (1 - beta2_pow)) + epsilon).
@@ -40,6 +43,7 @@ ops:
     gradient: none
 
   - op: adamw
+    dialect: proa
     doc: >
       adam at a rate of learning_rate * lr_ratio. If with_decay, param first loses that rate times
       coeff of itself.
@@ -55,6 +59,7 @@ ops:
     gradient: none
 
   - op: lamb
+    dialect: proa
     doc: >
       Steps along adam's direction plus weight_decay * param. If weight_decay is positive or
       always_adapt, the step is scaled by param's norm over the direction's, unless either is 0.
@@ -69,6 +74,7 @@ ops:
     gradient: none
 
   - op: fused_lamb_init
+    dialect: proa
     doc: >
       The first state of fused_lamb, for parameters of one dtype, whose shapes alone are read. The
       moments are flat, and parameter i has the part from offsets[i] to offsets[i + 1]. offsets and
@@ -81,6 +87,7 @@ ops:
     gradient: none
 
   - op: fused_lamb
+    dialect: proa
     doc: lamb on many parameters, with one weight_decay for each. step counts the updates.
     inputs:
       - {name: param, kind: tensors}

@@ -43,9 +43,9 @@ ops:
     doc: Max pooling of an NCHW image, and the int32 place of each maximum in its channel's plane.
     inputs: [x]
     attributes:
-      kernel_size: i64[]
-      strides: {type: "i64[]", default: [1, 1]}
-      paddings: {type: "i64[]", default: [0, 0]}
+      kernel_size: {type: "i64[]", saved: "i32[]"}
+      strides: {type: "i64[]", default: [1, 1], saved: "i32[]"}
+      paddings: {type: "i64[]", default: [0, 0], saved: "i32[]"}
       global_pooling: {type: bool, default: false}
       adaptive: {type: bool, default: false}
       ceil_mode: {type: bool, default: false}
@@ -54,6 +54,7 @@ ops:
     legacy: {op: max_pool2d_with_index, attributes: {kernel_size: ksize}}
 
   - op: pool2d_grad
+    dialect: proa
     doc: The gradient of pool2d. That of a max goes to the first of a window's largest elements.
     inputs: [x, out_grad, {name: kernel_size, kind: int_array}]
     attributes: &pooling
@@ -70,6 +71,7 @@ ops:
     gradient: {reads: [x]}
 
   - op: pool2d_double_grad
+    dialect: proa
     doc: >
       The transpose of pool2d_grad: each window's average of x_grad_grad, or its element at the place
       of x's largest.

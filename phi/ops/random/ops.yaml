@@ -15,53 +15,53 @@ ops:
       dtype: {type: dtype, default: float32}
       seed: {type: i32, default: 0}
     outputs: [out]
-    traits: [effect]
+    traits: [effect, placed]
     gradient: none
 
   - op: gaussian
     doc: Floats from a normal distribution.
     inputs: [{name: shape, kind: int_array}]
     attributes:
-      mean: {type: f64, default: 0}
-      std: {type: f64, default: 1}
+      mean: {type: f64, default: 0, saved: f32}
+      std: {type: f64, default: 1, saved: f32}
       seed: {type: i32, default: 0}
       dtype: {type: dtype, default: float32}
     outputs: [out]
-    traits: [effect]
+    traits: [effect, placed]
     gradient: none
 
   - op: truncated_gaussian_random
     doc: Floats from the part of a normal distribution that lies between the values a and b.
     attributes:
-      shape: i64[]
-      mean: {type: f64, default: 0}
-      std: {type: f64, default: 1}
+      shape: {type: "i64[]", saved: "i32[]"}
+      mean: {type: f64, default: 0, saved: f32}
+      std: {type: f64, default: 1, saved: f32}
       seed: {type: i32, default: 0}
-      a: {type: f64, default: -2}
-      b: {type: f64, default: 2}
+      a: {type: f64, default: -2, saved: f32}
+      b: {type: f64, default: 2, saved: f32}
       dtype: {type: dtype, default: float32}
     outputs: [out]
-    traits: [effect]
+    traits: [effect, placed]
     gradient: none
 
   - op: randint
     doc: int32 or int64, spread evenly from low up to, but without, high.
     inputs: [{name: shape, kind: int_array}]
     attributes:
-      low: {type: i64, default: 0}
-      high: i64
+      low: {type: i64, default: 0, saved: i32}
+      high: {type: i64, saved: i32}
       dtype: {type: dtype, default: int64}
     outputs: [out]
-    traits: [effect]
+    traits: [effect, placed]
     gradient: none
 
   - op: randperm
     doc: The numbers below n, in any order.
     attributes:
-      n: i64
+      n: {type: i64, saved: i32}
       dtype: {type: dtype, default: int64}
     outputs: [out]
-    traits: [effect]
+    traits: [effect, placed]
     gradient: none
 
   - op: bernoulli
@@ -115,6 +115,7 @@ ops:
     gradient: {reads: [shuffle_idx]}
 
   - op: dropout_grad
+    dialect: proa
     doc: What the dropout that gave this mask does, done to out_grad.
     inputs: [mask, out_grad, *probability]
     attributes:
@@ -126,6 +127,7 @@ ops:
     decomposition: true
 
   - op: shuffle_batch_grad
+    dialect: proa
     doc: Puts row i of out_grad at row shuffle_idx[i].
     inputs: [shuffle_idx, out_grad]
     outputs: [x_grad]

@@ -31,9 +31,10 @@ ops:
     legacy: {op: rnn, inputs: {x: Input}, outputs: {dropout_state_out: DropoutState}}
 
   - op: rnn_grad
+    dialect: proa
     doc: >
       The gradients of rnn without dropout, which it runs again. Only its decomposition needs to
-      know the number of steps. Ours.
+      know the number of steps.
     inputs:
       - x
       - {name: pre_state, kind: tensors}

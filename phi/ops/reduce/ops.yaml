@@ -16,7 +16,8 @@ ops:
       attributes: {dtype: out_dtype, keepdim: keep_dim}
 
   - op: sum_to
-    doc: Sums x over the axes that broadcasting shape to x's shape would add or stretch. Ours.
+    dialect: proa
+    doc: Sums x over the axes that broadcasting shape to x's shape would add or stretch.
     inputs: [x, {name: shape, kind: int_array}]
     outputs: [out]
     gradient: {reads: []}
@@ -95,7 +96,7 @@ ops:
     doc: log(sum(exp(x))), over all axes if none is listed or reduce_all is set.
     inputs: [x]
     attributes:
-      axis: {type: "i64[]", default: []}
+      axis: {type: "i64[]", default: [], saved: "i32[]"}
       keepdim: {type: bool, default: false}
       reduce_all: {type: bool, default: false}
     outputs: [out]

@@ -17,11 +17,11 @@ ops:
       out_d: {type: i32, default: -1}
       out_h: {type: i32, default: -1}
       out_w: {type: i32, default: -1}
-      scale: {type: "f64[]", default: []}
+      scale: {type: "f64[]", default: [], saved: "f32[]"}
       interp_method: {type: str, default: nearest}
       align_corners: {type: bool, default: false}
       align_mode: {type: i32, default: 1}
-      float32_scale: {type: bool, default: false}
+      float32_scale: {type: bool, default: false, saved: none}
     outputs: [output]
     gradient: {reads: [x, out_size, size_tensor, scale_tensor]}
     legacy:
@@ -44,11 +44,11 @@ ops:
       out_d: {type: i32, default: -1}
       out_h: {type: i32, default: -1}
       out_w: {type: i32, default: -1}
-      scale: {type: "f64[]", default: []}
+      scale: {type: "f64[]", default: [], saved: "f32[]"}
       interp_method: {type: str, default: linear}
       align_corners: {type: bool, default: false}
       align_mode: {type: i32, default: 1}
-      float32_scale: {type: bool, default: false}
+      float32_scale: {type: bool, default: false, saved: none}
     outputs: [output]
     traits: [composite]
     legacy:
@@ -65,11 +65,11 @@ ops:
       out_d: {type: i32, default: -1}
       out_h: {type: i32, default: -1}
       out_w: {type: i32, default: -1}
-      scale: {type: "f64[]", default: []}
+      scale: {type: "f64[]", default: [], saved: "f32[]"}
       interp_method: {type: str, default: bilinear}
       align_corners: {type: bool, default: false}
       align_mode: {type: i32, default: 1}
-      float32_scale: {type: bool, default: false}
+      float32_scale: {type: bool, default: false, saved: none}
     outputs: [output]
     traits: [composite]
     legacy:
@@ -86,11 +86,11 @@ ops:
       out_d: {type: i32, default: -1}
       out_h: {type: i32, default: -1}
       out_w: {type: i32, default: -1}
-      scale: {type: "f64[]", default: []}
+      scale: {type: "f64[]", default: [], saved: "f32[]"}
       interp_method: {type: str, default: trilinear}
       align_corners: {type: bool, default: false}
       align_mode: {type: i32, default: 1}
-      float32_scale: {type: bool, default: false}
+      float32_scale: {type: bool, default: false, saved: none}
     outputs: [output]
     traits: [composite]
     legacy:
@@ -107,11 +107,11 @@ ops:
       out_d: {type: i32, default: -1}
       out_h: {type: i32, default: -1}
       out_w: {type: i32, default: -1}
-      scale: {type: "f64[]", default: []}
+      scale: {type: "f64[]", default: [], saved: "f32[]"}
       interp_method: {type: str, default: bicubic}
       align_corners: {type: bool, default: false}
       align_mode: {type: i32, default: 1}
-      float32_scale: {type: bool, default: false}
+      float32_scale: {type: bool, default: false, saved: none}
     outputs: [output]
     traits: [composite]
     legacy:
@@ -121,9 +121,10 @@ ops:
       outputs: {output: Out}
 
   - op: resize_axis
+    dialect: proa
     doc: >
       Linear or cubic interpolation along one axis, to size, or by scale if size is -1. A positive
-      scale also sets the step. If transposed, it is the transpose of resizing from size to x's. Ours.
+      scale also sets the step. If transposed, it is the transpose of resizing from size to x's.
     inputs: [x, {name: size, kind: scalar, decides_shape: true}]
     attributes:
       axis: i32
@@ -159,6 +160,7 @@ ops:
     legacy: {op: grid_sampler, outputs: {out: Output}}
 
   - op: nearest_interp_grad
+    dialect: proa
     doc: The gradient of nearest_interp. Only x's shape is read.
     inputs:
       - x

@@ -29,7 +29,8 @@ ops:
     legacy: cumprod
 
   - op: linear_scan
-    doc: out[i] = factor[i] * out[i - 1] + term[i] along axis, from the end if reverse. Ours.
+    dialect: proa
+    doc: out[i] = factor[i] * out[i - 1] + term[i] along axis, from the end if reverse.
     inputs: [factor, term]
     attributes:
       axis: {type: i32, default: -1}

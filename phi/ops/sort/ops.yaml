@@ -59,7 +59,7 @@ ops:
       return_index: {type: bool, default: false}
       return_inverse: {type: bool, default: false}
       return_counts: {type: bool, default: false}
-      axis: {type: "i64[]", default: []}
+      axis: {type: "i64[]", default: [], saved: "i32[]"}
       dtype: {type: dtype, default: int64}
       is_sorted: {type: bool, default: true}
     outputs:
@@ -79,7 +79,7 @@ ops:
     attributes:
       return_inverse: {type: bool, default: false}
       return_counts: {type: bool, default: false}
-      axis: {type: "i64[]", default: []}
+      axis: {type: "i64[]", default: [], saved: "i32[]"}
       dtype: {type: dtype, default: int64}
     outputs: [out, {name: index, optional: true}, {name: counts, optional: true}]
     traits: [data_dependent]
