@@ -22,9 +22,9 @@
 namespace proa::passes {
 namespace {
 
-std::vector<Pass> Pipeline(int opt_level, const phi::KernelRegistry& kernels,
-                           absl::Span<const Pass> extra, const phi::RuleRegistry* rules,
-                           phi::DeviceKind device) {
+std::vector<Pass> Pipeline(int opt_level, const Target& target, absl::Span<const Pass> extra) {
+  const phi::KernelRegistry& kernels = *target.kernels;
+  const phi::RuleRegistry* rules = target.rules;
   std::vector<Pass> passes;
   const auto add = [&](absl::Span<const Pass> more) {
     passes.insert(passes.end(), more.begin(), more.end());
@@ -43,7 +43,7 @@ std::vector<Pass> Pipeline(int opt_level, const phi::KernelRegistry& kernels,
   }
   add(extra);
   // The blocks keep data in a CPU's caches, and a GPU has no kernels for them.
-  const bool on_cpu = device == phi::DeviceKind::kCpu;
+  const bool on_cpu = target.device() == phi::DeviceKind::kCpu;
   if (opt_level >= 1 && !on_cpu && rules != nullptr) {
     const auto lacks_kernel = [&kernels](const ir::Operation& operation) {
       return !HasKernelOfItsOwn(operation, kernels, {phi::Backend::kCuda});
@@ -63,15 +63,23 @@ std::vector<Pass> Pipeline(int opt_level, const phi::KernelRegistry& kernels,
   return passes;
 }
 
-absl::Status Optimize(ir::Program& program, const phi::KernelRegistry& kernels,
-                      const CompileOptions& options, phi::DeviceKind device) {
+Target TargetFor(const phi::KernelRegistry& kernels, const CompileOptions& options,
+                 phi::DeviceKind device) {
+  Target target = device == phi::DeviceKind::kGpu ? Target::Gpu(kernels) : Target::Cpu(kernels);
+  if (options.opt_level == 0)
+    target.backends.erase(std::ranges::find(target.backends, phi::Backend::kCpu));
+  target.precision = options.precision;
+  target.rules = options.rules;
+  return target;
+}
+
+absl::Status Optimize(ir::Program& program, const Target& target, const CompileOptions& options) {
   if (options.opt_level < 0 || options.opt_level > kMaxOptLevel) {
     return Invalid("the optimization level must be 0 to ", kMaxOptLevel, ", but is ",
                    options.opt_level);
   }
-  return RunPasses(
-             Pipeline(options.opt_level, kernels, options.extra_passes, options.rules, device),
-             program, options.manager)
+  return RunPasses(Pipeline(options.opt_level, target, options.extra_passes), program,
+                   options.manager)
       .status();
 }
 
@@ -87,15 +95,21 @@ std::vector<Pass> AllPasses(const phi::KernelRegistry& kernels) {
 
 std::vector<Pass> InferencePipeline(int opt_level, const phi::KernelRegistry& kernels,
                                     const phi::RuleRegistry* rules) {
-  return Pipeline(opt_level, kernels, {}, rules, phi::DeviceKind::kCpu);
+  Target target = Target::Cpu(kernels);
+  target.rules = rules;
+  return InferencePipeline(opt_level, target);
+}
+
+std::vector<Pass> InferencePipeline(int opt_level, const Target& target) {
+  return Pipeline(opt_level, target, {});
 }
 
 absl::StatusOr<std::shared_ptr<const phi::Plan>> CompileForInference(
     std::unique_ptr<ir::Program> program, const phi::KernelRegistry& kernels,
     const CompileOptions& options) {
-  PROA_RETURN_IF_ERROR(
-      Optimize(*program, kernels, options,
-               options.accelerator ? phi::DeviceKind::kGpu : phi::DeviceKind::kCpu));
+  const Target target = TargetFor(
+      kernels, options, options.accelerator ? phi::DeviceKind::kGpu : phi::DeviceKind::kCpu);
+  PROA_RETURN_IF_ERROR(Optimize(*program, target, options));
   LowerOptions lowering{.threads = options.threads, .accelerator = options.accelerator};
   if (options.opt_level == 0) lowering.backends = {phi::Backend::kReference};
   return Lower(std::move(program), kernels, lowering);
@@ -104,7 +118,8 @@ absl::StatusOr<std::shared_ptr<const phi::Plan>> CompileForInference(
 absl::StatusOr<std::vector<std::string>> OpsLeftOnCpu(std::unique_ptr<ir::Program> program,
                                                       const phi::KernelRegistry& kernels,
                                                       const CompileOptions& options) {
-  PROA_RETURN_IF_ERROR(Optimize(*program, kernels, options, phi::DeviceKind::kGpu));
+  const Target target = TargetFor(kernels, options, phi::DeviceKind::kGpu);
+  PROA_RETURN_IF_ERROR(Optimize(*program, target, options));
   PROA_ASSIGN_OR_RETURN(phi::Plan plan, Flatten(*program, /*segment_per_step=*/false));
   PlaceOnGpu(plan, kernels, /*stays_on_gpu=*/false);
   std::vector<std::string> ops;

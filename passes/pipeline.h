@@ -11,13 +11,9 @@
 #include "proa/ir/core/program.h"
 #include "proa/passes/manager/pass.h"
 #include "proa/passes/manager/pass_manager.h"
+#include "proa/passes/target/target.h"
 #include "proa/phi/core/kernel_registry.h"
 #include "proa/phi/runtime/plan.h"
-
-// Its header needs exceptions, which a host may have switched off.
-namespace proa::phi {
-class RuleRegistry;
-}  // namespace proa::phi
 
 namespace proa::passes {
 
@@ -27,7 +23,9 @@ inline constexpr int kMaxOptLevel = 2;
 std::vector<Pass> AllPasses(const phi::KernelRegistry& kernels);
 
 // The passes for a program whose parameters never change. Level 0 has none, level 1 simplifies,
-// and level 2 also fuses and chooses layouts. `rules` is as in CompileOptions.
+// and level 2 also fuses and chooses layouts.
+std::vector<Pass> InferencePipeline(int opt_level, const Target& target);
+// The same for the CPU. `rules` is as in CompileOptions.
 std::vector<Pass> InferencePipeline(int opt_level, const phi::KernelRegistry& kernels,
                                     const phi::RuleRegistry* rules = nullptr);
 
@@ -40,6 +38,7 @@ struct CompileOptions {
   std::shared_ptr<const phi::Accelerator> accelerator;  // The GPU to run on, if any.
   // If set, deformable convolutions are decomposed, as are the ops that have no kernel on a GPU.
   const phi::RuleRegistry* rules = nullptr;
+  phi::DType precision = phi::DType::kUndefined;  // As in Target.
 };
 
 // Runs the inference pipeline and lowers. It takes the program so that each weight can be freed as

@@ -37,9 +37,7 @@ constexpr const char* kBlock = R"(
   fetch(%y, name="y"))";
 
 TEST(Pipeline, DoesMoreAtEachLevel) {
-  const auto at = [](int level) {
-    return After(InferencePipeline(level, ReferenceKernels()), kBlock);
-  };
+  const auto at = [](int level) { return After(InferencePipeline(level, CpuTarget()), kBlock); };
   EXPECT_EQ(at(0), "conv2d batch_norm relu6 depthwise_conv2d reshape add add");
   EXPECT_EQ(at(1), "conv2d batch_norm relu6 conv2d add add");
   EXPECT_EQ(at(2),
@@ -136,7 +134,7 @@ std::string RandomProgram(uint32_t seed) {
 TEST(Pipeline, KeepsTheNumbersOfRandomPrograms) {
   int fused = 0;
   for (uint32_t seed = 0; seed < 300; ++seed) {
-    fused += After(InferencePipeline(2, ReferenceKernels()), RandomProgram(seed)).find("fused") !=
+    fused += After(InferencePipeline(2, CpuTarget()), RandomProgram(seed)).find("fused") !=
                      std::string::npos
                  ? 1
                  : 0;
@@ -146,9 +144,8 @@ TEST(Pipeline, KeepsTheNumbersOfRandomPrograms) {
 
 TEST(PassManager, ReportsAndPrintsAfterThePassesThatMatch) {
   std::ostringstream log;
-  const auto reports =
-      Ok(RunPasses(InferencePipeline(2, ReferenceKernels()), *ParseWithWeights(kBlock),
-                   {.print_after = "fold-a.*", .log = &log}));
+  const auto reports = Ok(RunPasses(InferencePipeline(2, CpuTarget()), *ParseWithWeights(kBlock),
+                                    {.print_after = "fold-a.*", .log = &log}));
   EXPECT_THAT(log.str(), HasSubstr("# After fold-affine\nproa 1\n"));
   EXPECT_THAT(log.str(), Not(HasSubstr("# After cse")));
   EXPECT_EQ(reports[1].name, "freeze-parameters");

@@ -18,8 +18,9 @@
 
 namespace proa::passes {
 
-std::vector<Pass> TrainingPipeline(const phi::KernelRegistry& kernels,
-                                   const phi::RuleRegistry& rules) {
+std::vector<Pass> TrainingPipeline(const Target& target) {
+  const phi::KernelRegistry& kernels = *target.kernels;
+  const phi::RuleRegistry& rules = *target.rules;
   const auto lacks_kernel = [&kernels](const ir::Operation& operation) {
     return !HasKernelOfItsOwn(operation, kernels, LowerOptions().backends);
   };
@@ -42,7 +43,9 @@ absl::StatusOr<std::shared_ptr<const phi::Plan>> CompileForTraining(
     const phi::RuleRegistry& rules, int threads,
     std::shared_ptr<const phi::Accelerator> accelerator) {
   EraseDetaches(program->body());
-  PROA_RETURN_IF_ERROR(RunPasses(TrainingPipeline(kernels, rules), *program).status());
+  Target target = accelerator ? Target::Gpu(kernels) : Target::Cpu(kernels);
+  target.rules = &rules;
+  PROA_RETURN_IF_ERROR(RunPasses(TrainingPipeline(target), *program).status());
   return Lower(std::move(program), kernels,
                {.threads = threads,
                 .segment_per_step = true,

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "proa/ir/core/program.h"
 #include "proa/passes/manager/pass.h"
+#include "proa/passes/target/target.h"
 #include "proa/phi/core/kernel_registry.h"
 #include "proa/phi/ops/support/rules.h"
 #include "proa/phi/runtime/plan.h"
@@ -16,9 +17,8 @@
 namespace proa::passes {
 
 // Simplification and fusion, without what would rewrite or repack weights in every run. Gradients
-// must have been taken already. The registries must outlive the passes.
-std::vector<Pass> TrainingPipeline(const phi::KernelRegistry& kernels,
-                                   const phi::RuleRegistry& rules);
+// must have been taken already.
+std::vector<Pass> TrainingPipeline(const Target& target);
 
 // Runs that pipeline and lowers. The plan lets each tensor go at its last use.
 absl::StatusOr<std::shared_ptr<const phi::Plan>> CompileForTraining(

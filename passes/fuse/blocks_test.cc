@@ -17,7 +17,7 @@ using ::testing::StartsWith;
 
 // `body` turns the values here into %y.
 std::string Optimized(const std::string& values, const std::string& body) {
-  return After(InferencePipeline(2, ReferenceKernels()), values + body + "\nfetch(%y, name=\"y\")");
+  return After(InferencePipeline(2, CpuTarget()), values + body + "\nfetch(%y, name=\"y\")");
 }
 
 constexpr const char* kImage = R"(

@@ -16,6 +16,7 @@
 #include "proa/passes/pipeline.h"
 #include "proa/passes/simplify/parameters.h"
 #include "proa/phi/core/evaluate.h"
+#include "proa/phi/kernels/cpu/kernels.h"
 #include "proa/phi/kernels/reference/kernels.h"
 #include "proa/phi/ops/creation_ops.h"
 #include "proa/phi/runtime/executor.h"
@@ -63,6 +64,15 @@ const phi::KernelRegistry& ReferenceKernels() {
     return registry;
   }());
   return *kKernels;
+}
+
+Target CpuTarget() {
+  static const absl::NoDestructor kKernels([] {
+    phi::KernelRegistry registry = ReferenceKernels();
+    phi::cpu::RegisterKernels(registry);
+    return registry;
+  }());
+  return Target::Cpu(*kKernels);
 }
 
 std::unique_ptr<ir::Program> ParseWithWeights(std::string_view text) {

@@ -11,12 +11,16 @@
 
 #include "proa/ir/core/program.h"
 #include "proa/passes/manager/pass.h"
+#include "proa/passes/target/target.h"
 #include "proa/phi/core/kernel_registry.h"
 #include "proa/phi/runtime/plan.h"
 
 namespace proa::passes {
 
 const phi::KernelRegistry& ReferenceKernels();
+
+// The CPU with its tuned kernels, for a pass to ask.
+Target CpuTarget();
 
 // Each parameter gets seeded values: in [0.5, 1.5) if its name begins with "positive", else [-1,
 // 1).

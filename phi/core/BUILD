@@ -124,6 +124,7 @@ proa_cc_library(
     deps = [
         ":attribute",
         ":status",
+        "@abseil-cpp//absl/container:inlined_vector",
         "@abseil-cpp//absl/hash:hash",
         "@abseil-cpp//absl/log:absl_check",
         "@abseil-cpp//absl/status:status",

@@ -1,5 +1,6 @@
 #include "proa/phi/core/kernel_registry.h"
 
+#include <algorithm>
 #include <ranges>
 #include <utility>
 
@@ -36,18 +37,21 @@ std::string_view Name(Backend backend) {
 
 void KernelRegistry::Add(const OpDef& op, KernelDef kernel) {
   if (kernel.name.empty()) kernel.name = Name(kernel.key.backend);
-  kernels_[&op].push_back(std::move(kernel));
+  std::vector<KernelDef>& kernels = kernels_[&op];
+  const auto place = std::ranges::upper_bound(kernels, kernel.priority, {}, &KernelDef::priority);
+  kernels.insert(place, std::move(kernel));
 }
 
-void KernelRegistry::AddFunction(const OpDef& op, KernelKey key, Function run) {
+void KernelRegistry::AddFunction(const OpDef& op, KernelKey key, Priority priority, Function run) {
   const auto prepare = [run = std::move(run)](const PrepareArgs& args) {
     return std::make_unique<FunctionKernel>(args.op, run);
   };
-  Add(op, {.key = key, .prepare = prepare});
+  Add(op, {.key = key, .prepare = prepare, .priority = priority});
 }
 
 absl::StatusOr<const KernelDef*> KernelRegistry::Select(const PrepareArgs& args,
-                                                        absl::Span<const Backend> backends) const {
+                                                        absl::Span<const Backend> backends,
+                                                        DType precision) const {
   const DType dtype = KeyDType(args);
   const Layout layout =
       args.outputs.flat().empty() ? Layout::kNchw : args.outputs.flat()[0].meta.layout;
@@ -57,6 +61,7 @@ absl::StatusOr<const KernelDef*> KernelRegistry::Select(const PrepareArgs& args,
       const KernelKey& key = kernel.key;
       if (key.backend == backend && (key.layout == Layout::kAny || key.layout == layout) &&
           (key.dtype == DType::kUndefined || key.dtype == dtype) &&
+          (kernel.precision == DType::kUndefined || kernel.precision == precision) &&
           (kernel.accepts == nullptr || kernel.accepts(args))) {
         return &kernel;
       }

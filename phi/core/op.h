@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/log/absl_check.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
@@ -16,7 +17,17 @@
 
 namespace proa::phi {
 
+class Op;
+class Operand;  // A tensor that is concrete, or a value in a program. See Emitter.
 class ShapeContext;
+
+// One input or output of an op: empty if absent, one tensor, or a list.
+using OperandList = absl::InlinedVector<Operand, 1>;
+// One entry for each of an op's inputs or outputs.
+using OperandLists = absl::InlinedVector<OperandList, 3>;
+
+// An op in terms of others: one list for each of its outputs, of which optional ones may be empty.
+using Decomposition = OperandLists (*)(const Op& op, absl::Span<const OperandList> inputs);
 
 enum class Trait : uint8_t {
   // Each output element depends on the same element of each tensor input, after broadcasting.
@@ -31,7 +42,7 @@ enum class Trait : uint8_t {
   kDataDependent,
   // Does more than compute its outputs from its inputs: never merged, folded or removed.
   kEffect,
-  // Its decomposition is its definition, and its kernel runs that; expanding it is faster.
+  // Its decomposition is its definition, and runs in its place where no kernel takes it whole.
   kComposite,
   // Paddle's op also has the attribute `place`, which a saved program must give.
   kPlaced,
@@ -98,6 +109,8 @@ struct OpDef {
   std::string_view legacy_name;
   std::shared_ptr<void> (*default_attrs)() = nullptr;
   absl::Status (*shape_rule)(const void* attrs, ShapeContext& context) = nullptr;
+  // A composite op's. Those of other ops are optional, and so are in a RuleRegistry.
+  Decomposition decomposition = nullptr;
 };
 
 // A generated struct of one op's attributes.

@@ -222,6 +222,14 @@ TEST_F(KernelRegistryTest, PicksTheLastAddedWhoseKeyFits) {
   EXPECT_EQ(Chosen(I32({0}).Reshaped({1, 1, 1, 1}, Layout::kNhwc)), 3);
 }
 
+TEST_F(KernelRegistryTest, PicksByPriorityWhateverTheOrder) {
+  kernels_.Add({}, Mark<1>, Priority::kGeneral);
+  kernels_.Add({.dtype = DType::kInt32}, Mark<2>);
+  kernels_.Add({}, Mark<3>, Priority::kFallback);
+  EXPECT_EQ(Chosen(F32({0})), 1);
+  EXPECT_EQ(Chosen(I32({0})), 2);
+}
+
 TEST_F(KernelRegistryTest, PrefersTheFirstBackendThatHasAKernel) {
   kernels_.Add({.backend = Backend::kCpu, .dtype = DType::kFloat32}, Mark<1>);
   kernels_.Add({}, Mark<2>);

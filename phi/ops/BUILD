@@ -210,7 +210,6 @@ proa_cc_library(
         "//phi/core:status",
         "//phi/core:tensor",
         "//phi/core:tensor_meta",
-        "@abseil-cpp//absl/container:inlined_vector",
         "@abseil-cpp//absl/types:span",
     ],
 )

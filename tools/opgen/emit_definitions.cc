@@ -90,11 +90,17 @@ void AppendDefinition(const Family& family, const Op& op, std::string& out) {
   const std::string rule = op.shared_rule.empty() ? own_rule : op.shared_rule + "(context)";
   SubstituteAndAppend(&out, R"(constinit const OpDef $0Attrs::kDef = {
     "$1", "$2", $3, $4, $5, TraitSet($6), $7, "$8", DefaultAttrs<$0Attrs>,
-    [](const void* attrs, ShapeContext& context) { return $9; }};
-
-)",
+    [](const void* attrs, ShapeContext& context) { return $9; })",
                       name, op.dialect.empty() ? family.dialect : op.dialect, op.name, inputs,
                       outputs, attributes, traits, op.kernel_input, op.legacy_name, rule);
+  if (op.composite) {
+    SubstituteAndAppend(&out, R"(,
+    [](const ::proa::phi::Op& op, absl::Span<const ::proa::phi::OperandList> inputs) {
+      return Decompose$0(op.as<$0Attrs>(), inputs);
+    })",
+                        name);
+  }
+  StrAppend(&out, "};\n\n");
 }
 
 }  // namespace

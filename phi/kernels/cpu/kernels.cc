@@ -15,7 +15,6 @@
 namespace proa::phi::cpu {
 
 void RegisterKernels(KernelRegistry& registry) {
-  // First, so that it serves only what the others do not take.
   RegisterOneDnnKernels(registry);
   RegisterAttentionKernels(registry);
   RegisterConcatKernels(registry);

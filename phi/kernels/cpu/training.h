@@ -5,8 +5,7 @@
 
 namespace proa::phi::cpu {
 
-// The tuned kernels for gradients, updates, and the forward ops as training uses them. Add these
-// after oneDNN's, and before our others, which are better at the uses that they take.
+// The tuned kernels for gradients, updates, and the forward ops as training uses them.
 void RegisterTrainingKernels(KernelRegistry& registry);
 
 }  // namespace proa::phi::cpu

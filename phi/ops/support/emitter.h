@@ -7,9 +7,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <utility>
 
-#include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "proa/phi/core/op.h"
 #include "proa/phi/core/tensor.h"
@@ -51,11 +51,6 @@ class Operand {
   std::shared_ptr<State> state_;
 };
 
-// One input or output of an op: empty if absent, one tensor, or a list.
-using OperandList = absl::InlinedVector<Operand, 1>;
-// One entry for each of an op's inputs or outputs.
-using OperandLists = absl::InlinedVector<OperandList, 3>;
-
 // A bit for each optional output, by its index among all outputs, that the caller will read.
 using OutputSet = uint32_t;
 inline constexpr OutputSet kAllOutputs = ~OutputSet{0};
@@ -70,6 +65,9 @@ class Emitter {
                             OutputSet wanted) = 0;
   // A literal, such as an axis or a factor.
   virtual Operand Constant(Tensor value) = 0;
+  // Told of each shape that a decomposition requires, and that symbols may have left undecided. An
+  // emitter whose ops replace the composite adds a check for when the sizes are known.
+  virtual void CheckLater(const Operand& x, std::string_view name, const Dims& dims) {}
 };
 
 }  // namespace proa::phi

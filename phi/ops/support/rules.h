@@ -52,9 +52,6 @@ struct GradientRule {
   void (*run)(const Op& op, GradientContext& context) = nullptr;
 };
 
-// An op in terms of others: one list for each of its outputs, of which optional ones may be empty.
-using Decomposition = OperandLists (*)(const Op& op, absl::Span<const OperandList> inputs);
-
 // Fill it first; then any thread may read it. An op with a decomposition and no gradient rule is
 // differentiated through the decomposition.
 class RuleRegistry {
@@ -68,6 +65,7 @@ class RuleRegistry {
     return found == gradients_.end() ? nullptr : &found->second;
   }
   Decomposition DecompositionOf(const OpDef& op) const {
+    if (op.decomposition != nullptr) return op.decomposition;
     const auto found = decompositions_.find(&op);
     return found == decompositions_.end() ? nullptr : found->second;
   }

@@ -164,7 +164,8 @@ class ConvGrad final : public BoundKernel {
 }  // namespace
 
 void RegisterFedConvKernels(KernelRegistry& registry) {
-  ConvOp::Register(registry, {kKey, "planar", FedConv::Accepts, FedConv::Prepare});
+  ConvOp::Register(registry,
+                   {kKey, "planar", FedConv::Accepts, FedConv::Prepare, Priority::kGeneral});
   for (const OpDef* op : {&Conv2dGradAttrs::kDef, &Conv2dTransposeGradAttrs::kDef}) {
     registry.Add(*op, {kKey, "planar", ConvGrad::Accepts, ConvGrad::Prepare});
   }

@@ -231,7 +231,7 @@ absl::Status BatchNormGrad(const BatchNormGradAttrs& attrs, const KernelArgs& ar
 
 void RegisterBatchNormKernels(KernelRegistry& registry) {
   const KernelKey key{.backend = Backend::kCpu, .dtype = DType::kFloat32};
-  registry.Add(key, BatchNorm);
+  registry.Add(key, BatchNorm, Priority::kGeneral);
   registry.Add(key, BatchNormGrad);
 }
 

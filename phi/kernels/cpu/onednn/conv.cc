@@ -266,7 +266,8 @@ void RegisterConvKernels(KernelRegistry& registry) {
   ConvOp::Register(registry, {.key = {.backend = Backend::kCpu, .dtype = DType::kFloat32},
                               .name = "onednn",
                               .accepts = Conv::Accepts,
-                              .prepare = Conv::Prepare});
+                              .prepare = Conv::Prepare,
+                              .priority = Priority::kFallback});
 }
 
 }  // namespace proa::phi::cpu::onednn

@@ -101,7 +101,8 @@ class Matmul final : public Kernel {
 void RegisterMatmulKernels(KernelRegistry& registry) {
   MatmulOp::Register(registry, {.key = {.backend = Backend::kCpu, .dtype = DType::kFloat32},
                                 .name = "onednn",
-                                .prepare = Matmul::Prepare});
+                                .prepare = Matmul::Prepare,
+                                .priority = Priority::kFallback});
 }
 
 }  // namespace proa::phi::cpu::onednn

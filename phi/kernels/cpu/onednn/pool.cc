@@ -112,7 +112,8 @@ void RegisterPoolKernels(KernelRegistry& registry) {
   registry.Add(Pool2dAttrs::Def(), {.key = {.backend = Backend::kCpu, .dtype = DType::kFloat32},
                                     .name = "onednn",
                                     .accepts = Pool::Accepts,
-                                    .prepare = Pool::Prepare});
+                                    .prepare = Pool::Prepare,
+                                    .priority = Priority::kFallback});
 }
 
 }  // namespace proa::phi::cpu::onednn

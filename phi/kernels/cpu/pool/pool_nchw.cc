@@ -264,7 +264,8 @@ KernelDef Define() {
           .prepare = [](const PrepareArgs& args) -> absl::StatusOr<std::unique_ptr<Kernel>> {
             PROA_ASSIGN_OR_RETURN(const PoolSpec spec, PoolSpec::Of(args.op.as<Attrs>()));
             return std::make_unique<ShapedKernel<Bound, PoolSpec>>(spec);
-          }};
+          },
+          .priority = Priority::kGeneral};
 }
 
 }  // namespace
