@@ -227,12 +227,12 @@ class Program {
   Parameters& parameters() { return parameters_; }
   const Parameters& parameters() const { return parameters_; }
 
-  phi::Dim NewSymbol() { return phi::Dim::Symbol(symbols_++); }
+  phi::Dim NewSymbol() { return symbols_.NewSymbol(); }
 
  private:
   Block body_;
   Parameters parameters_;
-  int64_t symbols_ = 0;
+  phi::SymbolTable symbols_;
 };
 
 }  // namespace proa::ir

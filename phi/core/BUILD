@@ -46,11 +46,32 @@ proa_cc_library(
 
 proa_cc_library(
     name = "dim",
-    srcs = ["dim.cc"],
-    hdrs = ["dim.h"],
+    srcs = [
+        "dim.cc",
+        "dim_expression.cc",
+        "symbolic.cc",
+    ],
+    hdrs = [
+        "dim.h",
+        "dim_expression.h",
+        "symbolic.h",
+    ],
     deps = [
+        ":polynomial",
+        "@abseil-cpp//absl/base:no_destructor",
+        "@abseil-cpp//absl/container:flat_hash_map",
         "@abseil-cpp//absl/container:inlined_vector",
         "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "polynomial",
+    srcs = ["polynomial.cc"],
+    hdrs = ["polynomial.h"],
+    deps = [
+        "@abseil-cpp//absl/container:inlined_vector",
         "@abseil-cpp//absl/types:span",
     ],
 )
@@ -247,6 +268,14 @@ proa_cc_test(
         ":shape_rule",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "dim_test",
+    deps = [
+        ":dim",
+        "//phi/testing:substitute",
     ],
 )
 

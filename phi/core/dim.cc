@@ -1,45 +1,71 @@
 #include "proa/phi/core/dim.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "proa/phi/core/symbolic.h"
 
 namespace proa::phi {
 
 Dim operator+(Dim a, Dim b) {
   if (a == 0) return b;
   if (b == 0) return a;
+  if (!a.is_number() || !b.is_number()) return symbolic::Sum(a, b);
   int64_t sum = 0;
-  if (!a.is_number() || !b.is_number() || __builtin_add_overflow(a.value_, b.value_, &sum)) {
-    return Dim::Unknown();
-  }
-  return sum;
+  return __builtin_add_overflow(a.value_, b.value_, &sum) ? Dim::Unknown() : sum;
 }
 
 Dim operator-(Dim a, Dim b) {
   if (b == 0) return a;
   if (a == b) return 0;
+  if (!a.is_number() || !b.is_number()) return symbolic::Difference(a, b);
   int64_t rest = 0;
-  if (!a.is_number() || !b.is_number() || __builtin_sub_overflow(a.value_, b.value_, &rest)) {
-    return Dim::Unknown();
-  }
-  return rest;
+  return __builtin_sub_overflow(a.value_, b.value_, &rest) ? Dim::Unknown() : rest;
 }
 
 Dim operator*(Dim a, Dim b) {
   if (a == 1 || b == 0) return b;
   if (b == 1 || a == 0) return a;
+  if (!a.is_number() || !b.is_number()) return symbolic::Product(a, b);
   int64_t product = 0;
-  if (!a.is_number() || !b.is_number() || __builtin_mul_overflow(a.value_, b.value_, &product)) {
-    return Dim::Unknown();
-  }
-  return product;
+  return __builtin_mul_overflow(a.value_, b.value_, &product) ? Dim::Unknown() : product;
 }
 
 Dim operator/(Dim a, Dim b) {
   if (b == 1) return a;
   if (b == -1) return 0 - a;
-  if (!a.is_number() || !b.is_number() || b == 0) return Dim::Unknown();
-  return a.value_ / b.value_;
+  if (b == 0) return Dim::Unknown();
+  if (a.is_number() && b.is_number()) return a.value_ / b.value_;
+  const Dim exact = symbolic::ExactQuotient(a, b);
+  if (!exact.is_unknown() || !b.is_number()) return exact;
+  // A dividend that is negative by less than the divisor gives 0, as 0 does.
+  const bool like_floor = b.value_ > 0 && AtLeast(a, 1 - b.value_);
+  return like_floor ? FloorDivide(Max(a, 0), b) : Dim::Unknown();
+}
+
+Dim FloorDivide(Dim a, Dim b) {
+  if (a.is_number() && b.is_number()) {
+    const Dim quotient = a / b;
+    const bool rounded_up = quotient * b != a && (a.value_ < 0) != (b.value_ < 0);
+    return rounded_up ? quotient - 1 : quotient;
+  }
+  if (b.is_number() && b.value_ > 0) return symbolic::Quotient(a, b.value_);
+  return symbolic::ExactQuotient(a, b);
+}
+
+Dim Max(Dim a, Dim b) {
+  if (a.is_number() && b.is_number()) return std::max(a.value_, b.value_);
+  return symbolic::PositivePart(a - b) + b;
+}
+
+Dim Min(Dim a, Dim b) {
+  if (a.is_number() && b.is_number()) return std::min(a.value_, b.value_);
+  return a - symbolic::PositivePart(a - b);
+}
+
+bool AtLeast(Dim dim, int64_t least) {
+  return dim.is_number() ? dim.value_ >= least : symbolic::IsAtLeast(dim, least);
 }
 
 std::optional<Dim> Unify(Dim a, Dim b) {

@@ -32,6 +32,8 @@ using Decomposition = OperandLists (*)(const Op& op, absl::Span<const OperandLis
 enum class Trait : uint8_t {
   // Each output element depends on the same element of each tensor input, after broadcasting.
   kElementwise,
+  // Swapping its first two inputs does not change its outputs.
+  kCommutative,
   // The first output is the first input's bytes under another shape, so it needs no memory.
   kView,
   // The kernel accepts one buffer as both its first input and its first output.
@@ -79,6 +81,8 @@ struct OperandDef {
   bool decides_shape = false;
   DType literal_dtype = DType::kInt64;  // What a literal becomes, for a kScalar.
   LegacyOperand legacy;
+  // For an output, the input whose storage Paddle's in-place form of the op overwrites, or -1.
+  int overwrites = -1;
 };
 
 struct AttributeDef {
@@ -90,6 +94,15 @@ struct AttributeDef {
   std::string_view saved_type;
   Attribute (*get)(const void* attrs) = nullptr;
   absl::Status (*set)(void* attrs, const Attribute& value) = nullptr;
+};
+
+// How an op whose first output is a rank-4 image, or a list of them, runs with channels last. An
+// elementwise op needs none.
+struct LayoutDef {
+  uint32_t images = 0;      // Bit i: input i holds images. None: the op has one layout.
+  int axes = -1;            // The input that names axes of the images, or -1.
+  std::string_view format;  // The attribute that is "NCHW" or "NHWC", if it has one.
+  bool preferred = false;   // Channels last is faster, even with a transfer on each side.
 };
 
 struct OpDef {
@@ -111,6 +124,7 @@ struct OpDef {
   absl::Status (*shape_rule)(const void* attrs, ShapeContext& context) = nullptr;
   // A composite op's. Those of other ops are optional, and so are in a RuleRegistry.
   Decomposition decomposition = nullptr;
+  LayoutDef layout;
 };
 
 // A generated struct of one op's attributes.

@@ -17,10 +17,11 @@ absl::Status CheckInput(const OperandDef& def, absl::Span<const TensorInfo> tens
   if (tensors.size() > 1 && !takes_list) {
     return Invalid("input '", def.name, "' must be one tensor, but is a list of ", tensors.size());
   }
+  const bool integers = def.kind == OperandKind::kIntArray || def.decides_shape;
+  if (!integers && def.kind != OperandKind::kScalar) return absl::OkStatus();
   Dim count = 0;
   for (const TensorInfo& tensor : tensors) {
     count = count + tensor.meta.numel();
-    const bool integers = def.kind == OperandKind::kIntArray || def.decides_shape;
     if (integers && !IsInteger(tensor.meta.dtype)) {
       return Invalid("input '", def.name, "' must hold integers, but is ", tensor.meta.dtype);
     }
@@ -46,9 +47,10 @@ absl::StatusOr<Dim> BroadcastDim(Dim a, Dim b) {
   if (a == 1 || a == b) return b;
   if (b == 1) return a;
   if (Differ(a, b)) return Invalid(a, " against ", b);
-  // The other may yet be 1, so only a number tells.
-  if (a.is_number()) return a;
-  return b.is_number() ? b : Dim::Unknown();
+  // A symbol may yet be 1, so only a number or what is surely more tells.
+  if (a.is_number() || b.is_number()) return a.is_number() ? a : b;
+  if (AtLeast(a, 2)) return a;
+  return AtLeast(b, 2) ? b : Dim::Unknown();
 }
 
 }  // namespace

@@ -27,50 +27,6 @@ constexpr float kInf = std::numeric_limits<float>::infinity();
 constexpr Dim kN = Dim::Symbol(0);
 constexpr Dim kM = Dim::Symbol(1);
 
-TEST(DimTest, ComputesWithNumbers) {
-  EXPECT_EQ(Dim(7) + 2, 9);
-  EXPECT_EQ(Dim(7) - 9, -2);
-  EXPECT_EQ(Dim(7) * 2, 14);
-  EXPECT_EQ(Dim(-7) / 2, -3);
-  EXPECT_EQ(Dim(7) / -1, -7);
-}
-
-TEST(DimTest, KeepsASymbolOnlyThroughAnIdentity) {
-  for (const Dim same : {kN + 0, 0 + kN, kN - 0, kN * 1, 1 * kN, kN / 1}) EXPECT_EQ(same, kN);
-  for (const Dim zero : {kN - kN, kN * 0, 0 * Dim::Unknown()}) EXPECT_EQ(zero, 0);
-  // n / n is not 1 if n is 0.
-  // NOLINTNEXTLINE(misc-redundant-expression)
-  for (const Dim other : {kN + 1, kN - kM, kN * 2, kN / kN, Dim::Unknown() - Dim::Unknown()}) {
-    EXPECT_TRUE(other.is_unknown());
-  }
-}
-
-TEST(DimTest, OverflowAndDivisionByZeroAreUnknown) {
-  for (const Dim dim : {Dim(kMax) + 1, Dim(kMin) - 1, Dim(kMax) * 2, Dim(kMin) / -1, Dim(1) / 0}) {
-    EXPECT_TRUE(dim.is_unknown());
-  }
-}
-
-TEST(DimTest, ComparesOnlyWhatIsSure) {
-  EXPECT_NE(kN, 0);
-  EXPECT_NE(Dim::Unknown(), Dim::Unknown());
-  EXPECT_TRUE(Differ(2, 3));
-  EXPECT_FALSE(Differ(kN, kM) || Differ(kN, 3) || Differ(3, 3));
-  EXPECT_EQ(Unify(kN, 3), Dim(3));
-  EXPECT_EQ(Unify(3, kN), Dim(3));
-  EXPECT_EQ(Unify(Dim::Unknown(), kN), kN);
-  EXPECT_EQ(Unify(kN, Dim::Unknown()), kN);
-  EXPECT_EQ(Unify(2, 3), std::nullopt);
-}
-
-TEST(DimTest, Lists) {
-  EXPECT_EQ(Product(Dims{1, kN, 1}), kN);
-  EXPECT_EQ(Product(Dims{kN, kM, 0}), 0);
-  EXPECT_EQ(ToNumbers(Dims{2, 3}), Shape({2, 3}));
-  EXPECT_EQ(ToNumbers(Dims{2, kN}), std::nullopt);
-  EXPECT_EQ(ToString(Dims{2, kN, Dim::Unknown()}), "[2,?,?]");
-}
-
 template <typename Half>
 float Widen(uint32_t bits) {
   Half half{};

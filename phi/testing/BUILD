@@ -72,3 +72,13 @@ proa_cc_library(
         "@googletest//:gtest",
     ],
 )
+
+proa_cc_library(
+    name = "substitute",
+    srcs = ["substitute.cc"],
+    hdrs = ["substitute.h"],
+    deps = [
+        "//phi/core:dim",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
