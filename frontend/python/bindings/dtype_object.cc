@@ -16,7 +16,7 @@ std::array<nb::handle, static_cast<size_t>(DType::kUndefined)> members;  // Set 
 }  // namespace
 
 void BindDType(nb::module_& module) {
-  nb::enum_<DType> type(module, "dtype");
+  nb::enum_<DType> type(module, "dtype", "The type of a tensor's elements.");
   for (size_t i = 0; i < members.size(); ++i) {
     const std::string name(Name(static_cast<DType>(i)));
     type.value(name.c_str(), static_cast<DType>(i));

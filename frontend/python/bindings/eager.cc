@@ -80,8 +80,9 @@ void BindEager(nb::module_& module) {
   module.def("gpu_count", phi::cuda::GpuCount);
   module.def("is_compiled_with_cuda", phi::cuda::IsCompiled);
   module.def("trim_memory", eager::TrimMemory);
-  module.def("get_num_threads", eager::ThreadCount);
-  module.def("set_num_threads", eager::SetThreadCount, "count"_a);
+  module.def("get_num_threads", eager::ThreadCount, "The number of threads that an op may use.");
+  module.def("set_num_threads", eager::SetThreadCount, "count"_a,
+             "Sets the number of threads that an op may use. A Predictor has its own setting.");
 }
 
 }  // namespace proa::python

@@ -58,17 +58,19 @@ constexpr std::array<std::pair<const char*, DType>, 12> kDataTypes = {{
 enum class PlaceType : int8_t { kUnknown = -1, kCpu = 0, kGpu = 1, kXpu = 2, kCustom = 4 };
 
 void BindEnums(nb::module_& module) {
-  nb::enum_<DataType> data_type(module, "DataType", nb::is_arithmetic());
+  nb::enum_<DataType> data_type(module, "DataType", "The type of a handle's elements.",
+                                nb::is_arithmetic());
   for (size_t i = 0; i < kDataTypes.size(); ++i) {
     data_type.value(kDataTypes[i].first, static_cast<DataType>(i));
   }
-  nb::enum_<PlaceType>(module, "PlaceType", nb::is_arithmetic())
+  nb::enum_<PlaceType>(module, "PlaceType", "A kind of device.", nb::is_arithmetic())
       .value("UNK", PlaceType::kUnknown)
       .value("CPU", PlaceType::kCpu)
       .value("GPU", PlaceType::kGpu)
       .value("XPU", PlaceType::kXpu)
       .value("CUSTOM", PlaceType::kCustom);
-  nb::enum_<PrecisionType>(module, "PrecisionType", nb::is_arithmetic())
+  nb::enum_<PrecisionType>(module, "PrecisionType", "What a model computes in.",
+                           nb::is_arithmetic())
       .value("Float32", PrecisionType::kFloat32)
       .value("Int8", PrecisionType::kInt8)
       .value("Half", PrecisionType::kHalf)
@@ -169,7 +171,7 @@ DataType TypeOf(const Tensor& handle) {
 
 // Copies keep the GIL: taking it back from a busy thread costs more than most of them do.
 void BindHandle(nb::module_& module) {
-  nb::class_<Tensor>(module, "Tensor")
+  nb::class_<Tensor>(module, "Tensor", "A handle on one input or output of a Predictor.")
       .def("name", &Tensor::name)
       .def("type", TypeOf)
       .def("shape",
@@ -224,7 +226,8 @@ auto Load(Config config, const Create& create) {
 }
 
 void BindPredictor(nb::module_& module) {
-  nb::class_<Predictor>(module, "Predictor")
+  nb::class_<Predictor>(module, "Predictor",
+                        "A compiled model, and handles on its inputs and outputs.")
       .def("get_input_names", &Predictor::GetInputNames)
       .def("get_output_names", &Predictor::GetOutputNames)
       .def(
@@ -251,7 +254,7 @@ void BindPredictor(nb::module_& module) {
 }
 
 void BindPool(nb::module_& module) {
-  nb::class_<PredictorPool>(module, "PredictorPool")
+  nb::class_<PredictorPool>(module, "PredictorPool", "Clones of one predictor, for a thread each.")
       .def(
           "__init__",
           [](PredictorPool* self, const Config& config, size_t size) {
@@ -269,7 +272,7 @@ void BindPool(nb::module_& module) {
 
 void BindInference(nb::module_& module) {
   BindEnums(module);
-  nb::class_<Config> config(module, "Config");
+  nb::class_<Config> config(module, "Config", "Which model a Predictor loads, and how it runs.");
   config.attr("Precision") = module.attr("PrecisionType");
   BindModelSource(config);
   BindSettings(config);

@@ -174,7 +174,8 @@ void BindTape(nb::module_& module, nb::handle tensor) {
   WatchCollections(module);
 
   module.def("set_pack_hook", SetPackHook, "pack"_a.none());
-  module.def("is_grad_enabled", eager::GradEnabled);
+  module.def("is_grad_enabled", eager::GradEnabled,
+             "Whether this thread records ops for backward.");
   module.def("set_grad_enabled", eager::SetGradEnabled, "enabled"_a);
   module.def(
       "backward",

@@ -66,9 +66,12 @@ nb::handle CreateTensorType(absl::Span<const PyType_Slot> slots) {
       {"__weaklistoffset__", T_PYSSIZET, offsetof(TensorObject, weak_references), READONLY},
   }};
   std::vector<PyType_Slot> all(slots.begin(), slots.end());
-  all.insert(all.end(),
-             {Slot(Py_tp_new, New), Slot(Py_tp_traverse, Traverse), Slot(Py_tp_clear, Clear),
-              Slot(Py_tp_dealloc, Deallocate), Slot(Py_tp_members, offsets.data()), PyType_Slot{}});
+  all.insert(
+      all.end(),
+      {Slot(Py_tp_new, New), Slot(Py_tp_traverse, Traverse), Slot(Py_tp_clear, Clear),
+       Slot(Py_tp_dealloc, Deallocate), Slot(Py_tp_members, offsets.data()),
+       PyType_Slot{Py_tp_doc, const_cast<char*>("An eager tensor, or a value in a Program.")},
+       PyType_Slot{}});
   PyType_Spec spec = {.name = "proa._C.eager.Tensor",
                       .basicsize = sizeof(TensorObject),
                       .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC,

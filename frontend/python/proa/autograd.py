@@ -32,6 +32,7 @@ def _listed(values: Any) -> list[Any]:
 
 
 def backward(tensors: Tensors, grad_tensors: Seeds = None, retain_graph: bool = False) -> None:
+    """Adds the gradient of the sum of `tensors` to the `grad` of each leaf that they depend on."""
     _C.backward(_listed(tensors), _listed(grad_tensors), retain_graph)
 
 

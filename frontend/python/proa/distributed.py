@@ -18,11 +18,13 @@ def _require_one_process(group: Any = None) -> None:
 
 
 def get_rank(group: Any = None) -> int:
+    """This process's number, which is 0."""
     _require_one_process(group)
     return 0
 
 
 def get_world_size(group: Any = None) -> int:
+    """The number of processes, which is 1."""
     _require_one_process(group)
     return 1
 
@@ -38,6 +40,8 @@ def barrier(group: Any = None) -> None:
 
 
 class ParallelEnv:
+    """This process's rank and device, and the number of processes."""
+
     def __init__(self) -> None:
         self.rank = self.local_rank = get_rank()
         self.world_size = self.nranks = get_world_size()

@@ -7,6 +7,8 @@ __all__ = ["L1Decay", "L2Decay", "WeightDecayRegularizer"]
 
 
 class WeightDecayRegularizer:
+    """A subclass defines `__call__`, which gives the gradient of its penalty."""
+
     def __init__(self, coeff: float = 0.0) -> None:
         self._coeff = float(coeff)
 

@@ -15,6 +15,7 @@ def cuda() -> str:
 
 
 def cudnn() -> str:
+    """As a build of Paddle for the CPU says."""
     return "False"
 
 

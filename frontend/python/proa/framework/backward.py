@@ -16,6 +16,7 @@ def _listed(values: Any) -> list[Any]:
 
 
 def program_of_loss(value: Tensor) -> Program:
+    """Raises TypeError unless the loss is a value in a Program."""
     program = program_of(graph_of(value)) if isinstance(value, Tensor) else None
     if program is None:
         raise TypeError("the loss must be a value in a Program")

@@ -18,6 +18,7 @@ _default = dtype.float32
 
 
 def to_dtype(value: DTypeLike) -> dtype:
+    """Takes a dtype, its name, or what NumPy takes for one."""
     if isinstance(value, dtype):
         return value
     if isinstance(value, str) and value in _BY_NAME:
@@ -29,15 +30,18 @@ def to_dtype(value: DTypeLike) -> dtype:
 
 
 def to_dtype_or_default(value: DTypeLike | None) -> dtype:
+    """As `to_dtype`, with the default dtype for None."""
     return _default if value is None else to_dtype(value)
 
 
 def to_numpy_dtype(value: DTypeLike) -> np.dtype[Any]:
+    """NumPy's dtype for the same elements. It is uint16 for bfloat16."""
     kind = to_dtype(value)
     return np.dtype("uint16" if kind is dtype.bfloat16 else kind.name)
 
 
 def get_default_dtype() -> str:
+    """The name of the dtype that `set_default_dtype` chose; at first, "float32"."""
     return _default.name
 
 

@@ -37,6 +37,7 @@ export = _Export()
 
 @contextlib.contextmanager
 def exporting() -> Iterator[None]:
+    """Stands around the trace of a model that is to be saved."""
     previous = export.is_active, export.has_folded_sizes
     export.is_active, export.has_folded_sizes = True, False
     try:

@@ -23,6 +23,8 @@ _programs: weakref.WeakValueDictionary[Graph, Program] = weakref.WeakValueDictio
 
 
 class Operation:
+    """An op of a Program, as `Block.ops` lists it."""
+
     def __init__(self, name: str) -> None:
         self._name = name
 

@@ -40,6 +40,7 @@ def get_rng_state(device: str | None = None) -> list[tuple[int, int]]:
 
 
 def set_rng_state(state_list: Sequence[tuple[int, int]], device: str | None = None) -> None:
+    """Puts back what `get_rng_state` gave, so that the same random numbers follow."""
     check_place(device)
     if len(state_list) != 1:
         raise ValueError(f"set_rng_state: there is one device, but {len(state_list)} states")

@@ -20,6 +20,7 @@ _declared: weakref.WeakValueDictionary[int, Tensor] = weakref.WeakValueDictionar
 
 
 def declare(tensor: Tensor) -> None:
+    """Makes an eager tensor stand for the variable of its name, in whichever Scope is in use."""
     _declared.setdefault(identity(tensor), tensor)
 
 
@@ -72,6 +73,8 @@ class Variable:
 
 
 class Scope:
+    """The values of Programs' variables, by name."""
+
     def __init__(self) -> None:
         self._variables: dict[str, Variable] = {}
 
@@ -110,6 +113,7 @@ _global = Scope()
 
 
 def global_scope() -> Scope:
+    """The Scope that an Executor uses unless it is given another."""
     return _global
 
 

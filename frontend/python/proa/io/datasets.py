@@ -43,6 +43,8 @@ class IterableDataset(Dataset[_Sample]):
 
 
 class TensorDataset(Dataset[tuple[Tensor, ...]]):
+    """Sample i has row i of each tensor."""
+
     def __init__(self, tensors: Sequence[Tensor]) -> None:
         if len({len(each) for each in tensors}) != 1:
             raise ValueError("the tensors must have the same first dim")
@@ -56,6 +58,8 @@ class TensorDataset(Dataset[tuple[Tensor, ...]]):
 
 
 class Subset(Dataset[_Sample]):
+    """The samples of a dataset at `indices`, in that order."""
+
     def __init__(self, dataset: Dataset[_Sample], indices: Sequence[int]) -> None:
         self.dataset, self.indices = dataset, indices
 
@@ -67,6 +71,8 @@ class Subset(Dataset[_Sample]):
 
 
 class ConcatDataset(Dataset[_Sample]):
+    """Several datasets, end to end."""
+
     def __init__(self, datasets: Iterable[Dataset[_Sample]]) -> None:
         self.datasets = list(datasets)
         self._starts = [0, *itertools.accumulate(map(len, self.datasets))]
@@ -97,6 +103,8 @@ class ComposeDataset(Dataset[tuple[Any, ...]]):
 
 
 class ChainDataset(IterableDataset[_Sample]):
+    """Goes through several iterable datasets in turn."""
+
     def __init__(self, datasets: Iterable[IterableDataset[_Sample]]) -> None:
         self.datasets = list(datasets)
 

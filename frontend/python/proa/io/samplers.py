@@ -34,6 +34,8 @@ def batches(items: Iterable[_Item], size: int, drop_last: bool) -> Iterator[list
 
 
 class Sampler(Generic[_Item]):
+    """A subclass defines `__iter__`, which gives the indices of one epoch."""
+
     def __init__(self, data_source: Any = None) -> None:
         self.data_source = data_source
 
@@ -42,6 +44,8 @@ class Sampler(Generic[_Item]):
 
 
 class SequenceSampler(Sampler[int]):
+    """Every index, in order."""
+
     def __iter__(self) -> Iterator[int]:
         return iter(range(len(self)))
 
@@ -50,6 +54,8 @@ class SequenceSampler(Sampler[int]):
 
 
 class RandomSampler(Sampler[int]):
+    """Random indices, or those that `generator` gives. By default, each index comes once."""
+
     def __init__(
         self,
         data_source: Sized,
@@ -70,6 +76,8 @@ class RandomSampler(Sampler[int]):
 
 
 class SubsetRandomSampler(RandomSampler):
+    """`indices` in a random order."""
+
     def __init__(self, indices: Sequence[int]) -> None:
         super().__init__(indices)
 
@@ -78,6 +86,8 @@ class SubsetRandomSampler(RandomSampler):
 
 
 class WeightedRandomSampler(Sampler[int]):
+    """`num_samples` indices, drawn with chances in proportion to `weights`."""
+
     def __init__(self, weights: Any, num_samples: int, replacement: bool = True) -> None:
         self.weights = np.asarray(weights, np.float64)
         self.num_samples, self.replacement = num_samples, replacement
@@ -91,6 +101,8 @@ class WeightedRandomSampler(Sampler[int]):
 
 
 class BatchSampler(Sampler[list[int]]):
+    """Groups the indices of a dataset, or those of another sampler, into batches."""
+
     def __init__(
         self,
         dataset: Sized | None = None,

@@ -34,6 +34,8 @@ def _within_norm(grads: list[Tensor], limit: float) -> list[Tensor]:
 
 
 class ClipGradByValue(ClipGradBase):
+    """Limits each element to [min, max]. `min` is -max by default."""
+
     def __init__(self, max: float, min: float | None = None) -> None:
         self.max, self.min = float(max), float(-max if min is None else min)
 
@@ -42,6 +44,8 @@ class ClipGradByValue(ClipGradBase):
 
 
 class ClipGradByNorm(ClipGradBase):
+    """Scales each gradient by itself, so that its L2 norm is at most `clip_norm`."""
+
     def __init__(self, clip_norm: float) -> None:
         self.clip_norm = float(clip_norm)
 
@@ -50,7 +54,10 @@ class ClipGradByNorm(ClipGradBase):
 
 
 class ClipGradByGlobalNorm(ClipGradBase):
-    """`auto_skip_clip` changes no result: gradients within the limit are multiplied by 1."""
+    """Scales all gradients alike, so that their joint L2 norm is at most `clip_norm`.
+
+    `auto_skip_clip` changes no result: gradients within the limit are multiplied by 1.
+    """
 
     def __init__(
         self, clip_norm: float, group_name: str = "default_group", auto_skip_clip: bool = False

@@ -18,6 +18,8 @@ __all__ = [
 
 
 class Initializer:
+    """A subclass defines `forward`, which overwrites a parameter's elements."""
+
     def __call__(self, param: Tensor, block: object = None) -> None:
         self.forward(param, block)
 
@@ -50,6 +52,7 @@ def _fans(shape: Sequence[int]) -> tuple[int, int]:
 
 
 def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
+    """The factor on a weight's deviation for an activation. `param` is leaky_relu's slope."""
     slope = 0.01 if param is None else param
     gains = {"tanh": 5 / 3, "relu": math.sqrt(2), "selu": 0.75, "sigmoid": 1.0, "linear": 1.0}
     gains["leaky_relu"] = math.sqrt(2 / (1 + slope**2))
@@ -59,6 +62,8 @@ def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
 
 
 class Constant(Initializer):
+    """Every element is `value`."""
+
     def __init__(self, value: float = 0.0) -> None:
         self._value = value
 
@@ -67,6 +72,8 @@ class Constant(Initializer):
 
 
 class Assign(Initializer):
+    """The elements of an array or a list, in the parameter's shape."""
+
     def __init__(self, value: Any, name: str | None = None) -> None:
         self._value = np.array(value)
 
@@ -75,6 +82,8 @@ class Assign(Initializer):
 
 
 class Uniform(Initializer):
+    """Draws evenly from [low, high)."""
+
     def __init__(self, low: float = -1.0, high: float = 1.0, name: str | None = None) -> None:
         self._range = low, high
 
@@ -83,6 +92,8 @@ class Uniform(Initializer):
 
 
 class Normal(Initializer):
+    """Draws from a normal distribution."""
+
     def __init__(self, mean: float = 0.0, std: float = 1.0, name: str | None = None) -> None:
         self._moments = mean, std
 
@@ -91,7 +102,7 @@ class Normal(Initializer):
 
 
 class TruncatedNormal(Initializer):
-    """`a` and `b` are values, not deviations."""
+    """A normal distribution, cut to [a, b]. Those are values, not deviations."""
 
     def __init__(
         self,
@@ -110,6 +121,8 @@ class TruncatedNormal(Initializer):
 
 
 class XavierNormal(Initializer):
+    """Normal, with a deviation of gain * sqrt(2 / (fan_in + fan_out))."""
+
     def __init__(
         self,
         fan_in: float | None = None,
@@ -130,12 +143,16 @@ class XavierNormal(Initializer):
 
 
 class XavierUniform(XavierNormal):
+    """Uniform, with the deviation of `XavierNormal`."""
+
     def _values(self, param: Tensor) -> Tensor:
         limit = math.sqrt(3) * self._deviation(param)
         return _uniform(param, -limit, limit)
 
 
 class KaimingNormal(Initializer):
+    """Normal, with a deviation of the nonlinearity's gain over the square root of the fan."""
+
     def __init__(
         self,
         fan_in: float | None = None,
@@ -158,12 +175,16 @@ class KaimingNormal(Initializer):
 
 
 class KaimingUniform(KaimingNormal):
+    """Uniform, with the deviation of `KaimingNormal`."""
+
     def _values(self, param: Tensor) -> Tensor:
         limit = math.sqrt(3) * self._deviation(param)
         return _uniform(param, -limit, limit)
 
 
 class Orthogonal(Initializer):
+    """`gain` times a random orthogonal matrix. Axes after the first count as one."""
+
     def __init__(self, gain: float = 1.0, name: str | None = None) -> None:
         self._gain = gain
 

@@ -55,6 +55,8 @@ class LRScheduler:
 
 
 class NoamDecay(LRScheduler):
+    """Climbs for `warmup_steps`, and then is learning_rate / sqrt(d_model * epoch)."""
+
     def __init__(
         self,
         d_model: int,
@@ -73,6 +75,8 @@ class NoamDecay(LRScheduler):
 
 
 class PiecewiseDecay(LRScheduler):
+    """values[i] until the epoch reaches boundaries[i], and the last value after them all."""
+
     def __init__(
         self,
         boundaries: Sequence[int],
@@ -91,6 +95,8 @@ class PiecewiseDecay(LRScheduler):
 
 
 class NaturalExpDecay(LRScheduler):
+    """learning_rate * exp(-gamma * epoch)."""
+
     def __init__(
         self, learning_rate: float, gamma: float, last_epoch: int = -1, verbose: bool = False
     ) -> None:
@@ -102,6 +108,8 @@ class NaturalExpDecay(LRScheduler):
 
 
 class InverseTimeDecay(LRScheduler):
+    """learning_rate / (1 + gamma * epoch)."""
+
     def __init__(
         self, learning_rate: float, gamma: float, last_epoch: int = -1, verbose: bool = False
     ) -> None:
@@ -113,6 +121,8 @@ class InverseTimeDecay(LRScheduler):
 
 
 class ExponentialDecay(LRScheduler):
+    """learning_rate * gamma ** epoch."""
+
     def __init__(
         self, learning_rate: float, gamma: float, last_epoch: int = -1, verbose: bool = False
     ) -> None:
@@ -124,6 +134,8 @@ class ExponentialDecay(LRScheduler):
 
 
 class StepDecay(LRScheduler):
+    """Multiplies the rate by `gamma` every `step_size` epochs."""
+
     def __init__(
         self,
         learning_rate: float,
@@ -142,6 +154,8 @@ class StepDecay(LRScheduler):
 
 
 class MultiStepDecay(LRScheduler):
+    """Multiplies the rate by `gamma` at each of the `milestones`."""
+
     def __init__(
         self,
         learning_rate: float,
@@ -160,6 +174,8 @@ class MultiStepDecay(LRScheduler):
 
 
 class LambdaDecay(LRScheduler):
+    """learning_rate * lr_lambda(epoch)."""
+
     def __init__(
         self,
         learning_rate: float,
@@ -175,6 +191,8 @@ class LambdaDecay(LRScheduler):
 
 
 class MultiplicativeDecay(LRScheduler):
+    """Multiplies the rate by `lr_lambda(epoch)` at each epoch."""
+
     def __init__(
         self,
         learning_rate: float,
@@ -190,6 +208,9 @@ class MultiplicativeDecay(LRScheduler):
 
 
 class PolynomialDecay(LRScheduler):
+    """Falls to `end_lr` in `decay_steps`, as a power of the part that is left. With `cycle`, the
+    end moves on by another `decay_steps` whenever it is passed."""
+
     def __init__(
         self,
         learning_rate: float,
@@ -212,6 +233,8 @@ class PolynomialDecay(LRScheduler):
 
 
 class CosineAnnealingDecay(LRScheduler):
+    """Follows a cosine, which reaches `eta_min` after `T_max` epochs."""
+
     def __init__(
         self,
         learning_rate: float,

@@ -66,6 +66,8 @@ def as_program(program: Program | CompiledProgram | None) -> Program:
 
 
 class Executor:
+    """Runs Programs on a device."""
+
     def __init__(self, place: Any = None) -> None:
         self.place = to_place(place)
 

@@ -71,6 +71,7 @@ def embedding(
     param_attr: ParamAttrLike = None,
     dtype: DTypeLike = "float32",
 ) -> Tensor:
+    """Looks up the indices in a new table, whose `size` is [rows, width]."""
     if is_distributed:
         raise NotImplementedError("embedding: is_distributed is not supported")
     weight = _weight(unique_name.generate("embedding"), size, dtype, param_attr)
@@ -92,6 +93,7 @@ def conv2d(
     name: str | None = None,
     data_format: str = "NCHW",
 ) -> Tensor:
+    """Convolves with `num_filters` new filters, adds a new bias, and applies `act`."""
     channels = input.shape[1 if data_format == "NCHW" else -1]
     layer = nn.Conv2D(
         channels,

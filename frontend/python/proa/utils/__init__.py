@@ -11,6 +11,7 @@ __all__ = ["dlpack", "download", "require_version", "run_check", "try_import", "
 
 
 def try_import(module_name: str, err_msg: str | None = None) -> ModuleType:
+    """The module, or an ImportError with `err_msg` if it is not installed."""
     try:
         return importlib.import_module(module_name)
     except ImportError as error:

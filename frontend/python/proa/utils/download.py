@@ -100,6 +100,7 @@ def _fetch(url: str, path: str, md5sum: str | None) -> None:
 
 
 def is_url(path: str) -> bool:
+    """Whether it starts with http:// or https://."""
     return path.lower().startswith(("http://", "https://"))
 
 

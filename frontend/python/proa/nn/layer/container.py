@@ -105,6 +105,8 @@ class Sequential(_LayerSequence):
 
 
 class LayerList(_LayerSequence):
+    """A list of layers, which are sublayers of whichever layer holds it."""
+
     def __init__(self, sublayers: Iterable[Layer] | None = None) -> None:
         super().__init__()
         if sublayers is not None:
@@ -121,6 +123,8 @@ class LayerList(_LayerSequence):
 
 
 class LayerDict(Layer):
+    """Layers by name, which are sublayers of whichever layer holds it."""
+
     def __init__(
         self, sublayers: Mapping[str, Layer] | Iterable[tuple[str, Layer]] | None = None
     ) -> None:
@@ -167,6 +171,8 @@ class LayerDict(Layer):
 
 
 class ParameterList(Layer):
+    """A list of parameters, which belong to whichever layer holds it."""
+
     def __init__(self, parameters: Iterable[Parameter] | None = None) -> None:
         super().__init__()
         for parameter in () if parameters is None else parameters:
@@ -191,6 +197,8 @@ class ParameterList(Layer):
 
 
 class ParameterDict(Layer):
+    """Parameters by name, which belong to whichever layer holds it."""
+
     def __init__(
         self, parameters: Mapping[str, Parameter] | Iterable[tuple[str, Parameter]] | None = None
     ) -> None:

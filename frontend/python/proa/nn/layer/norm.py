@@ -94,14 +94,20 @@ class _BatchNorm(BuiltinLayer):
 
 
 class BatchNorm1D(_BatchNorm):
+    """Normalizes each channel over the batch, for inputs of rank 2 or 3."""
+
     _ranks = 2, 3
 
 
 class BatchNorm2D(_BatchNorm):
+    """Normalizes each channel over a batch of images. Eval mode uses the running statistics."""
+
     _ranks = (4,)
 
 
 class BatchNorm3D(_BatchNorm):
+    """Normalizes each channel over a batch of volumes."""
+
     _ranks = (5,)
 
 
@@ -192,6 +198,8 @@ class BatchNorm(_BatchNorm):
 
 
 class LayerNorm(BuiltinLayer):
+    """Normalizes over the last axes, of sizes `normalized_shape`, and then scales and shifts."""
+
     def __init__(
         self,
         normalized_shape: int | Sequence[int],
@@ -214,6 +222,8 @@ class LayerNorm(BuiltinLayer):
 
 
 class GroupNorm(BuiltinLayer):
+    """Normalizes each sample over groups of channels, and then scales and shifts each channel."""
+
     def __init__(
         self,
         num_groups: int,
@@ -268,14 +278,20 @@ class _InstanceNorm(BuiltinLayer):
 
 
 class InstanceNorm1D(_InstanceNorm):
+    """Normalizes each channel of each sequence by itself."""
+
     _ranks = 2, 3
 
 
 class InstanceNorm2D(_InstanceNorm):
+    """Normalizes each channel of each image by itself."""
+
     _ranks = (4,)
 
 
 class InstanceNorm3D(_InstanceNorm):
+    """Normalizes each channel of each volume by itself."""
+
     _ranks = (5,)
 
 

@@ -54,6 +54,8 @@ class _Cell(Layer):
 
 
 class SimpleRNNCell(_Cell):
+    """One step of an Elman network. It returns the new state twice, as output and state."""
+
     _gates = 1
 
     def __init__(
@@ -71,6 +73,8 @@ class SimpleRNNCell(_Cell):
 
 
 class LSTMCell(_Cell):
+    """One step of a long short-term memory. It returns h and the state (h, c)."""
+
     _gates = 4
 
     def forward(self, inputs: Tensor, states: Any = None) -> tuple[Tensor, tuple[Tensor, Tensor]]:
@@ -83,6 +87,8 @@ class LSTMCell(_Cell):
 
 
 class GRUCell(_Cell):
+    """One step of a gated recurrent unit. It returns the new state twice, as output and state."""
+
     _gates = 3
 
     def forward(self, inputs: Tensor, states: Tensor | None = None) -> tuple[Tensor, Tensor]:
@@ -125,6 +131,8 @@ class RNN(Layer):
 
 
 class BiRNN(Layer):
+    """Runs one cell forward along a sequence and another backward, and joins their outputs."""
+
     def __init__(self, cell_fw: Layer, cell_bw: Layer, time_major: bool = False) -> None:
         super().__init__()
         self.cell_fw, self.cell_bw, self.time_major = cell_fw, cell_bw, time_major
@@ -243,14 +251,20 @@ class _Stacked(LayerList):
 
 
 class LSTM(_Stacked):
+    """Layers of LSTM cells, one way or both. It returns the outputs and the last (h, c)."""
+
     _cell, mode = LSTMCell, "LSTM"
 
 
 class GRU(_Stacked):
+    """Layers of GRU cells, one way or both. It returns the outputs and the last state."""
+
     _cell, mode = GRUCell, "GRU"
 
 
 class SimpleRNN(_Stacked):
+    """Layers of Elman cells, one way or both. It returns the outputs and the last state."""
+
     _cell = SimpleRNNCell
 
     def __init__(

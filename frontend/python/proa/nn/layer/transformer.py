@@ -136,6 +136,8 @@ class _Block(Layer):
 
 
 class TransformerEncoderLayer(_Block):
+    """Self-attention and then a feed-forward network, each with a residual and a layer norm."""
+
     def __init__(
         self,
         d_model: int,
@@ -177,6 +179,8 @@ class TransformerEncoderLayer(_Block):
 
 
 class TransformerDecoderLayer(_Block):
+    """An encoder layer that also attends to the encoder's output, after its self-attention."""
+
     def __init__(
         self,
         d_model: int,
@@ -257,6 +261,8 @@ class _Stack(Layer):
 
 
 class TransformerEncoder(_Stack):
+    """`num_layers` layers like `encoder_layer`, and then `norm` if there is one."""
+
     def __init__(self, encoder_layer: Layer, num_layers: int, norm: Layer | None = None) -> None:
         super().__init__(encoder_layer, num_layers, norm)
 
@@ -268,6 +274,8 @@ class TransformerEncoder(_Stack):
 
 
 class TransformerDecoder(_Stack):
+    """`num_layers` layers like `decoder_layer`, and then `norm` if there is one."""
+
     def __init__(self, decoder_layer: Layer, num_layers: int, norm: Layer | None = None) -> None:
         super().__init__(decoder_layer, num_layers, norm)
 
@@ -287,6 +295,8 @@ class TransformerDecoder(_Stack):
 
 
 class Transformer(Layer):
+    """An encoder of the source, and a decoder of the target that attends to its output."""
+
     def __init__(
         self,
         d_model: int = 512,
