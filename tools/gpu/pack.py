@@ -70,8 +70,8 @@ def main() -> None:
         copy(ROOT / "bazel-bin/frontend/python/package", pack / "python")
         for package, name in PROGRAMS.items():
             add_program(ROOT / "bazel-bin" / package / name, pack)
-        for name in ("check.py", "networks.py", "race.py", "training_steps.py"):
-            copy(ROOT / "tools/gpu" / name, pack / name)
+        for name in ("gpu/check.py", "gpu/race.py", "gpu/training_steps.py", "bench/networks.py"):
+            copy(ROOT / "tools" / name, pack / Path(name).name)
         if args.suites:
             add_suites(args.suites, pack)
         archive = shutil.make_archive(f"{folder}/pack", "xztar", folder, pack.name)

@@ -9,20 +9,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from networks import NETWORKS, Builder, Network
+from networks import NETWORKS, Builder, Network, bound, typical
 
 import proa
 from proa import inference
 
 Run = Callable[[], Any]
-
-
-def bound(network: Network, builder: Builder) -> Callable[[Any], Any]:
-    def forward(x: Any) -> Any:
-        builder.start()
-        return network(builder, x)
-
-    return forward
 
 
 def on_proa(network: Network, x: np.ndarray, device: str) -> Run:
@@ -75,9 +67,9 @@ def main(device: str) -> None:
         "| Network | Batch | proa, ms | PyTorch eager | Its graph | Eager / proa | Graph / proa |"
     )
     print("|---" * 7 + "|")
-    for network, shape in NETWORKS:
+    for network, shape in NETWORKS.items():
         for batch in (1, 32):
-            x = np.random.default_rng(1).uniform(-1, 1, [batch, *shape]).astype("float32")
+            x = np.random.default_rng(1).uniform(-1, 1, [batch, *typical(shape)]).astype("float32")
             ours = on_proa(network, x, device)
             peers = on_torch(network, x) if device == "gpu" else []
             own, *others = map(milliseconds, [ours, *peers])

@@ -27,6 +27,7 @@ def _metadata() -> bytes:
         f"Name: {PROJECT['name']}",
         f"Version: {PROJECT['version']}",
         f"Summary: {PROJECT['description']}",
+        f"License: {PROJECT['license']}",
         f"Requires-Python: {PROJECT['requires-python']}",
         *(f"Requires-Dist: {requirement}" for requirement in PROJECT["dependencies"]),
     ]
@@ -70,6 +71,7 @@ def build_wheel(
     files[command] = Path(__file__).with_name("command.py").read_bytes()
     info = f"{STEM}.dist-info"
     files[f"{info}/METADATA"] = _metadata()
+    files[f"{info}/LICENSE"] = Path("LICENSE").read_bytes()
     files[f"{info}/WHEEL"] = (
         f"Wheel-Version: 1.0\nGenerator: proa\nRoot-Is-Purelib: false\nTag: {_tag()}\n".encode()
     )
