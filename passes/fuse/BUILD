@@ -22,6 +22,7 @@ proa_cc_library(
         ":linear",
         ":stage",
         "//ir/ops:activation",
+        "//ir/ops:arguments",
         "//ir/ops:builtin",
         "//ir/ops:elementwise",
         "//ir/ops:fused",

@@ -1,6 +1,7 @@
 #include <optional>
 #include <vector>
 
+#include "proa/ir/ops/arguments.h"
 #include "proa/ir/rewrite/match.h"
 #include "proa/ir/rewrite/rewriter.h"
 #include "proa/passes/fuse/conv_match.h"

@@ -20,8 +20,8 @@ absl::StatusOr<bool> Truth(const Tensor& condition, std::string_view op,
                  ToString(condition.shape()));
 }
 
-KernelCall Record(const Step& step, std::string_view implementation,
-                  absl::Span<const TensorView> operands, Clock::time_point start) {
+KernelCall Profiled(const Step& step, std::string_view implementation,
+                    absl::Span<const TensorView> operands, Clock::time_point start) {
   const auto duration = Clock::now() - start;
   KernelCall call{&step, std::string(implementation.empty() ? step.kernel_name : implementation),
                   {},    {},
@@ -86,7 +86,7 @@ absl::Status Interpreter::RunDataDependent(const Step& step, const SegmentBuffer
   absl::StatusOr<std::vector<Tensor>> outputs = RunStep(plan_, step, views, team_);
   if (!outputs.ok()) return Blame(plan_, step, outputs.status());
   for (const Tensor& output : *outputs) views.push_back(output.view());
-  if (profile_ != nullptr) profile_->push_back(Record(step, {}, views, start));
+  if (profile_ != nullptr) profile_->push_back(Profiled(step, {}, views, start));
   for (const int local : buffers.exports) {
     const ValueId id = buffers.locals[local].id;
     workspace_.tensors[id] = (*outputs)[std::ranges::find(step.outputs, id) - step.outputs.begin()];
@@ -220,7 +220,7 @@ absl::Status Interpreter::Call(const Binding::Call& call, const SegmentBuffers& 
                                           ArenaOn(DeviceOf(step.backend)) + call.scratch_offset});
   if (profile_ != nullptr) {
     if (step.backend == Backend::kCuda) status.Update(workspace_.stream->Synchronize());
-    profile_->push_back(Record(step, call.kernel->implementation(), views, start));
+    profile_->push_back(Profiled(step, call.kernel->implementation(), views, start));
   }
   return status.ok() ? status : Blame(plan_, step, status);
 }

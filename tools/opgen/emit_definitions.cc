@@ -76,10 +76,10 @@ void AppendDefinition(const Family& family, const Op& op, std::string& out) {
                          name, attribute.name, attribute.type, !attribute.default_text,
                          attribute.legacy_name, attribute.saved_type));
   }
-  const std::string inputs = AppendOperands("k" + name + "Inputs", op.inputs, out);
-  const std::string outputs = AppendOperands("k" + name + "Outputs", op.outputs, out);
+  const std::string inputs = AppendOperands("k" + name + "InputDefs", op.inputs, out);
+  const std::string outputs = AppendOperands("k" + name + "OutputDefs", op.outputs, out);
   const std::string attributes =
-      AppendArray("AttributeDef", "k" + name + "Attributes", fields, out);
+      AppendArray("AttributeDef", "k" + name + "AttributeDefs", fields, out);
   const std::string traits =
       absl::StrJoin(op.traits, ", ", [](std::string* to, const std::string& trait) {
         StrAppend(to, "Trait::k", CamelCase(trait));
