@@ -1,5 +1,7 @@
+load("//phi/ops:families.bzl", "YAMLS")
 load("//tools/build:cc.bzl", "proa_cc_binary")
 load("//tools/build:pytest.bzl", "proa_py_test")
+load("//tools/opgen:ops.bzl", "proa_generated_file")
 load("//tools/package:python_package.bzl", "python_package")
 
 package(default_visibility = ["//visibility:private"])
@@ -17,8 +19,37 @@ filegroup(
     srcs = glob(
         ["proa/**"],
         exclude = ["**/__pycache__/**"],
-    ),
+    ) + [":generated"],
     visibility = ["//tools/package:__pkg__"],
+)
+
+FROM_YAML = {
+    "proa/_C/ops.pyi": "python_op_stubs",
+    "proa/linalg/_generated.py": "python_linalg",
+    "proa/nn/functional/_generated.py": "python_functional",
+    "proa/tensor/_generated.py": "python_tensor",
+}
+
+filegroup(
+    name = "generated",
+    srcs = FROM_YAML.keys() + ["proa/_C/_methods.pyi"],
+)
+
+[
+    proa_generated_file(
+        name = file,
+        kind = kind,
+        yamls = YAMLS,
+    )
+    for file, kind in FROM_YAML.items()
+]
+
+genrule(
+    name = "method_stubs",
+    srcs = glob(["proa/tensor/*.py"]) + ["proa/tensor/_generated.py"],
+    outs = ["proa/_C/_methods.pyi"],
+    cmd = "python3 -E -s -B $(location //tools/opgen:method_stubs.py) $(SRCS) >$@",
+    tools = ["//tools/opgen:method_stubs.py"],
 )
 
 proa_cc_binary(

@@ -1,9 +1,19 @@
 load("//tools/build:cc.bzl", "proa_cc_binary", "proa_cc_library", "proa_cc_test")
 
+exports_files(["method_stubs.py"])
+
 proa_cc_library(
     name = "schema",
-    srcs = ["schema.cc"],
-    hdrs = ["schema.h"],
+    srcs = [
+        "python_schema.cc",
+        "schema.cc",
+        "yaml_nodes.h",
+    ],
+    hdrs = [
+        "python_function.h",
+        "python_schema.h",
+        "schema.h",
+    ],
     deps = [
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings:str_format",
@@ -24,14 +34,18 @@ proa_cc_library(
     hdrs = ["emit.h"],
     deps = [
         ":schema",
-        "//ir/core:op_view",
-        "//ir/ops:arguments",
-        "//phi/core:kernel_registry",
-        "//phi/core:op",
-        "//phi/core:op_registry",
-        "//phi/kernels/reference",
-        "//phi/ops:register",
-        "//phi/ops:shared_rules",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "emit_python",
+    srcs = ["emit_python.cc"],
+    hdrs = ["emit_python.h"],
+    deps = [
+        ":schema",
+        "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/types:span",
     ],
@@ -43,6 +57,7 @@ proa_cc_binary(
     visibility = ["//visibility:public"],
     deps = [
         ":emit",
+        ":emit_python",
         ":schema",
         "@abseil-cpp//absl/status:statusor",
     ],

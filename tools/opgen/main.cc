@@ -1,9 +1,10 @@
-// Writes C++ and Markdown from op YAML. The rules in ops.bzl are its interface:
+// Writes C++, Python and Markdown from op YAML. The rules in ops.bzl are its interface:
 //
 //   opgen KIND OUTPUT YAML NAMESPACE ATTRS_NAMESPACE DEFINITIONS_HEADER    for one family
 //   opgen KIND OUTPUT YAML...                                              for several
 
 #include <fstream>
+#include <functional>
 #include <iostream>
 #include <map>
 #include <sstream>
@@ -12,6 +13,7 @@
 
 #include "absl/status/statusor.h"
 #include "proa/tools/opgen/emit.h"
+#include "proa/tools/opgen/emit_python.h"
 #include "proa/tools/opgen/schema.h"
 
 namespace proa::opgen {
@@ -22,10 +24,18 @@ absl::StatusOr<std::string> Generate(const std::vector<std::string>& args) {
       {"header", DefinitionsHeader}, {"source", DefinitionsSource}, {"ir", IrHeader},
       {"math", MathHeader},          {"math_source", MathSource},   {"rules", RulesHeader},
   };
-  const std::map<std::string, std::string (*)(absl::Span<const Family>)> for_several = {
+  using Writer = std::function<absl::StatusOr<std::string>(absl::Span<const Family>)>;
+  const auto python = [](const char* package) -> Writer {
+    return [package](absl::Span<const Family> families) { return PythonModule(families, package); };
+  };
+  const std::map<std::string, Writer> for_several = {
       {"all_math", AllMath},
       {"kernels_header", KernelsHeader},
       {"kernels_source", KernelsSource},
+      {"python_functional", python("nn.functional")},
+      {"python_linalg", python("linalg")},
+      {"python_op_stubs", PythonOpStubs},
+      {"python_tensor", python("tensor")},
       {"reference", Reference},
       {"register_decompositions", RegisterDecompositions},
       {"register_gradients", RegisterGradients},

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
-#include <initializer_list>
 #include <map>
 #include <set>
 #include <string_view>
@@ -15,65 +14,12 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "proa/tools/opgen/python_schema.h"
+#include "proa/tools/opgen/yaml_nodes.h"
 #include "yaml-cpp/yaml.h"
 
 namespace proa::opgen {
 namespace {
-
-using Names = std::initializer_list<std::string_view>;
-
-// Mistakes are thrown as yaml-cpp's own are, with a position, and caught in ParseFamily.
-template <typename... Parts>
-[[noreturn]] void Fail(const YAML::Node& at, const Parts&... parts) {
-  throw YAML::Exception(at.Mark(), absl::StrCat(parts...));
-}
-
-std::string OneOf(const YAML::Node& node, std::string_view what, Names allowed) {
-  auto text = node.as<std::string>();
-  if (std::ranges::find(allowed, text) == allowed.end()) {
-    Fail(node, "unknown ", what, " '", text, "'; expected one of: ", absl::StrJoin(allowed, ", "));
-  }
-  return text;
-}
-
-void CheckKeys(const YAML::Node& node, Names required, Names allowed) {
-  if (!node.IsMap()) Fail(node, "expected a mapping");
-  std::set<std::string> seen;
-  for (const auto& entry : node) {
-    const std::string key = OneOf(entry.first, "key", allowed);
-    if (!seen.insert(key).second) Fail(entry.first, "the key '", key, "' is used twice");
-  }
-  for (const std::string_view key : required) {
-    if (!node[std::string(key)]) Fail(node, "'", key, "' is missing");
-  }
-}
-
-// An absent list is empty.
-YAML::Node List(const YAML::Node& node) {
-  if (node && !node.IsSequence()) Fail(node, "expected a list");
-  return node ? node : YAML::Node(YAML::NodeType::Sequence);
-}
-
-YAML::Node Mapping(const YAML::Node& node) {
-  if (node && !node.IsMap()) Fail(node, "expected a mapping");
-  return node ? node : YAML::Node(YAML::NodeType::Map);
-}
-
-template <typename T>
-T Optional(const YAML::Node& node, const T& fallback) {
-  return node ? node.as<T>() : fallback;
-}
-
-std::string Identifier(const YAML::Node& node) {
-  auto name = node.as<std::string>();
-  const auto fits = [](char c) {
-    return absl::ascii_islower(c) || absl::ascii_isdigit(c) || c == '_';
-  };
-  if (name.empty() || !absl::ascii_islower(name[0]) || !std::ranges::all_of(name, fits)) {
-    Fail(node, "'", name, "' must be a lower_case name");
-  }
-  return name;
-}
 
 std::string DTypeName(const YAML::Node& node) {
   return OneOf(node, "dtype",
@@ -185,13 +131,6 @@ Attribute ReadAttribute(const YAML::Node& name, const YAML::Node& node) {
   return attribute;
 }
 
-template <typename Item>
-Item& Named(std::vector<Item>& items, const YAML::Node& name, std::string_view what) {
-  const auto found = std::ranges::find(items, name.as<std::string>(), &Item::name);
-  if (found == items.end()) Fail(name, "the op has no ", what, " '", name.as<std::string>(), "'");
-  return *found;
-}
-
 void ReadLegacyOperands(const YAML::Node& node, std::vector<Operand>& operands,
                         std::string_view what) {
   for (const auto& entry : Mapping(node)) {
@@ -237,7 +176,7 @@ void ReadGradient(const YAML::Node& node, Op& op) {
 Op ReadOp(const YAML::Node& node) {
   CheckKeys(node, {"op", "doc", "outputs"},
             {"op", "doc", "inputs", "attributes", "outputs", "traits", "shape", "gradient",
-             "decomposition", "kernel_input", "dialect", "legacy"});
+             "decomposition", "kernel_input", "dialect", "legacy", "promote", "python"});
   Op op{.name = Identifier(node["op"])};
   op.doc = absl::StripAsciiWhitespace(node["doc"].as<std::string>());
   if (node["dialect"]) op.dialect = Identifier(node["dialect"]);
@@ -270,6 +209,7 @@ Op ReadOp(const YAML::Node& node) {
   op.composite = std::ranges::count(op.traits, "composite") > 0;
   op.has_decomposition = op.composite || Optional(node["decomposition"], false);
   if (node["legacy"]) ReadLegacy(node["legacy"], op);
+  op.python = ReadPythonFunctions(node, op);
   return op;
 }
 

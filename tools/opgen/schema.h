@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "proa/tools/opgen/python_function.h"
 
 namespace proa::opgen {
 
@@ -50,6 +51,7 @@ struct Op {
   bool composite = false;  // Without a shared rule, its shapes follow from its decomposition.
   int kernel_input = 0;
   std::string legacy_name;
+  std::vector<PythonFunction> python;
 };
 
 struct Family {

@@ -10,6 +10,7 @@ def _python_package(ctx):
     arguments.add_all("--program", ctx.files.program)
     arguments.add("--suffix-file", ctx.file._suffix)
     arguments.add("--root", "/".join([p for p in [root.workspace_root, root.package] if p]))
+    arguments.add("--generated-root", ctx.bin_dir.path)
     arguments.add_all(ctx.files.srcs)
     ctx.actions.run_shell(
         command = 'python3 -E -s -B "$@"',

@@ -34,11 +34,14 @@ def main() -> None:
     parser.add_argument("--program", type=Path, help="the command line, to share the libraries")
     parser.add_argument("--suffix-file", type=Path, required=True)
     parser.add_argument("--root", type=Path, required=True, help="the folder above the package")
+    parser.add_argument("--generated-root", type=Path, required=True, help="Bazel's bin folder")
     parser.add_argument("sources", type=Path, nargs="+")
     args = parser.parse_args()
 
     for source in args.sources:
-        copy = args.output / source.relative_to(args.root)
+        is_generated = source.is_relative_to(args.generated_root)
+        root = args.generated_root / args.root if is_generated else args.root
+        copy = args.output / source.relative_to(root)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, copy)
     package = args.output / "proa"

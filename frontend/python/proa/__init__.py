@@ -42,6 +42,7 @@ from proa.framework.program import enable_static as enable_static
 from proa.framework.random import get_rng_state as get_rng_state
 from proa.framework.random import seed as seed
 from proa.framework.random import set_rng_state as set_rng_state
+from proa.tensor._generated import *
 from proa.tensor.attribute import *
 from proa.tensor.creation import *
 from proa.tensor.inplace import *

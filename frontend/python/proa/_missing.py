@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
 
 def missing_name(module: str, name: str) -> AttributeError:
@@ -21,3 +21,19 @@ def explain_missing_names(module: str) -> None:
     for name, each in list(sys.modules.items()):
         if f"{name}.".startswith(f"{module}.") and "._" not in name:
             vars(each).setdefault("__getattr__", functools.partial(_look_up, name))
+
+
+def _look_up_shared(package: str, module: str, name: str) -> Any:
+    names = vars(sys.modules[package])
+    return names[name] if name in names and name[0] != "_" else _look_up(module, name)
+
+
+def share_names(package: str) -> None:
+    """As `explain_missing_names`, but a module inside also finds whatever the package has.
+
+    Paddle's users import `paddle.tensor.math.exp`, and ours may be filed elsewhere, or generated.
+    """
+    for name, each in list(sys.modules.items()):
+        if name.startswith(f"{package}.") and "._" not in name:
+            vars(each)["__getattr__"] = functools.partial(_look_up_shared, package, name)
+    explain_missing_names(package)

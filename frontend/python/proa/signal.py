@@ -1,5 +1,7 @@
 """Short-time Fourier transforms. A signal is [time] or [batch, time]."""
 
+from typing import Any
+
 from proa import _missing
 from proa._C import Tensor, dtype, ops
 from proa.nn.functional import pad
@@ -106,7 +108,7 @@ def istft(
     if window is not None and window.is_complex():
         raise NotImplementedError("istft: a complex window is not supported")
     weights = ops.unsqueeze(_window(window, win_length, n_fft, x), [1])
-    options = {
+    options: dict[str, Any] = {
         "axes": [x.ndim - 2],
         "normalization": "ortho" if normalized else "backward",
         "forward": False,

@@ -11,6 +11,7 @@ ops:
     gradient: {reads: [out]}
     decomposition: true
     legacy: relu
+    python: {in: [nn.functional], in_place: true}
 
   - op: relu6
     doc: x clipped to [0, 6].
@@ -21,6 +22,7 @@ ops:
     gradient: {reads: [out]}
     decomposition: true
     legacy: relu6
+    python: {in: [nn.functional]}
 
   - op: leaky_relu
     doc: x where it is positive, and negative_slope * x elsewhere.
@@ -32,6 +34,10 @@ ops:
     gradient: {reads: [x]}
     decomposition: true
     legacy: {op: leaky_relu, attributes: {negative_slope: alpha}}
+    python:
+      in: [nn.functional]
+      signature: x, negative_slope=0.01, name=None
+      in_place: true
 
   - op: elu
     doc: x where it is positive, and alpha * (exp(x) - 1) elsewhere.
@@ -42,6 +48,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: elu
+    python: {in: [nn.functional], in_place: true}
 
   - op: celu
     doc: x where it is positive, and alpha * (exp(x / alpha) - 1) elsewhere.
@@ -51,6 +58,7 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: celu
+    python: {in: [nn.functional]}
 
   - op: selu
     doc: scale * elu(x).
@@ -61,6 +69,7 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: selu
+    python: {in: [nn.functional]}
 
   - op: sigmoid
     doc: 1 / (1 + exp(-x)).
@@ -71,6 +80,8 @@ ops:
     gradient: {reads: [out]}
     decomposition: true
     legacy: sigmoid
+    promote: float
+    python: {in: [proa, Tensor, nn.functional], torch_keywords: true, in_place: true}
 
   - op: logsigmoid
     doc: log(sigmoid(x)).
@@ -78,6 +89,7 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: logsigmoid
+    python: {name: log_sigmoid, in: [nn.functional]}
 
   - op: tanh
     doc: The hyperbolic tangent.
@@ -87,6 +99,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [out]}
     legacy: tanh
+    promote: float
+    python: {in: [proa, Tensor, nn.functional], in_place: true}
 
   - op: hardtanh
     doc: x held between t_min and t_max.
@@ -97,6 +111,12 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: brelu
+    python:
+      in: [nn.functional]
+      doc: x held between min and max.
+      signature: x, min=-1.0, max=1.0, name=None
+      call: {t_min: min, t_max: max}
+      in_place: true
 
   - op: hardsigmoid
     doc: slope * x + offset, clipped to [0, 1].
@@ -108,6 +128,9 @@ ops:
     gradient: {reads: [out]}
     decomposition: true
     legacy: hard_sigmoid
+    python:
+      in: [nn.functional]
+      signature: x, slope=0.1666667, offset=0.5, name=None
 
   - op: hardswish
     doc: x * relu6(x + 3) / 6.
@@ -118,6 +141,7 @@ ops:
     gradient: {reads: [x]}
     decomposition: true
     legacy: hard_swish
+    python: {in: [nn.functional]}
 
   - op: swish
     doc: x * sigmoid(x).
@@ -128,6 +152,7 @@ ops:
     gradient: {reads: [x]}
     decomposition: true
     legacy: swish
+    python: {in: [nn.functional]}
 
   - op: silu
     doc: x * sigmoid(x), as swish.
@@ -148,6 +173,10 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: {op: mish, attributes: {lambda: threshold}}
+    python:
+      in: [nn.functional]
+      doc: x * tanh(softplus(x)).
+      signature: x, name=None
 
   - op: gelu
     doc: x times the normal distribution function of x, exactly or by the tanh formula.
@@ -169,6 +198,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: softplus
+    python: {in: [nn.functional]}
 
   - op: softsign
     doc: x / (1 + |x|).
@@ -176,6 +206,7 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: softsign
+    python: {in: [nn.functional]}
 
   - op: hardshrink
     doc: x, or 0 where it is within threshold of 0.
@@ -185,6 +216,7 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: hard_shrink
+    python: {in: [nn.functional]}
 
   - op: softshrink
     doc: x, moved toward 0 by up to threshold.
@@ -194,6 +226,7 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: {op: softshrink, attributes: {threshold: lambda}}
+    python: {in: [nn.functional]}
 
   - op: tanh_shrink
     doc: x - tanh(x).
@@ -201,6 +234,7 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: tanh_shrink
+    python: {name: tanhshrink, in: [nn.functional]}
 
   - op: thresholded_relu
     doc: x where it is above threshold, and value elsewhere.
@@ -211,6 +245,7 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: thresholded_relu
+    python: {in: [nn.functional], in_place: true}
 
   - op: prelu
     doc: x where it is positive, and alpha * x elsewhere. mode is all, channel or element.
@@ -231,6 +266,11 @@ ops:
     gradient: {reads: [out]}
     decomposition: true
     legacy: softmax
+    python:
+      in: [nn.functional]
+      signature: "x: Tensor, axis=-1, dtype: DTypeLike | None = None, name=None"
+      call: {x: x if dtype is None else x.astype(dtype)}
+      torch_keywords: true
 
   - op: log_softmax
     doc: The logarithm of softmax(x) along axis.
@@ -239,6 +279,10 @@ ops:
     outputs: [out]
     gradient: {reads: [out]}
     legacy: log_softmax
+    python:
+      in: [nn.functional]
+      signature: "x: Tensor, axis=-1, dtype: DTypeLike | None = None, name=None"
+      call: {x: x if dtype is None else x.astype(dtype)}
 
   - op: relu_grad
     dialect: proa

@@ -11,6 +11,7 @@ ops:
     shape: CompareInputs
     gradient: none
     legacy: equal
+    python: {operator: "==", torch_keywords: true, in_place: retype}
 
   - op: not_equal
     doc: x != y.
@@ -20,6 +21,7 @@ ops:
     shape: CompareInputs
     gradient: none
     legacy: not_equal
+    python: {operator: "!=", torch_keywords: true, in_place: retype}
 
   - op: less_than
     doc: x < y.
@@ -29,6 +31,7 @@ ops:
     shape: CompareInputs
     gradient: none
     legacy: less_than
+    python: {synonyms: [less], operator: "<", torch_keywords: true, in_place: retype}
 
   - op: less_equal
     doc: x <= y.
@@ -38,6 +41,7 @@ ops:
     shape: CompareInputs
     gradient: none
     legacy: less_equal
+    python: {operator: "<=", torch_keywords: true, in_place: retype}
 
   - op: greater_than
     doc: x > y.
@@ -47,6 +51,7 @@ ops:
     shape: CompareInputs
     gradient: none
     legacy: greater_than
+    python: {synonyms: [greater], operator: ">", torch_keywords: true, in_place: retype}
 
   - op: greater_equal
     doc: x >= y.
@@ -56,6 +61,7 @@ ops:
     shape: CompareInputs
     gradient: none
     legacy: greater_equal
+    python: {operator: ">=", torch_keywords: true, in_place: retype}
 
   - op: logical_and
     doc: Whether both are nonzero.
@@ -65,6 +71,11 @@ ops:
     shape: CompareInputs
     gradient: none
     legacy: logical_and
+    promote: bool
+    python:
+      signature: x, y, out=None, name=None
+      torch_keywords: true
+      in_place: retype
 
   - op: logical_or
     doc: Whether either is nonzero.
@@ -74,6 +85,11 @@ ops:
     shape: CompareInputs
     gradient: none
     legacy: logical_or
+    promote: bool
+    python:
+      signature: x, y, out=None, name=None
+      torch_keywords: true
+      in_place: retype
 
   - op: logical_xor
     doc: Whether exactly one is nonzero.
@@ -83,6 +99,11 @@ ops:
     shape: CompareInputs
     gradient: none
     legacy: logical_xor
+    promote: bool
+    python:
+      signature: x, y, out=None, name=None
+      torch_keywords: true
+      in_place: retype
 
   - op: logical_not
     doc: Whether x is zero.
@@ -92,6 +113,10 @@ ops:
     shape: TestInput
     gradient: none
     legacy: logical_not
+    python:
+      signature: x, out=None, name=None
+      torch_keywords: true
+      in_place: retype
 
   - op: bitwise_and
     doc: The bits that are set in both, for integers or bool.
@@ -101,6 +126,10 @@ ops:
     shape: BroadcastInputs
     gradient: none
     legacy: bitwise_and
+    promote: common
+    python:
+      signature: x, y, out=None, name=None
+      in_place: true
 
   - op: bitwise_or
     doc: The bits that are set in either, for integers or bool.
@@ -110,6 +139,11 @@ ops:
     shape: BroadcastInputs
     gradient: none
     legacy: bitwise_or
+    promote: common
+    python:
+      signature: x, y, out=None, name=None
+      torch_keywords: true
+      in_place: true
 
   - op: bitwise_xor
     doc: The bits that are set in exactly one, for integers or bool.
@@ -119,6 +153,10 @@ ops:
     shape: BroadcastInputs
     gradient: none
     legacy: bitwise_xor
+    promote: common
+    python:
+      signature: x, y, out=None, name=None
+      in_place: true
 
   - op: bitwise_not
     doc: Every bit flipped, for an integer or bool.
@@ -128,6 +166,9 @@ ops:
     shape: SameAsInput
     gradient: none
     legacy: bitwise_not
+    python:
+      signature: x, out=None, name=None
+      in_place: true
 
   - op: isnan
     doc: Whether x is NaN.
@@ -137,6 +178,7 @@ ops:
     shape: TestInput
     gradient: none
     legacy: isnan_v2
+    python: {torch_keywords: true}
 
   - op: isinf
     doc: Whether x is infinite.
@@ -146,6 +188,7 @@ ops:
     shape: TestInput
     gradient: none
     legacy: isinf_v2
+    python: {torch_keywords: true}
 
   - op: isfinite
     doc: Whether x is neither infinite nor NaN.
@@ -155,3 +198,4 @@ ops:
     shape: TestInput
     gradient: none
     legacy: isfinite_v2
+    python: {torch_keywords: true}

@@ -17,6 +17,7 @@ ops:
     outputs: [out]
     gradient: {reads: []}
     legacy: imag
+    python: true
 
   - op: complex
     doc: real + i * imag, which broadcast.
@@ -32,6 +33,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: []}
     legacy: conj
+    python: true
 
   - op: angle
     doc: The argument of x, from -pi to pi.
@@ -39,6 +41,7 @@ ops:
     outputs: [out]
     gradient: {reads: [x]}
     legacy: angle
+    python: true
 
   - op: as_real
     doc: A complex x as pairs of reals, along a new last axis.
@@ -46,6 +49,7 @@ ops:
     outputs: [out]
     gradient: {reads: []}
     legacy: as_real
+    python: true
 
   - op: as_complex
     doc: The pairs along x's last axis, as complex numbers.
@@ -53,3 +57,4 @@ ops:
     outputs: [out]
     gradient: {reads: []}
     legacy: as_complex
+    python: true

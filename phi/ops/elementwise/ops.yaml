@@ -10,6 +10,13 @@ ops:
     shape: BroadcastInputs
     gradient: {reads: []}
     legacy: elementwise_add
+    python:
+      doc: x + alpha * y.
+      signature: "x, y: Operand, name=None, *, alpha: float = 1"
+      call: {y: y if alpha == 1 else y * alpha}
+      operator: "+"
+      torch_keywords: true
+      in_place: true
 
   - op: subtract
     doc: x - y.
@@ -19,6 +26,7 @@ ops:
     shape: BroadcastInputs
     gradient: {reads: []}
     legacy: elementwise_sub
+    python: {operator: "-", torch_keywords: true, in_place: true}
 
   - op: multiply
     doc: x * y.
@@ -28,6 +36,7 @@ ops:
     shape: BroadcastInputs
     gradient: {reads: [x, y]}
     legacy: elementwise_mul
+    python: {synonyms: [mul], operator: "*", torch_keywords: true, in_place: true}
 
   - op: divide
     doc: x / y. Integers divide toward zero, and dividing them by zero is an error.
@@ -46,6 +55,7 @@ ops:
     shape: BroadcastInputs
     gradient: {reads: []}
     legacy: elementwise_floordiv
+    python: {operator: "//", in_place: true}
 
   - op: remainder
     doc: What floor_divide leaves, which has the sign of y.
@@ -55,6 +65,7 @@ ops:
     shape: BroadcastInputs
     gradient: {reads: [x, y]}
     legacy: elementwise_mod
+    python: {synonyms: [mod, floor_mod], operator: "%", in_place: true}
 
   - op: elementwise_pow
     doc: x to the power of y.
@@ -64,6 +75,7 @@ ops:
     shape: BroadcastInputs
     gradient: {reads: [x, y]}
     legacy: elementwise_pow
+    python: {name: pow, operator: "**", torch_keywords: true}
 
   - op: maximum
     doc: The greater, or NaN if either is.
@@ -73,6 +85,8 @@ ops:
     shape: BroadcastInputs
     gradient: {reads: [x, y]}
     legacy: elementwise_max
+    promote: widest
+    python: {torch_keywords: true}
 
   - op: minimum
     doc: The lesser, or NaN if either is.
@@ -82,6 +96,8 @@ ops:
     shape: BroadcastInputs
     gradient: {reads: [x, y]}
     legacy: elementwise_min
+    promote: widest
+    python: {torch_keywords: true}
 
   - op: fmax
     doc: The greater, or the other if one is NaN.
@@ -89,6 +105,8 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: elementwise_fmax
+    promote: widest
+    python: true
 
   - op: fmin
     doc: The lesser, or the other if one is NaN.
@@ -96,6 +114,8 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: elementwise_fmin
+    promote: widest
+    python: true
 
   - op: atan2
     doc: The angle of the point whose height is x and whose abscissa is y. Integers give float64.
@@ -103,6 +123,8 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: {op: atan2, inputs: {x: X1, y: X2}}
+    promote: widest
+    python: true
 
   - op: lerp
     doc: x + weight * (y - x).
@@ -110,6 +132,11 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: lerp
+    promote: common
+    python:
+      signature: "x, y, weight: Operand, name=None"
+      call: {weight: "like(weight, x)"}
+      in_place: true
 
   - op: add_n
     doc: The sum of tensors of one shape and dtype.
@@ -117,6 +144,9 @@ ops:
     outputs: [out]
     gradient: {reads: []}
     legacy: {op: sum, inputs: {inputs: X}}
+    python:
+      signature: "inputs: Tensor | Sequence[Tensor], name=None"
+      call: {inputs: "[inputs] if isinstance(inputs, Tensor) else inputs"}
 
   - op: pow
     doc: x to the power of y.
@@ -168,6 +198,7 @@ ops:
     traits: [elementwise]
     gradient: {reads: [x]}
     legacy: abs
+    python: {in_place: true}
 
   - op: sign
     doc: 1 for a positive x, -1 for a negative one, and otherwise x.
@@ -177,6 +208,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: []}
     legacy: sign
+    python: {torch_keywords: true}
 
   - op: square
     doc: x * x.
@@ -186,6 +218,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: square
+    python: {in_place: true}
 
   - op: sqrt
     doc: The square root.
@@ -195,6 +228,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [out]}
     legacy: sqrt
+    promote: float
+    python: {torch_keywords: true, in_place: true}
 
   - op: rsqrt
     doc: 1 / sqrt(x).
@@ -204,6 +239,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [out]}
     legacy: rsqrt
+    promote: float
+    python: {torch_keywords: true, in_place: true}
 
   - op: reciprocal
     doc: 1 / x.
@@ -213,6 +250,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [out]}
     legacy: reciprocal
+    promote: float
+    python: {in_place: true}
 
   - op: exp
     doc: e to the power of x.
@@ -222,6 +261,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [out]}
     legacy: exp
+    promote: float
+    python: {in_place: true}
 
   - op: expm1
     doc: exp(x) - 1, exact for a small x.
@@ -231,6 +272,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [out]}
     legacy: expm1
+    promote: float
+    python: {in_place: true}
 
   - op: log
     doc: The natural logarithm.
@@ -240,6 +283,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: log
+    promote: float
+    python: {torch_keywords: true, in_place: true}
 
   - op: log1p
     doc: log(1 + x), exact for a small x.
@@ -249,6 +294,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: log1p
+    promote: float
+    python: {in_place: true}
 
   - op: log2
     doc: The logarithm to base 2.
@@ -258,6 +305,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: log2
+    promote: float
+    python: {in_place: true}
 
   - op: log10
     doc: The logarithm to base 10.
@@ -267,6 +316,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: log10
+    promote: float
+    python: {in_place: true}
 
   - op: erf
     doc: The error function.
@@ -276,6 +327,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: erf
+    promote: float
+    python: {in_place: true}
 
   - op: sin
     doc: The sine.
@@ -285,6 +338,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: sin
+    promote: float
+    python: {torch_keywords: true, in_place: true}
 
   - op: cos
     doc: The cosine.
@@ -294,6 +349,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: cos
+    promote: float
+    python: {torch_keywords: true, in_place: true}
 
   - op: tan
     doc: The tangent.
@@ -303,6 +360,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [out]}
     legacy: tan
+    promote: float
+    python: {in_place: true}
 
   - op: asin
     doc: The inverse of the sine.
@@ -312,6 +371,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: asin
+    promote: float
+    python: {in_place: true}
 
   - op: acos
     doc: The inverse of the cosine.
@@ -321,6 +382,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: acos
+    promote: float
+    python: {in_place: true}
 
   - op: atan
     doc: The inverse of the tangent.
@@ -330,6 +393,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: atan
+    promote: float
+    python: {in_place: true}
 
   - op: sinh
     doc: The hyperbolic sine.
@@ -339,6 +404,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: sinh
+    promote: float
+    python: {in_place: true}
 
   - op: cosh
     doc: The hyperbolic cosine.
@@ -348,6 +415,8 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: cosh
+    promote: float
+    python: {in_place: true}
 
   - op: floor
     doc: The greatest integer that is not above x.
@@ -357,6 +426,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: []}
     legacy: floor
+    python: {torch_keywords: true, in_place: true}
 
   - op: ceil
     doc: The least integer that is not below x.
@@ -366,6 +436,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: []}
     legacy: ceil
+    python: {in_place: true}
 
   - op: round
     doc: The nearest multiple of 10 to the power of -decimals. A tie goes to the even one.
@@ -376,6 +447,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: []}
     legacy: round
+    python: {in_place: true}
 
   - op: trunc
     doc: x without its fraction.
@@ -385,3 +457,4 @@ ops:
     shape: SameAsInput
     gradient: {reads: []}
     legacy: {op: trunc, inputs: {input: X}}
+    python: {in_place: true}

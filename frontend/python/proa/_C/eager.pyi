@@ -11,6 +11,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from proa._C._methods import Methods
 
 _Operand: TypeAlias = Tensor | complex | np.generic | NDArray[Any] | Sequence[Any]
 
@@ -38,12 +39,12 @@ _DType: TypeAlias = dtype
 class HookHandle:
     def remove(self) -> bool: ...
 
-class Tensor:
+class Tensor(Methods):
     """An eager tensor, or a value in a Program.
 
-    It can be subclassed, and has a __dict__ and weak references. Python attaches the other methods
-    to the class, among them __repr__ and the bitwise operators. It hashes by identity. As in
-    Paddle, `x += y` makes a new tensor.
+    It can be subclassed, and has a __dict__ and weak references. It hashes by identity. As in
+    Paddle, `x += y` makes a new tensor. At run time the members of `Methods` are its own, and it
+    has no base class.
     """
 
     name: str  # Made up when it is first read, unless it was set or the value has one.
@@ -56,7 +57,6 @@ class Tensor:
 
         A list becomes float32, and integers are the shape of float32 zeros.
         """
-    def __getattr__(self, name: str) -> Any: ...
     def __setattr__(self, name: str, value: Any) -> None: ...
     @property
     def shape(self) -> list[int]:
@@ -83,7 +83,6 @@ class Tensor:
         """Overwrites the elements, unrecorded. The shape and dtype must match."""
     def _assign(self, value: Tensor) -> None:
         """In place, takes the elements and the history of a tensor of this shape and dtype."""
-    _is_number: bool
     def _copy(self) -> Tensor:
         """A copy that gradients pass through. In a program it is a new tensor, but costs no op."""
     def _diagonal(self, offset: int) -> Tensor:
@@ -104,6 +103,31 @@ class Tensor:
     def clear_grad(self, set_to_zero: bool = True) -> None:
         """Zeros cost nothing until they are read."""
     def clear_gradient(self, set_to_zero: bool = True) -> None: ...
+    def stft(
+        self,
+        n_fft: int,
+        hop_length: int | None = None,
+        win_length: int | None = None,
+        window: Tensor | None = None,
+        center: bool = True,
+        pad_mode: str = "reflect",
+        normalized: bool = False,
+        onesided: bool | None = None,
+        name: str | None = None,
+    ) -> Tensor: ...
+    def istft(
+        self,
+        n_fft: int,
+        hop_length: int | None = None,
+        win_length: int | None = None,
+        window: Tensor | None = None,
+        center: bool = True,
+        normalized: bool = False,
+        onesided: bool = True,
+        length: int | None = None,
+        return_complex: bool = False,
+        name: str | None = None,
+    ) -> Tensor: ...
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]: ...
     def __dlpack__(self, **options: Any) -> Any: ...
     def __dlpack_device__(self) -> tuple[int, int]: ...
@@ -136,13 +160,6 @@ class Tensor:
     def __rpow__(self, other: _Operand) -> Tensor: ...
     def __matmul__(self, other: _Operand) -> Tensor: ...
     def __rmatmul__(self, other: _Operand) -> Tensor: ...
-    def __and__(self, other: _Operand) -> Tensor: ...
-    def __rand__(self, other: _Operand) -> Tensor: ...
-    def __or__(self, other: _Operand) -> Tensor: ...
-    def __ror__(self, other: _Operand) -> Tensor: ...
-    def __xor__(self, other: _Operand) -> Tensor: ...
-    def __rxor__(self, other: _Operand) -> Tensor: ...
-    def __invert__(self) -> Tensor: ...
     def __lt__(self, other: _Operand) -> Tensor: ...
     def __le__(self, other: _Operand) -> Tensor: ...
     def __gt__(self, other: _Operand) -> Tensor: ...

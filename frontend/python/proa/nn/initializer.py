@@ -112,7 +112,7 @@ class TruncatedNormal(Initializer):
         b: float = 2.0,
         name: str | None = None,
     ) -> None:
-        self._options = {"mean": mean, "std": std, "a": a, "b": b}
+        self._options: dict[str, Any] = {"mean": mean, "std": std, "a": a, "b": b}
 
     def _values(self, param: Tensor) -> Tensor:
         return ops.truncated_gaussian_random(

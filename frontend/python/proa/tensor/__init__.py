@@ -1,27 +1,14 @@
 """The tensor functions. Each runs at once in eager mode, and adds ops to a Program otherwise.
 
+Those that only call an op are generated from its YAML, into `_generated`.
 Many take a `name`, as in Paddle, where it only labels the op.
 """
 
 # ruff: noqa: F403
 
 from proa import _missing
-from proa.tensor import (
-    _methods,
-    attribute,
-    creation,
-    inplace,
-    linalg,
-    logic,
-    manipulation,
-    math,
-    random,
-    search,
-    selection,
-    stat,
-    to_string,
-    unary,
-)
+from proa.tensor import _methods
+from proa.tensor._generated import *
 from proa.tensor.attribute import *
 from proa.tensor.creation import *
 from proa.tensor.inplace import *
@@ -36,19 +23,5 @@ from proa.tensor.stat import *
 from proa.tensor.to_string import *
 from proa.tensor.unary import *
 
-_methods.attach(
-    attribute,
-    creation,
-    inplace,
-    linalg,
-    logic,
-    manipulation,
-    math,
-    random,
-    search,
-    selection,
-    stat,
-    to_string,
-    unary,
-)
-_missing.explain_missing_names(__name__)
+_methods.attach()
+_missing.share_names(__name__)

@@ -250,3 +250,55 @@ def check_rank(user: str, x: Tensor, *ranks: int) -> None:
     if x.ndim not in ranks:
         wanted = " or ".join(map(str, ranks))
         raise ValueError(f"{user} needs a tensor of rank {wanted}, but got shape {x.shape}")
+
+
+def left_operand(x: Operand, y: Operand) -> Tensor:
+    """x as a Tensor, so that Python's own operators never answer."""
+    return x if isinstance(x, Tensor) else _C.promote(x, y)[0]
+
+
+def compared(x: Tensor) -> Tensor:
+    if not isinstance(x, Tensor):
+        raise TypeError(f"a comparison needs a Tensor first, but got {type(x).__name__}")
+    return x
+
+
+def widened(x: Operand, y: Operand) -> tuple[Tensor, Tensor]:
+    """Both in one dtype. Unlike in the operators, a 0-D float widens a float tensor with dims."""
+    if isinstance(x, Tensor) and isinstance(y, Tensor) and x.dtype is not y.dtype:
+        dtype = _C.promote_types(x.dtype, y.dtype)
+        if x.is_floating_point() and y.is_floating_point():
+            return converted(x, dtype), converted(y, dtype)
+    return _C.promote(x, y)
+
+
+def truths(x: Tensor, y: Operand) -> tuple[Tensor, Tensor]:
+    """Both in one dtype, for an op that only asks what is nonzero."""
+    if isinstance(y, Tensor) and x.dtype is not y.dtype:
+        return ops.cast(x, dtype=dtype.bool), ops.cast(y, dtype=dtype.bool)
+    return _C.promote(x, y)
+
+
+def assignable(x: Tensor, y: Operand) -> Tensor:
+    """y in x's dtype, as the other operand of an op that writes into x."""
+    if isinstance(y, Tensor) and y.dtype is x.dtype:
+        return y
+    first, second = _C.promote(x, y)
+    if first.dtype is not x.dtype and not (x.is_floating_point() and first.is_floating_point()):
+        raise TypeError(f"cannot write a {first.dtype.name} result into a {x.dtype.name} tensor")
+    return like(second, x)
+
+
+def retyped(x: Tensor, result: Tensor) -> Tensor:
+    """Writes `result` into x. For another dtype x gets new memory, and its views keep the old."""
+    if result.shape != x.shape:
+        raise ValueError(f"cannot write a result of shape {result.shape} into shape {x.shape}")
+    if x.is_leaf and not x.stop_gradient and not x._is_traced:
+        if _C.is_grad_enabled():
+            raise ValueError("a leaf that requires a gradient cannot be written in place")
+        x._share(result)
+    elif result.dtype is x.dtype:
+        x._assign(result)
+    else:
+        x._rebind(result)
+    return x

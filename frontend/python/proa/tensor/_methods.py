@@ -1,9 +1,7 @@
-"""Gives Tensor its methods: the functions that take one first, and those that are only methods."""
+"""The methods of Tensor, other than those that the extension defines."""
 
 import copy
-import math
 from collections.abc import Callable, Iterator
-from types import ModuleType
 from typing import Any
 
 from numpy.typing import NDArray
@@ -15,7 +13,23 @@ from proa.framework.dtypes import DTypeLike, to_dtype, to_numpy_dtype
 from proa.framework.grad_mode import no_grad
 from proa.framework.mode import conversion
 from proa.framework.place import Place, check_place, current_place
-from proa.tensor import _indexing, creation, logic, manipulation, to_string
+from proa.tensor import (
+    _generated,
+    _indexing,
+    attribute,
+    creation,
+    inplace,
+    linalg,
+    logic,
+    manipulation,
+    math,
+    random,
+    search,
+    selection,
+    stat,
+    to_string,
+    unary,
+)
 from proa.tensor._arguments import (
     Operand,
     Shape,
@@ -29,12 +43,6 @@ from proa.tensor._arguments import (
     spread,
     stated_dims,
 )
-from proa.tensor.math import add_n
-
-_FIRST_PARAMETERS = ("x", "input", "arr", "condition", "sorted_sequence")
-# Their first parameter has such a name, but they are not methods, or mean something else as one.
-_FUNCTIONS_ONLY = {"assign", "cat", "column_stack", "concatenate", "dstack", "hstack", "multi_dot"}
-_FUNCTIONS_ONLY |= {"row_stack", "shape", "vstack"}
 
 
 def _rebuild(kind: type[Tensor], array: NDArray[Any], name: str, stop_gradient: bool) -> Tensor:
@@ -68,7 +76,7 @@ def _copy(self: Tensor) -> Tensor:
 
 
 def _format(self: Tensor, spec: str) -> str:
-    if (self.ndim == 0 and not self._is_traced) or (spec and math.prod(self.shape) == 1):
+    if (self.ndim == 0 and not self._is_traced) or (spec and set(self.shape) <= {1}):
         return format(self.item(), spec)
     return object.__format__(self, spec)
 
@@ -140,10 +148,6 @@ def _set_requires_grad(self: Tensor, requires_grad: bool = True) -> Tensor:
     return self
 
 
-def _size(self: Tensor) -> Size:
-    return product(stated_dims(self))
-
-
 _iterate = Tensor.__iter__
 
 
@@ -171,82 +175,336 @@ def _new_filled(value: float) -> Callable[..., Tensor]:
 
 
 def _caster(kind: str) -> Callable[[Tensor], Tensor]:
-    return lambda self: _astype(self, kind)
+    def cast(self: Tensor) -> Tensor:
+        return _astype(self, kind)
+
+    return cast
 
 
-_CASTS = {
-    **{name: name for name in _C.dtype.__members__},
-    "int": "int32",
-    "long": "int64",
-    "half": "float16",
-    "float": "float32",
-    "double": "float64",
-    "byte": "uint8",
-    "char": "int8",
-    "short": "int16",
-    "cfloat": "complex64",
-    "cdouble": "complex128",
-}
-_MEMBERS: dict[str, Any] = {
-    "_is_number": False,  # See static._numbers.
-    "__and__": logic.bitwise_and,
-    "__copy__": _copy,
-    "__deepcopy__": _deepcopy,
-    "__format__": _format,
-    "__invert__": logic.bitwise_not,
-    "__iter__": _rows,
-    "__or__": logic.bitwise_or,
-    "__rand__": logic.bitwise_and,
-    "__reduce__": _reduce,
-    "__repr__": to_string.describe,
-    "__reversed__": _reversed_rows,
-    "__ror__": logic.bitwise_or,
-    "__rxor__": logic.bitwise_xor,
-    "__xor__": logic.bitwise_xor,
-    "T": property(_reversed_axes),
-    "add_n": add_n,
-    "astype": _astype,
-    "contiguous": _contiguous,
-    "copy_": _copy_from,
-    "cpu": lambda self: self,
-    "cuda": _cuda,
-    "data": property(Tensor.detach, Tensor._share),
-    "detach_": _detach_in_place,
-    "dim": lambda self: self.ndim,
-    "element_size": lambda self: to_numpy_dtype(self.dtype).itemsize,
-    "gradient": _gradient,
-    "mT": property(manipulation.matrix_transpose),
-    "ndimension": lambda self: self.ndim,
-    "new_empty": _new_filled(0),
-    "new_full": _new_full,
-    "new_ones": _new_filled(1),
-    "new_zeros": _new_filled(0),
-    "persistable": False,
-    "place": property(lambda self: current_place()),
-    "requires_grad": property(
-        lambda self: not self.stop_gradient,
-        lambda self, wanted: setattr(self, "stop_gradient", not wanted),
-    ),
-    "requires_grad_": _set_requires_grad,
-    "size": property(_size),
-    "to": _to,
-    "type_as": lambda self, other: converted(self, other.dtype),
-    **{method: _caster(kind) for method, kind in _CASTS.items()},
-}
+def _cpu(self: Tensor) -> Tensor:
+    return self
 
 
-def _takes_tensor_first(function: Any) -> bool:
-    while hasattr(function, "__wrapped__"):
-        function = function.__wrapped__
-    code = function.__code__
-    return bool(code.co_argcount and code.co_varnames[0] in _FIRST_PARAMETERS)
+def _invert(self: Tensor) -> Tensor:
+    return ops.bitwise_not(self)
 
 
-def attach(*modules: ModuleType) -> None:
-    for module in modules:
-        for name in module.__all__:
-            if name not in _FUNCTIONS_ONLY and _takes_tensor_first(getattr(module, name)):
-                setattr(Tensor, name, getattr(module, name))
-    for name, member in _MEMBERS.items():
-        setattr(Tensor, name, member)
+def _rank(self: Tensor) -> int:
+    return self.ndim
+
+
+def _element_size(self: Tensor) -> int:
+    return to_numpy_dtype(self.dtype).itemsize
+
+
+def _type_as(self: Tensor, other: Tensor) -> Tensor:
+    return converted(self, other.dtype)
+
+
+class Methods(_generated.Methods):
+    """`attach` copies these to Tensor, and tools/opgen/method_stubs.py writes their stub."""
+
+    _is_number = False  # See static._numbers.
+    persistable = False
+
+    @property
+    def T(self: Any) -> Tensor:
+        """With its axes reversed."""
+        return _reversed_axes(self)
+
+    @property
+    def mT(self: Any) -> Tensor:
+        """With its last two axes swapped."""
+        return manipulation.matrix_transpose(self)
+
+    @property
+    def data(self: Any) -> Tensor:
+        """The same elements without their history. Assigning makes this a view of the value."""
+        return Tensor.detach(self)
+
+    @data.setter
+    def data(self: Any, value: Tensor) -> None:
+        self._share(value)
+
+    @property
+    def place(self: Any) -> Place:
+        return current_place()
+
+    @property
+    def requires_grad(self: Any) -> bool:
+        return not self.stop_gradient
+
+    @requires_grad.setter
+    def requires_grad(self: Any, wanted: bool) -> None:
+        self.stop_gradient = not wanted
+
+    @property
+    def size(self: Any) -> Size:
+        """The number of elements, which is a tensor if only a run can tell."""
+        return product(stated_dims(self))
+
+    __and__ = __rand__ = _generated.bitwise_and
+    __copy__ = _copy
+    __deepcopy__ = _deepcopy
+    __format__ = _format
+    __invert__ = _invert
+    __iter__ = _rows
+    __or__ = __ror__ = _generated.bitwise_or
+    __reduce__ = _reduce
+    __repr__ = to_string.describe
+    __reversed__ = _reversed_rows
+    __xor__ = __rxor__ = _generated.bitwise_xor
+    astype = _astype
+    contiguous = _contiguous
+    copy_ = _copy_from
+    cpu = _cpu
+    cuda = _cuda
+    detach_ = _detach_in_place
+    dim = ndimension = _rank
+    element_size = _element_size
+    gradient = _gradient
+    new_empty = new_zeros = _new_filled(0)
+    new_full = _new_full
+    new_ones = _new_filled(1)
+    requires_grad_ = _set_requires_grad
+    to = _to
+    type_as = _type_as
+
+    bool = _caster("bool")
+    uint8 = byte = _caster("uint8")
+    int8 = char = _caster("int8")
+    int16 = short = _caster("int16")
+    int32 = int = _caster("int32")
+    int64 = long = _caster("int64")
+    float16 = half = _caster("float16")
+    bfloat16 = _caster("bfloat16")
+    float32 = float = _caster("float32")
+    float64 = double = _caster("float64")
+    complex64 = cfloat = _caster("complex64")
+    complex128 = cdouble = _caster("complex128")
+
+    is_complex = attribute.is_complex
+    is_empty = attribute.is_empty
+    is_floating_point = attribute.is_floating_point
+    is_integer = attribute.is_integer
+    is_tensor = attribute.is_tensor
+    numel = attribute.numel
+    rank = attribute.rank
+
+    clone = creation.clone
+    diag = creation.diag
+    diag_embed = creation.diag_embed
+    diagflat = creation.diagflat
+    diagonal = creation.diagonal
+    empty_like = creation.empty_like
+    full_like = creation.full_like
+    ones_like = creation.ones_like
+    tril = creation.tril
+    triu = creation.triu
+    zeros_like = creation.zeros_like
+
+    addmm_ = inplace.addmm_
+    bernoulli_ = inplace.bernoulli_
+    cast_ = inplace.cast_
+    clip_ = inplace.clip_
+    cumsum_ = inplace.cumsum_
+    div_ = inplace.div_
+    divide_ = inplace.divide_
+    exponential_ = inplace.exponential_
+    fill_ = inplace.fill_
+    fill_diagonal_ = inplace.fill_diagonal_
+    flatten_ = inplace.flatten_
+    frac_ = inplace.frac_
+    index_add_ = inplace.index_add_
+    index_fill_ = inplace.index_fill_
+    index_put_ = inplace.index_put_
+    logit_ = inplace.logit_
+    masked_fill_ = inplace.masked_fill_
+    masked_scatter_ = inplace.masked_scatter_
+    nan_to_num_ = inplace.nan_to_num_
+    neg_ = inplace.neg_
+    normal_ = inplace.normal_
+    pow_ = inplace.pow_
+    put_along_axis_ = inplace.put_along_axis_
+    reshape_ = inplace.reshape_
+    scale_ = inplace.scale_
+    scatter_ = inplace.scatter_
+    squeeze_ = inplace.squeeze_
+    t_ = inplace.t_
+    transpose_ = inplace.transpose_
+    tril_ = inplace.tril_
+    triu_ = inplace.triu_
+    uniform_ = inplace.uniform_
+    unsqueeze_ = inplace.unsqueeze_
+    where_ = inplace.where_
+    zero_ = inplace.zero_
+
+    addmm = linalg.addmm
+    baddbmm = linalg.baddbmm
+    bmm = linalg.bmm
+    cdist = linalg.cdist
+    cross = linalg.cross
+    dist = linalg.dist
+    dot = linalg.dot
+    inner = linalg.inner
+    kron = linalg.kron
+    matmul = linalg.matmul
+    matrix_norm = linalg.matrix_norm
+    matrix_power = linalg.matrix_power
+    mm = linalg.mm
+    mv = linalg.mv
+    norm = linalg.norm
+    outer = linalg.outer
+    tensordot = linalg.tensordot
+    trace = linalg.trace
+    vector_norm = linalg.vector_norm
+
+    allclose = logic.allclose
+    equal_all = logic.equal_all
+    isclose = logic.isclose
+
+    broadcast_tensors = manipulation.broadcast_tensors
+    broadcast_to = manipulation.broadcast_to
+    cast = manipulation.cast
+    chunk = manipulation.chunk
+    concat = manipulation.concat
+    dsplit = manipulation.dsplit
+    expand = manipulation.expand
+    expand_as = manipulation.expand_as
+    flatten = manipulation.flatten
+    flip = manipulation.flip
+    hsplit = manipulation.hsplit
+    matrix_transpose = manipulation.matrix_transpose
+    moveaxis = manipulation.moveaxis
+    narrow = manipulation.narrow
+    permute = manipulation.permute
+    ravel = manipulation.ravel
+    repeat = manipulation.repeat
+    repeat_interleave = manipulation.repeat_interleave
+    reshape = manipulation.reshape
+    reverse = manipulation.reverse
+    roll = manipulation.roll
+    rot90 = manipulation.rot90
+    slice = manipulation.slice
+    split = manipulation.split
+    squeeze = manipulation.squeeze
+    stack = manipulation.stack
+    strided_slice = manipulation.strided_slice
+    swapaxes = manipulation.swapaxes
+    t = manipulation.t
+    tensor_split = manipulation.tensor_split
+    tile = manipulation.tile
+    tolist = manipulation.tolist
+    transfer_layout = manipulation.transfer_layout
+    transpose = manipulation.transpose
+    unbind = manipulation.unbind
+    unflatten = manipulation.unflatten
+    unfold = manipulation.unfold
+    unsqueeze = manipulation.unsqueeze
+    unstack = manipulation.unstack
+    view = manipulation.view
+    view_as = manipulation.view_as
+    vsplit = manipulation.vsplit
+
+    clamp = math.clamp
+    clip = math.clip
+    copysign = math.copysign
+    diff = math.diff
+    div = math.div
+    divide = math.divide
+    heaviside = math.heaviside
+    hypot = math.hypot
+    increment = math.increment
+    ldexp = math.ldexp
+    logaddexp = math.logaddexp
+    nan_to_num = math.nan_to_num
+    scale = math.scale
+    true_divide = math.true_divide
+
+    bernoulli = random.bernoulli
+    multinomial = random.multinomial
+    rand_like = random.rand_like
+    randint_like = random.randint_like
+    randn_like = random.randn_like
+
+    argmax = search.argmax
+    argmin = search.argmin
+    argsort = search.argsort
+    argwhere = search.argwhere
+    bucketize = search.bucketize
+    isin = search.isin
+    kthvalue = search.kthvalue
+    nonzero = search.nonzero
+    searchsorted = search.searchsorted
+    sort = search.sort
+    topk = search.topk
+    unique = search.unique
+    unique_consecutive = search.unique_consecutive
+    where = search.where
+
+    gather = selection.gather
+    gather_nd = selection.gather_nd
+    index_add = selection.index_add
+    index_fill = selection.index_fill
+    index_put = selection.index_put
+    index_sample = selection.index_sample
+    index_select = selection.index_select
+    masked_fill = selection.masked_fill
+    masked_scatter = selection.masked_scatter
+    masked_select = selection.masked_select
+    put_along_axis = selection.put_along_axis
+    scatter = selection.scatter
+    scatter_nd_add = selection.scatter_nd_add
+    select_scatter = selection.select_scatter
+    slice_scatter = selection.slice_scatter
+    take = selection.take
+    take_along_axis = selection.take_along_axis
+
+    all = stat.all
+    amax = stat.amax
+    amin = stat.amin
+    any = stat.any
+    bincount = stat.bincount
+    count_nonzero = stat.count_nonzero
+    cumprod = stat.cumprod
+    cumsum = stat.cumsum
+    histogram = stat.histogram
+    logsumexp = stat.logsumexp
+    max = stat.max
+    mean = stat.mean
+    median = stat.median
+    min = stat.min
+    nanmean = stat.nanmean
+    nansum = stat.nansum
+    prod = stat.prod
+    quantile = stat.quantile
+    softmax = stat.softmax
+    std = stat.std
+    sum = stat.sum
+    var = stat.var
+
+    acosh = unary.acosh
+    asinh = unary.asinh
+    atanh = unary.atanh
+    deg2rad = unary.deg2rad
+    frac = unary.frac
+    isneginf = unary.isneginf
+    isposinf = unary.isposinf
+    isreal = unary.isreal
+    logit = unary.logit
+    neg = unary.neg
+    negative = unary.negative
+    rad2deg = unary.rad2deg
+    real = unary.real
+    sgn = unary.sgn
+    signbit = unary.signbit
+    sinc = unary.sinc
+    stanh = unary.stanh
+
+
+def attach() -> None:
+    machinery = vars(type("Empty", (), {}))
+    for name, member in {**vars(_generated.Methods), **vars(Methods)}.items():
+        if name not in machinery:
+            setattr(Tensor, name, member)
     _C.set_advanced_indexing(_indexing.getitem, _indexing.setitem)

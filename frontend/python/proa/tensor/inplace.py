@@ -13,9 +13,9 @@ from proa._C import Tensor, ops
 from proa.framework.dtypes import DTypeLike
 from proa.framework.grad_mode import no_grad
 from proa.tensor import (
+    _generated,
     creation,
     linalg,
-    logic,
     math,
     random,
     search,
@@ -34,19 +34,15 @@ from proa.tensor._arguments import (
     dim,
     dims,
     like,
+    retyped,
 )
 
 __all__ = [
-    "abs_", "acos_", "add_", "addmm_", "asin_", "atan_", "bernoulli_", "bitwise_and_",
-    "bitwise_not_", "bitwise_or_", "bitwise_xor_", "cast_", "ceil_", "clip_", "cos_", "cosh_",
-    "cumsum_", "div_", "divide_", "equal_", "erf_", "exp_", "expm1_", "exponential_", "fill_",
-    "fill_diagonal_", "flatten_", "floor_", "floor_divide_", "frac_", "greater_than_", "index_add_",
-    "index_fill_", "index_put_", "lerp_", "log1p_", "log2_", "log10_", "log_", "logical_and_",
-    "logical_not_", "logical_or_", "logical_xor_", "logit_", "masked_fill_", "masked_scatter_",
-    "mod_", "mul_", "multiply_", "nan_to_num_", "neg_", "normal_", "pow_", "put_along_axis_",
-    "reciprocal_", "remainder_", "reshape_", "round_", "rsqrt_", "scale_", "scatter_", "sigmoid_",
-    "sin_", "sinh_", "sqrt_", "square_", "squeeze_", "subtract_", "t_", "tan_", "tanh_",
-    "transpose_", "tril_", "triu_", "trunc_", "uniform_", "unsqueeze_", "where_", "zero_",
+    "addmm_", "bernoulli_", "cast_", "clip_", "cumsum_", "div_", "divide_", "exponential_", "fill_",
+    "fill_diagonal_", "flatten_", "frac_", "index_add_", "index_fill_", "index_put_", "logit_",
+    "masked_fill_", "masked_scatter_", "nan_to_num_", "neg_", "normal_", "pow_", "put_along_axis_",
+    "reshape_", "scale_", "scatter_", "squeeze_", "t_", "transpose_", "tril_", "triu_", "uniform_",
+    "unsqueeze_", "where_", "zero_",
 ]  # fmt: skip
 
 _Rest = ParamSpec("_Rest")
@@ -69,36 +65,13 @@ def _in_place(function: _Function[_Rest], retypes: bool = False) -> _Function[_R
             args = tuple(source if value is target else value for value in args)
         result = function(source, *args, **kwargs)
         if retypes and result.dtype is not target.dtype:
-            return _retyped(target, result)
+            return retyped(target, result)
         target._assign(result)
         return target
 
     write.__name__ = write.__qualname__ = f"{function.__name__.lstrip('_')}_"
     write.__doc__ = f"`{function.__name__.lstrip('_')}`, in place."
     return write
-
-
-def _operand(x: Tensor, y: Operand) -> Tensor:
-    if isinstance(y, Tensor) and y.dtype is x.dtype:
-        return y
-    first, second = _C.promote(x, y)
-    if first.dtype is not x.dtype and not (x.is_floating_point() and first.is_floating_point()):
-        raise TypeError(f"cannot write a {first.dtype.name} result into a {x.dtype.name} tensor")
-    return like(second, x)
-
-
-@aliased
-def add_(x: Tensor, y: Operand, name: str | None = None, *, alpha: float = 1) -> Tensor:
-    return ops.add.inplace(x, _operand(x, y if alpha == 1 else y * alpha))
-
-
-def subtract_(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
-    return ops.subtract.inplace(x, _operand(x, y))
-
-
-@aliased
-def multiply_(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
-    return ops.multiply.inplace(x, _operand(x, y))
 
 
 def scale_(
@@ -140,32 +113,9 @@ def t_(input: Tensor, name: str | None = None) -> Tensor:
     return transpose_(input, range(input.ndim)[::-1])
 
 
-def _retyped(x: Tensor, result: Tensor) -> Tensor:
-    """Elements of another dtype do not fit x's memory, so its views keep the old ones."""
-    if result.shape != x.shape:
-        raise ValueError(f"cannot write a result of shape {result.shape} into shape {x.shape}")
-    if x.is_leaf and not x.stop_gradient and not x._is_traced:
-        if _C.is_grad_enabled():
-            raise ValueError("a leaf that requires a gradient cannot be written in place")
-        x._share(result)
-    elif result.dtype is x.dtype:
-        x._assign(result)
-    else:
-        x._rebind(result)
-    return x
-
-
 def cast_(x: Tensor, dtype: DTypeLike) -> Tensor:
     result = x.astype(dtype)
-    return x if result is x else _retyped(x, result)
-
-
-def equal_(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
-    return _retyped(x, logic.equal(x, y))
-
-
-def greater_than_(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
-    return _retyped(x, logic.greater_than(x, y))
+    return x if result is x else retyped(x, result)
 
 
 def where_(condition: Tensor, x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
@@ -245,50 +195,13 @@ def cumsum_(
 
 
 _cumsum_along = _in_place(stat.cumsum, retypes=True)
-abs_ = _in_place(unary.abs)
-acos_ = _in_place(unary.acos)
-asin_ = _in_place(unary.asin)
-atan_ = _in_place(unary.atan)
-ceil_ = _in_place(unary.ceil)
-cos_ = _in_place(unary.cos)
-cosh_ = _in_place(unary.cosh)
-erf_ = _in_place(unary.erf)
-exp_ = _in_place(unary.exp)
-expm1_ = _in_place(unary.expm1)
-floor_ = _in_place(unary.floor)
 frac_ = _in_place(unary.frac)
-log_ = _in_place(unary.log)
-log10_ = _in_place(unary.log10)
-log1p_ = _in_place(unary.log1p)
-log2_ = _in_place(unary.log2)
 logit_ = _in_place(unary.logit)
 neg_ = _in_place(unary.neg)
-reciprocal_ = _in_place(unary.reciprocal)
-round_ = _in_place(unary.round)
-rsqrt_ = _in_place(unary.rsqrt)
-sigmoid_ = _in_place(unary.sigmoid)
-sin_ = _in_place(unary.sin)
-sinh_ = _in_place(unary.sinh)
-sqrt_ = _in_place(unary.sqrt)
-square_ = _in_place(unary.square)
-tan_ = _in_place(unary.tan)
-tanh_ = _in_place(unary.tanh)
-trunc_ = _in_place(unary.trunc)
 clip_ = _in_place(_clip)
 divide_ = _in_place(math.divide, retypes=True)
-floor_divide_ = _in_place(math.floor_divide)
-lerp_ = _in_place(math.lerp)
 nan_to_num_ = _in_place(math.nan_to_num)
-pow_ = _in_place(math.pow)
-remainder_ = _in_place(math.remainder)
-bitwise_and_ = _in_place(logic.bitwise_and)
-bitwise_not_ = _in_place(logic.bitwise_not)
-bitwise_or_ = _in_place(logic.bitwise_or)
-bitwise_xor_ = _in_place(logic.bitwise_xor)
-logical_and_ = _in_place(logic.logical_and, retypes=True)
-logical_not_ = _in_place(logic.logical_not, retypes=True)
-logical_or_ = _in_place(logic.logical_or, retypes=True)
-logical_xor_ = _in_place(logic.logical_xor, retypes=True)
+pow_ = _in_place(_generated.pow)
 tril_ = _in_place(creation.tril)
 triu_ = _in_place(creation.triu)
 addmm_ = _in_place(linalg.addmm)
@@ -299,6 +212,4 @@ masked_fill_ = _in_place(selection.masked_fill)
 masked_scatter_ = _in_place(selection.masked_scatter)
 put_along_axis_ = _in_place(selection.put_along_axis)
 scatter_ = _in_place(selection.scatter)
-mod_ = remainder_
-mul_ = multiply_
 div_ = divide_

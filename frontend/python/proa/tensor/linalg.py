@@ -9,6 +9,7 @@ from proa.framework.dtypes import DTypeLike
 from proa.tensor import stat
 from proa.tensor._arguments import (
     Axes,
+    Shape,
     aliased,
     check_rank,
     deliver,
@@ -174,7 +175,7 @@ def cross(x: Tensor, y: Tensor, axis: int | None = 9, name: str | None = None) -
         if axis and x.shape == y.shape and may_vary(x):  # An earlier axis may turn out to be 3.
             sizes = ops.shape64(x)
             is_before = stat.cumsum(cast(sizes == 3, "int64"), 0) == 0
-            split = [ops.where(is_before, sizes, like(1, sizes)).prod(), 3, -1]
+            split: Shape = [ops.where(is_before, sizes, like(1, sizes)).prod(), 3, -1]
             pair = ops.reshape(x, split), ops.reshape(ops.expand(y, dims(x)), split)
             return ops.reshape(cross(*pair, axis=1), dims(x))
     if x.shape[position(axis, x.ndim)] != 3 or x.ndim != y.ndim or y.shape[axis] != 3:

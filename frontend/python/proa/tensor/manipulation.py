@@ -180,10 +180,10 @@ def transpose(
     """
     # Models call this too often for the usual form to pay for a wrapper.
     if not aliases and not isinstance(name, int):
-        return ops.transpose(x, perm=perm)
+        return ops.transpose(x, perm=perm)  # type: ignore[arg-type]  # The op checks both.
     given: list[Any] = [each for each in (x, perm, name) if not isinstance(each, str | None)]
     if more:
-        return ops.transpose(x, perm=[*given[1:], *more], **aliases)
+        return ops.transpose(given[0], perm=[*given[1:], *more], **aliases)
     if perm is None or isinstance(perm, int):
         return swapaxes(*given, **aliases)
     if x is not None or aliases.keys() != {"input"}:
@@ -241,7 +241,9 @@ def transfer_layout(
 
     A src_layout of 0 or -1 is the layout that x has: NCHW, unless a transfer made it.
     """
-    codes = [_LAYOUTS.get(v, v) if isinstance(v, str) else v for v in (src_layout, dst_layout)]
+    codes: list[Any] = [
+        _LAYOUTS.get(v, v) if isinstance(v, str) else v for v in (src_layout, dst_layout)
+    ]
     if any(isinstance(code, str) for code in codes):
         raise ValueError(f"a layout is 'NCHW' or 'NHWC', but got {src_layout!r} and {dst_layout!r}")
     return ops.transfer_layout(x, src_layout=codes[0], dst_layout=codes[1])

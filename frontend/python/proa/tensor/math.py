@@ -1,50 +1,26 @@
 """Arithmetic on several tensors, which broadcast and promote as the operators do."""
 
 import math
-from collections.abc import Sequence
 
 from proa import _C
 from proa._C import Tensor, ops
 from proa.framework.dtypes import INTEGER, finfo, iinfo
-from proa.tensor._arguments import Operand, aliased, converted, floating, like, plain, position
+from proa.tensor._arguments import (
+    Operand,
+    aliased,
+    floating,
+    left_operand,
+    like,
+    plain,
+    position,
+    widened,
+)
 from proa.tensor.unary import signbit
 
 __all__ = [
-    "add", "add_n", "atan2", "clamp", "clip", "copysign", "diff", "div", "divide", "floor_divide",
-    "floor_mod", "fmax", "fmin", "heaviside", "hypot", "increment", "ldexp", "lerp", "logaddexp",
-    "maximum", "minimum", "mod", "mul", "multiply", "nan_to_num", "pow", "remainder", "scale",
-    "subtract", "true_divide",
+    "clamp", "clip", "copysign", "diff", "div", "divide", "heaviside", "hypot", "increment",
+    "ldexp", "logaddexp", "nan_to_num", "scale", "true_divide",
 ]  # fmt: skip
-
-
-def _first(x: Tensor, y: Operand) -> Tensor:
-    """x as a Tensor, so that Python's own operators never answer."""
-    return x if isinstance(x, Tensor) else _C.promote(x, y)[0]
-
-
-def widened(x: Operand, y: Operand) -> tuple[Tensor, Tensor]:
-    """Both in one dtype. Unlike in the operators, a 0-D float widens a float tensor with dims."""
-    if isinstance(x, Tensor) and isinstance(y, Tensor) and x.dtype is not y.dtype:
-        dtype = _C.promote_types(x.dtype, y.dtype)
-        if x.is_floating_point() and y.is_floating_point():
-            return converted(x, dtype), converted(y, dtype)
-    return _C.promote(x, y)
-
-
-@aliased
-def add(x: Tensor, y: Operand, name: str | None = None, *, alpha: float = 1) -> Tensor:
-    """x + alpha * y."""
-    return _first(x, y) + (y if alpha == 1 else y * alpha)
-
-
-@aliased
-def subtract(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
-    return _first(x, y) - y
-
-
-@aliased
-def multiply(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
-    return _first(x, y) * y
 
 
 @aliased
@@ -53,53 +29,15 @@ def divide(
 ) -> Tensor:
     """x / y, which is rounded if rounding_mode is "floor" or "trunc"."""
     if rounding_mode is None:
-        return _first(x, y) / y
+        return left_operand(x, y) / y
     if rounding_mode == "floor":
-        return _first(x, y) // y
+        return left_operand(x, y) // y
     if rounding_mode == "trunc":
         return ops.trunc(ops.divide(*_C.promote(x, y)))
     raise ValueError(f"divide: rounding_mode must be 'floor' or 'trunc', but is {rounding_mode!r}")
 
 
-def floor_divide(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
-    return _first(x, y) // y
-
-
-def remainder(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
-    """What floor_divide leaves, which has the sign of y."""
-    return _first(x, y) % y
-
-
-mul = multiply
 div = true_divide = divide
-mod = floor_mod = remainder
-
-
-@aliased
-def pow(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
-    return _first(x, y) ** y
-
-
-@aliased
-def maximum(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
-    return ops.maximum(*widened(x, y))
-
-
-@aliased
-def minimum(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
-    return ops.minimum(*widened(x, y))
-
-
-def fmax(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
-    """The greater, passing over NaN."""
-    x, y = widened(x, y)
-    return ops.where(ops.logical_or(x >= y, ops.isnan(y)), x, y)
-
-
-def fmin(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
-    """The lesser, passing over NaN."""
-    x, y = widened(x, y)
-    return ops.where(ops.logical_or(x <= y, ops.isnan(y)), x, y)
 
 
 def scale(
@@ -144,19 +82,6 @@ def clip(
 
 
 clamp = clip
-
-
-def add_n(inputs: Tensor | Sequence[Tensor], name: str | None = None) -> Tensor:
-    return ops.add_n([inputs] if isinstance(inputs, Tensor) else inputs)
-
-
-def lerp(x: Tensor, y: Tensor, weight: Operand, name: str | None = None) -> Tensor:
-    return x + (y - x) * weight
-
-
-def atan2(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
-    """The angle of the point whose height is x, and whose abscissa is y."""
-    return ops.atan2(*widened(x, y))
 
 
 def hypot(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:

@@ -14,10 +14,10 @@ from proa.tensor._arguments import (
     check_rank,
     converted,
     position,
+    widened,
 )
 from proa.tensor.creation import to_tensor
 from proa.tensor.manipulation import flatten
-from proa.tensor.math import widened
 
 __all__ = [
     "argmax", "argmin", "argsort", "argwhere", "bucketize", "isin", "kthvalue", "nonzero",

@@ -203,7 +203,7 @@ def box_coder(
     own = prior_box_var is None or isinstance(prior_box_var, Tensor)
     return ops.box_coder(
         prior_box,
-        prior_box_var if own else None,
+        prior_box_var if isinstance(prior_box_var, Tensor) else None,
         target_box,
         code_type=code_type,
         box_normalized=box_normalized,

@@ -3,6 +3,7 @@
 # ruff: noqa: F403
 
 from proa import _missing
+from proa.nn.functional._generated import *
 from proa.nn.functional.activation import *
 from proa.nn.functional.conv import *
 from proa.nn.functional.ctc import *
@@ -12,4 +13,4 @@ from proa.nn.functional.norm import *
 from proa.nn.functional.pooling import *
 from proa.nn.functional.vision import *
 
-_missing.explain_missing_names(__name__)
+_missing.share_names(__name__)

@@ -1,6 +1,7 @@
 """Linear maps, embeddings, dropout and attention."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from proa._C import Tensor, dtype, ops
 from proa.framework.grad_mode import no_grad
@@ -112,7 +113,10 @@ def dropout(
     # A program keeps the op, since a clone of it may be for training.
     if is_idle and not x._is_traced:
         return x._copy() if axis is None else x
-    options = {"is_test": not training, "mode": mode.replace("downscale", "downgrade")}
+    options: dict[str, Any] = {
+        "is_test": not training,
+        "mode": mode.replace("downscale", "downgrade"),
+    }
     if axis is None:
         return ops.dropout(x, None, p, **options)
     axes = {position(each, x.ndim) for each in listed(axis)}

@@ -1,6 +1,7 @@
 """Normalization."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from proa._C import Tensor, ops
 from proa.nn.functional._windows import layout_of
@@ -32,7 +33,7 @@ def batch_norm(
     choice whatever `training` says.
     """
     uses_running = not training if use_global_stats is None else use_global_stats
-    options = {
+    options: dict[str, Any] = {
         "is_test": not training,
         "momentum": momentum,
         "epsilon": epsilon,
