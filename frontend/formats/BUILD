@@ -1,6 +1,6 @@
 load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 
-package(default_visibility = ["//visibility:private"])
+package(default_visibility = [":__subpackages__"])
 
 proa_cc_library(
     name = "model",
@@ -83,7 +83,7 @@ proa_cc_library(
     testonly = True,
     srcs = ["testing.cc"],
     hdrs = ["testing.h"],
-    visibility = ["//tools/fuzz:__pkg__"],
+    visibility = ["//:__subpackages__"],
     deps = [
         ":model",
         "//frontend/formats/weights:tensor_desc",

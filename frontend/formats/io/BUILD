@@ -18,7 +18,7 @@ proa_cc_library(
     name = "held_files",
     srcs = ["held_files.cc"],
     hdrs = ["held_files.h"],
-    visibility = ["//frontend/inference:__pkg__"],
+    visibility = ["//:__subpackages__"],
     deps = [
         ":byte_stream",
         "//phi/core:status",
@@ -37,7 +37,7 @@ proa_cc_library(
     name = "wire",
     srcs = ["wire.cc"],
     hdrs = ["wire.h"],
-    visibility = ["//tools/fuzz:__pkg__"],
+    visibility = ["//:__subpackages__"],
     deps = [
         "//phi/core:status",
         "@abseil-cpp//absl/status:status",
@@ -48,10 +48,7 @@ proa_cc_library(
     name = "write_file",
     srcs = ["write_file.cc"],
     hdrs = ["write_file.h"],
-    visibility = [
-        "//frontend/python:__pkg__",
-        "//tools/proa:__pkg__",
-    ],
+    visibility = ["//:__subpackages__"],
     deps = [
         "//phi/core:status",
         "@abseil-cpp//absl/cleanup:cleanup",
