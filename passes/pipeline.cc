@@ -53,12 +53,13 @@ std::vector<Pass> Pipeline(int opt_level, const Target& target, absl::Span<const
   }
   if (opt_level >= 2) {
     add({ExpandChannelOps(), FoldAffine()});
-    if (on_cpu) add({FuseAttention()});
+    add({FuseAttention(target)});
     // The second round of epilogues takes chains that read a result twice, such as x * sigmoid(x).
     add({FuseEpilogues(), FuseElementwise(), FuseEpilogues(), ChannelsLast(), Canonicalize(),
          FoldConstants(kernels), EliminateCommonSubexpressions(), EliminateDeadCode()});
     if (on_cpu)
-      add({FuseResidualNorm(), FuseSqueeze(), FuseSeparable(), FuseUpsampling(), FuseGathering()});
+      add({FuseResidualNorm(target), FuseSqueeze(), FuseSeparable(), FuseUpsampling(),
+           FuseGathering()});
   }
   return passes;
 }

@@ -28,6 +28,33 @@ proa_cc_library(
 )
 
 proa_cc_library(
+    name = "matcher",
+    srcs = ["matcher.cc"],
+    hdrs = ["matcher.h"],
+    deps = [
+        ":match",
+        "//ir/core:program",
+        "//phi/core:op",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_test(
+    name = "matcher_test",
+    deps = [
+        ":matcher",
+        "//ir/ops:activation",
+        "//ir/ops:elementwise",
+        "//ir/ops:norm",
+        "//ir/ops:register",
+        "//ir/text:parser",
+        "//phi/testing:tensors",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+proa_cc_library(
     name = "rewriter",
     srcs = ["rewriter.cc"],
     hdrs = ["rewriter.h"],

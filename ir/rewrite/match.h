@@ -1,4 +1,5 @@
-// Questions that patterns ask of values. `SomeOp::Of(value)` asks what defines one.
+// Questions that patterns ask of values. `SomeOp::Of(value)` asks what defines one, and
+// matcher.h matches whole trees of ops.
 
 #ifndef PROA_IR_REWRITE_MATCH_H_
 #define PROA_IR_REWRITE_MATCH_H_

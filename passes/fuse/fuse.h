@@ -4,6 +4,7 @@
 #define PROA_PASSES_FUSE_FUSE_H_
 
 #include "proa/passes/manager/pass.h"
+#include "proa/passes/target/target.h"
 
 namespace proa::passes {
 
@@ -23,11 +24,11 @@ Pass FuseElementwise();
 
 // Joins matmul, softmax and matmul over [batch, heads, length, features], with a scale and a mask
 // between them. It comes before FuseEpilogues, and leaves transposes for Canonicalize to cancel.
-Pass FuseAttention();
+Pass FuseAttention(const Target& target);
 
 // Joins a layer norm with an add before it that no epilogue or chain has taken. The sum is still
 // there for others to read.
-Pass FuseResidualNorm();
+Pass FuseResidualNorm(const Target& target);
 
 // These come after ChannelsLast, in this order.
 

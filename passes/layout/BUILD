@@ -13,12 +13,6 @@ proa_cc_library(
         "//ir/rewrite:rewriter",
         "//passes/manager:pass",
         "//phi/core:status",
-        "//phi/ops:conv",
-        "//phi/ops:fused",
-        "//phi/ops:norm",
-        "//phi/ops:pool",
-        "//phi/ops:reduce",
-        "//phi/ops:resize",
     ],
 )
 

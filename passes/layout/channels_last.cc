@@ -13,12 +13,6 @@
 #include "proa/ir/rewrite/match.h"
 #include "proa/ir/rewrite/rewriter.h"
 #include "proa/phi/core/status.h"
-#include "proa/phi/ops/conv_ops.h"
-#include "proa/phi/ops/fused_ops.h"
-#include "proa/phi/ops/norm_ops.h"
-#include "proa/phi/ops/pool_ops.h"
-#include "proa/phi/ops/reduce_ops.h"
-#include "proa/phi/ops/resize_ops.h"
 
 namespace proa::passes {
 namespace {
@@ -37,44 +31,42 @@ struct Conversion {
   bool worthwhile = false;  // Even if that takes a transfer on each side.
 };
 
-template <typename... Attrs>
-bool IsOneOf(const ir::Operation& operation) {
-  return (operation.is<Attrs>() || ...);
+// An elementwise op works in either layout, if all its tensors are converted alike.
+phi::LayoutDef LayoutOf(const phi::OpDef& def) {
+  if (!def.has(phi::Trait::kElementwise) || def.outputs.size() != 1) return def.layout;
+  phi::LayoutDef layout = def.layout;
+  for (size_t i = 0; i < def.inputs.size(); ++i) {
+    const OperandKind kind = def.inputs[i].kind;
+    if (kind == OperandKind::kTensor || kind == OperandKind::kTensorList) layout.images |= 1U << i;
+  }
+  return layout;
 }
 
-std::optional<Conversion> ByDataFormat(const ir::Operation& operation, bool worthwhile) {
-  const phi::Attribute format = operation.op().Get(*operation.def().FindAttribute("data_format"));
-  absl::StatusOr<phi::Op> op = operation.op().With("data_format", std::string("NHWC"));
-  if (std::get<std::string>(format) != "NCHW" || !op.ok() ||
-      !operation.operand(0).meta().has_rank(4))
-    return std::nullopt;
-  Conversion conversion{*std::move(op), {0}, -1, worthwhile};
-  if (operation.def().FindAttribute("epilogue") != nullptr)
-    conversion.images.push_back(operation.operand_count() - 1);
-  return conversion;
+bool AreImages(ir::Value value) {
+  const auto is_image = [](const phi::TensorInfo& tensor) { return tensor.meta.has_rank(4); };
+  return value && std::ranges::all_of(value.type().tensors(), is_image);
 }
 
 std::optional<Conversion> ConversionOf(const ir::Operation& operation) {
-  if (IsOneOf<phi::Conv2dAttrs, phi::DepthwiseConv2dAttrs, phi::Conv2dTransposeAttrs,
-              phi::FusedConv2dAttrs, phi::FusedConv2dTransposeAttrs>(operation)) {
-    return ByDataFormat(operation, operation.result().meta().dtype == phi::DType::kFloat32);
-  }
-  if (IsOneOf<phi::Pool2dAttrs, phi::NearestInterpAttrs, phi::BatchNormAttrs>(operation))
-    return ByDataFormat(operation, false);
-  if (IsOneOf<phi::ConcatAttrs, phi::SplitAttrs, phi::SplitWithNumAttrs>(operation) ||
-      (operation.is<phi::MeanAttrs>() && operation.op().as<phi::MeanAttrs>().keepdim)) {
-    const int axis = operation.operand_count() - 1;
-    if (!ir::KnownInts(operation.operand(axis))) return std::nullopt;
-    return Conversion{operation.op(), {0}, axis};
-  }
-  if (!operation.def().has(phi::Trait::kElementwise) || operation.result_count() != 1)
-    return std::nullopt;
-  Conversion conversion{operation.op()};
+  const phi::OpDef& def = operation.def();
+  const phi::LayoutDef layout = LayoutOf(def);
+  if (layout.images == 0 || !AreImages(operation.result())) return std::nullopt;
+  Conversion conversion{operation.op(), {}, layout.axes};
   for (int i = 0; i < operation.operand_count(); ++i) {
-    const OperandKind kind = operation.def().inputs[i].kind;
-    if (kind == OperandKind::kTensor || kind == OperandKind::kTensorList)
-      conversion.images.push_back(i);
+    if (((layout.images >> i) & 1U) != 0) conversion.images.push_back(i);
   }
+  // Those after the first may broadcast, as an epilogue's do.
+  if (!def.has(phi::Trait::kElementwise) && !AreImages(operation.operand(conversion.images[0])))
+    return std::nullopt;
+  if (layout.axes >= 0 && !ir::KnownInts(operation.operand(layout.axes))) return std::nullopt;
+  if (!layout.format.empty()) {
+    const phi::Attribute format = operation.op().Get(*def.FindAttribute(layout.format));
+    absl::StatusOr<phi::Op> op = operation.op().With(layout.format, std::string("NHWC"));
+    if (std::get<std::string>(format) != "NCHW" || !op.ok()) return std::nullopt;
+    conversion.op = *std::move(op);
+  }
+  conversion.worthwhile =
+      layout.preferred && operation.result().type().tensors()[0].meta.dtype == phi::DType::kFloat32;
   return conversion;
 }
 
@@ -120,11 +112,9 @@ absl::StatusOr<ir::Value> Map(ir::Value value,
 }
 
 bool ShouldConvert(const ir::Operation& operation, const Conversion& conversion) {
-  const auto is_image = [](const phi::TensorInfo& tensor) { return tensor.meta.has_rank(4); };
   const auto fits = [](const phi::TensorInfo& tensor) {
     return tensor.meta.ranked && tensor.meta.rank() <= 4;
   };
-  if (!std::ranges::all_of(operation.result().type().tensors(), is_image)) return false;
   bool follows = false;
   for (const int index : conversion.images) {
     const ir::Value operand = operation.operand(index);

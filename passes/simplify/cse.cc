@@ -1,5 +1,6 @@
 #include "proa/passes/simplify/cse.h"
 
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
@@ -9,15 +10,25 @@
 namespace proa::passes {
 namespace {
 
+// In one order, however a commutative op has them.
+std::vector<ir::Value> OperandsOf(const ir::Operation* operation) {
+  std::vector<ir::Value> operands = operation->operands();
+  if (operation->def().has(phi::Trait::kCommutative) &&
+      absl::HashOf(operands[0]) > absl::HashOf(operands[1])) {
+    std::swap(operands[0], operands[1]);
+  }
+  return operands;
+}
+
 struct HashOperation {
   size_t operator()(const ir::Operation* operation) const {
-    return absl::HashOf(operation->op().Hash(), operation->operands());
+    return absl::HashOf(operation->op().Hash(), OperandsOf(operation));
   }
 };
 
 struct SameOperation {
   bool operator()(const ir::Operation* a, const ir::Operation* b) const {
-    return a == b || (a->op() == b->op() && a->operands() == b->operands());
+    return a == b || (a->op() == b->op() && OperandsOf(a) == OperandsOf(b));
   }
 };
 

@@ -130,6 +130,15 @@ TEST(Cse, MergesEqualOpsAndThenTheirUsers) {
             "scale relu add");
 }
 
+TEST(Cse, SwapsTheOperandsOfCommutativeOpsAlone) {
+  const auto both_ways = [](const std::string& op) {
+    return On("f32[?]", "%e = exp(%x)  %a = " + op + "(%x, %e)  %b = " + op +
+                            "(%e, %x)  %y = maximum(%a, %b)");
+  };
+  EXPECT_EQ(After({EliminateCommonSubexpressions()}, both_ways("add")), "exp add maximum");
+  ExpectUnchanged(EliminateCommonSubexpressions(), both_ways("subtract"));
+}
+
 TEST(Cse, TellsAttributesAndScopesApart) {
   ExpectUnchanged(EliminateCommonSubexpressions(), On("f32[?]", R"(
     %p = data(name="p") : bool[]

@@ -99,8 +99,11 @@ void AppendDefinition(const Family& family, const Op& op, std::string& out) {
       return Decompose$0(op.as<$0Attrs>(), inputs);
     })",
                         name);
+  } else {
+    StrAppend(&out, ", nullptr");
   }
-  StrAppend(&out, "};\n\n");
+  SubstituteAndAppend(&out, ", {$0U, $1, \"$2\", $3}};\n\n", op.layout.images, op.layout.axes,
+                      op.layout.format, op.layout.preferred);
 }
 
 }  // namespace

@@ -173,10 +173,29 @@ void ReadGradient(const YAML::Node& node, Op& op) {
     op.reads.push_back(Named(operands, name, "input or output").name);
 }
 
+void ReadLayout(const YAML::Node& node, Op& op) {
+  CheckKeys(node, {"images"}, {"images", "format", "axes", "preferred"});
+  for (const YAML::Node& name : List(node["images"])) {
+    const Operand& image = Named(op.inputs, name, "input");
+    if (image.is_mutable_attribute()) Fail(name, "'", image.name, "' must be a tensor or a list");
+    op.layout.images |= 1U << (&image - op.inputs.data());
+  }
+  if (op.layout.images == 0) Fail(node, "'images' must name an input");
+  if (node["format"]) {
+    const Attribute& format = Named(op.attributes, node["format"], "attribute");
+    if (format.type != "str") Fail(node["format"], "'", format.name, "' must be a str");
+    op.layout.format = format.name;
+  }
+  if (node["axes"]) {
+    op.layout.axes = static_cast<int>(&Named(op.inputs, node["axes"], "input") - op.inputs.data());
+  }
+  op.layout.preferred = Optional(node["preferred"], false);
+}
+
 Op ReadOp(const YAML::Node& node) {
   CheckKeys(node, {"op", "doc", "outputs"},
             {"op", "doc", "inputs", "attributes", "outputs", "traits", "shape", "gradient",
-             "decomposition", "kernel_input", "dialect", "legacy", "promote", "python"});
+             "decomposition", "kernel_input", "layout", "dialect", "legacy", "promote", "python"});
   Op op{.name = Identifier(node["op"])};
   op.doc = absl::StripAsciiWhitespace(node["doc"].as<std::string>());
   if (node["dialect"]) op.dialect = Identifier(node["dialect"]);
@@ -195,16 +214,19 @@ Op ReadOp(const YAML::Node& node) {
   if (op.outputs.empty()) Fail(node["outputs"], "an op needs an output");
   for (const YAML::Node& trait : List(node["traits"])) {
     op.traits.push_back(OneOf(trait, "trait",
-                              {"elementwise", "view", "in_place", "shape_only", "data_dependent",
-                               "effect", "composite", "placed"}));
+                              {"elementwise", "commutative", "view", "in_place", "shape_only",
+                               "data_dependent", "effect", "composite", "placed"}));
     if (op.inputs.empty() && op.traits.back() != "effect" && op.traits.back() != "placed")
       Fail(trait, "this trait needs an input");
+    if (op.inputs.size() < 2 && op.traits.back() == "commutative")
+      Fail(trait, "this trait needs two inputs");
   }
   op.shared_rule = Optional<std::string>(node["shape"], "");
   if (node["kernel_input"]) {
     op.kernel_input =
         static_cast<int>(&Named(op.inputs, node["kernel_input"], "input") - op.inputs.data());
   }
+  if (node["layout"]) ReadLayout(node["layout"], op);
   if (node["gradient"]) ReadGradient(node["gradient"], op);
   op.composite = std::ranges::count(op.traits, "composite") > 0;
   op.has_decomposition = op.composite || Optional(node["decomposition"], false);

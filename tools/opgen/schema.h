@@ -3,6 +3,7 @@
 #ifndef PROA_TOOLS_OPGEN_SCHEMA_H_
 #define PROA_TOOLS_OPGEN_SCHEMA_H_
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,6 +36,14 @@ struct Attribute {
   std::string legacy_name;
 };
 
+// See phi::LayoutDef.
+struct Layout {
+  uint32_t images = 0;
+  int axes = -1;
+  std::string format;
+  bool preferred = false;
+};
+
 struct Op {
   std::string name;
   std::string dialect;  // Empty for the family's.
@@ -50,6 +59,7 @@ struct Op {
   bool has_decomposition = false;
   bool composite = false;  // Without a shared rule, its shapes follow from its decomposition.
   int kernel_input = 0;
+  Layout layout;
   std::string legacy_name;
   std::vector<PythonFunction> python;
 };

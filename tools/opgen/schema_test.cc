@@ -33,6 +33,7 @@ ops:
     attributes: {mode: str, gain: {type: f32, default: 0.5}, pads: {type: "i64[]", default: [1, 2]}}
     outputs: [{name: out, kind: tensors}]
     kernel_input: sizes
+    layout: {images: [x_in], axes: axis, format: mode}
     legacy: {op: cut2, inputs: {sizes: {list: SizeList}}, attributes: {gain: alpha}}
 )");
   ASSERT_TRUE(family.ok()) << family.status();
@@ -40,6 +41,9 @@ ops:
   const Op& op = family->ops.at(0);
   EXPECT_EQ(op.doc, "Cuts x.");
   EXPECT_EQ(op.kernel_input, 1);
+  EXPECT_EQ(op.layout.images, 1U);
+  EXPECT_EQ(op.layout.axes, 2);
+  EXPECT_EQ(op.layout.format, "mode");
   EXPECT_EQ(op.legacy_name, "cut2");
   EXPECT_EQ(op.inputs.at(0).legacy_slot, "XIn");
   EXPECT_TRUE(op.inputs.at(1).decides_shape);
@@ -77,6 +81,8 @@ TEST(SchemaTest, AMistakeInAnOpNamesItsFileAndLine) {
       {"attributes: {a: {type: 'i64[]', default: 1}}", "expected a list"},
       {"traits: [pure]", "unknown trait 'pure'"},
       {"traits: [view]", "this trait needs an input"},
+      {"layout: {images: [y]}", "the op has no input 'y'"},
+      {"layout: {images: []}", "'images' must name an input"},
       {"kernel_input: y", "the op has no input 'y'"},
       {"legacy: {inputs: {}}", "'op' is missing"},
       {"legacy: {op: a, outputs: {y: Y}}", "the op has no output 'y'"},

@@ -7,7 +7,7 @@ ops:
     doc: x == y.
     inputs: [x, y]
     outputs: [out]
-    traits: [elementwise]
+    traits: [elementwise, commutative]
     shape: CompareInputs
     gradient: none
     legacy: equal
@@ -17,7 +17,7 @@ ops:
     doc: x != y.
     inputs: [x, y]
     outputs: [out]
-    traits: [elementwise]
+    traits: [elementwise, commutative]
     shape: CompareInputs
     gradient: none
     legacy: not_equal
@@ -67,7 +67,7 @@ ops:
     doc: Whether both are nonzero.
     inputs: [x, y]
     outputs: [out]
-    traits: [elementwise]
+    traits: [elementwise, commutative]
     shape: CompareInputs
     gradient: none
     legacy: logical_and
@@ -81,7 +81,7 @@ ops:
     doc: Whether either is nonzero.
     inputs: [x, y]
     outputs: [out]
-    traits: [elementwise]
+    traits: [elementwise, commutative]
     shape: CompareInputs
     gradient: none
     legacy: logical_or
@@ -95,7 +95,7 @@ ops:
     doc: Whether exactly one is nonzero.
     inputs: [x, y]
     outputs: [out]
-    traits: [elementwise]
+    traits: [elementwise, commutative]
     shape: CompareInputs
     gradient: none
     legacy: logical_xor
@@ -122,7 +122,7 @@ ops:
     doc: The bits that are set in both, for integers or bool.
     inputs: [x, y]
     outputs: [out]
-    traits: [elementwise]
+    traits: [elementwise, commutative]
     shape: BroadcastInputs
     gradient: none
     legacy: bitwise_and
@@ -135,7 +135,7 @@ ops:
     doc: The bits that are set in either, for integers or bool.
     inputs: [x, y]
     outputs: [out]
-    traits: [elementwise]
+    traits: [elementwise, commutative]
     shape: BroadcastInputs
     gradient: none
     legacy: bitwise_or
@@ -149,7 +149,7 @@ ops:
     doc: The bits that are set in exactly one, for integers or bool.
     inputs: [x, y]
     outputs: [out]
-    traits: [elementwise]
+    traits: [elementwise, commutative]
     shape: BroadcastInputs
     gradient: none
     legacy: bitwise_xor

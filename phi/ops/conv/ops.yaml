@@ -19,6 +19,7 @@ ops:
       groups: {type: i32, default: 1}
       data_format: {type: str, default: NCHW}
     outputs: [out]
+    layout: {images: [input], format: data_format, preferred: true}
     gradient: {reads: [input, filter]}
     legacy: {op: conv2d, outputs: {out: Output}}
 
@@ -27,6 +28,7 @@ ops:
     inputs: [input, filter]
     attributes: *convolution
     outputs: [out]
+    layout: {images: [input], format: data_format, preferred: true}
     gradient: {reads: [input, filter]}
     legacy: {op: depthwise_conv2d, outputs: {out: Output}}
 
@@ -44,6 +46,7 @@ ops:
       dilations: {type: "i64[]", default: [1, 1], saved: "i32[]"}
       data_format: {type: str, default: NCHW}
     outputs: [out]
+    layout: {images: [x], format: data_format, preferred: true}
     gradient: {reads: [x, filter]}
     legacy: {op: conv2d_transpose, inputs: {x: Input}, outputs: {out: Output}}
 

@@ -6,7 +6,7 @@ ops:
     doc: x + y.
     inputs: [x, y]
     outputs: [out]
-    traits: [elementwise]
+    traits: [elementwise, commutative]
     shape: BroadcastInputs
     gradient: {reads: []}
     legacy: elementwise_add
@@ -32,7 +32,7 @@ ops:
     doc: x * y.
     inputs: [x, y]
     outputs: [out]
-    traits: [elementwise]
+    traits: [elementwise, commutative]
     shape: BroadcastInputs
     gradient: {reads: [x, y]}
     legacy: elementwise_mul

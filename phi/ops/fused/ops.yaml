@@ -31,6 +31,7 @@ ops:
       data_format: {type: str, default: NCHW}
       epilogue: {type: str, default: ""}
     outputs: [out]
+    layout: {images: [input, operands], format: data_format, preferred: true}
     decomposition: true
 
   - op: fused_conv2d_transpose
@@ -51,6 +52,7 @@ ops:
       data_format: {type: str, default: NCHW}
       epilogue: {type: str, default: ""}
     outputs: [out]
+    layout: {images: [x, operands], format: data_format, preferred: true}
     decomposition: true
 
   - op: fused_matmul

@@ -77,6 +77,7 @@ ops:
       - {name: x, kind: tensors}
       - {name: axis, kind: scalar, literal: int32, decides_shape: true}
     outputs: [out]
+    layout: {images: [x], axes: axis}
     gradient: {reads: []}
     legacy: {op: concat, inputs: {axis: AxisTensor}}
 
@@ -96,6 +97,7 @@ ops:
       - {name: sections, kind: int_array}
       - {name: axis, kind: scalar, literal: int32, decides_shape: true}
     outputs: [{name: out, kind: tensors}]
+    layout: {images: [x], axes: axis}
     gradient: {reads: []}
     legacy: {op: split, inputs: {sections: {list: SectionsTensorList}, axis: AxisTensor}}
 
@@ -104,6 +106,7 @@ ops:
     inputs: [x, {name: axis, kind: scalar, literal: int32, decides_shape: true}]
     attributes: {num: i32}
     outputs: [{name: out, kind: tensors}]
+    layout: {images: [x], axes: axis}
     gradient: {reads: []}
 
   - op: unbind

@@ -22,6 +22,7 @@ ops:
       - {name: saved_mean, optional: true}
       - {name: saved_variance, optional: true}
       - {name: reserve_space, optional: true}
+    layout: {images: [x], format: data_format}
     gradient: {reads: [x, scale, saved_mean, saved_variance]}
     decomposition: true
     legacy: {op: batch_norm, attributes: {data_format: data_layout}, outputs: {out: Y}}

@@ -18,6 +18,7 @@ ops:
       adaptive: {type: bool, default: false}
       padding_algorithm: {type: str, default: EXPLICIT}
     outputs: [out]
+    layout: {images: [x], format: data_format}
     gradient: {reads: [x]}
     legacy: {op: pool2d, inputs: {kernel_size: {attribute: ksize}}}
 

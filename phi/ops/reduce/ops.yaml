@@ -28,6 +28,7 @@ ops:
     attributes:
       keepdim: {type: bool, default: false}
     outputs: [out]
+    layout: {images: [x], axes: axis}
     gradient: {reads: []}
     decomposition: true
     legacy:

@@ -23,6 +23,7 @@ ops:
       align_mode: {type: i32, default: 1}
       float32_scale: {type: bool, default: false, saved: none}
     outputs: [output]
+    layout: {images: [x], format: data_format}
     gradient: {reads: [x, out_size, size_tensor, scale_tensor]}
     legacy:
       op: nearest_interp_v2
