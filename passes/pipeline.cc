@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "proa/passes/decompose/decompose.h"
-#include "proa/passes/decompose/has_kernel.h"
 #include "proa/passes/fuse/fuse.h"
 #include "proa/passes/layout/channels_last.h"
 #include "proa/passes/lower/flatten.h"
@@ -14,9 +13,9 @@
 #include "proa/passes/simplify/cse.h"
 #include "proa/passes/simplify/dead_code.h"
 #include "proa/passes/simplify/fold_constants.h"
-#include "proa/passes/simplify/fold_shapes.h"
 #include "proa/passes/simplify/parameters.h"
 #include "proa/passes/simplify/permutation.h"
+#include "proa/passes/simplify/simplify.h"
 #include "proa/phi/core/status.h"
 
 namespace proa::passes {
@@ -24,42 +23,24 @@ namespace {
 
 std::vector<Pass> Pipeline(int opt_level, const Target& target, absl::Span<const Pass> extra) {
   const phi::KernelRegistry& kernels = *target.kernels;
-  const phi::RuleRegistry* rules = target.rules;
   std::vector<Pass> passes;
   const auto add = [&](absl::Span<const Pass> more) {
     passes.insert(passes.end(), more.begin(), more.end());
   };
-  if (opt_level >= 1 && rules != nullptr) {
-    // Its kernel would allocate the columns in each run, and not share the plan's threads.
-    const auto is_deformable = [](const ir::Operation& operation) {
-      return operation.name() == "deformable_conv";
-    };
-    add({Decompose(*rules, {.only = is_deformable})});
-  }
   if (opt_level >= 1) {
-    add({PinLayouts(), FreezeParameters(), EliminateDeadCode(), FoldConstants(kernels),
-         FoldShapes(), Canonicalize(), FoldConstants(kernels), EliminateCommonSubexpressions(),
-         EliminateDeadCode()});
+    add({PinLayouts(), FreezeParameters(), EliminateDeadCode()});
+    add(Simplification(kernels));
   }
   add(extra);
-  // The blocks keep data in a CPU's caches, and a GPU has no kernels for them.
-  const bool on_cpu = target.device() == phi::DeviceKind::kCpu;
-  if (opt_level >= 1 && !on_cpu && rules != nullptr) {
-    const auto lacks_kernel = [&kernels](const ir::Operation& operation) {
-      return !HasKernelOfItsOwn(operation, kernels, {phi::Backend::kCuda});
-    };
-    add({Decompose(*rules, {.only = lacks_kernel}), FoldShapes(), Canonicalize(),
-         FoldConstants(kernels), EliminateDeadCode()});
-  }
+  if (opt_level >= 1) add({DecomposeFor(target)});
   if (opt_level >= 2) {
     add({ExpandChannelOps(), FoldAffine()});
     add({FuseAttention(target)});
     // The second round of epilogues takes chains that read a result twice, such as x * sigmoid(x).
     add({FuseEpilogues(), FuseElementwise(), FuseEpilogues(), ChannelsLast(), Canonicalize(),
          FoldConstants(kernels), EliminateCommonSubexpressions(), EliminateDeadCode()});
-    if (on_cpu)
-      add({FuseResidualNorm(target), FuseSqueeze(), FuseSeparable(), FuseUpsampling(),
-           FuseGathering()});
+    add({FuseResidualNorm(target), FuseSqueeze(), FuseSeparable(), FuseUpsampling(),
+         FuseGathering()});
   }
   return passes;
 }
@@ -111,9 +92,8 @@ absl::StatusOr<std::shared_ptr<const phi::Plan>> CompileForInference(
   const Target target = TargetFor(
       kernels, options, options.accelerator ? phi::DeviceKind::kGpu : phi::DeviceKind::kCpu);
   PROA_RETURN_IF_ERROR(Optimize(*program, target, options));
-  LowerOptions lowering{.threads = options.threads, .accelerator = options.accelerator};
-  if (options.opt_level == 0) lowering.backends = {phi::Backend::kReference};
-  return Lower(std::move(program), kernels, lowering);
+  return Lower(std::move(program), target,
+               {.threads = options.threads, .accelerator = options.accelerator});
 }
 
 absl::StatusOr<std::vector<std::string>> OpsLeftOnCpu(std::unique_ptr<ir::Program> program,
@@ -121,8 +101,9 @@ absl::StatusOr<std::vector<std::string>> OpsLeftOnCpu(std::unique_ptr<ir::Progra
                                                       const CompileOptions& options) {
   const Target target = TargetFor(kernels, options, phi::DeviceKind::kGpu);
   PROA_RETURN_IF_ERROR(Optimize(*program, target, options));
+  PROA_RETURN_IF_ERROR(DecomposeToLower(*program, target));
   PROA_ASSIGN_OR_RETURN(phi::Plan plan, Flatten(*program, /*segment_per_step=*/false));
-  PlaceOnGpu(plan, kernels, /*stays_on_gpu=*/false);
+  PlaceOnGpu(plan, target, /*stays_on_gpu=*/false);
   std::vector<std::string> ops;
   ForEachStep(plan.main, [&](const phi::Step& step) {
     if (step.is_fallback) ops.push_back(step.Describe());

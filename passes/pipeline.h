@@ -22,8 +22,8 @@ inline constexpr int kMaxOptLevel = 2;
 // Each standard pass, once. `kernels` must outlive them: constants are folded by running kernels.
 std::vector<Pass> AllPasses(const phi::KernelRegistry& kernels);
 
-// The passes for a program whose parameters never change. Level 0 has none, level 1 simplifies,
-// and level 2 also fuses and chooses layouts.
+// The passes for a program whose parameters never change. Level 0 has none, level 1 simplifies
+// and decomposes, and level 2 also fuses and chooses layouts.
 std::vector<Pass> InferencePipeline(int opt_level, const Target& target);
 // The same for the CPU. `rules` is as in CompileOptions.
 std::vector<Pass> InferencePipeline(int opt_level, const phi::KernelRegistry& kernels,
@@ -36,9 +36,9 @@ struct CompileOptions {
   std::vector<Pass> extra_passes;
   PassManagerOptions manager;
   std::shared_ptr<const phi::Accelerator> accelerator;  // The GPU to run on, if any.
-  // If set, deformable convolutions are decomposed, as are the ops that have no kernel on a GPU.
+  // These two are as in Target.
   const phi::RuleRegistry* rules = nullptr;
-  phi::DType precision = phi::DType::kUndefined;  // As in Target.
+  phi::DType precision = phi::DType::kUndefined;
 };
 
 // Runs the inference pipeline and lowers. It takes the program so that each weight can be freed as

@@ -10,7 +10,6 @@
 #include "gmock/gmock.h"
 #include "proa/ir/ops/builtin.h"
 #include "proa/passes/testing/harness.h"
-#include "proa/phi/ops/register_rules.h"
 #include "proa/phi/testing/tensors.h"
 
 namespace proa::passes {
@@ -45,27 +44,6 @@ TEST(Pipeline, DoesMoreAtEachLevel) {
   EXPECT_THAT(
       ErrorOf(CompileForInference(ParseWithWeights(kBlock), ReferenceKernels(), {.opt_level = 3})),
       HasSubstr("0 to 2"));
-}
-
-TEST(Pipeline, PlansTheHalvesOfADeformableConvolution) {
-  phi::RuleRegistry rules;
-  phi::RegisterRules(rules);
-  const auto steps = [&](int level) {
-    auto program = ParseWithWeights(R"(
-      %x = data(name="x") : f32[?,3,?,?]
-      %offset = data(name="offset") : f32[?,18,?,?]
-      %w = parameter(name="w") : f32[8,3,3,3]
-      %y = deformable_conv(%x, %offset, %w)
-      fetch(%y, name="y"))");
-    const auto plan = Ok(CompileForInference(std::move(program), ReferenceKernels(),
-                                             {.opt_level = level, .rules = &rules}));
-    std::string names;
-    ForEachStep(plan->main,
-                [&](const phi::Step& step) { absl::StrAppend(&names, step.op.name()); });
-    return names;
-  };
-  EXPECT_EQ(steps(0), "deformable_conv");
-  EXPECT_THAT(steps(1), ::testing::ContainsRegex("deformable_im2col.*matmul"));
 }
 
 // Every value is [?,4,4,4], so any op can take any of them, and a wrong axis goes unnoticed by

@@ -125,7 +125,6 @@ class StepBuilder {
   }
 
   absl::Status Prepare() {
-    if (def().has(phi::Trait::kComposite)) return absl::OkStatus();  // Its parts are cached.
     const Registries& registries = GetRegistries();
     phi::Team team(step_.threads);
     const phi::PrepareArgs args{

@@ -76,7 +76,9 @@ passes::CompileOptions OptionsFor(const Config& config) {
   return {.opt_level = config.opt_level(),
           .threads = config.executor_options().threads,
           .extra_passes = config.extensions().passes,
-          .rules = &StandardRules()};
+          .rules = &StandardRules(),
+          .precision = config.precision() == PrecisionType::kBfloat16 ? phi::DType::kBFloat16
+                                                                      : phi::DType::kUndefined};
 }
 
 // Has the parameters that a plan holds unpacked, such as an embedding table, use that plan's
@@ -158,7 +160,6 @@ phi::KernelRegistry StandardKernels() {
   phi::KernelRegistry kernels;
   phi::reference::RegisterKernels(kernels);
   phi::cpu::RegisterKernels(kernels);
-  phi::reference::RegisterCompositeKernels(kernels, phi::Backend::kCpu);
   return kernels;
 }
 

@@ -21,7 +21,7 @@ namespace proa::inference {
 // The reference kernels and the tuned ones.
 phi::KernelRegistry StandardKernels();
 
-// The decompositions and gradients of the standard ops.
+// The decompositions of the standard ops.
 const phi::RuleRegistry& StandardRules();
 
 // Checks the settings, reads the model and compiles it.

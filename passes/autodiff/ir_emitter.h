@@ -12,7 +12,7 @@ namespace proa::passes {
 
 // Emits wherever its builder stands. Errors are thrown, as Error. Its Operands must not outlive it
 // or their values.
-class IrEmitter final : public phi::Emitter {
+class IrEmitter : public phi::Emitter {
  public:
   explicit IrEmitter(ir::Builder& builder) : builder_(&builder) {}
   IrEmitter(const IrEmitter&) = delete;

@@ -7,15 +7,22 @@ proa_cc_library(
     srcs = ["decompose.cc"],
     hdrs = ["decompose.h"],
     deps = [
+        ":checking_emitter",
         ":expand",
         "//ir/core:infer",
+        "//ir/ops:builtin",
+        "//ir/rewrite:rewriter",
         "//passes/autodiff:ir_emitter",
         "//passes/manager:pass",
+        "//passes/simplify",
         "//passes/simplify:dead_code",
         "//passes/simplify:permutation",
+        "//passes/target",
+        "//phi/core:limits",
         "//phi/core:status",
         "//phi/ops:rules",
-        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
     ],
 )
 
@@ -46,13 +53,29 @@ proa_cc_test(
 )
 
 proa_cc_library(
-    name = "has_kernel",
-    srcs = ["has_kernel.cc"],
-    hdrs = ["has_kernel.h"],
+    name = "checking_emitter",
+    srcs = ["checking_emitter.cc"],
+    hdrs = ["checking_emitter.h"],
+    visibility = ["//visibility:private"],
     deps = [
+        "//ir/core:builder",
         "//ir/core:program",
-        "//ir/rewrite:match",
-        "//phi/core:kernel_registry",
-        "@abseil-cpp//absl/types:span",
+        "//passes/autodiff:ir_emitter",
+        "//phi/ops:math",
+        "//phi/ops:math_arguments",
+    ],
+)
+
+proa_cc_test(
+    name = "composites_test",
+    deps = [
+        "//passes:pipeline",
+        "//passes/testing:harness",
+        "//phi/ops:activation",
+        "//phi/ops:evaluator",
+        "//phi/ops:recurrent",
+        "//phi/runtime:executor",
+        "//phi/testing:tensors",
+        "@abseil-cpp//absl/strings",
     ],
 )

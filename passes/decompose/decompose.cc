@@ -7,10 +7,15 @@
 
 #include "absl/strings/str_cat.h"
 #include "proa/ir/core/infer.h"
+#include "proa/ir/ops/builtin.h"
+#include "proa/ir/rewrite/rewriter.h"
 #include "proa/passes/autodiff/ir_emitter.h"
+#include "proa/passes/decompose/checking_emitter.h"
 #include "proa/passes/decompose/expand.h"
 #include "proa/passes/simplify/dead_code.h"
 #include "proa/passes/simplify/permutation.h"
+#include "proa/passes/simplify/simplify.h"
+#include "proa/phi/core/limits.h"
 #include "proa/phi/core/status.h"
 
 namespace proa::passes {
@@ -19,33 +24,32 @@ namespace {
 // Decompositions that lead back to their own op are a bug, which must not hang.
 constexpr int kMaxDepth = 32;
 
+// The gradient of a long recurrence has dozens of ops for each step. The passes would take longer
+// over so many than they could save, so such an op is left to be decomposed when it is bound.
+constexpr size_t kMaxParts = 1 << 16;
+
 bool Names(absl::Span<const std::string> names, const phi::OpDef& def) {
   return std::ranges::any_of(names, [&](const std::string& name) {
     return name == def.name || name == absl::StrCat(def.dialect, ".", def.name);
   });
 }
 
-// Its decomposition has dozens of ops for each step. Its kernel runs the same ones, sooner than a
-// long sequence's could be compiled.
-bool IsLongRecurrence(const ir::Operation& operation) {
-  constexpr int64_t kMaxUnrolledSteps = 1024;
-  if (operation.name() != "rnn_grad") return false;
-  const phi::TensorMeta& x = operation.operand(0).meta();
-  return x.has_rank(3) && x.dims[0].is_number() && x.dims[0].number() > kMaxUnrolledSteps;
-}
-
 class Decomposer {
  public:
-  Decomposer(const phi::RuleRegistry& rules, DecomposeOptions options)
-      : rules_(&rules), options_(std::move(options)) {}
+  // Without `rules`, only composite ops have decompositions.
+  Decomposer(const phi::RuleRegistry* rules, DecomposeOptions options, bool will_run)
+      : rules_(rules), options_(std::move(options)), will_run_(will_run) {}
 
   absl::StatusOr<bool> operator()(ir::Program& program) const {
+    if (Chosen(program).empty()) return false;
     // A decomposition need not keep the layout that its op's result is tagged with.
     PROA_ASSIGN_OR_RETURN(bool changed, PinLayouts().run(program));
-    std::vector<ir::Operation*> operations;
-    program.body().Walk([&](ir::Operation* operation) { operations.push_back(operation); });
-    for (ir::Operation* operation : operations) {
-      PROA_ASSIGN_OR_RETURN(const bool replaced, Replace(operation, 0));
+    // The checks of a dead op would keep its inputs alive.
+    if (will_run_) changed |= EraseDeadCode(program.body());
+    for (ir::Operation* operation : Chosen(program)) {
+      const std::string location =
+          will_run_ ? absl::StrCat("part of ", operation->Describe()) : operation->location();
+      PROA_ASSIGN_OR_RETURN(const bool replaced, Replace(operation, location, 0));
       changed |= replaced;
     }
     if (!changed) return false;
@@ -55,54 +59,107 @@ class Decomposer {
   }
 
  private:
-  absl::StatusOr<bool> Replace(ir::Operation* operation, int depth) const {
-    const phi::OpDef& def = operation->def();
-    const phi::Decomposition decomposition = rules_->DecompositionOf(def);
-    const bool named = Names(options_.allow, def);
-    if (decomposition == nullptr || Names(options_.deny, def) || !(named || options_.allow.empty()))
-      return false;
-    if (options_.only && !options_.only(*operation)) return false;
-    if (!named && IsLongRecurrence(*operation)) return false;
-    if (depth > kMaxDepth)
-      return absl::InternalError(absl::StrCat("decomposing ", def.name, " does not end"));
+  phi::Decomposition DecompositionOf(const phi::OpDef& def) const {
+    return rules_ != nullptr ? rules_->DecompositionOf(def) : def.decomposition;
+  }
 
-    const absl::StatusOr<Expansion> expansion = ExpandWhole(operation, decomposition);
-    if (absl::IsUnimplemented(expansion.status()) && !named) return false;
+  bool IsChosen(const ir::Operation& operation) const {
+    const phi::OpDef& def = operation.def();
+    return DecompositionOf(def) != nullptr && !Names(options_.deny, def) &&
+           (options_.allow.empty() || Names(options_.allow, def)) &&
+           (!options_.only || options_.only(operation));
+  }
+
+  std::vector<ir::Operation*> Chosen(const ir::Program& program) const {
+    std::vector<ir::Operation*> chosen;
+    program.body().Walk([&](ir::Operation* operation) {
+      if (IsChosen(*operation)) chosen.push_back(operation);
+    });
+    return chosen;
+  }
+
+  absl::StatusOr<bool> Replace(ir::Operation* operation, const std::string& location,
+                               int depth) const {
+    if (depth > kMaxDepth)
+      return absl::InternalError(absl::StrCat("decomposing ", operation->name(), " does not end"));
+    PROA_RETURN_IF_ERROR(phi::Limits::Check());
+    const absl::StatusOr<Expansion> expansion = ExpandWhole(operation, location);
+    if (absl::IsUnimplemented(expansion.status()) && options_.allow.empty()) return false;
     PROA_RETURN_IF_ERROR(WithContext(expansion.status(), operation->Describe()));
     for (const ir::Value result : operation->results())
       result.ReplaceAllUsesWith(expansion->results[result.index()]);
     operation->Erase();
-    for (ir::Operation* part : expansion->operations)
-      PROA_RETURN_IF_ERROR(Replace(part, depth + 1).status());
+    for (ir::Operation* part : expansion->operations) {
+      if (IsChosen(*part)) PROA_RETURN_IF_ERROR(Replace(part, location, depth + 1).status());
+    }
     return true;
   }
 
   // The decomposition, before the operation, if it gives every result that is used.
-  static absl::StatusOr<Expansion> ExpandWhole(ir::Operation* operation,
-                                               phi::Decomposition decomposition) {
+  absl::StatusOr<Expansion> ExpandWhole(ir::Operation* operation,
+                                        const std::string& location) const {
+    const phi::OpDef& def = operation->def();
     ir::Builder builder(*operation->block());
     builder.InsertBefore(operation);
-    builder.set_location(operation->location());
-    IrEmitter emitter(builder);
-    PROA_ASSIGN_OR_RETURN(Expansion expansion, Expand(emitter, *operation, decomposition));
+    builder.set_location(location);
+    IrEmitter plain(builder);
+    CheckingEmitter checking(builder, *operation);
+    PROA_ASSIGN_OR_RETURN(Expansion expansion,
+                          Expand(will_run_ ? checking : plain, *operation, DecompositionOf(def)));
+    const auto refuse = [&](absl::Status status) {
+      for (ir::Operation* part : std::views::reverse(expansion.operations)) part->Erase();
+      return status;
+    };
+    if (expansion.operations.size() > kMaxParts && options_.allow.empty())
+      return refuse(Unsupported("it has too many parts"));
     for (const ir::Value result : operation->results()) {
       if (!result.used() || expansion.results[result.index()]) continue;
-      for (ir::Operation* part : std::views::reverse(expansion.operations)) part->Erase();
-      return Unsupported("its output '", operation->def().outputs[result.index()].name,
-                         "' is used, and has no decomposition");
+      if (!def.has(phi::Trait::kComposite) || result.type().is_vector()) {
+        return refuse(Unsupported("its output '", def.outputs[result.index()].name,
+                                  "' is used, and has no decomposition"));
+      }
+      // The shape rule makes it an empty tensor.
+      PROA_ASSIGN_OR_RETURN(
+          expansion.results[result.index()],
+          builder.Apply(ir::ConstantAttrs{phi::Tensor::Of<uint8_t>({}, {0})}, {}));
     }
     return expansion;
   }
 
   const phi::RuleRegistry* rules_;
   DecomposeOptions options_;
+  bool will_run_;
 };
 
 }  // namespace
 
 Pass Decompose(const phi::RuleRegistry& rules, DecomposeOptions options) {
   return {"decompose", "Writes composite ops in terms of primitive ones.",
-          Decomposer(rules, std::move(options))};
+          Decomposer(&rules, std::move(options), /*will_run=*/false)};
+}
+
+Pass DecomposeFor(const Target& target) {
+  const auto lacks_kernel = [target, host = target.Host()](const ir::Operation& operation) {
+    // The parts of a random op would draw other numbers than its kernel on the host.
+    return !target.Accepts(operation) && !(HasEffect(operation) && host.Accepts(operation));
+  };
+  const Decomposer decompose(target.rules, {.only = lacks_kernel}, /*will_run=*/true);
+  return {"decompose", "Writes the ops that have no kernel in terms of others.",
+          [decompose, simplification = Simplification(*target.kernels)](
+              ir::Program& program) -> absl::StatusOr<bool> {
+            PROA_ASSIGN_OR_RETURN(const bool changed, decompose(program));
+            if (!changed) return false;
+            for (const Pass& pass : simplification)
+              PROA_RETURN_IF_ERROR(pass.run(program).status());
+            return true;
+          }};
+}
+
+absl::Status DecomposeToLower(ir::Program& program, const Target& target) {
+  const auto lacks_kernel = [&, host = target.Host()](const ir::Operation& operation) {
+    return !host.Accepts(operation) && !target.Accepts(operation);
+  };
+  return Decomposer(target.rules, {.only = lacks_kernel}, /*will_run=*/true)(program).status();
 }
 
 }  // namespace proa::passes

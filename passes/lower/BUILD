@@ -8,15 +8,17 @@ proa_cc_library(
     hdrs = ["lower.h"],
     deps = [
         ":flatten",
+        ":late_decomposition",
         ":placement",
         ":selection",
         "//ir/core:program",
+        "//passes/decompose",
+        "//passes/target",
         "//phi/core:accelerator",
-        "//phi/core:kernel_registry",
         "//phi/core:status",
         "//phi/runtime:plan",
         "@abseil-cpp//absl/status:statusor",
-        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/strings",
     ],
 )
 
@@ -73,8 +75,8 @@ proa_cc_library(
     deps = [
         ":segments",
         ":selection",
+        "//passes/target",
         "//phi/core:accelerator",
-        "//phi/core:kernel_registry",
         "//phi/ops:transfer",
         "//phi/runtime:plan",
         "@abseil-cpp//absl/container:flat_hash_map",
@@ -102,5 +104,24 @@ proa_cc_library(
     deps = [
         "//phi/core:kernel",
         "//phi/runtime:plan",
+    ],
+)
+
+proa_cc_library(
+    name = "late_decomposition",
+    srcs = ["late_decomposition.cc"],
+    hdrs = ["late_decomposition.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//ir/core:builder",
+        "//ir/core:program",
+        "//ir/ops:builtin",
+        "//passes/autodiff:ir_emitter",
+        "//phi/core:kernel",
+        "//phi/core:status",
+        "//phi/runtime:plan",
+        "//phi/runtime:plan_kernel",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
     ],
 )

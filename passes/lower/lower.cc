@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
+#include "proa/passes/decompose/decompose.h"
 #include "proa/passes/lower/flatten.h"
+#include "proa/passes/lower/late_decomposition.h"
 #include "proa/passes/lower/placement.h"
 #include "proa/passes/lower/selection.h"
 #include "proa/phi/core/accelerator.h"
@@ -39,17 +41,44 @@ void Survey(phi::Routine& routine, std::vector<Step*>& steps, std::vector<int>& 
   }
 }
 
-absl::Status ChooseKernel(Step& step, const Plan& plan, const phi::KernelRegistry& kernels,
-                          absl::Span<const phi::Backend> backends, phi::Team& team) {
-  const StepOperands operands(plan, step);
-  const phi::PrepareArgs args = operands.Args(team);
-  if (step.backend == phi::Backend::kCuda) backends = {&step.backend, 1};
-  PROA_ASSIGN_OR_RETURN(const phi::KernelDef* kernel, kernels.Select(args, backends));
-  PROA_ASSIGN_OR_RETURN(step.kernel, kernel->prepare(args));
-  step.backend = kernel->key.backend;
-  step.kernel_name = kernel->name;
-  return absl::OkStatus();
-}
+class KernelChooser {
+ public:
+  KernelChooser(const Target& target, int threads) : host_(target.Host()), team_(threads) {}
+
+  absl::Status Choose(Step& step, const Plan& plan) {
+    const StepOperands operands(plan, step);
+    const phi::PrepareArgs args = operands.Args(team_);
+    absl::Span<const phi::Backend> backends = host_.backends;
+    if (step.backend == phi::Backend::kCuda) backends = {&step.backend, 1};
+    const absl::StatusOr<const phi::KernelDef*> kernel =
+        host_.kernels->Select(args, backends, host_.precision);
+    if (!kernel.ok() && step.op.def().has(phi::Trait::kComposite)) {
+      step.kernel = DecomposeWhenBound(step.op, LateLowering());
+      step.backend = backends.front();
+      step.kernel_name = "parts";
+      return absl::OkStatus();
+    }
+    PROA_RETURN_IF_ERROR(kernel.status());
+    PROA_ASSIGN_OR_RETURN(step.kernel, (*kernel)->prepare(args));
+    step.backend = (*kernel)->key.backend;
+    step.kernel_name = (*kernel)->name;
+    return absl::OkStatus();
+  }
+
+ private:
+  // The plan outlives the target's registries, so its steps share a copy of the kernels.
+  Lowering LateLowering() {
+    if (copy_ == nullptr) copy_ = std::make_shared<phi::KernelRegistry>(*host_.kernels);
+    const Target target{copy_.get(), host_.backends, host_.precision};
+    return [target, copy = copy_](std::unique_ptr<ir::Program> program, int threads) {
+      return Lower(std::move(program), target, {.threads = threads});
+    };
+  }
+
+  const Target host_;
+  phi::Team team_;
+  std::shared_ptr<const phi::KernelRegistry> copy_;
+};
 
 void DropAbsorbed(const Step& step, Plan& plan, std::vector<int>& readers) {
   for (int i = 0; i < step.input_arity.size(); ++i) {
@@ -71,13 +100,14 @@ absl::Status UploadConstants(Plan& plan, phi::Stream& stream) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Plan>> Lower(std::unique_ptr<ir::Program> program,
-                                                  const phi::KernelRegistry& kernels,
+                                                  const Target& target,
                                                   const LowerOptions& options) {
+  PROA_RETURN_IF_ERROR(DecomposeToLower(*program, target));
   PROA_ASSIGN_OR_RETURN(Plan plan, Flatten(*program, options.segment_per_step));
   program.reset();
   std::shared_ptr<phi::Stream> stream;
   if (options.accelerator != nullptr) {
-    PlaceOnGpu(plan, kernels, options.stays_on_gpu);
+    PlaceOnGpu(plan, target, options.stays_on_gpu);
     plan.accelerator = options.accelerator;
     PROA_ASSIGN_OR_RETURN(stream, options.accelerator->NewStream());
   }
@@ -90,10 +120,10 @@ absl::StatusOr<std::shared_ptr<const Plan>> Lower(std::unique_ptr<ir::Program> p
     if (readers[id] == 0) plan.values[id].constant = {};
   }
 
-  phi::Team team(options.threads);
+  KernelChooser chooser(target, options.threads);
   std::map<std::string, std::string> missing;  // One message for each op and cause.
   for (Step* step : steps) {
-    const absl::Status status = ChooseKernel(*step, plan, kernels, options.backends, team);
+    const absl::Status status = chooser.Choose(*step, plan);
     if (absl::IsUnimplemented(status)) {
       missing.try_emplace(absl::StrCat(step->op.name(), status.message()),
                           WithContext(status, step->Describe()).message());

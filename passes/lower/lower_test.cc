@@ -79,7 +79,7 @@ TEST(StaticBuild, KnowsEveryKernelDTypeLayoutAndDeviceWithoutRunningAKernel) {
     }
     fetch(%y, name="y")
     fetch(%where, name="where"))"),
-                             kernels));
+                             Target::Cpu(kernels)));
 
   std::vector<std::string> steps;
   ForEachStep(plan->main, [&](const phi::Step& step) {
@@ -120,7 +120,7 @@ TEST(StaticBuild, KnowsTheDTypesOfUnusualOutputs) {
     %normed, %summed, %mean, %variance = fused_bias_residual_layernorm(%x, _, %x, %w, %w)
     %m1, %m2, %p1, %p2, %step, %offsets = fused_lamb_init([%w, %w])
     fetch(%normed, name="y"))"),
-                             kernels));
+                             Target::Cpu(kernels)));
   std::vector<std::string> steps;
   ForEachStep(plan->main, [&](const phi::Step& step) {
     EXPECT_NE(step.kernel, nullptr);
@@ -141,7 +141,7 @@ TEST(StaticBuild, ListsEveryOpWithoutAKernel) {
       ErrorOf(
           Lower(ParseWithWeights(
                     "%x = data(name=\"x\") : i64[2]\n%a = tanh(%x)\n%b = erf(%a)\n%c = erf(%b)"),
-                ReferenceKernels())),
+                Target::Cpu(ReferenceKernels()))),
       "erf (line 3): there is no kernel for int64; tanh (line 2): there is no kernel for int64");
 }
 
@@ -158,7 +158,7 @@ TEST(StaticBuild, DropsAWeightOnlyWhenEveryReaderHasAbsorbedIt) {
     %b = parameter(name="b") : f32[2,2]
     %c = matmul(%b, %a)
     %d = matmul(%c, %b))"),
-                             kernels));
+                             Target::Cpu(kernels)));
   EXPECT_FALSE(plan->values[0].constant.defined());
   EXPECT_TRUE(plan->values[1].constant.defined());
 }
@@ -236,7 +236,7 @@ TEST(Executor, UpdatesALoopsValueInPlaceButNeverAnInput) {
                      [&](const phi::KernelArgs& args) {
                        in_place.push_back(args.inputs[0].data == args.outputs[0].data);
                      });
-  const Executor executor(Ok(Lower(ParseWithWeights(kLoop), kernels)));
+  const Executor executor(Ok(Lower(ParseWithWeights(kLoop), Target::Cpu(kernels))));
   const Tensor x = I64({9, 9, 9, 9});
   EXPECT_THAT(Ok(executor.Run({x, I64({3})})),
               ElementsAre(TensorEq(I64({0, 1, 2, 9})), TensorEq(I64(std::vector<int64_t>(8, 3)))));
@@ -262,7 +262,8 @@ int ConcatsRun(const std::string& body, int64_t rows = 1, int64_t columns = 32) 
   Observed::Register(
       kernels, phi::ConcatAttrs::Def(), [&](const auto&) { ++runs; }, phi::Backend::kCpu);
   const Tensor x = phi::Random({rows, columns}, 1);
-  const std::vector<Tensor> got = Ok(Executor(Ok(Lower(ParseWithWeights(text), kernels))).Run({x}));
+  const std::vector<Tensor> got =
+      Ok(Executor(Ok(Lower(ParseWithWeights(text), Target::Cpu(kernels)))).Run({x}));
   const std::vector<Tensor> wanted = Ok(Executor(Compile(text, 0)).Run({x}));
   for (size_t i = 0; i < wanted.size(); ++i) EXPECT_THAT(got[i], TensorEq(wanted[i])) << body;
   return runs;

@@ -25,7 +25,7 @@ DeviceKind HomeOf(const phi::TensorMeta& meta) {
 
 class Placer {
  public:
-  Placer(phi::Plan& plan, const phi::KernelRegistry& kernels) : plan_(plan), kernels_(kernels) {}
+  Placer(phi::Plan& plan, const Target& target) : plan_(plan), target_(target) {}
 
   void Run(bool stays_on_gpu) {
     std::vector<DeviceKind> results;
@@ -96,7 +96,8 @@ class Placer {
 
   bool HasGpuKernel(const Step& step) {
     const StepOperands operands(plan_, step);
-    return kernels_.Select(operands.Args(team_), {phi::Backend::kCuda}).ok();
+    return target_.kernels->Select(operands.Args(team_), {phi::Backend::kCuda}, target_.precision)
+        .ok();
   }
 
   void PlaceStep(Step step, Copies& copies, std::vector<Step>& steps) {
@@ -157,7 +158,7 @@ class Placer {
   }
 
   phi::Plan& plan_;
-  const phi::KernelRegistry& kernels_;
+  const Target& target_;
   phi::Team team_;
   absl::flat_hash_set<ValueId> bookkeeping_;  // Small values that no tensor's elements went into.
   Copies constants_;
@@ -165,8 +166,8 @@ class Placer {
 
 }  // namespace
 
-void PlaceOnGpu(phi::Plan& plan, const phi::KernelRegistry& kernels, bool stays_on_gpu) {
-  Placer(plan, kernels).Run(stays_on_gpu);
+void PlaceOnGpu(phi::Plan& plan, const Target& target, bool stays_on_gpu) {
+  Placer(plan, target).Run(stays_on_gpu);
 }
 
 }  // namespace proa::passes

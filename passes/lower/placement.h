@@ -1,7 +1,7 @@
 #ifndef PROA_PASSES_LOWER_PLACEMENT_H_
 #define PROA_PASSES_LOWER_PLACEMENT_H_
 
-#include "proa/phi/core/kernel_registry.h"
+#include "proa/passes/target/target.h"
 #include "proa/phi/runtime/plan.h"
 
 namespace proa::passes {
@@ -11,7 +11,7 @@ namespace proa::passes {
 // attributes. The plan's own inputs and outputs are on the host unless `stays_on_gpu`.
 //
 // It needs no GPU: a constant that it places there still holds its elements on the host.
-void PlaceOnGpu(phi::Plan& plan, const phi::KernelRegistry& kernels, bool stays_on_gpu);
+void PlaceOnGpu(phi::Plan& plan, const Target& target, bool stays_on_gpu);
 
 }  // namespace proa::passes
 

@@ -59,10 +59,10 @@ proa_cc_library(
         "//ir/rewrite:match",
         "//ir/rewrite:rewriter",
         "//passes/manager:pass",
-        "//phi/core:evaluate",
         "//phi/core:kernel_registry",
         "//phi/core:limits",
         "//phi/core:status",
+        "//phi/ops:evaluator",
     ],
 )
 
@@ -118,5 +118,20 @@ proa_cc_test(
         ":permutation",
         "//passes/testing:harness",
         "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_library(
+    name = "simplify",
+    srcs = ["simplify.cc"],
+    hdrs = ["simplify.h"],
+    deps = [
+        ":canonicalize",
+        ":cse",
+        ":dead_code",
+        ":fold_constants",
+        ":fold_shapes",
+        "//passes/manager:pass",
+        "//phi/core:kernel_registry",
     ],
 )

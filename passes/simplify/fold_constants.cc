@@ -6,9 +6,9 @@
 #include "proa/ir/ops/builtin.h"
 #include "proa/ir/rewrite/match.h"
 #include "proa/ir/rewrite/rewriter.h"
-#include "proa/phi/core/evaluate.h"
 #include "proa/phi/core/limits.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/support/evaluator.h"
 
 namespace proa::passes {
 namespace {
@@ -59,8 +59,8 @@ absl::StatusOr<phi::TensorLists> Compute(const phi::KernelRegistry& kernels,
     if (const auto shape = meta.shape())
       return phi::TensorLists{{inputs[0][0].Reshaped(*shape, meta.layout)}};
   }
-  return Evaluate(kernels, operation.op(), inputs,
-                  {.backends = {phi::Backend::kReference, phi::Backend::kCpu}});
+  return EvaluateOrDecompose(kernels, operation.op(), inputs,
+                             {.backends = {phi::Backend::kReference, phi::Backend::kCpu}});
 }
 
 absl::StatusOr<bool> Fold(const phi::KernelRegistry& kernels, ir::Operation* operation,

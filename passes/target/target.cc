@@ -67,6 +67,15 @@ Target Target::Gpu(const phi::KernelRegistry& kernels) {
   return {&kernels, {Backend::kCuda, Backend::kCpu, Backend::kReference}};
 }
 
+Target Target::Host() const {
+  Target host = *this;
+  host.backends.clear();
+  for (const Backend backend : backends) {
+    if (DeviceOf(backend) == phi::DeviceKind::kCpu) host.backends.push_back(backend);
+  }
+  return host;
+}
+
 const phi::KernelDef* Target::KernelFor(const ir::Operation& operation) const {
   if (!HasAnyKernel(*this, operation.def())) return nullptr;
   phi::Arity input_arity;

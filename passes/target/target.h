@@ -60,6 +60,8 @@ struct Target {
   static Target Gpu(const phi::KernelRegistry& kernels);
 
   phi::DeviceKind device() const { return DeviceOf(backends.front()); }
+  // The same, with only the back ends that run on the CPU.
+  Target Host() const;
 
   // The kernel that would run an operation on device(), whole; null if there is none.
   const phi::KernelDef* KernelFor(const ir::Operation& operation) const;

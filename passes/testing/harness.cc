@@ -112,7 +112,7 @@ std::string After(const std::vector<Pass>& passes, std::string_view text) {
   std::string summary = Summary(*program);
 
   const phi::Executor before(Compile(text, 0));
-  const phi::Executor after(Ok(Lower(std::move(program), ReferenceKernels())));
+  const phi::Executor after(Ok(Lower(std::move(program), Target::Reference(ReferenceKernels()))));
   for (const int64_t unknown : {3, 1}) {
     const std::vector<phi::Tensor> inputs = RandomInputs(before.plan(), unknown);
     const std::vector<phi::Tensor> wanted = Ok(before.Run(inputs));

@@ -221,6 +221,19 @@ proa_cc_library(
 )
 
 proa_cc_library(
+    name = "evaluator",
+    srcs = ["support/evaluator.cc"],
+    hdrs = ["support/evaluator.h"],
+    deps = [
+        ":emitter",
+        "//phi/core:evaluate",
+        "//phi/core:limits",
+        "//phi/core:status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_library(
     name = "grad_op_shapes",
     srcs = ["support/grad_op_shapes.cc"],
     hdrs = ["support/grad_op_shapes.h"],

@@ -124,6 +124,21 @@ proa_cc_library(
 )
 
 proa_cc_library(
+    name = "plan_kernel",
+    srcs = ["plan_kernel.cc"],
+    hdrs = ["plan_kernel.h"],
+    visibility = ["//passes:__subpackages__"],
+    deps = [
+        ":binding_cache",
+        ":interpreter",
+        ":plan",
+        ":schedule",
+        "//phi/core:kernel",
+        "//phi/core:status",
+    ],
+)
+
+proa_cc_library(
     name = "schedule",
     srcs = ["schedule.cc"],
     hdrs = ["schedule.h"],

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "proa/phi/ops/math.h"
+#include "proa/phi/ops/support/evaluator.h"
 #include "proa/phi/testing/taped_emitter.h"
 #include "proa/phi/testing/tensors.h"
 
@@ -233,7 +234,7 @@ void CheckDecomposition(const Op& op, const std::vector<TestOperand>& inputs, do
   const Decomposition decompose = AllRules().DecompositionOf(op.def());
   ASSERT_NE(decompose, nullptr) << op.name() << " has no decomposition";
   const TensorLists lists = Padded(op, inputs);
-  const TensorLists wanted = Ok(Evaluate(AllReferenceKernels(), op, lists));
+  const TensorLists wanted = Ok(EvaluateOrDecompose(AllReferenceKernels(), op, lists));
   ForEachKnowledge(op, unknown_dims, [&](int unknown) {
     TapedEmitter emitter;
     const OperandLists got = decompose(op, Feed(emitter, op, lists, {}, unknown));

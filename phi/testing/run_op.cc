@@ -11,6 +11,8 @@
 #include "gtest/gtest.h"
 #include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/kernels/reference/kernels.h"
+#include "proa/phi/ops/support/evaluator.h"
 #include "proa/phi/testing/tensors.h"
 
 namespace proa::phi {
@@ -114,8 +116,9 @@ void CheckRule(const Op& op, const TensorLists& inputs, const TensorLists& outpu
     }
     const Operands<TensorInfo> operands(arity, infos.data());
     const absl::StatusOr<OutputInfos> said = InferOutputs(op, operands);
-    // The length of a list has to be known in advance, and a rule may say that it is not.
-    if (gives_list && absl::IsUnimplemented(said.status())) continue;
+    // The length of a list has to be known in advance, as may a rank that a decomposition needs.
+    if ((gives_list || op.def().has(Trait::kComposite)) && absl::IsUnimplemented(said.status()))
+      continue;
     ASSERT_TRUE(said.ok()) << op.name() << " refuses " << Text(operands) << ": " << said.status();
     ASSERT_TRUE(std::ranges::equal(said->flat, real,
                                    [](const auto& a, const auto& b) { return Agrees(a, b); }))
@@ -131,14 +134,21 @@ TensorLists ToLists(const std::vector<TestOperand>& operands) {
   return lists;
 }
 
+OpRunner::OpRunner(void (*register_kernels)(KernelRegistry&)) {
+  register_kernels(kernels_);
+  reference::RegisterKernels(with_parts_);
+  register_kernels(with_parts_);
+}
+
 absl::StatusOr<TensorLists> OpRunner::All(const Op& op,
                                           const std::vector<TestOperand>& inputs) const {
   const TensorLists lists = ToLists(inputs);
-  PROA_ASSIGN_OR_RETURN(TensorLists outputs, Evaluate(kernels_, op, lists));
+  const KernelRegistry& kernels = op.def().has(Trait::kComposite) ? with_parts_ : kernels_;
+  PROA_ASSIGN_OR_RETURN(TensorLists outputs, EvaluateOrDecompose(kernels, op, lists));
   CheckRule(op, lists, outputs);
   // Most runs leave the optional outputs out.
   PROA_ASSIGN_OR_RETURN(const TensorLists fewer,
-                        Evaluate(kernels_, op, lists, {.optional_outputs = false}));
+                        EvaluateOrDecompose(kernels, op, lists, {.optional_outputs = false}));
   EXPECT_TRUE(op.def().has(Trait::kEffect) || op.def().outputs[0].optional ||
               fewer[0] == outputs[0]);
   return outputs;

@@ -30,10 +30,11 @@ struct TestOperand {
 
 TensorLists ToLists(const std::vector<TestOperand>& operands);
 
-// A test of one family: `const OpRunner run(RegisterActivationKernels);`.
+// A test of one family: `const OpRunner run(RegisterActivationKernels);`. A composite op runs
+// as its parts, which may be of any family.
 class OpRunner {
  public:
-  explicit OpRunner(void (*register_kernels)(KernelRegistry&)) { register_kernels(kernels_); }
+  explicit OpRunner(void (*register_kernels)(KernelRegistry&));
 
   // On success it also checks the shape rule: given less to go on (symbols for dims, no rank, no
   // elements), it must still accept the inputs, and say nothing that the real outputs contradict.
@@ -44,6 +45,7 @@ class OpRunner {
 
  private:
   KernelRegistry kernels_;
+  KernelRegistry with_parts_;  // Those and every reference kernel.
 };
 
 // Runs a shape rule on types as text, and returns the outputs' in the same form, or the error.

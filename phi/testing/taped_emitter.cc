@@ -6,12 +6,12 @@
 
 #include "absl/base/no_destructor.h"
 #include "absl/container/flat_hash_map.h"
-#include "proa/phi/core/evaluate.h"
 #include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/kernels.h"
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/register_rules.h"
+#include "proa/phi/ops/support/evaluator.h"
 
 namespace proa::phi {
 namespace {
@@ -190,7 +190,8 @@ OperandLists TapedEmitter::Run(const Op& op, absl::Span<const OperandList> input
       shown.push_back(Value::Of(operand).shown);
     }
   }
-  const absl::StatusOr<TensorLists> values = Evaluate(AllReferenceKernels(), op, tensors);
+  const absl::StatusOr<TensorLists> values =
+      EvaluateOrDecompose(AllReferenceKernels(), op, tensors);
   OrThrow(WithContext(values.status(), op.name()));
   const absl::StatusOr<OutputInfos> infos = InferOutputs(op, {arity, shown.data()});
   OrThrow(WithContext(infos.status(), op.name()));

@@ -69,6 +69,8 @@ proa_cc_test(
         "//frontend/formats:testing",
         "//frontend/formats/weights:npy",
         "//frontend/inference:loader",
+        "//ir/core:infer",
+        "//ir/ops:builtin",
         "//ir/ops:register",
         "//ir/text:printer",
         "//passes:pipeline",
@@ -77,6 +79,6 @@ proa_cc_test(
         "//phi/runtime:executor",
         "//phi/testing:taped_emitter",
         "//phi/testing:tensors",
-        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/strings",
     ],
 )

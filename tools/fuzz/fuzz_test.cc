@@ -24,6 +24,8 @@
 #include "proa/frontend/formats/testing.h"
 #include "proa/frontend/formats/weights/npy.h"
 #include "proa/frontend/inference/loader.h"
+#include "proa/ir/core/infer.h"
+#include "proa/ir/ops/builtin.h"
 #include "proa/ir/ops/register.h"
 #include "proa/ir/text/printer.h"
 #include "proa/passes/pipeline.h"
@@ -201,6 +203,38 @@ TEST_F(Fuzz, OpsAgreeAtBothLevels) {
     EXPECT_EQ(phi::ErrorOf(tuned), "no error");
     for (size_t i = 0; tuned.ok() && i < plain->size(); ++i) {
       EXPECT_THAT((*tuned)[i], phi::TensorNear((*plain)[i], 1e-3));
+    }
+    return true;
+  });
+}
+
+// A decomposition is written out once, for symbols, so it must hold for every size that they stand
+// for, and refuse those that the op does.
+TEST_F(Fuzz, CompositesAgreeWhetherOrNotTheirSizesAreKnown) {
+  Repeat(1500, 0.3, [&] {
+    OpCase made = AnyOp(/*wild=*/false, [](const phi::OpDef& def) {
+      return def.has(phi::Trait::kComposite) && !def.has(phi::Trait::kEffect);
+    });
+    const std::vector<ir::DataOp> inputs = ir::TopLevel<ir::DataOp>(*made.program);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      phi::Shape shape(made.inputs[i].shape().begin(), made.inputs[i].shape().end());
+      for (size_t axis = 0; axis < shape.size(); ++axis) {
+        if (!inputs[i].out().meta().dims[axis].is_number() && dice_.OneIn(3))
+          shape[axis] = dice_.From({1, 1, 2, 3, 4});
+      }
+      made.inputs[i] = phi::Ok(Tensor::Allocate(made.inputs[i].dtype(), shape));
+      FillAtRandom(dice_, made.inputs[i], Elements::kFinite);
+    }
+    SCOPED_TRACE(ir::Print(*made.program) + testing::PrintToString(made.inputs));
+    const Outputs unknown = Run(made, 0, 0);
+    for (size_t i = 0; i < inputs.size(); ++i) inputs[i].out().set_type(made.inputs[i].meta());
+    const Outputs known = InferTypes(made.program->body()).ok() ? Run(made, 0, 0) : Outputs();
+    if (absl::IsResourceExhausted(unknown.status()) || absl::IsResourceExhausted(known.status()))
+      return false;
+    EXPECT_EQ(unknown.ok(), known.ok()) << unknown.status() << "\n" << known.status();
+    if (!unknown.ok() || !known.ok()) return false;
+    for (size_t i = 0; i < known->size(); ++i) {
+      EXPECT_THAT((*unknown)[i], phi::TensorNear((*known)[i], 1e-3));
     }
     return true;
   });

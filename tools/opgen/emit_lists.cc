@@ -74,8 +74,7 @@ std::string KernelsSource(absl::Span<const Family> families) {
 #include "proa/phi/kernels/reference/kernels.h"
 
 void proa::phi::reference::RegisterKernels(KernelRegistry& registry) {
-$0  RegisterCompositeKernels(registry, Backend::kReference);
-}
+$0}
 )",
                           ForEach(families, "  Register$1Kernels(registry);\n"));
 }

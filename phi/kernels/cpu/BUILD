@@ -36,6 +36,7 @@ proa_cc_library(
         "//phi/core:status",
         "//phi/core:thread_pool",
         "//phi/kernels/reference",
+        "//phi/ops:evaluator",
         "//phi/testing:run_op",
         "//phi/testing:tensors",
         "@abseil-cpp//absl/cleanup",

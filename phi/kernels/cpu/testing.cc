@@ -12,6 +12,7 @@
 #include "proa/phi/core/status.h"
 #include "proa/phi/core/thread_pool.h"
 #include "proa/phi/kernels/reference/kernels.h"
+#include "proa/phi/ops/support/evaluator.h"
 #include "proa/phi/testing/tensors.h"
 
 namespace proa::phi::cpu {
@@ -94,7 +95,7 @@ void KernelChecker::operator()(const Op& op, const std::vector<TestOperand>& inp
   const TensorLists lists = ToLists(inputs);
   SCOPED_TRACE(Describe(op, lists));
   const absl::StatusOr<TensorLists> wanted =
-      Evaluate(kernels_, op, lists, {.optional_outputs = options.optional_outputs});
+      EvaluateOrDecompose(kernels_, op, lists, {.optional_outputs = options.optional_outputs});
   ASSERT_TRUE(wanted.ok()) << "in the reference: " << wanted.status();
   std::string chosen;
   const KernelRegistry watched = Watched(kernels_, op.def(), options.implementation, chosen);

@@ -4,13 +4,13 @@
 #include <string_view>
 
 #include "gmock/gmock.h"
-#include "proa/phi/core/evaluate.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cuda/emulator/emulator.h"
 #include "proa/phi/kernels/cuda/kernels.h"
 #include "proa/phi/kernels/cuda/launch.h"
 #include "proa/phi/kernels/cuda/open.h"
 #include "proa/phi/kernels/reference/kernels.h"
+#include "proa/phi/ops/support/evaluator.h"
 #include "proa/phi/testing/tensors.h"
 
 namespace proa::phi::cuda {
@@ -25,7 +25,7 @@ void KernelTest::SetUp() {
 }
 
 TensorLists KernelTest::Reference(const Op& op, const std::vector<TestOperand>& inputs) const {
-  return Ok(Evaluate(kernels_, op, ToLists(inputs)));
+  return Ok(EvaluateOrDecompose(kernels_, op, ToLists(inputs)));
 }
 
 absl::StatusOr<TensorLists> KernelTest::OnGpu(const Op& op, const std::vector<TestOperand>& inputs,

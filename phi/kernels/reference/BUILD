@@ -20,7 +20,6 @@ proa_cc_library(
     name = "reference",
     srcs = ["families.cc"],
     deps = FAMILIES + [
-        ":composite",
         ":declarations",
     ],
 )
@@ -32,20 +31,6 @@ proa_cc_library(
         "kernels.h",
     ],
     deps = ["//phi/core:kernel_registry"],
-)
-
-proa_cc_library(
-    name = "composite",
-    srcs = ["composite.cc"],
-    deps = [
-        ":declarations",
-        "//phi/core:evaluate",
-        "//phi/core:limits",
-        "//phi/core:op_registry",
-        "//phi/core:status",
-        "//phi/ops:emitter",
-        "//phi/ops:register",
-    ],
 )
 
 # What any family's kernels may use.

@@ -1,4 +1,5 @@
-// The reference kernels: plain, single-threaded C++ for every op, and the oracle for all others.
+// The reference kernels: plain, single-threaded C++ for every op that is not composite, and the
+// oracle for all others.
 
 #ifndef PROA_PHI_KERNELS_REFERENCE_KERNELS_H_
 #define PROA_PHI_KERNELS_REFERENCE_KERNELS_H_
@@ -11,10 +12,6 @@ namespace proa::phi::reference {
 // Every family's. To link less, call one family's, such as RegisterActivationKernels, and depend on
 // that family's target.
 void RegisterKernels(KernelRegistry& registry);
-
-// Gives `backend` a kernel for each composite op, which runs the op's decomposition on the kernels
-// that are in the registry by now: that back end's, or else the reference ones.
-void RegisterCompositeKernels(KernelRegistry& registry, Backend backend);
 
 }  // namespace proa::phi::reference
 

@@ -110,6 +110,17 @@ ops:
     traits: [shape_only]
     gradient: none
 
+  - op: check_shape
+    doc: >
+      Fails, when a program is bound, unless x has this shape, in which -1 - k is any size from k up.
+      It stands for a check that a decomposed op made of its input. out is empty.
+    dialect: proa
+    inputs: [x, {name: shape, kind: int_array, decides_shape: true}]
+    attributes: {input: str}
+    outputs: [out]
+    traits: [shape_only, effect]
+    gradient: none
+
   - op: numel
     doc: The number of elements, as an int64 of rank 0.
     inputs: [x]

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -6,6 +7,7 @@
 #include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/creation_ops.h"
+#include "proa/phi/ops/support/same_shape.h"
 #include "proa/phi/ops/support/shape_checks.h"
 #include "proa/phi/ops/support/shape_values.h"
 
@@ -127,6 +129,24 @@ absl::Status ShapeShape(const ShapeAttrs& attrs, ShapeContext& context) {
 
 absl::Status Shape64Shape(const Shape64Attrs& attrs, ShapeContext& context) {
   return AddDimsOfInput(DType::kInt64, context);
+}
+
+absl::Status CheckShapeShape(const CheckShapeAttrs& attrs, ShapeContext& context) {
+  if (std::optional<Dims> wanted = context.ints(CheckShapeAttrs::kShape)) {
+    const TensorMeta& x = context.input(CheckShapeAttrs::kX);
+    for (int axis = 0; axis < std::ssize(*wanted); ++axis) {
+      Dim& dim = (*wanted)[axis];
+      if (!dim.is_number() || dim.number() >= 0) continue;
+      const int64_t least = -1 - std::exchange(dim, Dim::Unknown()).number();
+      if (axis < x.rank() && x.dims[axis].is_number() && x.dims[axis].number() < least) {
+        return Invalid("dim ", axis, " of input '", attrs.input, "' must be at least ", least,
+                       ", but its shape is ", x.ShapeString());
+      }
+    }
+    PROA_RETURN_IF_ERROR(UnifyShapes({x.dtype, *wanted}, x, attrs.input).status());
+  }
+  context.AddOutput({DType::kUint8, {0}});
+  return absl::OkStatus();
 }
 
 absl::Status NumelShape(const NumelAttrs& attrs, ShapeContext& context) {

@@ -43,6 +43,17 @@ Labels Expanded(std::string_view text, const Labels& ellipsis) {
 
 struct Term {
   Dim dim(char label) const { return value.meta().dims[labels.find(label)]; }
+  math::Number size(char label) const {
+    return math::SizeOf(value, static_cast<int>(labels.find(label)));
+  }
+
+  // Repeats the axis of `label`, should it turn out to have size 1.
+  void Stretch(char label, const math::Number& wanted) {
+    if (dim(label).is_number()) return;
+    math::Ints shape = math::SizesOf(value);
+    shape.parts[labels.find(label)] = wanted;
+    value = math::Expand(value, shape);
+  }
 
   void TakeDiagonals() {
     for (size_t first = 0; first < labels.size();) {
@@ -52,8 +63,9 @@ struct Term {
         ++first;
         continue;
       }
-      Require(!Differ(dim(label), value.meta().dims[second]), "subscript '", Labels(1, label),
-              "' has two sizes in shape ", value.meta().ShapeString());
+      Dims square = value.meta().dims;
+      square[second] = dim(label);
+      composite::RequireShape(value, "x", square);
       value = DecomposeDiagonal(
           {.axis1 = static_cast<int32_t>(first), .axis2 = static_cast<int32_t>(second)},
           {OperandList{value}})[0][0];
@@ -93,6 +105,20 @@ struct Term {
   Labels labels;
 };
 
+// For sizes that are not known to be equal: either may be 1, and matmul does not broadcast the axis
+// that it sums.
+void BroadcastAlong(char label, Term& x, Term& y) {
+  const math::Number of_x = x.size(label);
+  const math::Number of_y = y.size(label);
+  math::Number size = of_x.tensor ? of_y : of_x;
+  if (of_x.tensor && of_y.tensor) {
+    const Operand one = x.value.emitter().Constant(math::Filled(1, DType::kInt64));
+    size = math::Where(math::Equal(of_x.tensor, one), of_y.tensor, of_x.tensor);
+  }
+  x.Stretch(label, size);
+  y.Stretch(label, size);
+}
+
 // The product, summed over all but `kept`.
 Term Contract(Term x, Term y, const Labels& kept) {
   Labels batch;
@@ -107,6 +133,7 @@ Term Contract(Term x, Term y, const Labels& kept) {
       batch.push_back(label);
     } else if (!broadcasts) {
       inner.push_back(label);
+      if (x.dim(label) != y.dim(label)) BroadcastAlong(label, x, y);
     }
   }
   x.SumAllBut(kept + inner);

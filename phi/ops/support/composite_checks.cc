@@ -21,7 +21,9 @@ void RequireRank(const Operand& x, std::string_view name, int least, int most) {
 }
 
 void RequireShape(const Operand& x, std::string_view name, const Dims& dims) {
-  if (x) OrThrow(UnifyShapes({x.dtype(), dims}, x.meta(), name).status());
+  if (!x) return;
+  OrThrow(UnifyShapes({x.dtype(), dims}, x.meta(), name).status());
+  x.emitter().CheckLater(x, name, dims);
 }
 
 void RequireNumbers(absl::Span<const int64_t> numbers, std::string_view name, int64_t count,

@@ -24,6 +24,8 @@ void Require(bool holds, const Parts&... message) {
 const Operand& Floats(const OperandList& input);
 
 void RequireRank(const Operand& x, std::string_view name, int least, int most);
+// An unknown dim allows any size. A symbol must be a dim of one of the op's inputs: then, where
+// this cannot be decided yet, a program that runs the parts checks it when it is bound.
 void RequireShape(const Operand& x, std::string_view name, const Dims& dims);
 // `count` numbers, each from `least` to the greatest int32.
 void RequireNumbers(absl::Span<const int64_t> numbers, std::string_view name, int64_t count,

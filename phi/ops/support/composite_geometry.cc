@@ -106,6 +106,11 @@ Operand Windows(const Operand& x, int axis, const Window& window, int tap_axis) 
   const Dim size = x.meta().dim(axis);
   Require(!size.is_number() || size.number() > reach, "a padded size of ", size,
           " is too small for a window that spans ", reach + 1);
+  if (!AtLeast(size, reach + 1)) {
+    Dims least(x.rank(), Dim::Unknown());
+    least[axis] = -2 - reach;
+    x.emitter().CheckLater(x, "padded x", least);
+  }
   OperandList taps;
   for (int64_t start = 0; start <= reach; start += window.dilation) {
     taps.push_back(math::StridedSlice(x, {start}, {start == reach ? kToTheEnd : start - reach},

@@ -66,7 +66,7 @@ class Emitter {
   // A literal, such as an axis or a factor.
   virtual Operand Constant(Tensor value) = 0;
   // Told of each shape that a decomposition requires, and that symbols may have left undecided. An
-  // emitter whose ops replace the composite adds a check for when the sizes are known.
+  // emitter whose ops replace the composite adds a `check_shape`, whose numbers `dims` uses.
   virtual void CheckLater(const Operand& x, std::string_view name, const Dims& dims) {}
 };
 

@@ -58,11 +58,11 @@ proa_cc_test(
     name = "blocks_test",
     deps = [
         ":conv",
-        "//phi/core:evaluate",
         "//phi/kernels/cpu:testing",
         "//phi/kernels/cpu/attention",
         "//phi/kernels/cpu/norm",
         "//phi/ops:conv",
+        "//phi/ops:evaluator",
         "//phi/ops:fused",
         "//phi/testing:tensors",
     ],

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "proa/phi/core/evaluate.h"
 #include "proa/phi/kernels/cpu/attention/register.h"
 #include "proa/phi/kernels/cpu/conv/register.h"
 #include "proa/phi/kernels/cpu/conv/winograd.h"
@@ -13,6 +12,7 @@
 #include "proa/phi/kernels/cpu/testing.h"
 #include "proa/phi/ops/conv_ops.h"
 #include "proa/phi/ops/fused_ops.h"
+#include "proa/phi/ops/support/evaluator.h"
 #include "proa/phi/testing/tensors.h"
 
 namespace proa::phi::cpu {
@@ -59,7 +59,7 @@ class BlocksTest : public ::testing::Test {
           project ? Filter({outs, wide, 1, 1}) : TestOperand(),
           project ? MaybeBias(outs) : TestOperand(),
           {}};
-      const Tensor plain = Ok(Evaluate(check_.kernels(), attrs, ToLists(inputs)))[0][0];
+      const Tensor plain = Ok(EvaluateOrDecompose(check_.kernels(), attrs, ToLists(inputs)))[0][0];
       inputs.back() = Values({plain.shape().begin(), plain.shape().end()});
       attrs.epilogue = Coin() ? "add $0 $1; relu $2" : "sigmoid $0; multiply $2 $1";
       check_(attrs, inputs,

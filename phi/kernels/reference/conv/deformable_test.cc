@@ -8,6 +8,7 @@
 #include "gtest/gtest.h"
 #include "proa/phi/kernels/reference/kernels.h"
 #include "proa/phi/ops/conv_ops.h"
+#include "proa/phi/ops/support/evaluator.h"
 #include "proa/phi/testing/gradient_check.h"
 #include "proa/phi/testing/run_op.h"
 #include "proa/phi/testing/taped_emitter.h"
@@ -85,8 +86,8 @@ TEST_F(DeformableTest, ThreadsDoNotChangeTheGradients) {
                               {Random({1, 6, 3, 3}, 3)},
                               {Random({2, 18, 20, 21}, 4)},
                               {Random({2, 1, 54, 20, 21}, 5)}};
-  EXPECT_EQ(Ok(Evaluate(AllReferenceKernels(), attrs, inputs, {.threads = 3})),
-            Ok(Evaluate(AllReferenceKernels(), attrs, inputs)));
+  EXPECT_EQ(Ok(EvaluateOrDecompose(AllReferenceKernels(), attrs, inputs, {.threads = 3})),
+            Ok(EvaluateOrDecompose(AllReferenceKernels(), attrs, inputs)));
 }
 
 }  // namespace

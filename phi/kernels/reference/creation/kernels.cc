@@ -122,6 +122,11 @@ absl::Status Eye(const EyeAttrs& attrs, const KernelArgs& args) {
   return absl::OkStatus();
 }
 
+// Its shape rule has done all.
+absl::Status CheckShape(const CheckShapeAttrs& attrs, const KernelArgs& args) {
+  return absl::OkStatus();
+}
+
 absl::Status Numel(const NumelAttrs& attrs, const KernelArgs& args) {
   Store(args.inputs[NumelAttrs::kX].numel(), args.outputs[NumelAttrs::kSize], 0);
   return absl::OkStatus();
@@ -141,6 +146,7 @@ void RegisterCreationKernels(KernelRegistry& registry) {
   registry.Add({}, Arange);
   registry.Add({}, Eye);
   registry.Add({}, Numel);
+  registry.Add({}, CheckShape);
 }
 
 }  // namespace proa::phi::reference
