@@ -60,21 +60,26 @@ proa_cc_library(
 
 proa_cc_library(
     name = "binding",
-    srcs = ["binding.cc"],
-    hdrs = ["binding.h"],
+    srcs = [
+        "binding.cc",
+        "recordable.cc",
+    ],
+    hdrs = [
+        "binding.h",
+        "recordable.h",
+    ],
     deps = [
         ":arena",
         ":buffers",
+        ":concat_placement",
         ":plan",
         "//phi/core:evaluate",
         "//phi/core:kernel",
         "//phi/core:limits",
         "//phi/core:shape_rule",
         "//phi/core:status",
-        "//phi/ops:manipulation",
         "//phi/ops:transfer",
         "@abseil-cpp//absl/container:flat_hash_map",
-        "@abseil-cpp//absl/container:flat_hash_set",
         "@abseil-cpp//absl/container:inlined_vector",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/types:span",
@@ -202,5 +207,18 @@ proa_cc_test(
         ":surplus",
         ":tensor_cache",
         "//phi/core:allocator",
+    ],
+)
+
+proa_cc_library(
+    name = "concat_placement",
+    srcs = ["concat_placement.cc"],
+    hdrs = ["concat_placement.h"],
+    deps = [
+        ":arena",
+        ":plan",
+        "//phi/ops:manipulation",
+        "@abseil-cpp//absl/container:flat_hash_set",
+        "@abseil-cpp//absl/types:span",
     ],
 )

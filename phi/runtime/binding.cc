@@ -2,19 +2,17 @@
 
 #include <algorithm>
 #include <optional>
-#include <ranges>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "proa/phi/core/evaluate.h"
 #include "proa/phi/core/limits.h"
 #include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
-#include "proa/phi/ops/manipulation_ops.h"
-#include "proa/phi/ops/transfer_ops.h"
 #include "proa/phi/runtime/arena.h"
+#include "proa/phi/runtime/concat_placement.h"
+#include "proa/phi/runtime/recordable.h"
 
 namespace proa::phi {
 namespace {
@@ -72,7 +70,7 @@ class Binder {
       PROA_RETURN_IF_ERROR(Blame(plan_, segment.steps[i], BindStep(segment.steps[i], i)));
     }
     PlaceInArenas();
-    CountRecordable();
+    CountRecordable(plan_, buffers_, known_, absl::MakeSpan(binding_.calls));
     binding_.retained_bytes += sizeof(Binding) + (binding_.calls.size() * sizeof(Binding::Call)) +
                                (buffers_.locals.size() * (sizeof(Shape) + sizeof(TensorView))) +
                                (buffers_.buffers.size() * (sizeof(Tensor) + sizeof(size_t)));
@@ -80,13 +78,6 @@ class Binder {
   }
 
  private:
-  // A lifetime on the CPU whose memory lies within another's.
-  struct Piece {
-    size_t lifetime;
-    size_t whole;
-    size_t offset;
-  };
-
   void SetShape(int local, absl::Span<const int64_t> shape) {
     const TensorMeta& meta = plan_.values[buffers_.locals[local].id].meta;
     binding_.shapes[local].assign(shape.begin(), shape.end());
@@ -116,33 +107,13 @@ class Binder {
   void PlaceInArenas() {
     for (size_t i = 0; i < lifetimes_.size(); ++i)
       binding_.arena_bytes[i] = PlanArena(absl::MakeSpan(lifetimes_[i]));
-    std::vector<Lifetime>& host = LifetimesOn(DeviceKind::kCpu);
-    for (const Piece& piece : std::views::reverse(pieces_))
-      host[piece.lifetime].offset = host[piece.whole].offset + piece.offset;
+    concats_.SetOffsets(absl::MakeSpan(LifetimesOn(DeviceKind::kCpu)));
     for (const auto& [buffer, lifetime] : lifetime_of_) {
       const DeviceKind device = DeviceOfLocal(buffers_.buffers[buffer].local);
       binding_.offsets[buffer] = LifetimesOn(device)[lifetime].offset;
     }
     for (Binding::Call& call : binding_.calls)
       call.scratch_offset = LifetimesOn(DeviceOf(call.step->backend))[call.scratch_offset].offset;
-  }
-
-  // A kernel reads its operands on the host when it is queued, so a replay would not see new ones.
-  bool IsRecordable(const Binding::Call& call) const {
-    const Step& step = *call.step;
-    if (step.backend != Backend::kCuda || step.op.def().has(Trait::kEffect) ||
-        step.op.is<MemcpyH2dAttrs>() || step.op.is<MemcpyD2hAttrs>()) {
-      return false;
-    }
-    return std::ranges::all_of(call.operands, [&](int local) {
-      return DeviceOfLocal(local) == DeviceKind::kGpu || known_[local] != nullptr;
-    });
-  }
-
-  void CountRecordable() {
-    int following = 0;
-    for (Binding::Call& call : std::views::reverse(binding_.calls))
-      following = call.recordable = IsRecordable(call) ? following + 1 : 0;
   }
 
   // Whether an elementwise step's output can take the place of its first input. Only shapes can
@@ -158,42 +129,20 @@ class Binder {
            std::ranges::count(operands, buffer_of(operands[0]), buffer_of) == 1;
   }
 
-  // Has the makers of a concat's inputs write them where the concat would copy them. Each must be
-  // one aligned run of the output, and be read by nothing later, which might overwrite either.
+  // Returns whether the step is a concat that need not run; see ConcatPlacement.
   bool JoinInPlace(const Step& step, absl::Span<const TensorView> inputs, int position) {
-    if (!step.op.is<ConcatAttrs>() || step.backend != Backend::kCpu) return false;
+    if (!JoinsWholeInputs(step, inputs, team_)) return false;
     const absl::Span<const int> operands = buffers_.operands[position];
-    const TensorView& out = binding_.views[operands.back()];
-    const Operands views(step.input_arity, inputs.data());
-    const int64_t axis = BindArgs{views, views, team_}.ints(ConcatAttrs::kAxis)[0];
-    const auto whole = lifetime_of_.find(buffers_.locals[operands.back()].buffer);
-    if (whole == lifetime_of_.end() ||
-        Product(out.shape.first(axis < 0 ? axis + out.rank() : axis)) != 1) {
-      return false;
-    }
-    std::vector<Lifetime>& host = LifetimesOn(DeviceKind::kCpu);
-    std::vector<Piece> pieces;
-    absl::flat_hash_set<size_t> seen;
-    size_t offset = 0;
-    for (const int local : operands.first(step.input_arity.count(ConcatAttrs::kX))) {
+    std::vector<ConcatPlacement::Input> in_arena;
+    for (const int local : operands.first(step.input_arity.count(0))) {
       const auto found = lifetime_of_.find(buffers_.locals[local].buffer);
-      if (found == lifetime_of_.end() || host[found->second].last != position ||
-          offset % kAlignment != 0 || !seen.insert(found->second).second) {
-        return false;
-      }
-      pieces.push_back({found->second, whole->second, offset});
-      offset += binding_.views[local].bytes();
+      if (found == lifetime_of_.end()) return false;
+      in_arena.push_back({found->second, binding_.views[local].bytes()});
     }
-    // The whole is held from its first piece on, which a small piece does not repay.
-    const auto start = [&](const Piece& piece) { return host[piece.lifetime].first; };
-    const Lifetime earliest = host[std::ranges::min(pieces, {}, start).lifetime];
-    if (earliest.bytes < out.bytes() / 8) return false;
-    host[whole->second].first = earliest.first;
-    for (const Piece& piece : pieces) {
-      host[piece.lifetime].bytes = 0;
-      pieces_.push_back(piece);
-    }
-    return true;
+    const auto output = lifetime_of_.find(buffers_.locals[operands.back()].buffer);
+    return output != lifetime_of_.end() &&
+           concats_.Place(in_arena, output->second, position,
+                          absl::MakeSpan(LifetimesOn(DeviceKind::kCpu)));
   }
 
   absl::Status BindStep(const Step& step, int position) {
@@ -253,10 +202,10 @@ class Binder {
   const SegmentBuffers& buffers_;
   Team& team_;
   Binding& binding_;
-  std::vector<void*> known_;  // By local: the data, if the binding's key settles it.
+  std::vector<void*> known_;  // By local: the data, if it is the same in each run of the binding.
   std::array<std::vector<Lifetime>, 2> lifetimes_;  // By DeviceKind.
   absl::flat_hash_map<int, size_t> lifetime_of_;    // By buffer.
-  std::vector<Piece> pieces_;
+  ConcatPlacement concats_;
   size_t total_bytes_ = 0;
 };
 

@@ -23,7 +23,7 @@ struct Binding {
     absl::Span<const int> operands;  // Locals.
     std::shared_ptr<const BoundKernel> kernel;
     size_t scratch_offset = 0;
-    // How many calls from this one on only queue work on the GPU that the binding settles.
+    // How many calls, from this one on, a GPU can record and replay together.
     int recordable = 0;
   };
 

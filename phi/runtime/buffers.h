@@ -24,7 +24,7 @@ struct Buffer {
 
   Kind kind;
   int local = 0;       // The first value in it, which gives its size.
-  int first_step = 0;  // That writes it.
+  int first_step = 0;  // The step that writes it.
   int last_step = 0;   // That reads it.
   // For kHeap: an input that is dead by `first_step`, whose memory serves if nobody else holds it.
   ValueId donor = -1;

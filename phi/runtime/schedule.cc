@@ -49,7 +49,7 @@ class Scheduler {
   }
 
  private:
-  // A value from around the routine is not ours to let go: a loop reads it again in its next round.
+  // A value from outside the routine must be kept: a loop reads it again in its next round.
   bool NeededLater(ValueId id) const { return live_.contains(id) || !own_.contains(id); }
 
   ScheduledInstruction Visit(const Instruction& instruction) {

@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kAlwaysKept = size_t{8} << 20;
 constexpr size_t kMaxExcess = 4;
 
-// Taking a block again once in this many runs costs next to nothing.
+// The longest wait. Allocating a block again once in this many runs costs next to nothing.
 constexpr int kMaxPatience = 64;
 
 }  // namespace

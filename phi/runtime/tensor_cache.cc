@@ -10,7 +10,7 @@ namespace {
 
 // malloc recycles smaller blocks well enough by itself.
 constexpr size_t kSmallestKept = 32 << 10;
-// A block that is this many times too large is left for the tensor that it was made for.
+// A request does not take a kept block of more than this many times its size.
 constexpr size_t kMaxExcess = 16;
 
 }  // namespace

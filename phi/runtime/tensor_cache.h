@@ -27,7 +27,7 @@ class TensorCache final : public Allocator {
 
   // Gives every kept block back.
   void Trim();
-  // Gives back the kept blocks that have become Surplus, by the requests since the last call.
+  // Frees the kept blocks that are far larger than the requests since the last call; see Surplus.
   void AfterRun();
 
  private:
