@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "proa_cc_library")
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -10,6 +10,7 @@ proa_cc_library(
         ":indexing",
         ":operators",
         "//frontend/eager",
+        "//frontend/eager:gpu",
         "//phi/core:status",
         "//phi/core:tensor",
         "//phi/ops:math",
@@ -60,5 +61,29 @@ proa_cc_library(
         "//phi/ops:math_arguments",
         "@abseil-cpp//absl/status:status",
         "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "testing",
+    testonly = True,
+    hdrs = ["testing.h"],
+    visibility = ["//frontend:__subpackages__"],
+    deps = [":api"],
+)
+
+proa_cc_test(
+    name = "indexing_test",
+    deps = [
+        ":indexing",
+        ":testing",
+    ],
+)
+
+proa_cc_test(
+    name = "promotion_test",
+    deps = [
+        ":promotion",
+        ":testing",
     ],
 )

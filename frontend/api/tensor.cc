@@ -1,5 +1,6 @@
 #include "proa/frontend/api/tensor.h"
 
+#include "proa/frontend/eager/placement.h"
 #include "proa/frontend/eager/tracer.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/phi/core/status.h"
@@ -13,7 +14,8 @@ Tensor Tensor::CopyOf(const void* data, int64_t count, phi::DType dtype,
     throw Error(Invalid("shape ", phi::ToString(shape), " needs ", phi::Product(shape),
                         " values, but there are ", count));
   }
-  return eager::FromArray(eager::Array::CopyOf({const_cast<void*>(data), shape, dtype}));
+  return eager::FromArray(
+      eager::Array::CopyOf({const_cast<void*>(data), shape, dtype}, eager::CurrentDevice()));
 }
 
 Tensor Tensor::Full(absl::Span<const int64_t> shape, phi::Scalar value, phi::DType dtype) {
@@ -29,6 +31,10 @@ std::vector<int64_t> Tensor::shape() const {
   }
   return dims;
 }
+
+phi::Device Tensor::device() const { return eager::DeviceOf(*this); }
+
+Tensor Tensor::To(phi::Device device) const { return eager::ToDevice(*this, device); }
 
 phi::Tensor Tensor::Elements(phi::DType dtype) const {
   phi::Tensor elements = eager::Read(*this);

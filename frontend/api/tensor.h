@@ -19,6 +19,7 @@
 #include "proa/frontend/api/operators.h"
 #include "proa/frontend/eager/backward.h"    // IWYU pragma: export
 #include "proa/frontend/eager/dispatcher.h"  // IWYU pragma: export
+#include "proa/frontend/eager/gpu.h"         // IWYU pragma: export
 #include "proa/frontend/eager/in_place.h"    // IWYU pragma: export
 #include "proa/phi/core/tensor.h"
 #include "proa/phi/ops/math.h"  // IWYU pragma: export
@@ -32,6 +33,7 @@ class Tensor : public phi::Operand {
   // NOLINTNEXTLINE(google-explicit-constructor): math functions return Operands.
   Tensor(phi::Operand operand) : phi::Operand(std::move(operand)) {}
 
+  // These are made on the current device, which eager::UseGpu sets.
   // An eager leaf with a copy of the values, whose count must fit the shape.
   template <typename T>
   static Tensor Of(absl::Span<const T> values, absl::Span<const int64_t> shape) {
@@ -43,7 +45,12 @@ class Tensor : public phi::Operand {
   // With -1 for an unknown dim.
   std::vector<int64_t> shape() const;
 
-  // These read an eager tensor. `values` converts each element; `item` needs exactly one.
+  phi::Device device() const;
+  // Itself if it is on `device`, and otherwise a copy there that gradients pass through.
+  Tensor To(phi::Device device) const;
+
+  // These read an eager tensor, on any device. `values` converts each element; `item` needs exactly
+  // one.
   template <typename T>
   std::vector<T> values() const {
     const phi::Tensor elements = Elements(phi::kDTypeOf<T>);

@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "proa_cc_library")
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 
 package(default_visibility = ["//:__subpackages__"])
 
@@ -7,14 +7,16 @@ proa_cc_library(
     name = "eager",
     srcs = [
         "backward.cc",
+        "bound_op.cc",
         "dispatcher.cc",
-        "execution.cc",
         "in_place.cc",
         "kernel_cache.cc",
         "launch.cc",
         "leaf.cc",
         "node.cc",
+        "op_call.cc",
         "op_node.cc",
+        "placement.cc",
         "tracer.cc",
         "variable.cc",
         "view_group.cc",
@@ -22,14 +24,16 @@ proa_cc_library(
     ],
     hdrs = [
         "backward.h",
+        "bound_op.h",
         "dispatcher.h",
-        "execution.h",
         "in_place.h",
         "kernel_cache.h",
         "launch.h",
         "leaf.h",
         "node.h",
+        "op_call.h",
         "op_node.h",
+        "placement.h",
         "tracer.h",
         "variable.h",
         "view_group.h",
@@ -39,6 +43,8 @@ proa_cc_library(
         ":array",
         ":context",
         ":gpu",
+        "//phi/core:accelerator",
+        "//phi/core:device",
         "//phi/core:kernel",
         "//phi/core:op",
         "//phi/core:operands",
@@ -61,6 +67,7 @@ proa_cc_library(
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/hash",
         "@abseil-cpp//absl/log:absl_check",
+        "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/types:span",
     ],
@@ -75,7 +82,6 @@ proa_cc_library(
         ":gpu",
         "//phi/core:allocator",
         "//phi/core:tensor",
-        "//phi/kernels/cuda:launch",
         "//phi/kernels/reference/support:strided_loop",
         "//phi/ops:emitter",
         "@abseil-cpp//absl/types:span",
@@ -112,9 +118,45 @@ proa_cc_library(
     hdrs = ["gpu.h"],
     deps = [
         "//phi/core:accelerator",
+        "//phi/core:device",
         "//phi/core:status",
         "//phi/kernels/cuda:open",
         "//phi/ops:emitter",
         "@abseil-cpp//absl/base:no_destructor",
+    ],
+)
+
+proa_cc_test(
+    name = "backward_test",
+    deps = [
+        ":eager",
+        "//frontend/api:testing",
+    ],
+)
+
+proa_cc_test(
+    name = "dispatcher_test",
+    deps = [
+        ":context",
+        ":eager",
+        "//frontend/api:testing",
+    ],
+)
+
+proa_cc_test(
+    name = "in_place_test",
+    deps = [
+        ":eager",
+        "//frontend/api:testing",
+    ],
+)
+
+proa_cc_test(
+    name = "placement_test",
+    deps = [
+        ":eager",
+        ":gpu",
+        "//frontend/api:testing",
+        "//phi/kernels/cuda/emulator",
     ],
 )

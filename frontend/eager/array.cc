@@ -7,88 +7,82 @@
 
 #include "proa/frontend/eager/context.h"
 #include "proa/frontend/eager/gpu.h"
-#include "proa/phi/kernels/cuda/launch.h"
 #include "proa/phi/kernels/reference/support/strided_loop.h"
 #include "proa/phi/ops/support/emitter.h"
 
 namespace proa::eager {
 namespace {
 
-// On the GPU, it only tells apart the places in one buffer.
-uintptr_t Start(const Array& array) {
-  return array.buffer->is_on_gpu() ? array.offset : reinterpret_cast<uintptr_t>(array.data());
-}
+using Direction = phi::Stream::Direction;
 
 bool AreApart(const Array& a, const Array& b) {
-  return a.buffer != b.buffer && (a.buffer->is_on_gpu() || b.buffer->is_on_gpu() ||
-                                  (a.buffer->exclusive() && b.buffer->exclusive()));
-}
-
-// Returns whether it could.
-bool CopyOnGpu(const Array& source, const Array& target) {
-  const auto size = static_cast<int64_t>(SizeOf(source.dtype));
-  if (!IsUsingGpu() || !phi::cuda::IsMovable(source.dtype) ||
-      std::ssize(source.shape) > phi::cuda::kMaxAxes)
-    return false;
-  const phi::Stream::Scope scope(GpuStream().get());
-  const std::array storages = {source.buffer->OnGpu(), target.buffer->OnGpu()};
-  if (!target.buffer->is_on_gpu()) return false;
-  const std::array counts = {static_cast<int64_t>(storages[0]->bytes()) / size,
-                             static_cast<int64_t>(storages[1]->bytes()) / size};
-  const auto strided = [&](const Array& array, int i) {
-    return phi::cuda::Strided{{storages[i]->data(), {&counts[i], 1}, array.dtype},
-                              array.AllStrides(),
-                              array.offset / size};
-  };
-  OrThrow(phi::cuda::Copy(source.shape, strided(source, 0), strided(target, 1)));
-  return true;
+  return a.buffer != b.buffer &&
+         (a.device() != b.device() || (a.buffer->exclusive() && b.buffer->exclusive()));
 }
 
 // The addresses from the lowest element to the end of the highest, of an array that is not empty.
 std::pair<uintptr_t, uintptr_t> Extent(const Array& array) {
-  const uintptr_t origin = Start(array) - array.offset;
+  const auto origin = reinterpret_cast<uintptr_t>(array.buffer->data());
   const auto [begin, end] = array.ByteRange();
   return {origin + begin, origin + end};
 }
 
-}  // namespace
-
-Buffer::Buffer(size_t bytes) : bytes_(bytes) { AllocateOnHost(); }
-
-Buffer::Buffer(std::shared_ptr<phi::Storage> storage)
-    : is_on_gpu_(storage->device().is_gpu()),
-      data_(is_on_gpu() ? nullptr : storage->data()),
-      bytes_(storage->bytes()) {
-  (is_on_gpu() ? gpu_ : storage_) = std::move(storage);
+void CopyOnHost(const Array& source, const Array& target) {
+  if (source.dense() && target.dense()) {
+    std::memmove(target.data(), source.data(), source.bytes());
+    return;
+  }
+  phi::reference::CopyStrided(source.shape, SizeOf(source.dtype), source.data(),
+                              source.AllStrides(), target.data(), target.AllStrides());
 }
 
-void Buffer::AllocateOnHost() {
-  if (bytes_ > inline_.size())
-    storage_ = OrThrow(phi::Storage::Allocate(TensorAllocator(), bytes_));
+void CopyBytes(phi::Device gpu, void* to, const void* from, size_t bytes, Direction direction) {
+  phi::Stream& stream = *StreamOf(gpu);
+  const phi::Stream::Scope scope(&stream);
+  OrThrow(stream.Copy(to, from, bytes, direction));
+}
+
+void CopyOnGpu(const Array& source, const Array& target) {
+  if (source.dense() && target.dense()) {
+    return CopyBytes(target.device(), target.data(), source.data(), source.bytes(),
+                     Direction::kWithin);
+  }
+  phi::Stream& stream = *StreamOf(target.device());
+  const phi::Stream::Scope scope(&stream);
+  OrThrow(stream.CopyStrided(source.dtype, source.shape,
+                             {*target.buffer->storage(), target.offset, target.AllStrides()},
+                             {*source.buffer->storage(), source.offset, source.AllStrides()}));
+}
+
+// A stream transfers only dense memory, and only to and from the host.
+void CopyBetweenDevices(const Array& source, const Array& target) {
+  const phi::Device from = source.device();
+  const phi::Device to = target.device();
+  if (!source.dense()) return CopyElements(source.CopyTo(from), target);
+  if (!target.dense()) return CopyElements(source.CopyTo(to), target);
+  if (from.is_gpu() && to.is_gpu()) return CopyElements(source.CopyTo(phi::Device::kCpu), target);
+  CopyBytes(to.is_gpu() ? to : from, target.data(), source.data(), source.bytes(),
+            to.is_gpu() ? Direction::kUpload : Direction::kDownload);
+}
+
+}  // namespace
+
+Buffer::Buffer(size_t bytes, phi::Device device) : device_(device), bytes_(bytes) {
+  if (device.is_gpu()) {
+    phi::Stream& stream = *StreamOf(device);
+    const phi::Stream::Scope scope(&stream);
+    storage_ = OrThrow(phi::Storage::Allocate(stream.allocator(), bytes));
+  } else if (bytes > inline_.size()) {
+    storage_ = OrThrow(phi::Storage::Allocate(TensorAllocator(), bytes));
+  }
   data_ = storage_ == nullptr ? inline_.data() : storage_->data();
 }
 
-void Buffer::MoveToHost() {
-  phi::Stream& stream = *GpuStream();
-  const phi::Stream::Scope scope(&stream);
-  if (!is_on_gpu()) return;
-  if (data_ == nullptr) AllocateOnHost();
-  OrThrow(stream.Copy(data_, gpu_->data(), bytes_, phi::Stream::Direction::kDownload));
-  is_on_gpu_ = false;
-  gpu_ = nullptr;
-}
-
-std::shared_ptr<phi::Storage> Buffer::OnGpu() {
-  if (is_on_gpu()) return gpu_;
-  phi::Stream& stream = phi::Stream::Current();
-  std::shared_ptr<phi::Storage> copy = OrThrow(phi::Storage::Allocate(stream.allocator(), bytes_));
-  OrThrow(stream.Copy(copy->data(), data_, bytes_, phi::Stream::Direction::kUpload));
-  if (exclusive() && !is_lent_) {
-    gpu_ = copy;
-    is_on_gpu_ = true;
-  }
-  return copy;
-}
+Buffer::Buffer(std::shared_ptr<phi::Storage> storage)
+    : storage_(std::move(storage)),
+      device_(storage_->device()),
+      data_(storage_->data()),
+      bytes_(storage_->bytes()) {}
 
 void Buffer::Preserve(std::weak_ptr<Array> view, bool briefly) {
   static std::mutex mutex;  // Threads may share a weight.
@@ -114,8 +108,7 @@ void Buffer::CopyPreserved() {
     }
     if (copy.buffer == nullptr || !SamePlaces(*view, original) || view->layout != copy.layout) {
       original = *view;
-      copy = Array::Allocate(view->dtype, view->shape, view->layout);
-      CopyElements(original, copy);
+      copy = original.CopyTo(device_);
     }
     *view = copy;
     if (!briefly) held.reset();
@@ -123,16 +116,22 @@ void Buffer::CopyPreserved() {
   std::erase_if(preserved_, [](const auto& each) { return each.first.expired(); });
 }
 
-Array Array::Allocate(phi::DType dtype, absl::Span<const int64_t> shape, phi::Layout layout) {
-  return {.buffer = std::make_shared<Buffer>(OrThrow(CheckedBytes(dtype, shape))),
+Array Array::Allocate(phi::DType dtype, absl::Span<const int64_t> shape, phi::Layout layout,
+                      phi::Device device) {
+  return {.buffer = std::make_shared<Buffer>(OrThrow(CheckedBytes(dtype, shape)), device),
           .shape = phi::Shape(shape.begin(), shape.end()),
           .dtype = dtype,
           .layout = layout};
 }
 
-Array Array::CopyOf(const phi::TensorView& source) {
-  Array copy = Allocate(source.dtype, source.shape, source.layout);
-  if (copy.buffer->bytes() > 0) std::memcpy(copy.data(), source.data, copy.buffer->bytes());
+Array Array::CopyOf(const phi::TensorView& source, phi::Device device) {
+  Array copy = Allocate(source.dtype, source.shape, source.layout, device);
+  const size_t bytes = copy.buffer->bytes();
+  if (device.is_gpu()) {
+    CopyBytes(device, copy.data(), source.data, bytes, Direction::kUpload);
+  } else if (bytes > 0) {
+    std::memcpy(copy.data(), source.data, bytes);
+  }
   return copy;
 }
 
@@ -161,13 +160,13 @@ void Array::SetGeometry(phi::Shape new_shape, phi::Shape new_strides) {
 }
 
 phi::Tensor Array::AsTensor() const {
-  return {dtype, shape, phi::Storage::Borrow(data(), bytes(), buffer), layout};
+  return {dtype, shape, phi::Storage::Borrow(data(), bytes(), buffer, device()), layout};
 }
 
-phi::Tensor Array::AsGpuTensor() const {
-  if (offset != 0) return AsTensor();
-  const phi::Stream::Scope scope(GpuStream().get());
-  return {dtype, shape, buffer->OnGpu(), layout};
+Array Array::CopyTo(phi::Device target) const {
+  Array copy = Allocate(dtype, shape, layout, target);
+  CopyElements(*this, copy);
+  return copy;
 }
 
 std::optional<Array> Array::Reshaped(absl::Span<const int64_t> new_shape) const {
@@ -240,7 +239,7 @@ bool SamePlaces(const Array& a, const Array& b) {
   return a.offset == b.offset && a.shape == b.shape && a.strides == b.strides && a.dtype == b.dtype;
 }
 
-bool SameStart(const Array& a, const Array& b) { return !AreApart(a, b) && Start(a) == Start(b); }
+bool SameStart(const Array& a, const Array& b) { return !AreApart(a, b) && a.data() == b.data(); }
 
 bool Overlap(const Array& a, const Array& b) {
   if (AreApart(a, b)) return false;
@@ -252,14 +251,21 @@ bool Overlap(const Array& a, const Array& b) {
 
 void CopyElements(const Array& source, const Array& target) {
   if (source.numel() == 0) return;
-  if ((source.buffer->is_on_gpu() || target.buffer->is_on_gpu()) && CopyOnGpu(source, target))
-    return;
-  if (source.dense() && target.dense()) {
-    std::memmove(target.data(), source.data(), source.bytes());
+  if (source.device() != target.device()) return CopyBetweenDevices(source, target);
+  source.device().is_gpu() ? CopyOnGpu(source, target) : CopyOnHost(source, target);
+}
+
+void FillWithZeros(const Array& target) {
+  if (target.numel() == 0) return;
+  if (target.dense() && !target.device().is_gpu()) {
+    std::memset(target.data(), 0, target.bytes());
     return;
   }
-  phi::reference::CopyStrided(source.shape, SizeOf(source.dtype), source.data(),
-                              source.AllStrides(), target.data(), target.AllStrides());
+  const Array zero = Array::Allocate(target.dtype, {});
+  FillWithZeros(zero);
+  Array zeros = zero.On(target.device());
+  zeros.SetGeometry(target.shape, phi::Shape(target.shape.size(), 0));
+  CopyElements(zeros, target);
 }
 
 }  // namespace proa::eager

@@ -20,37 +20,32 @@ namespace proa::eager {
 
 struct Array;
 
-// The memory that a tensor and its views share, and a count of the writes to it.
-// It is either on the host or on the GPU, and moves when it is asked for on the other.
+struct TensorSpec {
+  phi::Shape shape;
+  phi::DType dtype = phi::DType::kUndefined;
+  phi::Layout layout = phi::Layout::kNchw;
+};
+
+// The memory that a tensor and its views share, and a count of the writes to it. It stays on one
+// device, at one address.
 class Buffer {
  public:
   // Uninitialized. Throws when out of memory.
-  explicit Buffer(size_t bytes);
-  // Storage on the GPU must be from GpuStream().
+  explicit Buffer(size_t bytes, phi::Device device = phi::Device::kCpu);
+  // Storage on a GPU must be ready for use on that GPU's eager stream.
   explicit Buffer(std::shared_ptr<phi::Storage> storage);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
 
-  // On the host. The address never changes, but after a move to the GPU its contents are stale.
-  std::byte* data() {
-    if (is_on_gpu()) MoveToHost();
-    return data_;
-  }
+  phi::Device device() const { return device_; }
+  // An address on that device, so the host must not read it if that is a GPU.
+  std::byte* data() const { return data_; }
   size_t bytes() const { return bytes_; }
+  // Null for a few bytes on the host.
+  const std::shared_ptr<phi::Storage>& storage() const { return storage_; }
   // Whether no phi::Tensor or foreign array that it was made from can see it.
   bool exclusive() const {
-    if (is_on_gpu()) return gpu_.use_count() == 1;
     return storage_ == nullptr || (storage_.use_count() == 1 && !storage_->borrowed());
-  }
-
-  bool is_on_gpu() const { return is_on_gpu_.load(std::memory_order_acquire); }
-  // Within the stream's scope. If someone else can see the host's memory, the buffer stays there
-  // and this is a copy.
-  std::shared_ptr<phi::Storage> OnGpu();
-  // For memory that is lent out.
-  void KeepOnHost() {
-    data();
-    is_lent_ = true;
   }
 
   uint64_t version() const { return version_.load(std::memory_order_relaxed); }
@@ -59,19 +54,15 @@ class Buffer {
     if (!preserved_.empty()) CopyPreserved();
     version_.fetch_add(1, std::memory_order_relaxed);
   }
-  // Has the next write first point `view`, if it still lives, at a copy of its elements. If
-  // `briefly`, the write after that takes the copy away again, and leaves the view no buffer.
+  // Copy on write: before the next write, `view` gets a copy of its elements, if it still lives.
+  // If `briefly`, the write after that frees the copy, and leaves the view with no buffer.
   void Preserve(std::weak_ptr<Array> view, bool briefly = false);
 
  private:
-  void AllocateOnHost();
-  void MoveToHost();
   void CopyPreserved();
 
   std::shared_ptr<phi::Storage> storage_;
-  std::shared_ptr<phi::Storage> gpu_;
-  std::atomic<bool> is_on_gpu_ = false;
-  bool is_lent_ = false;
+  phi::Device device_;
   std::byte* data_ = nullptr;
   size_t bytes_;
   std::atomic<uint64_t> version_ = 0;
@@ -84,11 +75,14 @@ class Buffer {
 struct Array {
   // These throw if the shape is invalid or memory runs out.
   static Array Allocate(phi::DType dtype, absl::Span<const int64_t> shape,
-                        phi::Layout layout = phi::Layout::kNchw);
-  static Array CopyOf(const phi::TensorView& source);
+                        phi::Layout layout = phi::Layout::kNchw,
+                        phi::Device device = phi::Device::kCpu);
+  // `source` is on the host.
+  static Array CopyOf(const phi::TensorView& source, phi::Device device = phi::Device::kCpu);
   // On the tensor's own memory.
   static Array Share(const phi::Tensor& tensor);
 
+  phi::Device device() const { return buffer->device(); }
   bool dense() const { return strides.empty(); }
   int64_t numel() const { return phi::Product(shape); }
   size_t bytes() const { return numel() * SizeOf(dtype); }
@@ -101,8 +95,11 @@ struct Array {
   // These are for a dense array. The tensor shares its memory, and keeps it alive.
   phi::TensorView view() const { return {data(), shape, dtype, layout}; }
   phi::Tensor AsTensor() const;
-  // The same, but on the GPU if it starts where its buffer does.
-  phi::Tensor AsGpuTensor() const;
+
+  // A dense copy on any device.
+  Array CopyTo(phi::Device target) const;
+  // Itself if it is on `target` already, and otherwise such a copy.
+  Array On(phi::Device target) const { return device() == target ? *this : CopyTo(target); }
 
   // The same elements under a shape of the same size, if strides can express that.
   std::optional<Array> Reshaped(absl::Span<const int64_t> new_shape) const;
@@ -111,7 +108,8 @@ struct Array {
 
   // These two need no buffer. The offsets of the lowest element and of the end of the highest:
   std::pair<int64_t, int64_t> ByteRange() const;
-  // If it may have an element twice, as overlapping windows do, a short axis that is to blame.
+  // If two indices may give one element, as in overlapping windows: the shorter of two axes whose
+  // strides collide.
   std::optional<int> RepeatingAxis() const;
 
   std::shared_ptr<Buffer> buffer;
@@ -129,8 +127,10 @@ bool SamePlaces(const Array& a, const Array& b);
 // Whether their spans of memory meet.
 bool Overlap(const Array& a, const Array& b);
 
-// They have one shape and dtype, and do not overlap. It does not mark the target as written.
+// Neither of these marks the target as written.
+// The two have one shape and dtype, do not overlap, and may be on any devices.
 void CopyElements(const Array& source, const Array& target);
+void FillWithZeros(const Array& target);
 
 }  // namespace proa::eager
 

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "proa/frontend/eager/leaf.h"
+#include "proa/frontend/eager/placement.h"
 #include "proa/frontend/eager/tracer.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/phi/core/status.h"
@@ -21,12 +22,14 @@ using Place = std::pair<const Node*, int>;
 
 Place PlaceOf(const Edge& edge) { return {edge.node.get(), edge.output}; }
 
-void CheckGradient(std::string_view source, const phi::Operand& grad, const TensorSpec& tensor) {
+// Checks `grad` against its tensor, and moves it to that tensor's device.
+void Fit(std::string_view source, phi::Operand& grad, const Node::Output& tensor) {
   const Array& array = Concrete(grad).array();
   if (array.shape != tensor.shape || array.dtype != tensor.dtype) {
     throw Error(Invalid(source, " gives the gradient ", array.dtype, phi::ToString(array.shape),
                         " for a tensor that is ", tensor.dtype, phi::ToString(tensor.shape)));
   }
+  if (array.device() != tensor.device) grad = ToDevice(grad, tensor.device);
 }
 
 // One pass over the part of the tape behind some outputs.
@@ -102,7 +105,7 @@ class Pass {
   }
 
   void Send(std::string_view source, const Edge& edge, phi::Operand grad) {
-    CheckGradient(source, grad, edge.node->outputs()[edge.output]);
+    Fit(source, grad, edge.node->outputs()[edge.output]);
     Gradients& grads = states_.at(edge.node.get()).grads;
     grads.resize(edge.node->outputs().size());
     phi::Operand& sum = grads[edge.output];
@@ -118,7 +121,7 @@ class Pass {
   // Shows the whole gradient of an output to all who asked, and returns what flows on.
   phi::Operand Observe(const Node& node, int output, phi::Operand grad) {
     grad = node.RunHooks(output, std::move(grad));
-    CheckGradient("a hook", grad, node.outputs()[output]);
+    Fit("a hook", grad, node.outputs()[output]);
     if (accumulate_) {
       if (const std::shared_ptr<Node> keeper = node.keeper(output)) {
         phi::Operand copy = grad;

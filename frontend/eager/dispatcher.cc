@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/base/no_destructor.h"
-#include "proa/frontend/eager/execution.h"
+#include "proa/frontend/eager/op_call.h"
 #include "proa/frontend/eager/tracer.h"
 #include "proa/frontend/eager/variable.h"
 
@@ -16,7 +16,7 @@ class EagerEmitter final : public phi::Emitter {
   phi::OperandLists Emit(const phi::Op& op, absl::Span<const phi::OperandList> inputs,
                          phi::OutputSet wanted) override {
     if (phi::Emitter* other = Delegate(inputs)) return other->Emit(op, inputs, wanted);
-    return Execution(op, inputs, wanted).Run();
+    return OpCall(op, inputs, wanted).Run();
   }
 
   phi::Operand Constant(phi::Tensor value) override {

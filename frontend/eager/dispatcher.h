@@ -3,6 +3,7 @@
 // reshape, flatten, squeeze, unsqueeze, transpose, slice, strided_slice, unbind, as_complex,
 // as_real, real and imag give views, which share their input's elements; assign copies. An op with
 // no kernel, or with no gradient rule when it is recorded, runs as its decomposition.
+// placement.h says on which device it runs.
 
 #ifndef PROA_FRONTEND_EAGER_DISPATCHER_H_
 #define PROA_FRONTEND_EAGER_DISPATCHER_H_

@@ -3,7 +3,9 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <map>
 #include <mutex>
+#include <utility>
 
 #include "absl/base/no_destructor.h"
 #include "proa/phi/core/status.h"
@@ -13,77 +15,92 @@
 namespace proa::eager {
 namespace {
 
-struct State {
-  std::mutex mutex;
-  std::shared_ptr<phi::Stream> stream;  // Set once.
-  std::atomic<int> index = -1;
-};
+constexpr int kNoGpu = -1;
 
-State& GetState() {
-  static absl::NoDestructor<State> state;
-  return *state;
-}
-
-std::atomic<bool> is_using_gpu = false;
+std::atomic<int> current_gpu = kNoGpu;
+thread_local std::optional<phi::Device> scoped_device;
 // CUDA does not survive a fork.
 std::atomic<bool> is_forked = false;
 
 void AfterFork() {
-  is_using_gpu = false;
+  current_gpu = kNoGpu;
+  scoped_device.reset();
   is_forked = true;
 }
 
-void CheckNotForked() {
-  if (!is_forked) return;
-  throw Error(absl::FailedPreconditionError(
-      "a forked process, such as a DataLoader's worker, cannot use the GPU or a tensor that is on "
-      "it; keep its data in NumPy arrays"));
+struct Streams {
+  Streams() { pthread_atfork(nullptr, nullptr, AfterFork); }
+
+  std::mutex mutex;
+  std::map<int, std::shared_ptr<phi::Stream>> by_index;  // No entry is ever changed.
+};
+
+Streams& GetStreams() {
+  if (is_forked) {
+    throw Error(absl::FailedPreconditionError(
+        "a forked process, such as a DataLoader's worker, cannot use the GPU or a tensor that is "
+        "on it; keep its data on the CPU"));
+  }
+  static absl::NoDestructor<Streams> streams;
+  return *streams;
 }
 
-class Shared final : public phi::Accelerator {
+class SharedStream final : public phi::Accelerator {
  public:
-  absl::StatusOr<std::shared_ptr<phi::Stream>> NewStream() const override { return GpuStream(); }
+  explicit SharedStream(std::shared_ptr<phi::Stream> stream) : stream_(std::move(stream)) {}
+  absl::StatusOr<std::shared_ptr<phi::Stream>> NewStream() const override { return stream_; }
+
+ private:
+  std::shared_ptr<phi::Stream> stream_;
 };
 
 }  // namespace
 
-void UseGpu(const phi::Accelerator& gpu) {
-  CheckNotForked();
-  State& state = GetState();
-  const std::scoped_lock lock(state.mutex);
-  if (state.stream == nullptr) {
-    state.stream = OrThrow(gpu.NewStream());
-    pthread_atfork(nullptr, nullptr, AfterFork);
-  }
-  is_using_gpu = true;
+phi::Device CurrentDevice() {
+  if (scoped_device) return *scoped_device;
+  const int index = current_gpu.load(std::memory_order_relaxed);
+  return index == kNoGpu ? phi::Device::kCpu : phi::Device::Gpu(index);
 }
+
+void UseCpu() { current_gpu = kNoGpu; }
 
 void UseGpu(int index) {
-  const auto gpu = OrThrow(phi::cuda::OpenGpu(index, phi::cuda::Precision::kFloat32));
-  if (int used = -1; !GetState().index.compare_exchange_strong(used, index) && used != index) {
-    throw Error(Unsupported("eager mode takes one GPU for each process, and has used GPU ", used));
+  StreamOf(phi::Device::Gpu(index));
+  current_gpu = index;
+}
+
+DeviceScope::DeviceScope(phi::Device device) : previous_(std::exchange(scoped_device, device)) {}
+
+DeviceScope::~DeviceScope() { scoped_device = previous_; }
+
+void AddGpu(const phi::Accelerator& gpu) {
+  Streams& streams = GetStreams();
+  const std::shared_ptr<phi::Stream> stream = OrThrow(gpu.NewStream());
+  const std::scoped_lock lock(streams.mutex);
+  if (!streams.by_index.try_emplace(stream->device().index, stream).second) {
+    throw Error(Invalid(stream->device(), " is in use already"));
   }
-  UseGpu(*gpu);
 }
 
-void UseCpu() { is_using_gpu = false; }
-
-bool IsUsingGpu() { return is_using_gpu; }
-
-const std::shared_ptr<phi::Stream>& GpuStream() {
-  static const absl::NoDestructor<std::shared_ptr<phi::Stream>> kNone;
-  CheckNotForked();
-  State& state = GetState();
-  const std::scoped_lock lock(state.mutex);
-  return state.stream != nullptr ? state.stream : *kNone;
+const std::shared_ptr<phi::Stream>& StreamOf(phi::Device gpu) {
+  ABSL_CHECK(gpu.is_gpu());
+  Streams& streams = GetStreams();
+  const std::scoped_lock lock(streams.mutex);
+  const auto found = streams.by_index.find(gpu.index);
+  if (found != streams.by_index.end()) return found->second;
+  const auto opened = OrThrow(phi::cuda::OpenGpu(gpu.index, phi::cuda::Precision::kFloat32));
+  return streams.by_index.emplace(gpu.index, OrThrow(opened->NewStream())).first->second;
 }
 
-std::shared_ptr<const phi::Accelerator> SharedGpu() { return std::make_shared<Shared>(); }
+std::shared_ptr<const phi::Accelerator> AcceleratorOf(phi::Device gpu) {
+  return std::make_shared<SharedStream>(StreamOf(gpu));
+}
 
-void Synchronize() {
-  phi::Stream* stream = GpuStream().get();
-  const phi::Stream::Scope scope(stream);
-  if (stream != nullptr) OrThrow(stream->Synchronize());
+void Synchronize(phi::Device device) {
+  if (!device.is_gpu()) return;
+  phi::Stream& stream = *StreamOf(device);
+  const phi::Stream::Scope scope(&stream);
+  OrThrow(stream.Synchronize());
 }
 
 }  // namespace proa::eager

@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "proa/frontend/eager/context.h"
-#include "proa/frontend/eager/execution.h"
 #include "proa/frontend/eager/launch.h"
+#include "proa/frontend/eager/op_call.h"
+#include "proa/frontend/eager/placement.h"
 #include "proa/frontend/eager/tracer.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/frontend/eager/view_group.h"
@@ -51,9 +52,7 @@ void CheckFits(std::string_view op, const phi::Operand& target, const phi::Opera
 void CopyInto(const Array& target, const Array& value) {
   target.buffer->MarkWritten();
   if (!Overlap(value, target)) return CopyElements(value, target);
-  Array copy = Array::Allocate(value.dtype, value.shape);
-  CopyElements(value, copy);
-  CopyElements(copy, target);
+  CopyElements(value.CopyTo(value.device()), target);
 }
 
 bool TakesHistory(const Variable& target, const Variable& value) {
@@ -66,7 +65,7 @@ void Overwrite(std::string_view op, const phi::Operand& target, const phi::Opera
   const bool recorded = TakesHistory(variable, Concrete(value));
   if (recorded) CheckRecordable(op, variable);
   CopyInto(variable.array(), Concrete(value).array());
-  if (recorded) variable.RecordWrite(Concrete(value).edge());
+  if (recorded) variable.RecordWrite(Concrete(ToDevice(value, variable.array().device())).edge());
 }
 
 // `view` is a new view of the target, or a copy if strides cannot express its shape.
@@ -77,9 +76,8 @@ void Reshape(Variable& target, const Variable& view) {
 }
 
 bool ChangesShape(const phi::Op& op, Inputs inputs, Targets targets) {
-  return IsViewOp(op.def()) && !op.is<phi::AssignAttrs>() && targets.size() == 1 &&
-         targets[0].size() == 1 && !inputs.empty() && inputs[0].size() == 1 &&
-         targets[0][0].state() == inputs[0][0].state();
+  return IsViewOp(op.def()) && targets.size() == 1 && targets[0].size() == 1 && !inputs.empty() &&
+         inputs[0].size() == 1 && targets[0][0].state() == inputs[0][0].state();
 }
 
 // Whether the kernel accepts one buffer as this input and this output.
@@ -111,19 +109,21 @@ bool CanWriteDirectly(const phi::OpDef& def, Inputs inputs, size_t output, size_
   return true;
 }
 
-// For each of the step's outputs, the target that the kernel can write, or an array with no buffer.
+// For each output, the target that the kernel can write, or an array with no buffer.
 // None of them if any target does not fit, so that nothing is written before that is reported.
-std::vector<Array> Destinations(const Step& step, Inputs inputs, Targets targets) {
-  std::vector<Array> destinations(step.outputs.size());
+std::vector<Array> Destinations(const OpCall& call, Inputs inputs, Targets targets) {
+  const BoundOp& bound = call.bound();
+  std::vector<Array> destinations(bound.outputs.size());
   for (int i = 0; i < std::ssize(targets); ++i) {
     if (targets[i].empty()) continue;
-    if (std::ssize(targets[i]) != step.output_arity.count(i)) return {};
+    if (std::ssize(targets[i]) != bound.output_arity.count(i)) return {};
     for (size_t j = 0; j < targets[i].size(); ++j) {
-      const size_t at = step.output_arity.start(i) + j;
+      const size_t at = bound.output_arity.start(i) + j;
       const Array& target = Concrete(targets[i][j]).array();
-      const TensorSpec& spec = step.outputs[at].spec;
+      const TensorSpec& spec = bound.outputs[at].spec;
       if (target.shape != spec.shape || target.dtype != spec.dtype) return {};
-      if (target.dense() && CanWriteDirectly(step.op.def(), inputs, i, j, target)) {
+      if (target.dense() && target.device() == call.device() &&
+          CanWriteDirectly(bound.op.def(), inputs, i, j, target)) {
         destinations[at] = target;
       }
     }
@@ -166,11 +166,11 @@ phi::OperandLists Compute(const phi::Op& op, Inputs inputs, Targets targets,
   }
   if (std::ranges::any_of(inputs, [](const auto& list) { return ShouldRecord(list); })) {
     const phi::OperandLists preserved = Preserved(op.def(), inputs, targets);
-    return Execution(op, preserved, wanted).Run();
+    return OpCall(op, preserved, wanted).Run();
   }
-  Execution execution(op, inputs, wanted);
-  if (!execution.is_plain()) return execution.Run();
-  return execution.Run(Destinations(execution.step(), inputs, targets));
+  OpCall call(op, inputs, wanted);
+  if (!call.is_plain()) return call.Run();
+  return call.Run(Destinations(call, inputs, targets));
 }
 
 Tracer* TracerOf(Inputs lists) { return dynamic_cast<Tracer*>(Delegate(lists)); }

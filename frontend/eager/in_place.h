@@ -4,7 +4,7 @@
 // A write is seen by every view of the target, and makes backward refuse whatever saved the old
 // elements, unless it saved a view. The histories of the target's views and of its base follow it.
 // As in Paddle, a leaf that requires a gradient can be written only while recording is off, or
-// through a view; it stays a leaf.
+// through a view; it stays a leaf. A target stays on its device, wherever the value comes from.
 
 #ifndef PROA_FRONTEND_EAGER_IN_PLACE_H_
 #define PROA_FRONTEND_EAGER_IN_PLACE_H_

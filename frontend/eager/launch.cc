@@ -1,6 +1,7 @@
 #include "proa/frontend/eager/launch.h"
 
 #include <algorithm>
+#include <forward_list>
 #include <functional>
 #include <numeric>
 #include <optional>
@@ -8,6 +9,7 @@
 
 #include "proa/frontend/eager/context.h"
 #include "proa/frontend/eager/gpu.h"
+#include "proa/frontend/eager/kernel_cache.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/manipulation_ops.h"
 
@@ -41,12 +43,12 @@ std::optional<Array> CopyPermuted(const Array& array) {
   return copy;
 }
 
-absl::Status RunKernel(const Step& step, const phi::TensorView* inputs,
+absl::Status RunKernel(const BoundOp& bound, const phi::TensorView* inputs,
                        absl::Span<phi::TensorView> views, absl::Span<Array> outputs) {
   const auto resize = [&](int output,
                           absl::Span<const int64_t> shape) -> absl::StatusOr<phi::TensorView> {
-    const int at = step.output_arity.start(output);
-    const Step::Output& wanted = step.outputs[at];
+    const int at = bound.output_arity.start(output);
+    const BoundOp::Output& wanted = bound.outputs[at];
     PROA_RETURN_IF_ERROR(Catch(
         [&] { outputs[at] = Array::Allocate(wanted.spec.dtype, shape, wanted.spec.layout); }));
     views[at] = outputs[at].view();
@@ -55,80 +57,56 @@ absl::Status RunKernel(const Step& step, const phi::TensorView* inputs,
   };
   const phi::KernelArgs::Resizer resizer = resize;
   std::shared_ptr<phi::Storage> scratch;
-  if (const size_t bytes = step.bound->scratch_bytes(); bytes > 0) {
+  if (const size_t bytes = bound.bound_kernel->scratch_bytes(); bytes > 0) {
     PROA_ASSIGN_OR_RETURN(scratch, phi::Storage::Allocate(TensorAllocator(), bytes));
   }
-  phi::Team team(step.threads);
-  return step.bound->Run({{{step.input_arity, inputs}, {step.output_arity, views.data()}, team},
-                          scratch == nullptr ? nullptr : scratch->data(),
-                          &resizer});
-}
-
-// Of the same type, where `array` is.
-Array AllocateBeside(const Array& array) {
-  if (!array.buffer->is_on_gpu() || !IsUsingGpu())
-    return Array::Allocate(array.dtype, array.shape, array.layout);
-  const phi::Tensor tensor =
-      OrThrow(phi::Tensor::Allocate(array.dtype, array.shape, GpuStream()->allocator()));
-  return Array::Share(tensor.Reshaped(array.shape, array.layout));
+  phi::Team team(bound.threads);
+  return bound.bound_kernel->Run(
+      {{{bound.input_arity, inputs}, {bound.output_arity, views.data()}, team},
+       scratch == nullptr ? nullptr : scratch->data(),
+       &resizer});
 }
 
 // It only queues work, so it never counts as long.
-void LaunchOnGpu(const Step& step, const Call& call, absl::Span<Array> outputs) {
-  phi::Stream& stream = *GpuStream();
-  const phi::Stream::Scope scope(&stream);
-  std::vector<std::shared_ptr<phi::Storage>> held;
-  const auto on_gpu = [&](const Array& array) {
-    return held.emplace_back(array.buffer->OnGpu())->data() + array.offset;
-  };
-  const auto allocate = [&](size_t bytes) {
-    return OrThrow(phi::Storage::Allocate(stream.allocator(), bytes));
-  };
+void LaunchOnGpu(const BoundOp& bound, const Call& call, absl::Span<Array> outputs) {
+  // cuDNN chooses its kernels for operands that are aligned to this.
+  constexpr int64_t kAlignment = 16;
+  const phi::Stream::Scope scope(StreamOf(call.device).get());
+  std::forward_list<Array> copies;
   std::vector<phi::TensorView> views;
   for (int i = 0; i < call.arity.size(); ++i) {
+    const bool on_host = IsReadOnHost(call.op.def().inputs[i]);
     for (int at = call.arity.start(i); at < call.arity.start(i + 1); ++at) {
       const Array& array = *call.inputs[at].array;
-      const bool on_host = IsReadOnHost(step.op.def().inputs[i]);
-      std::byte* data = on_host ? array.data() : on_gpu(array);
-      // cuDNN chooses its kernels for operands that are aligned.
-      if (!on_host && array.offset % 16 != 0) {
-        const std::byte* view =
-            std::exchange(data, held.emplace_back(allocate(array.bytes()))->data());
-        OrThrow(stream.Copy(data, view, array.bytes(), phi::Stream::Direction::kWithin));
-      }
-      views.push_back({data, array.shape, array.dtype, array.layout});
+      const bool is_ready =
+          on_host || (array.device() == call.device && array.offset % kAlignment == 0);
+      views.push_back((is_ready ? array : copies.emplace_front(array.CopyTo(call.device))).view());
     }
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const auto& [spec, bytes, used] = step.outputs[i];
+    const auto& [spec, bytes, used] = bound.outputs[i];
     if (used && outputs[i].buffer == nullptr) {
-      outputs[i] = Array::Share({spec.dtype, spec.shape, allocate(bytes), spec.layout});
+      outputs[i] = Array::Allocate(spec.dtype, spec.shape, spec.layout, call.device);
     }
-    views.push_back({used ? on_gpu(outputs[i]) : nullptr, spec.shape, spec.dtype, spec.layout});
+    views.push_back({used ? outputs[i].data() : nullptr, spec.shape, spec.dtype, spec.layout});
   }
-  if (step.bound == nullptr) return;
+  if (bound.bound_kernel == nullptr) return;
+  std::optional<Buffer> scratch;
+  if (const size_t bytes = bound.bound_kernel->scratch_bytes(); bytes > 0) {
+    scratch.emplace(bytes, call.device);
+  }
   const phi::TensorView* results = views.data() + call.inputs.size();
-  const size_t bytes = step.bound->scratch_bytes();
   phi::Team team;
-  const absl::Status status =
-      step.bound->Run({{{step.input_arity, views.data()}, {step.output_arity, results}, team},
-                       bytes == 0 ? nullptr : held.emplace_back(allocate(bytes))->data()});
+  const absl::Status status = bound.bound_kernel->Run(
+      {{{bound.input_arity, views.data()}, {bound.output_arity, results}, team},
+       scratch ? scratch->data() : nullptr});
   if (!status.ok()) throw Error(Explain(status, call));
-  // A destination that has to stay on the host was written in a copy.
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    if (results[i].data == nullptr || outputs[i].buffer->is_on_gpu()) continue;
-    OrThrow(stream.Copy(outputs[i].data(), results[i].data, results[i].bytes(),
-                        phi::Stream::Direction::kDownload));
-  }
 }
 
-}  // namespace
-
-void Launch(const Step& step, const Call& call, absl::Span<Array> outputs) {
-  if (step.is_on_gpu) return LaunchOnGpu(step, call, outputs);
+void LaunchOnCpu(const BoundOp& bound, const Call& call, absl::Span<Array> outputs) {
   absl::InlinedVector<phi::TensorView, 6> views;
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const auto& [spec, bytes, used] = step.outputs[i];
+    const auto& [spec, bytes, used] = bound.outputs[i];
     Array& output = outputs[i];
     if (used && output.buffer == nullptr) {
       output.buffer = std::make_shared<Buffer>(bytes);
@@ -138,16 +116,18 @@ void Launch(const Step& step, const Call& call, absl::Span<Array> outputs) {
     }
     views.push_back({used ? output.data() : nullptr, spec.shape, spec.dtype, spec.layout});
   }
-  if (step.bound == nullptr) return;
+  if (bound.bound_kernel == nullptr) return;
 
   absl::InlinedVector<phi::TensorView, 8> inputs;
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     const Array& array = *call.inputs[i].array;
-    inputs.push_back({array.data(), step.inputs[i].shape, array.dtype, array.layout});
+    inputs.push_back({array.data(), bound.inputs[i].shape, array.dtype, array.layout});
   }
   absl::Status status;
-  const auto run = [&] { status = RunKernel(step, inputs.data(), absl::MakeSpan(views), outputs); };
-  if (step.is_long) {
+  const auto run = [&] {
+    status = RunKernel(bound, inputs.data(), absl::MakeSpan(views), outputs);
+  };
+  if (bound.is_long) {
     // Meanwhile another thread may point the tensors at other memory.
     absl::InlinedVector<std::shared_ptr<Buffer>, 8> held;
     for (const Call::Input& input : call.inputs) held.push_back(input.array->buffer);
@@ -158,15 +138,34 @@ void Launch(const Step& step, const Call& call, absl::Span<Array> outputs) {
   if (!status.ok()) throw Error(Explain(status, call));
 }
 
+// For an op that the GPU has no kernel for.
+void LaunchBetweenCopies(const BoundOp& bound, const Call& call, absl::Span<Array> outputs) {
+  Call on_host = call;
+  std::forward_list<Array> copies;
+  for (Call::Input& input : on_host.inputs) {
+    input.array = &copies.emplace_front(input.array->On(phi::Device::kCpu));
+  }
+  LaunchOnCpu(bound, on_host, outputs);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (bound.outputs[i].used) outputs[i] = outputs[i].CopyTo(call.device);
+  }
+}
+
+}  // namespace
+
+void Launch(const BoundOp& bound, const Call& call, absl::Span<Array> outputs) {
+  if (!call.device.is_gpu()) return LaunchOnCpu(bound, call, outputs);
+  if (bound.runs_on == phi::DeviceKind::kGpu) return LaunchOnGpu(bound, call, outputs);
+  LaunchBetweenCopies(bound, call, outputs);
+}
+
 Array DenseCopy(const Array& array) {
   // For fewer elements, finding a kernel takes longer than the copy.
   constexpr int64_t kWorthAKernel = 512;
-  if (!array.dense() && array.numel() >= kWorthAKernel) {
+  if (!array.dense() && !array.device().is_gpu() && array.numel() >= kWorthAKernel) {
     if (std::optional<Array> copy = CopyPermuted(array)) return *std::move(copy);
   }
-  Array copy = AllocateBeside(array);
-  CopyElements(array, copy);
-  return copy;
+  return array.CopyTo(array.device());
 }
 
 }  // namespace proa::eager

@@ -1,6 +1,5 @@
 #include "proa/frontend/eager/leaf.h"
 
-#include <cstring>
 #include <utility>
 
 #include "proa/frontend/eager/in_place.h"
@@ -41,10 +40,13 @@ void Leaf::ZeroGrad() {
     return;
   }
   const Array& array = Concrete(grad_).array();
-  const Array zeros = Array::Allocate(array.dtype, array.shape);
-  std::memset(zeros.data(), 0, zeros.bytes());
   array.buffer->MarkWritten();
-  CopyElements(zeros, array);
+  FillWithZeros(array);
+}
+
+void Leaf::MoveTo(phi::Device device) {
+  if (grad_) grad_ = FromArray(Concrete(grad_).array().On(device));
+  set_device(0, device);
 }
 
 bool IsSoleOwner(const phi::Operand& x) {

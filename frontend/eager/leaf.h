@@ -19,6 +19,8 @@ class Leaf final : public Node {
   const phi::Operand& grad();
   void set_grad(phi::Operand grad);
   void ZeroGrad();
+  // Follows its tensor to another device, with the gradient so far.
+  void MoveTo(phi::Device device);
   // A frozen leaf ignores what a graph recorded earlier still sends it.
   void set_frozen(bool frozen) { frozen_ = frozen; }
 

@@ -1,7 +1,6 @@
 #include "proa/frontend/eager/node.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -52,9 +51,9 @@ Node::~Node() {
 }
 
 phi::Operand Node::Zeros(int output) const {
-  const TensorSpec& spec = outputs_[output];
-  Array zeros = Array::Allocate(spec.dtype, spec.shape, spec.layout);
-  std::memset(zeros.data(), 0, zeros.bytes());
+  const Output& spec = outputs_[output];
+  Array zeros = Array::Allocate(spec.dtype, spec.shape, spec.layout, spec.device);
+  FillWithZeros(zeros);
   return FromArray(std::move(zeros));
 }
 
@@ -109,8 +108,8 @@ void Node::AddInput(const phi::Operand& input) {
   inputs_.push_back(input ? Concrete(input).edge() : Edge());
 }
 
-int Node::AddOutput(const Array& array) {
-  outputs_.push_back({array.shape, array.dtype, array.layout});
+int Node::AddOutput(TensorSpec spec, phi::Device device) {
+  outputs_.push_back({std::move(spec), device});
   return static_cast<int>(outputs_.size()) - 1;
 }
 

@@ -44,12 +44,6 @@ struct Edge {
   int output = 0;
 };
 
-struct TensorSpec {
-  phi::Shape shape;
-  phi::DType dtype = phi::DType::kUndefined;
-  phi::Layout layout = phi::Layout::kNchw;
-};
-
 // One for each tensor; an absent one stands for zeros.
 using Gradients = absl::InlinedVector<phi::Operand, 3>;
 
@@ -58,6 +52,11 @@ using Hook = std::function<phi::Operand(const phi::Operand& grad)>;
 
 class Node : public std::enable_shared_from_this<Node> {
  public:
+  // What the gradient of an output is. Backward moves each gradient to its device.
+  struct Output : TensorSpec {
+    phi::Device device;
+  };
+
   struct Request {
     // One for each output, of which at least one is present. They may be moved from, not written.
     absl::Span<phi::Operand> grads;
@@ -77,15 +76,15 @@ class Node : public std::enable_shared_from_this<Node> {
   virtual ~Node();
 
   virtual std::string_view name() const = 0;
-  // One gradient for each input, with its shape and dtype. GradEnabled() says whether the caller
-  // wants to differentiate them again; a node that cannot allow that must throw.
+  // One gradient for each input, with its shape and dtype, on any device. GradEnabled() says
+  // whether the caller wants to differentiate them again; a node that cannot allow that must throw.
   virtual Gradients Backward(const Request& request) = 0;
   // Drops what was saved. Called after Backward, unless the graph is retained.
   virtual void Release() {}
 
   // Empty for an input that wants no gradient.
   absl::Span<const Edge> inputs() const { return inputs_; }
-  absl::Span<const TensorSpec> outputs() const { return outputs_; }
+  absl::Span<const Output> outputs() const { return outputs_; }
   phi::Operand Zeros(int output) const;
 
   // Hooks run in the order they were added. The result names the hook to RemoveHook.
@@ -108,13 +107,19 @@ class Node : public std::enable_shared_from_this<Node> {
   // For building it, before anybody else has it; most callers want Record.
   void AddInput(const phi::Operand& input);
   void AddEdge(Edge input) { inputs_.push_back(std::move(input)); }
-  int AddOutput(const Array& array);
+  int AddOutput(const Array& array) {
+    return AddOutput({array.shape, array.dtype, array.layout}, array.device());
+  }
+  int AddOutput(TensorSpec spec, phi::Device device);
+
+ protected:
+  void set_device(int output, phi::Device device) { outputs_[output].device = device; }
 
  private:
   struct Observers;
 
   absl::InlinedVector<Edge, 2> inputs_;
-  absl::InlinedVector<TensorSpec, 1> outputs_;
+  absl::InlinedVector<Output, 1> outputs_;
   std::shared_ptr<Observers> observers_;
 };
 

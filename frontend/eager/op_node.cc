@@ -6,6 +6,7 @@
 
 #include "absl/log/absl_check.h"
 #include "proa/frontend/eager/dispatcher.h"
+#include "proa/frontend/eager/gpu.h"
 #include "proa/frontend/eager/node.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/phi/core/status.h"
@@ -17,8 +18,8 @@ namespace {
 // place.
 class OpNode final : public Node {
  public:
-  OpNode(std::shared_ptr<const Step> step, const phi::GradientRule* rule)
-      : step_(std::move(step)), rule_(rule) {}
+  OpNode(std::shared_ptr<const BoundOp> bound, const phi::GradientRule* rule)
+      : bound_(std::move(bound)), rule_(rule) {}
 
   void Save(const Call& call, absl::Span<const phi::OperandList> inputs,
             const phi::OperandLists& outputs) {
@@ -47,14 +48,15 @@ class OpNode final : public Node {
     }
   }
 
-  std::string_view name() const override { return step_->op.name(); }
+  std::string_view name() const override { return bound_->op.name(); }
 
   Gradients Backward(const Request& request) override {
     if (rule_ == nullptr) {
       throw Error(Unsupported(name(), " has no gradient; detach its inputs or its result"));
     }
+    const DeviceScope beside_outputs(outputs()[0].device);
     Context context(*this, request);
-    rule_->run(step_->op, context);
+    rule_->run(bound_->op, context);
     return std::move(context).results();
   }
 
@@ -77,19 +79,19 @@ class OpNode final : public Node {
   class Context final : public phi::GradientContext {
    public:
     Context(OpNode& node, const Request& request)
-        : node_(node), step_(*node.step_), request_(request), results_(node.inputs().size()) {}
+        : node_(node), bound_(*node.bound_), request_(request), results_(node.inputs().size()) {}
 
     phi::Emitter& emitter() const override { return Dispatcher(); }
     phi::OperandList inputs(int input) const override { return node_.Unpack(input, false); }
     phi::OperandList outputs(int output) const override { return node_.Unpack(output, true); }
 
-    int count(int input) const override { return step_.input_arity.count(input); }
+    int count(int input) const override { return bound_.input_arity.count(input); }
     phi::TensorMeta meta(int input, int member) const override {
-      const TensorSpec& spec = step_.inputs[At(input, member)];
+      const TensorSpec& spec = bound_.inputs[At(input, member)];
       return {spec.dtype, phi::ToDims(spec.shape), spec.layout};
     }
     math::Ints shape(int input, int member) const override {
-      return step_.inputs[At(input, member)].shape;
+      return bound_.inputs[At(input, member)].shape;
     }
     bool needs(int input, int member) const override {
       return member < count(input) && request_.needed[At(input, member)];
@@ -97,14 +99,14 @@ class OpNode final : public Node {
 
     phi::OperandList grads(int output) const override {
       phi::OperandList list;
-      for (int i = 0; i < step_.output_arity.count(output); ++i) {
-        const int at = step_.output_arity.start(output) + i;
+      for (int i = 0; i < bound_.output_arity.count(output); ++i) {
+        const int at = bound_.output_arity.start(output) + i;
         list.push_back(request_.grads[at] ? request_.grads[at] : node_.Zeros(at));
       }
       return list;
     }
     bool has_grad(int output) const override {
-      const phi::Operands<phi::Operand> all(step_.output_arity, request_.grads.data());
+      const phi::Operands<phi::Operand> all(bound_.output_arity, request_.grads.data());
       return std::ranges::any_of(all.list(output), &phi::Operand::operator bool);
     }
 
@@ -117,18 +119,18 @@ class OpNode final : public Node {
    private:
     int At(int input, int member) const {
       ABSL_CHECK(member < count(input)) << node_.name() << "'s gradient asks for an absent input";
-      return step_.input_arity.start(input) + member;
+      return bound_.input_arity.start(input) + member;
     }
 
     OpNode& node_;
-    const Step& step_;
+    const BoundOp& bound_;
     const Request& request_;
     Gradients results_;
   };
 
   phi::OperandList Unpack(int index, bool is_output) {
     phi::OperandList list;
-    int at = (is_output ? step_->output_arity : step_->input_arity).start(index);
+    int at = (is_output ? bound_->output_arity : bound_->input_arity).start(index);
     for (const Saved& saved : saved_) {
       if (saved.index != index || saved.is_output != is_output) continue;
       Edge history;
@@ -139,17 +141,17 @@ class OpNode final : public Node {
     return list;
   }
 
-  std::shared_ptr<const Step> step_;
+  std::shared_ptr<const BoundOp> bound_;
   const phi::GradientRule* rule_;
   std::vector<Saved> saved_;
 };
 
 }  // namespace
 
-void RecordOp(std::shared_ptr<const Step> step, const phi::GradientRule* rule, const Call& call,
+void RecordOp(std::shared_ptr<const BoundOp> bound, const phi::GradientRule* rule, const Call& call,
               absl::Span<const phi::OperandList> inputs, const phi::OperandLists& outputs) {
-  const Step& shapes = *step;
-  const auto node = std::make_shared<OpNode>(std::move(step), rule);
+  const BoundOp& shapes = *bound;
+  const auto node = std::make_shared<OpNode>(std::move(bound), rule);
   node->Save(call, inputs, outputs);
   for (const phi::OperandList& list : inputs) {
     for (const phi::Operand& input : list) node->AddInput(input);
@@ -157,7 +159,7 @@ void RecordOp(std::shared_ptr<const Step> step, const phi::GradientRule* rule, c
   for (int i = 0; i < std::ssize(outputs); ++i) {
     for (int j = 0; outputs[i].empty() && j < shapes.output_arity.count(i); ++j) {
       const TensorSpec& spec = shapes.outputs[shapes.output_arity.start(i) + j].spec;
-      node->AddOutput({.shape = spec.shape, .dtype = spec.dtype, .layout = spec.layout});
+      node->AddOutput(spec, call.device);
     }
     for (const phi::Operand& output : outputs[i]) {
       Variable& variable = Concrete(output);

@@ -12,13 +12,13 @@ std::shared_ptr<Tracer>& Current() {
   return tracer;
 }
 
+}  // namespace
+
 TracedValue& AsTraced(const phi::Operand& x) {
   auto* value = dynamic_cast<TracedValue*>(x.state().get());
   if (value == nullptr) throw Error(Invalid("an eager tensor or a traced value is needed here"));
   return *value;
 }
-
-}  // namespace
 
 Tracer* CurrentTracer() { return Current().get(); }
 

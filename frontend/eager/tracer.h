@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -27,9 +28,14 @@ class TracedValue : public phi::Operand::State {
  public:
   virtual bool stop_gradient() const = 0;
   virtual void set_stop_gradient(bool stop) = 0;
+  // Where eager mode would have it; none for a literal.
+  virtual std::optional<phi::Device> device() const = 0;
   // Empty if it has none.
   virtual std::string name() const { return {}; }
 };
+
+// Throws unless x is such a value.
+TracedValue& AsTraced(const phi::Operand& x);
 
 // Takes a view of an eager tensor.
 using Retake = std::function<phi::Operand(const phi::Operand&)>;

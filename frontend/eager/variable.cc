@@ -26,6 +26,8 @@ void Variable::set_array(Array array) {
   CatchUp();
   Join(nullptr);
   const bool alike = array.shape == array_.shape && array.dtype == array_.dtype;
+  if (alike && leaf_ != nullptr && array.device() != array_.device())
+    leaf()->MoveTo(array.device());
   array_ = std::move(array);
   if (alike) return;
   // Dropping these can run a hook's destructor, which must find this tensor whole.
@@ -91,7 +93,8 @@ void Variable::FollowGroup() const {
   Edge old;  // Dropping it can run a hook's destructor, so it outlives the lock.
   const std::scoped_lock lock(GroupMutex());
   if (group_->Reached(array_, writes_seen_)) {
-    old = std::exchange(history_, HistoryOfPart(array_, group_->whole(), group_->history()));
+    old = std::exchange(history_,
+                        HistoryOfPart(array_, group_->whole(), array_.device(), group_->history()));
     stop_gradient_ = history_.node == nullptr;
     if (old.node != nullptr && leaf_ != nullptr && old.node->keeper(old.output) == leaf_) {
       old.node->KeepGrad(old.output, {});
@@ -118,7 +121,7 @@ void Variable::set_grad(const phi::Operand& grad) {
     throw Error(Invalid("the gradient must be ", array_.dtype, phi::ToString(array_.shape),
                         " like its tensor, but is ", given.dtype, phi::ToString(given.shape)));
   }
-  EnsureLeaf().set_grad(FromArray(given));
+  EnsureLeaf().set_grad(FromArray(given.On(array_.device())));
 }
 
 void Variable::ZeroGrad() {
@@ -147,6 +150,7 @@ Variable& Concrete(const phi::Operand& x) {
 
 phi::Tensor ToTensor(const phi::Operand& x) {
   const Array& array = Concrete(x).array();
+  if (array.device().is_gpu()) return array.CopyTo(phi::Device::kCpu).AsTensor();
   return array.dense() ? array.AsTensor() : DenseCopy(array).AsTensor();
 }
 

@@ -37,7 +37,8 @@ class Variable final : public phi::Operand::State {
   phi::DType dtype() const override { return array_.dtype; }
 
   const Array& array() const { return array_; }
-  // Makes it other elements. With another shape or dtype it loses its history and its gradient.
+  // Points it at other elements. With another shape or dtype it loses its history and its gradient;
+  // to another device, its gradient goes with it.
   void set_array(Array array);
   // Whether it came from Emitter::Constant, so that a kernel may be specialized for its value.
   bool literal() const { return literal_; }
@@ -77,7 +78,8 @@ class Variable final : public phi::Operand::State {
 
   // What backward has accumulated, for a leaf or after RetainGrad. Otherwise absent.
   phi::Operand grad() const;
-  // It shares the elements of `grad`, which has this tensor's shape and dtype, or is absent.
+  // It shares the elements of `grad`, which has this tensor's shape and dtype, or is absent. One
+  // on another device is copied.
   void set_grad(const phi::Operand& grad);
   // Makes the gradient zeros, if there is one.
   void ZeroGrad();
@@ -127,7 +129,8 @@ inline phi::Operand FromTensor(const phi::Tensor& tensor) {
   return FromArray(Array::Share(tensor));
 }
 
-// The elements: x's own memory if it is dense, and otherwise a copy. A Tracer is not told.
+// The elements on the host: x's own memory if it is dense and there, and otherwise a copy, for
+// which it waits. A Tracer is not told.
 phi::Tensor ToTensor(const phi::Operand& x);
 // Likewise, for a caller who will act on the values: a Tracer is told, and may object.
 phi::Tensor Read(const phi::Operand& x);

@@ -1,7 +1,6 @@
 #include "proa/frontend/eager/view_group.h"
 
 #include <algorithm>
-#include <cstring>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -24,12 +23,14 @@ Array PlacesOf(Array array) {
 // the two, whichever they were. That holds between complex numbers and their parts too.
 class Canvas {
  public:
-  Canvas(const Array& a, const Array& b)
+  Canvas(const Array& a, const Array& b, phi::Device device)
       // Rounding down keeps every element aligned.
       : begin_(std::min(a.ByteRange().first, b.ByteRange().first) / 16 * 16),
-        buffer_(std::make_shared<Buffer>(std::max(a.ByteRange().second, b.ByteRange().second) -
-                                         begin_)) {
-    if (buffer_->bytes() > 0) std::memset(buffer_->data(), 0, buffer_->bytes());
+        buffer_(std::make_shared<Buffer>(
+            std::max(a.ByteRange().second, b.ByteRange().second) - begin_, device)) {
+    FillWithZeros({.buffer = buffer_,
+                   .shape = {static_cast<int64_t>(buffer_->bytes())},
+                   .dtype = phi::DType::kUint8});
   }
 
   Array At(Array places) const {
@@ -70,7 +71,9 @@ struct Move {
 // Its output is the sum of a Move of each input.
 class MoveNode final : public Node {
  public:
-  explicit MoveNode(const Array& output) { AddOutput(output); }
+  MoveNode(const Array& output, phi::Device device) {
+    AddOutput({output.shape, output.dtype, output.layout}, device);
+  }
 
   void Add(Edge input, Move move) {
     AddEdge(std::move(input));
@@ -93,23 +96,19 @@ class MoveNode final : public Node {
 
 phi::Operand Move::operator()(const phi::Operand& x) const {
   if (!erased && SamePlaces(from, to)) return x;
-  const Canvas canvas(from, to);
   const Array& values = Concrete(x).array();
+  const Canvas canvas(from, to, values.device());
   if (from.RepeatingAxis()) {
     AddRepeated(values, canvas.At(from));
   } else {
     CopyElements(values, canvas.At(from));
   }
-  if (erased) {
-    const Array zeros = Array::Allocate(erased->dtype, erased->shape);
-    if (zeros.bytes() > 0) std::memset(zeros.data(), 0, zeros.bytes());
-    CopyElements(zeros, canvas.At(*erased));
-  }
+  if (erased) FillWithZeros(canvas.At(*erased));
   const Array moved = canvas.At(to);
   const bool fills_canvas = moved.dense() && moved.bytes() == moved.buffer->bytes();
   phi::Operand result = FromArray(fills_canvas ? moved : DenseCopy(moved));
   if (ShouldRecord({x})) {
-    const auto node = std::make_shared<MoveNode>(to);
+    const auto node = std::make_shared<MoveNode>(to, values.device());
     node->Add(Concrete(x).edge(), *this);
     Concrete(result).set_history({node});
   }
@@ -125,7 +124,7 @@ void ViewGroup::Write(const Array& part, Edge history) {
   if (SamePlaces(part, whole_)) {
     ranges_.clear();
   } else if (history.node != nullptr || history_.node != nullptr) {
-    const auto node = std::make_shared<MoveNode>(whole_);
+    const auto node = std::make_shared<MoveNode>(whole_, part.device());
     node->Add(history_, {whole_, whole_, PlacesOf(part)});
     node->Add(std::move(history), {PlacesOf(part), whole_});
     history = {node};
@@ -143,9 +142,9 @@ bool ViewGroup::Reached(const Array& part, int64_t writes) const {
   });
 }
 
-Edge HistoryOfPart(const Array& part, const Array& whole, Edge history) {
+Edge HistoryOfPart(const Array& part, const Array& whole, phi::Device device, Edge history) {
   if (history.node == nullptr) return {};
-  const auto node = std::make_shared<MoveNode>(part);
+  const auto node = std::make_shared<MoveNode>(part, device);
   node->Add(std::move(history), {PlacesOf(whole), PlacesOf(part)});
   return {node};
 }

@@ -42,7 +42,7 @@ class ViewGroup {
 
 // The history of `part`, whose elements are among those of `whole`, which has none twice. It is
 // empty if `history` is.
-Edge HistoryOfPart(const Array& part, const Array& whole, Edge history);
+Edge HistoryOfPart(const Array& part, const Array& whole, phi::Device device, Edge history);
 
 }  // namespace proa::eager
 

@@ -50,7 +50,7 @@ Array Transpose(Array x, absl::Span<const int64_t> perm, const phi::Shape& shape
 // Both kinds of slice have their starts and ends as inputs 1 and 2.
 Array Slice(Array x, const Call& call, absl::Span<const int64_t> axes, const phi::Shape& steps,
             const phi::Shape& result) {
-  if (phi::Product(result) == 0) return Array::Allocate(x.dtype, result);
+  if (phi::Product(result) == 0) return Array::Allocate(x.dtype, result, x.layout, x.device());
   const phi::Shape starts = Ints(call, phi::SliceAttrs::kStarts);
   const phi::Shape ends = Ints(call, phi::SliceAttrs::kEnds);
   phi::Shape shape = x.shape;
@@ -107,6 +107,7 @@ Array ViewOf(const Array& x, const Call& call, const TensorSpec& result, int64_t
         .Selected(static_cast<int>(shape.size()), op.is<phi::ImagAttrs>() ? 1 : 0);
   }
   if (op.is<phi::AssignAttrs>()) return DenseCopy(x);
+  if (op.is<phi::CopyToAttrs>()) return x.CopyTo(call.device);
   if (op.is<phi::TransposeAttrs>()) return Transpose(x, op.as<phi::TransposeAttrs>().perm, shape);
   if (op.is<phi::SliceAttrs>()) {
     const auto& axes = op.as<phi::SliceAttrs>().axes;
@@ -127,7 +128,8 @@ phi::Operand RecordedView(const phi::Operand& x, absl::FunctionRef<Array(Array)>
   if (ShouldRecord({x})) {
     // x may have an element twice, so its gradient is worked out as if it were dense.
     const Array dense{.shape = base.array().shape, .dtype = base.dtype()};
-    Concrete(view).set_history(HistoryOfPart(part_of(dense), dense, base.edge()));
+    Concrete(view).set_history(
+        HistoryOfPart(part_of(dense), dense, base.array().device(), base.edge()));
   }
   Concrete(view).MarkViewOf(base);
   return view;
@@ -141,14 +143,18 @@ bool IsViewOp(const phi::OpDef& def) {
                                       &phi::StridedSliceAttrs::Def(), &phi::UnbindAttrs::Def(),
                                       &phi::AsComplexAttrs::Def(),    &phi::AsRealAttrs::Def(),
                                       &phi::RealAttrs::Def(),         &phi::ImagAttrs::Def()};
-  return (def.has(phi::Trait::kView) && def.outputs.size() == 1) ||
+  return (def.has(phi::Trait::kView) && def.outputs.size() == 1 && !IsCopyOp(def)) ||
          std::ranges::find(kStrided, &def) != kStrided.end();
 }
 
-void MakeViews(const Step& step, const Call& call, absl::Span<Array> outputs) {
+bool IsCopyOp(const phi::OpDef& def) {
+  return &def == &phi::AssignAttrs::Def() || &def == &phi::CopyToAttrs::Def();
+}
+
+void MakeViews(const BoundOp& bound, const Call& call, absl::Span<Array> outputs) {
   for (int64_t i = 0; i < std::ssize(outputs); ++i) {
-    outputs[i] = ViewOf(*call.inputs[0].array, call, step.outputs[i].spec, i);
-    outputs[i].layout = step.outputs[i].spec.layout;
+    outputs[i] = ViewOf(*call.inputs[0].array, call, bound.outputs[i].spec, i);
+    outputs[i].layout = bound.outputs[i].spec.layout;
   }
 }
 

@@ -7,23 +7,26 @@
 
 #include "absl/types/span.h"
 #include "proa/frontend/eager/array.h"
-#include "proa/frontend/eager/kernel_cache.h"
+#include "proa/frontend/eager/bound_op.h"
 #include "proa/phi/core/op.h"
 #include "proa/phi/ops/support/emitter.h"
 
 namespace proa::eager {
 
-// Whether the op needs no kernel. assign is one of them, though its result is a copy.
+// Whether the op's results share the elements of its first input.
 bool IsViewOp(const phi::OpDef& def);
+// Whether it is assign or copy_to, which are views in a Plan, but copy here.
+bool IsCopyOp(const phi::OpDef& def);
 
-// The outputs of such an op. A reshape or as_complex that strides cannot express is a copy.
-void MakeViews(const Step& step, const Call& call, absl::Span<Array> outputs);
+// The outputs of either kind, which need no kernel. A reshape or as_complex that strides cannot
+// express is a copy.
+void MakeViews(const BoundOp& bound, const Call& call, absl::Span<Array> outputs);
 
 // These are views of an eager tensor that no op makes. They are recorded. Axes count from the
 // front. A diagonal of the last two axes, in their place:
 phi::Operand Diagonal(const phi::Operand& x, int64_t offset);
 // Windows along an axis, which may overlap, with a new last axis for their elements:
-phi::Operand Windows(const phi::Operand& x, int64_t axis, int64_t size, int64_t step);
+phi::Operand Windows(const phi::Operand& x, int64_t axis, int64_t size, int64_t bound);
 
 }  // namespace proa::eager
 

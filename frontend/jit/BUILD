@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "proa_cc_library")
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 
 package(default_visibility = ["//:__subpackages__"])
 
@@ -14,8 +14,10 @@ proa_cc_library(
         "graph.h",
     ],
     deps = [
+        ":run_program",
         "//frontend/eager",
         "//frontend/eager:context",
+        "//frontend/eager:gpu",
         "//ir/core:builder",
         "//ir/core:program",
         "//ir/ops:builtin",
@@ -24,6 +26,7 @@ proa_cc_library(
         "//passes/autodiff:detach",
         "//passes/autodiff:ir_emitter",
         "//passes/decompose",
+        "//phi/core:device",
         "//phi/core:op",
         "//phi/core:status",
         "//phi/core:tensor_meta",
@@ -49,6 +52,7 @@ proa_cc_library(
         ":shared_outputs",
         "//frontend/eager",
         "//frontend/eager:context",
+        "//frontend/eager:gpu",
         "//frontend/formats:export",
         "//frontend/formats:model",
         "//ir/ops:builtin",
@@ -60,7 +64,7 @@ proa_cc_library(
         "//phi/ops:math",
         "//phi/ops:norm",
         "@abseil-cpp//absl/container:flat_hash_set",
-        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/strings",
     ],
 )
 
@@ -102,6 +106,7 @@ proa_cc_library(
     hdrs = ["run_on_tape.h"],
     deps = [
         "//frontend/eager",
+        "//frontend/eager:gpu",
         "//ir/core:program",
         "//ir/ops:builtin",
         "//ir/ops:control_flow",
@@ -126,10 +131,12 @@ proa_cc_library(
         ":compiled_program",
         ":run_on_tape",
         "//frontend/eager",
+        "//frontend/eager:gpu",
         "//phi/core:generator",
         "//phi/ops:emitter",
         "//phi/ops:math",
-        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/types:span",
     ],
 )
 
@@ -143,5 +150,16 @@ proa_cc_library(
         "//phi/ops:emitter",
         "@abseil-cpp//absl/container:flat_hash_map",
         "@abseil-cpp//absl/functional:function_ref",
+    ],
+)
+
+proa_cc_test(
+    name = "function_test",
+    deps = [
+        ":function",
+        ":region",
+        "//frontend/api:testing",
+        "//frontend/eager",
+        "//phi/kernels/cuda/emulator",
     ],
 )

@@ -11,6 +11,7 @@
 
 #include "proa/frontend/eager/tracer.h"
 #include "proa/ir/core/program.h"
+#include "proa/phi/core/device.h"
 #include "proa/phi/core/op.h"
 #include "proa/phi/core/tensor_meta.h"
 
@@ -56,6 +57,7 @@ struct Cell {
   phi::TensorMeta meta;
   std::string name;
   bool stop_gradient = true;
+  std::optional<phi::Device> device;  // Where eager mode would have it; none for a literal.
   Memory memory;
   bool has_recorded_write = false;       // One outside no_grad.
   bool may_leave_memory = false;         // For a dense copy, if it turns out to be strided.

@@ -18,14 +18,15 @@ namespace {
 constexpr size_t kMaxVariants = 8;
 
 std::unique_ptr<phi::Executor> Compile(std::unique_ptr<ir::Program> program, int threads,
-                                       bool gpu) {
+                                       phi::Device device) {
+  const bool gpu = device.is_gpu();
   const eager::Registries& registries = eager::GetRegistries();
   return std::make_unique<phi::Executor>(
       OrThrow(passes::CompileForTraining(std::move(program), registries.kernels, registries.rules,
-                                         threads, gpu ? eager::SharedGpu() : nullptr)),
+                                         threads, gpu ? eager::AcceleratorOf(device) : nullptr)),
       phi::ExecutorOptions{.threads = threads,
                            .allocator = eager::TensorAllocator(),
-                           .stream = gpu ? eager::GpuStream() : nullptr});
+                           .stream = gpu ? eager::StreamOf(device) : nullptr});
 }
 
 std::unique_ptr<ir::Program> CopyOf(const ir::Program& original) {
@@ -87,13 +88,14 @@ std::shared_ptr<const CompiledProgram::Flow> CompiledProgram::FlowFor(const Flag
   return flows_[wanted] = std::move(flow);
 }
 
-std::shared_ptr<const CompiledProgram::Halves> CompiledProgram::ForTraining(const Flow& flow) {
+std::shared_ptr<const CompiledProgram::Halves> CompiledProgram::ForTraining(phi::Device device,
+                                                                            const Flow& flow) {
   Flags seeded = flow.differentiable;
   {
     const std::scoped_lock lock(mutex_);
     for (size_t i = 0; i < expected_.size(); ++i) seeded[i] = seeded[i] && expected_[i];
   }
-  return HalvesFor(flow.reached, seeded);
+  return HalvesFor(device, flow.reached, seeded);
 }
 
 void CompiledProgram::Expect(Flags seeded) {
@@ -101,15 +103,16 @@ void CompiledProgram::Expect(Flags seeded) {
   expected_ = std::move(seeded);
 }
 
-std::shared_ptr<const CompiledProgram::Halves> CompiledProgram::HalvesFor(const Flags& wanted,
+std::shared_ptr<const CompiledProgram::Halves> CompiledProgram::HalvesFor(phi::Device device,
+                                                                          const Flags& wanted,
                                                                           const Flags& seeded) {
   const int threads = eager::ThreadCount();
-  const bool gpu = eager::IsUsingGpu();
+  const std::tuple key(threads, device.kind, device.index, wanted, seeded);
   const std::scoped_lock lock(mutex_);
-  if (const auto known = halves_.find({threads, gpu, wanted, seeded}); known != halves_.end())
-    return known->second;
+  if (const auto known = halves_.find(key); known != halves_.end()) return known->second;
 
   auto halves = std::make_shared<Halves>();
+  halves->device = device;
   std::unique_ptr<ir::Program> forward;
   if (std::ranges::count(seeded, true) > 0) {
     absl::StatusOr<passes::SplitProgram> found = Split(*program_, wanted, seeded);
@@ -117,24 +120,25 @@ std::shared_ptr<const CompiledProgram::Halves> CompiledProgram::HalvesFor(const 
     if (!absl::IsUnimplemented(found.status())) {
       passes::SplitProgram split = OrThrow(std::move(found));
       forward = std::move(split.forward);
-      halves->backward = Compile(std::move(split.backward), threads, gpu);
+      halves->backward = Compile(std::move(split.backward), threads, device);
       halves->seeded = seeded;
       halves->sources = std::move(split.sources);
       auto gradient = split.gradients.begin();
       for (const bool is_wanted : wanted) halves->gradients.push_back(is_wanted ? *gradient++ : -1);
     }
   }
-  halves->forward = Compile(forward ? std::move(forward) : CopyOf(*program_), threads, gpu);
+  halves->forward = Compile(forward ? std::move(forward) : CopyOf(*program_), threads, device);
   if (halves_.size() >= kMaxVariants) halves_.clear();
-  return halves_[{threads, gpu, wanted, seeded}] = std::move(halves);
+  return halves_[key] = std::move(halves);
 }
 
-phi::Tensor InputOf(const phi::Executor& executor, const phi::Operand& x) {
-  if (executor.plan().accelerator == nullptr || phi::IsKeptOnHost(x.meta()))
-    return eager::ToTensor(x);
+phi::Tensor InputOf(phi::Device device, const phi::Operand& x) {
   const eager::Array& array = eager::Concrete(x).array();
-  return array.dense() && array.offset == 0 ? array.AsGpuTensor()
-                                            : eager::DenseCopy(array).AsGpuTensor();
+  // The executor uploads what it needs from the host.
+  if (!device.is_gpu() || !array.device().is_gpu()) return eager::ToTensor(x);
+  // Kernels on a GPU need the alignment that the start of a buffer has.
+  const bool is_ready = array.device() == device && array.dense() && array.offset == 0;
+  return is_ready ? array.AsTensor() : array.CopyTo(device).AsTensor();
 }
 
 std::vector<phi::Tensor> Execute(const phi::Executor& executor, std::vector<phi::Tensor> inputs) {

@@ -33,6 +33,7 @@ class CompiledProgram {
 
   // The forward half, and the backward half for the gradients of certain outputs.
   struct Halves {
+    phi::Device device;
     std::unique_ptr<phi::Executor> forward;
     std::unique_ptr<phi::Executor> backward;  // Null if there is none.
     Flags seeded;                             // Those outputs.
@@ -50,14 +51,17 @@ class CompiledProgram {
 
   std::shared_ptr<const Flow> FlowFor(const Flags& wanted);
   // With no backward half.
-  std::shared_ptr<const Halves> ForInference() { return HalvesFor({}, {}); }
+  std::shared_ptr<const Halves> ForInference(phi::Device device) {
+    return HalvesFor(device, {}, {});
+  }
   // For the outputs that were last given to Expect; at first, for all that are differentiable.
-  std::shared_ptr<const Halves> ForTraining(const Flow& flow);
+  std::shared_ptr<const Halves> ForTraining(phi::Device device, const Flow& flow);
   // A backward pass brought gradients for just these outputs, and the next is likely to as well.
   void Expect(Flags seeded);
 
  private:
-  std::shared_ptr<const Halves> HalvesFor(const Flags& wanted, const Flags& seeded);
+  std::shared_ptr<const Halves> HalvesFor(phi::Device device, const Flags& wanted,
+                                          const Flags& seeded);
 
   const std::unique_ptr<const ir::Program> program_;
   int outputs_ = 0;
@@ -65,12 +69,13 @@ class CompiledProgram {
   std::mutex mutex_;
   Flags expected_;
   std::map<Flags, std::shared_ptr<const Flow>> flows_;
-  // By threads and device too.
-  std::map<std::tuple<int, bool, Flags, Flags>, std::shared_ptr<const Halves>> halves_;
+  // By thread count, device, the inputs that want gradients, and the outputs that bring them.
+  std::map<std::tuple<int, phi::DeviceKind, int, Flags, Flags>, std::shared_ptr<const Halves>>
+      halves_;
 };
 
-// An eager tensor's elements, where `executor` wants them.
-phi::Tensor InputOf(const phi::Executor& executor, const phi::Operand& x);
+// An eager tensor's elements, in a form that a plan for `device` takes.
+phi::Tensor InputOf(phi::Device device, const phi::Operand& x);
 // Lets other threads of an embedding interpreter go on meanwhile.
 std::vector<phi::Tensor> Execute(const phi::Executor& executor, std::vector<phi::Tensor> inputs);
 

@@ -6,8 +6,10 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "proa/frontend/eager/context.h"
+#include "proa/frontend/eager/gpu.h"
 #include "proa/frontend/eager/in_place.h"
 #include "proa/frontend/eager/node.h"
+#include "proa/frontend/eager/placement.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/frontend/formats/export.h"
 #include "proa/frontend/jit/run_program.h"
@@ -62,7 +64,11 @@ bool IsStatistic(ir::Value parameter) {
 }  // namespace
 
 Function::Function(Graph& graph, const Operands& inputs, const Operands& outputs, bool write_back)
-    : like_eager_(graph.like_eager_), outputs_(outputs.size()), observations_(graph.observations_) {
+    : like_eager_(graph.like_eager_),
+      current_device_(graph.current_device_),
+      device_(graph.device_),
+      outputs_(outputs.size()),
+      observations_(graph.observations_) {
   graph.CheckTopLevel("a function");
   std::vector<CellPtr> output_cells;
   std::vector<ir::Value> results;
@@ -108,13 +114,26 @@ Function::Function(Graph& graph, const Operands& inputs, const Operands& outputs
     if (!needed.contains(capture.initial) || given.contains(capture.initial)) continue;
     sources.push_back(capture);
     captures_.push_back(capture.tensor);
-    stop_gradients_.push_back(eager::StopGradient(capture.tensor));
+    traced_with_.push_back({eager::StopGradient(capture.tensor), eager::DeviceOf(capture.tensor)});
   }
   if (restores_views) {
     std::vector<CellPtr> cells;
     for (const Graph::Source& source : sources) cells.push_back(source.cell);
     shared_ = SharedOutputs(
         cells, output_cells, [&](const CellPtr& cell) { return graph.Lookup(cell); }, results);
+  }
+
+  if (like_eager_) {
+    // The host reads the others, which are the asserts' flag and the bounds of views.
+    output_devices_.resize(results.size(), phi::Device::kCpu);
+    for (size_t i = 0; i < outputs_; ++i) {
+      output_devices_[i] = eager::DeviceOf(outputs[i]);
+      if (!restores_views || output_cells[i]->view == nullptr) continue;
+      const ir::Value base = graph.Lookup(output_cells[i]->view->base);
+      for (size_t j = outputs_; j < results.size(); ++j) {
+        if (results[j] == base) output_devices_[j] = output_devices_[i];
+      }
+    }
   }
 
   auto program = std::make_unique<ir::Program>();
@@ -136,6 +155,7 @@ Function::Function(Graph& graph, const Operands& inputs, const Operands& outputs
     }
     const bool is_recorded = like_eager_ && sources[i].cell->has_recorded_write;
     writes_.push_back({i, results.size(), is_recorded, sources[i].cell->may_leave_memory});
+    if (like_eager_) output_devices_.push_back(sources[i].cell->device.value_or(phi::Device::kCpu));
     results.push_back(is_recorded ? value : OrThrow(builder.Apply(passes::DetachAttrs{}, {value})));
   }
   for (size_t i = 0; i < results.size(); ++i) {
@@ -146,12 +166,13 @@ Function::Function(Graph& graph, const Operands& inputs, const Operands& outputs
 
 bool Function::IsStale(const Operands* stand_ins) const {
   const Operands& captures = stand_ins != nullptr ? *stand_ins : captures_;
-  if (captures.size() != captures_.size()) return true;
+  if (captures.size() != captures_.size() || eager::CurrentDevice() != current_device_) return true;
   const size_t first = data_.size() - captures_.size();
   for (size_t i = 0; i < captures.size(); ++i) {
     const eager::Variable* variable = eager::AsVariable(captures[i]);
     if (variable == nullptr || variable->meta() != data_[first + i].out().meta() ||
-        variable->stop_gradient() != stop_gradients_[i]) {
+        variable->stop_gradient() != traced_with_[i].stop_gradient ||
+        variable->array().device() != traced_with_[i].device) {
       return true;
     }
   }
@@ -219,7 +240,8 @@ Operands Function::Run(const Operands& inputs, bool need_grad) const {
   if (!writes_.empty() && eager::ShouldRecord(inputs)) {
     for (const Write& write : writes_) read[write.input] = math::Assign(inputs[write.input]);
   }
-  Operands results = RunProgram(compiled_, read, need_grad);
+  const phi::Device device = like_eager_ && device_.is_gpu() ? device_ : DeviceOfProgram(inputs);
+  Operands results = RunProgram(compiled_, read, {device, output_devices_}, need_grad);
   if (asserts_hold_ && !eager::ToTensor(results[*asserts_hold_]).view().ScalarAt(0).as<bool>()) {
     throw Error(Invalid("an assert on a tensor failed"));
   }
@@ -297,8 +319,8 @@ Model::Model(const formats::ModelFiles& files) {
     } else if (const ir::ParameterOp parameter(operation); parameter) {
       phi::Operand& tensor = parameters[parameter.attrs().name];
       if (!tensor)
-        tensor = eager::FromArray(
-            eager::Array::CopyOf(program->parameters().at(parameter.attrs().name).view()));
+        tensor = eager::FromArray(eager::Array::CopyOf(
+            program->parameters().at(parameter.attrs().name).view(), eager::CurrentDevice()));
       eager::SetStopGradient(
           tensor, !eager::IsDifferentiable(tensor.dtype()) || IsStatistic(parameter.out()));
       arguments.push_back(tensor);

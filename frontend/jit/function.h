@@ -27,10 +27,14 @@ class Function {
 
   // Those that it reads or writes.
   const Operands& captures() const { return captures_; }
-  // Whether to trace again: a capture has another shape, dtype or stop_gradient now, or an eager
-  // tensor whose elements decided the trace has been written. `stand_ins` replace the captures.
+  // Whether to trace again: a capture has another shape, dtype, device or stop_gradient now, the
+  // current device has changed, or an eager tensor whose elements decided the trace has been
+  // written. `stand_ins` replace the captures.
   bool IsStale(const Operands* stand_ins = nullptr) const;
 
+  // If the graph was like eager mode, each result is on the device where eager mode would have it.
+  // Otherwise they are all on DeviceOfProgram.
+  //
   // `captures`, if given, stand in for its own. See RunProgram for `need_grad`. While this thread
   // traces, or if an argument is a value, its ops are added to that graph instead.
   //
@@ -56,6 +60,11 @@ class Function {
     bool must_be_dense;
   };
 
+  struct CaptureState {
+    bool stop_gradient;
+    phi::Device device;
+  };
+
   Operands Checked(const Operands& arguments, const Operands& captures) const;
   void CheckWritable(const Operands& inputs) const;
   Operands Run(const Operands& inputs, bool need_grad) const;
@@ -64,7 +73,11 @@ class Function {
   std::shared_ptr<CompiledProgram> compiled_;
   std::vector<ir::DataOp> data_;
   Operands captures_;
-  std::vector<bool> stop_gradients_;  // The captures', during the trace.
+  std::vector<CaptureState> traced_with_;
+  phi::Device current_device_;  // During the trace.
+  // Only if it is like eager mode: Graph's device, and where each of the program's outputs belongs.
+  phi::Device device_;
+  std::vector<phi::Device> output_devices_;
   size_t outputs_;
   std::optional<size_t> asserts_hold_;  // Among the program's outputs.
   std::vector<Write> writes_;

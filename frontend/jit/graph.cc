@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "proa/frontend/eager/node.h"
+#include "proa/frontend/eager/placement.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/frontend/eager/views.h"
 #include "proa/ir/ops/builtin.h"
@@ -44,6 +45,7 @@ class Graph::Handle final : public eager::TracedValue {
   phi::DType dtype() const override { return cell->meta.dtype; }
   std::string name() const override { return cell->name; }
   bool stop_gradient() const override { return cell->stop_gradient; }
+  std::optional<phi::Device> device() const override { return cell->device; }
 
   void set_stop_gradient(bool stop) override {
     // A function may be called later with a weight that then wants a gradient.
@@ -78,21 +80,25 @@ phi::Operand Graph::HandleOn(CellPtr cell) {
   return phi::Operand(std::make_shared<Handle>(shared_from_this(), std::move(cell)));
 }
 
-phi::Operand Graph::NewValue(ir::Value value, bool stop_gradient) {
+phi::Operand Graph::NewValue(ir::Value value, bool stop_gradient,
+                             std::optional<phi::Device> device) {
   ++revision_;
   auto cell = std::make_shared<Cell>(value.meta());
   cell->stop_gradient = stop_gradient || !IsDifferentiable(cell->meta.dtype);
+  cell->device = device;
+  if (device && !device_.is_gpu()) device_ = *device;
   scopes_.back()->values[cell] = value;
   return HandleOn(std::move(cell));
 }
 
-phi::Operand Graph::AddInput(const std::string& name, phi::TensorMeta meta, bool stop_gradient) {
+phi::Operand Graph::AddInput(const std::string& name, phi::TensorMeta meta, bool stop_gradient,
+                             phi::Device device) {
   CheckTopLevel("an input");
   if (std::ranges::any_of(inputs_, [&](const Source& x) { return x.cell->name == name; })) {
     throw Error(Invalid("the program already has an input named '", name, "'"));
   }
   const ir::Value value = OrThrow(ir::DataOp::Build(builder_, name, std::move(meta))).out();
-  phi::Operand input = NewValue(value, stop_gradient);
+  phi::Operand input = NewValue(value, stop_gradient, device);
   inputs_.push_back({CellOf(input), value});
   inputs_.back().cell->name = name;
   return input;
@@ -138,6 +144,7 @@ CellPtr Graph::CellOf(const phi::Operand& x) {
   const std::string name = absl::StrCat("capture_", captures_.size());
   const ir::Value value = OrThrow(ir::ParameterOp::Build(first, name, variable.meta())).out();
   const auto cell = std::make_shared<Cell>(value.meta());
+  cell->device = variable.array().device();
   for (const Source& other : captures_) {
     if (!Overlap(eager::Concrete(other.tensor).array(), variable.array())) continue;
     if (like_eager_ && other.cell->memory.is_written()) ThrowStale();
@@ -249,14 +256,16 @@ phi::OperandLists Graph::Emit(const phi::Op& op, absl::Span<const phi::OperandLi
   }
   const bool recording = eager::GradEnabled();
   phi::OperandLists outputs = emitter_.Emit(op, operands, wanted);
+  // A static Program runs on its Executor's device, wherever its tensors were made.
+  const phi::Device device = like_eager_ ? eager::DeviceOfCall(op, inputs) : current_device_;
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (op.def().outputs[i].optional && (wanted >> i & 1) == 0) outputs[i].clear();
     for (phi::Operand& output : outputs[i]) {
       const ir::Value value = passes::IrEmitter::ToValue(output);
-      output = NewValue(recording ? value : Stopped(value), stop_gradient || !recording);
+      output = NewValue(recording ? value : Stopped(value), stop_gradient || !recording, device);
     }
   }
-  if (eager::IsViewOp(op.def()) && !op.is<phi::AssignAttrs>()) {
+  if (eager::IsViewOp(op.def())) {
     ViewStep step{.op = op};
     for (size_t i = 1; i < operands.size(); ++i) {
       std::ranges::transform(operands[i], std::back_inserter(step.operands.emplace_back()),
@@ -271,7 +280,12 @@ phi::OperandLists Graph::Emit(const phi::Op& op, absl::Span<const phi::OperandLi
 }
 
 phi::Operand Graph::Constant(phi::Tensor value) {
-  return NewValue(passes::IrEmitter::ToValue(emitter_.Constant(std::move(value))), true);
+  return NewValue(passes::IrEmitter::ToValue(emitter_.Constant(std::move(value))), true,
+                  std::nullopt);
+}
+
+phi::Operand Graph::ConstantOn(phi::Device device, phi::Tensor value) {
+  return NewValue(passes::IrEmitter::ToValue(emitter_.Constant(std::move(value))), true, device);
 }
 
 void Graph::Assert(const phi::Operand& condition) {
@@ -303,7 +317,7 @@ phi::Operand Graph::Write(const phi::Operand& target, const phi::Operand& value)
 }
 
 phi::Operand Graph::Detach(const phi::Operand& x) {
-  phi::Operand detached = NewValue(Stopped(ValueOf(x)), true);
+  phi::Operand detached = NewValue(Stopped(ValueOf(x)), true, CellOf(x)->device);
   MakeView(detached, x, {.retake = eager::Detach});
   return detached;
 }
@@ -313,7 +327,7 @@ phi::Operand Graph::Copy(const phi::Operand& x) {
   const ir::Value value = ValueOf(x);
   const bool recording = eager::GradEnabled();
   return NewValue(Stopped(value, recording ? value : ir::Value()),
-                  eager::StopGradient(x) || !recording);
+                  eager::StopGradient(x) || !recording, CellOf(x)->device);
 }
 
 void Graph::MarkView(const phi::Operand& view, const phi::Operand& base, eager::Retake retake) {

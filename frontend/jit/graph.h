@@ -4,6 +4,9 @@
 // traced op used: it is known by identity, and read anew on each run. The Program stays pure, so an
 // in-place write only changes which Value the tensor stands for from there on.
 //
+// It follows the device that each value would have in eager mode, so that a call can leave its
+// results there. The Program itself runs on one device, with the host.
+//
 // One thread at a time may use a Graph. Errors are thrown, as Error.
 
 #ifndef PROA_FRONTEND_JIT_GRAPH_H_
@@ -17,6 +20,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
+#include "proa/frontend/eager/gpu.h"
 #include "proa/frontend/eager/tracer.h"
 #include "proa/frontend/jit/cell.h"
 #include "proa/ir/core/builder.h"
@@ -33,9 +37,9 @@ struct Scope {
   ir::Block* block = nullptr;
   bool is_loop = false;
   absl::flat_hash_map<CellPtr, ir::Value> values;
-  // Tensors from outside the block, in order: those written in it, and those that a loop reads,
-  // each through a placeholder until it is known whether the loop carries it.
-  std::vector<CellPtr> written;
+  std::vector<CellPtr> written;  // The tensors from outside the block that it writes, in order.
+  // Those that a loop reads, each through a placeholder until it is known whether the loop writes
+  // it too, and so must carry it from round to round.
   std::vector<std::pair<CellPtr, ir::Operation*>> borrowed;
 };
 
@@ -64,7 +68,10 @@ class Graph final : public eager::Tracer, public std::enable_shared_from_this<Gr
   // Equal for handles on one tensor or value, for as long as that lives.
   static const void* Identity(const phi::Operand& x);
 
-  phi::Operand AddInput(const std::string& name, phi::TensorMeta meta, bool stop_gradient = true);
+  phi::Operand AddInput(const std::string& name, phi::TensorMeta meta, bool stop_gradient = true,
+                        phi::Device device = eager::CurrentDevice());
+  // Unlike a Constant, it counts as a tensor on `device`.
+  phi::Operand ConstantOn(phi::Device device, phi::Tensor value);
   Operands inputs();
   Operands captures() const;
   // The eager tensors whose elements decided the trace.
@@ -109,7 +116,7 @@ class Graph final : public eager::Tracer, public std::enable_shared_from_this<Gr
   class Handle;
 
   phi::Operand HandleOn(CellPtr cell);
-  phi::Operand NewValue(ir::Value value, bool stop_gradient);
+  phi::Operand NewValue(ir::Value value, bool stop_gradient, std::optional<phi::Device> device);
   // Captures an eager tensor on its first use.
   CellPtr CellOf(const phi::Operand& x);
   ir::Value ValueOf(const phi::Operand& x) { return Lookup(CellOf(x)); }
@@ -128,6 +135,8 @@ class Graph final : public eager::Tracer, public std::enable_shared_from_this<Gr
   void CheckTopLevel(std::string_view what) const;
 
   bool like_eager_;
+  const phi::Device current_device_ = eager::CurrentDevice();  // When the trace began.
+  phi::Device device_;  // The first GPU that a value is on, or else the CPU.
   int64_t revision_ = 0;
   ir::Program program_;
   Scope top_;

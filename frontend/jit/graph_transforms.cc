@@ -8,6 +8,7 @@
 #include "proa/frontend/eager/node.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/frontend/jit/graph.h"
+#include "proa/frontend/jit/run_program.h"
 #include "proa/ir/ops/builtin.h"
 #include "proa/ir/rewrite/copier.h"
 #include "proa/passes/autodiff/gradients.h"
@@ -78,7 +79,8 @@ Operands Graph::Gradients(const Operands& outputs, const Operands& inputs, const
   }
   Operands gradients(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (found[i] && !eager::StopGradient(inputs[i])) gradients[i] = NewValue(found[i], false);
+    if (found[i] && !eager::StopGradient(inputs[i]))
+      gradients[i] = NewValue(found[i], false, CellOf(inputs[i])->device);
   }
   return gradients;
 }
@@ -133,6 +135,7 @@ std::shared_ptr<Graph> Graph::Clone(std::optional<bool> training) const {
 Operands Graph::Inline(const ir::Program& program, const Operands& arguments) {
   const bool recording = eager::GradEnabled();
   const bool stop_gradient = !recording || std::ranges::all_of(arguments, eager::StopGradient);
+  const phi::Device device = DeviceOfProgram(arguments);
   ir::Copier copier;
   Operands results;
   size_t next = 0;
@@ -141,7 +144,7 @@ Operands Graph::Inline(const ir::Program& program, const Operands& arguments) {
       copier.Map(operation->result(), ValueOf(arguments.at(next++)));
     } else if (operation->is<ir::FetchAttrs>()) {
       const ir::Value value = copier.Find(operation->operand(0));
-      results.push_back(NewValue(recording ? value : Stopped(value), stop_gradient));
+      results.push_back(NewValue(recording ? value : Stopped(value), stop_gradient, device));
     } else {
       OrThrow(copier.Copy(*operation, builder_));
     }

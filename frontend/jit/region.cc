@@ -34,7 +34,8 @@ std::unique_ptr<Region> Region::Loop(std::shared_ptr<Graph> graph, const Operand
   body->Enter();
   for (size_t i = 0; i < metas.size(); ++i) {
     body->arguments_.push_back(body->graph_->NewValue(body->block_->AddArgument(metas[i]),
-                                                      eager::StopGradient(initial[i])));
+                                                      eager::StopGradient(initial[i]),
+                                                      body->graph_->CellOf(initial[i])->device));
   }
   body->Leave();
   return body;
@@ -88,7 +89,10 @@ void Region::Finish(const Operands& values, const std::vector<CellPtr>& cells) {
 }
 
 phi::Operand Region::Either(ir::Value value, const phi::Operand& a, const phi::Operand& b) const {
-  phi::Operand result = graph_->NewValue(value, eager::StopGradient(a) && eager::StopGradient(b));
+  const std::optional<phi::Device> first = graph_->CellOf(a)->device;
+  const std::optional<phi::Device> second = graph_->CellOf(b)->device;
+  phi::Operand result = graph_->NewValue(value, eager::StopGradient(a) && eager::StopGradient(b),
+                                         !first || (second && second->is_gpu()) ? second : first);
   const CellPtr cell = graph_->CellOf(result);
   cell->memory.Join(graph_->CellOf(a)->memory);
   cell->memory.Join(graph_->CellOf(b)->memory);

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/node_hash_map.h"
 #include "proa/frontend/eager/dispatcher.h"
+#include "proa/frontend/eager/gpu.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/ir/ops/builtin.h"
 #include "proa/ir/ops/control_flow.h"
@@ -173,6 +174,9 @@ class Run {
 
 std::vector<Operand> RunOnTape(const ir::Program& program, absl::FunctionRef<Operand(int)> input,
                                const std::vector<bool>& wanted) {
+  // A program does not say where its new tensors were made. From the host, they can join an op on
+  // any device.
+  const eager::DeviceScope on_host(phi::Device::kCpu);
   return Run(program, input).Outputs(wanted);
 }
 

@@ -6,7 +6,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "proa/frontend/eager/backward.h"
+#include "proa/frontend/eager/gpu.h"
 #include "proa/frontend/eager/node.h"
+#include "proa/frontend/eager/placement.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/frontend/jit/run_on_tape.h"
 #include "proa/phi/core/generator.h"
@@ -58,7 +60,8 @@ class CallNode final : public eager::Node {
 
   std::string_view name() const override { return kName; }
 
-  // For the next Backward alone. The outputs own it, so that it goes with the last that can use it.
+  // Gives the next Backward the call's inputs and draws. The OutputNodes own those, so that they
+  // are freed with the last output.
   void Lend(std::shared_ptr<const Recording> recording) {
     if (recording != nullptr) lent_ = std::move(recording);
   }
@@ -148,22 +151,21 @@ class CallNode final : public eager::Node {
   }
 
   Gradients RunBackwardHalf(const Recording* recording, const Request& request) {
-    const phi::Executor& backward = *halves_->backward;
+    const phi::Device device = halves_->device;
     std::vector<phi::Tensor> values;
     for (size_t i = 0; i < saved_.size(); ++i) {
       const auto [kind, index] = halves_->sources[i];
       if (kind == Source::Kind::kOutputGradient) {
-        values.push_back(InputOf(backward, request.grads[index]));
+        values.push_back(InputOf(device, request.grads[index]));
       } else if (kind == Source::Kind::kInput) {
-        values.push_back(InputOf(backward, recording->inputs[index].Unpack(kName)));
+        values.push_back(InputOf(device, recording->inputs[index].Unpack(kName)));
       } else {
-        values.push_back(saved_[i].own.defined()
-                             ? saved_[i].own
-                             : InputOf(backward, saved_[i].shared.Unpack(kName)));
+        values.push_back(saved_[i].own.defined() ? saved_[i].own
+                                                 : InputOf(device, saved_[i].shared.Unpack(kName)));
       }
     }
     if (!request.retain) Release();
-    const std::vector<phi::Tensor> found = Execute(backward, std::move(values));
+    const std::vector<phi::Tensor> found = Execute(*halves_->backward, std::move(values));
     Gradients gradients;
     for (const int index : halves_->gradients) {
       gradients.push_back(index < 0 ? Operand() : eager::FromTensor(found[index]));
@@ -274,8 +276,15 @@ void Record(const std::shared_ptr<CallNode>& call, const std::shared_ptr<const F
 
 }  // namespace
 
+phi::Device DeviceOfProgram(const Operands& inputs) {
+  for (const Operand& input : inputs) {
+    if (const phi::Device device = eager::DeviceOf(input); device.is_gpu()) return device;
+  }
+  return inputs.empty() ? eager::CurrentDevice() : phi::Device::kCpu;
+}
+
 Operands RunProgram(const std::shared_ptr<CompiledProgram>& program, const Operands& inputs,
-                    bool need_grad) {
+                    const Placement& placement, bool need_grad) {
   std::shared_ptr<const Flow> flow;
   if (eager::ShouldRecord(inputs)) {
     Flags wanted;
@@ -285,21 +294,29 @@ Operands RunProgram(const std::shared_ptr<CompiledProgram>& program, const Opera
   }
   const bool is_training = flow != nullptr && need_grad;
   if (is_training && program->has_control_flow()) {
-    return RunOnTape(
+    Operands results = RunOnTape(
         program->program(), [&](int i) { return inputs[i]; }, Flags(program->outputs(), true));
+    for (size_t i = 0; i < results.size(); ++i) {
+      results[i] = eager::ToDevice(results[i], placement.OfOutput(i));
+    }
+    return results;
   }
 
-  std::shared_ptr<const Halves> halves =
-      is_training ? program->ForTraining(*flow) : program->ForInference();
+  std::shared_ptr<const Halves> halves = is_training ? program->ForTraining(placement.device, *flow)
+                                                     : program->ForInference(placement.device);
   std::vector<phi::Tensor> values;
-  for (const Operand& input : inputs) values.push_back(InputOf(*halves->forward, input));
+  for (const Operand& input : inputs) values.push_back(InputOf(placement.device, input));
   const auto recording = std::make_shared<Recording>();
   {
     const phi::DrawScope logged = phi::DrawScope::Logging(flow ? &recording->draws : nullptr);
     values = Execute(*halves->forward, std::move(values));
   }
   Operands results;
-  for (int i = 0; i < program->outputs(); ++i) results.push_back(eager::FromTensor(values[i]));
+  for (int i = 0; i < program->outputs(); ++i) {
+    eager::Array array = eager::Array::Share(values[i]);
+    if (array.device() != placement.OfOutput(i)) array = array.CopyTo(placement.OfOutput(i));
+    results.push_back(eager::FromArray(std::move(array)));
+  }
   if (flow == nullptr) return results;
 
   recording->inputs.reserve(inputs.size());

@@ -26,8 +26,11 @@ proa_cc_library(
     hdrs = ["errors.h"],
     copts = COPTS,
     deps = [
+        "//frontend/api:promotion",
+        "//frontend/eager",
         "//frontend/formats/io:write_file",
         "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
         "@nanobind",
     ],
 )
@@ -92,9 +95,10 @@ proa_cc_library(
     copts = COPTS,
     deps = [
         ":arrays",
-        ":exceptions",
+        ":errors",
         ":tensor_object",
         "//frontend/eager",
+        "//frontend/eager:gpu",
         "@nanobind",
     ],
 )
@@ -117,10 +121,11 @@ proa_cc_library(
     hdrs = ["eager.h"],
     copts = COPTS,
     deps = [
+        ":devices",
         ":dlpack",
         ":dtype_object",
         ":elements",
-        ":exceptions",
+        ":errors",
         ":gil",
         ":tape",
         ":tensor_class",
@@ -142,26 +147,12 @@ proa_cc_library(
     copts = COPTS,
     deps = [
         ":arrays",
-        ":exceptions",
+        ":errors",
         ":tensor_object",
         "//frontend/eager",
         "//phi/core:scalar",
         "//phi/ops:emitter",
         "//phi/ops:math_arguments",
-        "@nanobind",
-    ],
-)
-
-proa_cc_library(
-    name = "exceptions",
-    srcs = ["exceptions.cc"],
-    hdrs = ["exceptions.h"],
-    copts = COPTS,
-    deps = [
-        ":errors",
-        "//frontend/api:promotion",
-        "//frontend/eager",
-        "@abseil-cpp//absl/strings:strings",
         "@nanobind",
     ],
 )
@@ -174,7 +165,7 @@ proa_cc_library(
     deps = [
         ":dtype_object",
         ":elements",
-        ":exceptions",
+        ":errors",
         ":tensor_object",
         "//frontend/eager",
         "//phi/core:op",
@@ -193,12 +184,12 @@ proa_cc_library(
     hdrs = ["ops.h"],
     copts = COPTS,
     deps = [
-        ":exceptions",
+        ":errors",
         ":op_arguments",
         ":tensor_object",
         "//frontend/eager",
         "//frontend/eager:context",
-        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/strings",
         "@nanobind",
     ],
 )
@@ -215,13 +206,13 @@ proa_cc_library(
     ],
     copts = COPTS,
     deps = [
-        ":exceptions",
+        ":errors",
         ":tensor_object",
         "//frontend/eager",
         "//phi/core:status",
         "//phi/ops:emitter",
         "@abseil-cpp//absl/container:flat_hash_map",
-        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/strings",
         "@nanobind",
     ],
 )
@@ -234,11 +225,12 @@ proa_cc_library(
     deps = [
         ":dtype_object",
         ":elements",
-        ":exceptions",
+        ":errors",
         ":tape",
         ":tensor_object",
         ":tensor_operators",
         "//frontend/eager",
+        "//frontend/eager:gpu",
         "//phi/core:status",
         "//phi/ops:math",
         "@nanobind",
@@ -251,7 +243,7 @@ proa_cc_library(
     hdrs = ["tensor_object.h"],
     copts = COPTS,
     deps = [
-        ":exceptions",
+        ":errors",
         "//frontend/eager",
         "//phi/ops:emitter",
         "@nanobind",
@@ -265,7 +257,7 @@ proa_cc_library(
     copts = COPTS,
     deps = [
         ":elements",
-        ":exceptions",
+        ":errors",
         ":tensor_object",
         "//frontend/api:indexing",
         "//frontend/api:operators",
@@ -293,6 +285,20 @@ proa_cc_library(
         "//ir/text:printer",
         "//passes/autodiff:detach",
         "@abseil-cpp//absl/strings:strings",
+        "@nanobind",
+    ],
+)
+
+proa_cc_library(
+    name = "devices",
+    srcs = ["devices.cc"],
+    hdrs = ["devices.h"],
+    copts = COPTS,
+    deps = [
+        ":errors",
+        ":tensor_object",
+        "//frontend/eager",
+        "//frontend/eager:gpu",
         "@nanobind",
     ],
 )

@@ -10,17 +10,17 @@
 #include "proa/frontend/eager/context.h"
 #include "proa/frontend/eager/gpu.h"
 #include "proa/frontend/eager/tracer.h"
+#include "proa/frontend/python/bindings/devices.h"
 #include "proa/frontend/python/bindings/dlpack.h"
 #include "proa/frontend/python/bindings/dtype_object.h"
 #include "proa/frontend/python/bindings/elements.h"
-#include "proa/frontend/python/bindings/exceptions.h"
+#include "proa/frontend/python/bindings/errors.h"
 #include "proa/frontend/python/bindings/fork_gate.h"
 #include "proa/frontend/python/bindings/gil.h"
 #include "proa/frontend/python/bindings/tape.h"
 #include "proa/frontend/python/bindings/tensor_class.h"
 #include "proa/frontend/python/bindings/tensor_object.h"
 #include "proa/frontend/python/bindings/tensor_operators.h"
-#include "proa/phi/kernels/cuda/open.h"
 #include "proa/phi/runtime/interrupts.h"
 
 namespace proa::python {
@@ -65,20 +65,18 @@ void BindEager(nb::module_& module) {
   const nb::handle tensor = BindTensor(module);
   BindOperators(module);
   BindTape(module, tensor);
+  BindDevices(module, tensor);
   BindDlpack(module, tensor);
 
-  module.def("to_tensor", FromNumpy, "array"_a);
+  module.def(
+      "to_tensor", [](nb::handle array) { return FromNumpy(array, eager::CurrentDevice()); },
+      "array"_a);
   module.def("is_tracing", [] { return eager::CurrentTracer() != nullptr; });
   nb::class_<Untraced>(module, "Untraced")
       .def(nb::init<>())
       .def("__enter__", &Untraced::Enter)
       .def("__exit__", &Untraced::Exit);
   module.def("live_bytes", eager::LiveBytes);
-  module.def("use_gpu", static_cast<void (*)(int)>(eager::UseGpu), "index"_a);
-  module.def("use_cpu", eager::UseCpu);
-  module.def("synchronize", eager::Synchronize);
-  module.def("gpu_count", phi::cuda::GpuCount);
-  module.def("is_compiled_with_cuda", phi::cuda::IsCompiled);
   module.def("trim_memory", eager::TrimMemory);
   module.def("get_num_threads", eager::ThreadCount, "The number of threads that an op may use.");
   module.def("set_num_threads", eager::SetThreadCount, "count"_a,

@@ -8,7 +8,7 @@
 #include "proa/frontend/eager/tracer.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/frontend/python/bindings/arrays.h"
-#include "proa/frontend/python/bindings/exceptions.h"
+#include "proa/frontend/python/bindings/errors.h"
 #include "proa/frontend/python/bindings/tensor_object.h"
 
 namespace proa::python {
@@ -87,11 +87,12 @@ std::optional<math::Number> AsNumber(nb::handle object, DType beside) {
   return eager::FromArray(eager::Array::CopyOf(values.view()));
 }
 
-phi::Operand FromNumpy(nb::handle array) {
+phi::Operand FromNumpy(nb::handle array, phi::Device device) {
   if (!IsNumpyArray(array) && !IsInstance(array, GetNumpy().generic)) {
     RaiseWrongType("the value", "a NumPy array", array);
   }
-  return eager::FromArray(eager::Array::CopyOf(ShareOrCopyArray(GetNumpy().asarray(array)).view()));
+  return eager::FromArray(
+      eager::Array::CopyOf(ShareOrCopyArray(GetNumpy().asarray(array)).view(), device));
 }
 
 nb::object ToNumpy(const phi::Operand& x) {

@@ -20,11 +20,12 @@ bool IsNumpyArray(nanobind::handle object);
 std::optional<phi::Scalar> AsScalar(nanobind::handle object);
 
 // Of a Tensor, a number, an array or a nested sequence that is to meet a tensor of dtype `beside`.
-// Python's floats in a sequence, and its complex numbers, take that tensor's precision.
+// Python's floats in a sequence, and its complex numbers, take that tensor's precision. An array
+// or a sequence is on the host, so that the tensor decides where the op runs.
 std::optional<math::Number> AsNumber(nanobind::handle object, phi::DType beside);
 
 // A new eager leaf with a copy of the elements.
-phi::Operand FromNumpy(nanobind::handle array);
+phi::Operand FromNumpy(nanobind::handle array, phi::Device device = phi::Device::kCpu);
 // A copy.
 nanobind::object ToNumpy(const phi::Operand& x);
 

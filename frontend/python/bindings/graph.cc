@@ -7,6 +7,7 @@
 #include "nanobind/stl/string.h"
 #include "nanobind/stl/unique_ptr.h"
 #include "nanobind/stl/vector.h"
+#include "proa/frontend/eager/placement.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/frontend/jit/function.h"
 #include "proa/frontend/jit/graph.h"
@@ -43,7 +44,8 @@ Graph* Current() { return dynamic_cast<Graph*>(eager::CurrentTracer()); }
 phi::Operand Constant(nb::handle tensor) {
   phi::Operand x = OperandOf(tensor);
   if (Current() == nullptr || eager::AsVariable(x) == nullptr) return x;
-  phi::Operand value = Current()->Constant(OrThrow(phi::Tensor::CopyOf(eager::ToTensor(x).view())));
+  phi::Operand value = Current()->ConstantOn(
+      eager::DeviceOf(x), OrThrow(phi::Tensor::CopyOf(eager::ToTensor(x).view())));
   if (!eager::StopGradient(x)) eager::SetStopGradient(value, false);
   return value;
 }
@@ -54,7 +56,7 @@ phi::Operand Input(const GraphHandle& self, const std::string& name,
   phi::Dims dims;
   for (const int64_t size : shape) dims.push_back(size < 0 ? phi::Dim::Unknown() : size);
   return self.graph->AddInput(name, {dtype, dims, like ? like.meta().layout : phi::Layout::kNchw},
-                              stop_gradient);
+                              stop_gradient, like ? eager::DeviceOf(like) : eager::CurrentDevice());
 }
 
 Names OpNames(const GraphHandle& self) {

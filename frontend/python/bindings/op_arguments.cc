@@ -13,7 +13,7 @@
 #include "proa/frontend/eager/variable.h"
 #include "proa/frontend/python/bindings/dtype_object.h"
 #include "proa/frontend/python/bindings/elements.h"
-#include "proa/frontend/python/bindings/exceptions.h"
+#include "proa/frontend/python/bindings/errors.h"
 #include "proa/frontend/python/bindings/tensor_object.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/support/literal.h"

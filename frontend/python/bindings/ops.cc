@@ -11,7 +11,7 @@
 #include "proa/frontend/eager/context.h"
 #include "proa/frontend/eager/dispatcher.h"
 #include "proa/frontend/eager/in_place.h"
-#include "proa/frontend/python/bindings/exceptions.h"
+#include "proa/frontend/python/bindings/errors.h"
 #include "proa/frontend/python/bindings/op_arguments.h"
 #include "proa/frontend/python/bindings/tensor_object.h"
 

@@ -17,7 +17,7 @@
 #include "proa/frontend/eager/launch.h"
 #include "proa/frontend/eager/tracer.h"
 #include "proa/frontend/eager/variable.h"
-#include "proa/frontend/python/bindings/exceptions.h"
+#include "proa/frontend/python/bindings/errors.h"
 #include "proa/frontend/python/bindings/tape_cycles.h"
 #include "proa/frontend/python/bindings/tensor_object.h"
 #include "proa/phi/core/status.h"

@@ -14,7 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/frontend/eager/view_group.h"
-#include "proa/frontend/python/bindings/exceptions.h"
+#include "proa/frontend/python/bindings/errors.h"
 #include "proa/frontend/python/bindings/tensor_object.h"
 
 namespace proa::python {
@@ -32,8 +32,8 @@ int64_t held_callbacks = 0;
 int64_t collection = 0;  // Changes as each one starts and stops.
 
 struct Shadow {
-  // A shadow speaks for one collection, and only while the object has the owners that were counted:
-  // a finalizer may give it another. Once silent, what it refers to counts as reachable.
+  // A shadow is valid for one collection, and only while the object has the owners that were
+  // counted: a finalizer may give it another. After that, what it refers to counts as reachable.
   bool IsTrue() const { return made_in == collection && object.use_count() == owners; }
 
   std::weak_ptr<const void> object;

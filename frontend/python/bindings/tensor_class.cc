@@ -7,13 +7,15 @@
 #include <utility>
 #include <vector>
 
+#include "proa/frontend/eager/gpu.h"
 #include "proa/frontend/eager/in_place.h"
+#include "proa/frontend/eager/placement.h"
 #include "proa/frontend/eager/tracer.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/frontend/eager/views.h"
 #include "proa/frontend/python/bindings/dtype_object.h"
 #include "proa/frontend/python/bindings/elements.h"
-#include "proa/frontend/python/bindings/exceptions.h"
+#include "proa/frontend/python/bindings/errors.h"
 #include "proa/frontend/python/bindings/tape_cycles.h"
 #include "proa/frontend/python/bindings/tensor_object.h"
 #include "proa/frontend/python/bindings/tensor_operators.h"
@@ -33,12 +35,15 @@ phi::Operand InitialValue(nb::handle value) {
     const eager::Variable* variable = eager::AsVariable(OperandOf(value));
     return variable != nullptr ? eager::FromArray(variable->array()) : OperandOf(value);
   }
-  if (IsNumpyArray(value)) return FromNumpy(value);
+  const phi::Device device = eager::CurrentDevice();
+  if (IsNumpyArray(value)) return FromNumpy(value, device);
   const eager::TracerScope untraced(nullptr);
   const std::optional<math::Number> number = AsNumber(value, phi::DType::kFloat32);
   if (!number || !number->tensor) RaiseWrongType("the value", "a Tensor or an array", value);
-  if (!PyList_Check(value.ptr()) && !PyTuple_Check(value.ptr())) return number->tensor;
-  return math::Cast(number->tensor, {.dtype = phi::DType::kFloat32});
+  const bool is_sequence = PyList_Check(value.ptr()) || PyTuple_Check(value.ptr());
+  return eager::ToDevice(
+      is_sequence ? math::Cast(number->tensor, {.dtype = phi::DType::kFloat32}) : number->tensor,
+      device);
 }
 
 // As in Paddle, Tensor(2, 3) is float32 of that shape.
@@ -55,7 +60,9 @@ int Initialize(PyObject* self, PyObject* args, PyObject* keywords) {
   return Guarded([&] {
     if (const std::optional<phi::Shape> shape =
             keywords == nullptr ? AsSizes(args) : std::nullopt) {
-      OperandOf(self) = eager::FromTensor(math::Filled(0, phi::DType::kFloat32, *shape));
+      OperandOf(self) =
+          eager::FromArray(eager::Array::Share(math::Filled(0, phi::DType::kFloat32, *shape))
+                               .On(eager::CurrentDevice()));
       return 0;
     }
     std::array<const char*, 2> names = {"value"};
@@ -95,6 +102,12 @@ nb::object Strides(nb::handle self) { return ToList(ArrayOf(self).AllStrides());
 nb::object Version(nb::handle self) { return nb::int_(ArrayOf(self).buffer->version()); }
 nb::object IsTraced(nb::handle self) {
   return nb::bool_(eager::AsVariable(OperandOf(self)) == nullptr);
+}
+
+// See devices.h.
+nb::object Gpu(nb::handle self) {
+  const phi::Device device = eager::DeviceOf(OperandOf(self));
+  return device.is_gpu() ? nb::object(nb::int_(device.index)) : nb::none();
 }
 
 nb::object IsLeaf(nb::handle self) {
@@ -161,6 +174,7 @@ PyGetSetDef* Properties() {
       {"strides", Getter<Strides>},
       {"inplace_version", Getter<Version>},
       {"is_leaf", Getter<IsLeaf>},
+      {"_gpu", Getter<Gpu>},
       {"_is_traced", Getter<IsTraced>},
       {"stop_gradient", Getter<StopGradient>, Setter<SetStopGradient>},
       {"grad", Getter<Grad>, Setter<SetGrad>},

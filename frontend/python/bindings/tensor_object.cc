@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "proa/frontend/eager/variable.h"
-#include "proa/frontend/python/bindings/exceptions.h"
+#include "proa/frontend/python/bindings/errors.h"
 
 namespace proa::python {
 namespace {

@@ -11,7 +11,7 @@
 #include "proa/frontend/api/promotion.h"
 #include "proa/frontend/eager/tracer.h"
 #include "proa/frontend/python/bindings/elements.h"
-#include "proa/frontend/python/bindings/exceptions.h"
+#include "proa/frontend/python/bindings/errors.h"
 #include "proa/frontend/python/bindings/tensor_object.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/elementwise_math.h"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from typing import TYPE_CHECKING, Any
 
-from proa._C import Tensor
+from proa._C import Tensor, call_on
 from proa.framework import unique_name
 
 if TYPE_CHECKING:
@@ -56,7 +56,9 @@ class Parameter(Tensor):
     def __deepcopy__(self, memo: dict[int, Any]) -> Parameter:
         # Optimizers key their state by name, so a copy needs its own.
         name = self.name + unique_name.generate("_deepcopy")
-        twin = memo[id(self)] = _restore(type(self), self.numpy(), name, self.trainable)
+        twin = memo[id(self)] = call_on(
+            self._gpu, _restore, type(self), self.numpy(), name, self.trainable
+        )
         twin.__dict__.update(copy.deepcopy(self.__dict__, memo))
         return twin
 

@@ -84,7 +84,7 @@ def test_training_gives_the_losses_of_the_cpu(make, compiled, kind):
 
 
 @needs_gpu
-def test_views_and_writes_are_seen_on_both_sides():
+def test_views_and_writes_give_the_answers_of_the_cpu():
     def write():
         x = proa.arange(24, dtype="float32").reshape([4, 6]) * 2
         column = x[:, 1]
@@ -97,20 +97,6 @@ def test_views_and_writes_are_seen_on_both_sides():
         yield x.t().atan().sum(0)
 
     on_both(write)
-
-
-@needs_gpu
-def test_memory_that_numpy_shares_stays_shared():
-    proa.set_device("gpu")
-    x = proa.ones([100]) * 2
-    shared = np.from_dlpack(x)
-    x.scale_(2)
-    assert shared[0] == 4
-    array = np.ones(100, "float32")
-    y = proa.from_dlpack(array)
-    assert (y + y).sum().item() == 200
-    array[:] = 3
-    assert (y + y).sum().item() == 600
 
 
 @needs_gpu

@@ -133,7 +133,7 @@ absl::Status Where(const WhereAttrs&, const KernelArgs& args) {
                          ArrayOf(args.inputs[1]), ArrayOf(args.inputs[2]), ArrayOf(out)});
 }
 
-// One that keeps every element, with the factor that the op gives those that it keeps.
+// A dropout job that drops nothing, and scales as the op scales the elements that it keeps.
 template <typename Attrs>
 absl::StatusOr<DropoutJob> Scaling(const Attrs& attrs, double p, const TensorView& x,
                                    const TensorView& out) {

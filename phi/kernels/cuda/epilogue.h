@@ -16,7 +16,7 @@ BoundChain BindChain(const Chain& chain, absl::Span<const TensorView> inputs,
 // result(), perhaps with what a library can do of the rest, and then calls Finish.
 class Epilogue {
  public:
-  // What a library can add. It adds the bias too.
+  // What cuBLASLt or cuDNN can fuse into the product, besides the bias.
   struct Simple {
     Floats residual;
     bool relu = false;
@@ -30,7 +30,7 @@ class Epilogue {
   TensorView result() const { return {result_.data, shape_, DType::kFloat32}; }
   bool enlarges() const { return enlarges_; }
   Floats bias() const { return ArrayOf(bias_); }
-  // If that is the whole chain.
+  // Those, if the chain has nothing else.
   std::optional<Simple> AsSimple() const;
 
   BoundChain Bound() const;

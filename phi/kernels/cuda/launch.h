@@ -76,7 +76,7 @@ class Scratch {
 bool HasLowRanks(const PrepareArgs& args);
 // Whether it is real, and takes 1, 4 or 8 bytes.
 inline bool IsMovable(DType dtype) { return !IsComplex(dtype) && SizeOf(dtype) != 2; }
-// Whether its first output's dtype is.
+// Whether the dtype of its first output is movable.
 bool IsMovable(const PrepareArgs& args);
 
 inline constexpr KernelKey kAnyKey = {.backend = Backend::kCuda};
@@ -89,7 +89,7 @@ bool AcceptsLowRanks(const PrepareArgs& args) {
   return HasLowRanks(args) && kAccepts(args);
 }
 
-// A kernel that works out its jobs on each run: a replay skips that anyway.
+// A kernel that builds its jobs on each run, and not at binding: a replay skips that work anyway.
 struct Launcher {
   std::function<absl::Status(const KernelArgs&)> run;
   std::function<size_t(const BindArgs&)> scratch_bytes;  // Null if it needs none.

@@ -5,7 +5,8 @@
 
 namespace proa::phi::cuda {
 
-// The product into the epilogue's result, and then the epilogue. Only the depth may be 0.
+// Writes the product to the epilogue's result, and runs the epilogue. Of m, n and k, only k may be
+// 0.
 absl::Status MultiplyAndFinish(const Gemm::Sizes& sizes, Floats x, Floats y,
                                const Epilogue& epilogue);
 

@@ -6,7 +6,7 @@
 namespace proa::phi::cuda {
 namespace {
 
-// Eight to each doubling.
+// Rounds up to one of eight sizes for each power of two.
 size_t SizeClass(size_t bytes) {
   const size_t step = std::max<size_t>(std::bit_floor(bytes) / 8, 512);
   return std::max((bytes + step - 1) / step * step, step);

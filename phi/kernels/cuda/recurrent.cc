@@ -30,7 +30,7 @@ class Layers {
     if (steps_ * batch_ == 0) return absl::OkStatus();
     Floats in = ArrayOf(args_.inputs[A::kX]);
     for (int64_t layer = 0; layer < spec_.layers; ++layer) {
-      // They take turns, so that the last writes the output.
+      // Layers alternate between two buffers, in such a way that the last writes the output.
       const Floats out =
           (spec_.layers - layer) % 2 == 1 ? ArrayOf(args_.outputs[A::kOut]) : between_;
       for (int64_t direction = 0; direction < spec_.directions; ++direction)

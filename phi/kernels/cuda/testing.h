@@ -19,7 +19,7 @@ class KernelTest : public ::testing::TestWithParam<const char*> {
   // Runs the op's Backend::kCuda kernel. In a model its inputs are constants, and it is replayed.
   absl::StatusOr<TensorLists> OnGpu(const Op& op, const std::vector<TestOperand>& inputs,
                                     const TensorLists& like, bool as_in_a_model = false) const;
-  // That it agrees with the reference kernel, both ways.
+  // Expects it to agree with the reference kernel, both in a model and not.
   void Check(const Op& op, const std::vector<TestOperand>& inputs, double tolerance = 1e-5) const;
   TensorLists Reference(const Op& op, const std::vector<TestOperand>& inputs) const;
 

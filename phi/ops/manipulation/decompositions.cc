@@ -42,6 +42,9 @@ OperandLists AsReshape(const Operand& x, const Operand& view) {
 
 }  // namespace
 
+// A saved model runs wherever it is loaded.
+OperandLists DecomposeCopyTo(const CopyToAttrs& attrs, Inputs inputs) { return {inputs[0]}; }
+
 OperandLists DecomposeFlatten(const FlattenAttrs& attrs, Inputs inputs) {
   const Operand& x = inputs[0][0];
   if (x.rank() == 0) return {{math::Reshape(x, {1})}};

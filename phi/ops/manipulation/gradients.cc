@@ -97,6 +97,11 @@ void AssignGradient(const AssignAttrs& attrs, GradientContext& context) {
   context.Set(0, context.grad(0));
 }
 
+// The tape moves each gradient to the device of its tensor.
+void CopyToGradient(const CopyToAttrs& attrs, GradientContext& context) {
+  context.Set(0, context.grad(0));
+}
+
 void ReshapeGradient(const ReshapeAttrs& attrs, GradientContext& context) { ViewGradient(context); }
 
 void FlattenGradient(const FlattenAttrs& attrs, GradientContext& context) { ViewGradient(context); }

@@ -10,6 +10,20 @@ ops:
     gradient: {reads: []}
     legacy: assign
 
+  - op: copy_to
+    doc: >-
+      x on the GPU of that index, or on the CPU if it is negative. In a compiled program it is x
+      itself, since lowering decides where each value is.
+    inputs: [x]
+    outputs: [out]
+    attributes:
+      gpu: {type: i32, default: -1}
+    traits: [view]
+    shape: SameAsInput
+    gradient: {reads: []}
+    decomposition: true
+    dialect: proa
+
   - op: reshape
     doc: The same elements under another shape, in which 0 copies x's dim and one -1 takes the rest.
     inputs: [x, {name: shape, kind: int_array}]

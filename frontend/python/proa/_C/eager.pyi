@@ -7,12 +7,14 @@ NotImplementedError.
 
 import enum
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self, TypeAlias
+from typing import Any, ParamSpec, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from proa._C._methods import Methods
 
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 _Operand: TypeAlias = Tensor | complex | np.generic | NDArray[Any] | Sequence[Any]
 
 class TracedValueError(RuntimeError):
@@ -95,6 +97,13 @@ class Tensor(Methods):
         """Makes this eager tensor a view of `value`, whatever its shape and dtype; unrecorded."""
     def _rebind(self, value: Tensor) -> None:
         """Points this object, and no other, at what `value` points at."""
+    @property
+    def _gpu(self) -> int | None:
+        """The index of the GPU that it is on, or None for the CPU."""
+    def _on(self, gpu: int | None) -> Tensor:
+        """Itself if it is on that device, and otherwise a copy that gradients pass through."""
+    def _beside(self, other: Tensor) -> Tensor:
+        """Likewise, on the device of `other`."""
     def _is_same(self, other: Tensor) -> bool:
         """Whether both point at one tensor or value."""
     def backward(self, grad_tensor: Tensor | None = None, retain_graph: bool = False) -> None: ...
@@ -237,9 +246,15 @@ class Untraced:
 def live_bytes() -> int:
     """The memory that tensors hold, apart from those of 64 bytes or less."""
 
-def use_gpu(index: int) -> None: ...
-def use_cpu() -> None: ...
-def synchronize() -> None: ...
+# A device is the index of a GPU, or None for the CPU.
+def current_gpu() -> int | None: ...
+def set_current_gpu(gpu: int | None) -> None: ...
+def call_on(
+    gpu: int | None, function: Callable[_P, _R], /, *args: _P.args, **kwargs: _P.kwargs
+) -> _R:
+    """Calls `function` with that as this thread's current device."""
+
+def synchronize(gpu: int | None) -> None: ...
 def gpu_count() -> int: ...
 def is_compiled_with_cuda() -> bool: ...
 def trim_memory() -> None: ...

@@ -22,4 +22,4 @@ class Draft:
 
 def elements(x: Tensor) -> NDArray[Any]:
     """As `x.numpy()`, but on the tensor's own memory if it is contiguous. Only to be read, and
-    soon: unlike DLPack, this does not keep the tensor off the GPU."""
+    soon."""

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from proa import _missing
-from proa._C import Tensor, Untraced
+from proa._C import Tensor, Untraced, set_current_gpu
 from proa._C.graph import Graph, current_graph, set_graph
 from proa._parameter import Parameter
 from proa.framework.dtypes import to_numpy_dtype
 from proa.framework.mode import export
-from proa.framework.place import check_place
+from proa.framework.place import gpu_of
 from proa.framework.scope import Scope, declare, declared, global_scope
 
 _programs: weakref.WeakValueDictionary[Graph, Program] = weakref.WeakValueDictionary()
@@ -182,8 +182,9 @@ def enable_static() -> None:
 
 
 def disable_static(place: Any = None) -> None:
-    """From now on, this thread's ops run at once."""
-    check_place(place)
+    """From now on, this thread's ops run at once. `place` becomes the current device."""
+    if place is not None:
+        set_current_gpu(gpu_of(place))
     if program_of(current_graph()) is not None:
         set_graph(None)
 

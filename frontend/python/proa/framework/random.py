@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from proa import _C
-from proa.framework.place import check_place
+from proa.framework.place import to_place
 
 
 class Generator:
@@ -34,14 +34,14 @@ def seed(seed: int) -> Generator:
 
 
 def get_rng_state(device: str | None = None) -> list[tuple[int, int]]:
-    """A state for each device."""
-    check_place(device)
+    """A list of one state, since all devices share a generator."""
+    to_place(device)
     return [_C.random.get_state()]
 
 
 def set_rng_state(state_list: Sequence[tuple[int, int]], device: str | None = None) -> None:
     """Puts back what `get_rng_state` gave, so that the same random numbers follow."""
-    check_place(device)
+    to_place(device)
     if len(state_list) != 1:
-        raise ValueError(f"set_rng_state: there is one device, but {len(state_list)} states")
+        raise ValueError(f"set_rng_state: there is one generator, but {len(state_list)} states")
     _C.random.set_state(*state_list[0])

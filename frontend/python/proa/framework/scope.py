@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from proa import _missing
-from proa._C import Tensor, Untraced, to_tensor
+from proa._C import Tensor, Untraced, call_on, to_tensor
 from proa._C.graph import identity
-from proa.framework.place import check_place
+from proa.framework.place import gpu_of
 
 # The eager tensors that stand for a variable of whichever Scope a Program runs in, by identity.
 _declared: weakref.WeakValueDictionary[int, Tensor] = weakref.WeakValueDictionary()
@@ -42,8 +42,7 @@ class Variable:
         return self
 
     def set(self, array: Any, place: Any = None) -> None:
-        check_place(place)
-        value = to_tensor(np.asarray(array))
+        value = call_on(gpu_of(place), to_tensor, np.asarray(array))
         old = self._value
         if old is not None and (old.shape, old.dtype) == (value.shape, value.dtype):
             with Untraced():

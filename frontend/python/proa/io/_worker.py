@@ -17,7 +17,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from proa import _C
-from proa.framework.place import CPUPlace, set_place
 from proa.io import _pipes
 
 
@@ -86,7 +85,6 @@ def _prepare(info: WorkerInfo) -> None:
     np.random.seed(info.seed)
     _C.random.seed(info.seed)
     _C.set_num_threads(1)
-    set_place(CPUPlace())
 
 
 def _requests(parent: Connection) -> Iterator[Request]:

@@ -1,6 +1,7 @@
 """Batches of samples, made in this process or by forked workers."""
 
 import contextlib
+import copy
 import itertools
 import numbers
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence, Sized
@@ -10,7 +11,7 @@ import numpy as np
 
 from proa import _C
 from proa._C import Tensor, ops
-from proa.framework.place import check_place, current_place
+from proa.framework.place import gpu_of
 from proa.io._pool import Pool
 from proa.io._worker import Recipe, get_worker_info
 from proa.io.datasets import IterableDataset, TensorDataset
@@ -38,6 +39,8 @@ def default_collate_fn(batch: Sequence[Any]) -> Any:
 def _as_tensors(batch: Any) -> Any:
     if isinstance(batch, np.ndarray) and batch.dtype.kind in "biufc":
         return _C.to_tensor(batch)
+    if isinstance(batch, Tensor):
+        return batch._on(_C.current_gpu())
     if isinstance(batch, Mapping):
         return {key: _as_tensors(part) for key, part in batch.items()}
     return [_as_tensors(part) for part in batch] if isinstance(batch, (list, tuple)) else batch
@@ -57,7 +60,8 @@ class _Pass(Iterator[Any]):
 
 
 class DataLoader:
-    """Batches come in the sampler's order, however many workers make them.
+    """Batches come in the sampler's order, however many workers make them. They are on the
+    first of `places`, or else on the device that is current when the loader is made.
 
     Workers are forked for each pass. With `persistent_workers` the first pass's serve all others,
     until a pass fails, and so do not see later changes to the dataset.
@@ -82,8 +86,9 @@ class DataLoader:
         worker_init_fn: Callable[[int], None] | None = None,
         persistent_workers: bool = False,
     ) -> None:
-        for place in places if isinstance(places, (list, tuple)) else [places]:
-            check_place(place)
+        if isinstance(places, (list, tuple)):
+            places = places[0] if places else None
+        self._gpu = gpu_of(places)
         if (
             num_workers < 0
             or prefetch_factor < 1
@@ -140,7 +145,7 @@ class DataLoader:
             made = (self._fetch(indices) for indices in self._requests())
         with contextlib.closing(made):
             for batch in made:
-                tensors = _as_tensors(batch)
+                tensors = _C.call_on(self._gpu, _as_tensors, batch)
                 yield (
                     tensors if self._names is None else dict(zip(self._names, tensors, strict=True))
                 )
@@ -160,13 +165,21 @@ class DataLoader:
         for samples in batches(self.dataset, size, self.drop_last) if size else self.dataset:
             yield self.collate_fn(samples)
 
+    def _for_workers(self) -> "DataLoader":
+        """A forked process cannot read a GPU, so it gets a TensorDataset's copy on the CPU."""
+        dataset = self.dataset
+        if not isinstance(dataset, TensorDataset) or all(x._gpu is None for x in dataset.tensors):
+            return self
+        loader = copy.copy(self)
+        loader.dataset = copy.copy(dataset)
+        loader.dataset.tensors = [x.detach()._on(None) for x in dataset.tensors]
+        return loader
+
     def _workers(self) -> Pool:
         pool = self._pool
         if pool is None or not pool.takes_another_pass():
-            if isinstance(self.dataset, TensorDataset) and current_place().is_gpu_place():
-                for tensor in self.dataset.tensors:
-                    np.asarray(tensor[:1])  # Reading any of it moves all of it to the host.
-            stream = self._stream if self._is_stream else None
-            recipe = Recipe(self.dataset, self._fetch, stream, self.worker_init_fn)
+            loader = self._for_workers()
+            stream = loader._stream if self._is_stream else None
+            recipe = Recipe(loader.dataset, loader._fetch, stream, self.worker_init_fn)
             pool = self._pool = Pool(recipe, self.num_workers, self._persistent)
         return pool

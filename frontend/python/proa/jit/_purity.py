@@ -14,7 +14,7 @@ from proa._C import Tensor
 # Packages and modules of proa's, and in some of them the functions that are not pure.
 _OWN = {
     "proa": "",
-    "proa._C": "__dlpack__ data_ptr from_dlpack live_bytes set_num_threads use_cpu use_gpu",
+    "proa._C": "__dlpack__ data_ptr from_dlpack live_bytes set_current_gpu set_num_threads",
     "proa._C.inference": "*",
     "proa._C.random": "*",
     "proa._lazy": "",
@@ -34,7 +34,7 @@ _OWN = {
     "proa.nn": "",
     "proa.nn.clip": "*",
     "proa.nn.initializer": "__call__ set_global_initializer",
-    "proa.nn.layer.layers": "_cast set_state_dict",
+    "proa.nn.layer.layers": "_cast _move set_state_dict",
     "proa.regularizer": "",
     "proa.signal": "",
     "proa.static": "",

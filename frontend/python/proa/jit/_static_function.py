@@ -49,7 +49,7 @@ class _Eager:
 
 
 def _traits(x: Tensor) -> tuple[Any, ...]:
-    return layout_of(x), x.is_leaf, type(x), *x.__dict__
+    return layout_of(x), x._gpu, x.is_leaf, type(x), *x.__dict__
 
 
 def _describe(

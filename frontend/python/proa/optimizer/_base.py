@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from proa._C import Tensor, Untraced, is_tracing, ops, to_tensor
+from proa._C import Tensor, Untraced, call_on, is_tracing, ops, to_tensor
 from proa._C.graph import set_graph
 from proa.framework.backward import append_backward, program_of_loss
 from proa.framework.grad_mode import no_grad
@@ -104,7 +104,8 @@ class Optimizer:
         """The rate, in one tensor that a Program reads on each run."""
         rate = self.get_lr()
         if self._rate is None:
-            self._rate = to_tensor(np.array(rate))
+            # From the CPU it can serve parameters on any device.
+            self._rate = call_on(None, to_tensor, np.array(rate))
         elif rate != self._rate_value:
             with Untraced():
                 self._rate.set_value(np.array(rate))
@@ -362,4 +363,6 @@ class Optimizer:
 
 
 def filled(parameter: Tensor, value: float = 0, shape: list[int] | None = None) -> Tensor:
-    return ops.full(shape=shape or parameter.shape, value=value, dtype=parameter.dtype)
+    return call_on(
+        parameter._gpu, ops.full, shape=shape or parameter.shape, value=value, dtype=parameter.dtype
+    )

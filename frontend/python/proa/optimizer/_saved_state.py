@@ -53,7 +53,10 @@ class SavedState:
         if found and len(found) < len(blank):
             lacking = ", ".join(kind for kind in blank if kind not in found)
             raise ValueError(f"the state lacks the {lacking} of {parameter.name}")
-        state = {kind: self._copy(key, blank[kind].shape) for kind, key in found.items()}
+        state = {
+            kind: self._copy(key, blank[kind].shape)._beside(parameter)
+            for kind, key in found.items()
+        }
         for key in found.values():
             del self.entries[key]
             self._keys[key.rpartition("_")[0]].remove(key)

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from proa._C import Tensor, Untraced, to_tensor
+from proa._C import Tensor, Untraced, call_on, to_tensor
 from proa._C.graph import Function, identity
 from proa.framework.dtypes import to_numpy_dtype
 from proa.framework.grad_mode import no_grad
-from proa.framework.place import running_on, to_place
+from proa.framework.place import gpu_of, to_place
 from proa.framework.program import Program, default_main_program
 from proa.framework.scope import Scope, declared, global_scope
 from proa.static._input_spec import fits
@@ -93,18 +93,25 @@ class Executor:
             raise TypeError(f"feed must be a dict, not a {type(feed).__name__}")
         program, scope, feed = as_program(program), scope or global_scope(), feed or {}
         fetches = [] if fetch_list is None else [_fetched(program, x) for x in leaves(fetch_list)]
-        with Untraced(), no_grad(), running_on(self.place):
-            compiled = _compiled(program, tuple(feed), fetches)
-            arguments = [
-                _fed(value, feed[value.name], compiled.takes_other_sizes)
-                for value in compiled.inputs
-            ]
-            for handle, array in program._initial:
-                scope._initialize(handle, array)
-            for prepare in program._before_run:
-                prepare()
-            results = compiled.run(arguments, False, compiled.captures_in(scope))
-            return [result.numpy() for result in results] if return_numpy else results
+        with Untraced(), no_grad():
+            results = call_on(gpu_of(self.place), _run, program, feed, fetches, scope)
+            if return_numpy:
+                return [result.numpy() for result in results]
+            return [result._on(gpu_of(self.place)) for result in results]
+
+
+def _run(
+    program: Program, feed: Mapping[str, Any], fetches: list[Tensor], scope: Scope
+) -> list[Tensor]:
+    compiled = _compiled(program, tuple(feed), fetches)
+    arguments = [
+        _fed(value, feed[value.name], compiled.takes_other_sizes) for value in compiled.inputs
+    ]
+    for handle, array in program._initial:
+        scope._initialize(handle, array)
+    for prepare in program._before_run:
+        prepare()
+    return compiled.run(arguments, False, compiled.captures_in(scope))
 
 
 def _fetched(program: Program, fetch: object) -> Tensor:

@@ -11,7 +11,7 @@ import numpy as np
 from proa import _C
 from proa._C import Tensor, dtype, ops
 from proa.framework.mode import conversion, export
-from proa.framework.place import check_place
+from proa.framework.place import gpu_of
 
 Size: TypeAlias = int | Tensor
 Shape: TypeAlias = Sequence[Size] | Tensor
@@ -74,8 +74,12 @@ def aliased(function: _Function) -> _Function:
             kwargs[aliases[alias]] = given[alias]
         if given.get("pin_memory"):
             raise NotImplementedError(f"{function.__name__}: pin_memory is not supported")
-        check_place(given.get("device"))
-        result = deliver(function(*args, **kwargs), given.get("out"))
+        if given.get("device") is None:
+            result = function(*args, **kwargs)
+        else:
+            gpu = gpu_of(given["device"])
+            result = _C.call_on(gpu, function, *args, **kwargs)._on(gpu)
+        result = deliver(result, given.get("out"))
         if given.get("requires_grad"):
             result.stop_gradient = False
         return result
@@ -162,7 +166,7 @@ def like(value: Operand, x: Tensor) -> Tensor:
     """A number or a tensor, as a tensor of x's dtype."""
     if isinstance(value, Tensor):
         return converted(value, x.dtype)
-    return ops.full(shape=(), value=plain(value), dtype=x.dtype)
+    return ops.full(shape=(), value=plain(value), dtype=x.dtype)._beside(x)
 
 
 def plain(value: Any) -> Any:

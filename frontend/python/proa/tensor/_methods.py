@@ -12,7 +12,7 @@ from proa.framework import unique_name
 from proa.framework.dtypes import DTypeLike, to_dtype, to_numpy_dtype
 from proa.framework.grad_mode import no_grad
 from proa.framework.mode import conversion
-from proa.framework.place import Place, check_place, current_place
+from proa.framework.place import CUDAPlace, Place, gpu_of, place_of
 from proa.tensor import (
     _generated,
     _indexing,
@@ -62,7 +62,9 @@ def _deepcopy(self: Tensor, memo: dict[int, Any]) -> Tensor:
     if not self.is_leaf:
         raise RuntimeError("only a leaf tensor can be deep-copied; use clone() or detach()")
     name = unique_name.generate(f"{self.name}_deepcopy")
-    memo[id(self)] = result = _rebuild(type(self), self.numpy(), name, self.stop_gradient)
+    memo[id(self)] = result = _C.call_on(
+        self._gpu, _rebuild, type(self), self.numpy(), name, self.stop_gradient
+    )
     vars(result).update(copy.deepcopy(vars(self), memo))
     return result
 
@@ -94,24 +96,43 @@ def _to(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """
     if unknown := kwargs.keys() - {"device", "dtype", "other", "blocking", "non_blocking"}:
         raise TypeError(f"to() got unexpected arguments: {sorted(unknown)}")
-    check_place(kwargs.get("device"))
+    gpu = self._gpu if kwargs.get("device") is None else gpu_of(kwargs["device"])
     kind, is_named = self.dtype, False
     for value in (*args, kwargs.get("other"), kwargs.get("dtype")):
         if isinstance(value, Tensor):
-            kind = value.dtype
+            gpu, kind = value._gpu, value.dtype
         elif isinstance(value, Place) or str(value).lower().startswith(("cpu", "gpu", "cuda")):
-            check_place(value)
+            gpu = gpu_of(value)
         elif value is not None and not isinstance(value, bool):
             kind, is_named = to_dtype(value), not isinstance(value, _C.dtype)
     result = manipulation.cast(self, kind) if is_named else converted(self, kind)
+    return _as_trainable_as(self, result._on(gpu))
+
+
+def _as_trainable_as(self: Tensor, result: Tensor) -> Tensor:
     if result.stop_gradient and not self.stop_gradient and result.is_floating_point():
         _set_requires_grad(result)
     return result
 
 
+def _moved(self: Tensor, gpu: int | None) -> Tensor:
+    result = _as_trainable_as(self, self._on(gpu))
+    if result is not self and self.persistable:
+        result.persistable = True
+    return result
+
+
+def _cpu(self: Tensor) -> Tensor:
+    """The tensor itself if it is on the CPU, and otherwise a copy that gradients pass through."""
+    return _moved(self, None)
+
+
 def _cuda(self: Tensor, device_id: int | None = None, blocking: bool = True) -> Tensor:
-    check_place(f"gpu:{device_id or 0}")
-    return self
+    """The tensor itself if it is on that GPU, and otherwise a copy that gradients pass through.
+    By default the GPU is the current one, or else the first."""
+    return _moved(
+        self, CUDAPlace((_C.current_gpu() or 0) if device_id is None else device_id).get_device_id()
+    )
 
 
 def _contiguous(self: Tensor) -> Tensor:
@@ -161,15 +182,27 @@ def _reversed_rows(self: Tensor) -> Iterator[Tensor]:
 
 
 def _new_full(
-    self: Tensor, shape: Shape, fill_value: Operand, *, dtype: DTypeLike | None = None
+    self: Tensor,
+    shape: Shape,
+    fill_value: Operand,
+    *,
+    dtype: DTypeLike | None = None,
+    device: Place | str | None = None,
 ) -> Tensor:
-    return creation.full(shape, fill_value, self.dtype if dtype is None else dtype)
+    gpu = self._gpu if device is None else gpu_of(device)
+    return _C.call_on(gpu, creation.full, shape, fill_value, self.dtype if dtype is None else dtype)
 
 
 def _new_filled(value: float) -> Callable[..., Tensor]:
     @spread(1)
-    def make(self: Tensor, shape: Shape, *, dtype: DTypeLike | None = None) -> Tensor:
-        return _new_full(self, shape, value, dtype=dtype)
+    def make(
+        self: Tensor,
+        shape: Shape,
+        *,
+        dtype: DTypeLike | None = None,
+        device: Place | str | None = None,
+    ) -> Tensor:
+        return _new_full(self, shape, value, dtype=dtype, device=device)
 
     return make
 
@@ -179,10 +212,6 @@ def _caster(kind: str) -> Callable[[Tensor], Tensor]:
         return _astype(self, kind)
 
     return cast
-
-
-def _cpu(self: Tensor) -> Tensor:
-    return self
 
 
 def _invert(self: Tensor) -> Tensor:
@@ -228,7 +257,7 @@ class Methods(_generated.Methods):
 
     @property
     def place(self: Any) -> Place:
-        return current_place()
+        return place_of(self._gpu)
 
     @property
     def requires_grad(self: Any) -> bool:

@@ -18,7 +18,7 @@ from proa.framework.dtypes import (
 )
 from proa.framework.grad_mode import no_grad
 from proa.framework.mode import conversion
-from proa.framework.place import Place, check_place
+from proa.framework.place import Place, gpu_of
 from proa.tensor._arguments import (
     Operand,
     Shape,
@@ -93,9 +93,10 @@ def to_tensor(
 ) -> Tensor:
     """A copy of a number, a nested list, an array or a tensor, with no history."""
     if place is not None:
-        check_place(place)
+        return _C.call_on(gpu_of(place), to_tensor, data, dtype, None, stop_gradient)
     if isinstance(data, Tensor):
-        result = ops.assign(data.detach())
+        gpu = _C.current_gpu()
+        result = ops.assign(data.detach()) if data._gpu == gpu else data.detach()._on(gpu)
         result = result if dtype is None else converted(result, to_dtype(dtype))
     elif isinstance(data, list | tuple) and _holds_tensor(data):
         result = _stacked(data, dtype)

@@ -82,5 +82,5 @@ def describe(x: Tensor) -> str:
     facts = f"shape={x.shape}, dtype={x.dtype.name}"
     if x._is_traced:
         return f"Value({facts}, stop_gradient={x.stop_gradient})"
-    head = f"Tensor({facts}, place=Place(cpu), stop_gradient={x.stop_gradient},"
+    head = f"Tensor({facts}, place={x.place}, stop_gradient={x.stop_gradient},"
     return f"{head}\n       {_elements(x, 7)})"

@@ -4,7 +4,7 @@ from typing import Any
 
 from proa import _C, _missing
 from proa._C import Tensor
-from proa.framework.place import check_place
+from proa.framework.place import gpu_of
 
 
 def to_dlpack(x: Tensor) -> Any:
@@ -17,8 +17,13 @@ def to_dlpack(x: Tensor) -> Any:
 def from_dlpack(dlpack: Any, *, device: object = None, copy: bool | None = None) -> Tensor:
     """Shares the memory of a capsule, or of an object with `__dlpack__`, unless it is read-only.
     `copy=True` always copies, and `copy=False` raises BufferError rather than copy."""
-    check_place(device)
-    return _C.from_dlpack(dlpack, may_copy=copy is None or bool(copy), must_copy=bool(copy))
+    may_copy = copy is None or bool(copy)
+    x = _C.from_dlpack(dlpack, may_copy=may_copy, must_copy=bool(copy))
+    if device is None or x._gpu == gpu_of(device):
+        return x
+    if not may_copy:
+        raise BufferError(f"from_dlpack: copy is False, but the source is on {x.place}")
+    return x._on(gpu_of(device))
 
 
 _missing.explain_missing_names(__name__)

@@ -234,6 +234,7 @@ absl::Status RepeatInterleave(const RepeatInterleaveWithTensorIndexAttrs& attrs,
 
 void RegisterManipulationKernels(KernelRegistry& registry) {
   registry.Add({}, View<AssignAttrs>);
+  registry.Add({}, View<CopyToAttrs>);
   registry.Add({}, View<ReshapeAttrs>);
   registry.Add({}, View<FlattenAttrs>);
   registry.Add({}, View<SqueezeAttrs>);

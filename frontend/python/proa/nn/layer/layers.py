@@ -13,12 +13,12 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from proa import _C
-from proa._C import Tensor, Untraced, ops
+from proa._C import Tensor, Untraced, call_on, ops
 from proa._parameter import Parameter
 from proa.framework import unique_name
 from proa.framework.dtypes import FLOATING, DTypeLike, get_default_dtype, to_dtype
 from proa.framework.mode import conversion
-from proa.framework.place import check_place
+from proa.framework.place import gpu_of
 from proa.nn._param_attr import ParamAttr, ParamAttrLike, make_parameter
 from proa.nn.initializer import Initializer
 
@@ -237,11 +237,19 @@ class Layer:
         device: Any = None,
     ) -> Any:
         """A Parameter that is named after this layer, or None if `attr` is False."""
-        check_place(device)
         options = ParamAttr._to_attr(attr)
         if options is False:
             return None
-        return make_parameter(self._full_name, shape, dtype, options, is_bias, default_initializer)
+        return call_on(
+            gpu_of(device),
+            make_parameter,
+            self._full_name,
+            shape,
+            dtype,
+            options,
+            is_bias,
+            default_initializer,
+        )
 
     def create_tensor(
         self,
@@ -436,11 +444,20 @@ class Layer:
                             tensor.grad = ops.cast(grad.detach(), dtype=target)
         return self
 
+    def _move(self, gpu: int | None) -> None:
+        for tensor in (*self.parameters(), *self.buffers()):
+            if tensor._gpu != gpu:
+                with Untraced():
+                    moved = tensor.detach()._on(gpu)
+                tensor._share(moved)
+
     def to(
         self: _L, device: Any = None, dtype: DTypeLike | None = None, blocking: bool | None = None
     ) -> _L:
-        """Casts the floating parameters and buffers in place. The device must be the CPU."""
-        check_place(device)
+        """In place: moves the parameters, their gradients and the buffers to `device`, and casts
+        the floating ones to `dtype`."""
+        if device is not None:
+            self._move(gpu_of(device))
         return self if dtype is None else self._cast(dtype)
 
     def astype(self: _L, dtype: DTypeLike) -> _L:

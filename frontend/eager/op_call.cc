@@ -1,11 +1,14 @@
-#include "proa/frontend/eager/execution.h"
+#include "proa/frontend/eager/op_call.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "proa/frontend/eager/context.h"
+#include "proa/frontend/eager/gpu.h"
+#include "proa/frontend/eager/kernel_cache.h"
 #include "proa/frontend/eager/launch.h"
 #include "proa/frontend/eager/op_node.h"
+#include "proa/frontend/eager/placement.h"
 #include "proa/frontend/eager/tracer.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/frontend/eager/views.h"
@@ -28,9 +31,10 @@ phi::OutputSet OptionalOutputs(const phi::OpDef& def) {
   return optional;
 }
 
-// For some sizes a decomposition is view ops alone, as pixel_shuffle's is for one pixel. Whether a
-// write to a result reaches an input must not depend on that.
-phi::OperandLists Unshared(phi::OperandLists outputs, absl::Span<const phi::OperandList> inputs) {
+// Makes the results of a decomposition what a kernel's would be: on the call's device, and in
+// memory of their own. For some sizes it is view ops alone, as pixel_shuffle's is for one pixel.
+phi::OperandLists Finished(phi::OperandLists outputs, absl::Span<const phi::OperandList> inputs,
+                           phi::Device device) {
   const auto is_shared = [&](const phi::Operand& output) {
     return std::ranges::any_of(inputs, [&](const phi::OperandList& list) {
       return std::ranges::any_of(list, [&](const phi::Operand& input) {
@@ -40,7 +44,9 @@ phi::OperandLists Unshared(phi::OperandLists outputs, absl::Span<const phi::Oper
   };
   for (phi::OperandList& list : outputs) {
     for (phi::Operand& output : list) {
-      if (output && is_shared(output)) output = math::Assign(output);
+      if (!output) continue;
+      output = ToDevice(output, device);
+      if (is_shared(output)) output = math::Assign(output);
     }
   }
   return outputs;
@@ -58,14 +64,14 @@ phi::Emitter* Delegate(absl::Span<const phi::OperandList> inputs) {
   return nullptr;
 }
 
-Execution::Execution(const phi::Op& op, absl::Span<const phi::OperandList> inputs,
-                     phi::OutputSet wanted)
-    : inputs_(inputs), call_{.op = op, .needs_kernel = !IsViewOp(op.def())} {
+OpCall::OpCall(const phi::Op& op, absl::Span<const phi::OperandList> inputs, phi::OutputSet wanted)
+    : inputs_(inputs), call_{.op = op, .needs_kernel = !IsViewOp(op.def()) && !IsCopyOp(op.def())} {
   const phi::OpDef& def = op.def();
   if (inputs.size() != def.inputs.size()) {
     throw Error(
         Invalid(def.name, ": takes ", def.inputs.size(), " inputs, but has ", inputs.size()));
   }
+  call_.device = DeviceOfCall(op, inputs);
   if (GatherInputs() && GradEnabled()) {
     rule_ = GetRegistries().rules.GradientOf(def);
     recorded_ = rule_ == nullptr || rule_->run != nullptr;
@@ -74,13 +80,13 @@ Execution::Execution(const phi::Op& op, absl::Span<const phi::OperandList> input
     if (decomposition_ != nullptr) call_.needs_kernel = false;
   }
   call_.wanted = wanted & OptionalOutputs(def);
-  step_ = KernelCache::OfThisThread().Get(call_);
-  if (call_.needs_kernel && step_->kernel == nullptr) {
+  bound_ = KernelCache::OfThisThread().Get(call_);
+  if (call_.needs_kernel && bound_->kernel == nullptr) {
     decomposition_ = GetRegistries().rules.DecompositionOf(def);
   }
 }
 
-bool Execution::GatherInputs() {
+bool OpCall::GatherInputs() {
   const phi::OpDef& def = call_.op.def();
   const bool reads_first = call_.needs_kernel && !def.has(phi::Trait::kShapeOnly);
   bool requires_grad = false;
@@ -90,8 +96,10 @@ bool Execution::GatherInputs() {
       const Variable& variable = Concrete(input);
       requires_grad |= variable.requires_grad();
       const Array* array = &variable.array();
-      if (!array->dense() && (i > 0 || reads_first)) {
-        array = &dense_copies_.emplace_front(DenseCopy(*array));
+      if (array->device().is_gpu() && IsReadOnHost(def.inputs[i])) {
+        array = &copies_.emplace_front(array->CopyTo(phi::Device::kCpu));
+      } else if (!array->dense() && (i > 0 || reads_first)) {
+        array = &copies_.emplace_front(DenseCopy(*array));
       }
       call_.inputs.push_back({array, IsTakenByValue(def.inputs[i], variable)});
     }
@@ -99,29 +107,33 @@ bool Execution::GatherInputs() {
   return requires_grad;
 }
 
-bool Execution::is_plain() const {
-  return !recorded_ && step_->kernel != nullptr && !call_.op.def().has(phi::Trait::kDataDependent);
+bool OpCall::is_plain() const {
+  return !recorded_ && bound_->kernel != nullptr && bound_->runs_on == call_.device.kind &&
+         !call_.op.def().has(phi::Trait::kDataDependent);
 }
 
-phi::OperandLists Execution::Run(absl::Span<const Array> destinations) {
-  if (decomposition_ != nullptr) return Unshared(decomposition_(call_.op, inputs_), inputs_);
-  absl::InlinedVector<Array, 1> arrays(step_->outputs.size());
+phi::OperandLists OpCall::Run(absl::Span<const Array> destinations) {
+  if (decomposition_ != nullptr) {
+    const DeviceScope beside_inputs(call_.device);
+    return Finished(decomposition_(call_.op, inputs_), inputs_, call_.device);
+  }
+  absl::InlinedVector<Array, 1> arrays(bound_->outputs.size());
   if (call_.needs_kernel) {
     std::ranges::copy(destinations, arrays.begin());
-    Launch(*step_, call_, absl::MakeSpan(arrays));
+    Launch(*bound_, call_, absl::MakeSpan(arrays));
   } else {
-    MakeViews(*step_, call_, absl::MakeSpan(arrays));
+    MakeViews(*bound_, call_, absl::MakeSpan(arrays));
   }
-  const phi::Arity& arity = step_->output_arity;
+  const phi::Arity& arity = bound_->output_arity;
   phi::OperandLists outputs(arity.size());
   bool differentiable = false;
   for (int i = 0; i < arity.size(); ++i) {
-    for (int at = arity.start(i); at < arity.start(i + 1) && step_->outputs[at].used; ++at) {
+    for (int at = arity.start(i); at < arity.start(i + 1) && bound_->outputs[at].used; ++at) {
       differentiable |= IsDifferentiable(arrays[at].dtype);
       outputs[i].push_back(FromArray(std::move(arrays[at])));
     }
   }
-  if (recorded_ && differentiable) RecordOp(std::move(step_), rule_, call_, inputs_, outputs);
+  if (recorded_ && differentiable) RecordOp(std::move(bound_), rule_, call_, inputs_, outputs);
   if (!call_.needs_kernel) {
     const Variable& base = Concrete(inputs_[0][0]);
     for (const phi::Operand& output : outputs[0]) {
