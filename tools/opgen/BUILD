@@ -70,3 +70,12 @@ proa_cc_test(
         "@abseil-cpp//absl/strings:strings",
     ],
 )
+
+proa_cc_test(
+    name = "emit_python_test",
+    deps = [
+        ":emit_python",
+        ":schema",
+        "@abseil-cpp//absl/strings",
+    ],
+)

@@ -39,7 +39,7 @@ std::string Docstring(const std::string& text) {
 std::string Documentation(const PythonFunction& function) {
   if (function.promote == "float") return function.doc + "\n\nIntegers and bools become float32.";
   if (function.promote.empty() && function.binary_operator.empty()) return function.doc;
-  return function.doc + "\n\nThe two operands broadcast, and are promoted to one dtype.";
+  return function.doc + "\n\nThe two operands are promoted to one dtype.";
 }
 
 std::string ResultType(const Operand& output) {

@@ -59,9 +59,9 @@ def resolve(modules: Modules, module: str, value: ast.expr) -> Definition:
             return Definition(home, node)
         case ast.Call(factory, [ast.Constant(), *_]):  # It defines a function and returns that.
             outer = resolve(modules, module, factory)
-            for node in ast.iter_child_nodes(outer.node):
-                if isinstance(node, ast.FunctionDef):
-                    return Definition(outer.module, node)
+            for inner in ast.iter_child_nodes(outer.node):
+                if isinstance(inner, ast.FunctionDef):
+                    return Definition(outer.module, inner)
         case ast.Call(_, [wrapped, *_]):  # A decorator, which keeps the signature.
             return resolve(modules, module, wrapped)
     sys.exit(f"{module}: cannot find the signature of `{ast.unparse(value)}`")
@@ -84,6 +84,34 @@ def declared(function: Definition, name: str, is_property: bool = False) -> Defi
     return Definition(function.module, node)
 
 
+def spread_form(method: Definition, position: int) -> Definition:
+    """For `@spread`: that parameter takes separate sizes, and the later ones are keywords."""
+    node = copy.deepcopy(method.node)
+    assert isinstance(node, ast.FunctionDef)
+    arguments = node.args
+    sizes, *later = arguments.args[position:]
+    arguments.args, arguments.defaults = arguments.args[:position], []
+    arguments.vararg = ast.arg(sizes.arg, ast.parse("int | Tensor", mode="eval").body)
+    arguments.kwonlyargs[:0] = later
+    arguments.kw_defaults[:0] = [ast.Constant(...) for _ in later]
+    return Definition(method.module, node)
+
+
+def forms(function: Definition, name: str) -> list[Definition]:
+    """The method, with what its decorators let it take besides."""
+    methods = [declared(function, name)]
+    assert isinstance(function.node, ast.FunctionDef)
+    assert isinstance(methods[0].node, ast.FunctionDef)
+    for decorator in reversed(function.node.decorator_list):
+        match decorator:
+            case ast.Name("aliased"):
+                methods[0].node.args.kwarg = ast.arg("torch_keywords", ast.Name("object"))
+            case ast.Call(ast.Name("spread"), [ast.Constant(int(position))]) if position > 0:
+                methods[0].node.decorator_list = [ast.Name("overload")]
+                methods.append(spread_form(methods[0], position))
+    return methods
+
+
 def members(modules: Modules, methods: Definition) -> Iterator[Definition]:
     assert isinstance(methods.node, ast.ClassDef)
     for base in methods.node.bases:
@@ -95,13 +123,13 @@ def members(modules: Modules, methods: Definition) -> Iterator[Definition]:
             yield Definition(methods.module, node)
         elif isinstance(node, ast.Assign):
             function = resolve(modules, methods.module, node.value)
-            yield from (declared(function, name) for name in assigned(node))
+            yield from (form for name in assigned(node) for form in forms(function, name))
 
 
 def stub(modules: Modules) -> str:
     body = list(members(modules, resolve(modules, ROOT, ast.Name("Methods"))))
     names = {name for member in body for name in assigned(member.node)}
-    imports = {"import builtins"}
+    imports = {"import builtins", "from typing import overload"}
     for member in body:
         if not isinstance(member.node, ast.FunctionDef):
             continue

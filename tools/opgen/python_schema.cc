@@ -27,6 +27,7 @@ std::string PythonLiteral(std::string_view type, const YAML::Node& node) {
   }
   if (type == "bool") return node.as<bool>() ? "True" : "False";
   auto text = node.as<std::string>();
+  if (type.starts_with('f') && text.find_first_of(".eE") == std::string::npos) return text + ".0";
   if (type == "dtype" && text == "undefined") return "None";
   return type == "str" || type == "dtype" ? absl::StrCat("\"", text, "\"") : text;
 }
