@@ -65,6 +65,7 @@ proa_cc_library(
         "//phi/core:status",
         "//phi/ops:creation",
         "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/types:span",
     ],
 )

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "proa/frontend/formats/weights/tensor_desc.h"
 #include "proa/phi/ops/creation_ops.h"
 
@@ -74,6 +75,12 @@ absl::StatusOr<phi::Op> MakeOp(const phi::OpDef& def, const SavedOp& saved, Nami
 
 absl::StatusOr<ir::Argument> MakeLiteral(const phi::OperandDef& def, const SavedAttribute& saved) {
   if (def.kind == phi::OperandKind::kScalar) {
+    // A legacy file has no float64 attribute, and holds isclose's tolerances as text.
+    const auto* text = saved.value ? std::get_if<std::string>(&*saved.value) : nullptr;
+    if (double real = 0;
+        text != nullptr && IsFloat(def.literal_dtype) && absl::SimpleAtod(*text, &real)) {
+      return ir::Argument(ir::ScalarArg(Scalar(real)));
+    }
     if (IsInteger(def.literal_dtype)) PROA_RETURN_IF_ERROR(saved.As<int64_t>().status());
     PROA_ASSIGN_OR_RETURN(const Scalar number, saved.As<Scalar>());
     return ir::Argument(ir::ScalarArg(number));

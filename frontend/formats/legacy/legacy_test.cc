@@ -254,6 +254,8 @@ TEST(Legacy, ComposesWhatNoTableDescribes) {
       {Op("Out=y", "fill_any_like", "X=n", {Int("dtype", -1), Float("value", 2)}),
        "%s = shape64(%n) %f = full(shape=[1], value=2.0, dtype=i32) %y = full_with_tensor(%f, %s, "
        "dtype=i32)"},
+      {Op("Out=y", "isclose", "Input=x Other=x", {Str("rtol", "1e-2"), Str("atol", "0.5")}),
+       "%y = isclose(%x, %x, 0.01, 0.5)"},
       {Op("Out=n", "increment", "X=n", {Float("step", 2)}), "%y = scale(%n, 1.0, bias=2.0)"},
       {Op("Out=y", "assign_value", "",
           {Ints("shape", {2}), Int("dtype", 2), Attr("fp32_values", 4, ""),

@@ -47,7 +47,6 @@ from proa.tensor.attribute import *
 from proa.tensor.creation import *
 from proa.tensor.inplace import *
 from proa.tensor.linalg import *
-from proa.tensor.logic import *
 from proa.tensor.manipulation import *
 from proa.tensor.math import *
 from proa.tensor.random import *

@@ -131,4 +131,8 @@ OperandLists DecomposeSoftmax(const SoftmaxAttrs& attrs, Inputs inputs) {
   return {{weights / math::Sum(weights, {attrs.axis}, {.keepdim = true})}};
 }
 
+OperandLists DecomposeStanh(const StanhAttrs& attrs, Inputs inputs) {
+  return {{math::Tanh(Floats(inputs[StanhAttrs::kX]) * attrs.scale_a) * attrs.scale_b}};
+}
+
 }  // namespace proa::phi

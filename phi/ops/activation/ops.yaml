@@ -102,6 +102,16 @@ ops:
     promote: float
     python: {in: [proa, Tensor, nn.functional], in_place: true}
 
+  - op: stanh
+    doc: scale_b * tanh(scale_a * x).
+    inputs: [x]
+    attributes: {scale_a: {type: f32, default: 0.67}, scale_b: {type: f32, default: 1.7159}}
+    outputs: [out]
+    traits: [composite]
+    legacy: stanh
+    promote: float
+    python: true
+
   - op: hardtanh
     doc: x held between t_min and t_max.
     inputs: [x]
@@ -257,6 +267,15 @@ ops:
     gradient: {reads: [x, alpha]}
     decomposition: true
     legacy: prelu
+    python:
+      in: [nn.functional]
+      doc: x where it is positive, and weight * x elsewhere, with one slope or one for each channel.
+      signature: "x, weight, data_format: str = 'NCHW', name=None"
+      imports: [proa.nn.functional._windows.layout_of]
+      call:
+        alpha: weight
+        data_format: layout_of(data_format)
+        mode: "'all' if weight.shape in ([], [1]) else 'channel'"
 
   - op: softmax
     doc: exp(x), normalized to sum to 1 along axis.

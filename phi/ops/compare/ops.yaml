@@ -63,6 +63,39 @@ ops:
     legacy: greater_equal
     python: {operator: ">=", torch_keywords: true, in_place: retype}
 
+  - op: isclose
+    doc: >-
+      Whether x equals y, or |x - y| is finite and at most atol + rtol * |y|. With equal_nan, two
+      NaNs are close.
+    inputs: &closeness
+      - x
+      - y
+      - {name: rtol, kind: scalar, literal: float64}
+      - {name: atol, kind: scalar, literal: float64}
+    attributes: {equal_nan: {type: bool, default: false}}
+    outputs: [out]
+    traits: [composite]
+    legacy: {op: isclose, inputs: {x: Input, y: Other, rtol: Rtol, atol: Atol}}
+    python: {signature: "x, y, rtol=1e-5, atol=1e-8, equal_nan=False, name=None"}
+
+  - op: allclose
+    doc: Whether isclose holds for every element, as a bool of rank 0.
+    inputs: *closeness
+    attributes: {equal_nan: {type: bool, default: false}}
+    outputs: [out]
+    traits: [composite]
+    legacy: {op: allclose, inputs: {x: Input, y: Other, rtol: Rtol, atol: Atol}}
+    python: {signature: "x, y, rtol=1e-5, atol=1e-8, equal_nan=False, name=None"}
+
+  - op: equal_all
+    doc: Whether the shapes and all elements are equal, as a bool of rank 0.
+    inputs: [x, y]
+    outputs: [out]
+    gradient: none
+    legacy: equal_all
+    promote: common
+    python: true
+
   - op: logical_and
     doc: Whether both are nonzero.
     inputs: [x, y]

@@ -37,4 +37,13 @@ OperandLists DecomposeLerp(const LerpAttrs& attrs, Inputs inputs) {
   return {{x + (inputs[LerpAttrs::kWeight][0] * (inputs[LerpAttrs::kY][0] - x))}};
 }
 
+OperandLists DecomposeIncrement(const IncrementAttrs& attrs, Inputs inputs) {
+  const Operand& x = inputs[IncrementAttrs::kX][0];
+  return {{x + math::Like(x, attrs.value)}};
+}
+
+OperandLists DecomposeGammaln(const GammalnAttrs& attrs, Inputs inputs) {
+  return {{math::Lgamma(Floats(inputs[GammalnAttrs::kX]))}};
+}
+
 }  // namespace proa::phi

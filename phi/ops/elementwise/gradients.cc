@@ -1,3 +1,4 @@
+#include <limits>
 #include <numbers>
 
 #include "proa/phi/ops/elementwise_rules.h"
@@ -239,5 +240,62 @@ void CeilGradient(const CeilAttrs& attrs, GradientContext& context) { Flat(conte
 void RoundGradient(const RoundAttrs& attrs, GradientContext& context) { Flat(context); }
 
 void TruncGradient(const TruncAttrs& attrs, GradientContext& context) { Flat(context); }
+
+void AsinhGradient(const AsinhAttrs& attrs, GradientContext& context) {
+  Times(context, math::Rsqrt(math::Square(X(context)) + 1));
+}
+
+void AcoshGradient(const AcoshAttrs& attrs, GradientContext& context) {
+  Times(context, math::Rsqrt(X(context) - 1) * math::Rsqrt(X(context) + 1));
+}
+
+void AtanhGradient(const AtanhAttrs& attrs, GradientContext& context) {
+  Over(context, (1 - X(context)) * (1 + X(context)));
+}
+
+void ErfinvGradient(const ErfinvAttrs& attrs, GradientContext& context) {
+  Times(context, math::Exp(math::Square(Out(context))) * (0.5 / std::numbers::inv_sqrtpi));
+}
+
+void LogitGradient(const LogitAttrs& attrs, GradientContext& context) {
+  const Operand x = X(context);
+  const Operand outside = math::LogicalOr(x < attrs.eps, x > 1 - math::Like(x, attrs.eps));
+  // Dividing by 0 would spoil the next gradient, even where it is not chosen.
+  const Operand safe = math::Where(outside, math::Like(x, 0.5), x);
+  const double beyond = attrs.eps == 0 ? std::numeric_limits<double>::quiet_NaN() : 0;
+  context.Set(0,
+              math::Where(outside, math::Like(x, beyond), context.grad(0) / (safe * (1 - safe))));
+}
+
+void LgammaGradient(const LgammaAttrs& attrs, GradientContext& context) {
+  Times(context, math::Digamma(X(context)));
+}
+
+void DigammaGradient(const DigammaAttrs& attrs, GradientContext& context) {
+  Times(context, math::Polygamma(X(context), {.n = 1}));
+}
+
+void PolygammaGradient(const PolygammaAttrs& attrs, GradientContext& context) {
+  Times(context, math::Polygamma(X(context), {.n = attrs.n + 1}));
+}
+
+void CopysignGradient(const CopysignAttrs& attrs, GradientContext& context) {
+  using Attrs = CopysignAttrs;
+  if (context.needs(Attrs::kX)) {
+    const Operand slope = math::Sign(X(context)) * math::Sign(Out(context));
+    adjoint::SetSummed(context, Attrs::kX, context.grad(Attrs::kOut) * slope);
+  }
+  if (context.needs(Attrs::kY)) context.Set(Attrs::kY, adjoint::Zeros(context, Attrs::kY));
+}
+
+void HeavisideGradient(const HeavisideAttrs& attrs, GradientContext& context) {
+  using Attrs = HeavisideAttrs;
+  if (context.needs(Attrs::kX)) Flat(context);
+  if (context.needs(Attrs::kY)) {
+    const Operand grad = context.grad(Attrs::kOut);
+    adjoint::SetSummed(context, Attrs::kY,
+                       math::Where(math::LogicalNot(X(context)), grad, math::Like(grad, 0)));
+  }
+}
 
 }  // namespace proa::phi

@@ -138,6 +138,36 @@ ops:
       call: {weight: "like(weight, x)"}
       in_place: true
 
+  - op: copysign
+    doc: The magnitude of x with the sign of y. A zero or a NaN has a sign too.
+    inputs: [x, y]
+    outputs: [out]
+    traits: [elementwise]
+    shape: BroadcastInputs
+    gradient: {reads: [x, out]}
+    python:
+      signature: "x, y: Operand, name=None"
+      call: {y: "like(y, x)"}
+      in_place: true
+
+  - op: heaviside
+    doc: 1 for a positive x, y for zero, and otherwise 0.
+    inputs: [x, y]
+    outputs: [out]
+    traits: [elementwise]
+    shape: BroadcastInputs
+    gradient: {reads: [x]}
+    legacy: elementwise_heaviside
+    promote: common
+    python: true
+
+  - op: increment
+    doc: x + value, for a counter.
+    inputs: [x]
+    attributes: {value: {type: f64, default: 1, saved: f32}}
+    outputs: [out]
+    traits: [composite]
+
   - op: add_n
     doc: The sum of tensors of one shape and dtype.
     inputs: [{name: inputs, kind: tensors}]
@@ -169,6 +199,9 @@ ops:
     shape: SameAsInput
     gradient: {reads: []}
     legacy: {op: scale, inputs: {scale: ScaleTensor}}
+    python:
+      - {name: neg, doc: -x., signature: "x, name=None", call: {scale: -1}, in_place: true}
+      - {name: negative, doc: -x., signature: "x, name=None", call: {scale: -1}}
 
   - op: clip
     doc: x held between min and max.
@@ -330,6 +363,70 @@ ops:
     promote: float
     python: {in_place: true}
 
+  - op: erfinv
+    doc: The inverse of the error function, which is NaN beyond -1 and 1.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [out]}
+    legacy: erfinv
+    promote: float
+    python: {in_place: true}
+
+  - op: logit
+    doc: log(x / (1 - x)), the inverse of sigmoid. With an eps, x is first held in [eps, 1 - eps].
+    inputs: [x]
+    attributes: {eps: {type: f32, default: 0}}
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: logit
+    promote: float
+    python:
+      signature: "x, eps: float | None = None, name=None"
+      call: {eps: eps or 0}
+      in_place: true
+
+  - op: lgamma
+    doc: The logarithm of the magnitude of the gamma function.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: lgamma
+    promote: float
+    python: {in_place: true}
+
+  - op: gammaln
+    doc: The logarithm of the magnitude of the gamma function, as lgamma.
+    inputs: [x]
+    outputs: [out]
+    traits: [composite]
+    promote: float
+    python: {in_place: true}
+
+  - op: digamma
+    doc: The derivative of lgamma.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: digamma
+    promote: float
+    python: {in_place: true}
+
+  - op: polygamma
+    doc: The nth derivative of digamma, for n from 1 to 170.
+    inputs: [x]
+    attributes: {n: i32}
+    outputs: [out]
+    traits: [elementwise]
+    gradient: {reads: [x]}
+
   - op: sin
     doc: The sine.
     inputs: [x]
@@ -415,6 +512,39 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: cosh
+    promote: float
+    python: {in_place: true}
+
+  - op: asinh
+    doc: The inverse of the hyperbolic sine.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: asinh
+    promote: float
+    python: {in_place: true}
+
+  - op: acosh
+    doc: The inverse of the hyperbolic cosine, which is NaN below 1.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: acosh
+    promote: float
+    python: {in_place: true}
+
+  - op: atanh
+    doc: The inverse of the hyperbolic tangent, which is NaN beyond -1 and 1.
+    inputs: [x]
+    outputs: [out]
+    traits: [elementwise]
+    shape: SameAsInput
+    gradient: {reads: [x]}
+    legacy: atanh
     promote: float
     python: {in_place: true}
 

@@ -37,4 +37,12 @@ absl::Status AbsShape(const AbsAttrs& attrs, ShapeContext& context) {
   return absl::OkStatus();
 }
 
+absl::Status PolygammaShape(const PolygammaAttrs& attrs, ShapeContext& context) {
+  constexpr int kMostWithFiniteFactorial = 170;
+  if (attrs.n < 1 || attrs.n > kMostWithFiniteFactorial) {
+    return Invalid("n must be from 1 to ", kMostWithFiniteFactorial, ", but is ", attrs.n);
+  }
+  return SameAsInput(context);
+}
+
 }  // namespace proa::phi

@@ -20,7 +20,6 @@ from proa.tensor import (
     creation,
     inplace,
     linalg,
-    logic,
     manipulation,
     math,
     random,
@@ -347,11 +346,9 @@ class Methods(_generated.Methods):
     index_add_ = inplace.index_add_
     index_fill_ = inplace.index_fill_
     index_put_ = inplace.index_put_
-    logit_ = inplace.logit_
     masked_fill_ = inplace.masked_fill_
     masked_scatter_ = inplace.masked_scatter_
     nan_to_num_ = inplace.nan_to_num_
-    neg_ = inplace.neg_
     normal_ = inplace.normal_
     pow_ = inplace.pow_
     put_along_axis_ = inplace.put_along_axis_
@@ -387,10 +384,6 @@ class Methods(_generated.Methods):
     tensordot = linalg.tensordot
     trace = linalg.trace
     vector_norm = linalg.vector_norm
-
-    allclose = logic.allclose
-    equal_all = logic.equal_all
-    isclose = logic.isclose
 
     broadcast_tensors = manipulation.broadcast_tensors
     broadcast_to = manipulation.broadcast_to
@@ -437,11 +430,9 @@ class Methods(_generated.Methods):
 
     clamp = math.clamp
     clip = math.clip
-    copysign = math.copysign
     diff = math.diff
     div = math.div
     divide = math.divide
-    heaviside = math.heaviside
     hypot = math.hypot
     increment = math.increment
     ldexp = math.ldexp
@@ -512,23 +503,17 @@ class Methods(_generated.Methods):
     sum = stat.sum
     var = stat.var
 
-    acosh = unary.acosh
-    asinh = unary.asinh
-    atanh = unary.atanh
     deg2rad = unary.deg2rad
     frac = unary.frac
     isneginf = unary.isneginf
     isposinf = unary.isposinf
     isreal = unary.isreal
-    logit = unary.logit
-    neg = unary.neg
-    negative = unary.negative
+    polygamma = unary.polygamma
     rad2deg = unary.rad2deg
     real = unary.real
     sgn = unary.sgn
     signbit = unary.signbit
     sinc = unary.sinc
-    stanh = unary.stanh
 
 
 def attach() -> None:

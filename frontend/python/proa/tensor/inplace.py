@@ -39,8 +39,8 @@ from proa.tensor._arguments import (
 
 __all__ = [
     "addmm_", "bernoulli_", "cast_", "clip_", "cumsum_", "div_", "divide_", "exponential_", "fill_",
-    "fill_diagonal_", "flatten_", "frac_", "index_add_", "index_fill_", "index_put_", "logit_",
-    "masked_fill_", "masked_scatter_", "nan_to_num_", "neg_", "normal_", "pow_", "put_along_axis_",
+    "fill_diagonal_", "flatten_", "frac_", "index_add_", "index_fill_", "index_put_",
+    "masked_fill_", "masked_scatter_", "nan_to_num_", "normal_", "pow_", "put_along_axis_",
     "reshape_", "scale_", "scatter_", "squeeze_", "t_", "transpose_", "tril_", "triu_", "uniform_",
     "unsqueeze_", "where_", "zero_",
 ]  # fmt: skip
@@ -82,44 +82,52 @@ def scale_(
     act: str | None = None,
     name: str | None = None,
 ) -> Tensor:
+    """`scale`, written into x. Returns x."""
     ops.scale.inplace(x, scale, bias=bias, bias_after_scale=bias_after_scale)
     return x if act is None else getattr(ops, act).inplace(x)
 
 
 def reshape_(x: Tensor, shape: Shape, name: str | None = None) -> Tensor:
+    """`reshape`, written into x. Returns x."""
     return ops.reshape.inplace(x, shape)
 
 
 def flatten_(
     x: Tensor, start_axis: int = 0, stop_axis: int = -1, name: str | None = None
 ) -> Tensor:
+    """`flatten`, written into x. Returns x."""
     return ops.flatten.inplace(x, start_axis=start_axis, stop_axis=stop_axis)
 
 
 def squeeze_(x: Tensor, axis: Axes = None, name: str | None = None) -> Tensor:
+    """`squeeze`, written into x. Returns x."""
     return ops.squeeze.inplace(x, () if axis is None else axis)
 
 
 def unsqueeze_(x: Tensor, axis: Size | Shape, name: str | None = None) -> Tensor:
+    """`unsqueeze`, written into x. Returns x."""
     return ops.unsqueeze.inplace(x, axis)
 
 
 def transpose_(x: Tensor, perm: Sequence[int], name: str | None = None) -> Tensor:
+    """`transpose`, written into x. Returns x."""
     return ops.transpose.inplace(x, perm=perm)
 
 
 def t_(input: Tensor, name: str | None = None) -> Tensor:
+    """`t`, written into the input. Returns the input."""
     check_rank("t_", input, 0, 1, 2)
     return transpose_(input, range(input.ndim)[::-1])
 
 
 def cast_(x: Tensor, dtype: DTypeLike) -> Tensor:
+    """Gives x another dtype, and returns it. Its views keep the old elements."""
     result = x.astype(dtype)
     return x if result is x else retyped(x, result)
 
 
 def where_(condition: Tensor, x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
-    """Writes into x."""
+    """`where`, written into x. Returns x."""
     x._assign(search.where(condition, x, y))
     return x
 
@@ -137,10 +145,12 @@ def _refill(x: Tensor, values: Tensor) -> Tensor:
 
 
 def fill_(x: Tensor, value: Operand) -> Tensor:
+    """Sets every element of x to value, and returns x."""
     return _refill(x, creation.full_like(x, value))
 
 
 def zero_(x: Tensor) -> Tensor:
+    """Sets every element of x to 0, and returns x."""
     return fill_(x, 0)
 
 
@@ -162,18 +172,22 @@ def fill_diagonal_(
 def uniform_(
     x: Tensor, min: float = -1.0, max: float = 1.0, seed: int = 0, name: str | None = None
 ) -> Tensor:
+    """Fills x with numbers drawn evenly from [min, max), and returns it."""
     return _refill(x, random.uniform(dims(x), x.dtype, min, max, seed))
 
 
 def normal_(x: Tensor, mean: float = 0.0, std: float = 1.0, name: str | None = None) -> Tensor:
+    """Fills x with numbers drawn from a normal distribution, and returns it."""
     return _refill(x, random.gaussian(dims(x), mean, std, dtype=x.dtype))
 
 
 def bernoulli_(x: Tensor, p: Operand = 0.5, name: str | None = None) -> Tensor:
+    """Fills x with ones at probability p, and otherwise zeros. Returns x."""
     return _refill(x, ops.bernoulli(ops.expand(like(p, x), dims(x))))
 
 
 def exponential_(x: Tensor, lam: float = 1.0, name: str | None = None) -> Tensor:
+    """Fills x with numbers drawn from the exponential distribution of rate lam, and returns it."""
     return _refill(x, ops.log1p(-random.rand(dims(x), x.dtype)) / -lam)
 
 
@@ -188,7 +202,7 @@ def _clip(
 def cumsum_(
     x: Tensor, axis: Size | None = None, dtype: DTypeLike | None = None, name: str | None = None
 ) -> Tensor:
-    """Without an axis, x becomes a vector."""
+    """`cumsum`, written into x. Without an axis, x becomes a vector."""
     if axis is None:
         x, axis = flatten_(x), 0
     return _cumsum_along(x, axis, dtype or x.dtype)
@@ -196,8 +210,6 @@ def cumsum_(
 
 _cumsum_along = _in_place(stat.cumsum, retypes=True)
 frac_ = _in_place(unary.frac)
-logit_ = _in_place(unary.logit)
-neg_ = _in_place(unary.neg)
 clip_ = _in_place(_clip)
 divide_ = _in_place(math.divide, retypes=True)
 nan_to_num_ = _in_place(math.nan_to_num)

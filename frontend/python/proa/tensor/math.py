@@ -1,4 +1,4 @@
-"""Arithmetic on several tensors, which broadcast and promote as the operators do."""
+"""Arithmetic that chooses among ops by its arguments, or that is a few ops in Paddle too."""
 
 import math
 
@@ -15,11 +15,10 @@ from proa.tensor._arguments import (
     position,
     widened,
 )
-from proa.tensor.unary import signbit
 
 __all__ = [
-    "clamp", "clip", "copysign", "diff", "div", "divide", "heaviside", "hypot", "increment",
-    "ldexp", "logaddexp", "nan_to_num", "scale", "true_divide",
+    "clamp", "clip", "diff", "div", "divide", "hypot", "increment", "ldexp", "logaddexp",
+    "nan_to_num", "scale", "true_divide",
 ]  # fmt: skip
 
 
@@ -57,13 +56,14 @@ def increment(x: Tensor, value: float = 1.0, name: str | None = None) -> Tensor:
     """Adds to a tensor of one element, in place."""
     if any(size > 1 or size == 0 for size in x.shape):
         raise ValueError(f"increment needs a tensor of one element, but got shape {x.shape}")
-    return ops.add.inplace(x, like(value, x))
+    return ops.increment.inplace(x, value=value)
 
 
 @aliased
 def clip(
     x: Tensor, min: Operand | None = None, max: Operand | None = None, name: str | None = None
 ) -> Tensor:
+    """x held between min and max. A bound is a number or a tensor, and None is no bound."""
     if any(isinstance(bound, Tensor) and set(bound.shape) - {1} for bound in (min, max)):
         x = x if min is None else ops.maximum(x, like(min, x))
         return x if max is None else ops.minimum(x, like(max, x))
@@ -85,27 +85,20 @@ clamp = clip
 
 
 def hypot(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """sqrt(x * x + y * y), without overflow on the way."""
     return ops.abs(ops.complex(*_C.promote(floating(x), floating(y))))
 
 
 def logaddexp(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """log(exp(x) + exp(y)), without overflow on the way."""
     x, y = widened(floating(x), floating(y))
     high, low = ops.where(x >= y, x, y), ops.where(x >= y, y, x)
     gap = ops.where(ops.isinf(high), like(-math.inf, x), low - high)
     return high + ops.log1p(ops.exp(gap))
 
 
-def copysign(x: Tensor, y: Operand, name: str | None = None) -> Tensor:
-    negative = signbit(y if isinstance(y, Tensor) else like(y, floating(x)))
-    return ops.where(signbit(x) == negative, x, -x)
-
-
-def heaviside(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
-    """0 for a negative x, y for zero, and 1 for a positive x."""
-    return ops.where(x == 0, y, like(x > 0, x))
-
-
 def ldexp(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """x times 2 to the power of y."""
     x = floating(x)
     if isinstance(y, Tensor) and y.is_floating_point():
         x, y = widened(x, y)

@@ -1,5 +1,6 @@
 #include "proa/phi/kernels/reference/kernels.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <functional>
@@ -48,6 +49,20 @@ absl::Status LogicalXor(const LogicalXorAttrs& attrs, const KernelArgs& args) {
   return Zip<T>(args, +[](T x, T y) { return Convert<bool>(x) != Convert<bool>(y); });
 }
 
+absl::Status EqualAll(const EqualAllAttrs& attrs, const KernelArgs& args) {
+  const TensorView& x = args.inputs[EqualAllAttrs::kX];
+  const TensorView& y = args.inputs[EqualAllAttrs::kY];
+  bool equal = x.shape == y.shape;
+  VisitDType(x.dtype, [&]<typename T>() {
+    using Exact = std::conditional_t<kIsHalf<T>, float, T>;
+    equal = equal && std::equal(x.as<T>(), x.as<T>() + x.numel(), y.as<T>(), [](T a, T b) {
+              return static_cast<Exact>(a) == static_cast<Exact>(b);
+            });
+  });
+  *args.outputs[EqualAllAttrs::kOut].as<bool>() = equal;
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 void RegisterCompareKernels(KernelRegistry& registry) {
@@ -72,6 +87,7 @@ void RegisterCompareKernels(KernelRegistry& registry) {
     registry.Add(key, LogicalXor<T>);
   });
   registry.Add({.dtype = DType::kBool}, LogicalXor<bool>);
+  registry.Add({}, EqualAll);
   ForEachType(TypeList<bool, uint8_t, int8_t, int16_t, int32_t, int64_t>{}, [&]<typename T>() {
     const KernelKey key{.dtype = kDTypeOf<T>};
     registry.Add(key, Bitwise<T, BitwiseAndAttrs, std::bit_and<>>);

@@ -37,6 +37,19 @@ TEST_F(CompareTest, ComparisonsAndLogic) {
   EXPECT_THAT(run(LogicalOrAttrs{}, {Bool({0, 1, 1}), Bool({0, 0, 1})}), TensorEq(Bool({0, 1, 1})));
 }
 
+TEST_F(CompareTest, EqualAllComparesShapesAndValues) {
+  const auto equal = [&](const Tensor& x, const Tensor& y) {
+    return run(EqualAllAttrs{}, {x, y}).view().ScalarAt(0).as<bool>();
+  };
+  EXPECT_TRUE(equal(F32({1, 0}), F32({1, -0.0F})));
+  EXPECT_FALSE(equal(F32({kNan}), F32({kNan})));
+  EXPECT_FALSE(equal(I64({kMin}), I64({kMin + 1})));
+  EXPECT_FALSE(equal(I32({1, 1}), I32({1})));
+  EXPECT_FALSE(equal(I32({1, 2}), I32({1, 2}, Shape{1, 2})));
+  EXPECT_EQ(InferText(EqualAllAttrs{}, "f32[*] f32[n,2]"), "bool[]");
+  EXPECT_THAT(InferText(EqualAllAttrs{}, "f32[2] f64[2]"), ::testing::HasSubstr("must be float32"));
+}
+
 TEST_F(CompareTest, Classifies) {
   const Tensor x = F32({1, -kInf, kNan});
   EXPECT_THAT(run(IsnanAttrs{}, {x}), TensorEq(Bool({0, 0, 1})));

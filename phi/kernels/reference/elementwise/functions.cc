@@ -7,6 +7,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "proa/phi/kernels/reference/elementwise/special.h"
 #include "proa/phi/kernels/reference/support/arithmetic.h"
 #include "proa/phi/kernels/reference/support/map.h"
 #include "proa/phi/kernels/reference/support/store.h"
@@ -39,6 +40,14 @@ absl::Status Erf(const ErfAttrs& attrs, const KernelArgs& args) {
   return Map<T>(args, [](T x) { return std::erf(x); });
 }
 
+template <typename T>
+absl::Status Logit(const LogitAttrs& attrs, const KernelArgs& args) {
+  return Map<T>(args, [eps = static_cast<T>(attrs.eps)](T x) {
+    const double held = eps == 0 ? x : std::max(std::min(x, 1 - eps), eps);
+    return static_cast<T>(std::log(held / (1 - held)));
+  });
+}
+
 double Apply(const LogAttrs& attrs, double x) { return std::log(x); }
 
 double Apply(const Log1pAttrs& attrs, double x) { return std::log1p(x); }
@@ -64,6 +73,20 @@ double Apply(const AtanAttrs& attrs, double x) { return std::atan(x); }
 double Apply(const SinhAttrs& attrs, double x) { return std::sinh(x); }
 
 double Apply(const CoshAttrs& attrs, double x) { return std::cosh(x); }
+
+double Apply(const AsinhAttrs& attrs, double x) { return std::asinh(x); }
+
+double Apply(const AcoshAttrs& attrs, double x) { return std::acosh(x); }
+
+double Apply(const AtanhAttrs& attrs, double x) { return std::atanh(x); }
+
+double Apply(const ErfinvAttrs& attrs, double x) { return InverseErf(x); }
+
+double Apply(const LgammaAttrs& attrs, double x) { return LogGamma(x); }
+
+double Apply(const DigammaAttrs& attrs, double x) { return Polygamma(0, x); }
+
+double Apply(const PolygammaAttrs& attrs, double x) { return Polygamma(attrs.n, x); }
 
 double Apply(const RsqrtAttrs& attrs, double x) { return 1 / std::sqrt(x); }
 
@@ -118,13 +141,15 @@ absl::Status Round(const RoundAttrs& attrs, const KernelArgs& args) {
 void RegisterFunctionKernels(KernelRegistry& registry) {
   using Functions =
       TypeList<LogAttrs, Log1pAttrs, Log2Attrs, Log10Attrs, Expm1Attrs, SinAttrs, CosAttrs,
-               TanAttrs, AsinAttrs, AcosAttrs, AtanAttrs, SinhAttrs, CoshAttrs, RsqrtAttrs,
-               ReciprocalAttrs, FloorAttrs, CeilAttrs, TruncAttrs>;
+               TanAttrs, AsinAttrs, AcosAttrs, AtanAttrs, SinhAttrs, CoshAttrs, AsinhAttrs,
+               AcoshAttrs, AtanhAttrs, ErfinvAttrs, LgammaAttrs, DigammaAttrs, PolygammaAttrs,
+               RsqrtAttrs, ReciprocalAttrs, FloorAttrs, CeilAttrs, TruncAttrs>;
   ForEachType(FloatTypes{}, [&]<typename T>() {
     const KernelKey key{.dtype = kDTypeOf<T>};
     registry.Add(key, Exp<T>);
     registry.Add(key, Sqrt<T>);
     registry.Add(key, Erf<T>);
+    registry.Add(key, Logit<T>);
     ForEachType(Functions{}, [&]<typename Attrs>() { registry.Add(key, FloatFunction<T, Attrs>); });
   });
   ForEachType(NumberTypes{}, [&]<typename T>() {

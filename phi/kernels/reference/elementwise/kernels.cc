@@ -76,6 +76,23 @@ absl::Status Minimum(const MinimumAttrs& attrs, const KernelArgs& args) {
 }
 
 template <typename T>
+absl::Status Copysign(const CopysignAttrs& attrs, const KernelArgs& args) {
+  return Zip<T>(
+      args, +[](T x, T y) -> T {
+        if constexpr (std::is_integral_v<T>) {
+          return std::signbit(x) == std::signbit(y) ? x : Wrap(T{0}, std::minus(), x);
+        } else {
+          return std::copysign(x, y);
+        }
+      });
+}
+
+template <typename T>
+absl::Status Heaviside(const HeavisideAttrs& attrs, const KernelArgs& args) {
+  return Zip<T>(args, +[](T x, T y) { return x == 0 ? y : static_cast<T>(x > 0); });
+}
+
+template <typename T>
 absl::Status Pow(const PowAttrs& attrs, const KernelArgs& args) {
   if constexpr (std::is_integral_v<T>) {
     const auto y = attrs.y.as<int64_t>();
@@ -191,6 +208,8 @@ void RegisterElementwiseKernels(KernelRegistry& registry) {
     registry.Add(key, Arithmetic<T, MultiplyAttrs, std::multiplies<>>);
     registry.Add(key, Divide<T>);
     registry.Add(key, Scale<T>);
+    registry.Add(key, Copysign<T>);
+    registry.Add(key, Heaviside<T>);
   });
   ForEachType(NumberTypes{}, [&]<typename T>() {
     const KernelKey key{.dtype = kDTypeOf<T>};
