@@ -58,10 +58,10 @@ std::string AppendOperands(const std::string& name, const std::vector<Operand>& 
   elements.reserve(operands.size());
   for (const Operand& operand : operands) {
     elements.push_back(absl::Substitute(
-        R"({"$0", OperandKind::k$1, $2, $3, DType::k$4, {"$5", "$6", "$7"}})", operand.name,
+        R"({"$0", OperandKind::k$1, $2, $3, DType::k$4, {"$5", "$6", "$7"}, $8})", operand.name,
         operand.kind == "tensors" ? "TensorList" : CamelCase(operand.kind), operand.optional,
         operand.decides_shape, CamelCase(operand.literal_dtype), operand.legacy_slot,
-        operand.legacy_list_slot, operand.legacy_attribute));
+        operand.legacy_list_slot, operand.legacy_attribute, operand.overwrites));
   }
   return AppendArray("OperandDef", name, elements, out);
 }

@@ -32,7 +32,11 @@ Operand ReadOperand(const YAML::Node& node, bool is_input) {
   if (node.IsScalar()) {
     operand.name = Identifier(node);
   } else {
-    CheckKeys(node, {"name"}, {"name", "kind", "optional", "decides_shape", "literal"});
+    if (is_input) {
+      CheckKeys(node, {"name"}, {"name", "kind", "optional", "decides_shape", "literal"});
+    } else {
+      CheckKeys(node, {"name"}, {"name", "kind", "optional", "overwrites"});
+    }
     operand.name = Identifier(node["name"]);
     if (node["kind"]) {
       operand.kind = is_input
@@ -206,8 +210,12 @@ Op ReadOp(const YAML::Node& node) {
   };
   for (const YAML::Node& input : List(node["inputs"]))
     add(op.inputs, ReadOperand(input, true), input);
-  for (const YAML::Node& output : List(node["outputs"]))
+  for (const YAML::Node& output : List(node["outputs"])) {
     add(op.outputs, ReadOperand(output, false), output);
+    if (!output.IsMap() || !output["overwrites"]) continue;
+    op.outputs.back().overwrites =
+        static_cast<int>(&Named(op.inputs, output["overwrites"], "input") - op.inputs.data());
+  }
   for (const auto& entry : Mapping(node["attributes"])) {
     add(op.attributes, ReadAttribute(entry.first, entry.second), entry.first);
   }

@@ -24,6 +24,7 @@ struct Operand {
   std::string legacy_slot;
   std::string legacy_list_slot;
   std::string legacy_attribute;
+  int overwrites = -1;  // For an output, an input's index.
 };
 
 struct Attribute {

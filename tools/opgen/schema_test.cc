@@ -79,6 +79,10 @@ TEST(SchemaTest, AMistakeInAnOpNamesItsFileAndLine) {
       {"attributes: {a: {type: i32, default: 3000000000}}", "this value has the wrong type"},
       {"attributes: {a: {type: f32, default: .inf}}", "a default must be finite"},
       {"attributes: {a: {type: 'i64[]', default: 1}}", "expected a list"},
+      {"attributes: {a: {type: i64, saved: i16}}", "unknown saved type 'i16'"},
+      {"attributes: {a: {type: i64, saved: 'i32[]'}}",
+       "an attribute of type i64 cannot be saved as i32[]"},
+      {"inputs: [{name: x, overwrites: x}]", "unknown key 'overwrites'"},
       {"traits: [pure]", "unknown trait 'pure'"},
       {"traits: [view]", "this trait needs an input"},
       {"layout: {images: [y]}", "the op has no input 'y'"},
@@ -102,6 +106,8 @@ TEST(SchemaTest, AMistakeInAFamilyNamesItsFileAndLine) {
   EXPECT_EQ(ErrorIn(start + "  - {op: b, outputs: [out]}"), "ops/my.yaml:4: 'doc' is missing");
   EXPECT_EQ(ErrorIn(start + "  - {op: b, doc: B., outputs: []}"),
             "ops/my.yaml:4: an op needs an output");
+  EXPECT_EQ(ErrorIn(start + "  - {op: b, doc: B., outputs: [{name: y, overwrites: x}]}"),
+            "ops/my.yaml:4: the op has no input 'x'");
   EXPECT_EQ(ErrorIn(start + "  - {op: a, doc: A., outputs: [out]}"),
             "ops/my.yaml:4: op 'a' is defined twice");
   EXPECT_THAT(ErrorIn(start + "  - {op: b, doc: B., outputs: [{name: y, kind: scalar}]}"),

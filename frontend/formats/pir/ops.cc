@@ -44,11 +44,17 @@ const phi::OpDef* FindDef(std::string_view name, const phi::OpRegistry& ops) {
   return def == nullptr || def->has(phi::Trait::kStructural) ? nullptr : def;
 }
 
-std::vector<PirMeaning::Overwrite> Overwrites(const PirOp& op) {
-  using List = std::vector<PirMeaning::Overwrite>;
-  List all = {{0, 0}};
-  if (op.name == "1.assign_out_") all = {{1, 0}};
-  if (op.name == "1.batch_norm_") all = KeepsStatistics(op) ? List() : List{{1, 1}, {2, 2}};
+// Unless its definition says otherwise, an in-place op writes its first result over its first
+// operand.
+std::vector<PirMeaning::Overwrite> Overwrites(const PirOp& op, const phi::OpDef* def) {
+  // Paddle saves batch_norm in its in-place form even where it leaves the statistics alone.
+  if (op.name == "1.batch_norm_" && KeepsStatistics(op)) return {};
+  std::vector<PirMeaning::Overwrite> all;
+  for (size_t i = 0; def != nullptr && i < def->outputs.size(); ++i) {
+    const int input = def->outputs[i].overwrites;
+    if (input >= 0) all.push_back({static_cast<size_t>(input), i});
+  }
+  if (all.empty()) all.push_back({op.name == "1.assign_out_" ? 1U : 0U, 0});
   std::erase_if(all, [&](const auto& each) {
     return each.operand >= op.operands.size() || each.result >= op.results.size() ||
            op.operands[each.operand] == 0 || op.results[each.result] == 0;
@@ -69,15 +75,16 @@ void CountOps(const PirBlock& block,
 PirMeaning MeaningOf(const PirOp& op, const phi::OpRegistry& ops) {
   PirMeaning meaning;
   const bool in_place = op.name.ends_with('_');
-  if (in_place) meaning.overwrites = Overwrites(op);
-  for (const auto& [name, role] : kRoles) {
-    if (name != op.name) continue;
-    meaning.role = role;
-    return meaning;
+  const auto* role =
+      std::ranges::find(kRoles, op.name, &std::pair<std::string_view, PirRole>::first);
+  if (role != kRoles.end()) {
+    meaning.role = role->second;
+  } else {
+    if (in_place) meaning.def = FindDef(absl::StripSuffix(op.name, "_"), ops);
+    if (meaning.def == nullptr) meaning.def = FindDef(op.name, ops);
+    if (meaning.def != nullptr) meaning.role = PirRole::kTable;
   }
-  if (in_place) meaning.def = FindDef(absl::StripSuffix(op.name, "_"), ops);
-  if (meaning.def == nullptr) meaning.def = FindDef(op.name, ops);
-  if (meaning.def != nullptr) meaning.role = PirRole::kTable;
+  if (in_place) meaning.overwrites = Overwrites(op, meaning.def);
   return meaning;
 }
 

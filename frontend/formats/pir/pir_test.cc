@@ -162,6 +162,13 @@ TEST(Pir, LaterReadersSeeWhatAnInPlaceOpWrote) {
     fetch(%v, name="y1"))"));
 }
 
+TEST(Pir, AnInPlaceOpOverwritesTheOperandThatItsDefinitionNames) {
+  EXPECT_THAT(Loaded(File({Data(1, "c", "bool", "[2]"), Data(2, "x", "f32", "[2]"),
+                           Data(3, "y", "f32", "[2]"), Op({4}, "1.where_", {1, 2, 3}), Fetch(1, 0),
+                           Fetch(2, 1)})),
+              HasSubstr("fetch(%0, name=\"y0\")\nfetch(%3,"));
+}
+
 TEST(Pir, BatchNormOverwritesItsStatisticsOnlyInTraining) {
   const auto fetched_mean = [](std::string_view is_test) {
     return Loaded(

@@ -120,7 +120,7 @@ ops:
   - op: where
     doc: x where condition is true, and y elsewhere. All three broadcast.
     inputs: [condition, x, y]
-    outputs: [out]
+    outputs: [{name: out, overwrites: x}]
     kernel_input: x
     gradient: {reads: [condition]}
     legacy: where

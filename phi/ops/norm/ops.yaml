@@ -17,8 +17,8 @@ ops:
       trainable_statistics: {type: bool, default: false}
     outputs:
       - out
-      - {name: mean_out, optional: true}
-      - {name: variance_out, optional: true}
+      - {name: mean_out, optional: true, overwrites: mean}
+      - {name: variance_out, optional: true, overwrites: variance}
       - {name: saved_mean, optional: true}
       - {name: saved_variance, optional: true}
       - {name: reserve_space, optional: true}
