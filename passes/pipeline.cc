@@ -37,7 +37,7 @@ std::vector<Pass> Pipeline(int opt_level, const Target& target, absl::Span<const
     add({ExpandChannelOps(), FoldAffine()});
     add({FuseAttention(target)});
     // The second round of epilogues takes chains that read a result twice, such as x * sigmoid(x).
-    add({FuseEpilogues(), FuseElementwise(), FuseEpilogues(), ChannelsLast(), Canonicalize(),
+    add({FuseEpilogues(), FuseElementwise(), FuseEpilogues(), ChannelsLast(target), Canonicalize(),
          FoldConstants(kernels), EliminateCommonSubexpressions(), EliminateDeadCode()});
     add({FuseResidualNorm(target), FuseSqueeze(), FuseSeparable(), FuseUpsampling(),
          FuseGathering()});

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <functional>
 #include <numeric>
 #include <optional>
 #include <string>
@@ -28,7 +30,6 @@ struct Conversion {
   phi::Op op;
   std::vector<int> images;  // The operands to convert: tensors, or vectors of them.
   int axis_operand = -1;
-  bool worthwhile = false;  // Even if that takes a transfer on each side.
 };
 
 // An elementwise op works in either layout, if all its tensors are converted alike.
@@ -65,8 +66,6 @@ std::optional<Conversion> ConversionOf(const ir::Operation& operation) {
     if (std::get<std::string>(format) != "NCHW" || !op.ok()) return std::nullopt;
     conversion.op = *std::move(op);
   }
-  conversion.worthwhile =
-      layout.preferred && operation.result().type().tensors()[0].meta.dtype == phi::DType::kFloat32;
   return conversion;
 }
 
@@ -111,7 +110,32 @@ absl::StatusOr<ir::Value> Map(ir::Value value,
   return rewriter.Apply(ir::CombineAttrs{}, *members);
 }
 
-bool ShouldConvert(const ir::Operation& operation, const Conversion& conversion) {
+// What ToChannelsLast would give.
+phi::TensorMeta WithChannelsLast(phi::TensorMeta meta) {
+  if (meta.numel() == 1) return meta;
+  meta.dims.insert(meta.dims.begin(), 4 - meta.rank(), 1);
+  return {meta.dtype, {meta.dims[0], meta.dims[2], meta.dims[3], meta.dims[1]}, phi::Layout::kNhwc};
+}
+
+// The kernel that the operation would have after the conversion, if any.
+const phi::KernelDef* KernelAfter(const Target& target, const ir::Operation& operation,
+                                  const Conversion& conversion) {
+  const std::vector<ir::Value> operands = operation.operands();
+  std::vector<CandidateInput> inputs(operands.begin(), operands.end());
+  for (const int index : conversion.images) {
+    if (!operands[index]) continue;
+    inputs[index] = {};
+    for (const phi::TensorInfo& tensor : operands[index].type().tensors())
+      inputs[index].Extend(WithChannelsLast(tensor.meta));
+  }
+  uint32_t used = 0;
+  for (const ir::Value result : operation.results())
+    used |= result.used() ? 1U << result.index() : 0;
+  return target.KernelFor(conversion.op, inputs, used);
+}
+
+bool ShouldConvert(const Target& target, const ir::Operation& operation,
+                   const Conversion& conversion) {
   const auto fits = [](const phi::TensorInfo& tensor) {
     return tensor.meta.ranked && tensor.meta.rank() <= 4;
   };
@@ -123,17 +147,24 @@ bool ShouldConvert(const ir::Operation& operation, const Conversion& conversion)
     for (const ir::Value member : ir::Members(operand).value_or(std::vector{operand}))
       follows |= static_cast<bool>(SourceOf(member));
   }
-  return follows || conversion.worthwhile;
+  const phi::LayoutDef& layout = operation.def().layout;
+  // Without a format, it stays the op that it was, and keeps its kernel.
+  if (layout.format.empty() || !(follows || layout.preferred)) return follows;
+  const phi::KernelDef* kernel = KernelAfter(target, operation, conversion);
+  if (kernel == nullptr) return follows && !target.Accepts(operation);
+  // A reference kernel is no faster in one layout than in the other.
+  return follows || kernel->key.backend != phi::Backend::kReference;
 }
 
-absl::StatusOr<bool> Convert(ir::Operation* operation, ir::Rewriter& rewriter) {
+absl::StatusOr<bool> Convert(const Target& target, ir::Operation* operation,
+                             ir::Rewriter& rewriter) {
   // Moving a transfer past an unpack lets each member's users see it.
   if (const ir::UnpackOp unpack(operation); unpack) {
     const std::optional<std::vector<ir::Value>> members = ir::Members(unpack.vector());
     return members && rewriter.Replace(operation, *members);
   }
   const std::optional<Conversion> conversion = ConversionOf(*operation);
-  if (!conversion || !ShouldConvert(*operation, *conversion)) return false;
+  if (!conversion || !ShouldConvert(target, *operation, *conversion)) return false;
 
   std::vector<ir::Value> operands = operation->operands();
   for (const int index : conversion->images) {
@@ -157,9 +188,10 @@ absl::StatusOr<bool> Convert(ir::Operation* operation, ir::Rewriter& rewriter) {
 
 }  // namespace
 
-Pass ChannelsLast() {
+Pass ChannelsLast(const Target& target) {
+  const ir::Pattern convert(nullptr, std::bind_front(Convert, target));
   return {"channels-last", "Runs convolutions, and what follows them, with channels last.",
-          [](ir::Program& program) { return ApplyPatterns(program, {Convert}); }};
+          [convert](ir::Program& program) { return ApplyPatterns(program, {convert}); }};
 }
 
 }  // namespace proa::passes

@@ -11,7 +11,8 @@ namespace proa::passes {
 namespace {
 
 std::string Converted(const std::string& body) {
-  return After({ChannelsLast(), FoldConstants(ReferenceKernels()), EliminateCommonSubexpressions()},
+  return After({ChannelsLast(CpuTarget()), FoldConstants(ReferenceKernels()),
+                EliminateCommonSubexpressions()},
                R"(
     %x = data(name="x") : f32[?,4,6,2]
     %w = parameter(name="w") : f32[4,4,1,1]
@@ -57,10 +58,18 @@ TEST(ChannelsLast, GoesBackForAnOpThatNeedsTheAxesAsDeclared) {
 }
 
 TEST(ChannelsLast, LeavesAProgramWithoutConvolutions) {
-  ExpectUnchanged(ChannelsLast(), R"(
+  ExpectUnchanged(ChannelsLast(CpuTarget()), R"(
     %x = data(name="x") : f32[?,4,6,2]
     %a = relu(%x)
     %y = pool2d(%a, [2, 2], pooling_type="avg")
+    fetch(%y, name="y"))");
+}
+
+TEST(ChannelsLast, LeavesAConvolutionThatHasNoTunedKernel) {
+  ExpectUnchanged(ChannelsLast(Target::Reference(ReferenceKernels())), R"(
+    %x = data(name="x") : f32[1,2,4,4]
+    %w = parameter(name="w") : f32[3,2,1,1]
+    %y = conv2d(%x, %w)
     fetch(%y, name="y"))");
 }
 

@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "proa_cc_library")
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -15,5 +15,16 @@ proa_cc_library(
         "//phi/core:shape_rule",
         "@abseil-cpp//absl/container:inlined_vector",
         "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_test(
+    name = "target_test",
+    deps = [
+        ":target",
+        "//passes/lower",
+        "//passes/testing:harness",
+        "//phi/ops:linalg",
+        "//phi/testing:tensors",
     ],
 )

@@ -129,6 +129,8 @@ std::string RulesHeader(const Family& family, const Target& target) {
                           "::proa::phi::OperandLists Decompose$0(const $0Attrs& attrs, "
                           "absl::Span<const ::proa::phi::OperandList> inputs);\n",
                           name);
+    }
+    if (op.has_decomposition && !op.composite) {  // A composite op's is in its definition.
       SubstituteAndAppend(
           &decompositions,
           R"(  rules.AddDecomposition($0Attrs::Def(), [](const ::proa::phi::Op& op, absl::Span<const ::proa::phi::OperandList> inputs) {
