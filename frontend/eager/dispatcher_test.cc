@@ -36,6 +36,12 @@ TEST(Dispatcher, RunsACompositeOp) {
               ElementsAre(1, 15));
 }
 
+TEST(Dispatcher, AnErrorInAPartNamesTheCompositeOp) {
+  const Tensor at = math::Cast(Counting({1, 3}), {.dtype = phi::DType::kInt64});
+  EXPECT_THAT([&] { math::IndexSample(Counting({1, 2}), at); },
+              ::testing::AllOf(ThrowsWith("index_sample: "), ThrowsWith("out of range")));
+}
+
 TEST(Dispatcher, SizesAnOutputByItsDataOnEachCall) {
   EXPECT_THAT(Values(math::Nonzero(Floats({0, 1, 1}))), ElementsAre(1, 2));
   EXPECT_THAT(Values(math::Nonzero(Floats({1, 0, 0}))), ElementsAre(0));

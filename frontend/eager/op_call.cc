@@ -7,6 +7,7 @@
 #include "proa/frontend/eager/gpu.h"
 #include "proa/frontend/eager/kernel_cache.h"
 #include "proa/frontend/eager/launch.h"
+#include "proa/frontend/eager/node.h"
 #include "proa/frontend/eager/op_node.h"
 #include "proa/frontend/eager/placement.h"
 #include "proa/frontend/eager/tracer.h"
@@ -112,11 +113,33 @@ bool OpCall::is_plain() const {
          !call_.op.def().has(phi::Trait::kDataDependent);
 }
 
-phi::OperandLists OpCall::Run(absl::Span<const Array> destinations) {
-  if (decomposition_ != nullptr) {
-    const DeviceScope beside_inputs(call_.device);
-    return Finished(decomposition_(call_.op, inputs_), inputs_, call_.device);
+phi::OperandLists OpCall::Decompose() const try {
+  const DeviceScope beside_inputs(call_.device);
+  return Finished(decomposition_(call_.op, inputs_), inputs_, call_.device);
+} catch (const Error& error) {
+  throw Error(WithContext(error.status(), call_.op.name()));
+}
+
+phi::OperandLists OpCall::RunAsParts() {
+  if (rule_ == nullptr || !call_.op.def().has(phi::Trait::kComposite)) return Decompose();
+  // Its own gradient rule counts, as it does in a program, and not those of its parts.
+  phi::OperandLists outputs;
+  {
+    const GradMode off(false);
+    outputs = Decompose();
+    if (!recorded_) return outputs;
+    // A result may be a view, which would share the history that it is given.
+    for (phi::OperandList& list : outputs) {
+      for (phi::Operand& output : list) output = math::Assign(output);
+    }
   }
+  outputs.resize(call_.op.def().outputs.size());
+  RecordOp(std::move(bound_), rule_, call_, inputs_, outputs);
+  return outputs;
+}
+
+phi::OperandLists OpCall::Run(absl::Span<const Array> destinations) {
+  if (decomposition_ != nullptr) return RunAsParts();
   absl::InlinedVector<Array, 1> arrays(bound_->outputs.size());
   if (call_.needs_kernel) {
     std::ranges::copy(destinations, arrays.begin());

@@ -36,6 +36,10 @@ class OpCall {
  private:
   // Returns whether any requires a gradient.
   bool GatherInputs();
+  // Runs the decomposition, with the op named in its errors.
+  phi::OperandLists Decompose() const;
+  // Run, for an op that has no kernel, or whose gradient is that of its parts.
+  phi::OperandLists RunAsParts();
 
   absl::Span<const phi::OperandList> inputs_;
   Call call_;
