@@ -4,6 +4,7 @@ import ast
 import importlib
 import inspect
 import pkgutil
+import re
 from pathlib import Path
 
 import pytest
@@ -50,6 +51,21 @@ def test_the_stub_of_each_method_has_its_parameters():
         real = list(inspect.signature(method).parameters)
         assert set(declared) - {"self", "torch_keywords"} == set(real[1:]) or "args" in real, name
         assert node.returns is not None, name
+
+
+@pytest.mark.parametrize("module", [proa, proa.linalg, F])
+def test_every_public_function_has_a_docstring(module):
+    values = {name: getattr(module, name) for name in public(dir(module))}
+    functions = {name for name in values if callable(values[name])}
+    functions -= {name for name in values if inspect.isclass(values[name])}
+    assert functions
+    # nanobind opens a docstring with the signature, which alone is none.
+    undocumented = [
+        name
+        for name in sorted(functions)
+        if re.fullmatch(rf"({name}\(.*\) -> .*)?", (values[name].__doc__ or "").strip())
+    ]
+    assert undocumented == []
 
 
 def test_each_op_has_a_stub():
