@@ -90,18 +90,6 @@ Attribute ReadAttribute(const YAML::Node& name, const YAML::Node& node) {
     attribute.cpp_type = absl::ConsumeSuffix(&element, "[]")
                              ? absl::StrCat("std::vector<", element, ">")
                              : attribute.type;
-    attribute.saved_type = attribute.type == "scalar" ? "f32" : attribute.type;
-    if (node.IsMap() && node["saved"]) {
-      attribute.saved_type =
-          OneOf(node["saved"], "saved type",
-                {"i32", "i64", "f32", "f64", "i32[]", "f32[]", "int_array", "none"});
-      const bool is_list =
-          attribute.saved_type.ends_with("[]") || attribute.saved_type == "int_array";
-      if (attribute.saved_type != "none" && is_list != attribute.type.ends_with("[]")) {
-        Fail(node["saved"], "an attribute of type ", attribute.type, " cannot be saved as ",
-             attribute.saved_type);
-      }
-    }
     if (node.IsMap() && node["default"]) {
       if (node["default"].IsScalar() || node["default"].size() > 0)
         Fail(node["default"], "the default of a C++ type must be {} or []");

@@ -18,8 +18,6 @@ namespace {
 
 double Logistic(double x) { return 1 / (1 + std::exp(-x)); }
 
-// The functions of floats, each computed in double.
-
 double Softplus(double x, double threshold) {
   return x > threshold ? x : std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x)));
 }
