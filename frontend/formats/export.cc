@@ -19,7 +19,8 @@ namespace {
 
 bool PaddleLacks(const ir::Operation& operation) {
   const phi::OpDef& def = operation.def();
-  return !def.has(phi::Trait::kStructural) && def.dialect != "pd_op";
+  if (def.has(phi::Trait::kStructural)) return false;
+  return def.dialect != "pd_op" || NeedsDecomposingForPaddle(operation);
 }
 
 // Two versions of 0 around an empty list of LoD levels, and then the description with its length.

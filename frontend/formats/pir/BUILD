@@ -97,6 +97,8 @@ proa_cc_library(
         "//phi/core:status",
         "//phi/ops:elementwise",
         "//phi/ops:indexing",
+        "//phi/ops:linalg",
         "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
     ],
 )

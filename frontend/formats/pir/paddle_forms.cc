@@ -1,9 +1,12 @@
 #include "proa/frontend/formats/pir/paddle_forms.h"
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "proa/ir/ops/creation_ops.h"
 #include "proa/ir/ops/manipulation_ops.h"
 #include "proa/ir/ops/pool_ops.h"
@@ -13,6 +16,7 @@
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/elementwise_ops.h"
 #include "proa/phi/ops/indexing_ops.h"
+#include "proa/phi/ops/linalg_ops.h"
 
 namespace proa::formats {
 namespace {
@@ -91,6 +95,19 @@ absl::Status ExpandOperands(ir::Operation* where) {
 }
 
 }  // namespace
+
+bool NeedsDecomposingForPaddle(const ir::Operation& operation) {
+  if (operation.is<phi::EinsumAttrs>()) {
+    // Floats, one or two operands, letters alone, and an explicit output.
+    const std::string& equation = operation.op().as<phi::EinsumAttrs>().equation;
+    return !IsFloat(operation.result(0).meta().dtype) || std::ranges::count(equation, ',') > 1 ||
+           absl::StrContains(equation, '.') || absl::StrContains(equation, ' ') ||
+           !absl::StrContains(equation, "->");
+  }
+  const bool is_norm = operation.is<phi::PNormAttrs>() || operation.is<phi::DistAttrs>() ||
+                       operation.is<phi::FrobeniusNormAttrs>();
+  return is_norm && IsComplex(operation.operand(0).meta().dtype);
+}
 
 absl::Status ToPaddleForms(ir::Program& program) {
   std::vector<ir::Operation*> selections;

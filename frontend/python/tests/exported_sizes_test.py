@@ -46,6 +46,8 @@ FUNCTIONS = {
     "tensor_split": lambda x: proa.tensor_split(x, 2, 1)[1],
     "kron": lambda x: proa.kron(x[0], x[:, 0]),
     "einsum": lambda x: proa.einsum("bij,bkj->bik", x, x),
+    "einsum that broadcasts": lambda x: proa.einsum("bij,bij->bj", x[:, :1], x),
+    "least singular value": lambda x: proa.linalg.matrix_norm(x, -2),
     "rfft": lambda x: proa.fft.rfft(x, 4, 1).real(),
     "fftshift": lambda x: proa.fft.fftshift(x, 1),
     "dropout2d": lambda x: functional.dropout2d(x[..., None], training=False),
@@ -77,8 +79,6 @@ PINNED = {
         (2, 4, 3),
     ),
     "SAME mask": (lambda x: functional.max_pool1d(x, 3, 2, "SAME", True)[1], (2, 3, 5)),
-    "least singular value": (lambda x: proa.linalg.matrix_norm(x, -2), (2, 6, 4)),
-    "einsum that broadcasts": (lambda x: proa.einsum("bij,bij->bj", x[:, 2:], x), (2, 4, 4)),
     "RNN": (first_output(nn.RNN(nn.SimpleRNNCell(4, 2))), (2, 6, 4)),
     "gradient": (gradient, (2, 6, 4)),
 }

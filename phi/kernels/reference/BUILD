@@ -67,9 +67,13 @@ MORE_DEPS = {
         "//phi/kernels/op_views:slice_window",
         "//phi/ops:slice_range",
     ],
-    "linalg": ["//phi/ops:matmul_dims"],
+    "linalg": [
+        "//phi/ops:matmul_dims",
+        "@eigen",
+    ],
     "manipulation": ["//phi/ops:slice_range"],
     "resize": ["//phi/ops:resize_geometry"],
+    "spectral": ["@eigen"],
 }
 
 [

@@ -25,6 +25,10 @@ ops:
     outputs: [out]
     gradient: {reads: []}
     legacy: {op: complex, inputs: {real: X, imag: Y}}
+    python:
+      in: [proa]
+      doc: The complex numbers with these real and imaginary parts, which broadcast.
+      torch_keywords: true
 
   - op: conj
     doc: The complex conjugate. A real x stays as it is.

@@ -37,6 +37,26 @@ ops:
     gradient: none
     decomposition: true
     legacy: fill_any_like
+    python:
+      doc: A tensor of x's shape with `fill_value` throughout, in x's dtype unless one is given.
+      signature: "x, fill_value: Operand, dtype: DTypeLike | None = None, name=None"
+      call: {value: plain(fill_value), dtype: "x.dtype if dtype is None else to_dtype(dtype)"}
+      torch_keywords: true
+
+  - op: empty
+    doc: A tensor to be filled later. It holds zeros, so that no result depends on old memory.
+    inputs: [{name: shape, kind: int_array}]
+    attributes: {dtype: {type: dtype, default: float32}}
+    outputs: [out]
+    traits: [composite, placed]
+    legacy: {op: empty, inputs: {shape: {slot: ShapeTensor, list: ShapeTensorList}}}
+    python:
+      in: [proa]
+      signature: "shape, dtype: DTypeLike | None = None, name=None"
+      call: {dtype: to_dtype_or_default(dtype)}
+      imports: [proa.framework.dtypes.to_dtype_or_default]
+      spread: shape
+      torch_keywords: true
 
   - op: assign_value
     doc: A tensor of the listed values, in row-major order.
@@ -70,6 +90,18 @@ ops:
     traits: [composite, placed]
     legacy: {op: linspace, inputs: {start: Start, stop: Stop, number: Num}}
 
+  - op: logspace
+    doc: num powers of base, whose exponents are evenly spaced from start to stop.
+    inputs:
+      - {name: start, kind: scalar, literal: float64}
+      - {name: stop, kind: scalar, literal: float64}
+      - {name: num, kind: scalar, literal: int32, decides_shape: true}
+      - {name: base, kind: scalar, literal: float64}
+    attributes: {dtype: {type: dtype, default: float32}}
+    outputs: [out]
+    traits: [composite, placed]
+    legacy: logspace
+
   - op: eye
     doc: A matrix with ones on its diagonal and zeros elsewhere. It is square if num_columns is -1.
     inputs:
@@ -80,6 +112,38 @@ ops:
     traits: [placed]
     gradient: none
     legacy: eye
+
+  - op: tril_indices
+    doc: The rows and the columns that tril keeps of such a matrix, with shape [2, count].
+    attributes:
+      rows: i32
+      cols: i32
+      offset: {type: i32, default: 0}
+      dtype: {type: dtype, default: int64}
+    outputs: [out]
+    traits: [placed]
+    gradient: none
+    legacy: {op: tril_indices, outputs: {out: out}}
+    python:
+      in: [proa]
+      signature: row, col, offset=0, dtype='int64'
+      call: {rows: row, cols: col}
+
+  - op: triu_indices
+    doc: The rows and the columns that triu keeps of such a matrix, with shape [2, count].
+    attributes:
+      row: i32
+      col: i32
+      offset: {type: i32, default: 0}
+      dtype: {type: dtype, default: int64}
+    outputs: [out]
+    traits: [placed]
+    gradient: none
+    legacy: {op: triu_indices, outputs: {out: out}}
+    python:
+      in: [proa]
+      signature: "row, col: int | None = None, offset=0, dtype='int64'"
+      call: {col: row if col is None else col}
 
   - op: one_hot
     doc: float32 rows of num_classes elements, with 1 at each index in x and 0 elsewhere.
@@ -109,6 +173,11 @@ ops:
     outputs: [out]
     traits: [shape_only]
     gradient: none
+    python:
+      name: shape
+      in: [proa]
+      doc: The dims as int64, including those known only at run time.
+      signature: input
 
   - op: check_shape
     doc: >
@@ -128,3 +197,13 @@ ops:
     traits: [shape_only]
     gradient: none
     legacy: {op: size, inputs: {x: Input}, outputs: {size: Out}}
+    python:
+      doc: The number of elements, as a 0-D int64 tensor.
+
+  - op: is_empty
+    doc: Whether x has no elements, as a bool of rank 0.
+    inputs: [x]
+    outputs: [out]
+    traits: [composite]
+    legacy: is_empty
+    python: true

@@ -61,6 +61,29 @@ absl::Status AddDimsOfInput(DType dtype, ShapeContext& context) {
   return absl::OkStatus();
 }
 
+// How many elements of a matrix lie on or below the diagonal that is `offset` above the main one.
+int64_t CountOnOrBelow(int64_t rows, int64_t columns, int64_t offset) {
+  const auto triangle = [](int64_t side) {
+    const auto n = static_cast<uint64_t>(std::max<int64_t>(side, 0));
+    return static_cast<int64_t>(n * (n + 1) / 2);
+  };
+  // Each pair sums the lengths of the rows in an endless matrix. The second has what is cut off.
+  return (triangle(rows + offset) - triangle(offset)) -
+         (triangle(rows + offset - columns) - triangle(offset - columns));
+}
+
+absl::Status AddTriangleIndices(int64_t rows, int64_t columns, int64_t offset, bool lower,
+                                DType dtype, ShapeContext& context) {
+  if (rows < 0 || columns < 0) {
+    return Invalid("sizes must not be negative, but are ", rows, " and ", columns);
+  }
+  // The upper triangle is the lower one of the transpose.
+  const int64_t count =
+      lower ? CountOnOrBelow(rows, columns, offset) : CountOnOrBelow(columns, rows, -offset);
+  context.AddOutput({dtype, {2, count}});
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status FullShape(const FullAttrs& attrs, ShapeContext& context) {
@@ -107,6 +130,16 @@ absl::Status EyeShape(const EyeAttrs& attrs, ShapeContext& context) {
   const Dim rows = context.scalar(EyeAttrs::kNumRows);
   const Dim columns = context.scalar(EyeAttrs::kNumColumns);
   return AddOutput(TensorMeta{attrs.dtype, {rows, columns == -1 ? rows : columns}}, context);
+}
+
+absl::Status TrilIndicesShape(const TrilIndicesAttrs& attrs, ShapeContext& context) {
+  return AddTriangleIndices(attrs.rows, attrs.cols, attrs.offset, /*lower=*/true, attrs.dtype,
+                            context);
+}
+
+absl::Status TriuIndicesShape(const TriuIndicesAttrs& attrs, ShapeContext& context) {
+  return AddTriangleIndices(attrs.row, attrs.col, attrs.offset, /*lower=*/false, attrs.dtype,
+                            context);
 }
 
 absl::Status OneHotShape(const OneHotAttrs& attrs, ShapeContext& context) {

@@ -18,6 +18,10 @@ ops:
       inputs:
         starts: {slot: StartsTensor, list: StartsTensorList}
         ends: {slot: EndsTensor, list: EndsTensorList}
+    python:
+      doc: The range from starts to ends on each of axes, clamped as in Python.
+      signature: input, axes, starts, ends
+      call: {infer_flags: "[1] * len(axes)"}
 
   - op: strided_slice
     doc: The range from starts to ends by strides on each of axes, clamped as in Python.
@@ -29,6 +33,8 @@ ops:
     attributes: {axes: {type: "i64[]", saved: "i32[]"}}
     outputs: [out]
     gradient: {reads: []}
+    python:
+      signature: x, axes, starts, ends, strides, name=None
 
   - op: set_value
     doc: x, with a strided slice replaced by values, which have the given shape and broadcast.
@@ -62,6 +68,11 @@ ops:
     outputs: [out]
     traits: [in_place]
     gradient: {reads: []}
+    python:
+      name: slice_scatter
+      doc: x, with value in the place of what `strided_slice` would pick.
+      signature: "x, value: Tensor, axes, starts, ends, strides, name=None"
+      call: {values: "like(value, x)", steps: strides}
 
   - op: embedding
     doc: The row of weight for each index in x, and zeros for padding_idx unless that is -1.
@@ -80,6 +91,11 @@ ops:
     attributes: {diagonal: {type: i32, default: 0}}
     outputs: [out]
     gradient: {reads: []}
+    python:
+      doc: >
+        x with zeros below a diagonal of its last two axes. A positive `diagonal` is a higher one.
+      in_place: true
+      torch_keywords: true
 
   - op: tril
     doc: x, with zeros above a diagonal of its last two axes.
@@ -87,16 +103,36 @@ ops:
     attributes: {diagonal: {type: i32, default: 0}}
     outputs: [out]
     gradient: {reads: []}
+    python:
+      doc: >
+        x with zeros above a diagonal of its last two axes. A positive `diagonal` is a higher one.
+      in_place: true
+      torch_keywords: true
 
   - op: diag
     doc: A diagonal of a matrix, or a matrix of padding_value that has a vector as one.
     inputs: [x]
     attributes:
       offset: {type: i32, default: 0}
-      padding_value: {type: f32, default: 0}
+      padding_value: {type: scalar, default: 0}
     outputs: [out]
     traits: [composite]
     legacy: diag_v2
+    python:
+      doc: A matrix with a vector on its diagonal, or the diagonal of a matrix.
+
+  - op: diag_embed
+    doc: Matrices over dim1 and dim2, with the last axis of input as a diagonal and zeros elsewhere.
+    inputs: [input]
+    attributes:
+      offset: {type: i32, default: 0}
+      dim1: {type: i32, default: -2}
+      dim2: {type: i32, default: -1}
+    outputs: [out]
+    traits: [composite]
+    legacy: diag_embed
+    python:
+      signature: input, offset=0, dim1=-2, dim2=-1
 
   - op: diagonal
     doc: A diagonal of the matrices along axis1 and axis2, as a new last axis.
@@ -116,6 +152,11 @@ ops:
     traits: [data_dependent]
     gradient: none
     legacy: where_index
+    python:
+      name: argwhere
+      doc: The index of each nonzero element, one to a row.
+      signature: input
+      call: {condition: input}
 
   - op: where
     doc: x where condition is true, and y elsewhere. All three broadcast.
@@ -130,6 +171,10 @@ ops:
     inputs: [x, mask, value]
     outputs: [out]
     traits: [composite]
+    python:
+      signature: "x, mask: Tensor, value: Operand, name=None"
+      call: {mask: "converted(mask, _C.dtype.bool)", value: "like(value, x)"}
+      in_place: true
 
   - op: masked_select
     doc: The elements of x where mask is true, in one row. The two broadcast.
@@ -138,6 +183,7 @@ ops:
     traits: [data_dependent]
     gradient: {reads: [mask]}
     legacy: {op: masked_select, outputs: {out: Y}}
+    python: true
 
   - op: gather
     doc: The slices of x along axis at index, of shape [n] or [n, 1]. A 0-D index drops the axis.
@@ -145,6 +191,10 @@ ops:
     outputs: [out]
     gradient: {reads: [index]}
     legacy: {op: gather, inputs: {axis: Axis}}
+    python:
+      doc: The slices along axis at a vector of indices. A 0-D index drops the axis.
+      signature: "x, index, axis: Size | None = None, name=None"
+      call: {axis: "0 if axis is None else axis"}
 
   - op: gather_nd
     doc: For each row of index, the slice of x that has those leading coordinates.
@@ -152,6 +202,7 @@ ops:
     outputs: [out]
     gradient: {reads: [index]}
     legacy: gather_nd
+    python: true
 
   - op: index_select
     doc: The slices of x along axis at index, of shape [n] or [n, 1].
@@ -167,6 +218,8 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: index_sample
+    python:
+      signature: x, index
 
   - op: take_along_axis
     doc: For each element of indices, that of arr at the same place, with the index along axis.
@@ -203,6 +256,8 @@ ops:
     outputs: [out]
     gradient: {reads: [index]}
     legacy: scatter_nd_add
+    python:
+      doc: x, with updates added to the slices that `gather_nd` would pick.
 
   - op: put_along_axis
     doc: >
@@ -231,6 +286,11 @@ ops:
     outputs: [out]
     gradient: {reads: [indices]}
     legacy: {op: index_put, inputs: {x: x, indices: indices, value: value}, outputs: {out: out}}
+    python:
+      doc: x after x[indices] = value, or += if accumulate.
+      signature: "x, indices, value: Operand, accumulate=False, name=None"
+      call: {value: "like(value, x)"}
+      in_place: true
 
   - op: index_add
     doc: x, with add_value added to the slices that index_select would pick.
@@ -240,6 +300,11 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: index_add
+    python:
+      doc: x, with value added to the slices along axis at index. Repeated indices add up.
+      signature: x, index, axis, value, name=None
+      call: {add_value: value}
+      in_place: true
 
   - op: embedding_grad
     dialect: proa

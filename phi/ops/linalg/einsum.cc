@@ -66,9 +66,8 @@ struct Term {
       Dims square = value.meta().dims;
       square[second] = dim(label);
       composite::RequireShape(value, "x", square);
-      value = DecomposeDiagonal(
-          {.axis1 = static_cast<int32_t>(first), .axis2 = static_cast<int32_t>(second)},
-          {OperandList{value}})[0][0];
+      value = math::Diagonal(
+          value, {.axis1 = static_cast<int32_t>(first), .axis2 = static_cast<int32_t>(second)});
       labels.erase(second, 1).erase(first, 1).push_back(label);
     }
   }
@@ -197,6 +196,12 @@ OperandLists DecomposeEinsum(const EinsumAttrs& attrs, composite::Inputs inputs)
   for (Term& term : terms) term.TakeDiagonals();
   Term result = terms[0];
   for (size_t i = 1; i < terms.size(); ++i) {
+    // A partner that shares a label avoids an outer product.
+    const auto next = terms.begin() + static_cast<int64_t>(i);
+    const auto partner = std::find_if(next, terms.end(), [&](const Term& term) {
+      return term.labels.find_first_of(result.labels) != Labels::npos;
+    });
+    if (partner != terms.end()) std::rotate(next, partner, partner + 1);
     Labels kept = output;
     for (size_t later = i + 1; later < terms.size(); ++later) kept += terms[later].labels;
     result = Contract(result, terms[i], kept);

@@ -1,5 +1,5 @@
 family: linalg
-doc: Products and norms.
+doc: Products, norms and factorizations of matrices.
 dialect: pd_op
 ops:
   - op: matmul
@@ -11,6 +11,11 @@ ops:
     outputs: [out]
     gradient: {reads: [x, y]}
     legacy: {op: matmul_v2, attributes: {transpose_x: trans_x, transpose_y: trans_y}}
+    python:
+      name: mm
+      doc: The matrix product, as `matmul`.
+      signature: input, mat2, name=None
+      call: {x: input, y: mat2}
 
   - op: bmm
     doc: matmul of two batches of matrices.
@@ -18,6 +23,18 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: bmm
+    python:
+      doc: >
+        The products of two batches of matrices: [b, n, k] and [b, k, m] give [b, n, m].
+      torch_keywords: true
+
+  - op: mv
+    doc: The product of a matrix and a vector.
+    inputs: [x, vec]
+    outputs: [out]
+    traits: [composite]
+    legacy: mv
+    python: true
 
   - op: dot
     doc: The inner product of two vectors, or of the rows of two matrices.
@@ -25,21 +42,92 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: dot
+    promote: common
+    python: true
 
   - op: addmm
-    doc: beta * input + alpha * matmul(x, y).
+    doc: beta * input + alpha * matmul(x, y). A term whose factor is 0 is not read, even if NaN.
     inputs: [input, x, y]
     attributes:
-      beta: {type: f32, default: 1}
-      alpha: {type: f32, default: 1}
+      beta: {type: f64, default: 1, saved: f32}
+      alpha: {type: f64, default: 1, saved: f32}
     outputs: [out]
     traits: [composite]
     legacy: {op: addmm, attributes: {beta: Beta, alpha: Alpha}}
+    python:
+      signature: input, x, y, beta=1.0, alpha=1.0, name=None
+      in_place: true
+
+  - op: baddbmm
+    doc: beta * input + alpha * bmm(x, y). A term whose factor is 0 is not read, even if NaN.
+    inputs: [input, x, y]
+    attributes:
+      beta: {type: f64, default: 1, saved: f32}
+      alpha: {type: f64, default: 1, saved: f32}
+    outputs: [out]
+    traits: [composite]
+    legacy: {op: baddbmm, attributes: {beta: Beta, alpha: Alpha}}
+    python:
+      signature: input, x, y, beta=1.0, alpha=1.0, name=None
+
+  - op: multi_dot
+    doc: The matrix product of a list of tensors, taken from left to right.
+    inputs: [{name: x, kind: tensors}]
+    outputs: [out]
+    traits: [composite]
+    legacy: multi_dot
+    python:
+      in: [proa, linalg]
+
+  - op: matrix_power
+    doc: Each square matrix over the last two axes, to the power n. A negative n takes the inverse.
+    inputs: [x]
+    attributes: {n: i32}
+    outputs: [out]
+    traits: [composite]
+    legacy: matrix_power
+    python:
+      in: [proa, Tensor, linalg]
+
+  - op: kron
+    doc: The Kronecker product, which has a block for each element of x, of that element times y.
+    inputs: [x, y]
+    outputs: [out]
+    traits: [composite]
+    legacy: kron
+    promote: common
+    python: true
+
+  - op: cross
+    doc: The cross product along an axis of size 3. An axis of 9 means the first such.
+    inputs: [x, y]
+    attributes: {axis: {type: i32, default: 9}}
+    outputs: [out]
+    traits: [composite]
+    legacy: {op: cross, attributes: {axis: dim}}
+    promote: common
+    python:
+      in: [proa, Tensor, linalg]
+      doc: The cross product along an axis of size 3; by default the first such.
+      signature: "x, y, axis: int | None = 9, name=None"
+      call: {axis: "9 if axis is None else axis"}
+
+  - op: trace
+    doc: The sum of a diagonal of the matrices along axis1 and axis2.
+    inputs: [x]
+    attributes:
+      offset: {type: i32, default: 0}
+      axis1: {type: i32, default: 0}
+      axis2: {type: i32, default: 1}
+    outputs: [out]
+    traits: [composite]
+    legacy: {op: trace, inputs: {x: Input}}
+    python: true
 
   - op: einsum
     doc: >
-      Sums of products in Einstein's notation, as in NumPy, taken from left to right. The other
-      outputs have an empty tensor for each input.
+      Sums of products in Einstein's notation, as in NumPy. The other outputs have an empty tensor
+      for each input.
     inputs: [{name: x, kind: tensors}]
     attributes:
       equation: str
@@ -54,7 +142,7 @@ ops:
     doc: The norm of order porder along axis, or of all of x if asvector. Its slope at 0 is 0.
     inputs: [x]
     attributes:
-      porder: {type: f32, default: 2}
+      porder: {type: f64, default: 2, saved: f32}
       axis: {type: i32, default: -1}
       epsilon: {type: f32, default: 1e-12}
       keepdim: {type: bool, default: false}
@@ -77,7 +165,42 @@ ops:
     doc: The norm of order p of all of x - y.
     inputs: [x, y]
     attributes:
-      p: {type: f32, default: 2}
+      p: {type: f64, default: 2, saved: f32}
     outputs: [out]
     traits: [composite]
     legacy: dist
+    promote: common
+    python:
+      doc: The `vector_norm` of x - y.
+
+  - op: inverse
+    doc: The inverse of each square matrix over the last two axes. A singular one is an error.
+    inputs: [x]
+    outputs: [out]
+    gradient: {reads: [out]}
+    legacy: {op: inverse, inputs: {x: Input}, outputs: {out: Output}}
+    python:
+      - {in: [proa, Tensor]}
+      - {name: inv, in: [linalg]}
+
+  - op: svd
+    doc: >
+      The singular value decomposition u @ diag(s) @ vh of each real matrix over the last two axes,
+      with s in falling order. u and vh are square if full_matrices. A matrix that is not finite
+      gives NaN.
+    inputs: [x]
+    attributes: {full_matrices: {type: bool, default: false}}
+    outputs: [u, s, vh]
+    gradient: {reads: [u, s, vh]}
+    legacy: {op: svd, outputs: {vh: VH}}
+    python:
+      in: [linalg]
+      returns: [u, s, vh]
+
+  - op: svdvals
+    doc: The singular values of each real matrix over the last two axes, in falling order.
+    inputs: [x]
+    outputs: [s]
+    traits: [composite]
+    python:
+      in: [linalg]

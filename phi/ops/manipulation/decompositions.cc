@@ -1,7 +1,9 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
+#include <optional>
 
+#include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/manipulation_rules.h"
 #include "proa/phi/ops/math.h"
@@ -38,6 +40,19 @@ OperandLists AsReshape(const Operand& x, const Operand& view) {
     shape.parts.push_back(math::SizeOf(x, next++));
   }
   return {{math::Reshape(x, shape)}};
+}
+
+// The shape that the tensors broadcast to.
+math::Ints BroadcastShape(const OperandList& tensors) {
+  TensorMeta meta = math::First(tensors).meta();
+  for (const Operand& x : tensors) meta = OrThrow(Broadcast(meta, x.meta()));
+  if (const std::optional<Shape> known = meta.shape()) return *known;
+  Operand common;  // Only its shape matters.
+  for (const Operand& x : tensors) {
+    const Operand own = math::Fill(x.emitter(), math::SizesOf(x), false, DType::kBool);
+    common = common ? math::LogicalOr(common, own) : own;
+  }
+  return math::SizesOf(common);
 }
 
 }  // namespace
@@ -78,18 +93,11 @@ OperandLists DecomposeStack(const StackAttrs& attrs, Inputs inputs) {
 }
 
 OperandLists DecomposeUnstack(const UnstackAttrs& attrs, Inputs inputs) {
-  Operand x = inputs[0][0];
+  const Operand& x = inputs[0][0];
   RequireRank(x, "x", 1, kMaxRank);
   const int axis = math::AxisOf(x, attrs.axis);
-  const Dim size = x.meta().dims[axis];
-  Require(attrs.num <= 0 || !Differ(size, attrs.num), "num is ", attrs.num, ", but axis ", axis,
-          " has size ", size);
-  if (attrs.num > 0 && !size.is_number()) {
-    math::Ints shape = math::SizesOf(x);
-    shape.parts[axis] = attrs.num;
-    x = math::Reshape(x, shape);
-  }
-  return {math::Unbind(x, {.axis = axis})};
+  return {
+      math::Unbind(attrs.num > 0 ? composite::WithSize(x, axis, attrs.num) : x, {.axis = axis})};
 }
 
 OperandLists DecomposeExpandAs(const ExpandAsAttrs& attrs, absl::Span<const OperandList> inputs) {
@@ -99,12 +107,7 @@ OperandLists DecomposeExpandAs(const ExpandAsAttrs& attrs, absl::Span<const Oper
 }
 
 OperandLists DecomposeBroadcastTensors(const BroadcastTensorsAttrs& attrs, Inputs inputs) {
-  Operand common;  // Only its shape matters.
-  for (const Operand& x : inputs[0]) {
-    const Operand own = math::Fill(x.emitter(), math::SizesOf(x), false, DType::kBool);
-    common = common ? math::LogicalOr(common, own) : own;
-  }
-  const math::Ints shape = math::SizesOf(common);
+  const math::Ints shape = BroadcastShape(inputs[0]);
   OperandList outputs;
   for (const Operand& x : inputs[0]) outputs.push_back(math::Expand(x, shape));
   return {outputs};

@@ -9,6 +9,9 @@ ops:
     traits: [view]
     gradient: {reads: []}
     legacy: assign
+    python:
+      name: clone
+      doc: A copy that gradients pass through.
 
   - op: copy_to
     doc: >-
@@ -52,6 +55,11 @@ ops:
     gradient: {reads: []}
     decomposition: true
     legacy: {op: squeeze2, inputs: {axis: {attribute: axes}}}
+    python:
+      doc: A view without those of the listed axes that have size 1, or without all such axes.
+      signature: x, axis=None, name=None
+      in_place: true
+      torch_keywords: true
 
   - op: unsqueeze
     doc: Inserts an axis of size 1 at each listed place in turn.
@@ -63,6 +71,10 @@ ops:
     legacy:
       op: unsqueeze2
       inputs: {axis: {slot: AxesTensor, list: AxesTensorList, attribute: axes}}
+    python:
+      doc: A view with a new axis of size 1 at each listed place in turn.
+      in_place: true
+      torch_keywords: true
 
   - op: transpose
     doc: Axis i of the output is axis perm[i] of x.
@@ -71,6 +83,12 @@ ops:
     outputs: [out]
     gradient: {reads: []}
     legacy: {op: transpose2, attributes: {perm: axis}}
+    python:
+      name: permute
+      doc: A view whose axis i is axis dims[i] of the input.
+      signature: input, dims
+      call: {x: input, perm: dims}
+      spread: dims
 
   - op: transfer_layout
     dialect: proa
@@ -94,6 +112,12 @@ ops:
     layout: {images: [x], axes: axis}
     gradient: {reads: []}
     legacy: {op: concat, inputs: {axis: AxisTensor}}
+    python:
+      in: [proa]
+      doc: Joins tensors along an axis that they have. Their other dims must agree.
+      signature: "x, axis: Size = 0, name=None"
+      synonyms: [cat, concatenate]
+      torch_keywords: true
 
   - op: stack
     doc: Joins tensors of one shape along a new axis.
@@ -103,6 +127,9 @@ ops:
     gradient: {reads: []}
     decomposition: true
     legacy: {op: stack, outputs: {out: Y}}
+    python:
+      in: [proa]
+      torch_keywords: true
 
   - op: split
     doc: Cuts x along axis into pieces of the listed sizes, of which one may be -1 for the rest.
@@ -130,6 +157,9 @@ ops:
     outputs: [{name: out, kind: tensors}]
     gradient: {reads: []}
     legacy: {op: unbind, inputs: {input: X}}
+    python:
+      doc: A view of each slice along axis, without that axis.
+      signature: input, axis=0
 
   - op: unstack
     doc: unbind, where num, if positive, is the size of the axis.
@@ -147,6 +177,10 @@ ops:
     outputs: [out]
     gradient: {reads: []}
     legacy: {op: expand_v2, inputs: {shape: {slot: Shape, list: expand_shapes_tensor}}}
+    python:
+      synonyms: [broadcast_to]
+      spread: shape
+      torch_keywords: true
 
   - op: expand_as
     doc: x broadcast to the shape of y, or to target_shape if there is no y.
@@ -163,6 +197,8 @@ ops:
     outputs: [{name: out, kind: tensors}]
     traits: [composite]
     legacy: {op: broadcast_tensors, inputs: {input: X}}
+    python:
+      in: [proa]
 
   - op: tile
     doc: x repeated along each axis. The shorter of its dims and repeat_times gains leading ones.
@@ -170,6 +206,16 @@ ops:
     outputs: [out]
     gradient: {reads: []}
     legacy: {op: tile, inputs: {repeat_times: {slot: RepeatTimes, list: repeat_times_tensor}}}
+    python:
+      - doc: >
+          x repeated along each axis. The shorter of its shape and repeat_times gains leading ones.
+        signature: x, repeat_times, name=None
+      - name: repeat
+        doc: >
+          `tile`, whose counts may also come as separate arguments.
+        signature: input, repeats
+        call: {x: input, repeat_times: repeats}
+        spread: repeats
 
   - op: repeat_interleave
     doc: Each slice of x along axis, repeats times.
@@ -219,6 +265,10 @@ ops:
     outputs: [out]
     gradient: {reads: []}
     legacy: flip
+    python:
+      signature: "x, axis: int | Sequence[int], name=None"
+      call: {axis: listed(axis)}
+      synonyms: [reverse]
 
   - op: roll
     doc: x rotated forward by shifts along each listed axis, or as one row if none is listed.
@@ -227,6 +277,10 @@ ops:
     outputs: [out]
     gradient: {reads: []}
     legacy: {op: roll, inputs: {shifts: ShiftsTensor}}
+    python:
+      signature: "x, shifts, axis: Axes = None, name=None"
+      call: {axis: listed(axis)}
+      torch_keywords: true
 
   - op: pixel_shuffle
     doc: Spreads each upscale_factor squared channels over a square of pixels.

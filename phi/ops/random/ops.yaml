@@ -63,6 +63,11 @@ ops:
     outputs: [out]
     traits: [effect, placed]
     gradient: none
+    python:
+      in: [proa]
+      doc: The integers from 0 up to, but without, n, in a random order.
+      signature: n, dtype='int64', name=None
+      torch_keywords: true
 
   - op: bernoulli
     doc: 1 with the probability in x, and otherwise 0, in x's dtype.
@@ -78,6 +83,10 @@ ops:
     outputs: [out]
     traits: [effect]
     gradient: none
+    python:
+      doc: Indices along the last axis, drawn in proportion to its elements.
+      signature: "x, num_samples: int = 1, replacement=False, name=None"
+      torch_keywords: true
 
   - op: dropout
     doc: >

@@ -1,10 +1,15 @@
 
 
+#include <cstdint>
+#include <limits>
+#include <vector>
+
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/reduce/average.h"
 #include "proa/phi/ops/reduce_rules.h"
 #include "proa/phi/ops/support/composite_checks.h"
+#include "proa/phi/ops/support/composite_geometry.h"
 #include "proa/phi/ops/support/shape_math.h"
 
 namespace proa::phi {
@@ -42,12 +47,12 @@ OperandLists DecomposeAmin(const AminAttrs& attrs, Inputs inputs) {
 
 OperandLists DecomposeLogsumexp(const LogsumexpAttrs& attrs, Inputs inputs) {
   const Operand& x = Floats(inputs[0]);
-  const math::Ints axes = attrs.reduce_all ? math::Ints() : math::Ints(attrs.axis);
+  const std::vector<int64_t> axes = attrs.reduce_all ? std::vector<int64_t>() : attrs.axis;
   const auto sum = [&](const Operand& terms) {
     return math::Sum(terms, axes, {.keepdim = attrs.keepdim});
   };
-  if (x.meta().numel() == 0) return {{math::Log(sum(x))}};
-  const Operand greatest = math::Max(x, axes, {.keepdim = true});
+  const Operand padded = composite::PadIfEmpty(x, axes, -std::numeric_limits<double>::infinity());
+  const Operand greatest = math::Max(padded, axes, {.keepdim = true});
   const Operand shift = Where(math::Isfinite(greatest), greatest, Like(x, 0));
   return {{math::Log(sum(math::Exp(x - shift))) + sum(shift)}};
 }

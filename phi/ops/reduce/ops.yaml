@@ -35,6 +35,12 @@ ops:
       op: reduce_mean
       inputs: {axis: {attribute: dim}}
       attributes: {keepdim: keep_dim}
+    python:
+      doc: The mean over the axes, or over all of x. x is first cast to dtype if there is one.
+      signature: >
+        x: Tensor, axis=None, keepdim=False, name=None, *, dtype: DTypeLike | None = None
+      call: {x: "converted_if_given(x, dtype)"}
+      torch_keywords: true
 
   - op: mean_all
     doc: The mean of all elements.
@@ -52,6 +58,11 @@ ops:
     outputs: [out]
     gradient: {reads: [x]}
     legacy: {op: reduce_prod, inputs: {axis: {attribute: dim}}, attributes: {keepdim: keep_dim}}
+    python:
+      doc: The product over the axes, or over all of x. x is first cast to dtype if there is one.
+      signature: "x: Tensor, axis=None, keepdim=False, dtype: DTypeLike | None = None, name=None"
+      call: {x: "converted_if_given(x, dtype)"}
+      torch_keywords: true
 
   - op: max
     doc: The greatest element, or NaN if any is.
@@ -64,6 +75,9 @@ ops:
       op: reduce_max
       inputs: {axis: {attribute: dim}}
       attributes: {keepdim: keep_dim}
+    python:
+      doc: The greatest element over the axes, or NaN if any is. Equal ones share the gradient.
+      signature: x, axis=None, keepdim=False, name=None
 
   - op: min
     doc: The least element, or NaN if any is.
@@ -76,6 +90,9 @@ ops:
       op: reduce_min
       inputs: {axis: {attribute: dim}}
       attributes: {keepdim: keep_dim}
+    python:
+      doc: The least element over the axes, or NaN if any is. Equal ones share the gradient.
+      signature: x, axis=None, keepdim=False, name=None
 
   - op: amax
     doc: max, with the axes as an attribute.
@@ -85,6 +102,12 @@ ops:
       keepdim: {type: bool, default: false}
     outputs: [out]
     traits: [composite]
+    python:
+      doc: >
+        `max`, over axes that are plain integers.
+      signature: "x, axis: Axes = None, keepdim=False, name=None"
+      call: {axis: listed(axis)}
+      torch_keywords: true
 
   - op: amin
     doc: min, with the axes as an attribute.
@@ -92,6 +115,12 @@ ops:
     attributes: *reduction
     outputs: [out]
     traits: [composite]
+    python:
+      doc: >
+        `min`, over axes that are plain integers.
+      signature: "x, axis: Axes = None, keepdim=False, name=None"
+      call: {axis: listed(axis)}
+      torch_keywords: true
 
   - op: logsumexp
     doc: log(sum(exp(x))), over all axes if none is listed or reduce_all is set.
@@ -103,6 +132,12 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: logsumexp
+    promote: float
+    python:
+      doc: log(sum(exp(x))) over the axes, or over all of x, without overflow.
+      signature: "x, axis: Axes = None, keepdim=False, name=None"
+      call: {axis: listed(axis), reduce_all: not listed(axis)}
+      torch_keywords: true
 
   - op: all
     doc: Whether every element is nonzero, over axis, or over all axes if none is listed.
@@ -112,6 +147,11 @@ ops:
       keepdim: {type: bool, default: false}
     outputs: [out]
     gradient: none
+    python:
+      doc: Whether every element is nonzero, over the axes or over all of x.
+      signature: "x, axis: Axes = None, keepdim=False, name=None"
+      call: {axis: listed(axis)}
+      torch_keywords: true
 
   - op: any
     doc: Whether some element is nonzero, over axis, or over all axes if none is listed.
@@ -121,6 +161,11 @@ ops:
       keepdim: {type: bool, default: false}
     outputs: [out]
     gradient: none
+    python:
+      doc: Whether some element is nonzero, over the axes or over all of x.
+      signature: "x, axis: Axes = None, keepdim=False, name=None"
+      call: {axis: listed(axis)}
+      torch_keywords: true
 
   - op: argmax
     doc: The index of the first greatest element along axis, or in all of x if flatten.
@@ -132,6 +177,11 @@ ops:
     outputs: [out]
     gradient: none
     legacy: arg_max
+    python:
+      doc: The index of the first greatest element along axis, or in the flattened x.
+      signature: "x, axis: Size | None = None, keepdim=False, dtype='int64', name=None"
+      call: {axis: "0 if axis is None else axis", keepdims: keepdim, flatten: axis is None}
+      torch_keywords: true
 
   - op: argmin
     doc: The index of the first least element along axis, or in all of x if flatten.
@@ -143,3 +193,8 @@ ops:
     outputs: [out]
     gradient: none
     legacy: arg_min
+    python:
+      doc: The index of the first least element along axis, or in the flattened x.
+      signature: "x, axis: Size | None = None, keepdim=False, dtype='int64', name=None"
+      call: {axis: "0 if axis is None else axis", keepdims: keepdim, flatten: axis is None}
+      torch_keywords: true

@@ -4,6 +4,8 @@
 
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/scan_rules.h"
+#include "proa/phi/ops/support/adjoint.h"
+#include "proa/phi/ops/support/composite_geometry.h"
 #include "proa/phi/ops/support/shape_math.h"
 
 namespace proa::phi {
@@ -29,6 +31,22 @@ Operand ScanBack(const Operand& factor, const Operand& grad, int axis, bool reve
                           {.axis = axis, .reverse = !reverse});
 }
 
+// Each output's gradient goes to the element that it came from.
+void RunningExtremeGradient(int axis, GradientContext& context) {
+  const Operand grad = context.grad(0);
+  if (grad.rank() == 0) return context.Set(0, grad);
+  context.Set(0, math::PutAlongAxis(adjoint::Zeros(context, 0), context.output(1), grad,
+                                    {.axis = math::AxisOf(grad, axis), .reduce = "add"}));
+}
+
+// exp(part - whole), given the logarithms of a sum and of a part of it. An empty part has none of
+// any sum, and no part has more than all.
+Operand Share(const Operand& part, const Operand& whole) {
+  const Operand nothing = math::Like(part, -std::numeric_limits<double>::infinity());
+  const Operand gap = math::Where(math::Equal(part, nothing), nothing, part - whole);
+  return math::Exp(math::Where(gap > 0, math::Like(gap, 0), gap));
+}
+
 }  // namespace
 
 void CumsumGradient(const CumsumAttrs& attrs, GradientContext& context) {
@@ -48,6 +66,30 @@ void CumprodGradient(const CumprodAttrs& attrs, GradientContext& context) {
   const Operand before =
       math::Cumprod(x, {.dim = attrs.dim, .exclusive = true, .reverse = attrs.reverse});
   context.Set(CumprodAttrs::kX, Conjugate(before) * ScanBack(x, grad, attrs.dim, attrs.reverse));
+}
+
+void CummaxGradient(const CummaxAttrs& attrs, GradientContext& context) {
+  RunningExtremeGradient(attrs.axis, context);
+}
+
+void CumminGradient(const CumminAttrs& attrs, GradientContext& context) {
+  RunningExtremeGradient(attrs.axis, context);
+}
+
+// x[i] gets the sum of grad[j] * exp(x[i] - out[j]) over j >= i. That factors into the shares that
+// each running sum has in the next, of which none can overflow.
+void LogcumsumexpGradient(const LogcumsumexpAttrs& attrs, GradientContext& context) {
+  using A = LogcumsumexpAttrs;
+  const Operand x = attrs.flatten ? composite::Flat(context.input(A::kX)) : context.input(A::kX);
+  Operand out = context.output(A::kOut);
+  Operand grad = context.grad(A::kOut);
+  if (attrs.exclusive) {
+    out = math::Logcumsumexp(x, {.axis = attrs.axis, .reverse = attrs.reverse});
+    grad = Previous(grad, attrs.axis, !attrs.reverse);
+  }
+  const Operand carried = Share(Previous(out, attrs.axis, attrs.reverse), out);
+  grad = Share(x, out) * ScanBack(carried, grad, attrs.axis, attrs.reverse);
+  context.Set(A::kX, attrs.flatten ? math::Reshape(grad, context.shape(A::kX)) : grad);
 }
 
 void LinearScanGradient(const LinearScanAttrs& attrs, GradientContext& context) {

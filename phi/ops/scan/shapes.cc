@@ -17,6 +17,14 @@ absl::Status AddScanned(const TensorMeta& x, int axis, ShapeContext& context) {
   return absl::OkStatus();
 }
 
+absl::Status AddRunningExtreme(int axis, DType index_dtype, ShapeContext& context) {
+  PROA_RETURN_IF_ERROR(CheckIndices(index_dtype, "dtype"));
+  TensorMeta x = context.input(0);
+  PROA_RETURN_IF_ERROR(AddScanned(x, axis, context));
+  x.dtype = index_dtype;
+  return AddOutput(std::move(x), context);
+}
+
 }  // namespace
 
 absl::Status CumsumShape(const CumsumAttrs& attrs, ShapeContext& context) {
@@ -29,6 +37,19 @@ absl::Status CumsumShape(const CumsumAttrs& attrs, ShapeContext& context) {
 
 absl::Status CumprodShape(const CumprodAttrs& attrs, ShapeContext& context) {
   return AddScanned(context.input(CumprodAttrs::kX), attrs.dim, context);
+}
+
+absl::Status CummaxShape(const CummaxAttrs& attrs, ShapeContext& context) {
+  return AddRunningExtreme(attrs.axis, attrs.dtype, context);
+}
+
+absl::Status CumminShape(const CumminAttrs& attrs, ShapeContext& context) {
+  return AddRunningExtreme(attrs.axis, attrs.dtype, context);
+}
+
+absl::Status LogcumsumexpShape(const LogcumsumexpAttrs& attrs, ShapeContext& context) {
+  const TensorMeta& x = context.input(LogcumsumexpAttrs::kX);
+  return AddScanned(attrs.flatten ? TensorMeta(x.dtype, {x.numel()}) : x, attrs.axis, context);
 }
 
 absl::Status LinearScanShape(const LinearScanAttrs& attrs, ShapeContext& context) {

@@ -14,6 +14,16 @@ ops:
     outputs: [out, indices]
     gradient: {reads: [indices]}
     legacy: {op: top_k_v2, inputs: {k: K}}
+    python:
+      doc: >
+        The k greatest or least elements along axis, the last by default, and their indices.
+
+
+        They always come sorted, with equal ones in their order in x.
+      signature: "x, k: Size, axis: int | None = None, largest=True, sorted=True, name=None"
+      call: {axis: "-1 if axis is None else axis"}
+      returns: [out, indices]
+      torch_keywords: true
 
   - op: kthvalue
     doc: The k-th least element along axis, counting from 1, and its int64 index.
@@ -25,6 +35,46 @@ ops:
     outputs: [out, indices]
     traits: [composite]
     legacy: kthvalue
+    python:
+      doc: The kth least element, counting from 1, and its index.
+      signature: "x, k, axis: int | None = None, keepdim=False, name=None"
+      call: {axis: "-1 if axis is None else axis"}
+      returns: [out, indices]
+
+  - op: median
+    doc: >
+      The middle element over axis, or over all axes if none is listed; NaN if any is, or if there
+      are none. Of an even count it is the mean of the middle two if mode is avg, and the lower if
+      mode is min. medians has the int64 index, and for avg both indices along a new last axis.
+    inputs: [x]
+    attributes: &median
+      axis: {type: "i64[]", default: [], saved: int_array}
+      keepdim: {type: bool, default: true}
+      mode: {type: str, default: avg}
+    outputs: [out, medians]
+    traits: [composite]
+
+  - op: nanmedian
+    doc: median, of the elements that are not NaN.
+    inputs: [x]
+    attributes: *median
+    outputs: [out, medians]
+    traits: [composite]
+    legacy: {op: nanmedian, outputs: {medians: MedianIndex}}
+
+  - op: mode
+    doc: >
+      The most frequent element along axis, or the least of several such, and the int64 index at
+      which it last comes. No NaN equals another.
+    inputs: [x]
+    attributes:
+      axis: {type: i32, default: -1}
+      keepdim: {type: bool, default: false}
+    outputs: [out, indices]
+    traits: [composite]
+    legacy: mode
+    python:
+      returns: [out, indices]
 
   - op: argsort
     doc: x sorted along axis, and the int64 indices that sort it. It is always stable, as topk is.
@@ -36,6 +86,14 @@ ops:
     outputs: [out, indices]
     gradient: {reads: [indices]}
     legacy: argsort
+    python:
+      - name: sort
+        doc: x in order along axis. Equal elements keep their order, and NaN is above any number.
+        signature: x, axis=-1, descending=False, stable=False, name=None
+      - doc: The int64 indices that put x in the order of `sort`.
+        signature: x, axis=-1, descending=False, stable=False, name=None
+        returns: indices
+        torch_keywords: true
 
   - op: searchsorted
     doc: >
@@ -95,3 +153,22 @@ ops:
     traits: [data_dependent]
     gradient: {reads: [x]}
     legacy: bincount
+
+  - op: histogram
+    doc: >
+      How many elements fall in each of that many equal bins from min to max, as int64. If min and
+      max are equal, the bins span the finite elements. With a weight for each element it gives
+      their sums, and with density it scales the result to integrate to 1; both are float32.
+    inputs: [input, {name: weight, optional: true}]
+    attributes:
+      bins: {type: i64, default: 100}
+      min: {type: f64, default: 0, saved: f32}
+      max: {type: f64, default: 0, saved: f32}
+      density: {type: bool, default: false}
+    outputs: [out]
+    traits: [composite]
+    legacy: {op: histogram, inputs: {input: X}}
+    python:
+      signature: >
+        input: Tensor, bins=100, min=0.0, max=0.0, weight=None, density=False, name=None
+      call: {input: input.detach()}

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "proa/phi/ops/math.h"
+#include "proa/phi/ops/support/axes.h"
 #include "proa/phi/ops/support/composite_checks.h"
 #include "proa/phi/ops/support/shape_math.h"
 
@@ -79,6 +80,31 @@ Operand MoveAxis(const Operand& x, int from, int to) {
   perm.erase(perm.begin() + from);
   perm.insert(perm.begin() + to, from);
   return math::Transpose(x, {.perm = std::move(perm)});
+}
+
+Operand Flat(const Operand& x) { return math::Flatten(x, {.start_axis = 0, .stop_axis = -1}); }
+
+Operand WithSize(const Operand& x, int axis, int64_t size) {
+  const Dim own = x.meta().dim(axis);
+  Require(!Differ(own, size), "axis ", axis, " of shape ", x.meta().ShapeString(),
+          " must have size ", size);
+  if (own.is_number()) return x;
+  math::Ints shape = math::SizesOf(x);
+  shape.parts[axis] = size;
+  return math::Reshape(x, shape);
+}
+
+Operand PadIfEmpty(const Operand& x, absl::Span<const int64_t> axes, double value) {
+  const TensorMeta meta = x.meta();
+  if (!meta.ranked) return x;
+  const AxisSet listed = OrThrow(DistinctAxes(ToDims(axes), meta.rank()));
+  std::vector<int64_t> paddings;
+  for (int axis = 0; axis < meta.rank(); ++axis) {
+    const bool may_be_empty = (axes.empty() || listed[axis]) && !Differ(meta.dims[axis], 0);
+    paddings.insert(paddings.end(), {0, may_be_empty ? 1 : 0});
+  }
+  if (std::ranges::count(paddings, 1) == 0) return x;
+  return math::Pad(x, value, {.paddings = std::move(paddings)});
 }
 
 bool ChannelsLast(std::string_view data_format) {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/types/span.h"
 #include "proa/phi/ops/support/emitter.h"
 #include "proa/phi/ops/support/math_arguments.h"
 
@@ -43,6 +44,16 @@ Operand At(const Operand& x, int64_t axis, int64_t index);
 
 // Axis `from` of x, moved to be axis `to`. Either may count from the end.
 Operand MoveAxis(const Operand& x, int from, int to);
+
+// All of x's elements, as a vector.
+Operand Flat(const Operand& x);
+
+// x, whose size along `axis` must be `size`. If that is not known yet, a run checks it.
+Operand WithSize(const Operand& x, int axis, int64_t size);
+
+// x with one more slice of `value` along each of `axes` (all, if none is listed) that may be empty,
+// for a reduction that has no answer without elements.
+Operand PadIfEmpty(const Operand& x, absl::Span<const int64_t> axes, double value);
 
 // Whether a format such as NCHW or NLC has the channels last.
 bool ChannelsLast(std::string_view data_format);

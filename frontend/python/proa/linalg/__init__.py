@@ -4,11 +4,8 @@
 
 from proa import _missing
 from proa.linalg._generated import *
-from proa.tensor.linalg import cross as cross
 from proa.tensor.linalg import matmul as matmul
 from proa.tensor.linalg import matrix_norm as matrix_norm
-from proa.tensor.linalg import matrix_power as matrix_power
-from proa.tensor.linalg import multi_dot as multi_dot
 from proa.tensor.linalg import norm as norm
 from proa.tensor.linalg import vector_norm as vector_norm
 

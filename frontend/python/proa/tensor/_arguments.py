@@ -10,6 +10,7 @@ import numpy as np
 
 from proa import _C
 from proa._C import Tensor, dtype, ops
+from proa.framework.dtypes import DTypeLike, to_dtype
 from proa.framework.mode import conversion, export
 from proa.framework.place import gpu_of
 
@@ -162,6 +163,15 @@ def converted(x: Tensor, kind: dtype) -> Tensor:
     return x if x.dtype is kind else ops.cast(x, dtype=kind)
 
 
+def converted_if_given(x: Tensor, kind: DTypeLike | None) -> Tensor:
+    return x if kind is None else converted(x, to_dtype(kind))
+
+
+def flat_unless(x: Tensor, axis: int | None) -> Tensor:
+    """x, or its elements as a vector if no axis is given."""
+    return ops.flatten(x, start_axis=0, stop_axis=-1) if axis is None else x
+
+
 def like(value: Operand, x: Tensor) -> Tensor:
     """A number or a tensor, as a tensor of x's dtype."""
     if isinstance(value, Tensor):
@@ -239,6 +249,13 @@ def pinned(x: Tensor, axes: Iterable[int]) -> Tensor:
             if (size := x.shape[axis]) > 0:
                 x = ops.reshape(x, [size if i == axis % x.ndim else 0 for i in range(x.ndim)])
     return x
+
+
+def as_rows(x: Tensor, axes: Sequence[int]) -> Tensor:
+    """x with these axes joined into a last one."""
+    joined = [position(axis, x.ndim) for axis in axes]
+    kept = [axis for axis in range(x.ndim) if axis not in joined]
+    return ops.flatten(ops.transpose(x, perm=kept + joined), start_axis=len(kept), stop_axis=-1)
 
 
 def product(factors: Sequence[Size]) -> Size:

@@ -11,8 +11,9 @@ import numpy as np
 from proa import _C
 from proa._C import Tensor, ops
 from proa.tensor._arguments import converted, like
+from proa.tensor._generated import broadcast_tensors
 from proa.tensor.creation import to_tensor
-from proa.tensor.manipulation import broadcast_tensors, moveaxis
+from proa.tensor.manipulation import moveaxis
 
 _ALL = slice(None)
 _BOOL = _C.dtype.bool

@@ -5,29 +5,13 @@ from proa.framework.dtypes import COMPLEX, FLOATING, INTEGER
 from proa.tensor._arguments import aliased
 
 __all__ = [
-    "is_complex", "is_empty", "is_floating_point", "is_integer", "is_tensor", "numel", "rank",
-    "shape",
+    "is_complex", "is_floating_point", "is_integer", "is_tensor", "rank",
 ]  # fmt: skip
-
-
-def shape(input: Tensor) -> Tensor:
-    """The dims as int64, including those known only at run time."""
-    return ops.shape64(input)
 
 
 def rank(input: Tensor) -> Tensor:
     """The number of axes, as a 0-D int32 tensor."""
     return ops.full(shape=(), value=input.ndim, dtype=dtype.int32)
-
-
-def numel(x: Tensor, name: str | None = None) -> Tensor:
-    """The number of elements, as a 0-D int64 tensor."""
-    return ops.numel(x)
-
-
-def is_empty(x: Tensor, name: str | None = None) -> Tensor:
-    """Whether x has no elements, as a 0-D bool tensor."""
-    return ops.numel(x) == 0
 
 
 def is_tensor(x: object) -> bool:

@@ -1,6 +1,5 @@
 """Functions that make tensors."""
 
-import builtins
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -24,24 +23,19 @@ from proa.tensor._arguments import (
     Shape,
     Size,
     aliased,
-    check_rank,
     converted,
     deliver,
-    dim,
     is_in_program,
-    like,
     plain,
     position,
-    product,
     sizes,
     spread,
 )
+from proa.tensor._generated import full_like
 
 __all__ = [
-    "arange", "assign", "clone", "complex", "diag", "diag_embed", "diagflat", "diagonal", "empty",
-    "empty_like", "eye", "full", "full_like", "linspace", "logspace", "meshgrid", "ones",
-    "ones_like", "polar", "to_tensor", "tril", "tril_indices", "triu", "triu_indices", "zeros",
-    "zeros_like",
+    "arange", "assign", "diagflat", "diagonal", "empty_like", "eye", "full", "linspace", "logspace",
+    "meshgrid", "ones", "ones_like", "polar", "to_tensor", "zeros", "zeros_like",
 ]  # fmt: skip
 
 _FLOAT64, _INT64 = _C.dtype.float64, _C.dtype.int64
@@ -128,15 +122,10 @@ def assign(x: Any, output: Tensor | None = None) -> Tensor:
         return deliver(result, output)
 
 
-def clone(x: Tensor, name: str | None = None) -> Tensor:
-    """A copy that gradients pass through."""
-    return ops.assign(x)
-
-
 @aliased
 def full(
     shape: Shape,
-    fill_value: builtins.complex | str | Tensor,
+    fill_value: complex | str | Tensor,
     dtype: DTypeLike | None = None,
     name: str | None = None,
 ) -> Tensor:
@@ -146,10 +135,10 @@ def full(
     float dtype.
     """
     value = float(fill_value) if isinstance(fill_value, str) else plain(fill_value)
-    if dtype is None and isinstance(value, bool | builtins.complex):
+    if dtype is None and isinstance(value, bool | complex):
         dtype = "bool" if isinstance(value, bool) else "complex128"
     kind, shape = to_dtype_or_default(dtype), sizes(shape)
-    if isinstance(value, builtins.complex):
+    if isinstance(value, complex):
         if kind not in COMPLEX:
             raise TypeError(f"full: {value} does not fit in {kind.name}")
         return ops.expand(to_tensor(value, kind), shape)
@@ -173,21 +162,6 @@ def zeros(shape: Shape, dtype: DTypeLike | None = None, name: str | None = None)
 def ones(shape: Shape, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
     """A tensor of ones, in the default float dtype unless one is given."""
     return full(shape, 1, dtype)
-
-
-@spread(0)
-@aliased
-def empty(shape: Shape, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
-    """A tensor to be filled later. It holds zeros, so that no result depends on old memory."""
-    return full(shape, 0, dtype)
-
-
-@aliased
-def full_like(
-    x: Tensor, fill_value: Operand, dtype: DTypeLike | None = None, name: str | None = None
-) -> Tensor:
-    """A tensor of x's shape with `fill_value` throughout, in x's dtype unless one is given."""
-    return ops.full_like(x, plain(fill_value), dtype=x.dtype if dtype is None else to_dtype(dtype))
 
 
 @aliased
@@ -227,10 +201,17 @@ def arange(
     return ops.arange(*bounds, dtype=kind)
 
 
-def _double(value: Operand) -> Tensor:
-    if isinstance(value, Tensor):
-        return ops.reshape(converted(value, _FLOAT64), ())
-    return full((), value, _FLOAT64)
+def _count(user: str, num: Size) -> Size:
+    num = plain(num)
+    if isinstance(num, Tensor):
+        return num
+    if num < 0 or num != int(num):
+        raise ValueError(f"{user}: num must be a count, but is {num}")
+    return int(num)
+
+
+def _double(value: Operand) -> Operand:
+    return converted(value, _FLOAT64) if isinstance(value, Tensor) else float(value)
 
 
 @aliased
@@ -242,10 +223,7 @@ def linspace(
     name: str | None = None,
 ) -> Tensor:
     """`num` evenly spaced values, with both ends."""
-    num = plain(num)
-    if not isinstance(num, Tensor) and (num < 0 or num != int(num)):
-        raise ValueError(f"linspace: num must be a count, but is {num}")
-    count = num if isinstance(num, Tensor) else int(num)
+    count = _count("linspace", num)
     return ops.linspace(_double(start), _double(stop), count, dtype=to_dtype_or_default(dtype))
 
 
@@ -258,8 +236,10 @@ def logspace(
     name: str | None = None,
 ) -> Tensor:
     """`num` powers of `base`, whose exponents are evenly spaced from start to stop."""
-    powers = _double(base) ** linspace(start, stop, num, _FLOAT64)
-    return converted(powers, to_dtype_or_default(dtype))
+    count, kind = _count("logspace", num), to_dtype_or_default(dtype)
+    if isinstance(count, Tensor):  # Paddle's kernel takes no other dtype.
+        count = converted(count, _C.dtype.int32)
+    return ops.logspace(_double(start), _double(stop), count, _double(base), dtype=kind)
 
 
 @aliased
@@ -276,34 +256,6 @@ def eye(
     return ops.eye(num_rows, columns, dtype=to_dtype_or_default(dtype))
 
 
-@aliased
-def tril(x: Tensor, diagonal: int = 0, name: str | None = None) -> Tensor:
-    """x with zeros above a diagonal of its last two axes. A positive `diagonal` is a higher one."""
-    return ops.tril(x, diagonal=diagonal)
-
-
-@aliased
-def triu(x: Tensor, diagonal: int = 0, name: str | None = None) -> Tensor:
-    """x with zeros below a diagonal of its last two axes. A positive `diagonal` is a higher one."""
-    return ops.triu(x, diagonal=diagonal)
-
-
-def _coordinates(mask: Tensor, dtype: DTypeLike) -> Tensor:
-    return converted(ops.transpose(ops.nonzero(mask), perm=(1, 0)), to_dtype(dtype))
-
-
-def tril_indices(row: int, col: int, offset: int = 0, dtype: DTypeLike = "int64") -> Tensor:
-    """The rows and the columns that `tril` keeps of such a matrix, with shape [2, count]."""
-    return _coordinates(tril(full([row, col], True), offset), dtype)
-
-
-def triu_indices(
-    row: int, col: int | None = None, offset: int = 0, dtype: DTypeLike = "int64"
-) -> Tensor:
-    """The rows and the columns that `triu` keeps of such a matrix, with shape [2, count]."""
-    return _coordinates(triu(full([row, row if col is None else col], True), offset), dtype)
-
-
 def meshgrid(*args: Any, name: str | None = None, indexing: str = "ij") -> list[Tensor]:
     """Each vector, spread over the grid that all of them span."""
     if indexing not in ("ij", "xy"):
@@ -312,78 +264,27 @@ def meshgrid(*args: Any, name: str | None = None, indexing: str = "ij") -> list[
     if indexing == "xy" and len(vectors) > 1:
         grids = meshgrid(vectors[1], vectors[0], *vectors[2:])
         return [grids[1], grids[0], *grids[2:]]
-    for vector in vectors:
-        check_rank("meshgrid", vector, 0, 1)
-    shape = [dim(vector, 0) if vector.ndim else 1 for vector in vectors]
-    return [
-        ops.expand(ops.reshape(vector, [n if j == i else 1 for j, n in enumerate(shape)]), shape)
-        for i, vector in enumerate(vectors)
-    ]
-
-
-def _diagonal_length(rows: Size, columns: Size, offset: int) -> Size:
-    below, above = max(-offset, 0), max(offset, 0)
-    if isinstance(rows, int) and isinstance(columns, int):
-        return max(min(rows - below, columns - above), 0)
-    # Shape rules can follow the length of a slice.
-    return dim(arange(rows)[below:][: dim(arange(columns)[above:], 0)], 0)
+    return ops.meshgrid(vectors) if vectors else []
 
 
 def diagonal(
     x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, name: str | None = None
 ) -> Tensor:
     """A view of the diagonal of two axes, as a new last axis."""
+    if is_in_program(x):
+        picked = ops.diagonal(x, offset=offset, axis1=axis1, axis2=axis2)
+        picked._mark_view(x, lambda whole: diagonal(whole, offset, axis1, axis2))
+        return picked
     pair = [position(axis1, x.ndim), position(axis2, x.ndim)]
     if pair[0] == pair[1]:
         raise ValueError(f"diagonal needs two axes, but got {axis1} and {axis2} of shape {x.shape}")
-    x = ops.transpose(x, perm=[*(i for i in range(x.ndim) if i not in pair), *pair])
-    if not is_in_program(x):
-        return x._diagonal(offset)
-    rows, columns = dim(x, -2), dim(x, -1)
-    count = _diagonal_length(rows, columns, offset)
-    first = offset if offset >= 0 else product([columns, -offset])
-    flat = ops.flatten(x, start_axis=-2, stop_axis=-1)
-    picked = ops.index_select(flat, arange(count) * (columns + 1) + first, axis=-1)
-    picked._mark_view(x, lambda matrices: diagonal(matrices, offset, -2, -1))
-    return picked
-
-
-def _embedded(x: Tensor, offset: int, padding: float) -> Tensor:
-    on_diagonal = converted(eye(dim(x, -1), dtype="int32"), _C.dtype.bool)
-    square = ops.where(on_diagonal, ops.unsqueeze(x, [-1]), like(padding, x))
-    above, below = max(offset, 0), max(-offset, 0)
-    widths = [0, 0] * (x.ndim - 1) + [below, above, above, below]
-    return ops.pad(square, padding, paddings=widths) if offset else square
-
-
-def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
-    """Matrices over dim1 and dim2, whose diagonals are the last axis of input."""
-    rank = input.ndim + 1
-    places = {position(dim1, rank): rank - 2, position(dim2, rank): rank - 1}
-    if len(places) != 2:
-        raise ValueError(f"diag_embed needs two axes, but got {dim1} and {dim2}")
-    rest = iter(range(rank - 2))
-    perm = [places[i] if i in places else next(rest) for i in range(rank)]
-    return ops.transpose(_embedded(input, offset, 0), perm=perm)
-
-
-def diag(x: Tensor, offset: int = 0, padding_value: float = 0, name: str | None = None) -> Tensor:
-    """A matrix with a vector on its diagonal, or the diagonal of a matrix."""
-    check_rank("diag", x, 0, 1, 2)
-    if x.ndim == 2:
-        return diagonal(x, offset)._copy()
-    return _embedded(x if x.ndim else ops.reshape(x, [1]), offset, padding_value)
+    perm = [*(i for i in range(x.ndim) if i not in pair), *pair]
+    return ops.transpose(x, perm=perm)._diagonal(offset)
 
 
 def diagflat(x: Tensor, offset: int = 0, name: str | None = None) -> Tensor:
     """A matrix with all of x's elements on the diagonal that is `offset` above the main one."""
-    return _embedded(ops.reshape(x, [-1]), offset, 0)
-
-
-@aliased
-def complex(real: Tensor, imag: Tensor, name: str | None = None) -> Tensor:
-    """The complex numbers with these real and imaginary parts, which broadcast."""
-    return ops.complex(real, imag)
+    return ops.diag(ops.flatten(x, start_axis=0, stop_axis=-1), offset=offset)
 
 
 @aliased

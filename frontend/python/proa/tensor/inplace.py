@@ -15,7 +15,6 @@ from proa.framework.grad_mode import no_grad
 from proa.tensor import (
     _generated,
     creation,
-    linalg,
     math,
     random,
     search,
@@ -24,7 +23,6 @@ from proa.tensor import (
     unary,
 )
 from proa.tensor._arguments import (
-    Axes,
     Operand,
     Shape,
     Size,
@@ -36,13 +34,13 @@ from proa.tensor._arguments import (
     like,
     retyped,
 )
+from proa.tensor._generated import full_like, index_put_, masked_fill_
 
 __all__ = [
-    "addmm_", "bernoulli_", "cast_", "clip_", "cumsum_", "div_", "divide_", "exponential_", "fill_",
-    "fill_diagonal_", "flatten_", "frac_", "index_add_", "index_fill_", "index_put_",
-    "masked_fill_", "masked_scatter_", "nan_to_num_", "normal_", "pow_", "put_along_axis_",
-    "reshape_", "scale_", "scatter_", "squeeze_", "t_", "transpose_", "tril_", "triu_", "uniform_",
-    "unsqueeze_", "where_", "zero_",
+    "bernoulli_", "cast_", "clip_", "cumsum_", "div_", "divide_", "exponential_", "fill_",
+    "fill_diagonal_", "flatten_", "frac_", "index_fill_", "masked_scatter_", "nan_to_num_",
+    "normal_", "pow_", "put_along_axis_", "reshape_", "scale_", "scatter_", "t_", "transpose_",
+    "uniform_", "where_", "zero_",
 ]  # fmt: skip
 
 _Rest = ParamSpec("_Rest")
@@ -99,16 +97,6 @@ def flatten_(
     return ops.flatten.inplace(x, start_axis=start_axis, stop_axis=stop_axis)
 
 
-def squeeze_(x: Tensor, axis: Axes = None, name: str | None = None) -> Tensor:
-    """`squeeze`, written into x. Returns x."""
-    return ops.squeeze.inplace(x, () if axis is None else axis)
-
-
-def unsqueeze_(x: Tensor, axis: Size | Shape, name: str | None = None) -> Tensor:
-    """`unsqueeze`, written into x. Returns x."""
-    return ops.unsqueeze.inplace(x, axis)
-
-
 def transpose_(x: Tensor, perm: Sequence[int], name: str | None = None) -> Tensor:
     """`transpose`, written into x. Returns x."""
     return ops.transpose.inplace(x, perm=perm)
@@ -146,7 +134,7 @@ def _refill(x: Tensor, values: Tensor) -> Tensor:
 
 def fill_(x: Tensor, value: Operand) -> Tensor:
     """Sets every element of x to value, and returns x."""
-    return _refill(x, creation.full_like(x, value))
+    return _refill(x, full_like(x, value))
 
 
 def zero_(x: Tensor) -> Tensor:
@@ -214,13 +202,7 @@ clip_ = _in_place(_clip)
 divide_ = _in_place(math.divide, retypes=True)
 nan_to_num_ = _in_place(math.nan_to_num)
 pow_ = _in_place(_generated.pow)
-tril_ = _in_place(creation.tril)
-triu_ = _in_place(creation.triu)
-addmm_ = _in_place(linalg.addmm)
-index_add_ = _in_place(selection.index_add)
 index_fill_ = _in_place(selection.index_fill)
-index_put_ = _in_place(selection.index_put)
-masked_fill_ = _in_place(selection.masked_fill)
 masked_scatter_ = _in_place(selection.masked_scatter)
 put_along_axis_ = _in_place(selection.put_along_axis)
 scatter_ = _in_place(selection.scatter)

@@ -1,33 +1,25 @@
 """Products and norms."""
 
-import functools
 import math
+import string
 from collections.abc import Sequence
 
 from proa._C import Tensor, ops
 from proa.framework.dtypes import DTypeLike
-from proa.tensor import stat
+from proa.tensor import _generated, stat
 from proa.tensor._arguments import (
     Axes,
-    Shape,
     aliased,
-    check_rank,
+    as_rows,
     deliver,
-    dim,
-    dims,
     like,
     listed,
-    may_vary,
     position,
 )
-from proa.tensor._contraction import contract, parse
-from proa.tensor._singular_values import singular_value_norm
-from proa.tensor.creation import diagonal, eye
 from proa.tensor.manipulation import cast, flatten, matrix_transpose, moveaxis
 
 __all__ = [
-    "addmm", "baddbmm", "bmm", "cdist", "cross", "dist", "dot", "einsum", "inner", "kron", "matmul",
-    "matrix_norm", "matrix_power", "mm", "multi_dot", "mv", "norm", "outer", "tensordot", "trace",
+    "cdist", "einsum", "inner", "matmul", "matrix_norm", "norm", "outer", "tensordot",
     "vector_norm",
 ]  # fmt: skip
 
@@ -46,83 +38,6 @@ def matmul(
     return ops.matmul(x, y)
 
 
-def mm(input: Tensor, mat2: Tensor, name: str | None = None) -> Tensor:
-    """The matrix product, as `matmul`."""
-    return ops.matmul(input, mat2)
-
-
-def _check_equal(user: str, x: Tensor, y: Tensor, axis: int) -> None:
-    """For an axis on which the op would broadcast, but the function must not."""
-    if x.shape[axis] != y.shape[axis] and min(x.shape[axis], y.shape[axis]) >= 0:
-        raise ValueError(f"{user}: shapes {x.shape} and {y.shape} differ on axis {axis}")
-
-
-@aliased
-def bmm(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
-    """The products of two batches of matrices: [b, n, k] and [b, k, m] give [b, n, m]."""
-    check_rank("bmm", x, 3)
-    check_rank("bmm", y, 3)
-    _check_equal("bmm", x, y, 0)
-    return ops.matmul(x, y)
-
-
-def mv(x: Tensor, vec: Tensor, name: str | None = None) -> Tensor:
-    """The product of a matrix and a vector."""
-    check_rank("mv", x, 2)
-    check_rank("mv", vec, 1)
-    return ops.matmul(x, vec)
-
-
-def _term(x: Tensor, factor: float) -> Tensor:
-    if factor == 0:  # x is not read, so that a NaN in it does not spread.
-        return ops.where(ops.full(shape=(), value=False, dtype="bool"), x, like(0, x))
-    return x if factor == 1 else x * factor
-
-
-def _blend(input: Tensor, beta: float, result: Tensor, alpha: float) -> Tensor:
-    for size, wanted in zip(input.shape[::-1], result.shape[::-1], strict=False):
-        if input.ndim > result.ndim or (size not in (-1, 1, wanted) and wanted >= 0):
-            raise ValueError(
-                f"input {input.shape} does not broadcast to the product, {result.shape}"
-            )
-    return _term(result, alpha) + _term(input, beta)
-
-
-def addmm(
-    input: Tensor,
-    x: Tensor,
-    y: Tensor,
-    beta: float = 1.0,
-    alpha: float = 1.0,
-    name: str | None = None,
-) -> Tensor:
-    """beta * input + alpha * x @ y."""
-    check_rank("addmm", x, 2)
-    check_rank("addmm", y, 2)
-    return _blend(input, beta, ops.matmul(x, y), alpha)
-
-
-def baddbmm(
-    input: Tensor,
-    x: Tensor,
-    y: Tensor,
-    beta: float = 1.0,
-    alpha: float = 1.0,
-    name: str | None = None,
-) -> Tensor:
-    """beta * input + alpha * bmm(x, y)."""
-    return _blend(input, beta, bmm(x, y), alpha)
-
-
-def dot(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
-    """The inner product of two vectors, or of each pair of rows."""
-    check_rank("dot", x, 1, 2)
-    check_rank("dot", y, x.ndim)
-    for axis in range(x.ndim):
-        _check_equal("dot", x, y, axis)
-    return ops.sum(x * y, [-1], dtype=x.dtype)
-
-
 def inner(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """The sums of products over the last axes, for each row of x with each row of y."""
     return x * y if x.ndim == 0 or y.ndim == 0 else tensordot(x, y, [[-1], [-1]])
@@ -132,18 +47,6 @@ def inner(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
 def outer(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """A matrix of the products of each element of x with each element of y."""
     return ops.unsqueeze(flatten(x), [1]) * flatten(y)
-
-
-def kron(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
-    """The Kronecker product: a block of y, times that element, for each element of x."""
-    rank = max(x.ndim, y.ndim)
-    left, right = ([*[1] * (rank - v.ndim), *dims(v)] for v in (x, y))
-    blocks = ops.reshape(x, [size for n in left for size in (n, 1)])
-    within = ops.reshape(y, [size for n in right for size in (1, n)])
-    result: Tensor = blocks * within
-    for axis in range(rank):
-        result = ops.flatten(result, start_axis=axis, stop_axis=axis + 1)
-    return result
 
 
 def tensordot(
@@ -165,50 +68,14 @@ def tensordot(
     shared = dict(zip(right, left, strict=True))
     own = [shared.get(i, x.ndim + i) for i in range(y.ndim)]
     kept = [label for label in [*range(x.ndim), *own] if label not in left]
-    return contract([(x, list(range(x.ndim))), (y, own)], kept)
+    terms = ["".join(string.ascii_letters[i] for i in term) for term in (range(x.ndim), own, kept)]
+    return ops.einsum([x, y], equation="{},{}->{}".format(*terms))
 
 
-def cross(x: Tensor, y: Tensor, axis: int | None = 9, name: str | None = None) -> Tensor:
-    """The cross product along an axis of size 3; by default the first such."""
-    if axis is None or axis == 9:
-        axis = x.shape.index(3) if 3 in x.shape else 0
-        if axis and x.shape == y.shape and may_vary(x):  # An earlier axis may turn out to be 3.
-            sizes = ops.shape64(x)
-            is_before = stat.cumsum(cast(sizes == 3, "int64"), 0) == 0
-            split: Shape = [ops.where(is_before, sizes, like(1, sizes)).prod(), 3, -1]
-            pair = ops.reshape(x, split), ops.reshape(ops.expand(y, dims(x)), split)
-            return ops.reshape(cross(*pair, axis=1), dims(x))
-    if x.shape[position(axis, x.ndim)] != 3 or x.ndim != y.ndim or y.shape[axis] != 3:
-        raise ValueError(f"cross needs an axis of size 3, but got shapes {x.shape} and {y.shape}")
-    (a, b, c), (d, e, f) = ops.unbind(x, axis=axis), ops.unbind(y, axis=axis)
-    return ops.stack([b * f - c * e, c * d - a * f, a * e - b * d], axis=axis)
-
-
-def trace(
-    x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, name: str | None = None
-) -> Tensor:
-    """The sum of a diagonal of the matrices along axis1 and axis2."""
-    return ops.sum(diagonal(x, offset, axis1, axis2), [-1], dtype=x.dtype)
-
-
-def multi_dot(x: Sequence[Tensor], name: str | None = None) -> Tensor:
-    """The matrix product of a list of tensors, taken from left to right."""
-    return functools.reduce(ops.matmul, x) if len(x) != 1 else x[0]._copy()
-
-
-def matrix_power(x: Tensor, n: int, name: str | None = None) -> Tensor:
-    """Each square matrix over the last two axes, to the power n."""
-    if x.ndim < 2 or x.shape[-1] != x.shape[-2]:
-        raise ValueError(f"matrix_power needs square matrices, but got shape {x.shape}")
-    if n < 0:
-        raise NotImplementedError(f"matrix_power: a power of {n} needs the inverse")
-    if n == 0:  # Choosing nothing of x gives its shape, and a gradient of zeros.
-        never = ops.full(shape=(), value=False, dtype="bool")
-        return ops.where(never, x, eye(dim(x, -1), dtype=x.dtype))
-    if n == 1:
-        return ops.assign(x)
-    half = matrix_power(x, n // 2)
-    return half @ half @ x if n % 2 else half @ half
+def _with_axes(reduced: Tensor, axes: Sequence[int], keepdim: bool) -> Tensor:
+    """Puts the reduced axes back, with size 1, if they are to be kept."""
+    rank = reduced.ndim + len(axes)
+    return ops.unsqueeze(reduced, sorted(position(i, rank) for i in axes)) if keepdim else reduced
 
 
 @aliased
@@ -221,21 +88,13 @@ def vector_norm(
     """
     if not (x.is_floating_point() or x.is_complex()):
         raise TypeError(f"a norm needs floats, but got {x.dtype.name}")
-    size = x if p == 2 and not x.is_complex() else ops.abs(x)
-    if math.isinf(p):
-        return stat.max_or(size, 0, axis, keepdim) if p > 0 else stat.min(size, axis, keepdim)
-    if p == 0:
-        # Unlike a cast of the comparison, this stays on the tape, with a gradient of zeros.
-        size = ops.where(size != 0, like(1, size), size)
-    if p in (0, 1):
-        return stat.sum(size, axis, size.dtype, keepdim)
-    total = stat.sum(ops.square(size) if p == 2 else size**p, axis, keepdim=keepdim)
-    if p < 0:
-        return total ** (1 / p)
-    # The root has an infinite slope at 0, where the norm's gradient is taken to be 0.
-    zero = total == 0
-    safe = ops.where(zero, like(1, total), total)
-    return ops.where(zero, like(0, total), ops.sqrt(safe) if p == 2 else safe ** (1 / p))
+    axes = listed(axis)
+    if len(axes) < 2:
+        along = axes[0] if axes else -1
+        return ops.p_norm(x, porder=p, axis=along, keepdim=keepdim, asvector=not axes)
+    if p == 2:
+        return ops.frobenius_norm(x, axes, keep_dim=keepdim)
+    return _with_axes(ops.p_norm(as_rows(x, axes), porder=p), axes, keepdim)
 
 
 def matrix_norm(
@@ -255,14 +114,13 @@ def matrix_norm(
     if p == "fro":
         return vector_norm(x, 2, axis, keepdim)
     if p in ("nuc", 2, -2):
-        result = singular_value_norm(moveaxis(x, axis, (-2, -1)), p)
-        return (
-            ops.unsqueeze(result, sorted(position(i, x.ndim) for i in axis)) if keepdim else result
-        )
+        order = 1 if p == "nuc" else math.inf if p == 2 else -math.inf
+        values = ops.svdvals(moveaxis(x, axis, (-2, -1)))
+        return _with_axes(ops.p_norm(values, porder=order), axis, keepdim)
     if isinstance(p, str) or abs(p) not in (1, math.inf):
         raise ValueError(f"there is no matrix norm of order {p!r}")
     sums = stat.sum(ops.abs(x), axis[abs(p) != 1], keepdim=True)
-    return (stat.max if p > 0 else stat.min)(sums, axis, keepdim)
+    return (_generated.max if p > 0 else _generated.min)(sums, axis, keepdim)
 
 
 @aliased
@@ -286,11 +144,6 @@ def norm(
     return deliver(result, out)
 
 
-def dist(x: Tensor, y: Tensor, p: float = 2, name: str | None = None) -> Tensor:
-    """The `vector_norm` of x - y."""
-    return vector_norm(x - y, p)
-
-
 def cdist(
     x: Tensor,
     y: Tensor,
@@ -299,7 +152,8 @@ def cdist(
     name: str | None = None,
 ) -> Tensor:
     """The distance from each row of x to each row of y."""
-    _check_equal("cdist", x, y, -1)
+    if x.shape[-1] != y.shape[-1] and min(x.shape[-1], y.shape[-1]) >= 0:
+        raise ValueError(f"cdist: the rows of shapes {x.shape} and {y.shape} differ in length")
     by_product = {
         "use_mm_for_euclid_dist_if_necessary": max(x.shape[-2], y.shape[-2]) > 25,
         "use_mm_for_euclid_dist": True,
@@ -319,9 +173,9 @@ def einsum(equation: str, *operands: Tensor) -> Tensor:
     """Sums products over the labels that the output lacks, as in "bij,bjk->bik"."""
     if len(operands) == 1 and isinstance(operands[0], list | tuple):
         operands = tuple(operands[0])
-    inputs, output = parse(equation, [operand.ndim for operand in operands])
-    result = contract(list(zip(operands, inputs, strict=True)), output)
-    if len(operands) > 1 or set(inputs[0]) != set(output):
-        return result
-    # Nothing was computed. As in Paddle, only "ij->ij" and its like give a view.
-    return result[...] if inputs[0] == output else result._copy()
+    result = ops.einsum(operands, equation=equation)
+    given, arrow, wanted = equation.replace(" ", "").partition("->")
+    if not arrow:  # The output has the ellipsis, and then the letters that come once, in order.
+        wanted = "".join(sorted(c for c in given if c == "." or given.count(c) == 1))
+    # As in Paddle, "ij->ij" and its like give a view.
+    return operands[0][...] if len(operands) == 1 and given == wanted else result

@@ -1,7 +1,5 @@
 """Functions that reshape, join, cut and repeat tensors."""
 
-import builtins
-import functools
 import itertools
 import math
 import operator
@@ -14,7 +12,6 @@ from proa._C.graph import current_graph
 from proa.framework.dtypes import DTypeLike, to_dtype
 from proa.framework.mode import conversion, export
 from proa.tensor._arguments import (
-    Axes,
     Shape,
     Size,
     aliased,
@@ -28,19 +25,17 @@ from proa.tensor._arguments import (
     pinned,
     plain,
     position,
-    sizes,
     spread,
 )
+from proa.tensor._generated import flip, unsqueeze
 from proa.tensor.creation import arange, to_tensor
 
 __all__ = [
-    "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_shape", "broadcast_tensors",
-    "broadcast_to", "cast", "cat", "chunk", "column_stack", "concat", "concatenate", "dsplit",
-    "dstack", "expand", "expand_as", "flatten", "flip", "hsplit", "hstack", "matrix_transpose",
-    "moveaxis", "narrow", "permute", "ravel", "repeat", "repeat_interleave", "reshape", "reverse",
-    "roll", "rot90", "row_stack", "slice", "split", "squeeze", "stack", "strided_slice", "swapaxes",
-    "t", "tensor_split", "tile", "tolist", "transfer_layout", "transpose", "unbind", "unflatten",
-    "unfold", "unsqueeze", "unstack", "view", "view_as", "vsplit", "vstack",
+    "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_shape", "cast", "chunk", "column_stack",
+    "dsplit", "dstack", "expand_as", "flatten", "hsplit", "hstack", "matrix_transpose", "moveaxis",
+    "narrow", "ravel", "repeat_interleave", "reshape", "rot90", "row_stack", "split", "swapaxes",
+    "t", "tensor_split", "tolist", "transfer_layout", "transpose", "unflatten", "unfold", "unstack",
+    "view", "view_as", "vsplit", "vstack",
 ]  # fmt: skip
 
 _LAYOUTS = {"ANY": 0, "NHWC": 1, "NCHW": 2}
@@ -154,18 +149,6 @@ def unflatten(x: Tensor, axis: int, shape: Shape, name: str | None = None) -> Te
     return reshape(x, [*old[:axis], *new, *old[axis + 1 :]])
 
 
-@aliased
-def squeeze(x: Tensor, axis: Axes | Tensor = None, name: str | None = None) -> Tensor:
-    """A view without those of the listed axes that have size 1, or without all such axes."""
-    return ops.squeeze(x, () if axis is None else axis)
-
-
-@aliased
-def unsqueeze(x: Tensor, axis: Size | Shape, name: str | None = None) -> Tensor:
-    """A view with a new axis of size 1 at each listed place in turn."""
-    return ops.unsqueeze(x, axis)
-
-
 def transpose(
     x: Tensor | None = None,
     perm: Sequence[int] | int | None = None,
@@ -189,12 +172,6 @@ def transpose(
     if x is not None or aliases.keys() != {"input"}:
         raise TypeError(f"transpose got a perm, and so cannot take {sorted(aliases) or name}")
     return ops.transpose(aliases["input"], perm=perm)
-
-
-@spread(1)
-def permute(input: Tensor, dims: Sequence[int]) -> Tensor:
-    """A view whose axis i is axis dims[i] of the input."""
-    return ops.transpose(input, perm=dims)
 
 
 @aliased
@@ -247,21 +224,6 @@ def transfer_layout(
     if any(isinstance(code, str) for code in codes):
         raise ValueError(f"a layout is 'NCHW' or 'NHWC', but got {src_layout!r} and {dst_layout!r}")
     return ops.transfer_layout(x, src_layout=codes[0], dst_layout=codes[1])
-
-
-@aliased
-def concat(x: Sequence[Tensor], axis: Size = 0, name: str | None = None) -> Tensor:
-    """Joins tensors along an axis that they have. Their other dims must agree."""
-    return ops.concat(x, axis)
-
-
-cat = concatenate = concat
-
-
-@aliased
-def stack(x: Sequence[Tensor], axis: int = 0, name: str | None = None) -> Tensor:
-    """Joins tensors of one shape along a new axis."""
-    return ops.stack(x, axis=axis)
 
 
 def _at_least(inputs: Sequence[Any], new_axes: list[list[int]]) -> list[Tensor]:
@@ -342,7 +304,7 @@ _MAX_SECTIONS = 4096  # Of one op.
 def _split_in_groups(x: Tensor, sections: Sequence[Size], axis: Size) -> list[Tensor]:
     groups = [sections[i : i + _MAX_SECTIONS] for i in range(0, len(sections), _MAX_SECTIONS)]
     totals = [
-        -1 if any(isinstance(size, int) and size == -1 for size in group) else builtins.sum(group)
+        -1 if any(isinstance(size, int) and size == -1 for size in group) else sum(group)
         for group in groups
     ]
     parts = zip(split(x, totals, axis), groups, strict=True)
@@ -374,8 +336,8 @@ def tensor_split(
         cuts = [size // count * i + min(size % count, i) for i in range(1, count)]
     else:
         cuts = num_or_indices
-    before = (builtins.slice(None),) * axis
-    pieces = [x[(*before, builtins.slice(*ends))] for ends in itertools.pairwise([0, *cuts, None])]
+    before = (slice(None),) * axis
+    pieces = [x[(*before, slice(*ends))] for ends in itertools.pairwise([0, *cuts, None])]
     return [piece._copy() for piece in pieces] if isinstance(num_or_indices, int) else pieces
 
 
@@ -394,37 +356,12 @@ def dsplit(x: Tensor, num_or_indices: int | Sequence[int], name: str | None = No
     return tensor_split(x, num_or_indices, 2)
 
 
-def unbind(input: Tensor, axis: int = 0) -> list[Tensor]:
-    """A view of each slice along axis, without that axis."""
-    return ops.unbind(input, axis=axis)
-
-
 def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> list[Tensor]:
     """As unbind, but copies. `num` gives the size of the axis where that is unknown."""
-    if num is not None:
-        shape = dims(x)
-        size, shape[axis] = shape[position(axis, x.ndim)], num
-        if isinstance(size, int) and size != num:
-            raise ValueError(f"unstack: axis {axis} of shape {x.shape} does not have size {num}")
-        x = ops.reshape(x, shape)
-    return [piece._copy() for piece in ops.unbind(x, axis=axis)]
-
-
-def slice(input: Tensor, axes: Sequence[int], starts: Shape, ends: Shape) -> Tensor:
-    """The range from starts to ends on each of axes, clamped as in Python."""
-    return ops.slice(input, starts, ends, axes=axes, infer_flags=[1] * len(axes))
-
-
-def strided_slice(
-    x: Tensor,
-    axes: Sequence[int],
-    starts: Shape,
-    ends: Shape,
-    strides: Shape,
-    name: str | None = None,
-) -> Tensor:
-    """The range from starts to ends by strides on each of axes, clamped as in Python."""
-    return ops.strided_slice(x, starts, ends, strides, axes=axes)
+    size = x.shape[position(axis, x.ndim)] if x.ndim else -1
+    if num is not None and size not in (-1, num):
+        raise ValueError(f"unstack: axis {axis} of shape {x.shape} does not have size {num}")
+    return ops.unstack(x, axis=axis, num=size if num is None else num)
 
 
 def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
@@ -434,28 +371,8 @@ def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     if length < 0 or (size >= 0 and not 0 <= first <= size - length):
         raise ValueError(f"narrow: {length} from {start} is outside axis {dim} of {input.shape}")
     end = 2**62 if start < 0 == start + length else start + length
-    return pinned(slice(input, [dim], [start], [end]), [dim])  # A slice would just be shorter.
-
-
-def tile(x: Tensor, repeat_times: Shape, name: str | None = None) -> Tensor:
-    """x repeated along each axis. The shorter of its shape and repeat_times gains leading ones."""
-    return ops.tile(x, sizes(repeat_times))
-
-
-@spread(1)
-def repeat(input: Tensor, repeats: Shape) -> Tensor:
-    """`tile`, whose counts may also come as separate arguments."""
-    return ops.tile(input, repeats)
-
-
-@spread(1)
-@aliased
-def expand(x: Tensor, shape: Shape, name: str | None = None) -> Tensor:
-    """x broadcast to `shape`, in which -1 keeps x's dim."""
-    return ops.expand(x, shape)
-
-
-broadcast_to = expand
+    part = ops.slice(input, [start], [end], axes=[dim], infer_flags=[1])
+    return pinned(part, [dim])  # A slice would just be shorter.
 
 
 @aliased
@@ -472,15 +389,6 @@ def broadcast_shape(x_shape: Sequence[int], y_shape: Sequence[int]) -> list[int]
             raise ValueError(f"shapes {list(x_shape)} and {list(y_shape)} do not broadcast")
         result.append(b if a == 1 or (a == -1 and b != 1) else a)
     return result[::-1]
-
-
-def broadcast_tensors(input: Sequence[Tensor], name: str | None = None) -> list[Tensor]:
-    """Each tensor, broadcast to the shape that all give together."""
-    shape: Shape = functools.reduce(broadcast_shape, (x.shape for x in input))
-    if any(-1 in x.shape or may_be_resized(x) for x in input):
-        blanks = (ops.full_like(x, 0, dtype=_C.dtype.bool) for x in input)
-        shape = dims(functools.reduce(ops.logical_or, blanks))
-    return [ops.expand(x, shape) for x in input]
 
 
 @aliased
@@ -503,20 +411,6 @@ def repeat_interleave(
         counts = converted(repeats, _C.dtype.int64)
         return ops.repeat_interleave_with_tensor_index(x, counts, axis=axis, output_size=size)
     return ops.repeat_interleave(x, repeats=operator.index(repeats), axis=axis, output_size=size)
-
-
-def flip(x: Tensor, axis: int | Sequence[int], name: str | None = None) -> Tensor:
-    """x in reverse order along each listed axis."""
-    return ops.flip(x, axis=listed(axis))
-
-
-reverse = flip
-
-
-@aliased
-def roll(x: Tensor, shifts: Size | Shape, axis: Axes = None, name: str | None = None) -> Tensor:
-    """x rotated forward by shifts along each listed axis, or as one row if none is listed."""
-    return ops.roll(x, shifts, axis=listed(axis))
 
 
 def rot90(x: Tensor, k: int = 1, axes: Sequence[int] = (0, 1), name: str | None = None) -> Tensor:

@@ -15,8 +15,8 @@ from proa.tensor._arguments import (
 )
 
 __all__ = [
-    "bernoulli", "gaussian", "multinomial", "normal", "rand", "rand_like", "randint",
-    "randint_like", "randn", "randn_like", "randperm", "standard_normal", "uniform",
+    "bernoulli", "gaussian", "normal", "rand", "rand_like", "randint", "randint_like", "randn",
+    "randn_like", "standard_normal", "uniform",
 ]  # fmt: skip
 
 # The ops draw in float32 and float64 alone.
@@ -133,20 +133,6 @@ def randint_like(
     return converted(randint(low, high, dims(x)), x.dtype if dtype is None else to_dtype(dtype))
 
 
-@aliased
-def randperm(n: int, dtype: DTypeLike = "int64", name: str | None = None) -> Tensor:
-    """The integers from 0 up to, but without, n, in a random order."""
-    return ops.randperm(n=n, dtype=to_dtype(dtype))
-
-
 def bernoulli(x: Tensor, p: float | None = None, name: str | None = None) -> Tensor:
     """1 with the probability in x, or with p if that is given, and otherwise 0."""
     return ops.bernoulli(x if p is None else ops.full_like(x, p))
-
-
-@aliased
-def multinomial(
-    x: Tensor, num_samples: int = 1, replacement: bool = False, name: str | None = None
-) -> Tensor:
-    """Indices along the last axis, drawn in proportion to its elements."""
-    return ops.multinomial(x, num_samples, replacement=replacement)

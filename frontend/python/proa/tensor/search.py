@@ -9,100 +9,18 @@ from proa._C import Tensor, ops
 from proa.framework.dtypes import DTypeLike, to_dtype
 from proa.tensor._arguments import (
     Operand,
-    Size,
     aliased,
     check_rank,
     converted,
-    position,
     widened,
 )
+from proa.tensor._generated import sort
 from proa.tensor.creation import to_tensor
 from proa.tensor.manipulation import flatten
 
 __all__ = [
-    "argmax", "argmin", "argsort", "argwhere", "bucketize", "isin", "kthvalue", "nonzero",
-    "searchsorted", "sort", "topk", "unique", "unique_consecutive", "where",
+    "bucketize", "isin", "nonzero", "searchsorted", "unique", "unique_consecutive", "where",
 ]  # fmt: skip
-
-
-@aliased
-def argmax(
-    x: Tensor,
-    axis: Size | None = None,
-    keepdim: bool = False,
-    dtype: DTypeLike = "int64",
-    name: str | None = None,
-) -> Tensor:
-    """The index of the first greatest element along axis, or in the flattened x."""
-    along = 0 if axis is None else axis
-    return ops.argmax(x, along, keepdims=keepdim, flatten=axis is None, dtype=to_dtype(dtype))
-
-
-@aliased
-def argmin(
-    x: Tensor,
-    axis: Size | None = None,
-    keepdim: bool = False,
-    dtype: DTypeLike = "int64",
-    name: str | None = None,
-) -> Tensor:
-    """The index of the first least element along axis, or in the flattened x."""
-    along = 0 if axis is None else axis
-    return ops.argmin(x, along, keepdims=keepdim, flatten=axis is None, dtype=to_dtype(dtype))
-
-
-def sort(
-    x: Tensor,
-    axis: int = -1,
-    descending: bool = False,
-    stable: bool = False,
-    name: str | None = None,
-) -> Tensor:
-    """x in order along axis. Equal elements keep their order, and NaN is above any number."""
-    return ops.argsort(x, axis=axis, descending=descending, stable=stable)
-
-
-@aliased
-def argsort(
-    x: Tensor,
-    axis: int = -1,
-    descending: bool = False,
-    stable: bool = False,
-    name: str | None = None,
-) -> Tensor:
-    """The int64 indices that put x in the order of `sort`."""
-    order: Tensor = ops.argsort.all(x, axis=axis, descending=descending, stable=stable)[1]
-    return order
-
-
-@aliased
-def topk(
-    x: Tensor,
-    k: Size,
-    axis: int | None = None,
-    largest: bool = True,
-    sorted: bool = True,
-    name: str | None = None,
-) -> tuple[Tensor, Tensor]:
-    """The k greatest or least elements along axis, the last by default, and their indices.
-
-    They always come sorted, with equal ones in their order in x.
-    """
-    axis = -1 if axis is None else axis
-    values, indices = ops.topk.all(x, k, axis=axis, largest=largest, sorted=sorted)
-    return values, indices
-
-
-def kthvalue(
-    x: Tensor, k: int, axis: int | None = None, keepdim: bool = False, name: str | None = None
-) -> tuple[Tensor, Tensor]:
-    """The kth least element, counting from 1, and its index."""
-    if k < 1:
-        raise ValueError(f"kthvalue: k must be at least 1, but is {k}")
-    axis = position(-1 if axis is None else axis, x.ndim)
-    values, indices = topk(x, k, axis, largest=False)
-    last = (*[slice(None)] * axis, slice(k - 1, k) if keepdim else k - 1) if x.ndim else ()
-    return values[last], indices[last]
 
 
 def searchsorted(
@@ -136,11 +54,6 @@ def nonzero(x: Tensor, as_tuple: bool = False) -> Any:
     """The index of each nonzero element as a row, or a vector of them for each axis."""
     rows = ops.nonzero(x)
     return tuple(ops.unbind(rows, axis=1)) if as_tuple else rows
-
-
-def argwhere(input: Tensor) -> Tensor:
-    """The index of each nonzero element, one to a row."""
-    return ops.nonzero(input)
 
 
 @aliased

@@ -1,17 +1,12 @@
 """Functions that pick or replace elements by index or by mask."""
 
 import math
-from collections.abc import Sequence
 
-from proa import _C
 from proa._C import Tensor, ops
 from proa.tensor._arguments import (
     Operand,
     Shape,
-    Size,
     aliased,
-    check_rank,
-    converted,
     dim,
     dims,
     like,
@@ -23,20 +18,9 @@ from proa.tensor.creation import arange, to_tensor
 from proa.tensor.manipulation import flatten, moveaxis
 
 __all__ = [
-    "gather", "gather_nd", "index_add", "index_fill", "index_put", "index_sample", "index_select",
-    "masked_fill", "masked_scatter", "masked_select", "put_along_axis", "scatter", "scatter_nd",
-    "scatter_nd_add", "select_scatter", "slice_scatter", "take", "take_along_axis",
+    "index_fill", "index_select", "masked_scatter", "put_along_axis", "scatter", "scatter_nd",
+    "select_scatter", "take", "take_along_axis",
 ]  # fmt: skip
-
-
-def gather(x: Tensor, index: Tensor, axis: Size | None = None, name: str | None = None) -> Tensor:
-    """The slices along axis at a vector of indices. A 0-D index drops the axis."""
-    return ops.gather(x, index, 0 if axis is None else axis)
-
-
-def gather_nd(x: Tensor, index: Tensor, name: str | None = None) -> Tensor:
-    """For each row of index, the slice that has those leading coordinates."""
-    return ops.gather_nd(x, index)
 
 
 @aliased
@@ -49,14 +33,6 @@ def index_select(
             raise TypeError(f"index_select needs a Tensor as index, but got {type(index).__name__}")
         index, axis = axis, index
     return ops.index_select(x, ops.reshape(index, [1]) if index.ndim == 0 else index, axis=axis)
-
-
-def index_sample(x: Tensor, index: Tensor) -> Tensor:
-    """From each row of x, the elements at that row of index."""
-    check_rank("index_sample", x, 2)
-    if index.ndim != 2 or (x.shape[0] != index.shape[0] and min(x.shape[0], index.shape[0]) >= 0):
-        raise ValueError(f"index_sample: shapes {x.shape} and {index.shape} differ in their rows")
-    return ops.take_along_axis(x, index, axis=1)
 
 
 def take(x: Tensor, index: Tensor, mode: str = "raise", name: str | None = None) -> Tensor:
@@ -138,24 +114,9 @@ def scatter(
     return ops.scatter(x, index, updates, overwrite=overwrite)
 
 
-def scatter_nd_add(x: Tensor, index: Tensor, updates: Tensor, name: str | None = None) -> Tensor:
-    """x, with updates added to the slices that `gather_nd` would pick."""
-    return ops.scatter_nd_add(x, index, updates)
-
-
 def scatter_nd(index: Tensor, updates: Tensor, shape: Shape, name: str | None = None) -> Tensor:
     """`scatter_nd_add` into zeros of this shape."""
     return ops.scatter_nd_add(ops.full_with_tensor(0, shape, dtype=updates.dtype), index, updates)
-
-
-def index_add(
-    x: Tensor, index: Tensor, axis: int, value: Tensor, name: str | None = None
-) -> Tensor:
-    """x, with value added to the slices along axis at index. Repeated indices add up."""
-    rows = ops.scatter_nd_add(
-        moveaxis(x, axis, 0), ops.reshape(index, [-1, 1]), moveaxis(value, axis, 0)
-    )
-    return moveaxis(rows, 0, axis)
 
 
 def index_fill(
@@ -165,46 +126,12 @@ def index_fill(
     return moveaxis(ops.index_put(moveaxis(x, axis, 0), [index], like(value, x)), 0, axis)
 
 
-def index_put(
-    x: Tensor,
-    indices: Sequence[Tensor],
-    value: Operand,
-    accumulate: bool = False,
-    name: str | None = None,
-) -> Tensor:
-    """x after x[indices] = value, or += if accumulate."""
-    return ops.index_put(x, indices, like(value, x), accumulate=accumulate)
-
-
-def masked_select(x: Tensor, mask: Tensor, name: str | None = None) -> Tensor:
-    """The elements of x where the mask is true, as a vector. The two broadcast."""
-    return ops.masked_select(x, mask)
-
-
-def masked_fill(x: Tensor, mask: Tensor, value: Operand, name: str | None = None) -> Tensor:
-    """value where the mask is true, and x elsewhere."""
-    return ops.where(converted(mask, _C.dtype.bool), like(value, x), x)
-
-
 def masked_scatter(x: Tensor, mask: Tensor, value: Tensor, name: str | None = None) -> Tensor:
     """x, with the elements of value put in turn where the mask is true."""
     places = ops.nonzero(ops.expand(mask, dims(x)))
     return ops.index_put(
         x, ops.unbind(places, axis=1), ops.gather(flatten(value), arange(dim(places, 0)), 0)
     )
-
-
-def slice_scatter(
-    x: Tensor,
-    value: Tensor,
-    axes: Sequence[int],
-    starts: Shape,
-    ends: Shape,
-    strides: Shape,
-    name: str | None = None,
-) -> Tensor:
-    """x, with value in the place of what `strided_slice` would pick."""
-    return ops.set_value_with_tensor(x, like(value, x), starts, ends, strides, axes=axes)
 
 
 def select_scatter(

@@ -13,7 +13,7 @@ from proa.nn.functional._windows import Padding, Sizes, each_axis
 from proa.nn.initializer import Normal
 from proa.nn.layer.layers import BuiltinLayer
 from proa.tensor._arguments import listed, plain
-from proa.tensor.search import argsort
+from proa.tensor._generated import argsort
 
 __all__ = [
     "ConvNormActivation", "DeformConv2D", "RoIAlign", "RoIPool", "box_coder", "deform_conv2d",

@@ -132,6 +132,27 @@ absl::Status Numel(const NumelAttrs& attrs, const KernelArgs& args) {
   return absl::OkStatus();
 }
 
+// Lists the places, row by row, whose column less their row is from `least` to `most`.
+absl::Status StoreBand(int64_t columns, int64_t least, int64_t most, const TensorView& out) {
+  const int64_t count = out.dim(1);
+  for (int64_t row = std::max<int64_t>(-most, 0), at = 0; at < count; ++row) {
+    const int64_t end = std::min(row + most + 1, columns);
+    for (int64_t column = std::max<int64_t>(row + least, 0); column < end; ++column, ++at) {
+      Store(row, out, at);
+      Store(column, out, count + at);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TrilIndices(const TrilIndicesAttrs& attrs, const KernelArgs& args) {
+  return StoreBand(attrs.cols, -attrs.rows, attrs.offset, args.outputs[0]);
+}
+
+absl::Status TriuIndices(const TriuIndicesAttrs& attrs, const KernelArgs& args) {
+  return StoreBand(attrs.col, attrs.offset, attrs.col, args.outputs[0]);
+}
+
 }  // namespace
 
 void RegisterCreationKernels(KernelRegistry& registry) {
@@ -142,6 +163,8 @@ void RegisterCreationKernels(KernelRegistry& registry) {
   registry.Add({}, ShapeOf<ShapeAttrs>);
   registry.Add({}, ShapeOf<Shape64Attrs>);
   registry.Add({}, OneHot);
+  registry.Add({}, TrilIndices);
+  registry.Add({}, TriuIndices);
   registry.Add({}, FullLike);
   registry.Add({}, Arange);
   registry.Add({}, Eye);

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "proa/phi/kernels/reference/kernels.h"
+#include "proa/phi/kernels/reference/linalg/factorizations.h"
 #include "proa/phi/ops/linalg_ops.h"
 
 namespace proa::phi::reference {
@@ -68,6 +69,7 @@ template void MultiplyMatrices(const MatmulDims&, const int32_t*, const int32_t*
 template void MultiplyMatrices(const MatmulDims&, const int64_t*, const int64_t*, int64_t*);
 
 void RegisterLinalgKernels(KernelRegistry& registry) {
+  RegisterFactorizationKernels(registry);
   ForEachType(NumberTypes{},
               [&]<typename T>() { registry.Add({.dtype = kDTypeOf<T>}, Matmul<T>); });
 }

@@ -1,11 +1,16 @@
 #include "proa/phi/kernels/reference/kernels.h"
 
+#include <algorithm>
+#include <cmath>
 #include <complex>
 #include <cstdint>
+#include <functional>
+#include <limits>
 #include <type_traits>
 
 #include "proa/phi/kernels/reference/support/arithmetic.h"
 #include "proa/phi/kernels/reference/support/lines.h"
+#include "proa/phi/kernels/reference/support/store.h"
 #include "proa/phi/ops/scan_ops.h"
 
 namespace proa::phi::reference {
@@ -76,9 +81,48 @@ absl::Status LinearScan(const LinearScanAttrs& attrs, const KernelArgs& args) {
   return absl::OkStatus();
 }
 
+// `AsGood` tells whether an element replaces the best one so far.
+template <typename Attrs, typename T, typename AsGood>
+absl::Status RunningExtreme(const Attrs& attrs, const KernelArgs& args) {
+  const T* x = args.inputs[Attrs::kX].template as<T>();
+  T* out = args.outputs[Attrs::kOut].template as<T>();
+  const Lines lines(args.inputs[Attrs::kX].shape, attrs.axis);
+  int64_t best = 0;
+  Scan(lines, /*reverse=*/false, [&](int64_t at, bool is_first) {
+    if (is_first || std::isnan(x[at]) || AsGood()(x[at], x[best])) best = at;
+    out[at] = x[best];
+    Store(best / lines.stride % lines.size, args.outputs[Attrs::kIndices], at);
+  });
+  return absl::OkStatus();
+}
+
+double LogAddExp(double x, double y) {
+  if (std::isinf(x) && x == y) return x;
+  return std::max(x, y) + std::log1p(std::exp(-std::abs(x - y)));
+}
+
+template <typename T>
+absl::Status Logcumsumexp(const LogcumsumexpAttrs& attrs, const KernelArgs& args) {
+  const T* x = args.inputs[0].as<T>();
+  T* out = args.outputs[0].as<T>();
+  double sum = 0;
+  Scan({args.outputs[0].shape, attrs.axis}, attrs.reverse, [&](int64_t at, bool is_first) {
+    const double before = is_first ? -std::numeric_limits<double>::infinity() : sum;
+    sum = LogAddExp(before, x[at]);
+    out[at] = static_cast<T>(attrs.exclusive ? before : sum);
+  });
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 void RegisterScanKernels(KernelRegistry& registry) {
+  ForEachType(NumberTypes{}, [&]<typename T>() {
+    registry.Add({.dtype = kDTypeOf<T>}, RunningExtreme<CummaxAttrs, T, std::greater_equal<>>);
+    registry.Add({.dtype = kDTypeOf<T>}, RunningExtreme<CumminAttrs, T, std::less_equal<>>);
+  });
+  ForEachType(FloatTypes{},
+              [&]<typename T>() { registry.Add({.dtype = kDTypeOf<T>}, Logcumsumexp<T>); });
   ForEachType(
       TypeList<int32_t, int64_t, float, double, std::complex<float>, std::complex<double>>{},
       [&]<typename T>() {

@@ -2,6 +2,8 @@
 
 #include "proa/phi/kernels/reference/kernels.h"
 
+#include <limits>
+
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "proa/phi/ops/scan_ops.h"
@@ -51,6 +53,33 @@ TEST(Cumprod, HasGradientsAtZeros) {
   }
   CheckGradient(CumprodAttrs{}, {F32({3}, Shape{})});
   CheckGradient(LinearScanAttrs{.axis = 0}, {Random({3, 2}, 1), Random({3, 2}, 2)}, {.orders = 2});
+}
+
+TEST_F(ScanTest, RunningExtremesKeepTheLastOfEqualElements) {
+  using ::testing::ElementsAre;
+  const Tensor x = I32({1, 5, 3, 2, 3, 2}, Shape{3, 2});
+  EXPECT_THAT(Ok(run.All(CummaxAttrs{.axis = 0}, {x})),
+              ElementsAre(ElementsAre(TensorEq(I32({1, 5, 3, 5, 3, 5}, Shape{3, 2}))),
+                          ElementsAre(TensorEq(I64({0, 0, 1, 0, 2, 0}, Shape{3, 2})))));
+  CheckGradient(CummaxAttrs{.axis = 0}, {Random({5, 2}, 1)});
+  CheckGradient(CumminAttrs{.dtype = DType::kInt32}, {Random({2, 5}, 2)});
+  CheckGradient(CumminAttrs{}, {F32({3}, Shape{})});
+}
+
+TEST_F(ScanTest, Logcumsumexp) {
+  const Tensor x = F32({1000, 1000, 0});
+  EXPECT_THAT(run(LogcumsumexpAttrs{}, {x}), TensorNear(F32({1000, 1000.693147, 1000.693147})));
+  EXPECT_THAT(run(LogcumsumexpAttrs{.exclusive = true, .reverse = true}, {x}),
+              TensorEq(F32({1000, 0, -std::numeric_limits<float>::infinity()})));
+  for (const bool flatten : {false, true}) {
+    for (const bool reverse : {false, true}) {
+      CheckGradient(LogcumsumexpAttrs{.flatten = flatten, .reverse = reverse}, {Random({2, 4}, 1)},
+                    {.orders = 2});
+    }
+  }
+  // The running sums are those of the first element, and of the first two.
+  EXPECT_THAT(GradientsOf(LogcumsumexpAttrs{.exclusive = true}, {F32({2, 2, 7})})[0][0],
+              TensorNear(F32({1.5, 0.5, 0})));
 }
 
 }  // namespace

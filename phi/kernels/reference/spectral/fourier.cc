@@ -2,74 +2,107 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdint>
 #include <numbers>
-#include <utility>
+#include <vector>
+
+#include "proa/phi/core/status.h"
+#include "unsupported/Eigen/FFT"
 
 namespace proa::phi::reference {
 namespace {
 
-using Complex = Fourier::Complex;
+using Complex = std::complex<double>;
 
-// Without the checks for infinities that make std::complex's product slow.
-Complex Times(Complex a, Complex b) {
-  return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+bool HasLargePrimeFactor(int64_t size) {
+  constexpr int64_t kLargestSmallPrime = 23;
+  for (int64_t factor = 2; factor <= kLargestSmallPrime; ++factor) {
+    while (size % factor == 0) size /= factor;
+  }
+  return size > 1;
 }
 
-int64_t RoomFor(uint64_t size) {
-  return static_cast<int64_t>(std::has_single_bit(size) ? size : std::bit_ceil(2 * size - 1));
-}
+// Eigen's FFT of one size, for one thread. That takes quadratic time in a prime factor, so a size
+// with a large one becomes a convolution whose size is a power of two (Bluestein, 1970).
+class Fourier {
+ public:
+  Fourier(int64_t size, bool forward) : size_(size), forward_(forward) {
+    fft_.SetFlag(Eigen::FFT<double>::Unscaled);
+    const bool convolves = HasLargePrimeFactor(size);
+    buffer_.resize(convolves ? std::bit_ceil<uint64_t>(2 * size - 1) : size);
+    spare_.resize(buffer_.size());
+    if (convolves) {
+      const double angle = (forward ? -1 : 1) * std::numbers::pi / static_cast<double>(size);
+      const int64_t room = std::ssize(buffer_);
+      for (int64_t k = 0; k < size; ++k) {
+        // The square is kept within one turn, where it is exact.
+        chirp_.push_back(std::polar(1.0, angle * static_cast<double>(k * k % (2 * size))));
+        buffer_[k] = buffer_[(room - k) % room] = std::conj(chirp_[k]) / static_cast<double>(room);
+      }
+      Transform(!forward);
+      filter_ = buffer_;
+    }
+    // Eigen allocates its plan on first use, which must not be in a task, since it may throw.
+    Transform(forward);
+  }
+
+  void Apply(Complex* line, int64_t stride, double scale) {
+    for (int64_t k = 0; k < size_; ++k) buffer_[k] = line[k * stride];
+    if (!chirp_.empty()) {
+      std::fill(buffer_.begin() + size_, buffer_.end(), 0);
+      MultiplyBy(chirp_);
+      Transform(!forward_);
+      MultiplyBy(filter_);
+    }
+    Transform(forward_);
+    MultiplyBy(chirp_);
+    for (int64_t k = 0; k < size_; ++k) line[k * stride] = buffer_[k] * scale;
+  }
+
+ private:
+  void MultiplyBy(const std::vector<Complex>& factors) {
+    for (size_t k = 0; k < factors.size(); ++k) buffer_[k] *= factors[k];
+  }
+
+  void Transform(bool forward) {
+    if (buffer_.size() == 1) return;  // Eigen needs two elements or more.
+    if (forward) {
+      fft_.fwd(spare_.data(), buffer_.data(), std::ssize(buffer_));
+    } else {
+      fft_.inv(spare_.data(), buffer_.data(), std::ssize(buffer_));
+    }
+    buffer_.swap(spare_);
+  }
+
+  int64_t size_;
+  bool forward_;
+  Eigen::FFT<double> fft_;
+  std::vector<Complex> buffer_;
+  std::vector<Complex> spare_;
+  std::vector<Complex> chirp_;   // Empty unless this is a convolution.
+  std::vector<Complex> filter_;  // The scaled transform of the chirp's conjugate.
+};
 
 }  // namespace
 
-Fourier::Fourier(int64_t size, bool forward) : size_(size), room_(RoomFor(size)) {
-  const auto root = [&](int64_t k, int64_t n) {
-    const double turns = static_cast<double>(forward ? -k : k) / static_cast<double>(n);
-    return std::polar(1.0, 2 * std::numbers::pi * turns);
-  };
-  roots_.resize(room_ / 2);
-  for (int64_t k = 0; k < room_ / 2; ++k) roots_[k] = root(k, room_);
-  if (room_ == size) return;
-  chirp_.resize(size);
-  filter_.resize(room_);
-  // The square is kept within one turn, where it is exact.
-  for (int64_t k = 0, square = 0; k < size; square = (square + 2 * k + 1) % (2 * size), ++k) {
-    chirp_[k] = root(square, 2 * size);
-    filter_[k] = filter_[(room_ - k) % room_] = std::conj(chirp_[k]) / static_cast<double>(room_);
+absl::Status TransformLines(Complex* data, const Lines& lines, bool forward, double scale,
+                            Team& team) {
+  // Eigen counts in int, and a convolution is up to four times as long as its line.
+  constexpr int64_t kMaxSize = int64_t{1} << 28;
+  constexpr int64_t kElementsPerTask = 2048;
+  if (lines.size == 0 || lines.count() == 0) return absl::OkStatus();
+  if (lines.size > kMaxSize) {
+    return Unsupported("cannot transform ", lines.size, " elements; the limit is ", kMaxSize);
   }
-  Butterflies(filter_.data());
-}
-
-void Fourier::Apply(Complex* line) const {
-  if (room_ == size_) {
-    Butterflies(line);
-    return;
-  }
-  for (int64_t k = 0; k < size_; ++k) line[k] = Times(line[k], chirp_[k]);
-  std::fill(line + size_, line + room_, 0);
-  Butterflies(line);
-  // Between two conjugations, the same transform is its own inverse.
-  for (int64_t k = 0; k < room_; ++k) line[k] = std::conj(Times(line[k], filter_[k]));
-  Butterflies(line);
-  for (int64_t k = 0; k < size_; ++k) line[k] = Times(std::conj(line[k]), chirp_[k]);
-}
-
-void Fourier::Butterflies(Complex* line) const {
-  for (int64_t i = 1, reversed = 0; i < room_; ++i) {
-    int64_t bit = room_ / 2;
-    for (; (reversed & bit) != 0; bit /= 2) reversed ^= bit;
-    reversed ^= bit;
-    if (i < reversed) std::swap(line[i], line[reversed]);
-  }
-  for (int64_t half = 1; half < room_; half *= 2) {
-    const int64_t step = room_ / (2 * half);
-    for (Complex* group = line; group < line + room_; group += 2 * half) {
-      for (int64_t k = 0; k < half; ++k) {
-        const Complex odd = Times(group[half + k], roots_[k * step]);
-        group[half + k] = group[k] - odd;
-        group[k] += odd;
-      }
-    }
-  }
+  std::vector<Fourier> transforms(std::min<int64_t>(team.size(), lines.count()),
+                                  Fourier(lines.size, forward));
+  team.ParallelFor(lines.count(), 1 + (kElementsPerTask / lines.size),
+                   [&](int64_t begin, int64_t end, int task) {
+                     for (int64_t line = begin; line < end; ++line) {
+                       transforms[task].Apply(data + lines.start(line), lines.stride, scale);
+                     }
+                   });
+  return absl::OkStatus();
 }
 
 }  // namespace proa::phi::reference

@@ -5,7 +5,6 @@
 #include <complex>
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/spectral/fourier.h"
@@ -17,7 +16,7 @@
 namespace proa::phi::reference {
 namespace {
 
-using Complex = Fourier::Complex;
+using Complex = std::complex<double>;
 
 // Calls visit(offset in the signal, offset among the frames) for each element of the frames.
 template <typename Visit>
@@ -80,31 +79,17 @@ absl::StatusOr<Tensor> Resized(const Tensor& x, int64_t axis, int64_t size, Elem
   return out;
 }
 
-void Transform(const Tensor& x, absl::Span<const int64_t> axes, std::string_view normalization,
-               bool forward, Team& team) {
-  constexpr int64_t kElementsPerTask = 2048;
-  if (x.numel() == 0) return;
+absl::Status Transform(const Tensor& x, absl::Span<const int64_t> axes,
+                       std::string_view normalization, bool forward, Team& team) {
   for (const int64_t axis : axes) {
     const Lines lines(x.shape(), axis);
     const auto size = static_cast<double>(lines.size);
     const double scale = normalization == "ortho"                  ? 1 / std::sqrt(size)
                          : (normalization == "forward") == forward ? 1 / size
                                                                    : 1;
-    const Fourier fourier(lines.size, forward);
-    std::vector<Complex> buffers(std::min<int64_t>(team.size(), lines.count()) * fourier.room());
-    team.ParallelFor(lines.count(), 1 + kElementsPerTask / lines.size,
-                     [&](int64_t begin, int64_t end, int task) {
-                       Complex* buffer = buffers.data() + task * fourier.room();
-                       for (int64_t line = begin; line < end; ++line) {
-                         Complex* first = x.data<Complex>() + lines.start(line);
-                         for (int64_t k = 0; k < lines.size; ++k)
-                           buffer[k] = first[k * lines.stride];
-                         fourier.Apply(buffer);
-                         for (int64_t k = 0; k < lines.size; ++k)
-                           first[k * lines.stride] = buffer[k] * scale;
-                       }
-                     });
+    PROA_RETURN_IF_ERROR(TransformLines(x.data<Complex>(), lines, forward, scale, team));
   }
+  return absl::OkStatus();
 }
 
 // Stores as much of the start of `axis` as `out` has room for.
@@ -119,14 +104,15 @@ absl::Status StoreStart(const Tensor& x, int64_t axis, const TensorView& out) {
 template <typename Attrs>
 absl::Status Fft(const Attrs& attrs, const KernelArgs& args) {
   PROA_ASSIGN_OR_RETURN(const Tensor x, Widened(args.inputs[0]));
-  Transform(x, attrs.axes, attrs.normalization, attrs.forward, args.team);
+  PROA_RETURN_IF_ERROR(Transform(x, attrs.axes, attrs.normalization, attrs.forward, args.team));
   return StoreStart(x, attrs.axes.back(), args.outputs[0]);
 }
 
 absl::Status FftC2r(const FftC2rAttrs& attrs, const KernelArgs& args) {
   PROA_ASSIGN_OR_RETURN(const Tensor x, Widened(args.inputs[0]));
   const absl::Span<const int64_t> axes = attrs.axes;
-  Transform(x, axes.first(axes.size() - 1), attrs.normalization, attrs.forward, args.team);
+  PROA_RETURN_IF_ERROR(
+      Transform(x, axes.first(axes.size() - 1), attrs.normalization, attrs.forward, args.team));
   const int64_t given = x.dim(axes.back());
   const int64_t size = args.outputs[0].dim(axes.back());
   const auto mirrored = [=](const Complex* line, int64_t stride, int64_t k) {
@@ -135,7 +121,8 @@ absl::Status FftC2r(const FftC2rAttrs& attrs, const KernelArgs& args) {
     return bin == k ? line[bin * stride] : std::conj(line[bin * stride]);
   };
   PROA_ASSIGN_OR_RETURN(const Tensor whole, Resized(x, axes.back(), size, mirrored));
-  Transform(whole, axes.last(1), attrs.normalization, attrs.forward, args.team);
+  PROA_RETURN_IF_ERROR(
+      Transform(whole, axes.last(1), attrs.normalization, attrs.forward, args.team));
   StoreAll(whole.view(), args.outputs[0]);
   return absl::OkStatus();
 }
@@ -153,7 +140,8 @@ absl::Status Stft(const StftAttrs& attrs, const KernelArgs& args) {
                 [&](int64_t from, int64_t to) {
                   windowed[to] = x[from] * window[to / frames % attrs.n_fft];
                 });
-  Transform(framed, {1}, attrs.normalized ? "ortho" : "backward", true, args.team);
+  PROA_RETURN_IF_ERROR(
+      Transform(framed, {1}, attrs.normalized ? "ortho" : "backward", true, args.team));
   return StoreStart(framed, 1, out);
 }
 
