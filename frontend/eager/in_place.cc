@@ -98,12 +98,15 @@ bool CanWriteDirectly(const phi::OpDef& def, Inputs inputs, size_t output, size_
   for (size_t i = 0; i < inputs.size(); ++i) {
     for (size_t j = 0; j < inputs[i].size(); ++j) {
       const Array& input = Concrete(inputs[i][j]).array();
-      // The kernel gets a copy of a strided input.
-      if (!input.dense() || !Overlap(input, target)) continue;
-      if (!SameStart(input, target) || input.shape != target.shape || input.dtype != target.dtype ||
-          j != member || !MayAlias(def, i, output)) {
-        return false;
+      if (&input != &target) {
+        // The kernel gets a copy of a strided input.
+        if (!input.dense() || !Overlap(input, target)) continue;
+        if (!SameStart(input, target) || input.shape != target.shape ||
+            input.dtype != target.dtype) {
+          return false;
+        }
       }
+      if (j != member || !MayAlias(def, i, output)) return false;
     }
   }
   return true;

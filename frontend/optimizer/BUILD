@@ -11,6 +11,7 @@ proa_cc_library(
         "//frontend/eager",
         "//phi/core:status",
         "//phi/ops:math",
+        "@abseil-cpp//absl/strings",
     ],
 )
 

@@ -1,7 +1,10 @@
 #include "proa/frontend/optimizer/optimizer.h"
 
+#include <algorithm>
+#include <string_view>
 #include <utility>
 
+#include "absl/strings/strip.h"
 #include "proa/frontend/eager/dispatcher.h"
 #include "proa/frontend/eager/in_place.h"
 #include "proa/frontend/eager/node.h"
@@ -11,25 +14,58 @@
 namespace proa::optimizer {
 namespace {
 
-phi::OperandLists FirstState(const phi::Op& rule, const Tensor& parameter) {
-  const auto zeros = [&] { return phi::OperandList{math::FullLike(parameter, 0)}; };
-  const auto power = [&](std::string_view beta) {
-    const auto value = std::get<phi::Scalar>(rule.Get(*rule.def().FindAttribute(beta)));
-    return phi::OperandList{Tensor::Full({1}, value, parameter.dtype())};
-  };
-  if (rule.is<phi::SgdAttrs>()) return {};
-  if (rule.is<phi::MomentumAttrs>()) return {zeros()};
-  if (!rule.is<phi::AdamAttrs>() && !rule.is<phi::AdamwAttrs>())
-    throw Error(Invalid(rule.name(), " is not an update rule"));
-  return {zeros(), zeros(), power("beta1"), power("beta2")};
+// The index of an input, or -1.
+int InputNamed(const phi::OpDef& def, std::string_view name) {
+  const auto found = std::ranges::find(def.inputs, name, &phi::OperandDef::name);
+  return found == def.inputs.end() ? -1 : static_cast<int>(found - def.inputs.begin());
+}
+
+phi::Scalar Setting(const phi::Op& rule, std::string_view name) {
+  return std::get<phi::Scalar>(rule.Get(*rule.def().FindAttribute(name)));
+}
+
+// Whether the settings call for this optional state.
+bool IsCalledFor(const phi::Op& rule, std::string_view input) {
+  if (input == "moment2_max") return Setting(rule, "amsgrad").as<bool>();
+  return input == "mean_grad" && Setting(rule, "centered").as<bool>();
+}
+
+// The inputs of a parameter's first step, but for its gradient and the rate.
+phi::OperandLists FirstInputs(const phi::Op& rule, const Tensor& parameter) {
+  phi::OperandLists inputs;
+  for (const phi::OperandDef& input : rule.def().inputs) {
+    phi::OperandList& list = inputs.emplace_back();
+    std::string_view name = input.name;
+    if (name == "grad" || name == "learning_rate") continue;
+    if (name == "param") {
+      list = {parameter};
+    } else if (absl::ConsumeSuffix(&name, "_pow")) {
+      list = {Tensor::Full({1}, Setting(rule, name), parameter.dtype())};
+    } else if (!input.optional || IsCalledFor(rule, name)) {
+      list = {math::FullLike(parameter, 0)};
+    }
+  }
+  return inputs;
+}
+
+// Runs an update, and writes each output over the input that it replaces.
+void Update(const phi::Op& rule, const phi::OperandLists& inputs) {
+  phi::OperandLists targets;
+  for (const phi::OperandDef& output : rule.def().outputs) {
+    targets.push_back(inputs[output.overwrites]);
+  }
+  eager::EmitInto(rule, inputs, absl::MakeSpan(targets));
 }
 
 }  // namespace
 
 Optimizer::Optimizer(phi::Op rule, std::vector<Tensor> parameters)
     : rule_(std::move(rule)), parameters_(std::move(parameters)) {
+  if (InputNamed(rule_.def(), "learning_rate") < 0 || rule_.def().dialect != "pd_op") {
+    throw Error(Invalid(rule_.name(), " is not an update rule"));
+  }
   if (!rule_.is<phi::LambAttrs>()) {
-    for (const Tensor& parameter : parameters_) states_.push_back(FirstState(rule_, parameter));
+    for (const Tensor& parameter : parameters_) states_.push_back(FirstInputs(rule_, parameter));
     return;
   }
   const auto lamb = rule_.as<phi::LambAttrs>();
@@ -46,9 +82,7 @@ void Optimizer::StepLamb(const phi::Operand& rate) {
     inputs[1].push_back(parameter.grad() ? parameter.grad() : Tensor(math::FullLike(parameter, 0)));
   }
   inputs.insert(inputs.end(), states_[0].begin(), states_[0].end());
-  phi::OperandLists targets = {inputs[0]};
-  targets.insert(targets.end(), states_[0].begin(), states_[0].end() - 1);  // The offsets stay.
-  eager::EmitInto(rule_, inputs, absl::MakeSpan(targets));
+  Update(rule_, inputs);
 }
 
 void Optimizer::Step(double learning_rate) {
@@ -59,16 +93,14 @@ void Optimizer::Step(double learning_rate) {
   for (size_t i = 0; i < parameters_.size(); ++i) {
     const Tensor& parameter = parameters_[i];
     if (const Tensor grad = parameter.grad(); grad && !is_flat) {
-      phi::OperandLists targets = {{parameter}};
-      targets.insert(targets.end(), states_[i].begin(), states_[i].end());
-      phi::OperandLists inputs = targets;
-      inputs.insert(inputs.begin() + 1, {grad});
-      const auto& names = rule_.def().inputs;
-      inputs.insert(
-          inputs.begin() +
-              (std::ranges::find(names, "learning_rate", &phi::OperandDef::name) - names.begin()),
-          {rate});
-      eager::EmitInto(rule_, inputs, absl::MakeSpan(targets));
+      phi::OperandLists inputs = states_[i];
+      inputs[InputNamed(rule_.def(), "grad")] = {grad};
+      inputs[InputNamed(rule_.def(), "learning_rate")] = {rate};
+      Update(rule_, inputs);
+      if (rule_.is<phi::AdamaxAttrs>()) {
+        phi::Operand& power = inputs[phi::AdamaxAttrs::kBeta1Pow][0];
+        eager::Assign(power, power * rule_.as<phi::AdamaxAttrs>().beta1);
+      }
     }
     parameter.ClearGrad();
   }

@@ -12,8 +12,9 @@ namespace proa::optimizer {
 
 class Optimizer {
  public:
-  // `rule` is SgdAttrs, MomentumAttrs, AdamAttrs, AdamwAttrs or LambAttrs. LAMB keeps its state
-  // flat, and updates all the parameters in one call.
+  // `rule` is SgdAttrs, MomentumAttrs, AdagradAttrs, AdadeltaAttrs, RmspropAttrs, AdamAttrs,
+  // AdamwAttrs, AdamaxAttrs or LambAttrs. LAMB keeps its state flat, and updates all the parameters
+  // in one call.
   Optimizer(phi::Op rule, std::vector<Tensor> parameters);
 
   // Updates each parameter from its gradient, and then clears that. One without a gradient is left

@@ -25,7 +25,10 @@ std::vector<float> AfterTwoSteps(const phi::Op& rule) {
   return weight.values<float>();
 }
 
-auto Near(float a, float b) { return ElementsAre(FloatNear(a, 1e-4), FloatNear(b, 1e-4)); }
+auto Near(double a, double b) {
+  return ElementsAre(FloatNear(static_cast<float>(a), 1e-4),
+                     FloatNear(static_cast<float>(b), 1e-4));
+}
 
 TEST(Optimizer, TakesTheStepsOfItsRule) {
   EXPECT_THAT(AfterTwoSteps(phi::SgdAttrs{}), Near(0.75, 1));
@@ -33,6 +36,16 @@ TEST(Optimizer, TakesTheStepsOfItsRule) {
   // With no memory, Adam steps by the gradient's sign.
   EXPECT_THAT(AfterTwoSteps(phi::AdamAttrs{.beta1 = 0, .beta2 = 0}), Near(2, 3));
   EXPECT_THAT(AfterTwoSteps(phi::AdamwAttrs{.beta1 = 0, .beta2 = 0, .coeff = 1}), Near(0, 0.25));
+  EXPECT_THAT(AfterTwoSteps(phi::AdamAttrs{.beta1 = 0, .beta2 = 0, .amsgrad = true}),
+              Near(2.5 - 1.25 / 3, 3.5 - 1.75 / 4));
+  EXPECT_THAT(AfterTwoSteps(phi::AdagradAttrs{}),
+              Near(2.5 - 1.25 / std::hypot(3, 2.5), 3.5 - 1.75 / std::hypot(4, 3.5)));
+  EXPECT_THAT(AfterTwoSteps(phi::AdadeltaAttrs{.rho = 1}), Near(0.75, 1));
+  EXPECT_THAT(AfterTwoSteps(phi::RmspropAttrs{.decay = 0, .momentum = 1}), Near(1.5, 2.5));
+  EXPECT_THAT(AfterTwoSteps(phi::RmspropAttrs{.epsilon = 1, .decay = 0, .centered = true}),
+              Near(0.75, 1));
+  EXPECT_THAT(AfterTwoSteps(phi::AdamaxAttrs{.beta1 = 0.5, .beta2 = 0}),
+              Near(2.5 - 2 / 1.5 / 2.5, 3.5 - 2.75 / 1.5 / 3.5));
   const float first = 2.5F / std::sqrt(2.0F);
   const float both = first + std::hypot(3 - first, 4 - first) / 2 / std::sqrt(2.0F);
   EXPECT_THAT(AfterTwoSteps(

@@ -84,6 +84,30 @@ def test_training_gives_the_losses_of_the_cpu(make, compiled, kind):
 
 
 @needs_gpu
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("Adadelta", {}),
+        ("Adagrad", {}),
+        ("Adamax", {}),
+        ("Adam", {"amsgrad": True, "beta2": 0.5}),
+        ("RMSProp", {"centered": True, "momentum": 0.5}),
+    ],
+)
+def test_optimizers_take_the_steps_of_the_cpu(kind, options):
+    def descend():
+        w = nn.Parameter(proa.linspace(-2, 3, 20))
+        optimizer = getattr(proa.optimizer, kind)(0.25, parameters=[w], **options)
+        for _ in range(3):
+            (w * w).sum().backward()
+            optimizer.step()
+            optimizer.clear_grad()
+            yield w * 1
+
+    on_both(descend)
+
+
+@needs_gpu
 def test_views_and_writes_give_the_answers_of_the_cpu():
     def write():
         x = proa.arange(24, dtype="float32").reshape([4, 6]) * 2

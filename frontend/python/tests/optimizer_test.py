@@ -15,6 +15,9 @@ KINDS = (
     optimizer.AdamW,
     optimizer.Lamb,
     optimizer.RMSProp,
+    optimizer.Adagrad,
+    optimizer.Adadelta,
+    optimizer.Adamax,
 )
 
 
@@ -48,6 +51,10 @@ def descend(w, chosen, steps=1):
         (optimizer.AdamW, {"weight_decay": 1}, [4, -5]),
         (optimizer.Lamb, {"lamb_weight_decay": 1}, np.array([4, -5]) * 5 / 41**0.5),
         (optimizer.RMSProp, {"rho": 0.75}, [2, -2]),
+        (optimizer.RMSProp, {"rho": 0.5, "centered": True}, [2, -2]),
+        (optimizer.Adagrad, {"initial_accumulator_value": 9}, [0.5**0.5, -0.8]),
+        (optimizer.Adadelta, {"rho": 0, "epsilon": 9}, [4.5**0.5, -2.4]),
+        (optimizer.Adamax, {"epsilon": 3.5}, [3 / 3.5, -1]),
     ],
 )
 def test_the_first_step(kind, options, step):
@@ -81,6 +88,55 @@ def test_training_resumes_from_a_state_dict(kind, tmp_path):
     proa.save(first.state_dict(), tmp_path / "state.pdopt")
     second.set_state_dict(proa.load(tmp_path / "state.pdopt"))
     assert descend(twin, second, 2).tolist() == descend(w, first, 2).tolist()
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "state"),
+    [
+        (optimizer.Adagrad, {}, "moment"),
+        (optimizer.Adadelta, {}, "_avg_squared_grad _avg_squared_update"),
+        (optimizer.Adamax, {}, "moment inf_norm beta1_pow_acc"),
+        (optimizer.RMSProp, {"centered": True}, "momentum mean_square mean_grad"),
+        (
+            optimizer.Adam,
+            {"amsgrad": True, "beta1": proa.to_tensor(0.5)},
+            "moment1 moment2 moment2_max beta1_pow_acc beta2_pow_acc",
+        ),
+    ],
+)
+def test_an_update_is_paddles_op_on_state_of_paddles_names(kind, options, state):
+    w = weight()
+    chosen = kind(0.1, parameters=[w], **options)
+    descend(w, chosen)
+    assert chosen.state_dict().keys() == {f"{w.name}_{each}_0" for each in state.split()}
+    proa.enable_static()
+    try:
+        with proa.static.program_guard(proa.static.Program(), proa.static.Program()):
+            added, _ = kind(0.1, **options).minimize(weight().sum())
+    finally:
+        proa.disable_static()
+    names = {each.name() for each in added}
+    assert names - {"pd_op.full", "pd_op.scale"} == {f"pd_op.{kind.__name__.lower()}"}
+
+
+def test_adamax_corrects_the_bias_of_each_step():
+    w = weight()
+    expected, mean, norm = START, 0, 0
+    for step in range(1, 5):
+        mean, norm = (mean + expected) / 2, np.maximum(abs(expected), norm * 0.75)
+        expected = expected - mean / (1 - 0.5**step) / norm
+    found = descend(w, optimizer.Adamax(1, 0.5, 0.75, 0, [w]), 4)
+    np.testing.assert_allclose(found, expected, rtol=1e-5)
+
+
+def test_a_beta_that_leaves_its_range_stops_the_step():
+    w, beta = weight(), proa.to_tensor(0.5)
+    chosen = optimizer.Adam(0.1, beta, parameters=[w])
+    before = descend(w, chosen)
+    beta.set_value(np.float32(1))
+    with pytest.raises(ValueError, match="beta1 must be from 0 to below 1, but is 1"):
+        descend(w, chosen)
+    assert w.tolist() == before.tolist()
 
 
 def test_a_group_has_settings_of_its_own():

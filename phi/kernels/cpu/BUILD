@@ -83,7 +83,6 @@ proa_cc_test(
         "//phi/ops:fused",
         "//phi/ops:loss",
         "//phi/ops:norm",
-        "//phi/ops:optimizer",
         "//phi/ops:pool",
         "//phi/ops:reduce",
         "//phi/testing:tensors",

@@ -17,7 +17,6 @@
 #include "proa/phi/ops/fused_ops.h"
 #include "proa/phi/ops/loss_ops.h"
 #include "proa/phi/ops/norm_ops.h"
-#include "proa/phi/ops/optimizer_ops.h"
 #include "proa/phi/ops/pool_ops.h"
 #include "proa/phi/ops/reduce_ops.h"
 #include "proa/phi/testing/tensors.h"
@@ -45,7 +44,7 @@ class TrainingTest : public ::testing::Test {
   bool CheckConv(const Op& op, const Tensor& x, const Tensor& filter, double tolerance = 2e-5) {
     const auto out = Reference(op, {x, filter});
     if (!out.ok()) return false;
-    if (op.Get(*op.def().FindAttribute("data_format")) == ToAttribute(std::string("NCHW"))) {
+    if (std::get<std::string>(op.Get(*op.def().FindAttribute("data_format"))) == "NCHW") {
       check(op, {x, filter}, {.tolerance = tolerance});
     }
     const OpDef& grad =
@@ -58,38 +57,6 @@ class TrainingTest : public ::testing::Test {
     const Tensor out = Ok(Reference(attrs, {x, size}))[0][0];
     if (attrs.pooling_type == "max") check(attrs, {x, size});
     check(Ok(Op(attrs).As(Pool2dGradAttrs::kDef)), {x, Any(ShapeOf(out)), size});
-  }
-
-  // Runs an update with each output on the buffer of the input that it replaces.
-  void CheckInPlace(const Op& op, const std::vector<TestOperand>& operands, Backend backend) {
-    const TensorLists wanted = Ok(Reference(op, operands));
-    std::vector<Tensor> copies;
-    for (const TestOperand& operand : operands) {
-      copies.push_back(Ok(Tensor::CopyOf(operand.tensors[0].view())));
-    }
-    std::vector<StaticOperand> types;
-    std::vector<TensorView> inputs;
-    std::vector<TensorView> outputs;
-    std::vector<Tensor> updated;
-    Arity input_arity;
-    Arity output_arity;
-    for (size_t i = 0; i < copies.size(); ++i) {
-      input_arity.Append(1);
-      types.push_back({copies[i].meta()});
-      inputs.push_back(copies[i].view());
-      if (op.def().inputs[i].name == "grad" || op.def().inputs[i].name == "learning_rate") continue;
-      output_arity.Append(1);
-      outputs.push_back(copies[i].view());
-      updated.push_back(copies[i]);
-    }
-    Team team(3);
-    const PrepareArgs prepare{op, {input_arity, types.data()}, {output_arity, types.data()}, team};
-    const auto kernel = Ok(Ok(check.kernels().Select(prepare, {backend}))->prepare(prepare));
-    const BindArgs args{{input_arity, inputs.data()}, {output_arity, outputs.data()}, team};
-    Ok(Ok(kernel->Bind(args))->Run({args}));
-    for (size_t i = 0; i < updated.size(); ++i) {
-      EXPECT_THAT(updated[i], TensorNear(wanted[i][0])) << op.name() << " output " << i;
-    }
   }
 
   const KernelChecker check{RegisterTrainingKernels};
@@ -226,31 +193,6 @@ TEST_F(TrainingTest, SumTo) {
   }
   check(SumToAttrs{}, {Any({3, 2, 40000}, 0, 1), I64({2, 1})});
   check(SumToAttrs{}, {Any({8, 90, 130}), I64({130})}, {.tolerance = 3e-5});
-}
-
-TEST_F(TrainingTest, UpdatesAlsoWorkInPlace) {
-  for (const int64_t count : {1, 19, 40001}) {
-    const Tensor param = Any({count});
-    const Tensor grad = Any({count});
-    const Tensor first = Any({count});
-    const Tensor rate = F32({0.1F});
-    const std::vector<TestOperand> adaptive = {
-        param, grad, rate, first, Any({count}, 0.01, 1), F32({0.7F}), F32({0.9F})};
-    const auto both = [&](const Op& op, const std::vector<TestOperand>& inputs) {
-      check(op, inputs);
-      CheckInPlace(op, inputs, Backend::kCpu);
-      CheckInPlace(op, inputs, Backend::kReference);
-    };
-    both(SgdAttrs{}, {param, rate, grad});
-    both(MomentumAttrs{}, {param, grad, first, rate});
-    both(MomentumAttrs{0.8, true, "l2_decay", 0.3, 0.5}, {param, grad, first, rate});
-    both(AdamAttrs{.epsilon = 0.1}, adaptive);
-    both(AdamwAttrs{.lr_ratio = 0.5, .coeff = 0.3}, adaptive);
-    both(AdamwAttrs{.with_decay = false}, adaptive);
-    both(LambAttrs{.weight_decay = 0.2, .epsilon = 0}, adaptive);
-    both(LambAttrs{.weight_decay = 0}, adaptive);
-    check(SquaredL2NormAttrs{}, {param});
-  }
 }
 
 }  // namespace

@@ -77,6 +77,7 @@ proa_cc_library(
         "//phi/kernels/op_views:conv_op",
         "//phi/kernels/op_views:matmul_op",
         "//phi/kernels/op_views:slice_window",
+        "//phi/kernels/op_views:update_op",
         "//phi/ops:activation",
         "//phi/ops:axes",
         "//phi/ops:compare",

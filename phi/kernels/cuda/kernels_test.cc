@@ -319,13 +319,35 @@ TEST_P(Kernels, RecurrentLayers) {
 
 TEST_P(Kernels, Optimizers) {
   const Tensor rate = F64({0.1});
-  Check(SgdAttrs{}, {Values({900}), rate, Values({900})});
+  Check(SgdAttrs{}, {Values({900}), rate, Values({900}), {}});
   Check(MomentumAttrs{0.8, true, "l2_decay", 0.1, 0.5},
-        {Values({900}), Values({900}), Values({900}), rate});
-  for (const Op& op :
-       std::vector<Op>{AdamAttrs{}, AdamwAttrs{.lr_ratio = 0.5, .coeff = 0.2}, LambAttrs{}})
-    Check(op, {Values({900}), Values({900}), rate, Values({900}), Values({900}, 0.1), F32({0.5}),
-               F32({0.9})});
+        {Values({900}), Values({900}), Values({900}), rate, {}});
+  const Tensor param = Values({900});
+  const Tensor grad = Values({900});
+  const Tensor mean = Values({900});
+  const Tensor square = Values({900}, 0.1);
+  const Tensor power1 = F32({0.5});
+  const Tensor power2 = F32({0.9});
+  for (const Op& op : std::vector<Op>{AdamAttrs{}, AdamwAttrs{.lr_ratio = 0.5, .coeff = 0.2}})
+    Check(op, {param, grad, rate, mean, square, {}, power1, power2, {}, {}, {}, {}, {}});
+  Check(AdamAttrs{.use_global_beta_pow = true, .amsgrad = true}, {param,
+                                                                  grad,
+                                                                  rate,
+                                                                  mean,
+                                                                  square,
+                                                                  Values({900}, 0.1),
+                                                                  power1,
+                                                                  power2,
+                                                                  {},
+                                                                  {},
+                                                                  F32({0.5}),
+                                                                  F64({0.75}),
+                                                                  F32({0.01})});
+  Check(LambAttrs{}, {param, grad, rate, mean, square, power1, power2, {}, {}});
+  for (const bool centered : {false, true}) {
+    Check(RmspropAttrs{.epsilon = 9, .momentum = 0.5, .centered = centered},
+          {param, square, grad, Values({900}), rate, mean, {}});
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Kernels, ::testing::Values("emulator", "gpu"),

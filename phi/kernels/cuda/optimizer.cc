@@ -3,65 +3,88 @@
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cuda/families.h"
 #include "proa/phi/kernels/cuda/launch.h"
+#include "proa/phi/kernels/op_views/update_op.h"
 #include "proa/phi/ops/optimizer_ops.h"
 
 namespace proa::phi::cuda {
 namespace {
 
-template <typename Attrs>
-float RateOf(const KernelArgs& args) {
-  return args.inputs[Attrs::kLearningRate].ScalarAt(0).template as<float>();
-}
+float Rounded(double setting) { return static_cast<float>(setting); }
 
 absl::Status Sgd(const SgdAttrs&, const KernelArgs& args) {
   using A = SgdAttrs;
   const Floats param = ArrayOf(args.inputs[A::kParam]);
-  return Launch(MomentumJob{param.size, RateOf<A>(args), param, ArrayOf(args.inputs[A::kGrad]),
-                            ArrayOf(args.outputs[A::kParamOut])});
+  return Launch(MomentumJob{param.size, Rounded(RateOf<A>(args)), param,
+                            ArrayOf(args.inputs[A::kGrad]), ArrayOf(args.outputs[A::kParamOut])});
 }
 
 absl::Status Momentum(const MomentumAttrs& attrs, const KernelArgs& args) {
   using A = MomentumAttrs;
   const Floats param = ArrayOf(args.inputs[A::kParam]);
   const double decay = attrs.regularization_method.empty() ? 0 : attrs.regularization_coeff;
-  return Launch(MomentumJob{param.size, RateOf<A>(args), param, ArrayOf(args.inputs[A::kGrad]),
-                            ArrayOf(args.outputs[A::kParamOut]), ArrayOf(args.inputs[A::kVelocity]),
-                            ArrayOf(args.outputs[A::kVelocityOut]), static_cast<float>(attrs.mu),
-                            static_cast<float>(attrs.rescale_grad), static_cast<float>(decay),
-                            attrs.use_nesterov});
+  return Launch(MomentumJob{param.size, Rounded(RateOf<A>(args)), param,
+                            ArrayOf(args.inputs[A::kGrad]), ArrayOf(args.outputs[A::kParamOut]),
+                            ArrayOf(args.inputs[A::kVelocity]),
+                            ArrayOf(args.outputs[A::kVelocityOut]), Rounded(attrs.mu),
+                            Rounded(attrs.rescale_grad), Rounded(decay), attrs.use_nesterov});
 }
 
-// For any update that has Adam's operands.
+absl::Status Rmsprop(const RmspropAttrs& attrs, const KernelArgs& args) {
+  using A = RmspropAttrs;
+  Updated mean = Updated::Of(args, A::kMeanGrad, A::kMeanGradOut);
+  if (!attrs.centered) {
+    if (mean.out.data != nullptr) PROA_RETURN_IF_ERROR(CopyAll(mean.in, mean.out));
+    mean = {};
+  }
+  return Launch(RmspropJob{.count = args.inputs[A::kParam].numel(),
+                           .rate = Rounded(RateOf<A>(args)),
+                           .kept = Rounded(attrs.decay),
+                           .taken = Rounded(1 - attrs.decay),
+                           .momentum = Rounded(attrs.momentum),
+                           .epsilon = Rounded(attrs.epsilon),
+                           .param = ArrayOf(args.inputs[A::kParam]),
+                           .grad = ArrayOf(args.inputs[A::kGrad]),
+                           .square = ArrayOf(args.inputs[A::kMeanSquare]),
+                           .step = ArrayOf(args.inputs[A::kMoment]),
+                           .mean = ArrayOf(mean.in),
+                           .param_out = ArrayOf(args.outputs[A::kParamOut]),
+                           .square_out = ArrayOf(args.outputs[A::kMeanSquareOut]),
+                           .step_out = ArrayOf(args.outputs[A::kMomentOut]),
+                           .mean_out = ArrayOf(mean.out)});
+}
+
 template <typename Attrs>
-absl::Status WithMoments(const Attrs& attrs, const KernelArgs& args) {
-  using A = AdamAttrs;
-  const auto in = [&](int input) { return ArrayOf(args.inputs[input]); };
-  const auto out = [&](int output) { return ArrayOf(args.outputs[output]); };
-  AdamState state{static_cast<float>(attrs.beta1),
-                  static_cast<float>(attrs.beta2),
-                  static_cast<float>(attrs.epsilon),
-                  RateOf<A>(args),
-                  0,
-                  in(A::kParam),
-                  in(A::kGrad),
-                  in(A::kMoment1),
-                  in(A::kMoment2),
-                  in(A::kBeta1Pow),
-                  in(A::kBeta2Pow),
-                  out(A::kParamOut),
-                  out(A::kMoment1Out),
-                  out(A::kMoment2Out)};
-  if constexpr (std::is_same_v<Attrs, AdamwAttrs>) {
-    state.rate *= static_cast<float>(attrs.lr_ratio);
-    if (attrs.with_decay) state.decay = static_cast<float>(attrs.coeff);
-  }
+bool NeverSkips(const PrepareArgs& args) {
+  return !args.inputs.has(Attrs::kSkipUpdate);
+}
+
+// For adam, adamw and lamb.
+template <typename Attrs>
+absl::Status Adam(const Attrs& attrs, const KernelArgs& args) {
+  PROA_ASSIGN_OR_RETURN(const AdamUpdate op, AdamUpdate::Of(attrs, args));
+  const AdamState state{.beta1 = Rounded(op.beta1),
+                        .beta2 = Rounded(op.beta2),
+                        .epsilon = Rounded(op.epsilon),
+                        .rate = Rounded(op.rate),
+                        .decay = Rounded(op.decay),
+                        .param = ArrayOf(op.param.in),
+                        .grad = ArrayOf(op.grad),
+                        .first = ArrayOf(op.moment1.in),
+                        .second = ArrayOf(op.moment2.in),
+                        .power1 = ArrayOf(op.beta1_pow.in),
+                        .power2 = ArrayOf(op.beta2_pow.in),
+                        .param_out = ArrayOf(op.param.out),
+                        .first_out = ArrayOf(op.moment1.out),
+                        .second_out = ArrayOf(op.moment2.out)};
   if constexpr (std::is_same_v<Attrs, LambAttrs>) {
-    state.decay = static_cast<float>(attrs.weight_decay);
-    PROA_RETURN_IF_ERROR(Launch(LambJob{1, state.param.size, state, attrs.always_adapt}));
+    PROA_RETURN_IF_ERROR(Launch(LambJob{1, state.param.size, state, op.adapts}));
   } else {
-    PROA_RETURN_IF_ERROR(Launch(AdamJob{state.param.size, state}));
+    PROA_RETURN_IF_ERROR(Launch(
+        AdamJob{state.param.size, state, ArrayOf(op.moment2_max.in), ArrayOf(op.moment2_max.out)}));
   }
-  return Launch(AdvancePowersJob{1, state, out(A::kBeta1PowOut), out(A::kBeta2PowOut)});
+  return Launch(AdvancePowersJob{1, op.advances_powers ? state.beta1 : 1,
+                                 op.advances_powers ? state.beta2 : 1, state.power1, state.power2,
+                                 ArrayOf(op.beta1_pow.out), ArrayOf(op.beta2_pow.out)});
 }
 
 }  // namespace
@@ -69,9 +92,10 @@ absl::Status WithMoments(const Attrs& attrs, const KernelArgs& args) {
 void RegisterOptimizerKernels(KernelRegistry& registry) {
   Add(registry, kFloatKey, Sgd);
   Add(registry, kFloatKey, Momentum);
-  Add(registry, kFloatKey, WithMoments<AdamAttrs>);
-  Add(registry, kFloatKey, WithMoments<AdamwAttrs>);
-  Add(registry, kFloatKey, WithMoments<LambAttrs>);
+  Add(registry, kFloatKey, Rmsprop);
+  Add<NeverSkips<AdamAttrs>>(registry, kFloatKey, Adam<AdamAttrs>);
+  Add<NeverSkips<AdamwAttrs>>(registry, kFloatKey, Adam<AdamwAttrs>);
+  Add<NeverSkips<LambAttrs>>(registry, kFloatKey, Adam<LambAttrs>);
 }
 
 }  // namespace proa::phi::cuda

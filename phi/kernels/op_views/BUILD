@@ -60,3 +60,15 @@ proa_cc_library(
         "@abseil-cpp//absl/status:statusor",
     ],
 )
+
+proa_cc_library(
+    name = "update_op",
+    srcs = ["update_op.cc"],
+    hdrs = ["update_op.h"],
+    deps = [
+        "//phi/core:kernel",
+        "//phi/core:status",
+        "//phi/ops:optimizer",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)

@@ -72,6 +72,7 @@ MORE_DEPS = {
         "@eigen",
     ],
     "manipulation": ["//phi/ops:slice_range"],
+    "optimizer": ["//phi/kernels/op_views:update_op"],
     "resize": ["//phi/ops:resize_geometry"],
     "spectral": ["@eigen"],
 }

@@ -31,6 +31,38 @@ absl::Status AddState(ShapeContext& context, std::initializer_list<int> state,
   return absl::OkStatus();
 }
 
+// For state that the op has only if `needed`, which `reason` decides. Absent, its output is empty.
+absl::Status AddOptionalState(ShapeContext& context, int input, const TensorMeta& wanted,
+                              bool needed, std::string_view reason) {
+  if (context.has(input) != needed) {
+    return Invalid("input '", context.def().inputs[input].name, "' must be given if and only if ",
+                   reason);
+  }
+  if (needed) return AddState(context, {input}, wanted);
+  context.AddOutput({wanted.dtype, {0}});
+  return absl::OkStatus();
+}
+
+absl::Status CheckAdamSettings(double beta1, double beta2, double epsilon) {
+  if (!(beta1 >= 0 && beta1 < 1 && beta2 >= 0 && beta2 < 1)) {
+    return Invalid("beta1 and beta2 must be from 0 to below 1, but are ", beta1, " and ", beta2);
+  }
+  if (!(epsilon >= 0)) return Invalid("epsilon must not be negative, but is ", epsilon);
+  return absl::OkStatus();
+}
+
+bool IsHalf(const ShapeContext& context) {
+  const DType dtype = context.input(kParam).dtype;
+  return dtype == DType::kFloat16 || dtype == DType::kBFloat16;
+}
+
+// That of state with an element for each of the parameter's.
+TensorMeta StateMeta(const ShapeContext& context) {
+  TensorMeta meta = context.input(kParam);
+  if (IsHalf(context)) meta.dtype = DType::kFloat32;
+  return meta;
+}
+
 template <typename A>
 absl::Status CheckRate(const ShapeContext& context) {
   const DType dtype = context.input(A::kLearningRate).dtype;
@@ -38,37 +70,62 @@ absl::Status CheckRate(const ShapeContext& context) {
   return Invalid("input 'learning_rate' must be a float, but is ", dtype);
 }
 
+// Adds the first outputs of every update: the parameter, and then each of `state`.
 template <typename A>
-absl::Status AddUpdate(ShapeContext& context, std::initializer_list<int> state) {
+absl::Status AddUpdate(const A& attrs, ShapeContext& context, std::initializer_list<int> state) {
+  if (IsHalf(context) && !(attrs.multi_precision && context.has(A::kMasterParam))) {
+    return Unsupported("a ", context.input(kParam).dtype, " parameter can be updated only through ",
+                       "a float32 master_param, with multi_precision");
+  }
   PROA_RETURN_IF_ERROR(CheckRate<A>(context));
   PROA_RETURN_IF_ERROR(CheckInput(context, A::kGrad, context.input(kParam)));
-  return AddState(context, state, context.input(kParam));
+  context.AddOutput(context.input(kParam));
+  return AddState(context, state, StateMeta(context));
 }
 
-absl::Status CheckBetas(double beta1, double beta2) {
-  if (beta1 >= 0 && beta1 < 1 && beta2 >= 0 && beta2 < 1) return absl::OkStatus();
-  return Invalid("beta1 and beta2 must be from 0 to below 1, but are ", beta1, " and ", beta2);
+// Adds the last output of every update.
+template <typename A>
+absl::Status AddMaster(ShapeContext& context) {
+  return AddOptionalState(context, A::kMasterParam, StateMeta(context), IsHalf(context),
+                          "the parameter is float16 or bfloat16");
+}
+
+absl::Status CheckOneElement(const ShapeContext& context, int input, DType dtype) {
+  const TensorMeta& given = context.input(input);
+  if (given.dtype == dtype && !Differ(given.numel(), 1)) return absl::OkStatus();
+  return Invalid("input '", context.def().inputs[input].name, "' must have one element, of ", dtype,
+                 ", but is ", given.dtype, " of shape ", given.ShapeString());
 }
 
 template <typename A>
 absl::Status AddPowers(const A& attrs, ShapeContext& context) {
-  PROA_RETURN_IF_ERROR(CheckBetas(attrs.beta1, attrs.beta2));
-  if (!(attrs.epsilon >= 0)) return Invalid("epsilon must not be negative, but is ", attrs.epsilon);
+  PROA_RETURN_IF_ERROR(CheckAdamSettings(attrs.beta1, attrs.beta2, attrs.epsilon));
   for (const int input : {A::kBeta1Pow, A::kBeta2Pow}) {
-    PROA_RETURN_IF_ERROR(CheckSameDType(context, input, kParam));
-    if (Differ(context.input(input).numel(), 1)) {
-      return Invalid("input '", context.def().inputs[input].name,
-                     "' must have one element, but has shape ", context.input(input).ShapeString());
-    }
+    PROA_RETURN_IF_ERROR(CheckOneElement(context, input, StateMeta(context).dtype));
     context.AddOutput(context.input(input));
   }
   return absl::OkStatus();
 }
 
 template <typename A>
-absl::Status AddAdaptiveUpdate(const A& attrs, ShapeContext& context) {
-  PROA_RETURN_IF_ERROR(AddUpdate<A>(context, {A::kParam, A::kMoment1, A::kMoment2}));
-  return AddPowers(attrs, context);
+absl::Status CheckSkipUpdate(const ShapeContext& context) {
+  if (!context.has(A::kSkipUpdate)) return absl::OkStatus();
+  return CheckOneElement(context, A::kSkipUpdate, DType::kBool);
+}
+
+template <typename A>
+absl::Status AddAdamUpdate(const A& attrs, ShapeContext& context) {
+  for (const int setting : {A::kBeta1Tensor, A::kBeta2Tensor, A::kEpsilonTensor}) {
+    if (context.has(setting) && IsComplex(context.input(setting).dtype)) {
+      return Invalid("input '", context.def().inputs[setting].name, "' must not be complex");
+    }
+  }
+  PROA_RETURN_IF_ERROR(CheckSkipUpdate<A>(context));
+  PROA_RETURN_IF_ERROR(AddUpdate(attrs, context, {A::kMoment1, A::kMoment2}));
+  PROA_RETURN_IF_ERROR(AddOptionalState(context, A::kMoment2Max, StateMeta(context), attrs.amsgrad,
+                                        "amsgrad is set"));
+  PROA_RETURN_IF_ERROR(AddPowers(attrs, context));
+  return AddMaster<A>(context);
 }
 
 // That of a moment for all of the parameters.
@@ -85,8 +142,9 @@ TensorMeta Offsets(const ShapeContext& context) {
 
 }  // namespace
 
-absl::Status SgdShape(const SgdAttrs& /*attrs*/, ShapeContext& context) {
-  return AddUpdate<SgdAttrs>(context, {SgdAttrs::kParam});
+absl::Status SgdShape(const SgdAttrs& attrs, ShapeContext& context) {
+  PROA_RETURN_IF_ERROR(AddUpdate(attrs, context, {}));
+  return AddMaster<SgdAttrs>(context);
 }
 
 absl::Status MomentumShape(const MomentumAttrs& attrs, ShapeContext& context) {
@@ -94,23 +152,57 @@ absl::Status MomentumShape(const MomentumAttrs& attrs, ShapeContext& context) {
     return Invalid("regularization_method must be empty or l2_decay, but is '",
                    attrs.regularization_method, "'");
   }
-  return AddUpdate<MomentumAttrs>(context, {MomentumAttrs::kParam, MomentumAttrs::kVelocity});
+  PROA_RETURN_IF_ERROR(AddUpdate(attrs, context, {MomentumAttrs::kVelocity}));
+  return AddMaster<MomentumAttrs>(context);
+}
+
+absl::Status AdagradShape(const AdagradAttrs& attrs, ShapeContext& context) {
+  PROA_RETURN_IF_ERROR(AddUpdate(attrs, context, {AdagradAttrs::kMoment}));
+  return AddMaster<AdagradAttrs>(context);
+}
+
+absl::Status AdadeltaShape(const AdadeltaAttrs& attrs, ShapeContext& context) {
+  using A = AdadeltaAttrs;
+  PROA_RETURN_IF_ERROR(AddUpdate(attrs, context, {A::kAvgSquaredGrad, A::kAvgSquaredUpdate}));
+  return AddMaster<A>(context);
+}
+
+absl::Status RmspropShape(const RmspropAttrs& attrs, ShapeContext& context) {
+  using A = RmspropAttrs;
+  PROA_RETURN_IF_ERROR(AddUpdate(attrs, context, {A::kMoment, A::kMeanSquare}));
+  // Paddle gives mean_grad to an op that is not centered too, which leaves it as it is.
+  PROA_RETURN_IF_ERROR(AddOptionalState(context, A::kMeanGrad, StateMeta(context),
+                                        attrs.centered || context.has(A::kMeanGrad),
+                                        "centered is set"));
+  return AddMaster<A>(context);
 }
 
 absl::Status AdamShape(const AdamAttrs& attrs, ShapeContext& context) {
-  return AddAdaptiveUpdate(attrs, context);
+  return AddAdamUpdate(attrs, context);
 }
 
 absl::Status AdamwShape(const AdamwAttrs& attrs, ShapeContext& context) {
-  return AddAdaptiveUpdate(attrs, context);
+  return AddAdamUpdate(attrs, context);
+}
+
+absl::Status AdamaxShape(const AdamaxAttrs& attrs, ShapeContext& context) {
+  using A = AdamaxAttrs;
+  PROA_RETURN_IF_ERROR(CheckAdamSettings(attrs.beta1, attrs.beta2, attrs.epsilon));
+  PROA_RETURN_IF_ERROR(AddUpdate(attrs, context, {A::kMoment, A::kInfNorm}));
+  PROA_RETURN_IF_ERROR(CheckOneElement(context, A::kBeta1Pow, StateMeta(context).dtype));
+  return AddMaster<A>(context);
 }
 
 absl::Status LambShape(const LambAttrs& attrs, ShapeContext& context) {
-  return AddAdaptiveUpdate(attrs, context);
+  using A = LambAttrs;
+  PROA_RETURN_IF_ERROR(CheckSkipUpdate<A>(context));
+  PROA_RETURN_IF_ERROR(AddUpdate(attrs, context, {A::kMoment1, A::kMoment2}));
+  PROA_RETURN_IF_ERROR(AddPowers(attrs, context));
+  return AddMaster<A>(context);
 }
 
 absl::Status FusedLambInitShape(const FusedLambInitAttrs& attrs, ShapeContext& context) {
-  PROA_RETURN_IF_ERROR(CheckBetas(attrs.beta1, attrs.beta2));
+  PROA_RETURN_IF_ERROR(CheckAdamSettings(attrs.beta1, attrs.beta2, /*epsilon=*/0));
   PROA_ASSIGN_OR_RETURN(const TensorMeta moment, FlatMoment(context));
   context.AddOutput(moment);
   context.AddOutput(moment);

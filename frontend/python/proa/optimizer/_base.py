@@ -12,7 +12,7 @@ from proa._C import Tensor, Untraced, call_on, is_tracing, ops, to_tensor
 from proa._C.graph import set_graph
 from proa.framework.backward import append_backward, program_of_loss
 from proa.framework.grad_mode import no_grad
-from proa.framework.program import Program, default_startup_program
+from proa.framework.program import Operation, Program, default_startup_program
 from proa.framework.scope import declared
 from proa.optimizer._saved_state import RENAMED, SavedState, State, key_numbers
 from proa.optimizer.lr import LambdaDecay, LRScheduler
@@ -204,7 +204,7 @@ class Optimizer:
         """Makes each run of the loss's Program take one step."""
         program = program_of_loss(loss)
         pairs = append_backward(loss, parameters or self._parameter_list or None, no_grad_set)
-        before = len(program._graph.op_names())
+        before = len(_computing_ops(program))
         previous = set_graph(program._graph)
         try:
             self._apply(pairs)
@@ -216,7 +216,7 @@ class Optimizer:
                     tensor.name = f"{parameter.name}_{kind}_0"
                     program._add_variable(tensor, startup_program or default_startup_program())
         program._before_run.append(self._lr_tensor)
-        return program.global_block().ops[before:], pairs
+        return _computing_ops(program)[before:], pairs
 
     def backward(
         self,
@@ -360,6 +360,11 @@ class Optimizer:
             with contextlib.suppress(LookupError):
                 answers[parameter] = self._answer(parameter, group)
         return answers
+
+
+def _computing_ops(program: Program) -> list[Operation]:
+    """New ones come last. Those that read variables do not: they are put at the top."""
+    return [op for op in program.global_block().ops if op.name() != "builtin.parameter"]
 
 
 def filled(parameter: Tensor, value: float = 0, shape: list[int] | None = None) -> Tensor:

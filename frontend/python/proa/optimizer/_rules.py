@@ -1,4 +1,4 @@
-"""The update rules. Most are one op, which writes the parameter and its state."""
+"""The optimizers. Each runs one op of phi/ops/optimizer, which writes the parameter and state."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -14,16 +14,9 @@ Setting = float | Tensor
 Group = dict[str, Any]
 
 
-def _check_shape(parameter: Tensor, state: Tensor) -> None:
-    """An update that is one op does this itself. A composed one would broadcast."""
-    if parameter.shape != state.shape:
-        raise ValueError(
-            f"{parameter.name} now has the shape {parameter.shape}, but the optimizer's state for "
-            f"it has {state.shape}: make a new optimizer"
-        )
-
-
 class SGD(Optimizer):
+    """Subtracts the rate times the gradient."""
+
     def __init__(
         self,
         learning_rate: Rate = 0.001,
@@ -40,6 +33,8 @@ class SGD(Optimizer):
 
 
 class Momentum(Optimizer):
+    """Steps along a velocity, which keeps `momentum` of itself and gains the gradient."""
+
     def __init__(
         self,
         learning_rate: Rate = 0.001,
@@ -110,29 +105,12 @@ class _Moments(Optimizer):
         }
         return {"moment1": filled(parameter), "moment2": filled(parameter), **powers}
 
-    def _run(
-        self, op: Any, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group, **options: Any
-    ) -> None:
-        state = self._state(parameter, group).values()
-        op.into(
-            [parameter, *state],
-            parameter,
-            grad,
-            rate,
-            *state,
-            beta1=group["beta1"],
-            beta2=group["beta2"],
-            epsilon=group["epsilon"],
-            **options,
-        )
-
 
 class _Adam(_Moments):
-    """The ops have no AMSGrad, and take their settings as numbers. With `amsgrad`, or a setting in
-    a tensor, which is read at each step, the update is composed of simpler ops."""
-
     _amsgrad: bool
-    _is_composed: bool  # For the group that is being updated.
+    # For the group that is being updated.
+    _attributes: dict[str, Any]
+    _last_inputs: list[Any]
 
     def _initial_state(self, parameter: Tensor, group: Group) -> dict[str, Tensor]:
         if group["lazy_mode"] and getattr(parameter, "_is_sparse_table", False):
@@ -143,31 +121,40 @@ class _Adam(_Moments):
         return state | {"moment2_max": filled(parameter)} if self._amsgrad else state
 
     def _apply_group(self, pairs: Pairs, rate: Tensor, group: Group) -> None:
-        self._is_composed = self._amsgrad or any(isinstance(v, Tensor) for v in group.values())
+        # A number is quicker as an attribute. A tensor is an input, which a Program reads anew.
+        given = {key: group[key] for key in ("beta1", "beta2", "epsilon")}
+        self._attributes = {key: x for key, x in given.items() if not isinstance(x, Tensor)}
+        self._last_inputs = []
+        if len(self._attributes) < len(given):
+            self._last_inputs = [None, None, *given.values()]  # After master_param, skip_update.
+        if self._amsgrad:
+            self._attributes["amsgrad"] = True
         super()._apply_group(pairs, rate, group)
 
-    def _compose(
-        self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group, decay: Setting = 0.0
-    ) -> None:
-        mean, square, power1, power2, *peak = self._state(parameter, group).values()
-        _check_shape(parameter, mean)
-        rate = converted(rate, grad.dtype)
-        beta1, beta2, epsilon, decay = (
-            ops.reshape(converted(each, grad.dtype), []) if isinstance(each, Tensor) else each
-            for each in (group["beta1"], group["beta2"], group["epsilon"], decay)
-        )
-        mean._assign(mean * beta1 + grad * (1 - beta1))
-        square._assign(square * beta2 + grad * grad * (1 - beta2))
-        if peak:
-            peak[0]._assign(ops.maximum(peak[0], square))
-        spread = ops.sqrt((peak[0] if peak else square) / (1 - power2[0])) + epsilon
-        step = mean / spread * (rate / (1 - power1[0]))
-        parameter._assign(parameter * (1 - rate * decay) - step)
-        power1._assign(power1 * beta1)
-        power2._assign(power2 * beta2)
+    def _operands(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> list[Any]:
+        """The targets of adam or adamw, and then its inputs."""
+        state = self._state(parameter, group)
+        mean, square, peak = state["moment1"], state["moment2"], state.get("moment2_max")
+        power1, power2 = state["beta1_pow_acc"], state["beta2_pow_acc"]
+        targets = parameter, mean, square, peak, power1, power2
+        return [
+            targets,
+            parameter,
+            grad,
+            rate,
+            mean,
+            square,
+            peak,
+            power1,
+            power2,
+            *self._last_inputs,
+        ]
 
 
 class Adam(_Adam):
+    """Steps by the running mean of each gradient over the root of its running mean square, or with
+    `amsgrad`, of the largest of those so far. A setting that is a tensor is read at each step."""
+
     def __init__(
         self,
         learning_rate: Rate = 0.001,
@@ -183,7 +170,7 @@ class Adam(_Adam):
         amsgrad: bool = False,
         name: str | None = None,
     ) -> None:
-        self._amsgrad = amsgrad
+        self._amsgrad = bool(amsgrad)
         super().__init__(
             learning_rate,
             parameters,
@@ -197,13 +184,16 @@ class Adam(_Adam):
         )
 
     def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
-        if self._is_composed:
-            self._compose(parameter, grad, rate, group)
-        else:
-            self._run(ops.adam, parameter, grad, rate, group)
+        ops.adam.into(*self._operands(parameter, grad, rate, group), **self._attributes)
 
 
 class AdamW(_Adam):
+    """Adam whose weight decay shrinks the parameter itself, and does not pass through the moments.
+
+    `apply_decay_param_fun` is given a parameter's name, and says whether it decays. `lr_ratio` is
+    given a parameter, and returns a factor for its rate.
+    """
+
     def __init__(
         self,
         learning_rate: Rate = 0.001,
@@ -221,7 +211,7 @@ class AdamW(_Adam):
         amsgrad: bool = False,
         name: str | None = None,
     ) -> None:
-        self._amsgrad = amsgrad
+        self._amsgrad = bool(amsgrad)
         if not isinstance(weight_decay, (int, float, Tensor)):
             raise TypeError(f"AdamW's weight_decay must be a number, not {weight_decay!r}")
         super().__init__(
@@ -247,22 +237,64 @@ class AdamW(_Adam):
     def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
         decays, ratio = self._answer(parameter, group)
         coeff = group["weight_decay"]
-        if self._is_composed:
-            self._compose(parameter, grad, rate * ratio, group, coeff if decays else 0.0)
-        else:
-            self._run(
-                ops.adamw,
-                parameter,
-                grad,
-                rate,
-                group,
-                coeff=coeff,
-                with_decay=decays,
-                lr_ratio=ratio,
-            )
+        coeff = group["weight_decay"] if decays else 0.0
+        if isinstance(coeff, Tensor):  # The op takes a number, which a Program would keep.
+            ops.scale.into([parameter], parameter, 1 - rate * ratio * converted(coeff, rate.dtype))
+            coeff = 0.0
+        operands = self._operands(parameter, grad, rate, group)
+        ops.adamw.into(*operands, **self._attributes, coeff=coeff, lr_ratio=ratio)
+
+
+class Adamax(_Moments):
+    """Adam with a decaying maximum of each gradient's size in place of the second moment."""
+
+    def __init__(
+        self,
+        learning_rate: Rate = 0.001,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-8,
+        parameters: Iterable[Any] | None = None,
+        weight_decay: Decay = None,
+        grad_clip: Clip = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(
+            learning_rate,
+            parameters,
+            weight_decay,
+            grad_clip,
+            name,
+            beta1=beta1,
+            beta2=beta2,
+            epsilon=epsilon,
+        )
+
+    def _initial_state(self, parameter: Tensor, group: Group) -> dict[str, Tensor]:
+        power = filled(parameter, float(group["beta1"]), [1])
+        return {"moment": filled(parameter), "inf_norm": filled(parameter), "beta1_pow_acc": power}
+
+    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
+        moment, norm, power = self._state(parameter, group).values()
+        ops.adamax.into(
+            [parameter, moment, norm],
+            parameter,
+            grad,
+            rate,
+            moment,
+            norm,
+            power,
+            beta1=group["beta1"],
+            beta2=group["beta2"],
+            epsilon=group["epsilon"],
+        )
+        ops.scale.into([power], power, float(group["beta1"]))
 
 
 class Lamb(_Moments):
+    """Adam whose step, weight decay included, is scaled to the norm of each parameter. One that
+    does not decay takes Adam's own step, unless `always_adapt`."""
+
     def __init__(
         self,
         learning_rate: Rate = 0.001,
@@ -297,18 +329,25 @@ class Lamb(_Moments):
 
     def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
         decay = 0.0 if self._answer(parameter, group) else group["lamb_weight_decay"]
-        self._run(
-            ops.lamb,
+        state = self._state(parameter, group).values()
+        ops.lamb.into(
+            [parameter, *state],
             parameter,
             grad,
             rate,
-            group,
+            *state,
+            beta1=group["beta1"],
+            beta2=group["beta2"],
+            epsilon=group["epsilon"],
             weight_decay=decay,
             always_adapt=self._always_adapt,
         )
 
 
 class RMSProp(Optimizer):
+    """Divides each gradient by the root of its running mean square, or if `centered`, of its
+    running variance. `rho` is the part of those that a step keeps."""
+
     def __init__(
         self,
         learning_rate: Rate,
@@ -338,13 +377,85 @@ class RMSProp(Optimizer):
 
     def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
         step, square, mean = self._state(parameter, group).values()
-        _check_shape(parameter, mean)
-        rho = group["rho"]
-        square._assign(square * rho + grad * grad * (1 - rho))
-        if group["centered"]:
-            mean._assign(mean * rho + grad * (1 - rho))
-        spread = ops.sqrt(
-            (square - mean * mean if group["centered"] else square) + group["epsilon"]
+        centered_mean = mean if group["centered"] else None
+        ops.rmsprop.into(
+            [parameter, step, square, centered_mean],
+            parameter,
+            square,
+            grad,
+            step,
+            rate,
+            centered_mean,
+            epsilon=group["epsilon"],
+            decay=group["rho"],
+            momentum=group["momentum"],
+            centered=bool(group["centered"]),
         )
-        step._assign(step * group["momentum"] + grad / spread * converted(rate, grad.dtype))
-        parameter._assign(parameter - step)
+
+
+class Adagrad(Optimizer):
+    """Divides each gradient by the root of the sum of its squares so far."""
+
+    def __init__(
+        self,
+        learning_rate: Rate,
+        epsilon: float = 1e-6,
+        parameters: Iterable[Any] | None = None,
+        weight_decay: Decay = None,
+        grad_clip: Clip = None,
+        name: str | None = None,
+        initial_accumulator_value: float = 0.0,
+    ) -> None:
+        super().__init__(
+            learning_rate,
+            parameters,
+            weight_decay,
+            grad_clip,
+            name,
+            epsilon=epsilon,
+            initial_accumulator_value=initial_accumulator_value,
+        )
+
+    def _initial_state(self, parameter: Tensor, group: Group) -> dict[str, Tensor]:
+        return {"moment": filled(parameter, group["initial_accumulator_value"])}
+
+    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
+        moment = self._state(parameter, group)["moment"]
+        ops.adagrad.into(
+            [parameter, moment], parameter, grad, moment, rate, epsilon=group["epsilon"]
+        )
+
+
+class Adadelta(Optimizer):
+    """Scales each gradient by the recent size of its updates over its own. `rho` is the part of
+    both running averages that a step keeps."""
+
+    def __init__(
+        self,
+        learning_rate: Rate = 0.001,
+        epsilon: float = 1e-6,
+        rho: float = 0.95,
+        parameters: Iterable[Any] | None = None,
+        weight_decay: Decay = None,
+        grad_clip: Clip = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(
+            learning_rate, parameters, weight_decay, grad_clip, name, epsilon=epsilon, rho=rho
+        )
+
+    def _initial_state(self, parameter: Tensor, group: Group) -> dict[str, Tensor]:
+        return {kind: filled(parameter) for kind in ("_avg_squared_grad", "_avg_squared_update")}
+
+    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
+        grads, updates = self._state(parameter, group).values()
+        ops.adadelta.into(
+            [parameter, grads, updates],
+            parameter,
+            grad,
+            grads,
+            updates,
+            rate,
+            rho=group["rho"],
+            epsilon=group["epsilon"],
+        )

@@ -13,9 +13,22 @@ proa_cc_library(
     copts = HIGHWAY_COPTS,
     deps = [
         "//phi/core:kernel_registry",
+        "//phi/core:status",
         "//phi/kernels/cpu/parallel",
         "//phi/kernels/cpu/simd",
+        "//phi/kernels/op_views:update_op",
         "//phi/ops:optimizer",
         "@highway//:hwy",
+    ],
+)
+
+proa_cc_test(
+    name = "optimizer_test",
+    deps = [
+        ":optimizer",
+        "//phi/core:evaluate",
+        "//phi/kernels/cpu:testing",
+        "//phi/ops:optimizer",
+        "//phi/testing:tensors",
     ],
 )

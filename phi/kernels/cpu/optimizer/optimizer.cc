@@ -5,9 +5,12 @@
 #include <cmath>
 #include <cstdint>
 #include <numeric>
+#include <type_traits>
 
+#include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cpu/optimizer/register.h"
 #include "proa/phi/kernels/cpu/parallel/grain.h"
+#include "proa/phi/kernels/op_views/update_op.h"
 #include "proa/phi/ops/optimizer_ops.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -22,8 +25,12 @@ namespace {
 
 // One task's part of the operands.
 struct Part {
-  const float* in(int input) const { return args.inputs[input].as<const float>() + begin; }
-  float* out(int output) const { return args.outputs[output].as<float>() + begin; }
+  // Null where the data is.
+  float* of(const TensorView& tensor) const {
+    return tensor.data == nullptr ? nullptr : tensor.as<float>() + begin;
+  }
+  const float* in(int input) const { return of(args.inputs[input]); }
+  float* out(int output) const { return of(args.outputs[output]); }
 
   const KernelArgs& args;
   int64_t begin;
@@ -93,23 +100,56 @@ void MomentumStep(const MomentumAttrs& attrs, const KernelArgs& args, double rat
   });
 }
 
-// The moments of a part, in an op that has Adam's operands.
+void RmspropStep(const RmspropAttrs& attrs, const KernelArgs& args, double rate) {
+  using A = RmspropAttrs;
+  ForEachPart(args, 8, [&](const Part& part, int) HWY_ATTR {
+    const float* param = part.in(A::kParam);
+    const float* grad = part.in(A::kGrad);
+    const float* squares = part.in(A::kMeanSquare);
+    const float* steps = part.in(A::kMoment);
+    const float* means = attrs.centered ? part.in(A::kMeanGrad) : nullptr;
+    float* param_out = part.out(A::kParamOut);
+    float* squares_out = part.out(A::kMeanSquareOut);
+    float* steps_out = part.out(A::kMomentOut);
+    float* means_out = part.out(A::kMeanGradOut);
+    const Floats kept = Rounded(attrs.decay);
+    const Floats taken = Rounded(1 - attrs.decay);
+    const Floats epsilon = Rounded(attrs.epsilon);
+    const Floats momentum = Rounded(attrs.momentum);
+    const Floats factor = Rounded(rate);
+    ForEachVector(part.count, [=](int64_t i, auto lanes) HWY_ATTR {
+      const Floats g = lanes.Load(grad + i);
+      Floats variance = hn::MulAdd(kept, lanes.Load(squares + i), hn::Mul(hn::Mul(taken, g), g));
+      lanes.Store(variance, squares_out + i);
+      if (means != nullptr) {
+        const Floats mean = hn::MulAdd(kept, lanes.Load(means + i), hn::Mul(taken, g));
+        if (means_out != nullptr) lanes.Store(mean, means_out + i);
+        variance = hn::NegMulAdd(mean, mean, variance);
+      }
+      const Floats scaled = hn::Div(hn::Mul(factor, g), hn::Sqrt(hn::Add(variance, epsilon)));
+      const Floats step = hn::MulAdd(momentum, lanes.Load(steps + i), scaled);
+      lanes.Store(step, steps_out + i);
+      lanes.Store(hn::Sub(lanes.Load(param + i), step), param_out + i);
+    });
+  });
+}
+
+// The moments of a part.
 class Moments {
  public:
-  using A = AdamAttrs;
-
-  Moments(const A& attrs, const Part& part)
-      : grad_(part.in(A::kGrad)),
-        first_(part.in(A::kMoment1)),
-        second_(part.in(A::kMoment2)),
-        first_out_(part.out(A::kMoment1Out)),
-        second_out_(part.out(A::kMoment2Out)),
-        beta1_(static_cast<float>(attrs.beta1)),
-        beta2_(static_cast<float>(attrs.beta2)) {
-    const double root = std::sqrt(1.0 - *part.args.inputs[A::kBeta2Pow].as<const float>());
-    correction_ =
-        static_cast<float>(root / (1.0 - *part.args.inputs[A::kBeta1Pow].as<const float>()));
-    epsilon_ = static_cast<float>(attrs.epsilon * root);
+  Moments(const AdamUpdate& op, const Part& part)
+      : grad_(part.of(op.grad)),
+        first_(part.of(op.moment1.in)),
+        second_(part.of(op.moment2.in)),
+        largest_(part.of(op.moment2_max.in)),
+        first_out_(part.of(op.moment1.out)),
+        second_out_(part.of(op.moment2.out)),
+        largest_out_(part.of(op.moment2_max.out)),
+        beta1_(static_cast<float>(op.beta1)),
+        beta2_(static_cast<float>(op.beta2)) {
+    const double root = std::sqrt(1.0 - *op.beta2_pow.in.as<const float>());
+    correction_ = static_cast<float>(root / (1.0 - *op.beta1_pow.in.as<const float>()));
+    epsilon_ = static_cast<float>(op.epsilon * root);
   }
 
   // Stores the new moments, and gives their direction.
@@ -122,10 +162,15 @@ class Moments {
                                      hn::Mul(hn::Mul(Splat(1 - beta2_), g), g));
     lanes.Store(first, first_out_ + i);
     lanes.Store(second, second_out_ + i);
-    return Direction(first, second);
+    if (largest_ == nullptr) return Direction(first, second);
+    const Floats before = lanes.Load(largest_ + i);
+    // A second moment that is NaN stays so, and makes its maximum NaN too.
+    const Floats largest = hn::IfThenElse(hn::Lt(second, before), before, second);
+    if (largest_out_ != nullptr) lanes.Store(largest, largest_out_ + i);
+    return Direction(first, largest);
   }
 
-  // What Update gave.
+  // What Update gave, without AMSGrad.
   template <typename Lanes>
   HWY_INLINE Floats Updated(int64_t i, Lanes lanes) const {
     return Direction(lanes.Load(first_out_ + i), lanes.Load(second_out_ + i));
@@ -139,8 +184,10 @@ class Moments {
   const float* grad_;
   const float* first_;
   const float* second_;
+  const float* largest_;  // Null without AMSGrad.
   float* first_out_;
   float* second_out_;
+  float* largest_out_;
   float beta1_;
   float beta2_;
   float correction_;  // For the bias of both moments toward 0.
@@ -149,13 +196,13 @@ class Moments {
 
 constexpr int64_t kAdamWork = 8;
 
-void AdamStep(const AdamAttrs& attrs, const KernelArgs& args, double rate, double decay) {
+void AdamStep(const AdamUpdate& op, const KernelArgs& args) {
   ForEachPart(args, kAdamWork, [&](const Part& part, int) HWY_ATTR {
-    const Moments moments(attrs, part);
-    const float* param = part.in(AdamAttrs::kParam);
-    float* out = part.out(AdamAttrs::kParamOut);
-    const Floats step = Rounded(rate);
-    const Floats kept = Rounded(1 - rate * decay);
+    const Moments moments(op, part);
+    const float* param = part.of(op.param.in);
+    float* out = part.of(op.param.out);
+    const Floats step = Rounded(op.rate);
+    const Floats kept = Rounded(1 - op.rate * op.decay);
     ForEachVector(part.count, [=](int64_t i, auto lanes) HWY_ATTR {
       const Floats decayed = hn::Mul(kept, lanes.Load(param + i));
       lanes.Store(hn::NegMulAdd(step, moments.Update(i, lanes), decayed), out + i);
@@ -163,26 +210,27 @@ void AdamStep(const AdamAttrs& attrs, const KernelArgs& args, double rate, doubl
   });
 }
 
-void LambStep(const AdamAttrs& attrs, const KernelArgs& args, double rate, double decay,
-              bool adapts) {
+void LambStep(const AdamUpdate& op, const KernelArgs& args) {
+  const double decay = op.decay;
   Total params;
   Total directions;
   ForEachPart(args, kAdamWork, [&](const Part& part, int task) HWY_ATTR {
-    const Moments moments(attrs, part);
-    const float* param = part.in(AdamAttrs::kParam);
+    const Moments moments(op, part);
+    const float* param = part.of(op.param.in);
     params.terms[task] = SumOfSquares(param, part.count);
     directions.terms[task] = Sum(part.count, [=](int64_t i, auto lanes) HWY_ATTR {
       const Floats v = hn::MulAdd(Rounded(decay), lanes.Load(param + i), moments.Update(i, lanes));
       return hn::Mul(v, v);
     });
   });
-  if (adapts && params.value() > 0 && directions.value() > 0) {
+  double rate = op.rate;
+  if (op.adapts && params.value() > 0 && directions.value() > 0) {
     rate *= std::sqrt(params.value() / directions.value());
   }
   ForEachPart(args, kAdamWork, [&](const Part& part, int) HWY_ATTR {
-    const Moments moments(attrs, part);
-    const float* param = part.in(AdamAttrs::kParam);
-    float* out = part.out(AdamAttrs::kParamOut);
+    const Moments moments(op, part);
+    const float* param = part.of(op.param.in);
+    float* out = part.of(op.param.out);
     ForEachVector(part.count, [=](int64_t i, auto lanes) HWY_ATTR {
       const Floats p = lanes.Load(param + i);
       const Floats direction = hn::MulAdd(Rounded(decay), p, moments.Updated(i, lanes));
@@ -209,23 +257,10 @@ namespace {
 
 HWY_EXPORT(SgdStep);
 HWY_EXPORT(MomentumStep);
+HWY_EXPORT(RmspropStep);
 HWY_EXPORT(AdamStep);
 HWY_EXPORT(LambStep);
 HWY_EXPORT(SquaredNorm);
-
-template <typename A>
-double RateOf(const KernelArgs& args) {
-  return args.inputs[A::kLearningRate].ScalarAt(0).template as<double>();
-}
-
-absl::Status AdvancePowers(const AdamAttrs& attrs, const KernelArgs& args) {
-  using A = AdamAttrs;
-  *args.outputs[A::kBeta1PowOut].as<float>() =
-      *args.inputs[A::kBeta1Pow].as<const float>() * static_cast<float>(attrs.beta1);
-  *args.outputs[A::kBeta2PowOut].as<float>() =
-      *args.inputs[A::kBeta2Pow].as<const float>() * static_cast<float>(attrs.beta2);
-  return absl::OkStatus();
-}
 
 absl::Status Sgd(const SgdAttrs& /*attrs*/, const KernelArgs& args) {
   HWY_DYNAMIC_DISPATCH(SgdStep)(args, RateOf<SgdAttrs>(args));
@@ -237,23 +272,30 @@ absl::Status Momentum(const MomentumAttrs& attrs, const KernelArgs& args) {
   return absl::OkStatus();
 }
 
-absl::Status Adam(const AdamAttrs& attrs, const KernelArgs& args) {
-  HWY_DYNAMIC_DISPATCH(AdamStep)(attrs, args, RateOf<AdamAttrs>(args), 0);
-  return AdvancePowers(attrs, args);
+absl::Status Rmsprop(const RmspropAttrs& attrs, const KernelArgs& args) {
+  using A = RmspropAttrs;
+  if (!attrs.centered) Updated::Of(args, A::kMeanGrad, A::kMeanGradOut).Keep();
+  HWY_DYNAMIC_DISPATCH(RmspropStep)(attrs, args, RateOf<A>(args));
+  return absl::OkStatus();
 }
 
-absl::Status Adamw(const AdamwAttrs& attrs, const KernelArgs& args) {
-  const AdamAttrs adam{.beta1 = attrs.beta1, .beta2 = attrs.beta2, .epsilon = attrs.epsilon};
-  const double rate = RateOf<AdamwAttrs>(args) * attrs.lr_ratio;
-  HWY_DYNAMIC_DISPATCH(AdamStep)(adam, args, rate, attrs.with_decay ? attrs.coeff : 0);
-  return AdvancePowers(adam, args);
+void Advance(const Updated& power, double beta) {
+  *power.out.as<float>() = *power.in.as<const float>() * static_cast<float>(beta);
 }
 
-absl::Status Lamb(const LambAttrs& attrs, const KernelArgs& args) {
-  const AdamAttrs adam{.beta1 = attrs.beta1, .beta2 = attrs.beta2, .epsilon = attrs.epsilon};
-  const bool adapts = attrs.weight_decay > 0 || attrs.always_adapt;
-  HWY_DYNAMIC_DISPATCH(LambStep)(adam, args, RateOf<LambAttrs>(args), attrs.weight_decay, adapts);
-  return AdvancePowers(adam, args);
+// For adam, adamw and lamb.
+template <typename Attrs>
+absl::Status Adam(const Attrs& attrs, const KernelArgs& args) {
+  PROA_ASSIGN_OR_RETURN(const AdamUpdate op, AdamUpdate::Of(attrs, args));
+  if (op.Skip()) return absl::OkStatus();
+  if constexpr (std::is_same_v<Attrs, LambAttrs>) {
+    HWY_DYNAMIC_DISPATCH(LambStep)(op, args);
+  } else {
+    HWY_DYNAMIC_DISPATCH(AdamStep)(op, args);
+  }
+  Advance(op.beta1_pow, op.advances_powers ? op.beta1 : 1);
+  Advance(op.beta2_pow, op.advances_powers ? op.beta2 : 1);
+  return absl::OkStatus();
 }
 
 absl::Status SquaredL2Norm(const SquaredL2NormAttrs& /*attrs*/, const KernelArgs& args) {
@@ -268,9 +310,10 @@ void RegisterOptimizerKernels(KernelRegistry& registry) {
   const KernelKey key{.backend = Backend::kCpu, .dtype = DType::kFloat32};
   registry.Add(key, Sgd);
   registry.Add(key, Momentum);
-  registry.Add(key, Adam);
-  registry.Add(key, Adamw);
-  registry.Add(key, Lamb);
+  registry.Add(key, Rmsprop);
+  registry.Add(key, Adam<AdamAttrs>);
+  registry.Add(key, Adam<AdamwAttrs>);
+  registry.Add(key, Adam<LambAttrs>);
   registry.Add(key, SquaredL2Norm);
 }
 

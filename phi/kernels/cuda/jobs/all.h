@@ -20,7 +20,7 @@ using Job =
                  DepthwiseJob, DropoutJob, EmbeddingJob, FillJob<uint8_t>, FillJob<uint32_t>,
                  FillJob<uint64_t>, FormulaJob, LambJob, LayerNormJob, MomentumJob, NearestJob,
                  NormInputGradJob, NormParameterGradJob, OneHotJob, PoolGradJob, PoolJob, ReduceJob,
-                 SoftmaxGradJob, SoftmaxJob, WhereJob, WideAverageJob>;
+                 RmspropJob, SoftmaxGradJob, SoftmaxJob, WhereJob, WideAverageJob>;
 
 template <typename T>
 concept InGroups = requires(const T& job) { job.groups; };

@@ -5,26 +5,86 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <type_traits>
 
 #include "proa/phi/core/status.h"
+#include "proa/phi/kernels/op_views/update_op.h"
 #include "proa/phi/ops/optimizer_ops.h"
 
 namespace proa::phi::reference {
 namespace {
 
-template <typename A>
-double RateOf(const KernelArgs& args) {
-  return args.inputs[A::kLearningRate].ScalarAt(0).template as<double>();
-}
+// The type of the state of a parameter of type T.
+template <typename T>
+using Wide = std::conditional_t<sizeof(T) == 2, float, T>;
+
+// A tensor of state, for a parameter of type T.
+template <typename T>
+class State {
+ public:
+  explicit State(const Updated& updated)
+      : in_(static_cast<const Wide<T>*>(updated.in.data)),
+        out_(static_cast<Wide<T>*>(updated.out.data)) {}
+  State(const KernelArgs& args, int input, int output) : State(Updated::Of(args, input, output)) {}
+
+  double operator[](int64_t i) const { return in_[i]; }
+  double updated(int64_t i) const { return out_[i]; }
+
+  // Returns the value as it is stored.
+  double Set(int64_t i, double value) const {
+    const auto stored = static_cast<Wide<T>>(value);
+    if (out_ != nullptr) out_[i] = stored;
+    return stored;
+  }
+  // Moves an element of a running average toward `term`.
+  double Average(int64_t i, double kept, double term) const {
+    return Set(i, kept * in_[i] + (1 - kept) * term);
+  }
+
+ private:
+  const Wide<T>* in_;
+  Wide<T>* out_;
+};
+
+// A parameter and its gradient. One of half precision follows its master copy.
+template <typename T>
+class Weights {
+ public:
+  Weights(const Updated& param, const Updated& master, const TensorView& grad)
+      : exact_(kHasMaster ? master : param),
+        out_(param.out.as<T>()),
+        grad_(grad.as<const T>()),
+        count_(grad.numel()) {}
+
+  template <typename A>
+  static Weights Of(const KernelArgs& args) {
+    return {Updated::Of(args, A::kParam, A::kParamOut),
+            Updated::Of(args, A::kMasterParam, A::kMasterParamOut), args.inputs[A::kGrad]};
+  }
+
+  int64_t count() const { return count_; }
+  double operator[](int64_t i) const { return exact_[i]; }
+  double grad(int64_t i) const { return static_cast<Wide<T>>(grad_[i]); }
+
+  void Subtract(int64_t i, double step) const {
+    const double value = exact_.Set(i, exact_[i] - step);
+    if (kHasMaster) out_[i] = static_cast<T>(static_cast<Wide<T>>(value));
+  }
+
+ private:
+  static constexpr bool kHasMaster = !std::is_same_v<T, Wide<T>>;
+
+  State<T> exact_;
+  T* out_;
+  const T* grad_;
+  int64_t count_;
+};
 
 template <typename T>
 absl::Status Sgd(const SgdAttrs& /*attrs*/, const KernelArgs& args) {
-  using A = SgdAttrs;
-  const double rate = RateOf<A>(args);
-  const T* param = args.inputs[A::kParam].as<const T>();
-  std::transform(param, param + args.inputs[A::kParam].numel(), args.inputs[A::kGrad].as<const T>(),
-                 args.outputs[A::kParamOut].as<T>(),
-                 [&](T value, T grad) { return static_cast<T>(value - rate * grad); });
+  const double rate = RateOf<SgdAttrs>(args);
+  const auto weights = Weights<T>::template Of<SgdAttrs>(args);
+  for (int64_t i = 0; i < weights.count(); ++i) weights.Subtract(i, rate * weights.grad(i));
   return absl::OkStatus();
 }
 
@@ -32,119 +92,141 @@ template <typename T>
 absl::Status Momentum(const MomentumAttrs& attrs, const KernelArgs& args) {
   using A = MomentumAttrs;
   const double rate = RateOf<A>(args);
+  const auto weights = Weights<T>::template Of<A>(args);
+  const State<T> velocities(args, A::kVelocity, A::kVelocityOut);
   const bool decays = !attrs.regularization_method.empty();
-  const int64_t count = args.inputs[A::kParam].numel();
-  for (int64_t i = 0; i < count; ++i) {
-    const double param = args.inputs[A::kParam].as<const T>()[i];
-    const double grad = attrs.rescale_grad * args.inputs[A::kGrad].as<const T>()[i] +
-                        (decays ? attrs.regularization_coeff * param : 0);
-    const double velocity = attrs.mu * args.inputs[A::kVelocity].as<const T>()[i] + grad;
-    const double step = attrs.use_nesterov ? grad + attrs.mu * velocity : velocity;
-    args.outputs[A::kVelocityOut].as<T>()[i] = static_cast<T>(velocity);
-    args.outputs[A::kParamOut].as<T>()[i] = static_cast<T>(param - rate * step);
+  for (int64_t i = 0; i < weights.count(); ++i) {
+    const double grad = attrs.rescale_grad * weights.grad(i) +
+                        (decays ? attrs.regularization_coeff * weights[i] : 0);
+    const double velocity = attrs.mu * velocities[i] + grad;
+    velocities.Set(i, velocity);
+    weights.Subtract(i, rate * (attrs.use_nesterov ? grad + attrs.mu * velocity : velocity));
   }
   return absl::OkStatus();
 }
 
-// One parameter's part of an update that has Adam's operands.
 template <typename T>
-class Moments {
- public:
-  using A = AdamAttrs;
-
-  // The betas are rounded to T as their powers are, so that the first corrections are exact.
-  template <typename Attrs>
-  Moments(const Attrs& attrs, const KernelArgs& args, int member = 0, int64_t offset = 0)
-      : args_(args),
-        member_(member),
-        offset_(offset),
-        beta1_(static_cast<T>(attrs.beta1)),
-        beta2_(static_cast<T>(attrs.beta2)),
-        epsilon_(attrs.epsilon),
-        power1_(*args.inputs[A::kBeta1Pow].as<const T>()),
-        power2_(*args.inputs[A::kBeta2Pow].as<const T>()) {}
-
-  int64_t count() const { return args_.inputs.list(A::kParam)[member_].numel(); }
-  double param(int64_t i) const { return Input(A::kParam)[i]; }
-  void set_param(int64_t i, double value) const {
-    args_.outputs.list(A::kParamOut)[member_].template as<T>()[i] = static_cast<T>(value);
+absl::Status Adagrad(const AdagradAttrs& attrs, const KernelArgs& args) {
+  using A = AdagradAttrs;
+  const double rate = RateOf<A>(args);
+  const auto weights = Weights<T>::template Of<A>(args);
+  const State<T> sums(args, A::kMoment, A::kMomentOut);
+  for (int64_t i = 0; i < weights.count(); ++i) {
+    const double grad = weights.grad(i);
+    const double sum = sums.Set(i, sums[i] + grad * grad);
+    weights.Subtract(i, rate * grad / (std::sqrt(sum) + attrs.epsilon));
   }
-
-  void Update() const {
-    const T* first = args_.inputs[A::kMoment1].as<const T>() + offset_;
-    const T* second = args_.inputs[A::kMoment2].as<const T>() + offset_;
-    for (int64_t i = 0, end = count(); i < end; ++i) {
-      const double grad = Input(A::kGrad)[i];
-      Updated(A::kMoment1Out)[i] = static_cast<T>(beta1_ * first[i] + (1 - beta1_) * grad);
-      Updated(A::kMoment2Out)[i] = static_cast<T>(beta2_ * second[i] + (1 - beta2_) * grad * grad);
-    }
-  }
-
-  // After Update.
-  double Direction(int64_t i) const {
-    return Updated(A::kMoment1Out)[i] / (1 - power1_) /
-           (std::sqrt(Updated(A::kMoment2Out)[i] / (1 - power2_)) + epsilon_);
-  }
-
-  void AdvancePowers() const {
-    *args_.outputs[A::kBeta1PowOut].as<T>() = static_cast<T>(power1_ * beta1_);
-    *args_.outputs[A::kBeta2PowOut].as<T>() = static_cast<T>(power2_ * beta2_);
-  }
-
- private:
-  const T* Input(int input) const {
-    return args_.inputs.list(input)[member_].template as<const T>();
-  }
-  T* Updated(int output) const { return args_.outputs[output].as<T>() + offset_; }
-
-  const KernelArgs& args_;
-  int member_;
-  int64_t offset_;
-  double beta1_, beta2_, epsilon_, power1_, power2_;
-};
-
-template <typename T>
-absl::Status AdamStep(const Moments<T>& moments, double rate, double decay) {
-  moments.Update();
-  for (int64_t i = 0, end = moments.count(); i < end; ++i) {
-    moments.set_param(i, moments.param(i) * (1 - rate * decay) - rate * moments.Direction(i));
-  }
-  moments.AdvancePowers();
   return absl::OkStatus();
 }
 
 template <typename T>
-absl::Status Adam(const AdamAttrs& attrs, const KernelArgs& args) {
-  return AdamStep(Moments<T>(attrs, args), RateOf<AdamAttrs>(args), 0);
-}
-
-template <typename T>
-absl::Status Adamw(const AdamwAttrs& attrs, const KernelArgs& args) {
-  return AdamStep(Moments<T>(attrs, args), RateOf<AdamwAttrs>(args) * attrs.lr_ratio,
-                  attrs.with_decay ? attrs.coeff : 0);
-}
-
-template <typename T>
-void LambStep(const Moments<T>& moments, double rate, double decay, bool always_adapt) {
-  moments.Update();
-  const auto direction = [&](int64_t i) { return moments.Direction(i) + decay * moments.param(i); };
-  const int64_t count = moments.count();
-  double params = 0;
-  double directions = 0;
-  for (int64_t i = 0; i < count; ++i) {
-    params += moments.param(i) * moments.param(i);
-    directions += direction(i) * direction(i);
+absl::Status Adadelta(const AdadeltaAttrs& attrs, const KernelArgs& args) {
+  using A = AdadeltaAttrs;
+  const double rate = RateOf<A>(args);
+  const auto weights = Weights<T>::template Of<A>(args);
+  const State<T> grads(args, A::kAvgSquaredGrad, A::kAvgSquaredGradOut);
+  const State<T> updates(args, A::kAvgSquaredUpdate, A::kAvgSquaredUpdateOut);
+  for (int64_t i = 0; i < weights.count(); ++i) {
+    const double grad = weights.grad(i);
+    const double square = grads.Average(i, attrs.rho, grad * grad);
+    const double update = grad * std::sqrt((updates[i] + attrs.epsilon) / (square + attrs.epsilon));
+    updates.Average(i, attrs.rho, update * update);
+    weights.Subtract(i, rate * update);
   }
-  const bool adapts = (decay > 0 || always_adapt) && params > 0 && directions > 0;
-  const double step = adapts ? rate * std::sqrt(params / directions) : rate;
-  for (int64_t i = 0; i < count; ++i) moments.set_param(i, moments.param(i) - step * direction(i));
+  return absl::OkStatus();
 }
 
 template <typename T>
-absl::Status Lamb(const LambAttrs& attrs, const KernelArgs& args) {
-  const Moments<T> moments(attrs, args);
-  LambStep(moments, RateOf<LambAttrs>(args), attrs.weight_decay, attrs.always_adapt);
-  moments.AdvancePowers();
+absl::Status Rmsprop(const RmspropAttrs& attrs, const KernelArgs& args) {
+  using A = RmspropAttrs;
+  const double rate = RateOf<A>(args);
+  const auto weights = Weights<T>::template Of<A>(args);
+  const State<T> squares(args, A::kMeanSquare, A::kMeanSquareOut);
+  const State<T> steps(args, A::kMoment, A::kMomentOut);
+  const State<T> means(args, A::kMeanGrad, A::kMeanGradOut);
+  if (!attrs.centered) Updated::Of(args, A::kMeanGrad, A::kMeanGradOut).Keep();
+  for (int64_t i = 0; i < weights.count(); ++i) {
+    const double grad = weights.grad(i);
+    const double square = squares.Average(i, attrs.decay, grad * grad);
+    const double mean = attrs.centered ? means.Average(i, attrs.decay, grad) : 0;
+    const double deviation = std::sqrt(square - mean * mean + attrs.epsilon);
+    weights.Subtract(i, steps.Set(i, attrs.momentum * steps[i] + rate * grad / deviation));
+  }
+  return absl::OkStatus();
+}
+
+// A beta is rounded as its power is, so that the first correction for the bias is exact.
+template <typename T>
+double Rounded(double beta) {
+  return static_cast<Wide<T>>(beta);
+}
+
+// NaN in either is passed on.
+double Larger(double a, double b) { return a < b || std::isnan(b) ? b : a; }
+
+template <typename T>
+absl::Status Adamax(const AdamaxAttrs& attrs, const KernelArgs& args) {
+  using A = AdamaxAttrs;
+  const double rate = RateOf<A>(args) / (1.0 - *args.inputs[A::kBeta1Pow].as<const Wide<T>>());
+  const auto weights = Weights<T>::template Of<A>(args);
+  const State<T> moments(args, A::kMoment, A::kMomentOut);
+  const State<T> norms(args, A::kInfNorm, A::kInfNormOut);
+  for (int64_t i = 0; i < weights.count(); ++i) {
+    const double grad = weights.grad(i);
+    const double moment = moments.Average(i, Rounded<T>(attrs.beta1), grad);
+    const double norm = Larger(std::abs(grad), attrs.beta2 * norms[i] + attrs.epsilon);
+    weights.Subtract(i, rate * moment / norms.Set(i, norm));
+  }
+  return absl::OkStatus();
+}
+
+// All but the powers, which the parameters of fused_lamb share.
+template <typename T>
+void AdamStep(const AdamUpdate& op) {
+  const Weights<T> weights(op.param, op.master_param, op.grad);
+  const State<T> first(op.moment1);
+  const State<T> second(op.moment2);
+  const State<T> largest(op.moment2_max);
+  const double correction1 = 1 - State<T>(op.beta1_pow)[0];
+  const double correction2 = 1 - State<T>(op.beta2_pow)[0];
+  const auto direction = [&](int64_t i, double square) {
+    return first.updated(i) / correction1 / (std::sqrt(square / correction2) + op.epsilon) +
+           (op.decay == 0 ? 0 : op.decay * weights[i]);
+  };
+
+  double weight_squares = 0;
+  double direction_squares = 0;
+  for (int64_t i = 0; i < weights.count(); ++i) {
+    first.Average(i, Rounded<T>(op.beta1), weights.grad(i));
+    second.Average(i, Rounded<T>(op.beta2), weights.grad(i) * weights.grad(i));
+    if (!op.adapts) continue;
+    const double term = direction(i, second.updated(i));
+    weight_squares += weights[i] * weights[i];
+    direction_squares += term * term;
+  }
+  const bool has_norms = weight_squares > 0 && direction_squares > 0;
+  const double rate = has_norms ? op.rate * std::sqrt(weight_squares / direction_squares) : op.rate;
+  for (int64_t i = 0; i < weights.count(); ++i) {
+    double square = second.updated(i);
+    if (op.moment2_max.in.data != nullptr) square = largest.Set(i, Larger(largest[i], square));
+    weights.Subtract(i, rate * direction(i, square));
+  }
+}
+
+template <typename T>
+void Advance(const Updated& power, double beta) {
+  const State<T> state(power);
+  state.Set(0, state[0] * Rounded<T>(beta));
+}
+
+// For adam, adamw and lamb.
+template <typename T, typename Attrs>
+absl::Status Adam(const Attrs& attrs, const KernelArgs& args) {
+  PROA_ASSIGN_OR_RETURN(const AdamUpdate op, AdamUpdate::Of(attrs, args));
+  if (op.Skip()) return absl::OkStatus();
+  AdamStep<T>(op);
+  Advance<T>(op.beta1_pow, op.advances_powers ? op.beta1 : 1);
+  Advance<T>(op.beta2_pow, op.advances_powers ? op.beta2 : 1);
   return absl::OkStatus();
 }
 
@@ -185,11 +267,26 @@ absl::Status FusedLamb(const FusedLambAttrs& attrs, const KernelArgs& args) {
   PROA_RETURN_IF_ERROR(CheckOffsets(args.inputs.list(A::kParam), offsets));
   const int64_t step = *args.inputs[A::kStep].as<const int64_t>();
   if (step < 0 || step == INT64_MAX) return Invalid("step must count updates, but is ", step);
+  AdamUpdate op{.beta1_pow = Updated::Of(args, A::kBeta1Pow, A::kBeta1PowOut),
+                .beta2_pow = Updated::Of(args, A::kBeta2Pow, A::kBeta2PowOut),
+                .rate = RateOf<A>(args),
+                .beta1 = attrs.beta1,
+                .beta2 = attrs.beta2,
+                .epsilon = attrs.epsilon};
   for (int i = 0; i < std::ssize(attrs.weight_decay); ++i) {
-    LambStep(Moments<T>(attrs, args, i, offsets[i]), RateOf<A>(args), attrs.weight_decay[i],
-             attrs.always_adapt);
+    op.param = {args.inputs.list(A::kParam)[i], args.outputs.list(A::kParamOut)[i]};
+    op.grad = args.inputs.list(A::kGrad)[i];
+    const auto part = [&](const TensorView& flat) {
+      return TensorView{flat.as<T>() + offsets[i], op.grad.shape, flat.dtype};
+    };
+    op.moment1 = {part(args.inputs[A::kMoment1]), part(args.outputs[A::kMoment1Out])};
+    op.moment2 = {part(args.inputs[A::kMoment2]), part(args.outputs[A::kMoment2Out])};
+    op.decay = attrs.weight_decay[i];
+    op.adapts = op.decay > 0 || attrs.always_adapt;
+    AdamStep<T>(op);
   }
-  Moments<T>(attrs, args).AdvancePowers();
+  Advance<T>(op.beta1_pow, op.beta1);
+  Advance<T>(op.beta2_pow, op.beta2);
   *args.outputs[A::kStepOut].as<int64_t>() = step + 1;
   return absl::OkStatus();
 }
@@ -206,13 +303,20 @@ absl::Status SquaredL2Norm(const SquaredL2NormAttrs& /*attrs*/, const KernelArgs
 }  // namespace
 
 void RegisterOptimizerKernels(KernelRegistry& registry) {
-  ForEachType(FloatTypes{}, [&]<typename T>() {
+  ForEachType(TypeList<Float16, BFloat16, float, double>{}, [&]<typename T>() {
     const KernelKey key{.dtype = kDTypeOf<T>};
     registry.Add(key, Sgd<T>);
     registry.Add(key, Momentum<T>);
-    registry.Add(key, Adam<T>);
-    registry.Add(key, Adamw<T>);
-    registry.Add(key, Lamb<T>);
+    registry.Add(key, Adagrad<T>);
+    registry.Add(key, Adadelta<T>);
+    registry.Add(key, Rmsprop<T>);
+    registry.Add(key, Adamax<T>);
+    registry.Add(key, Adam<T, AdamAttrs>);
+    registry.Add(key, Adam<T, AdamwAttrs>);
+    registry.Add(key, Adam<T, LambAttrs>);
+  });
+  ForEachType(FloatTypes{}, [&]<typename T>() {
+    const KernelKey key{.dtype = kDTypeOf<T>};
     registry.Add(key, FusedLambInit<T>);
     registry.Add(key, FusedLamb<T>);
     registry.Add(key, SquaredL2Norm<T>);
