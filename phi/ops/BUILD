@@ -378,8 +378,8 @@ proa_cc_library(
     srcs = ["geometry/resize.cc"],
     hdrs = ["geometry/resize.h"],
     deps = [
-        ":window",
         "//phi/core:dim",
+        "//phi/core:dtype",
         "//phi/core:tensor_meta",
         "@abseil-cpp//absl/types:span",
     ],

@@ -88,7 +88,9 @@ proa_cc_library(
     hdrs = ["paddle_forms.h"],
     deps = [
         "//ir/core:program",
+        "//ir/ops:conv",
         "//ir/ops:creation",
+        "//ir/ops:loss",
         "//ir/ops:manipulation",
         "//ir/ops:pool",
         "//ir/ops:random",

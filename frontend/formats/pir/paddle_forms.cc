@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "proa/ir/ops/conv_ops.h"
 #include "proa/ir/ops/creation_ops.h"
+#include "proa/ir/ops/loss_ops.h"
 #include "proa/ir/ops/manipulation_ops.h"
 #include "proa/ir/ops/pool_ops.h"
 #include "proa/ir/ops/random_ops.h"
@@ -36,9 +38,54 @@ absl::StatusOr<bool> AdaptiveMaximum(ir::Pool2dOp pool, ir::Rewriter& rewriter) 
   return rewriter.Replace(pool.operation(), {out});
 }
 
-absl::StatusOr<bool> AdaptiveMaximum3d(ir::Pool3dOp pool, ir::Rewriter&) {
-  if (!pool.attrs().adaptive || pool.attrs().pooling_type != "max") return false;
-  return Unsupported("Paddle's pool3d has no adaptive maximum");
+absl::StatusOr<bool> AdaptiveMaximum3d(ir::Pool3dOp pool, ir::Rewriter& rewriter) {
+  const phi::Pool3dAttrs& attrs = pool.attrs();
+  if (!attrs.adaptive || attrs.pooling_type != "max") return false;
+  if (attrs.data_format.ends_with('C')) {
+    return Unsupported("Paddle's adaptive max pooling needs NCDHW");
+  }
+  const phi::MaxPool3dWithIndexAttrs indexed{
+      .kernel_size = attrs.kernel_size, .global_pooling = attrs.global_pooling, .adaptive = true};
+  PROA_ASSIGN_OR_RETURN(const ir::Value out, rewriter.Apply(indexed, {pool.x()}));
+  return rewriter.Replace(pool.operation(), {out});
+}
+
+// Paddle has other ops, with faster kernels, for convolutions in which each channel is a group.
+absl::StatusOr<bool> Depthwise(ir::Conv2dOp conv, ir::Rewriter& rewriter) {
+  if (conv.attrs().groups == 1 || conv.filter().meta().dim(1) != 1) return false;
+  PROA_ASSIGN_OR_RETURN(const phi::Op op, conv->op().As(phi::DepthwiseConv2dAttrs::Def()));
+  return rewriter.ReplaceWith(conv.operation(), op, conv->operands());
+}
+
+absl::StatusOr<bool> DepthwiseTranspose(ir::Conv2dTransposeOp conv, ir::Rewriter& rewriter) {
+  const int64_t groups = conv.attrs().groups;
+  const phi::TensorMeta& filter = conv.filter().meta();
+  if (groups == 1 || filter.dim(0) != groups || filter.dim(1) != 1) return false;
+  PROA_ASSIGN_OR_RETURN(const phi::Op op, conv->op().As(phi::DepthwiseConv2dTransposeAttrs::Def()));
+  return rewriter.ReplaceWith(conv.operation(), op, conv->operands());
+}
+
+// Paddle's nll_loss takes only rows or images, so other spatial axes become an image of one row.
+absl::StatusOr<bool> LossOfAnyRank(ir::NllLossOp loss, ir::Rewriter& rewriter) {
+  const phi::TensorMeta& input = loss.input().meta();
+  if (!input.ranked || input.rank() == 2 || input.rank() == 4) return false;
+  const auto as_image = [&](ir::Value x, int axis) -> absl::StatusOr<ir::Value> {
+    PROA_ASSIGN_OR_RETURN(const ir::Value row, rewriter.Apply(phi::FlattenAttrs{axis, -1}, {x}));
+    PROA_ASSIGN_OR_RETURN(const auto image,
+                          ir::UnsqueezeOp::Build(rewriter, row, std::vector<int64_t>{axis}));
+    return image.out();
+  };
+  std::vector<ir::Value> operands = loss->operands();
+  PROA_ASSIGN_OR_RETURN(operands[phi::NllLossAttrs::kInput], as_image(loss.input(), 2));
+  PROA_ASSIGN_OR_RETURN(operands[phi::NllLossAttrs::kLabel], as_image(loss.label(), 1));
+  PROA_ASSIGN_OR_RETURN(const ir::Operation* of_image, rewriter.Create(loss->op(), operands));
+  std::vector<ir::Value> results = of_image->results();
+  if (loss.attrs().reduction == "none") {
+    PROA_ASSIGN_OR_RETURN(const ir::Value shape,
+                          rewriter.Apply(phi::Shape64Attrs{}, {loss.label()}));
+    PROA_ASSIGN_OR_RETURN(results[0], rewriter.Apply(phi::ReshapeAttrs{}, {results[0], shape}));
+  }
+  return rewriter.Replace(loss.operation(), results);
 }
 
 absl::StatusOr<bool> NegativeAxis(ir::SplitWithNumOp split, ir::Rewriter& rewriter) {
@@ -115,8 +162,8 @@ absl::Status ToPaddleForms(ir::Program& program) {
     if (operation->is<phi::WhereAttrs>()) selections.push_back(operation);
   });
   for (ir::Operation* where : selections) PROA_RETURN_IF_ERROR(ExpandOperands(where));
-  return ApplyPatterns(program, {AdaptiveMaximum, AdaptiveMaximum3d, NegativeAxis, NotANumber,
-                                 DropoutInTraining})
+  return ApplyPatterns(program, {AdaptiveMaximum, AdaptiveMaximum3d, Depthwise, DepthwiseTranspose,
+                                 LossOfAnyRank, NegativeAxis, NotANumber, DropoutInTraining})
       .status();
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from proa import _missing
 from proa._C import Tensor, dtype, ops
-from proa.tensor._arguments import converted
+from proa.tensor._arguments import converted, dim
 
 __all__ = ["Accuracy", "accuracy"]
 
@@ -21,7 +21,12 @@ def _hits(scores: Tensor, label: Tensor, k: int) -> Tensor:
 
 def accuracy(input: Tensor, label: Tensor, k: int = 1, *, name: str | None = None) -> Tensor:
     """The share of samples whose label is among their k best scores, as a 0-D float32."""
-    return ops.mean(ops.sum(_hits(input, label, k), [-1]), [])
+    if input.ndim != 2:
+        input = ops.reshape(input, [-1, dim(input, -1)])
+    if label.ndim != 2 or label.shape[1] != 1:
+        label = ops.reshape(label, [-1, 1])
+    best, classes = ops.topk.all(input, k)
+    return ops.accuracy(best, classes, converted(label, dtype.int64))
 
 
 class Accuracy:

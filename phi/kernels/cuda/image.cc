@@ -43,6 +43,8 @@ absl::Status PoolGrad(const Pool2dGradAttrs& attrs, const KernelArgs& args) {
       PoolGradJob{x.numel(), pool, ArrayOf(x), ArrayOf(out_grad), ArrayOf(args.outputs[0])});
 }
 
+bool ResizesImages(const PrepareArgs& args) { return args.inputs[0].meta.has_rank(4); }
+
 template <typename Attrs>
 absl::Status Nearest(const Attrs& attrs, const KernelArgs& args) {
   constexpr bool kBackward = std::is_same_v<Attrs, NearestInterpGradAttrs>;
@@ -70,8 +72,8 @@ absl::Status Nearest(const Attrs& attrs, const KernelArgs& args) {
 void RegisterImageKernels(KernelRegistry& registry) {
   Add(registry, kFloatKey, Pool);
   Add(registry, kFloatKey, PoolGrad);
-  Add(registry, kFloatKey, Nearest<NearestInterpAttrs>);
-  Add(registry, kFloatKey, Nearest<NearestInterpGradAttrs>);
+  Add<ResizesImages>(registry, kFloatKey, Nearest<NearestInterpAttrs>);
+  Add<ResizesImages>(registry, kFloatKey, Nearest<NearestInterpGradAttrs>);
 }
 
 }  // namespace proa::phi::cuda

@@ -1,9 +1,11 @@
+#include <limits>
 #include <numbers>
 
 #include "proa/phi/ops/activation/prelu.h"
 #include "proa/phi/ops/activation_rules.h"
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/support/composite_checks.h"
+#include "proa/phi/ops/support/shape_math.h"
 
 namespace proa::phi {
 namespace {
@@ -133,6 +135,15 @@ OperandLists DecomposeSoftmax(const SoftmaxAttrs& attrs, Inputs inputs) {
 
 OperandLists DecomposeStanh(const StanhAttrs& attrs, Inputs inputs) {
   return {{math::Tanh(Floats(inputs[StanhAttrs::kX]) * attrs.scale_a) * attrs.scale_b}};
+}
+
+OperandLists DecomposeFusedSoftmaxMaskUpperTriangle(const FusedSoftmaxMaskUpperTriangleAttrs& attrs,
+                                                    Inputs inputs) {
+  const Operand& x = Floats(inputs[0]);
+  composite::RequireRank(x, "x", 2, kMaxRank);
+  const math::Ints matrix = {math::SizeOf(x, x.rank() - 2), math::SizeOf(x, x.rank() - 1)};
+  const Operand seen = math::Tril(math::Fill(x.emitter(), matrix, true, DType::kBool));
+  return {{math::Softmax(Where(seen, x, Like(x, -std::numeric_limits<double>::infinity())))}};
 }
 
 }  // namespace proa::phi

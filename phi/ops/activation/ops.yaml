@@ -318,6 +318,15 @@ ops:
     outputs: [x_grad]
     gradient: {reads: [x, out_grad]}
 
+  - op: fused_softmax_mask_upper_triangle
+    doc: >
+      softmax along the last axis, leaving out what lies above the diagonal of the last two. It is
+      the causal mask in Paddle's export of attention.
+    inputs: [x]
+    outputs: [out]
+    traits: [composite]
+    legacy: fused_softmax_mask_upper_triangle
+
   - op: softmax_grad
     dialect: proa
     doc: out * (out_grad - sum(out * out_grad)), along axis.

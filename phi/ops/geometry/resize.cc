@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "proa/phi/ops/geometry/window.h"
-
 namespace proa::phi {
 
 Dim ScaledSize(Dim input, double scale, bool as_float32) {
@@ -17,9 +15,11 @@ NearestGeometry NearestGeometry::Of(absl::Span<const int64_t> input,
                                     absl::Span<const int64_t> output, Layout layout,
                                     absl::Span<const double> scale, bool align_corners,
                                     bool float32_scale) {
-  const auto from = Image<int64_t>::Of(input, layout);
-  const auto to = Image<int64_t>::Of(output, layout);
-  const auto resolve = [&](size_t axis, int64_t in, int64_t out) -> NearestAxis {
+  const bool last = layout == Layout::kNhwc;
+  const size_t axes = input.size() - 2;
+  const auto resolve = [&](size_t axis) -> NearestAxis {
+    const int64_t in = input[(last ? 1 : 2) + axis];
+    const int64_t out = output[(last ? 1 : 2) + axis];
     if (input == output || out <= 1) return {in, out};
     if (align_corners) {
       return {in, out, static_cast<float>(in - 1) / static_cast<float>(out - 1), 0.5};
@@ -29,8 +29,26 @@ NearestGeometry NearestGeometry::Of(absl::Span<const int64_t> input,
     // A ratio past the input's size reads the same pixels, and infinity would make 0 * ratio NaN.
     return {in, out, static_cast<float>(std::min(1 / factor, static_cast<double>(in)))};
   };
-  return {from.batch, from.channels, resolve(0, from.height, to.height),
-          resolve(1, from.width, to.width), layout};
+  return {.batch = input[0],
+          .channels = last ? input.back() : input[1],
+          .depth = axes == 3 ? resolve(0) : NearestAxis(),
+          .height = resolve(axes - 2),
+          .width = resolve(axes - 1),
+          .layout = layout};
+}
+
+InterpolatedAxis InterpolatedAxis::Of(int64_t input, int64_t output, double scale,
+                                      bool align_corners, bool half_pixel) {
+  InterpolatedAxis axis = {input, output, 0, half_pixel && !align_corners ? 0.5F : 0};
+  if (output <= 1) return axis;
+  if (align_corners) {
+    axis.step = static_cast<float>(input - 1) / static_cast<float>(output - 1);
+  } else if (scale > 0) {
+    axis.step = static_cast<float>(1 / scale);
+  } else {
+    axis.step = static_cast<float>(input) / static_cast<float>(output);
+  }
+  return axis;
 }
 
 }  // namespace proa::phi

@@ -211,6 +211,21 @@ void EmbeddingGradient(const EmbeddingAttrs& attrs, GradientContext& context) {
                           context.grad(0), {.padding_idx = attrs.padding_idx}));
 }
 
+void EmbeddingWithScaledGradientGradient(const EmbeddingWithScaledGradientAttrs& attrs,
+                                         GradientContext& context) {
+  using A = EmbeddingWithScaledGradientAttrs;
+  const Operand x = context.input(A::kX);
+  const Operand weight = context.input(A::kWeight);
+  const auto sums = [&](const Operand& table, const Operand& rows) {
+    return math::EmbeddingGrad(x, table, rows, {.padding_idx = attrs.padding_idx});
+  };
+  const Operand counts =
+      sums(math::Fill(context.emitter(), {math::SizeOf(weight, 0), 1}, 0, weight.dtype()),
+           math::Unsqueeze(math::FullLike(x, 1, {.dtype = weight.dtype()}), {-1}));
+  context.Set(A::kWeight,
+              sums(weight, context.grad(A::kOut)) / math::Maximum(counts, math::Like(counts, 1)));
+}
+
 void TriuGradient(const TriuAttrs& attrs, GradientContext& context) {
   context.Set(0, math::Triu(context.grad(0), attrs));
 }

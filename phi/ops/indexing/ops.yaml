@@ -85,6 +85,14 @@ ops:
     gradient: {reads: [x, weight]}
     legacy: {op: lookup_table_v2, inputs: {x: Ids, weight: W}}
 
+  - op: embedding_with_scaled_gradient
+    doc: embedding, but a row's gradient is divided by the number of times that x names it.
+    inputs: [x, weight]
+    attributes: {padding_idx: {type: i64, default: -1}}
+    outputs: [out]
+    kernel_input: weight
+    gradient: {reads: [x, weight]}
+
   - op: triu
     doc: x, with zeros below a diagonal of its last two axes.
     inputs: [x]

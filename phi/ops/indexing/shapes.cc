@@ -274,6 +274,11 @@ absl::Status EmbeddingShape(const EmbeddingAttrs& attrs, ShapeContext& context) 
   return absl::OkStatus();
 }
 
+absl::Status EmbeddingWithScaledGradientShape(const EmbeddingWithScaledGradientAttrs& attrs,
+                                              ShapeContext& context) {
+  return EmbeddingShape({.padding_idx = attrs.padding_idx}, context);
+}
+
 absl::Status TriuShape(const TriuAttrs& attrs, ShapeContext& context) {
   return AddTriangle(context);
 }

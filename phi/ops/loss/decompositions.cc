@@ -75,10 +75,10 @@ OperandLists DecomposeNllLoss(const NllLossAttrs& attrs, Inputs inputs) {
 
 OperandLists DecomposeLabelSmooth(const LabelSmoothAttrs& attrs, Inputs inputs) {
   const Operand& label = Floats(inputs[LabelSmoothAttrs::kLabel]);
-  RequireRank(label, "label", 1, kMaxRank);
   const Operand given = math::First(inputs[LabelSmoothAttrs::kPriorDist]);
-  const Size classes(label, -1);
-  const Operand prior = given ? math::Reshape(given, {classes}) : 1 / classes.As(label);
+  const Size classes = label.rank() == 0 ? Size(1) : Size(label, -1);
+  const math::Ints row = label.rank() == 0 ? math::Ints() : math::Ints{classes};
+  const Operand prior = given ? math::Reshape(given, row) : 1 / classes.As(label);
   return {{(label * (1.0 - attrs.epsilon)) + (prior * attrs.epsilon)}};
 }
 
@@ -100,6 +100,20 @@ OperandLists DecomposeCrossEntropyWithSoftmaxGrad(const CrossEntropyWithSoftmaxG
   }
   if (attrs.use_softmax) return {{grad * (softmax - target)}};
   return {{-grad * target / math::Where(math::LogicalNot(target), one, softmax)}};
+}
+
+OperandLists DecomposeAccuracy(const AccuracyAttrs& attrs, Inputs inputs) {
+  const Operand& indices = inputs[AccuracyAttrs::kIndices][0];
+  const Operand& label = inputs[AccuracyAttrs::kLabel][0];
+  RequireRank(indices, "indices", 2, 2);
+  RequireShape(label, "label", {indices.meta().dims[0], 1});
+  const Operand hits = math::Any(math::Equal(indices, label), {.axis = {1}});
+  const Operand correct = math::Sum(hits, {}, {.dtype = DType::kInt32});
+  const Operand total = Size(indices, 0).As(correct);
+  const auto real = [](const Operand& count) {
+    return math::Cast(count, {.dtype = DType::kFloat32});
+  };
+  return {{real(correct) / real(math::Maximum(total, Like(total, 1)))}, {correct}, {total}};
 }
 
 }  // namespace proa::phi

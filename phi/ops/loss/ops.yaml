@@ -83,6 +83,9 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: {op: label_smooth, inputs: {label: X}}
+    python:
+      in: [nn.functional]
+      signature: label, prior_dist=None, epsilon=0.1, name=None
 
   - op: warpctc
     doc: >
@@ -116,3 +119,12 @@ ops:
     outputs: [input_grad]
     kernel_input: softmax
     decomposition: true
+
+  - op: accuracy
+    doc: >
+      The float32 share of the rows of indices that hold the same row of label, or 0 if there are no
+      rows; and the int32 counts of those rows and of all. x and indices are the outputs of topk.
+    inputs: [x, indices, label]
+    outputs: [accuracy, {name: correct, optional: true}, {name: total, optional: true}]
+    traits: [composite]
+    legacy: {op: accuracy, inputs: {x: Out}}

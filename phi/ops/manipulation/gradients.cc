@@ -21,17 +21,6 @@ Operand WithLeadingOnes(Emitter& emitter, math::Ints ints, int rank) {
   return math::Slice(adjoint::Joined(emitter, ints), {-rank}, {kToTheEnd}, {.axes = {0}});
 }
 
-Operand InsideOfBorder(const Pad3dAttrs& attrs, const GradientContext& context) {
-  const Operand grad = context.grad(Pad3dAttrs::kOut);
-  Emitter& emitter = context.emitter();
-  const Operand widths = adjoint::Joined(emitter, context.inputs(Pad3dAttrs::kPaddings));
-  const Operand starts = math::Gather(widths, adjoint::Joined(emitter, {4, 2, 0}), 0);
-  const int64_t first = attrs.data_format == "NCDHW" ? 2 : 1;
-  const Operand sizes = math::Slice(adjoint::Joined(emitter, context.shape(Pad3dAttrs::kX)),
-                                    {first}, {first + 3}, {.axes = {0}});
-  return math::Slice(grad, starts, starts + sizes, {.axes = {first, first + 1, first + 2}});
-}
-
 void ViewGradient(GradientContext& context) {
   context.Set(0, math::Reshape(context.grad(0), context.shape(0)));
 }
@@ -210,7 +199,11 @@ void PadGradient(const PadAttrs& attrs, GradientContext& context) {
 
 void Pad3dGradient(const Pad3dAttrs& attrs, GradientContext& context) {
   if (attrs.mode == "constant") {
-    context.Set(Pad3dAttrs::kX, InsideOfBorder(attrs, context));
+    // It cuts off what was added, and adds zeros for what was cut off.
+    const Operand widths = math::Joined(context.emitter(), context.inputs(Pad3dAttrs::kPaddings));
+    context.Set(Pad3dAttrs::kX,
+                math::Pad3d(context.grad(Pad3dAttrs::kOut), widths * math::Like(widths, -1),
+                            {.data_format = attrs.data_format}));
     return;
   }
   // Padding x's positions tells where each element of the output came from.

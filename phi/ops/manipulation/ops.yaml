@@ -247,8 +247,8 @@ ops:
 
   - op: pad3d
     doc: >
-      Pads a tensor of rank 5 by [left, right, top, bottom, front, back]. mode is constant, reflect,
-      replicate or circular, and data_format is NCDHW or NDHWC.
+      Pads a tensor of rank 5 by [left, right, top, bottom, front, back]. A negative width cuts. mode
+      is constant, reflect, replicate or circular, and data_format is NCDHW or NDHWC.
     inputs: [x, {name: paddings, kind: int_array}]
     attributes:
       mode: {type: str, default: constant}
@@ -291,6 +291,9 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: pixel_shuffle
+    python:
+      in: [nn.functional]
+      signature: x, upscale_factor, data_format='NCHW', name=None
 
   - op: pixel_unshuffle
     doc: The inverse of pixel_shuffle.
@@ -301,6 +304,9 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: pixel_unshuffle
+    python:
+      in: [nn.functional]
+      signature: x, downscale_factor, data_format='NCHW', name=None
 
   - op: channel_shuffle
     doc: Deals the channels of groups out in turn.
@@ -311,3 +317,6 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: channel_shuffle
+    python:
+      in: [nn.functional]
+      signature: x, groups, data_format='NCHW', name=None

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -44,8 +45,22 @@ absl::StatusOr<Dim> Padded(Dim size, Dim before, Dim after) {
   return size + before + after;
 }
 
+absl::StatusOr<Dim> PaddedOrCut(Dim size, Dim before, Dim after) {
+  // The bound keeps positions from overflowing, even where the other width makes up for the cut.
+  for (const Dim width : {before, after}) {
+    if (width.is_number() && width.number() < std::numeric_limits<int32_t>::min()) {
+      return Invalid("a padding of ", width, " is out of range");
+    }
+  }
+  const Dim change = before + after;
+  if (IsNegative(size + change)) {
+    return Invalid("cannot cut ", Dim(0) - change, " from an axis of size ", size);
+  }
+  return size + change;
+}
+
 absl::Status CheckBorder(std::string_view mode, Dim size, Dim width) {
-  if (mode == "constant" || !size.is_number() || !width.is_number() || width == 0) {
+  if (mode == "constant" || !size.is_number() || !width.is_number() || width.number() <= 0) {
     return absl::OkStatus();
   }
   if (size == 0 || (mode == "reflect" && width.number() >= size.number())) {
@@ -405,7 +420,7 @@ absl::Status Pad3dShape(const Pad3dAttrs& attrs, ShapeContext& context) {
     Dim& size = dims[last - (i / 2)];
     PROA_RETURN_IF_ERROR(CheckBorder(attrs.mode, size, widths[i]));
     PROA_RETURN_IF_ERROR(CheckBorder(attrs.mode, size, widths[i + 1]));
-    PROA_ASSIGN_OR_RETURN(size, Padded(size, widths[i], widths[i + 1]));
+    PROA_ASSIGN_OR_RETURN(size, PaddedOrCut(size, widths[i], widths[i + 1]));
   }
   return AddOutput(TensorMeta{x.dtype, std::move(dims)}, context);
 }

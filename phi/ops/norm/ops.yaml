@@ -48,6 +48,15 @@ ops:
     outputs: [y, {name: mean, optional: true}, {name: variance, optional: true}]
     traits: [composite]
     legacy: {op: group_norm, attributes: {data_format: data_layout}}
+    python:
+      in: [nn.functional]
+      doc: >
+        Gives each sample's groups of channels a mean of 0 and a variance of 1, and then applies
+        each channel's weight and bias.
+      signature: >-
+        x, num_groups, epsilon=1e-5, weight=None, bias=None, data_format: str = 'NCHW', name=None
+      call: {groups: num_groups, scale: weight, data_format: layout_of(data_format)}
+      imports: [proa.nn.functional._windows.layout_of]
 
   - op: instance_norm
     doc: group_norm with a group for each channel. saved_variance is the inverse deviation.

@@ -19,11 +19,41 @@ using composite::ToFormat;
 using composite::Volume;
 using composite::VolumeNumbers;
 
-}  // namespace
+// Elements, and optionally where each came from: in float64, where every place is exact.
+struct Pooled {
+  template <typename Function>
+  Pooled Map(Function function) const {
+    return {function(values), places ? function(places) : Operand()};
+  }
 
-// Each plane is pooled, and then the depth.
-OperandLists DecomposePool3d(const Pool3dAttrs& attrs, Inputs inputs) {
-  const Operand x = Volume(inputs[0], attrs.data_format);
+  Operand values;
+  Operand places;
+};
+
+// x, with the place of each element in its own channel.
+Pooled WithPlaces(const Operand& x) {
+  math::Ints channel = math::SizesOf(x);
+  channel.parts.erase(channel.parts.begin(), channel.parts.begin() + 2);
+  const Operand places = composite::Iota(x.emitter(), composite::SizeFrom(x, 2), DType::kFloat64);
+  return {x, math::Expand(math::Reshape(places, channel), math::SizesOf(x))};
+}
+
+OperandLists OutAndMask(const Pooled& pooled) {
+  return {{pooled.values}, {math::Cast(pooled.places, {.dtype = DType::kInt32})}};
+}
+
+Pooled PoolImages(const Pooled& x, const math::Ints& kernel, const Pool2dAttrs& pool) {
+  const Operand values = math::Pool2d(x.values, kernel, pool);
+  if (!x.places) return {values, {}};
+  // This op takes from its second input wherever the first has a window's maximum.
+  const Op pick = OrThrow(Op(pool).As(Pool2dDoubleGradAttrs::Def()));
+  return {values, math::Pool2dDoubleGrad(math::Cast(x.values, {.dtype = DType::kFloat64}), x.places,
+                                         kernel, pick.as<Pool2dDoubleGradAttrs>())};
+}
+
+// Each plane is pooled, and then the depth. The channels come first.
+Pooled PoolVolumes(const Pooled& volumes, const Pool3dAttrs& attrs) {
+  const Operand& x = volumes.values;
   const VolumeNumbers kernel(attrs.global_pooling ? Numbers{1, 1, 1} : attrs.kernel_size,
                              "kernel_size", 1);
   const VolumeNumbers strides(attrs.strides, "strides", 1);
@@ -36,36 +66,49 @@ OperandLists DecomposePool3d(const Pool3dAttrs& attrs, Inputs inputs) {
                    .global_pooling = attrs.global_pooling,
                    .adaptive = attrs.adaptive,
                    .padding_algorithm = attrs.padding_algorithm};
-  const Operand planes = math::Pool2d(MergeAxes(x, 1, 2), kernel.plane, pool);
-  const Size area = composite::SizeFrom(planes, 2);
+  const Pooled planes = PoolImages(
+      volumes.Map([](const Operand& each) { return MergeAxes(each, 1, 2); }), kernel.plane, pool);
+  const Size area = composite::SizeFrom(planes.values, 2);
   pool.strides = strides.WithDepth(1);
   pool.paddings = paddings.WithDepth(0);
-  const Operand out =
-      math::Pool2d(math::Reshape(planes, {Size(x, 0), Size(x, 1), Size(x, 2), area}),
-                   {kernel.depth[0], attrs.adaptive ? area : Size(1)}, pool);
-  return {{ToFormat(
-      math::Reshape(out, {Size(x, 0), Size(x, 1), Size(out, 2), Size(planes, 2), Size(planes, 3)}),
-      attrs.data_format)}};
+  const Pooled columns = planes.Map([&](const Operand& each) {
+    return math::Reshape(each, {Size(x, 0), Size(x, 1), Size(x, 2), area});
+  });
+  return PoolImages(columns, {kernel.depth[0], attrs.adaptive ? area : Size(1)}, pool)
+      .Map([&](const Operand& each) {
+        return math::Reshape(each, {Size(x, 0), Size(x, 1), Size(each, 2), Size(planes.values, 2),
+                                    Size(planes.values, 3)});
+      });
+}
+
+}  // namespace
+
+OperandLists DecomposePool3d(const Pool3dAttrs& attrs, Inputs inputs) {
+  const Pooled pooled = PoolVolumes({Volume(inputs[0], attrs.data_format), {}}, attrs);
+  return {{ToFormat(pooled.values, attrs.data_format)}};
 }
 
 OperandLists DecomposeMaxPool2dWithIndex(const MaxPool2dWithIndexAttrs& attrs, Inputs inputs) {
   const Operand& x = Floats(inputs[0]);
-  const Pool2dAttrs pool{.strides = attrs.strides,
-                         .paddings = attrs.paddings,
-                         .ceil_mode = attrs.ceil_mode,
-                         .pooling_type = "max",
-                         .global_pooling = attrs.global_pooling,
-                         .adaptive = attrs.adaptive};
-  const Operand out = math::Pool2d(x, attrs.kernel_size, pool);
-  // In float64, where every place is exact.
-  const Operand places =
-      math::Reshape(composite::Iota(x.emitter(), composite::SizeFrom(x, 2), DType::kFloat64),
-                    {Size(x, 2), Size(x, 3)});
-  const Op pick = OrThrow(Op(pool).As(Pool2dDoubleGradAttrs::Def()));
-  const Operand mask = math::Pool2dDoubleGrad(math::Cast(x, {.dtype = DType::kFloat64}),
-                                              math::Expand(places, math::SizesOf(x)),
-                                              attrs.kernel_size, pick.as<Pool2dDoubleGradAttrs>());
-  return {{out}, {math::Cast(mask, {.dtype = DType::kInt32})}};
+  composite::RequireRank(x, "x", 4, 4);
+  return OutAndMask(PoolImages(WithPlaces(x), attrs.kernel_size,
+                               {.strides = attrs.strides,
+                                .paddings = attrs.paddings,
+                                .ceil_mode = attrs.ceil_mode,
+                                .pooling_type = "max",
+                                .global_pooling = attrs.global_pooling,
+                                .adaptive = attrs.adaptive}));
+}
+
+OperandLists DecomposeMaxPool3dWithIndex(const MaxPool3dWithIndexAttrs& attrs, Inputs inputs) {
+  return OutAndMask(
+      PoolVolumes(WithPlaces(Volume(inputs[0], "NCDHW")), {.kernel_size = attrs.kernel_size,
+                                                           .strides = attrs.strides,
+                                                           .paddings = attrs.paddings,
+                                                           .ceil_mode = attrs.ceil_mode,
+                                                           .pooling_type = "max",
+                                                           .global_pooling = attrs.global_pooling,
+                                                           .adaptive = attrs.adaptive}));
 }
 
 }  // namespace proa::phi

@@ -54,6 +54,20 @@ ops:
     traits: [composite]
     legacy: {op: max_pool2d_with_index, attributes: {kernel_size: ksize}}
 
+  - op: max_pool3d_with_index
+    doc: max_pool2d_with_index, of an NCDHW volume.
+    inputs: [x]
+    attributes:
+      kernel_size: {type: "i64[]", saved: "i32[]"}
+      strides: {type: "i64[]", default: [1, 1, 1], saved: "i32[]"}
+      paddings: {type: "i64[]", default: [0, 0, 0], saved: "i32[]"}
+      global_pooling: {type: bool, default: false}
+      adaptive: {type: bool, default: false}
+      ceil_mode: {type: bool, default: false}
+    outputs: [out, mask]
+    traits: [composite]
+    legacy: {op: max_pool3d_with_index, attributes: {kernel_size: ksize}}
+
   - op: pool2d_grad
     dialect: proa
     doc: The gradient of pool2d. That of a max goes to the first of a window's largest elements.

@@ -4,9 +4,9 @@ dialect: pd_op
 ops:
   - op: nearest_interp
     doc: >
-      Nearest-neighbour resizing, to the size given by the first present of size_tensor, out_size,
-      scale_tensor, scale, and out_h with out_w. float32_scale says that scale was stored as float32,
-      and so multiplies as float32.
+      Nearest-neighbour resizing of an image or a volume, to the size given by the first present of
+      size_tensor, out_size, scale_tensor, scale, and out_d to out_w. float32_scale says that scale
+      was stored as float32, and so multiplies as float32.
     inputs:
       - x
       - {name: out_size, optional: true, decides_shape: true}
@@ -146,6 +146,13 @@ ops:
     outputs: [output]
     traits: [composite]
     legacy: {op: affine_grid, inputs: {input: Theta, output_shape: OutputShape}}
+    python:
+      in: [nn.functional]
+      doc: >
+        The grid for grid_sample that moves an image or volume of `out_shape` by the matrices
+        `theta`, which are [batch, 2, 3] or [batch, 3, 4].
+      signature: theta, out_shape, align_corners=True, name=None
+      call: {input: theta, output_shape: out_shape}
 
   - op: grid_sample
     doc: >
@@ -159,6 +166,9 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: {op: grid_sampler, outputs: {out: Output}}
+    python:
+      in: [nn.functional]
+      signature: x, grid, mode='bilinear', padding_mode='zeros', align_corners=True, name=None
 
   - op: nearest_interp_grad
     dialect: proa

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <initializer_list>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_join.h"
@@ -15,55 +16,85 @@
 namespace proa::phi {
 namespace {
 
-absl::Status CheckNearest(const NearestInterpAttrs& attrs, const ShapeContext& context) {
+// 2 for an image and 3 for a volume, or 0 if nothing tells yet.
+int SpatialAxes(const NearestInterpAttrs& attrs, const ShapeContext& context) {
+  const auto axes = [](bool is_volume) { return is_volume ? 3 : 2; };
+  const TensorMeta& x = context.input(NearestInterpAttrs::kX);
+  if (x.ranked) return axes(x.rank() == 5);
+  for (const int input : {NearestInterpAttrs::kSizeTensor, NearestInterpAttrs::kOutSize}) {
+    if (!context.has(input)) continue;
+    const std::optional<Dims> size = context.ints(input);
+    return size ? axes(size->size() == 3) : 0;
+  }
+  if (!attrs.scale.empty()) return axes(attrs.scale.size() == 3);
+  return attrs.out_d > 0 ? 0 : 2;  // An image ignores out_d.
+}
+
+absl::Status CheckNearest(const NearestInterpAttrs& attrs, const ShapeContext& context, int axes) {
   if (attrs.interp_method != "nearest") {
     return Invalid("interp_method must be nearest, but is '", attrs.interp_method, "'");
   }
-  if (context.input(NearestInterpAttrs::kX).has_rank(5)) {
-    return Unsupported("resizing volumes, of rank 5, is not supported");
+  if (const TensorMeta& x = context.input(NearestInterpAttrs::kX);
+      x.ranked && x.rank() != axes + 2) {
+    return Invalid("input 'x' must have rank 4 or 5, but has shape ", x.ShapeString());
   }
-  if (context.has(NearestInterpAttrs::kScaleTensor) &&
-      !context.has(NearestInterpAttrs::kSizeTensor)) {
+  if (context.has(NearestInterpAttrs::kSizeTensor)) return absl::OkStatus();
+  if (context.has(NearestInterpAttrs::kScaleTensor)) {
     return Unsupported(
         "a scale that is computed at run time is not supported: give a constant "
         "scale, or the output's size");
   }
   const auto is_valid = [](double scale) { return scale > 0 && std::isfinite(scale); };
-  if (!attrs.scale.empty() && !context.has(NearestInterpAttrs::kSizeTensor) &&
-      (attrs.scale.size() != 2 || !std::ranges::all_of(attrs.scale, is_valid))) {
-    return Invalid("scale must be empty or 2 positive numbers, but is [",
+  if (axes > 0 && !attrs.scale.empty() &&
+      (std::ssize(attrs.scale) != axes || !std::ranges::all_of(attrs.scale, is_valid))) {
+    return Invalid("scale must be empty or ", axes, " positive numbers, but is [",
                    absl::StrJoin(attrs.scale, ","), "]");
   }
-  return CheckRank(context, NearestInterpAttrs::kX, 4);
+  return absl::OkStatus();
 }
 
-// The output's height and width, not yet checked.
+// The output's spatial dims, not yet checked.
 Dims NearestSize(const NearestInterpAttrs& attrs, const ShapeContext& context,
-                 const Image<Dim>& image) {
+                 absl::Span<const Dim> own) {
   for (const int input : {NearestInterpAttrs::kSizeTensor, NearestInterpAttrs::kOutSize}) {
-    if (context.has(input)) return context.ints(input).value_or(Dims(2, Dim::Unknown()));
+    if (context.has(input)) return context.ints(input).value_or(Dims(own.size(), Dim::Unknown()));
   }
-  if (attrs.scale.empty()) return {attrs.out_h, attrs.out_w};
-  return {ScaledSize(image.height, attrs.scale[0], attrs.float32_scale),
-          ScaledSize(image.width, attrs.scale[1], attrs.float32_scale)};
+  if (attrs.scale.empty()) {
+    return own.size() == 3 ? Dims{attrs.out_d, attrs.out_h, attrs.out_w}
+                           : Dims{attrs.out_h, attrs.out_w};
+  }
+  Dims size;
+  for (size_t i = 0; i < own.size(); ++i) {
+    size.push_back(ScaledSize(own[i], attrs.scale[i], attrs.float32_scale));
+  }
+  return size;
 }
 
 }  // namespace
 
 absl::Status NearestInterpShape(const NearestInterpAttrs& attrs, ShapeContext& context) {
-  PROA_RETURN_IF_ERROR(CheckNearest(attrs, context));
+  const int axes = SpatialAxes(attrs, context);
+  PROA_RETURN_IF_ERROR(CheckNearest(attrs, context, axes));
   PROA_ASSIGN_OR_RETURN(const Layout layout, ParseImageFormat(attrs.data_format));
   const TensorMeta& x = context.input(NearestInterpAttrs::kX);
-  const Image<Dim> image = ImageOf(x, layout);
-  if (image.height == 0 || image.width == 0) {
+  if (axes == 0) {
+    context.AddOutput(TensorMeta::Unranked(x.dtype));
+    return absl::OkStatus();
+  }
+  Dims dims = x.ranked ? x.dims : Dims(axes + 2, Dim::Unknown());
+  const absl::Span<Dim> own = absl::MakeSpan(dims).subspan(layout == Layout::kNhwc ? 1 : 2, axes);
+  if (std::ranges::any_of(own, [](Dim dim) { return dim == 0; })) {
     return Invalid("the input, of shape ", x.ShapeString(), ", has no pixels to copy");
   }
-  const Dims size = NearestSize(attrs, context, image);
+  const Dims size = NearestSize(attrs, context, own);
   const auto is_bad = [](Dim dim) { return dim.is_number() && dim.number() < 1; };
-  if (size.size() != 2 || std::ranges::any_of(size, is_bad)) {
-    return Invalid("the output's size must be 2 positive numbers, but is ", ToString(size));
+  if (std::ssize(size) != axes || std::ranges::any_of(size, is_bad)) {
+    return Invalid("the output's size must be ", axes, " positive numbers, but is ",
+                   ToString(size));
   }
-  context.AddOutput(MetaOf(x.dtype, {image.batch, image.channels, size[0], size[1]}, layout));
+  std::ranges::copy(size, own.begin());
+  context.AddOutput(axes == 2 ? MetaOf(x.dtype, Image<Dim>::Of(dims, layout), layout)
+                              : TensorMeta(x.dtype, std::move(dims)));
   return absl::OkStatus();
 }
 

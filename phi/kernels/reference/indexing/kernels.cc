@@ -83,11 +83,12 @@ class SetValue final : public UnshapedKernel {
   Tensor values_;
 };
 
-absl::Status Embedding(const EmbeddingAttrs& attrs, const KernelArgs& args) {
-  const TensorView& x = args.inputs[EmbeddingAttrs::kX];
-  const TensorView& weight = args.inputs[EmbeddingAttrs::kWeight];
+template <typename Attrs>
+absl::Status Embedding(const Attrs& attrs, const KernelArgs& args) {
+  const TensorView& x = args.inputs[Attrs::kX];
+  const TensorView& weight = args.inputs[Attrs::kWeight];
   const size_t row_bytes = weight.dim(1) * SizeOf(weight.dtype);
-  auto* row = static_cast<std::byte*>(args.outputs[EmbeddingAttrs::kOut].data);
+  auto* row = static_cast<std::byte*>(args.outputs[Attrs::kOut].data);
   for (int64_t i = 0; i < x.numel(); ++i, row += row_bytes) {
     const auto index = x.ScalarAt(i).as<int64_t>();
     if (attrs.padding_idx != -1 && index == attrs.padding_idx) {
@@ -230,7 +231,8 @@ void RegisterIndexingKernels(KernelRegistry& registry) {
   registry.Add({}, Slice);
   registry.Add(SetValueAttrs::Def(), {.prepare = SetValue::Prepare});
   registry.Add({}, SetValueWithTensor);
-  registry.Add({}, Embedding);
+  registry.Add({}, Embedding<EmbeddingAttrs>);
+  registry.Add({}, Embedding<EmbeddingWithScaledGradientAttrs>);
   registry.Add({}, Triu);
   registry.Add({}, Tril);
   registry.Add({}, Nonzero);

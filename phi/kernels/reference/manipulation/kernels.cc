@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
+#include <vector>
 
 #include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/support/elements.h"
-#include "proa/phi/kernels/reference/support/lines.h"
 #include "proa/phi/kernels/reference/support/store.h"
 #include "proa/phi/kernels/reference/support/strided_loop.h"
 #include "proa/phi/ops/geometry/slice_range.h"
@@ -131,36 +132,65 @@ absl::Status Pad(const PadAttrs& attrs, const KernelArgs& args) {
   return absl::OkStatus();
 }
 
-// The position on an axis of `size` that a position beyond it repeats.
-int64_t BorderSource(std::string_view mode, int64_t at, int64_t size) {
+constexpr int64_t kPadValue = -1;
+
+// The position on an axis of `size` that position `at` shows, which may lie beyond it.
+int64_t PadSource(std::string_view mode, int64_t at, int64_t size) {
+  if (at >= 0 && at < size) return at;
+  if (mode == "constant") return kPadValue;
   if (mode == "reflect") return at < 0 ? -at : (2 * (size - 1)) - at;
   if (mode == "replicate") return at < 0 ? 0 : size - 1;
   return ((at % size) + size) % size;
 }
 
-// Fills whole planes, so that the corners are right once every axis has had its turn.
-void FillBorder(std::string_view mode, int axis, int64_t before, int64_t size,
-                const TensorView& out) {
-  const Lines lines(out.shape, axis);
-  const Shape strides = {lines.size * lines.stride, 1};
-  for (int64_t at = -before; at < lines.size - before; ++at) {
-    if (at >= 0 && at < size) continue;
-    CopyStrided({lines.blocks, lines.stride}, SizeOf(out.dtype),
-                Address(out, (before + BorderSource(mode, at, size)) * lines.stride), strides,
-                Address(out, (before + at) * lines.stride), strides);
+// Pixels of an output row that lie side by side in the input row too.
+struct PixelRun {
+  int64_t from;
+  int64_t to;
+  int64_t count;
+};
+
+std::vector<PixelRun> PaddedRuns(std::string_view mode, int64_t before, int64_t size,
+                                 int64_t padded) {
+  std::vector<PixelRun> runs;
+  int64_t previous = kPadValue;
+  for (int64_t to = 0; to < padded; ++to) {
+    const int64_t from = PadSource(mode, to - before, size);
+    if (previous != kPadValue && from == previous + 1) {
+      ++runs.back().count;
+    } else if (from != kPadValue) {
+      runs.push_back({from, to, 1});
+    }
+    previous = from;
   }
+  return runs;
 }
 
+// Either layout is a list of volumes of pixels. With channels first, a pixel is one element.
 absl::Status Pad3d(const Pad3dAttrs& attrs, const KernelArgs& args) {
   const TensorView& x = args.inputs[Pad3dAttrs::kX];
   const TensorView& out = args.outputs[Pad3dAttrs::kOut];
   const Shape widths = args.ints(Pad3dAttrs::kPaddings);
-  Shape corner = {0, widths[4], widths[2], widths[0]};
-  corner.insert(attrs.data_format == "NCDHW" ? corner.begin() : corner.end(), 0);
-  Fill(attrs.pad_value, out);
-  Place(x, corner, out);
-  for (int axis = 0; axis < x.rank() && attrs.mode != "constant"; ++axis) {
-    FillBorder(attrs.mode, axis, corner[axis], x.dim(axis), out);
+  const int first = attrs.data_format == "NCDHW" ? 2 : 1;
+  const auto own = x.shape.subspan(first, 3);
+  const auto padded = out.shape.subspan(first, 3);
+  const int64_t volumes = Product(x.shape.first(first));
+  const int64_t pixel = Product(x.shape.subspan(first + 3));
+  const size_t pixel_bytes = pixel * SizeOf(x.dtype);
+  const std::vector<PixelRun> runs = PaddedRuns(attrs.mode, widths[0], own[2], padded[2]);
+  if (attrs.mode == "constant") Fill(attrs.pad_value, out);
+  for (int64_t plane = 0; plane < volumes * padded[0]; ++plane) {
+    const int64_t z = PadSource(attrs.mode, plane % padded[0] - widths[4], own[0]);
+    for (int64_t row = 0; row < padded[1] && z != kPadValue; ++row) {
+      const int64_t y = PadSource(attrs.mode, row - widths[2], own[1]);
+      if (y == kPadValue) continue;
+      const int64_t from = ((plane / padded[0] * own[0] + z) * own[1] + y) * own[2];
+      const int64_t to = (plane * padded[1] + row) * padded[2];
+      for (const PixelRun& run : runs) {
+        std::memcpy(Address(out, (to + run.to) * pixel), Address(x, (from + run.from) * pixel),
+                    run.count * pixel_bytes);
+      }
+    }
   }
   return absl::OkStatus();
 }

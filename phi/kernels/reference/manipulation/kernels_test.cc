@@ -366,6 +366,25 @@ TEST_F(ManipulationTest, Pad3dRepeatsPositionsByMode) {
   EXPECT_THAT(run.Error(Pad3dAttrs{}, {Iota({1, 1, 1, 1, 1}), I64({1})}), HasSubstr("6 widths"));
 }
 
+TEST_F(ManipulationTest, Pad3dCutsByNegativeWidths) {
+  const auto row = [](const std::vector<float>& values) {
+    return F32(values, Shape{1, 1, 1, 1, std::ssize(values)});
+  };
+  const Tensor x = row({0, 1, 2, 3});
+  EXPECT_THAT(run(Pad3dAttrs{"reflect"}, {x, I64({-1, 2, 0, 0, 0, 0})}),
+              TensorEq(row({1, 2, 3, 2, 1})));
+  EXPECT_THAT(run(Pad3dAttrs{"circular"}, {x, I64({2, -1, 0, 0, 0, 0})}),
+              TensorEq(row({2, 3, 0, 1, 2})));
+  EXPECT_THAT(run(Pad3dAttrs{"constant", 7}, {x, I64({-5, 3, 0, 0, 0, 0})}), TensorEq(row({7, 7})));
+  EXPECT_THAT(run.Error(Pad3dAttrs{}, {x, I64({-3, -2, 0, 0, 0, 0})}), HasSubstr("cannot cut 5"));
+  EXPECT_THAT(run.Error(Pad3dAttrs{}, {x, I64({kMin, -(kMin + 1), 0, 0, 0, 0})}),
+              HasSubstr("out of range"));
+  for (const char* mode : {"constant", "replicate"}) {
+    CheckGradient(Pad3dAttrs{mode, 1}, {Random({1, 2, 2, 3, 2}, 1), I32({1, -1, -2, 1, -1, 0})},
+                  {.orders = 2});
+  }
+}
+
 TEST_F(ManipulationTest, Roll) {
   const Tensor x = Iota({2, 3});
   EXPECT_THAT(run(RollAttrs{}, {x, I64({8})}), TensorEq(F32({4, 5, 0, 1, 2, 3}, Shape{2, 3})));

@@ -1,7 +1,6 @@
 #include "proa/phi/kernels/reference/kernels.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -10,7 +9,6 @@
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/support/elements.h"
 #include "proa/phi/kernels/reference/support/lines.h"
-#include "proa/phi/kernels/reference/support/pixels.h"
 #include "proa/phi/ops/geometry/resize.h"
 #include "proa/phi/ops/geometry/window.h"
 #include "proa/phi/ops/resize_ops.h"
@@ -21,49 +19,27 @@ namespace {
 absl::Status NearestInterp(const NearestInterpAttrs& attrs, const KernelArgs& args) {
   const TensorView& input = args.inputs[NearestInterpAttrs::kX];
   const auto g = NearestGeometry::Of(attrs, args);
-  const auto [images, depth] = Stack(g);
-  const size_t pixel = depth * SizeOf(input.dtype);
+  const size_t pixel = g.pixel_size() * SizeOf(input.dtype);
   const auto* in = static_cast<const std::byte*>(input.data);
   auto* out = static_cast<std::byte*>(args.outputs[NearestInterpAttrs::kOutput].data);
-  for (int64_t n = 0; n < images; ++n) {
-    for (int64_t y = 0; y < g.height.output; ++y) {
-      const int64_t row = (n * g.height.input + g.height.Source(y)) * g.width.input;
-      for (int64_t x = 0; x < g.width.output; ++x, out += pixel) {
-        std::memcpy(out, in + (row + g.width.Source(x)) * pixel, pixel);
-      }
+  for (int64_t row = 0; row < g.output_rows(); ++row) {
+    const int64_t first = g.SourceRow(row) * g.width.input;
+    for (int64_t x = 0; x < g.width.output; ++x, out += pixel) {
+      std::memcpy(out, in + (first + g.width.Source(x)) * pixel, pixel);
     }
   }
   return absl::OkStatus();
 }
 
-struct Tap {
-  int64_t source;
-  double weight;
-};
-
-// What each of `to` samples reads of `from`. The step is a float32, as in Paddle.
+// What each of `to` samples reads of `from`.
 template <typename T>
-std::vector<std::vector<Tap>> Taps(const ResizeAxisAttrs& attrs, int64_t from, int64_t to) {
-  float step = attrs.scale > 0 ? static_cast<float>(1 / attrs.scale)
-                               : static_cast<float>(from) / static_cast<float>(to);
-  if (attrs.align_corners) step = static_cast<float>(from - 1) / static_cast<float>(to - 1);
-  if (to == 1) step = 0;
-  const auto near = [](double d) { return (1.25 * d - 2.25) * d * d + 1; };
-  const auto far = [](double d) { return ((-0.75 * d + 3.75) * d - 6) * d + 3; };
-  std::vector<std::vector<Tap>> taps(to);
+auto Taps(const ResizeAxisAttrs& attrs, int64_t from, int64_t to) {
+  const auto axis =
+      InterpolatedAxis::Of(from, to, attrs.scale, attrs.align_corners, attrs.half_pixel);
+  std::vector<std::vector<InterpolatedAxis::Tap>> taps;
+  const auto add = [&](const auto& own) { taps.emplace_back(own.begin(), own.end()); };
   for (int64_t i = 0; i < to; ++i) {
-    const T centre = attrs.half_pixel && !attrs.align_corners ? 0.5 : 0;
-    double position = step * (static_cast<T>(i) + centre) - centre;
-    if (!attrs.cubic) position = std::max(position, 0.0);
-    const double t = position - std::floor(position);
-    const auto at = [&](int offset) {
-      return std::clamp<int64_t>(Convert<int64_t>(std::floor(position) + offset), 0, from - 1);
-    };
-    if (attrs.cubic) {
-      taps[i] = {{at(-1), far(t + 1)}, {at(0), near(t)}, {at(1), near(1 - t)}, {at(2), far(2 - t)}};
-    } else {
-      taps[i] = {{at(0), 1 - t}, {at(1), t}};
-    }
+    attrs.cubic ? add(axis.CubicTaps<T>(i)) : add(axis.LinearTaps<T>(i));
   }
   return taps;
 }
@@ -100,13 +76,16 @@ absl::Status NearestInterpGrad(const NearestInterpGradAttrs& attrs, const Kernel
       x_grad.shape, out_grad.shape, layout,
       args.inputs.has(A::kSizeTensor) ? absl::Span<const double>() : attrs.scale,
       attrs.align_corners, attrs.float32_scale);
-  const Pixels from(x_grad, layout);
-  const Pixels to(out_grad, layout);
+  const int64_t pixel = g.pixel_size();
+  const T* from = out_grad.as<const T>();
   T* sums = Zeroed<T>(x_grad);
-  to.ForEach([&](int64_t n, int64_t c, int64_t y, int64_t x) {
-    sums[from.at(n, c, g.height.Source(y), g.width.Source(x))] +=
-        out_grad.as<const T>()[to.at(n, c, y, x)];
-  });
+  for (int64_t row = 0; row < g.output_rows(); ++row) {
+    const int64_t first = g.SourceRow(row) * g.width.input;
+    for (int64_t x = 0; x < g.width.output; ++x) {
+      T* to = sums + (first + g.width.Source(x)) * pixel;
+      for (int64_t c = 0; c < pixel; ++c) to[c] += *from++;
+    }
+  }
   return absl::OkStatus();
 }
 

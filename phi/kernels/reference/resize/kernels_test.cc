@@ -47,6 +47,17 @@ TEST(NearestInterp, PicksThePixelsThatPaddleDoes) {
               TensorEq(I64({0, 1, 2, 3, 0, 1, 2, 3}, Shape{1, 2, 2, 2})));
 }
 
+TEST_F(ResizeTest, NearestResizingOfVolumes) {
+  EXPECT_THAT(run(NearestInterpAttrs{.out_d = 3, .out_h = 1, .out_w = 2}, {Iota({1, 2, 2, 2, 1})}),
+              TensorEq(F32({0, 0, 0, 0, 2, 2, 4, 4, 4, 4, 6, 6}, Shape{1, 2, 3, 1, 2})));
+  const NearestInterpAttrs last = {.data_format = "NHWC", .scale = {1.5, 1, 1}};
+  EXPECT_THAT(run(last, {Iota({1, 2, 1, 1, 2})}),
+              TensorEq(F32({0, 1, 0, 1, 2, 3}, Shape{1, 3, 1, 1, 2})));
+  CheckGradient(last, {Random({2, 2, 3, 2, 2}, 1), {}, {}, {}}, {.orders = 2});
+  EXPECT_THAT(run.Error(NearestInterpAttrs{.scale = {2, 2}}, {Iota({1, 1, 2, 2, 2})}),
+              HasSubstr("3 positive numbers"));
+}
+
 TEST(NearestInterp, Shape) {
   NearestInterpAttrs attrs{.scale = {1, 0.7F}};
   EXPECT_EQ(InferText(attrs, "f32[n,3,h,10]"), "f32[n,3,h,6]");

@@ -9,8 +9,8 @@ from proa.nn.functional._windows import channels_last
 from proa.tensor._arguments import Size, aliased, check_rank, converted, dim, like, listed, position
 
 __all__ = [
-    "cosine_similarity", "dropout", "dropout2d", "dropout3d", "embedding", "label_smooth", "linear",
-    "one_hot", "pairwise_distance", "scaled_dot_product_attention",
+    "cosine_similarity", "dropout", "dropout2d", "dropout3d", "embedding", "linear", "one_hot",
+    "pairwise_distance", "scaled_dot_product_attention",
 ]  # fmt: skip
 
 
@@ -27,15 +27,6 @@ def _limit_rows(weight: Tensor, ids: Tensor, max_norm: float, norm_type: float) 
         norms = ops.p_norm(rows, porder=norm_type, axis=1, keepdim=True)
         limited = ops.where(norms > max_norm, rows * (max_norm / (norms + 1e-7)), rows)
         weight._assign(ops.scatter(weight, ids, limited, overwrite=True))
-
-
-def _with_mean_gradients(found: Tensor, x: Tensor, rows: int) -> Tensor:
-    """The same values, with each one's gradient divided by how often x has its index."""
-    ids = ops.reshape(x, [-1])
-    zeros = ops.full(shape=[rows], value=0, dtype=found.dtype)
-    counts = ops.scatter_axis_add(zeros, ids, ops.full_like(ids, 1, dtype=found.dtype), 0)
-    fixed = found.detach()
-    return fixed + (found - fixed) / ops.embedding(x, ops.unsqueeze(counts, [1]))
 
 
 @aliased
@@ -65,8 +56,8 @@ def embedding(
         _limit_rows(weight, ops.reshape(x, [-1]), max_norm, norm_type)
         # A copy, since the next call writes the table again, perhaps before backward.
         weight = weight.clone()
-    found = ops.embedding(x, weight, padding_idx=-1 if padding_idx is None else padding_idx % rows)
-    return _with_mean_gradients(found, x, rows) if scale_grad_by_freq else found
+    look_up = ops.embedding_with_scaled_gradient if scale_grad_by_freq else ops.embedding
+    return look_up(x, weight, padding_idx=-1 if padding_idx is None else padding_idx % rows)
 
 
 @aliased
@@ -76,16 +67,6 @@ def one_hot(x: Tensor, num_classes: Size = -1, name: str | None = None) -> Tenso
     return ops.one_hot(
         x, x.max() + 1 if isinstance(num_classes, int) and num_classes == -1 else num_classes
     )
-
-
-def label_smooth(
-    label: Tensor, prior_dist: Tensor | None = None, epsilon: float = 0.1, name: str | None = None
-) -> Tensor:
-    """(1 - epsilon) * label + epsilon * prior_dist. The prior is over the last axis, and is uniform
-    if absent."""
-    if label.ndim == 0:
-        return ops.reshape(label_smooth(ops.reshape(label, [1]), prior_dist, epsilon), [])
-    return ops.label_smooth(label, prior_dist, epsilon=epsilon)
 
 
 def dropout(

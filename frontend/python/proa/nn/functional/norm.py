@@ -8,9 +8,7 @@ from proa.nn.functional._windows import layout_of
 from proa.tensor._arguments import dims
 from proa.tensor.manipulation import moveaxis
 
-__all__ = [
-    "batch_norm", "group_norm", "instance_norm", "layer_norm", "local_response_norm", "normalize",
-]  # fmt: skip
+__all__ = ["batch_norm", "instance_norm", "layer_norm", "local_response_norm", "normalize"]
 
 
 def batch_norm(
@@ -69,22 +67,6 @@ def layer_norm(
             each if each is None else ops.reshape(each, [-1]) for each in (weight, bias)
         )
     return ops.layer_norm(x, weight, bias, epsilon=epsilon, begin_norm_axis=first)
-
-
-def group_norm(
-    x: Tensor,
-    num_groups: int,
-    epsilon: float = 1e-5,
-    weight: Tensor | None = None,
-    bias: Tensor | None = None,
-    data_format: str = "NCHW",
-    name: str | None = None,
-) -> Tensor:
-    """Gives each sample's groups of channels a mean of 0 and a variance of 1, and then applies each
-    channel's weight and bias."""
-    return ops.group_norm(
-        x, weight, bias, epsilon=epsilon, groups=num_groups, data_format=layout_of(data_format)
-    )
 
 
 def instance_norm(

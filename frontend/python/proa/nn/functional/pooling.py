@@ -26,7 +26,7 @@ __all__ = [
 
 def _same_paddings(sizes: list[int], kernel: list[int], strides: list[int]) -> list[int]:
     if min(sizes) < 0:
-        raise NotImplementedError("return_mask with SAME padding needs a known height and width")
+        raise NotImplementedError("return_mask with SAME padding needs known spatial sizes")
     totals = [
         max(width - ((size - 1) % stride + 1), 0)
         for size, width, stride in zip(sizes, kernel, strides, strict=True)
@@ -50,8 +50,8 @@ def _pool(
         [1] * (axes == 1) + size if "adaptive" in options else widened(size, axes, "kernel_size")
     )
     if return_mask:
-        if axes == 3 or data_format.endswith("C"):
-            raise NotImplementedError("return_mask needs NCL or NCHW")
+        if data_format.endswith("C"):
+            raise NotImplementedError("return_mask needs the channels first")
         image = ops.unsqueeze(x, [2]) if axes == 1 else x
         if options["padding_algorithm"] == "SAME":
             options["paddings"] = _same_paddings(image.shape[2:], kernel, options["strides"])
@@ -61,7 +61,8 @@ def _pool(
             for key in ("strides", "paddings", "adaptive", "ceil_mode")
             if key in options
         }
-        both = ops.max_pool2d_with_index.all(image, kernel_size=kernel, **kept)
+        op = ops.max_pool3d_with_index if axes == 3 else ops.max_pool2d_with_index
+        both = op.all(image, kernel_size=kernel, **kept)
         return tuple(ops.squeeze(each, [2]) if axes == 1 else each for each in both)
     if axes == 3:
         return ops.pool3d(x, kernel_size=kernel, **options)

@@ -1,14 +1,13 @@
 """Resizing, padding and rearranging images."""
 
 import functools
-import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from proa._C import Tensor, dtype, is_tracing, ops
-from proa.nn.functional._windows import FORMATS, Sizes, channels_last, each_axis, extents
+from proa.nn.functional._windows import FORMATS, Sizes, channels_last, each_axis, extents, layout_of
 from proa.nn.functional.pooling import _adaptive
 from proa.tensor._arguments import (
     Shape,
@@ -16,19 +15,14 @@ from proa.tensor._arguments import (
     aliased,
     converted,
     dim,
-    dims,
     may_be_resized,
     pinned,
     plain,
     stated_dim,
 )
 from proa.tensor.creation import arange
-from proa.tensor.manipulation import moveaxis
 
-__all__ = [
-    "affine_grid", "channel_shuffle", "fold", "grid_sample", "interpolate", "pad", "pixel_shuffle",
-    "pixel_unshuffle", "unfold", "upsample",
-]  # fmt: skip
+__all__ = ["fold", "interpolate", "pad", "unfold", "upsample"]
 
 _MODES = {"nearest": 2, "linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
 _MAX_NUMERATOR = 64  # Of a scale that is applied by counting, in a tensor that many times as long.
@@ -93,19 +87,6 @@ def _resize(x: Tensor, sizes: Any, scales: Any, options: dict[str, Any]) -> Tens
     return op(x, **dict(zip(names, sizes, strict=True)), **options)
 
 
-def _nearest_volume(x: Tensor, sizes: Any, scales: Any, options: dict[str, Any]) -> Tensor:
-    """The op takes images: first each slice of an NCDHW volume is one, and then each channel."""
-    batch, channels, depth = dims(x)[:3]
-    slices = ops.flatten(x, start_axis=1, stop_axis=2)
-    slices = _resize(slices, sizes and sizes[1:], scales and scales[1:], options)
-    height, width = dims(slices)[2:]
-    slices = ops.flatten(slices, start_axis=2, stop_axis=3)
-    area = dim(slices, 2)
-    rows = ops.reshape(slices, [batch, channels, depth, area])
-    rows = _resize(rows, sizes and [sizes[0], area], scales and [scales[0], 1.0], options)
-    return ops.reshape(rows, [batch, channels, dim(rows, 2), height, width])
-
-
 def interpolate(
     x: Tensor,
     size: Shape | int | None = None,
@@ -138,7 +119,6 @@ def interpolate(
         raise ValueError(f"interpolate: align_mode must be 0 or 1, not {align_mode!r}")
     layout = (data_format or FORMATS[axes][0]).upper().replace("NCW", "NCL").replace("NWC", "NLC")
     last = channels_last(layout, axes)
-    is_nearest_volume = mode == "nearest" and axes == 3
     sizes: Any = size
     scales = None
     if scale_factor is not None:
@@ -148,17 +128,18 @@ def interpolate(
             scales = None
     elif recompute_scale_factor:
         raise ValueError("interpolate: recompute_scale_factor needs a scale_factor")
-    elif is_nearest_volume or not (isinstance(size, Tensor) and size._is_traced and size.ndim):
+    elif not (isinstance(size, Tensor) and size._is_traced and size.ndim):
         sizes = extents(size, axes, "size")
     if mode == "area":
         pooled: Tensor = _adaptive(axes, x, sizes, "avg", layout)
         return pooled
-    options = {"interp_method": mode, "align_corners": align_corners, "align_mode": align_mode}
-    if not is_nearest_volume:
-        options["data_format"] = FORMATS[max(axes, 2)][last]
-        return _resize(x, sizes, scales, options)
-    volume = _nearest_volume(moveaxis(x, -1, 1) if last else x, sizes, scales, options)
-    return moveaxis(volume, 1, -1) if last else volume
+    options = {
+        "interp_method": mode,
+        "align_corners": align_corners,
+        "align_mode": align_mode,
+        "data_format": layout_of(layout),
+    }
+    return _resize(x, sizes, scales, options)
 
 
 def upsample(
@@ -198,16 +179,6 @@ def _is_negative(width: Any) -> bool:
     return not isinstance(width, Tensor) and width < 0
 
 
-def _cropped(x: Tensor, cuts: list[int], first_axis: int) -> Tensor:
-    """A copy without the elements before and after each axis that `cuts` counts."""
-    axes, starts, ends = list(range(first_axis, first_axis + len(cuts) // 2)), cuts[::2], cuts[1::2]
-    for axis, before, after in zip(axes, starts, ends, strict=True):
-        if 0 <= x.shape[axis] < before + after:
-            raise ValueError(f"pad: cannot cut {before + after} from axis {axis} of {x.shape}")
-    stops = [-after or sys.maxsize for after in ends]
-    return ops.assign(ops.slice(x, starts, stops, axes=axes, infer_flags=[1] * len(axes)))
-
-
 @aliased
 def pad(
     x: Tensor,
@@ -243,21 +214,22 @@ def pad(
     if axes not in FORMATS or len(widths) > 2 * axes:
         raise ValueError(f"pad: {mode} takes 1 to 3 spatial axes, but the shape is {x.shape}")
     last = channels_last((data_format or FORMATS[axes][0]).upper(), axes)
-    cuts = [-width if _is_negative(width) else 0 for width in inner]
-    widths, inner = ([0 if _is_negative(n) else n for n in each] for each in (widths, inner))
     if mode == "constant" and isinstance(value, Tensor):
-        padded = _bordered(x, [0, 0, *inner, 0, 0] if last else [0, 0, 0, 0, *inner], value)
-    else:
-        added = [2 - last + i for i in range(3 - axes)]
-        volume = ops.pad3d(
-            ops.unsqueeze(x, added) if added else x,
-            widths + [0] * (6 - len(widths)),
-            mode=mode,
-            pad_value=value,
-            data_format=FORMATS[3][last],
-        )
-        padded = ops.squeeze(volume, added) if added else volume
-    return _cropped(padded, cuts, x.ndim - last - len(cuts) // 2) if any(cuts) else padded
+        # The op's value is an attribute, so the op is left only the cuts.
+        inner = [0 if _is_negative(width) else width for width in inner]
+        x = _bordered(x, [0, 0, *inner, 0, 0] if last else [0, 0, 0, 0, *inner], value)
+        widths, value = [width if _is_negative(width) else 0 for width in widths], 0.0
+        if not any(widths):
+            return x
+    added = [2 - last + i for i in range(3 - axes)]
+    volume = ops.pad3d(
+        ops.unsqueeze(x, added) if added else x,
+        widths + [0] * (6 - len(widths)),
+        mode=mode,
+        pad_value=value,
+        data_format=FORMATS[3][last],
+    )
+    return ops.squeeze(volume, added) if added else volume
 
 
 def _patches(
@@ -300,47 +272,3 @@ def fold(
     `output_sizes`."""
     sizes = each_axis(output_sizes, 2, "output_sizes")
     return ops.fold(x, output_sizes=sizes, **_patches(kernel_sizes, strides, paddings, dilations))
-
-
-def pixel_shuffle(
-    x: Tensor, upscale_factor: int, data_format: str = "NCHW", name: str | None = None
-) -> Tensor:
-    """Spreads each upscale_factor squared channels over a square of pixels."""
-    return ops.pixel_shuffle(x, upscale_factor=upscale_factor, data_format=data_format)
-
-
-def pixel_unshuffle(
-    x: Tensor, downscale_factor: int, data_format: str = "NCHW", name: str | None = None
-) -> Tensor:
-    """The inverse of pixel_shuffle."""
-    return ops.pixel_unshuffle(x, downscale_factor=downscale_factor, data_format=data_format)
-
-
-def channel_shuffle(
-    x: Tensor, groups: int, data_format: str = "NCHW", name: str | None = None
-) -> Tensor:
-    """Deals the channels of groups out in turn."""
-    return ops.channel_shuffle(x, groups=groups, data_format=data_format)
-
-
-def affine_grid(
-    theta: Tensor, out_shape: Shape, align_corners: bool = True, name: str | None = None
-) -> Tensor:
-    """The grid for grid_sample that moves an image or volume of `out_shape` by the matrices
-    `theta`."""
-    return ops.affine_grid(theta, out_shape, align_corners=align_corners)
-
-
-def grid_sample(
-    x: Tensor,
-    grid: Tensor,
-    mode: str = "bilinear",
-    padding_mode: str = "zeros",
-    align_corners: bool = True,
-    name: str | None = None,
-) -> Tensor:
-    """An image or volume, sampled at the points of `grid`, whose coordinates start with the last
-    axis and span -1 to 1."""
-    return ops.grid_sample(
-        x, grid, mode=mode, padding_mode=padding_mode, align_corners=align_corners
-    )
