@@ -19,6 +19,7 @@ proa_cc_library(
         "//phi/kernels/cpu/onednn",
         "//phi/kernels/cpu/pool",
         "//phi/kernels/cpu/reduce",
+        "//phi/kernels/cpu/resize",
         "//phi/kernels/cpu/rnn",
     ],
 )

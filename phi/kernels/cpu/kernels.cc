@@ -10,6 +10,7 @@
 #include "proa/phi/kernels/cpu/onednn/kernels.h"
 #include "proa/phi/kernels/cpu/pool/register.h"
 #include "proa/phi/kernels/cpu/reduce/register.h"
+#include "proa/phi/kernels/cpu/resize/register.h"
 #include "proa/phi/kernels/cpu/rnn/register.h"
 
 namespace proa::phi::cpu {
@@ -17,16 +18,19 @@ namespace proa::phi::cpu {
 void RegisterKernels(KernelRegistry& registry) {
   RegisterOneDnnKernels(registry);
   RegisterAttentionKernels(registry);
+  RegisterBilinearKernels(registry);
   RegisterConcatKernels(registry);
   RegisterConvKernels(registry);
   RegisterElementwiseKernels(registry);
+  RegisterGridSampleKernels(registry);
+  RegisterGroupNormKernels(registry);
   RegisterLayerNormKernels(registry);
   RegisterLstmKernels(registry);
   RegisterMatmulKernels(registry);
+  RegisterNearestKernels(registry);
   RegisterPoolKernels(registry);
   RegisterRearrangeKernels(registry);
   RegisterReduceKernels(registry);
-  RegisterResizeKernels(registry);
   RegisterSeparableKernels(registry);
   RegisterSoftmaxKernels(registry);
   RegisterUpsampledKernels(registry);

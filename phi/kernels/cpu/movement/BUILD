@@ -20,8 +20,6 @@ proa_cc_library(
         "//phi/kernels/cpu/simd",
         "//phi/ops:indexing",
         "//phi/ops:manipulation",
-        "//phi/ops:resize",
-        "//phi/ops:resize_geometry",
         "//phi/ops:slice_range",
         "@abseil-cpp//absl/container:inlined_vector",
         "@abseil-cpp//absl/types:span",
@@ -36,7 +34,6 @@ proa_cc_test(
         "//phi/kernels/cpu:testing",
         "//phi/ops:indexing",
         "//phi/ops:manipulation",
-        "//phi/ops:resize",
         "//phi/testing:tensors",
     ],
 )

@@ -10,7 +10,6 @@
 #include "proa/phi/kernels/cpu/testing.h"
 #include "proa/phi/ops/indexing_ops.h"
 #include "proa/phi/ops/manipulation_ops.h"
-#include "proa/phi/ops/resize_ops.h"
 #include "proa/phi/testing/tensors.h"
 
 namespace proa::phi::cpu {
@@ -19,7 +18,6 @@ namespace {
 void RegisterMovement(KernelRegistry& registry) {
   RegisterConcatKernels(registry);
   RegisterRearrangeKernels(registry);
-  RegisterResizeKernels(registry);
 }
 
 class MovementTest : public testing::Test {
@@ -118,20 +116,6 @@ TEST_F(MovementTest, RandomConcatsAndSplits) {
   for (const int64_t axis : {0, 1, 2}) {
     Check(SplitWithNumAttrs{.num = 3}, {Iota({3, 900, 24}), I64({axis})});
   }
-}
-
-TEST_F(MovementTest, RandomNearestResizes) {
-  for (int round = 0; round < 150; ++round) {
-    NearestInterpAttrs attrs = {.data_format = Below(2) == 0 ? "NHWC" : "NCHW",
-                                .out_h = static_cast<int>(1 + Below(20)),
-                                .out_w = static_cast<int>(1 + Below(20)),
-                                .align_corners = Below(3) == 0};
-    if (Below(2) == 0) attrs.scale = {1 + 0.5 * static_cast<double>(Below(4)), 2};
-    SCOPED_TRACE(round);
-    Check(attrs,
-          {Values({1 + Below(2), 1 + Below(9), 1 + Below(9), 1 + Below(70)}, RandomDType())});
-  }
-  Check(NearestInterpAttrs{.data_format = "NHWC", .scale = {8, 8}}, {Iota({1, 7, 9, 24})});
 }
 
 }  // namespace

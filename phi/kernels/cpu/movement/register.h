@@ -11,9 +11,6 @@ void RegisterConcatKernels(KernelRegistry& registry);
 // transpose, transfer_layout and slice, for any dtype.
 void RegisterRearrangeKernels(KernelRegistry& registry);
 
-// nearest_interp, for any dtype and either layout.
-void RegisterResizeKernels(KernelRegistry& registry);
-
 }  // namespace proa::phi::cpu
 
 #endif  // PROA_PHI_KERNELS_CPU_MOVEMENT_REGISTER_H_

@@ -25,3 +25,13 @@ proa_cc_library(
         "@highway//:hwy",
     ],
 )
+
+proa_cc_test(
+    name = "group_norm_test",
+    deps = [
+        ":norm",
+        "//phi/kernels/cpu:testing",
+        "//phi/ops:norm",
+        "//phi/testing:tensors",
+    ],
+)

@@ -11,6 +11,7 @@
 #define HWY_TARGET_INCLUDE "phi/kernels/cpu/norm/layer_norm.cc"
 #include "hwy/foreach_target.h"  // IWYU pragma: keep
 #include "hwy/highway.h"
+#include "proa/phi/kernels/cpu/norm/moments-inl.h"
 #include "proa/phi/kernels/cpu/simd/vector_math-inl.h"
 
 #ifndef PROA_PHI_KERNELS_CPU_LAYER_NORM_ONCE_
@@ -38,15 +39,6 @@ HWY_BEFORE_NAMESPACE();
 namespace proa::phi::cpu::HWY_NAMESPACE {
 namespace {
 
-// Summing distances from one element keeps the digits that a large mean would swamp.
-HWY_INLINE double MeanOf(const float* x, int64_t length) {
-  const float pivot = length > 0 && std::isfinite(x[0]) ? x[0] : 0;
-  const double distance = Sum(length, [=](int64_t i, auto lanes) HWY_ATTR {
-    return hn::Sub(lanes.Load(x + i), Splat(pivot));
-  });
-  return pivot + distance / static_cast<double>(length);
-}
-
 void NormalizeRows(const NormData& data, float epsilon, int64_t length, int64_t begin,
                    int64_t end) {
   const float* scale = data.scale;
@@ -62,25 +54,15 @@ void NormalizeRows(const NormData& data, float epsilon, int64_t length, int64_t 
       });
       x = sum;
     }
-    const double mean = MeanOf(x, length);
-    const auto high = static_cast<float>(mean);
-    const auto low = static_cast<float>(mean - high);
-    const auto centered = [=](int64_t i, auto lanes) HWY_ATTR {
-      return hn::Sub(hn::Sub(lanes.Load(x + i), Splat(high)), Splat(low));
-    };
-    const double squares = Sum(length, [=](int64_t i, auto lanes) HWY_ATTR {
-      const Floats v = centered(i, lanes);
-      return hn::Mul(v, v);
-    });
-    const auto variance = static_cast<float>(squares / static_cast<double>(length));
-    const Floats factor = Splat(1 / std::sqrt(variance + epsilon));
+    const Moments moments = MomentsOf(x, length);
+    const Floats factor = Splat(1 / std::sqrt(moments.variance + epsilon));
     ForEachVector(length, [=](int64_t i, auto lanes) HWY_ATTR {
       const Floats gain = scale ? hn::Mul(factor, lanes.Load(scale + i)) : factor;
       const Floats shift = bias ? lanes.Load(bias + i) : Splat(0);
-      lanes.Store(hn::MulAdd(centered(i, lanes), gain, shift), out + i);
+      lanes.Store(hn::MulAdd(moments.Centered(lanes.Load(x + i)), gain, shift), out + i);
     });
-    if (data.means) data.means[row] = high;
-    if (data.variances) data.variances[row] = variance;
+    if (data.means) data.means[row] = moments.high;
+    if (data.variances) data.variances[row] = moments.variance;
   }
 }
 

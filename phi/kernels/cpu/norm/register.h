@@ -11,6 +11,9 @@ void RegisterBatchNormKernels(KernelRegistry& registry);
 // cross_entropy_with_softmax and its gradient in float32, for hard labels along the last axis.
 void RegisterCrossEntropyKernels(KernelRegistry& registry);
 
+// group_norm in float32, in either layout.
+void RegisterGroupNormKernels(KernelRegistry& registry);
+
 // layer_norm and fused_add_layer_norm in float32.
 void RegisterLayerNormKernels(KernelRegistry& registry);
 

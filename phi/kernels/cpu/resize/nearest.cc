@@ -1,29 +1,24 @@
-#include "proa/phi/ops/geometry/resize.h"
-
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <memory>
 #include <utility>
 
-#include "proa/phi/kernels/cpu/movement/register.h"
 #include "proa/phi/kernels/cpu/parallel/grain.h"
+#include "proa/phi/kernels/cpu/resize/register.h"
 #include "proa/phi/kernels/cpu/simd/copy_rows.h"
+#include "proa/phi/ops/geometry/resize.h"
 #include "proa/phi/ops/resize_ops.h"
 
 namespace proa::phi::cpu {
 namespace {
 
-// A channels-first tensor is a batch of images of one channel.
 class BoundNearest final : public BoundKernel {
  public:
   BoundNearest(const NearestGeometry& geometry, DType dtype)
-      : height_(geometry.height),
+      : geometry_(geometry),
         width_(geometry.width),
-        images_(geometry.batch),
-        pixel_bytes_(static_cast<int64_t>(SizeOf(dtype))) {
-    (geometry.layout == Layout::kNhwc ? pixel_bytes_ : images_) *= geometry.channels;
-  }
+        pixel_bytes_(geometry.pixel_size() * static_cast<int64_t>(SizeOf(dtype))) {}
 
   absl::Status Run(const KernelArgs& args) const override {
     const auto* x = static_cast<const std::byte*>(args.inputs[0].data);
@@ -31,7 +26,7 @@ class BoundNearest final : public BoundKernel {
     auto* offsets = reinterpret_cast<int64_t*>(args.scratch);
     for (int64_t i = 0; i < width_.output; ++i) offsets[i] = width_.Source(i) * pixel_bytes_;
     args.team.ParallelFor(
-        images_ * height_.output, GrainFor(width_.output * (4 + pixel_bytes_ / 2)),
+        geometry_.output_rows(), GrainFor(width_.output * (4 + pixel_bytes_ / 2)),
         [&](int64_t begin, int64_t end, int) { ResizeRows(x, offsets, begin, end, out); });
     return absl::OkStatus();
   }
@@ -44,8 +39,7 @@ class BoundNearest final : public BoundKernel {
     const int64_t row_bytes = width_.output * pixel_bytes_;
     int64_t previous = -1;
     for (int64_t row = begin; row < end; ++row) {
-      const int64_t source =
-          row / height_.output * height_.input + height_.Source(row % height_.output);
+      const int64_t source = geometry_.SourceRow(row);
       std::byte* to = out + row * row_bytes;
       if (std::exchange(previous, source) == source) {
         std::memcpy(to, to - row_bytes, row_bytes);
@@ -58,9 +52,8 @@ class BoundNearest final : public BoundKernel {
     }
   }
 
-  NearestAxis height_;
+  NearestGeometry geometry_;
   NearestAxis width_;
-  int64_t images_;
   int64_t pixel_bytes_;
 };
 
@@ -78,7 +71,7 @@ class NearestKernel final : public Kernel {
 
 }  // namespace
 
-void RegisterResizeKernels(KernelRegistry& registry) {
+void RegisterNearestKernels(KernelRegistry& registry) {
   const auto prepare = [](const PrepareArgs& args) {
     return std::make_unique<NearestKernel>(args.op.as<NearestInterpAttrs>());
   };
