@@ -35,6 +35,14 @@ TEST(ChannelsLast, TransfersOnlyAtTheEnds) {
             "conv2d transfer_layout");
 }
 
+TEST(ChannelsLast, PassesThroughBilinearResizingAndGroupNorm) {
+  EXPECT_EQ(Converted(R"(
+    %a = bilinear_interp(%conv, scale=[1.5, 2.0])
+    %b, %mean, %variance = group_norm(%a, groups=2)
+    %y = conv2d(%b, %w))"),
+            "transfer_layout conv2d bilinear_interp group_norm conv2d transfer_layout");
+}
+
 TEST(ChannelsLast, MovesTheAxesOfAMeanThatKeepsThem) {
   for (const std::string axes : {"[1]", "[-1, 2]", "[0, 1, 3]", "[]"}) {
     EXPECT_EQ(Converted("%y = mean(%conv, " + axes + ", keepdim=true)"),

@@ -47,6 +47,7 @@ ops:
       data_format: {type: str, default: NCHW}
     outputs: [y, {name: mean, optional: true}, {name: variance, optional: true}]
     traits: [composite]
+    layout: {images: [x], format: data_format}
     legacy: {op: group_norm, attributes: {data_format: data_layout}}
     python:
       in: [nn.functional]
