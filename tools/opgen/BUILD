@@ -7,12 +7,12 @@ proa_cc_library(
     srcs = [
         "python_schema.cc",
         "schema.cc",
-        "yaml_nodes.h",
     ],
     hdrs = [
         "python_function.h",
         "python_schema.h",
         "schema.h",
+        "yaml_nodes.h",
     ],
     deps = [
         "@abseil-cpp//absl/status:statusor",
