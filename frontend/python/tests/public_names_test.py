@@ -68,6 +68,17 @@ def test_every_public_function_has_a_docstring(module):
     assert undocumented == []
 
 
+@pytest.mark.parametrize(
+    "name", ["", ".autograd", ".inference", ".io", ".nn", ".optimizer", ".optimizer.lr", ".static"]
+)
+def test_every_public_class_has_a_docstring_of_its_own(name):
+    module = importlib.import_module(f"proa{name}")
+    values = (getattr(module, each) for each in public(dir(module)))
+    classes = [each for each in values if inspect.isclass(each)]
+    assert classes
+    assert [each for each in classes if not each.__doc__] == []
+
+
 def test_each_op_has_a_stub():
     assert public(members(stub("ops"))) == public(vars(proa._C.ops)) - {"Op"}
 
