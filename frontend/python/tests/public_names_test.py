@@ -73,8 +73,9 @@ def test_every_public_function_has_a_docstring(module):
 )
 def test_every_public_class_has_a_docstring_of_its_own(name):
     module = importlib.import_module(f"proa{name}")
-    values = (getattr(module, each) for each in public(dir(module)))
-    classes = [each for each in values if inspect.isclass(each)]
+    names = getattr(module, "__all__", dir(module))
+    values = (getattr(module, each) for each in public(names))
+    classes = [x for x in values if inspect.isclass(x) and x.__module__.startswith("proa.")]
     assert classes
     assert [each for each in classes if not each.__doc__] == []
 
