@@ -34,13 +34,16 @@ std::vector<Pass> Pipeline(int opt_level, const Target& target, absl::Span<const
   add(extra);
   if (opt_level >= 1) add({DecomposeFor(target)});
   if (opt_level >= 2) {
-    add({ExpandChannelOps(), FoldAffine()});
+    add({ExpandChannelOps(target), FoldAffine(target)});
     add({FuseAttention(target)});
     // The second round of epilogues takes chains that read a result twice, such as x * sigmoid(x).
-    add({FuseEpilogues(), FuseElementwise(), FuseEpilogues(), ChannelsLast(target), Canonicalize(),
-         FoldConstants(kernels), EliminateCommonSubexpressions(), EliminateDeadCode()});
-    add({FuseResidualNorm(target), FuseSqueeze(), FuseSeparable(), FuseUpsampling(),
-         FuseGathering()});
+    add({FuseEpilogues(target), FuseElementwise(target), FuseEpilogues(target),
+         ChannelsLast(target), Canonicalize(), FoldConstants(kernels),
+         EliminateCommonSubexpressions(), EliminateDeadCode()});
+    // Means are taken twice: before stages join, to move a mean ahead of its convolution, and
+    // after.
+    add({FuseResidualNorm(target), FuseChannelMean(target), FuseSeparable(target),
+         FuseChannelMean(target), FuseUpsampling(target), FuseConcatConv(target)});
   }
   return passes;
 }

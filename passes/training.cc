@@ -21,7 +21,7 @@ std::vector<Pass> TrainingPipeline(const Target& target) {
   };
   add(Simplification(*target.kernels));
   add({DecomposeFor(target)});
-  add({FuseEpilogues(), FuseElementwise(), EliminateDeadCode()});
+  add({FuseEpilogues(target), FuseElementwise(target), EliminateDeadCode()});
   return passes;
 }
 

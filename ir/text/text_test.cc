@@ -54,6 +54,26 @@ TEST(Text, TakesLiteralsNamesCommentsAndWindowsFiles) {
 )");
 }
 
+TEST(Text, WritesRecordsAndChains) {
+  const std::string inputs = R"(proa 1
+%0 = data(name="x") : f32[1,4,4,2]
+%1 = data(name="w") : f32[2,1,1,1]
+%2 = combine(%0) : [f32[1,4,4,2]]
+%3 = combine(%1, %1) : [f32[2,1,1,1], f32[2,1,1,1]]
+%4, %5 = proa.fused_conv_block(%2, %3, stages=)";
+  const std::string block =
+      inputs +
+      R"([{strides=[2, 2], groups=2, epilogue="swish $0"}, {groups=2}]) : f32[1,2,2,2]@nhwc, u8[0]
+)";
+  EXPECT_EQ(Reprinted(block), block);
+  EXPECT_THAT(Error(inputs + "[{group=2}])"), HasSubstr("a stage with an unknown field 'group'"));
+  EXPECT_THAT(Error(inputs + R"([{epilogue="cos $0"}]))"), HasSubstr("'cos $0', is malformed"));
+  EXPECT_THAT(Error(inputs + "[1])"), HasSubstr("must be a list of records, but is a list"));
+  std::string deep = inputs;
+  for (int i = 0; i < 100; ++i) deep += "{a=";
+  EXPECT_THAT(Error(deep), HasSubstr("records nest deeper than the limit"));
+}
+
 TEST(Text, ElidesLargeConstantsOnRequest) {
   const std::string elided = Print(*Ok(Parse(kVersion1, StandardOps())), {.max_elements = 3});
   EXPECT_THAT(elided, HasSubstr("f32[4]{...}"));

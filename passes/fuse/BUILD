@@ -17,12 +17,11 @@ proa_cc_library(
     ],
     hdrs = ["fuse.h"],
     deps = [
+        ":conv_match",
         ":expression",
-        ":images",
         ":linear",
-        ":stage",
+        ":numbers",
         "//ir/ops:activation",
-        "//ir/ops:arguments",
         "//ir/ops:builtin",
         "//ir/ops:elementwise",
         "//ir/ops:fused",
@@ -36,6 +35,7 @@ proa_cc_library(
         "//passes/manager:pass",
         "//passes/target",
         "//phi/core:status",
+        "//phi/ops:elementwise",
         "//phi/ops:fused",
         "//phi/ops:pool",
         "//phi/ops:reciprocal",
@@ -57,12 +57,13 @@ proa_cc_library(
 )
 
 proa_cc_library(
-    name = "images",
-    hdrs = ["images.h"],
+    name = "numbers",
+    hdrs = ["numbers.h"],
     visibility = ["//visibility:private"],
     deps = [
-        "//ir/ops:manipulation",
-        "//ir/rewrite:match",
+        "//phi/core:tensor",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
     ],
 )
 
@@ -77,6 +78,7 @@ proa_cc_library(
         "//ir/core:program",
         "//ir/ops:arguments",
         "//ir/rewrite:match",
+        "//passes/target",
         "//phi/core:status",
         "//phi/ops:conv",
         "//phi/ops:fused",
@@ -86,15 +88,21 @@ proa_cc_library(
 )
 
 proa_cc_library(
-    name = "stage",
+    name = "conv_match",
     srcs = ["conv_match.cc"],
     hdrs = ["conv_match.h"],
     visibility = ["//visibility:private"],
     deps = [
         ":linear",
         "//ir/core:program",
+        "//ir/ops:arguments",
         "//ir/rewrite:match",
+        "//ir/rewrite:rewriter",
+        "//passes/target",
+        "//phi/core:status",
         "//phi/ops:fused",
+        "//phi/ops:manipulation",
+        "@abseil-cpp//absl/status:statusor",
     ],
 )
 

@@ -1,7 +1,10 @@
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/substitute.h"
 #include "gmock/gmock.h"
 #include "proa/passes/pipeline.h"
@@ -29,13 +32,46 @@ constexpr const char* kImage = R"(
 )";
 
 TEST(FuseSeparable, JoinsAnInvertedResidualBlock) {
-  EXPECT_EQ(Optimized(kImage, R"(
+  EXPECT_EQ(
+      Optimized(kImage, R"(
     %a = relu6(%wide)
     %b = conv2d(%a, %depth, paddings=[1, 1], groups=8)
     %c = hardswish(%b)
     %d = conv2d(%c, %narrow)
     %y = add(%d, %x))"),
-            "transfer_layout fused_separable_conv2d{add $0 $1} transfer_layout");
+      "transfer_layout fused_conv_block{clip $0 0 6}{hardswish $0}{add $0 $1} transfer_layout");
+}
+
+TEST(FuseSeparable, TakesAnyChainAfterAnyStage) {
+  for (const auto& [op, chain] : std::vector<std::pair<std::string, std::string>>{
+           {"silu($0)", "swish $0"},
+           {"gelu($0)", "gelu $0"},
+           {"leaky_relu($0, negative_slope=0.25)", "leaky_relu $0 0.25"},
+           {"sigmoid($0)  $1 = multiply($0, $1_first)", "sigmoid $0; multiply $0 $1"},
+           {R"(prelu($0, %slopes, mode="channel"))", "prelu $0 $1"},
+       }) {
+    const auto activate = [&op](const char* from, const char* to) {
+      const bool two_ops = absl::StrContains(op, "_first");
+      return absl::StrCat(to, two_ops ? "_first" : "", " = ", absl::Substitute(op, from, to), "\n");
+    };
+    EXPECT_EQ(Optimized(kImage, absl::StrCat(R"(%slopes = parameter(name="slopes") : f32[8] )",
+                                             activate("%wide", "%a"),
+                                             "%b = conv2d(%a, %depth, paddings=[1, 1], groups=8) ",
+                                             activate("%b", "%c"), "%y = conv2d(%c, %narrow)")),
+              absl::StrCat("transfer_layout fused_conv_block{", chain, "}{", chain,
+                           "}{} transfer_layout"));
+  }
+}
+
+TEST(FuseSeparable, MakesNoBlockThatTheTargetCannotRun) {
+  const std::string program = std::string(kImage) + R"(
+    %b = conv2d(%wide, %depth, groups=8)  %y = conv2d(%b, %narrow)  fetch(%y, name="y"))";
+  EXPECT_THAT(After(InferencePipeline(2, CpuTarget()), program), HasSubstr("block{}{}{}"));
+  EXPECT_THAT(After(InferencePipeline(2, Target::Reference(*CpuTarget().kernels)), program),
+              Not(HasSubstr("block")));
+  EXPECT_THAT(
+      After(InferencePipeline(2, CpuTarget()), absl::StrReplaceAll(program, {{"f32", "f64"}})),
+      Not(HasSubstr("fused")));
 }
 
 TEST(FuseSeparable, TakesOnlyTheStagesThatNothingElseReads) {
@@ -43,23 +79,23 @@ TEST(FuseSeparable, TakesOnlyTheStagesThatNothingElseReads) {
     %b = conv2d(%wide, %depth, strides=[2, 1], dilations=[1, 2], groups=8)
     %y = conv2d(%b, %narrow))";
   EXPECT_THAT(Optimized(kImage, block + R"( fetch(%b, name="b"))"),
-              HasSubstr("fused_separable_conv2d{} transfer_layout conv2d"));
+              HasSubstr("fused_conv_block{}{} transfer_layout conv2d"));
   EXPECT_THAT(Optimized(kImage, block + R"( fetch(%wide, name="wide"))"),
-              HasSubstr(" conv2d transfer_layout fused_separable_conv2d{}"));
+              HasSubstr(" conv2d transfer_layout fused_conv_block{}{}"));
 }
 
 TEST(FuseSeparable, LeavesNearMisses) {
   for (const char* body : {
            "%b = conv2d(%a, %depth, groups=8)  %y = conv2d(%b, %narrow, strides=[2, 2])",
            "%b = conv2d(%a, %depth, groups=8)  %y = conv2d(%b, %narrow, paddings=[1, 1])",
-           "%b = conv2d(%a, %depth, groups=8)  %c = tanh(%b)  %y = conv2d(%c, %narrow)",
+           "%b = conv2d(%a, %depth, paddings=[33, 0], groups=8)  %y = conv2d(%b, %narrow)",
            R"(%w = parameter(name="w") : f32[8,2,3,3]
               %b = conv2d(%a, %w, groups=4)  %y = conv2d(%b, %narrow))",
            R"(%w = data(name="w") : f32[8,1,3,3]
               %b = conv2d(%a, %w, groups=8)  %y = conv2d(%b, %narrow))",
        }) {
-    EXPECT_THAT(Optimized(kImage, std::string("%a = sigmoid(%wide) ") + body),
-                Not(HasSubstr("separable")));
+    EXPECT_THAT(Optimized(kImage, std::string(R"(%a = relu(%wide)  fetch(%a, name="a") )") + body),
+                Not(HasSubstr("block")));
   }
 }
 
@@ -77,9 +113,24 @@ constexpr const char* kTwice = "nearest_interp(%small, scale=[2, 2], align_corne
 
 TEST(FuseUpsampling, HasASumOrAConcatReadTheSmallImage) {
   EXPECT_THAT(Optimized(kImage, Enlarged(2, kTwice) + "%y = add(%wide, %big)"),
-              HasSubstr("fused_upsampled_elementwise"));
+              HasSubstr("fused_conv_block<1,2 add $0 $1> "));
   EXPECT_THAT(Optimized(kImage, Enlarged(2, kTwice) + "%y = concat([%big, %wide], 1)"),
-              HasSubstr("fused_upsampled_concat"));
+              HasSubstr("fused_conv_block<2,1> "));
+}
+
+TEST(FuseUpsampling, HasAConvolutionReadTheSmallImage) {
+  EXPECT_THAT(Optimized(kImage, Enlarged(2, kTwice) + "%y = conv2d(%big, %narrow)"),
+              HasSubstr("fused_conv_block<2>{}"));
+}
+
+TEST(FuseUpsampling, TakesOnlyThePiecesThatTheKernelAccepts) {
+  EXPECT_THAT(Optimized(kImage, Enlarged(2, kTwice) + R"(
+    %square = conv2d(%small, %w, strides=[2, 2])
+    %twice = nearest_interp(%square, scale=[2, 2], align_corners=false)
+    %same = conv2d(%square, %w, strides=[2, 2])
+    %four = nearest_interp(%same, scale=[4, 4], align_corners=false)
+    %y = add(%twice, %four))"),
+              HasSubstr("nearest_interp fused_conv_block<2,1 add $0 $1>"));
 }
 
 TEST(FuseUpsampling, LeavesNearMisses) {
@@ -91,7 +142,7 @@ TEST(FuseUpsampling, LeavesNearMisses) {
            Enlarged(2, "nearest_interp(%small, scale=[2, 2], align_corners=true)") + sum,
            Enlarged(2, "bilinear_interp(%small, scale=[2, 2], align_corners=false)") + sum,
        }) {
-    EXPECT_THAT(Optimized(kImage, body), Not(HasSubstr("upsampled")));
+    EXPECT_THAT(Optimized(kImage, body), Not(HasSubstr("block")));
   }
 }
 
@@ -109,29 +160,37 @@ std::string Excited(const std::string& image, const std::string& squeeze = kPool
 
 constexpr const char* kDepthwise = "%a = conv2d(%wide, %depth, groups=8)  %b = hardswish(%a)";
 
-TEST(FuseSqueeze, HasADepthwiseConvolutionSumItsChannels) {
+TEST(FuseChannelMean, HasADepthwiseConvolutionSumItsChannels) {
   for (const char* squeeze :
        {kPool, R"(pool2d(%b, [3, 3], pooling_type="avg", global_pooling=true))",
         "mean(%b, [2, 3], keepdim=true)", "mean(%b, [-1, -2], keepdim=true)"}) {
-    EXPECT_THAT(Optimized(kImage, Excited(kDepthwise, squeeze)),
-                StartsWith("transfer_layout fused_squeezed_conv2d{hardswish $0} sigmoid multiply"));
+    EXPECT_THAT(
+        Optimized(kImage, Excited(kDepthwise, squeeze)),
+        StartsWith("transfer_layout fused_conv_block{}{hardswish $0}<means> sigmoid multiply"));
   }
   EXPECT_THAT(Optimized(kImage, absl::StrCat(kDepthwise, " %y = ", kPool)),
               Not(HasSubstr("pool2d")));
 }
 
-TEST(FuseSqueeze, ReadsTheNarrowSideOfAPointwiseConvolution) {
+TEST(FuseChannelMean, SumsAfterAnyEpilogueAndAfterAProjection) {
+  EXPECT_THAT(Optimized(kImage, Excited("%a = conv2d(%wide, %depth, groups=8)  %b = silu(%a)")),
+              HasSubstr("fused_conv_block{}{swish $0}<means>"));
+  EXPECT_THAT(
+      Optimized(kImage, Excited("%a = conv2d(%wide, %depth, groups=8)  %b = conv2d(%a, %narrow)")),
+      HasSubstr("fused_conv_block{}{}{}<means>"));
+}
+
+TEST(FuseChannelMean, ReadsTheNarrowSideOfAPointwiseConvolution) {
   EXPECT_THAT(Optimized(kImage, Excited("%b = scale(%wide, 2, bias=1)")),
               HasSubstr("pool2d fused_conv2d{}"));
 }
 
-TEST(FuseSqueeze, LeavesNearMisses) {
+TEST(FuseChannelMean, LeavesNearMisses) {
   for (const std::string& body : {
            Excited(kDepthwise, R"(pool2d(%b, [1, 1], pooling_type="max", adaptive=true))"),
            Excited(kDepthwise, R"(pool2d(%b, [3, 3], pooling_type="avg", strides=[2, 2]))"),
            Excited(kDepthwise, R"(pool2d(%b, [4, 1], pooling_type="avg", adaptive=true))"),
            Excited(kDepthwise, "mean(%b, [1, 2], keepdim=true)"),
-           Excited("%a = conv2d(%wide, %depth, groups=8)  %b = tanh(%a)"),
            Excited("%b = relu(%wide)"),
            Excited("%b = conv2d(%x, %widen, paddings=[1, 1])"),
            Excited("%b = conv2d(%x, %widen, strides=[2, 2])"),
@@ -147,7 +206,7 @@ constexpr const char* kPieces = R"(
   %s = pool2d(%a, [1, 1], pooling_type="max", adaptive=true)
 )";
 
-TEST(FuseGathering, TakesAConcatAndAGate) {
+TEST(FuseConcatConv, TakesAConcatAndAGate) {
   for (const std::string& body : std::vector<std::string>{
            "%c = concat([%a, %b], 1)  %y = conv2d(%c, %both, strides=[2, 1])",
            "%c = multiply(%a, %s)  %d = conv2d(%c, %narrow)  %y = add(%d, %x)",
@@ -155,7 +214,7 @@ TEST(FuseGathering, TakesAConcatAndAGate) {
            Enlarged(2, kTwice) + "%c = concat([%big, %a], 1)  %y = conv2d(%c, %both)",
        }) {
     const std::string ops = Optimized(kImage, kPieces + body);
-    EXPECT_THAT(ops, HasSubstr("fused_gathering_conv2d"));
+    EXPECT_THAT(ops, HasSubstr("fused_conv_block<"));
     EXPECT_THAT(ops, Not(ContainsRegex("concat|multiply|interp")));
   }
   EXPECT_THAT(Optimized(kImage, std::string(kPieces) + R"(
@@ -163,10 +222,21 @@ TEST(FuseGathering, TakesAConcatAndAGate) {
     %gate = concat([%s, %s], 1)
     %d = multiply(%c, %gate)
     %y = conv2d(%d, %both))"),
-              HasSubstr("pool2d concat fused_gathering_conv2d"));
+              HasSubstr("pool2d concat fused_conv_block<1,1 gate>{}"));
 }
 
-TEST(FuseGathering, LeavesNearMisses) {
+TEST(FuseConcatConv, GivesASourceToABlockOfSeveralStages) {
+  EXPECT_THAT(Optimized(kImage, R"(
+    %again = parameter(name="again") : f32[8,2,1,1]
+    %a = conv2d(%wide, %narrow)
+    %s = pool2d(%a, [1, 1], pooling_type="max", adaptive=true)
+    %b = multiply(%a, %s)
+    %c = conv2d(%b, %again)
+    %y = conv2d(%c, %depth, groups=8))"),
+              HasSubstr("pool2d fused_conv_block<gate>{}{}"));
+}
+
+TEST(FuseConcatConv, LeavesNearMisses) {
   for (
       const char* body : {
           R"(%c = concat([%a, %b], 1)  %y = conv2d(%c, %both)  fetch(%c, name="c"))",
@@ -179,8 +249,7 @@ TEST(FuseGathering, LeavesNearMisses) {
           "%m = mean(%a, [0, 2, 3], keepdim=true)  %c = multiply(%a, %m)  %y = conv2d(%c, %narrow)",
           "%m = mean(%a, [1, 2, 3], keepdim=true)  %c = multiply(%a, %m)  %y = conv2d(%c, %narrow)",
       }) {
-    EXPECT_THAT(Optimized(kImage, std::string(kPieces) + body), Not(HasSubstr("gathering")))
-        << body;
+    EXPECT_THAT(Optimized(kImage, std::string(kPieces) + body), Not(HasSubstr("block<"))) << body;
   }
 }
 

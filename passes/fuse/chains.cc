@@ -1,3 +1,4 @@
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -16,7 +17,8 @@ bool CanMerge(ir::Value input, const ir::Operation* user) {
   return OnlyFeeds(input, user) && !IsRepeatedIn(input.meta(), user->result().meta());
 }
 
-absl::StatusOr<bool> IntoEpilogue(ir::Operation* user, ir::Rewriter& rewriter) {
+absl::StatusOr<bool> IntoEpilogue(const Target& target, ir::Operation* user,
+                                  ir::Rewriter& rewriter) {
   const std::optional<Expression> outer = ExpressionOf(*user);
   if (!outer) return false;
   for (const ir::Value input : outer->inputs) {
@@ -25,13 +27,14 @@ absl::StatusOr<bool> IntoEpilogue(ir::Operation* user, ir::Rewriter& rewriter) {
     std::optional<Expression> epilogue = Substitute(*outer, input, linear->epilogue);
     if (!epilogue) continue;
     linear->epilogue = *std::move(epilogue);
+    if (!linear->IsAcceptedBy(target)) continue;
     PROA_ASSIGN_OR_RETURN(const ir::Value fused, linear->Build(rewriter));
     return rewriter.Replace(user, {fused});
   }
   return false;
 }
 
-absl::StatusOr<bool> IntoChain(ir::Operation* user, ir::Rewriter& rewriter) {
+absl::StatusOr<bool> IntoChain(const Target& target, ir::Operation* user, ir::Rewriter& rewriter) {
   const std::optional<Expression> outer = ExpressionOf(*user);
   if (!outer) return false;
   for (const ir::Value input : outer->inputs) {
@@ -39,10 +42,10 @@ absl::StatusOr<bool> IntoChain(ir::Operation* user, ir::Rewriter& rewriter) {
         CanMerge(input, user) ? ExpressionOf(*input.defining_op()) : std::nullopt;
     const std::optional<Expression> joined =
         inner ? Substitute(*outer, input, *inner) : std::nullopt;
-    if (!joined) continue;
-    PROA_ASSIGN_OR_RETURN(
-        const auto fused,
-        ir::FusedElementwiseOp::Build(rewriter, joined->inputs, {joined->chain.ToString()}));
+    if (!joined || !target.Accepts(phi::FusedElementwiseAttrs{joined->chain}, {joined->inputs}))
+      continue;
+    PROA_ASSIGN_OR_RETURN(const auto fused,
+                          ir::FusedElementwiseOp::Build(rewriter, joined->inputs, {joined->chain}));
     return rewriter.Replace(user, {fused.out()});
   }
   return false;
@@ -50,14 +53,16 @@ absl::StatusOr<bool> IntoChain(ir::Operation* user, ir::Rewriter& rewriter) {
 
 }  // namespace
 
-Pass FuseEpilogues() {
+Pass FuseEpilogues(const Target& target) {
+  const ir::Pattern pattern(nullptr, std::bind_front(IntoEpilogue, target));
   return {"fuse-epilogues", "Moves elementwise work into the convolution or matmul before it.",
-          [](ir::Program& program) { return ApplyPatterns(program, {IntoEpilogue}); }};
+          [pattern](ir::Program& program) { return ApplyPatterns(program, {pattern}); }};
 }
 
-Pass FuseElementwise() {
+Pass FuseElementwise(const Target& target) {
+  const ir::Pattern pattern(nullptr, std::bind_front(IntoChain, target));
   return {"fuse-elementwise", "Joins elementwise ops into chains.",
-          [](ir::Program& program) { return ApplyPatterns(program, {IntoChain}); }};
+          [pattern](ir::Program& program) { return ApplyPatterns(program, {pattern}); }};
 }
 
 }  // namespace proa::passes

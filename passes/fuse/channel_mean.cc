@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -6,6 +8,7 @@
 #include "proa/ir/rewrite/rewriter.h"
 #include "proa/passes/fuse/conv_match.h"
 #include "proa/passes/fuse/fuse.h"
+#include "proa/passes/fuse/linear.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/fused_ops.h"
 #include "proa/phi/ops/pool_ops.h"
@@ -15,7 +18,7 @@ namespace proa::passes {
 namespace {
 
 // Whether it gives the mean of each channel of channels-last images, as [batch, 1, 1, channels].
-bool IsSqueeze(const ir::Operation* operation) {
+bool IsChannelMean(const ir::Operation* operation) {
   if (operation->op().is<phi::Pool2dAttrs>()) {
     const auto& attrs = operation->op().as<phi::Pool2dAttrs>();
     const phi::TensorMeta& out = operation->result().meta();
@@ -26,49 +29,54 @@ bool IsSqueeze(const ir::Operation* operation) {
          ir::KnownInts(operation->operand(1)) == phi::Shape{1, 2};
 }
 
-// A mean passes through a linear map of each pixel, to where there are fewer channels to read.
-absl::StatusOr<bool> BeforePointwise(ir::Operation* squeeze, ir::Rewriter& rewriter) {
-  std::optional<Stage> conv = IsSqueeze(squeeze) ? Stage::Of(squeeze->operand(0)) : std::nullopt;
-  if (!conv || !conv->IsPointwise() || !conv->linear.epilogue.chain.steps.empty() ||
-      !conv->EpilogueOperands().empty() || conv->filter->dim(0) < 2 * conv->filter->dim(1)) {
-    return false;
-  }
-  PROA_ASSIGN_OR_RETURN(conv->linear.operands[0],
-                        rewriter.Apply(squeeze->op(), {conv->input(), squeeze->operand(1)}));
-  PROA_ASSIGN_OR_RETURN(const ir::Value means, conv->linear.Build(rewriter));
-  return rewriter.Replace(squeeze, {means});
+// Whether it is one linear map of each pixel, to at least twice as many channels.
+bool WidensEachPixel(const Linear& linear) {
+  if (!linear.op.is<phi::FusedConv2dAttrs>() || linear.epilogue.chain != phi::Chain()) return false;
+  const auto& conv = linear.op.as<phi::FusedConv2dAttrs>();
+  const std::optional<phi::Shape> filter = linear.weights().meta().shape();
+  const auto all = [](const std::vector<int64_t>& sizes, int64_t size) {
+    return std::ranges::count(sizes, size) == std::ssize(sizes);
+  };
+  return conv.data_format == "NHWC" && conv.groups == 1 && all(conv.strides, 1) &&
+         all(conv.paddings, 0) && filter && (*filter)[2] * (*filter)[3] == 1 &&
+         (*filter)[0] >= 2 * (*filter)[1];
 }
 
-absl::StatusOr<bool> InsideDepthwise(ir::Operation* conv, ir::Rewriter& rewriter) {
-  const std::optional<Stage> depthwise =
-      conv->result_count() == 1 ? Stage::Of(conv->result()) : std::nullopt;
-  if (!depthwise || !depthwise->IsDepthwise() || !depthwise->CanBeInner()) return false;
-  const std::vector<ir::Use*> uses = conv->result().uses();
-  const auto found = std::ranges::find_if(uses, IsSqueeze, &ir::Use::user);
-  if (found == uses.end()) return false;
-  ir::Operation* squeeze = (*found)->user();
-  const std::optional<Stage> expand = depthwise->Expansion(conv);
-  const phi::FusedConv2dAttrs& window = depthwise->attrs();
-  PROA_ASSIGN_OR_RETURN(
-      const ir::Operation* fused,
-      rewriter.Create(
-          phi::FusedSqueezedConv2dAttrs{window.strides, window.paddings, window.padding_algorithm,
-                                        window.dilations, expand ? expand->epilogue() : "",
-                                        depthwise->epilogue()},
-          {(expand ? *expand : *depthwise).input(), expand ? expand->linear.weights() : ir::Value(),
-           expand ? expand->linear.bias : ir::Value(), depthwise->linear.weights(),
-           depthwise->linear.bias}));
-  rewriter.Replace(conv, {fused->result(0)});
-  return rewriter.Replace(squeeze, {fused->result(1)});
+// A mean commutes with such a map, and has fewer channels to read before it.
+absl::StatusOr<bool> BeforePointwise(const Target& target, ir::Operation* mean,
+                                     ir::Rewriter& rewriter) {
+  std::optional<Linear> conv = IsChannelMean(mean) ? Linear::Of(mean->operand(0)) : std::nullopt;
+  if (!conv || !WidensEachPixel(*conv) || !conv->IsAcceptedBy(target)) return false;
+  PROA_ASSIGN_OR_RETURN(conv->operands[0],
+                        rewriter.Apply(mean->op(), {conv->operands[0], mean->operand(1)}));
+  PROA_ASSIGN_OR_RETURN(const ir::Value means, conv->Build(rewriter));
+  return rewriter.Replace(mean, {means});
+}
+
+absl::StatusOr<bool> AsSink(const Target& target, ir::Operation* root, ir::Rewriter& rewriter) {
+  if (root->result_count() == 0 || root->result(0).type().is_vector() ||
+      !root->result(0).meta().has_rank(4))
+    return false;
+  const std::vector<ir::Use*> uses = root->result(0).uses();
+  const auto found = std::ranges::find_if(uses, IsChannelMean, &ir::Use::user);
+  std::optional<ConvBlock> block = found == uses.end() ? std::nullopt : ConvBlock::Of(*root);
+  if (!block || block->attrs.sums_channels) return false;
+  ir::Operation* mean = (*found)->user();
+  block->attrs.sums_channels = true;
+  PROA_ASSIGN_OR_RETURN(const ir::Operation* built, block->BuildIfAccepted(rewriter, target));
+  if (built == nullptr) return false;
+  rewriter.Replace(root, {built->result(phi::FusedConvBlockAttrs::kOut)});
+  return rewriter.Replace(mean, {built->result(phi::FusedConvBlockAttrs::kMeans)});
 }
 
 }  // namespace
 
-Pass FuseSqueeze() {
-  return {"fuse-squeeze", "Takes the means of a convolution's channels without reading its result.",
-          [](ir::Program& program) {
-            return ApplyPatterns(program, {BeforePointwise, InsideDepthwise});
-          }};
+Pass FuseChannelMean(const Target& target) {
+  const std::vector<ir::Pattern> patterns = {{nullptr, std::bind_front(BeforePointwise, target)},
+                                             {nullptr, std::bind_front(AsSink, target)}};
+  return {"fuse-channel-mean",
+          "Takes the means of a convolution's channels without reading its result.",
+          [patterns](ir::Program& program) { return ApplyPatterns(program, patterns); }};
 }
 
 }  // namespace proa::passes

@@ -1,80 +1,59 @@
+#include <functional>
 #include <optional>
 #include <utility>
-#include <vector>
 
-#include "proa/ir/ops/elementwise_ops.h"
-#include "proa/ir/ops/fused_ops.h"
-#include "proa/ir/ops/manipulation_ops.h"
-#include "proa/ir/rewrite/match.h"
 #include "proa/ir/rewrite/rewriter.h"
 #include "proa/passes/fuse/conv_match.h"
 #include "proa/passes/fuse/fuse.h"
-#include "proa/passes/fuse/images.h"
-#include "proa/phi/core/status.h"
+#include "proa/phi/ops/elementwise_ops.h"
 
 namespace proa::passes {
 namespace {
 
-// An image as fused_gathering_conv2d reads it.
-struct Pieces {
-  std::vector<ir::Value> images;
-  std::vector<int64_t> factors;
-  ir::Value gate;
-};
-
-bool IsOnlyFor(ir::Value value, const ir::Operation* user) {
-  return value.has_one_use() && ir::OnlyFeeds(value, user);
-}
-
 bool Gates(ir::Value gate, ir::Value image) {
   const phi::TensorMeta& x = image.meta();
-  return x.has_rank(4) && x.dtype == phi::DType::kFloat32 && gate.meta().dtype == x.dtype &&
-         gate.meta().dims == phi::Dims{x.dims[0], 1, 1, x.dims[3]};
+  return x.has_rank(4) && gate.meta().dims == phi::Dims{x.dims[0], 1, 1, x.dims[3]};
 }
 
-// Takes apart as much of `image` as only `user` reads.
-Pieces PiecesOf(ir::Value image, const ir::Operation* user) {
-  ir::Value gate;
-  if (const auto product = ir::MultiplyOp::Of(image); product && IsOnlyFor(image, user)) {
-    const bool first = Gates(product.x(), product.y());
-    if (first || Gates(product.y(), product.x())) {
-      gate = first ? product.x() : product.y();
-      image = first ? product.y() : product.x();
-      user = product.operation();
-    }
+bool TakeGate(const ir::Operation& producer, ConvBlock& block) {
+  if (block.gate || !producer.is<phi::MultiplyAttrs>()) return false;
+  for (const int gate : {0, 1}) {
+    if (!Gates(producer.operand(gate), producer.operand(1 - gate))) continue;
+    block.gate = producer.operand(gate);
+    block.pieces = {producer.operand(1 - gate)};
+    return true;
   }
-  if (!IsOnlyFor(image, user)) return {{image}, {1}, gate};
-  if (const auto concat = ir::FusedUpsampledConcatOp::Of(image)) {
-    if (auto images = ir::Members(concat->operand(0)))
-      return {*std::move(images), concat.attrs().factors, gate};
-  } else if (const auto plain = ir::ConcatOp::Of(image)) {
-    if (auto images = ImagesJoinedBy(plain))
-      return {*images, std::vector<int64_t>(images->size(), 1), gate};
-  }
-  return {{image}, {1}, gate};
+  return false;
 }
 
-absl::StatusOr<bool> IntoConvolution(ir::Operation* root, ir::Rewriter& rewriter) {
-  const std::optional<Stage> conv =
-      root->result_count() == 1 ? Stage::Of(root->result()) : std::nullopt;
-  if (!conv || !conv->IsUngrouped()) return false;
-  Pieces pieces = PiecesOf(conv->input(), root);
-  if (pieces.images[0] == conv->input()) return false;
-  const phi::FusedConv2dAttrs& window = conv->attrs();
-  PROA_ASSIGN_OR_RETURN(
-      const auto fused,
-      ir::FusedGatheringConv2dOp::Build(rewriter, pieces.images, conv->linear.weights(),
-                                        conv->linear.bias, conv->EpilogueOperands(), pieces.gate,
-                                        {std::move(pieces.factors), window.strides, window.paddings,
-                                         window.padding_algorithm, conv->epilogue()}));
-  return rewriter.Replace(root, {fused.out()});
+bool TakePieces(const ir::Operation& producer, ConvBlock& block) {
+  std::optional<ConvBlock> source = producer.is<phi::FusedConvBlockAttrs>()
+                                        ? ConvBlock::Of(producer)
+                                        : ConvBlock::OfConcat(producer);
+  if (!source || !source->filters.empty() || source->gate || source->attrs.sums_channels)
+    return false;
+  block.pieces = std::move(source->pieces);
+  block.attrs.scales = std::move(source->attrs.scales);
+  block.attrs.join = std::move(source->attrs.join);
+  return true;
+}
+
+// The driver comes back to the new block, so one that took a gate can take a concat next.
+absl::StatusOr<bool> GrowSource(const Target& target, ir::Operation* root, ir::Rewriter& rewriter) {
+  std::optional<ConvBlock> block = ConvBlock::Of(*root);
+  const ir::Operation* producer = block ? block->SoleProducer(root) : nullptr;
+  if (!block || producer == nullptr ||
+      !(TakeGate(*producer, *block) || TakePieces(*producer, *block)))
+    return false;
+  return block->ReplaceIfAccepted(root, rewriter, target);
 }
 
 }  // namespace
 
-Pass FuseGathering() {
-  return {"fuse-gathering", "Has a convolution read the pieces of a concat, and apply a gate.",
-          [](ir::Program& program) { return ApplyPatterns(program, {IntoConvolution}); }};
+Pass FuseConcatConv(const Target& target) {
+  const ir::Pattern pattern(nullptr, std::bind_front(GrowSource, target));
+  return {"fuse-concat-conv", "Has a convolution read the pieces of a concat, and apply a gate.",
+          [pattern](ir::Program& program) { return ApplyPatterns(program, {pattern}); }};
 }
 
 }  // namespace proa::passes

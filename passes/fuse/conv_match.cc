@@ -1,87 +1,86 @@
 #include "proa/passes/fuse/conv_match.h"
 
 #include <algorithm>
-#include <cstdint>
 #include <utility>
 
+#include "proa/ir/ops/arguments.h"
 #include "proa/ir/rewrite/match.h"
+#include "proa/passes/fuse/linear.h"
+#include "proa/phi/core/status.h"
+#include "proa/phi/ops/manipulation_ops.h"
 
 namespace proa::passes {
 namespace {
 
-int64_t Greatest(const std::vector<int64_t>& sizes) {
-  return sizes.empty() ? 0 : std::ranges::max(sizes);
-}
+using Attrs = phi::FusedConvBlockAttrs;
 
-bool IsStrided(const phi::FusedConv2dAttrs& attrs) { return Greatest(attrs.strides) > 1; }
-
-// The limit is that of the CPU's kernels, without which a block would run as its slow
-// decomposition.
-bool IsNear(const phi::FusedConv2dAttrs& attrs) {
-  constexpr int64_t kMaxReach = 32;
-  return std::max({Greatest(attrs.strides), Greatest(attrs.paddings), Greatest(attrs.dilations)}) <=
-         kMaxReach;
+std::optional<ConvBlock> OfBlock(const ir::Operation& block) {
+  auto pieces = ir::Members(block.operand(Attrs::kPieces));
+  auto filters = ir::Members(block.operand(Attrs::kFilters));
+  auto biases = ir::Members(block.operand(Attrs::kBiases));
+  auto operands = ir::Members(block.operand(Attrs::kOperands));
+  if (!pieces || !filters || !biases || !operands) return std::nullopt;
+  return ConvBlock{block.op().as<Attrs>(), *std::move(pieces),   *std::move(filters),
+                   *std::move(biases),     *std::move(operands), block.operand(Attrs::kGate)};
 }
 
 }  // namespace
 
-std::optional<Stage> Stage::Of(ir::Value value) {
-  std::optional<Linear> linear = Linear::Of(value);
-  if (!linear || !linear->op.is<phi::FusedConv2dAttrs>() || !linear->operands[0].meta().has_rank(4))
-    return std::nullopt;
-  const phi::Tensor* filter = ir::ConstantOf(linear->weights());
-  if (filter == nullptr || filter->numel() == 0 ||
-      (linear->bias && ir::ConstantOf(linear->bias) == nullptr) ||
-      linear->op.as<phi::FusedConv2dAttrs>().data_format != "NHWC") {
-    return std::nullopt;
-  }
-  return Stage{*std::move(linear), filter};
+std::optional<ConvBlock> ConvBlock::Of(const ir::Operation& operation) {
+  if (operation.is<Attrs>()) return OfBlock(operation);
+  std::optional<Linear> linear =
+      operation.result_count() == 1 ? Linear::Of(operation.result()) : std::nullopt;
+  if (!linear || !linear->op.is<phi::FusedConv2dAttrs>()) return std::nullopt;
+  const auto& conv = linear->op.as<phi::FusedConv2dAttrs>();
+  if (conv.data_format != "NHWC" || !linear->operands[0].meta().has_rank(4)) return std::nullopt;
+  ConvBlock block{.pieces = {linear->operands[0]},
+                  .filters = {linear->weights()},
+                  .operands = linear->EpilogueOperands()};
+  if (linear->bias) block.biases = {linear->bias};
+  block.attrs.stages.push_back(
+      {conv.strides, conv.paddings, conv.padding_algorithm, conv.dilations, conv.groups,
+       /*has_bias=*/!block.biases.empty(), std::move(linear->epilogue.chain)});
+  return block;
 }
 
-std::optional<Stage> Stage::Inside(const ir::Operation* user, ir::Value value,
-                                   bool (Stage::*is_kind)() const) {
-  std::optional<Stage> stage =
-      value.has_one_use() && ir::OnlyFeeds(value, user) ? Of(value) : std::nullopt;
-  return stage && ((*stage).*is_kind)() && stage->CanBeInner() ? stage : std::nullopt;
-}
-
-std::vector<ir::Value> Stage::EpilogueOperands() const {
-  return {linear.epilogue.inputs.begin() + 1, linear.epilogue.inputs.end()};
-}
-
-bool Stage::IsPointwise() const {
-  return filter->dim(2) * filter->dim(3) == 1 && attrs().groups == 1 && !IsStrided(attrs()) &&
-         Greatest(attrs().paddings) == 0;
-}
-
-bool Stage::IsDepthwise() const {
-  return filter->dim(1) == 1 && filter->dim(0) == attrs().groups && IsNear(attrs());
-}
-
-bool Stage::IsUngrouped() const {
-  return attrs().groups == 1 && Greatest(attrs().dilations) <= 1 && IsNear(attrs());
-}
-
-bool Stage::CanBeInner() const {
-  using Opcode = phi::Chain::Opcode;
-  const std::vector<phi::Chain::Step>& steps = linear.epilogue.chain.steps;
-  int taken = 0;
-  const auto take = [&](Opcode opcode) {
-    const bool found =
-        taken < std::ssize(steps) && steps[taken].opcode == opcode && steps[taken].a == taken;
-    taken += found ? 1 : 0;
-    return found;
+std::optional<ConvBlock> ConvBlock::OfConcat(const ir::Operation& operation) {
+  if (!operation.is<phi::ConcatAttrs>()) return std::nullopt;
+  std::optional<std::vector<ir::Value>> pieces = ir::Members(operation.operand(0));
+  const std::optional<phi::Shape> axis = ir::KnownInts(operation.operand(1));
+  if (!pieces || (axis != phi::Shape{3} && axis != phi::Shape{-1})) return std::nullopt;
+  // A concat may leave out an empty tensor of any shape.
+  const auto is_image = [](ir::Value x) {
+    return x.meta().has_rank(4) && Differ(x.meta().dims[3], 0);
   };
-  if (!take(Opcode::kRelu)) take(Opcode::kClip);
-  take(Opcode::kHardswish);
-  take(Opcode::kAffine);
-  return linear.epilogue.inputs.size() == 1 && taken == std::ssize(steps);
+  if (!std::ranges::all_of(*pieces, is_image)) return std::nullopt;
+  return ConvBlock{{.scales = std::vector<int64_t>(pieces->size(), 1)}, *std::move(pieces)};
 }
 
-std::optional<Stage> Stage::Expansion(const ir::Operation* operation) const {
-  std::optional<Stage> expand = Inside(operation, input(), &Stage::IsPointwise);
-  const int64_t growth = IsStrided(attrs()) ? 1 : 2;
-  return expand && expand->filter->dim(0) > growth * expand->filter->dim(1) ? expand : std::nullopt;
+const ir::Operation* ConvBlock::SoleProducer(const ir::Operation* root) const {
+  const ir::Value piece = pieces[0];
+  const bool is_whole = pieces.size() == 1 && attrs.scales[0] == 1 && attrs.join.steps.empty();
+  const bool is_private = piece.has_one_use() && ir::OnlyFeeds(piece, root);
+  return is_whole && is_private && piece.index() == 0 ? piece.defining_op() : nullptr;
+}
+
+absl::StatusOr<ir::Operation*> ConvBlock::BuildIfAccepted(ir::Rewriter& rewriter,
+                                                          const Target& target) const {
+  const phi::Op op = attrs;
+  if (!target.Accepts(op, {pieces, filters, biases, operands, gate},
+                      attrs.sums_channels ? 1U << Attrs::kMeans : 0))
+    return nullptr;
+  return BuildFromArgs(rewriter, op,
+                       {ir::ListArg(pieces), ir::ListArg(filters), ir::ListArg(biases),
+                        ir::ListArg(operands), gate});
+}
+
+absl::StatusOr<bool> ConvBlock::ReplaceIfAccepted(ir::Operation* root, ir::Rewriter& rewriter,
+                                                  const Target& target) const {
+  PROA_ASSIGN_OR_RETURN(const ir::Operation* block, BuildIfAccepted(rewriter, target));
+  if (block == nullptr) return false;
+  std::vector<ir::Value> results = block->results();
+  results.resize(root->result_count());
+  return rewriter.Replace(root, results);
 }
 
 }  // namespace proa::passes

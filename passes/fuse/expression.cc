@@ -75,25 +75,24 @@ void JoinScaleAndShift(Chain& chain) {
 }  // namespace
 
 std::optional<Expression> ExpressionOf(const ir::Operation& operation) {
-  if (!operation.def().has(phi::Trait::kElementwise) || operation.result().type().is_vector() ||
-      operation.result().meta().dtype != phi::DType::kFloat32) {
+  if (!operation.def().has(phi::Trait::kElementwise) || operation.result().type().is_vector())
     return std::nullopt;
-  }
   if (operation.is<phi::FusedElementwiseAttrs>()) {
+    const Chain& chain = operation.op().as<phi::FusedElementwiseAttrs>().chain;
     std::optional<std::vector<ir::Value>> inputs = ir::Members(operation.operand(0));
-    if (!inputs) return std::nullopt;
-    absl::StatusOr<Chain> chain =
-        Chain::Parse(absl::StrCat(static_cast<int>(inputs->size()), ":",
-                                  operation.op().as<phi::FusedElementwiseAttrs>().chain));
-    if (!chain.ok() || chain->steps.empty()) return std::nullopt;
-    return Expression{*std::move(chain), *std::move(inputs)};
+    if (!inputs || chain.steps.empty()) return std::nullopt;
+    return Expression{chain, *std::move(inputs)};
   }
   std::optional<Chain> chain = ChainOf(
       operation.op(), [&](int input) { return ir::ConstantScalar(operation.operand(input)); });
   if (!chain) return std::nullopt;
   std::vector<ir::Value> inputs = operation.operands();
   inputs.resize(chain->inputs);
-  if (inputs[0].meta().dtype != phi::DType::kFloat32) return std::nullopt;  // abs of a complex.
+  // A chain has one dtype, which the abs of a complex number does not.
+  const auto converts = [&](ir::Value x) {
+    return x.meta().dtype != operation.result().meta().dtype;
+  };
+  if (std::ranges::any_of(inputs, converts)) return std::nullopt;
   return AbsorbNumber({*std::move(chain), std::move(inputs)});
 }
 

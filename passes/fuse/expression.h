@@ -1,4 +1,4 @@
-// Elementwise float32 work as a chain over IR values, which is how fusion joins it.
+// Elementwise work as a chain over IR values, which is how fusion joins it.
 
 #ifndef PROA_PASSES_FUSE_EXPRESSION_H_
 #define PROA_PASSES_FUSE_EXPRESSION_H_
@@ -16,7 +16,8 @@ struct Expression {
   std::vector<ir::Value> inputs;
 };
 
-// Nothing unless a chain can do the operation's work. A constant of one element becomes part of a
+// Nothing unless a chain can express the operation's work; whether a kernel runs it is for the
+// target to say. A constant of one element becomes part of a
 // step where one can hold it.
 std::optional<Expression> ExpressionOf(const ir::Operation& operation);
 

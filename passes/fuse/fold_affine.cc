@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "proa/passes/fuse/expression.h"
 #include "proa/passes/fuse/fuse.h"
 #include "proa/passes/fuse/linear.h"
+#include "proa/passes/fuse/numbers.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/fused_ops.h"
 #include "proa/phi/ops/support/reciprocal.h"
@@ -52,12 +54,11 @@ std::optional<Channels> ChannelsOf(const Linear& linear, const phi::TensorMeta& 
 std::optional<std::vector<float>> PerChannel(ir::Value value, const Channels& channels, int rank) {
   const phi::Tensor* tensor = ir::ConstantOf(value);
   if (tensor == nullptr || tensor->rank() > rank) return std::nullopt;
-  const absl::Span<const float> numbers = tensor->values<float>();
-  if (numbers.size() == 1) return std::vector<float>(channels.count(), numbers[0]);
+  if (tensor->numel() == 1) return std::vector<float>(channels.count(), NumbersOf(*tensor)[0]);
   const int axis = channels.axis - (rank - tensor->rank());
   if (axis < 0 || tensor->dim(axis) != channels.count() || tensor->numel() != channels.count())
     return std::nullopt;
-  return std::vector(numbers.begin(), numbers.end());
+  return NumbersOf(*tensor);
 }
 
 struct Affine {
@@ -95,13 +96,16 @@ absl::StatusOr<phi::Tensor> Scaled(ir::Value weights, const Channels& channels,
   // The only user is about to go, and a second copy of every weight would double a model's memory.
   const bool reuse = weights.has_one_use() && old.unique();
   PROA_ASSIGN_OR_RETURN(phi::Tensor scaled, reuse ? old : phi::Tensor::CopyOf(old.view()));
-  float* next = scaled.data<float>();
-  for (int64_t row = 0; row < channels.groups * channels.outer; ++row) {
-    for (const float factor : absl::MakeConstSpan(scale).subspan(
-             row / channels.outer * channels.per_group, channels.per_group)) {
-      for (int64_t i = 0; i < channels.inner; ++i) *next++ *= factor;
+  VisitDType(scaled.dtype(), [&]<typename T>() {
+    T* next = scaled.data<T>();
+    for (int64_t row = 0; row < channels.groups * channels.outer; ++row) {
+      for (const float factor : absl::MakeConstSpan(scale).subspan(
+               row / channels.outer * channels.per_group, channels.per_group)) {
+        for (int64_t i = 0; i < channels.inner; ++i, ++next)
+          *next = phi::Convert<T>(phi::Convert<float>(*next) * factor);
+      }
     }
-  }
+  });
   return scaled;
 }
 
@@ -113,7 +117,7 @@ bool IsFinite(const std::vector<float>& numbers) {
 absl::StatusOr<bool> FoldInto(Linear linear, const Channels& channels, Affine affine,
                               ir::Operation* user, ir::Rewriter& rewriter) {
   if (linear.bias) {
-    const float* bias = ir::ConstantOf(linear.bias)->data<float>();
+    const std::vector<float> bias = NumbersOf(*ir::ConstantOf(linear.bias));
     for (int64_t c = 0; c < channels.count(); ++c) affine.shift[c] += bias[c] * affine.scale[c];
   }
   if (std::ranges::count(affine.scale, 1.0F) < channels.count()) {
@@ -121,15 +125,14 @@ absl::StatusOr<bool> FoldInto(Linear linear, const Channels& channels, Affine af
     PROA_ASSIGN_OR_RETURN(linear.weights(),
                           rewriter.Apply(ir::ConstantAttrs{std::move(weights)}, {}));
   }
-  PROA_ASSIGN_OR_RETURN(
-      linear.bias,
-      rewriter.Apply(ir::ConstantAttrs{phi::Tensor::Of<float>(affine.shift, {channels.count()})},
-                     {}));
+  PROA_ASSIGN_OR_RETURN(phi::Tensor bias,
+                        TensorOf(affine.shift, linear.weights().meta().dtype, {channels.count()}));
+  PROA_ASSIGN_OR_RETURN(linear.bias, rewriter.Apply(ir::ConstantAttrs{std::move(bias)}, {}));
   PROA_ASSIGN_OR_RETURN(const ir::Value folded, linear.Build(rewriter));
   return rewriter.Replace(user, {folded});
 }
 
-absl::StatusOr<bool> Fold(ir::Operation* user, ir::Rewriter& rewriter) {
+absl::StatusOr<bool> Fold(const Target& target, ir::Operation* user, ir::Rewriter& rewriter) {
   const std::optional<Expression> expression = ExpressionOf(*user);
   if (!expression) return false;
   for (const ir::Value x : expression->inputs) {
@@ -142,7 +145,7 @@ absl::StatusOr<bool> Fold(ir::Operation* user, ir::Rewriter& rewriter) {
     const std::optional<Channels> channels = ChannelsOf(*linear, x.meta());
     const std::optional<Affine> affine =
         channels ? AffineOf(*expression, x, *channels) : std::nullopt;
-    if (channels && affine && IsFinite(affine->scale))
+    if (channels && affine && IsFinite(affine->scale) && linear->IsAcceptedBy(target))
       return FoldInto(*linear, *channels, *affine, user, rewriter);
   }
   return false;
@@ -150,9 +153,10 @@ absl::StatusOr<bool> Fold(ir::Operation* user, ir::Rewriter& rewriter) {
 
 }  // namespace
 
-Pass FoldAffine() {
+Pass FoldAffine(const Target& target) {
+  const ir::Pattern pattern(nullptr, std::bind_front(Fold, target));
   return {"fold-affine", "Folds constant scales and shifts into weights and biases.",
-          [](ir::Program& program) { return ApplyPatterns(program, {Fold}); }};
+          [pattern](ir::Program& program) { return ApplyPatterns(program, {pattern}); }};
 }
 
 }  // namespace proa::passes

@@ -1,4 +1,5 @@
-// The fusions. They apply to float32, and never merge an op whose result is needed elsewhere too.
+// The fusions. Each makes an op only if the target has a kernel that accepts it, and never merges
+// an op whose result is needed elsewhere too.
 
 #ifndef PROA_PASSES_FUSE_FUSE_H_
 #define PROA_PASSES_FUSE_FUSE_H_
@@ -10,17 +11,17 @@ namespace proa::passes {
 
 // Rewrites inference batch_norm and prelu, where their parameters are constants, as elementwise ops
 // that broadcast. The passes below then need no case for either.
-Pass ExpandChannelOps();
+Pass ExpandChannelOps(const Target& target);
 
 // Folds constant scales and shifts, each one number or one for each channel, into the weights and
 // bias of the convolution or matmul before them.
-Pass FoldAffine();
+Pass FoldAffine(const Target& target);
 
 // Moves any elementwise work that follows a convolution or matmul into its epilogue.
-Pass FuseEpilogues();
+Pass FuseEpilogues(const Target& target);
 
 // Joins elementwise ops into chains.
-Pass FuseElementwise();
+Pass FuseElementwise(const Target& target);
 
 // Joins matmul, softmax and matmul over [batch, heads, length, features], with a scale and a mask
 // between them. It comes before FuseEpilogues, and leaves transposes for Canonicalize to cancel.
@@ -30,21 +31,22 @@ Pass FuseAttention(const Target& target);
 // there for others to read.
 Pass FuseResidualNorm(const Target& target);
 
-// These come after ChannelsLast, in this order.
+// These make and grow convolution blocks. They come after ChannelsLast.
 
-// The squeeze of squeeze-excite: a depthwise convolution sums its channels as it writes them, and
-// the means of a widening pointwise one are worked out from its input's.
-Pass FuseSqueeze();
+// A sink: a block sums its channels as it writes them, for a mean such as squeeze-excite's. The
+// means of a widening pointwise convolution are instead worked out from those of its input.
+Pass FuseChannelMean(const Target& target);
 
-// Joins a depthwise convolution with the pointwise ones before and after it.
-Pass FuseSeparable();
+// Stages: joins a depthwise convolution with the pointwise ones before and after it.
+Pass FuseSeparable(const Target& target);
 
-// Moves nearest-neighbour enlarging by a power of 2 into the chain or concat that reads it.
-Pass FuseUpsampling();
+// A source: the chain, concat or convolution that reads a nearest-neighbour enlargement by a power
+// of 2 reads the small image instead.
+Pass FuseUpsampling(const Target& target);
 
-// Has a convolution put its input together a band at a time: from the pieces of a concat, and with
-// the gate of squeeze-excite applied.
-Pass FuseGathering();
+// A source: a convolution reads the pieces of a concat where they lie, and applies the gate of
+// squeeze-excite, so that neither result is stored.
+Pass FuseConcatConv(const Target& target);
 
 }  // namespace proa::passes
 

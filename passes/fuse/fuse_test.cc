@@ -24,7 +24,7 @@ std::string AfterConv(const std::string& body) {
 }
 
 TEST(FoldAffine, FoldsBatchNormBiasAndScale) {
-  EXPECT_EQ(After({ExpandChannelOps(), FoldAffine()}, AfterConv(R"(
+  EXPECT_EQ(After({ExpandChannelOps(CpuTarget()), FoldAffine(CpuTarget())}, AfterConv(R"(
     %a = add(%channels, %conv)
     %b = batch_norm(%a, %flat, %positive, %flat, %flat, is_test=true, epsilon=0.1)
     %c = multiply(%number, %b)
@@ -47,43 +47,50 @@ TEST(FoldAffine, FindsTheChannelsOfEachKindOfWeight) {
       fetch(%y, name="y"))",
                             x, w, op, scale);
   };
-  EXPECT_EQ(After({FoldAffine()},
+  EXPECT_EQ(After({FoldAffine(CpuTarget())},
                   program("?,4,2,2", "4,3,2,2", "conv2d_transpose(%x, %w, [], groups=2)", "6,1,1")),
             "fused_conv2d_transpose{}");
-  EXPECT_EQ(After({FoldAffine()},
+  EXPECT_EQ(After({FoldAffine(CpuTarget())},
                   program("?,3,3,2", "5,2,1,1", R"(conv2d(%x, %w, data_format="NHWC"))", "5")),
             "fused_conv2d{}");
-  EXPECT_EQ(After({FoldAffine()}, program("?,2,3", "3,3", "matmul(%x, %w)", "1,3")),
+  EXPECT_EQ(After({FoldAffine(CpuTarget())}, program("?,2,3", "3,3", "matmul(%x, %w)", "1,3")),
             "fused_matmul{}");
-  EXPECT_EQ(After({FoldAffine()}, program("3", "3,3", "matmul(%x, %w, transpose_y=true)", "3")),
+  EXPECT_EQ(After({FoldAffine(CpuTarget())},
+                  program("3", "3,3", "matmul(%x, %w, transpose_y=true)", "3")),
             "fused_matmul{}");
-  ExpectUnchanged(FoldAffine(), program("3,3", "3", "matmul(%x, %w)", "3"));
-  ExpectUnchanged(FoldAffine(), program("3,3", "3,3", "matmul(%x, %w)", "1,1,3"));
+  ExpectUnchanged(FoldAffine(CpuTarget()), program("3,3", "3", "matmul(%x, %w)", "3"));
+  ExpectUnchanged(FoldAffine(CpuTarget()), program("3,3", "3,3", "matmul(%x, %w)", "1,1,3"));
 }
 
 TEST(FoldAffine, LeavesSharedWeightsAsTheyWere) {
-  EXPECT_EQ(After({FoldAffine()}, AfterConv("%a = scale(%conv, 3.0)  %y = conv2d(%a, %w)")),
-            "fused_conv2d{} conv2d");
+  EXPECT_EQ(
+      After({FoldAffine(CpuTarget())}, AfterConv("%a = scale(%conv, 3.0)  %y = conv2d(%a, %w)")),
+      "fused_conv2d{} conv2d");
 }
 
 TEST(FoldAffine, LeavesNearMisses) {
-  ExpectUnchanged(FoldAffine(), AfterConv(R"(%y = scale(%conv, 2.0)  fetch(%conv, name="conv"))"));
-  ExpectUnchanged(FoldAffine(), AfterConv("%y = add(%conv, %flat)"));  // Along the width.
-  ExpectUnchanged(FoldAffine(), AfterConv("%y = divide(%channels, %conv)"));
-  ExpectUnchanged(FoldAffine(), AfterConv("%y = divide(%conv, %channels)"));  // Not exact.
-  ExpectUnchanged(FoldAffine(), AfterConv("%y = scale(%conv, inf)"));
-  ExpectUnchanged(FoldAffine(), AfterConv("%a = relu(%conv)  %y = multiply(%a, %channels)"));
+  ExpectUnchanged(FoldAffine(CpuTarget()),
+                  AfterConv(R"(%y = scale(%conv, 2.0)  fetch(%conv, name="conv"))"));
+  ExpectUnchanged(FoldAffine(CpuTarget()),
+                  AfterConv("%y = add(%conv, %flat)"));  // Along the width.
+  ExpectUnchanged(FoldAffine(CpuTarget()), AfterConv("%y = divide(%channels, %conv)"));
+  ExpectUnchanged(FoldAffine(CpuTarget()),
+                  AfterConv("%y = divide(%conv, %channels)"));  // Not exact.
+  ExpectUnchanged(FoldAffine(CpuTarget()), AfterConv("%y = scale(%conv, inf)"));
+  ExpectUnchanged(FoldAffine(CpuTarget()),
+                  AfterConv("%a = relu(%conv)  %y = multiply(%a, %channels)"));
 }
 
 TEST(ExpandChannelOps, LeavesBatchStatisticsAndFedParameters) {
-  ExpectUnchanged(ExpandChannelOps(), AfterConv("%y = batch_norm(%conv, %flat, %positive)"));
+  ExpectUnchanged(ExpandChannelOps(CpuTarget()),
+                  AfterConv("%y = batch_norm(%conv, %flat, %positive)"));
   ExpectUnchanged(
-      ExpandChannelOps(),
+      ExpandChannelOps(CpuTarget()),
       AfterConv(R"(%a = data(name="a") : f32[4]  %y = prelu(%conv, %a, mode="channel"))"));
 }
 
 TEST(FuseEpilogues, TakesActivationScaleAndResidual) {
-  EXPECT_EQ(After({FuseEpilogues()}, AfterConv(R"(
+  EXPECT_EQ(After({FuseEpilogues(CpuTarget())}, AfterConv(R"(
     %a = hardswish(%conv)
     %two = constant(value=f32[1]{2})
     %b = multiply(%two, %a)
@@ -95,7 +102,7 @@ TEST(FuseEpilogues, TakesActivationScaleAndResidual) {
 
 TEST(FuseEpilogues, MultipliesByAReciprocalOnlyIfThatIsExact) {
   const auto divided = [](const char* number) {
-    return After({FuseEpilogues()},
+    return After({FuseEpilogues(CpuTarget())},
                  AfterConv(absl::Substitute(
                      "%n = constant(value=f32[]{$0})  %y = divide(%conv, %n)", number)));
   };
@@ -104,7 +111,7 @@ TEST(FuseEpilogues, MultipliesByAReciprocalOnlyIfThatIsExact) {
 }
 
 TEST(FuseEpilogues, TakesPreluAndAnOperandDefinedLater) {
-  EXPECT_EQ(After({ExpandChannelOps(), FuseEpilogues()}, AfterConv(R"(
+  EXPECT_EQ(After({ExpandChannelOps(CpuTarget()), FuseEpilogues(CpuTarget())}, AfterConv(R"(
     %a = prelu(%conv, %flat, mode="channel")
     %later = softmax(%x)
     %y = multiply(%a, %later))")),
@@ -113,40 +120,41 @@ TEST(FuseEpilogues, TakesPreluAndAnOperandDefinedLater) {
 
 TEST(FuseEpilogues, IsRightWhenAnOperandEnlargesTheResult) {
   EXPECT_EQ(
-      After({FuseEpilogues()},
+      After({FuseEpilogues(CpuTarget())},
             AfterConv(R"(%other = data(name="other") : f32[3,4,4,4]  %y = add(%conv, %other))")),
       "fused_conv2d{add $0 $1}");
 }
 
 TEST(FuseEpilogues, LeavesAResultThatIsNeededElsewhereOrWouldBeRepeated) {
-  ExpectUnchanged(FuseEpilogues(), AfterConv("%a = relu(%conv)  %y = concat([%a, %conv], 1)"));
-  ExpectUnchanged(FuseEpilogues(),
+  ExpectUnchanged(FuseEpilogues(CpuTarget()),
+                  AfterConv("%a = relu(%conv)  %y = concat([%a, %conv], 1)"));
+  ExpectUnchanged(FuseEpilogues(CpuTarget()),
                   AfterConv("%gate = conv2d(%conv, %w, strides=[2, 2])  %y = multiply(%x, %gate)"));
-  ExpectUnchanged(FuseEpilogues(), AfterConv(R"(
+  ExpectUnchanged(FuseEpilogues(CpuTarget()), AfterConv(R"(
     %p = data(name="p") : bool[]
     %y = if(%p) { %a = relu(%conv) yield(%a) } { yield(%x) })"));
 }
 
 TEST(FuseElementwise, JoinsADiamondThatAnEpilogueThenTakes) {
   const std::string swish = AfterConv("%a = sigmoid(%conv)  %y = multiply(%conv, %a)");
-  EXPECT_EQ(After({FuseElementwise()}, swish),
+  EXPECT_EQ(After({FuseElementwise(CpuTarget())}, swish),
             "conv2d fused_elementwise{sigmoid $0; multiply $0 $1}");
-  EXPECT_EQ(After({FuseElementwise(), FuseEpilogues()}, swish),
+  EXPECT_EQ(After({FuseElementwise(CpuTarget()), FuseEpilogues(CpuTarget())}, swish),
             "fused_conv2d{sigmoid $0; multiply $0 $1}");
 }
 
 TEST(FuseElementwise, StartsAnotherChainAtTheLimit) {
   std::string body = "%v0 = tanh(%conv)";
   for (int i = 0; i < 30; ++i) body += absl::Substitute(" %v$0 = tanh(%v$1)", i + 1, i);
-  EXPECT_THAT(After({FuseElementwise()}, AfterConv(body + " %y = relu(%v30)")),
+  EXPECT_THAT(After({FuseElementwise(CpuTarget())}, AfterConv(body + " %y = relu(%v30)")),
               ::testing::MatchesRegex("conv2d( fused_elementwise[{][^}]*[}]){2}"));
 }
 
 TEST(FuseElementwise, LeavesOtherDTypesAndSharedResults) {
   ExpectUnchanged(
-      FuseElementwise(),
+      FuseElementwise(CpuTarget()),
       R"(%x = data(name="x") : f64[3]  %a = exp(%x)  %y = relu(%a)  fetch(%y, name="y"))");
-  ExpectUnchanged(FuseElementwise(),
+  ExpectUnchanged(FuseElementwise(CpuTarget()),
                   AfterConv(R"(%a = exp(%conv)  %y = relu(%a)  fetch(%a, name="a"))"));
 }
 

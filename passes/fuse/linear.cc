@@ -27,6 +27,10 @@ constexpr auto kForms = std::to_array<Forms>({
     {&phi::MatmulAttrs::kDef, &phi::FusedMatmulAttrs::kDef},
 });
 
+absl::StatusOr<phi::Op> FusedOp(const Linear& linear) {
+  return linear.op.With("epilogue", phi::ToAttribute(linear.epilogue.chain));
+}
+
 }  // namespace
 
 std::optional<Linear> Linear::Of(ir::Value value) {
@@ -35,18 +39,18 @@ std::optional<Linear> Linear::Of(ir::Value value) {
   const phi::OpDef* def = &operation->def();
   const auto* forms = std::ranges::find_if(
       kForms, [&](const Forms& f) { return f.plain == def || f.fused == def; });
-  if (forms == kForms.end() || value.meta().dtype != phi::DType::kFloat32) return std::nullopt;
+  if (forms == kForms.end()) return std::nullopt;
 
   std::vector<ir::Value> operands = operation->operands();
   operands.resize(forms->fused->inputs.size());
   std::optional<std::vector<ir::Value>> extra = ir::Members(operands.back());
-  absl::StatusOr<phi::Op> op = operation->op().As(*forms->fused);
+  absl::StatusOr<phi::Op> op =
+      def == forms->fused ? operation->op() : operation->op().As(*forms->fused);
   if (!extra || !op.ok()) return std::nullopt;
   extra->insert(extra->begin(), ir::Value());
-  const auto text = std::get<std::string>(op->Get(*forms->fused->FindAttribute("epilogue")));
-  absl::StatusOr<phi::Chain> chain =
-      phi::Chain::Parse(absl::StrCat(static_cast<int>(extra->size()), ":", text));
-  if (!chain.ok()) return std::nullopt;
+  phi::Chain chain;
+  if (!FromAttribute(op->Get(*forms->fused->FindAttribute("epilogue")), chain).ok())
+    return std::nullopt;
 
   const ir::Value bias = operands[operands.size() - 2];
   operands.resize(operands.size() - 2);
@@ -54,15 +58,22 @@ std::optional<Linear> Linear::Of(ir::Value value) {
                 operation->location(),
                 std::move(operands),
                 bias,
-                {*std::move(chain), *std::move(extra)}};
+                {std::move(chain), *std::move(extra)}};
+}
+
+bool Linear::IsAcceptedBy(const Target& target) const {
+  std::vector<CandidateInput> inputs(operands.begin(), operands.end());
+  inputs.emplace_back(bias);
+  inputs.emplace_back(EpilogueOperands());
+  const absl::StatusOr<phi::Op> fused = FusedOp(*this);
+  return fused.ok() && target.Accepts(*fused, inputs);
 }
 
 absl::StatusOr<ir::Value> Linear::Build(ir::Builder& builder) const {
   std::vector<ir::Argument> arguments(operands.begin(), operands.end());
   arguments.emplace_back(bias);
-  arguments.emplace_back(
-      ir::ListArg(std::vector(epilogue.inputs.begin() + 1, epilogue.inputs.end())));
-  PROA_ASSIGN_OR_RETURN(phi::Op fused, op.With("epilogue", epilogue.chain.ToString()));
+  arguments.emplace_back(ir::ListArg(EpilogueOperands()));
+  PROA_ASSIGN_OR_RETURN(phi::Op fused, FusedOp(*this));
   builder.set_location(location);
   PROA_ASSIGN_OR_RETURN(const ir::Operation* built,
                         BuildFromArgs(builder, std::move(fused), arguments));

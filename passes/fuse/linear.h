@@ -4,7 +4,6 @@
 #ifndef PROA_PASSES_FUSE_LINEAR_H_
 #define PROA_PASSES_FUSE_LINEAR_H_
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,18 +12,23 @@
 #include "proa/ir/core/builder.h"
 #include "proa/ir/core/program.h"
 #include "proa/passes/fuse/expression.h"
+#include "proa/passes/target/target.h"
 
 namespace proa::passes {
 
 struct Linear {
-  // The op that defines `value`, if it is one of these in float32.
+  // The op that defines `value`, if it is one of these.
   static std::optional<Linear> Of(ir::Value value);
 
-  // The fused op.
+  // These are of the fused op.
+  bool IsAcceptedBy(const Target& target) const;
   absl::StatusOr<ir::Value> Build(ir::Builder& builder) const;
 
   ir::Value& weights() { return operands[1]; }
   ir::Value weights() const { return operands[1]; }
+  std::vector<ir::Value> EpilogueOperands() const {
+    return {epilogue.inputs.begin() + 1, epilogue.inputs.end()};
+  }
 
   phi::Op op;  // The fused form; Build sets its epilogue.
   std::string location;

@@ -1,73 +1,75 @@
+#include <algorithm>
+#include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
-#include "proa/ir/ops/arguments.h"
-#include "proa/ir/rewrite/match.h"
 #include "proa/ir/rewrite/rewriter.h"
 #include "proa/passes/fuse/conv_match.h"
 #include "proa/passes/fuse/fuse.h"
 #include "proa/phi/core/status.h"
-#include "proa/phi/ops/fused_ops.h"
 
 namespace proa::passes {
 namespace {
 
-absl::StatusOr<bool> Fuse(ir::Operation* root, const std::optional<Stage>& expand,
-                          const Stage& depthwise, const std::optional<Stage>& project,
-                          ir::Rewriter& rewriter) {
-  const Stage& last = project ? *project : depthwise;
-  std::vector<ir::Argument> arguments = {(expand ? *expand : depthwise).input()};
-  for (const std::optional<Stage>& stage : {expand, std::optional(depthwise), project}) {
-    arguments.emplace_back(stage ? stage->linear.weights() : ir::Value());
-    arguments.emplace_back(stage ? stage->linear.bias : ir::Value());
-  }
-  arguments.emplace_back(ir::ListArg(last.EpilogueOperands()));
-  const phi::FusedConv2dAttrs& window = depthwise.attrs();
-  const phi::FusedSeparableConv2dAttrs attrs{window.strides,
-                                             window.paddings,
-                                             window.padding_algorithm,
-                                             window.dilations,
-                                             expand ? expand->epilogue() : "",
-                                             project ? depthwise.epilogue() : "",
-                                             last.epilogue()};
-  PROA_ASSIGN_OR_RETURN(const ir::Operation* fused, BuildFromArgs(rewriter, attrs, arguments));
-  return rewriter.Replace(root, {fused->result()});
+bool IsDepthwise(ir::Value filter) { return filter.meta().dim(1) == 1; }
+
+// A pointwise convolution between two depthwise ones could join either. It goes with the one after
+// it if its own result is then the larger tensor that is never stored.
+bool Expands(const ConvBlock& first, const ConvBlock& second) {
+  const phi::TensorMeta& filter = first.filters.back().meta();
+  const phi::Dim outs = filter.dim(0);
+  const phi::Dim ins = filter.dim(1) * first.attrs.stages.back().groups;
+  const bool strided = std::ranges::any_of(second.attrs.stages.front().strides,
+                                           [](int64_t stride) { return stride > 1; });
+  return IsDepthwise(second.filters.front()) && outs.is_number() && ins.is_number() &&
+         outs.number() > (strided ? 1 : 2) * ins.number();
 }
 
-template <bool kNeedsExpansion>
-absl::StatusOr<bool> EndingInPointwise(ir::Operation* root, ir::Rewriter& rewriter) {
-  const std::optional<Stage> project =
-      root->result_count() == 1 ? Stage::Of(root->result()) : std::nullopt;
-  if (!project || !project->IsPointwise()) return false;
-  const std::optional<Stage> depthwise = Stage::Inside(root, project->input(), &Stage::IsDepthwise);
-  if (!depthwise) return false;
-  const std::optional<Stage> expand = depthwise->Expansion(project->input().defining_op());
-  if (kNeedsExpansion && !expand) return false;
-  return Fuse(root, expand, *depthwise, project, rewriter);
+bool Projects(const ConvBlock& first, const ConvBlock&) {
+  return IsDepthwise(first.filters.back());
 }
 
-absl::StatusOr<bool> EndingInDepthwise(ir::Operation* root, ir::Rewriter& rewriter) {
-  const std::optional<Stage> depthwise =
-      root->result_count() == 1 ? Stage::Of(root->result()) : std::nullopt;
-  if (!depthwise || !depthwise->IsDepthwise()) return false;
-  const std::optional<Stage> expand = depthwise->Expansion(root);
-  if (!expand) return false;
-  return Fuse(root, expand, *depthwise, std::nullopt, rewriter);
+bool InInvertedBottleneck(const ConvBlock& first, const ConvBlock& second) {
+  return first.filters.size() == 1 ? Expands(first, second) : Projects(first, second);
+}
+
+template <typename T>
+void Append(const std::vector<T>& more, std::vector<T>& list) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
+// Puts the stages of `root` after those of the block that it reads. Only a depthwise convolution
+// does so little arithmetic on a tensor that keeping it in the cache pays, so each kWorthwhile
+// wants one at the seam.
+template <bool (*kWorthwhile)(const ConvBlock&, const ConvBlock&)>
+absl::StatusOr<bool> JoinStages(const Target& target, ir::Operation* root, ir::Rewriter& rewriter) {
+  const std::optional<ConvBlock> second = ConvBlock::Of(*root);
+  if (!second || second->gate || second->filters.empty()) return false;
+  const ir::Operation* producer = second->SoleProducer(root);
+  std::optional<ConvBlock> block = producer == nullptr ? std::nullopt : ConvBlock::Of(*producer);
+  if (!block || block->attrs.sums_channels || block->filters.empty() ||
+      !kWorthwhile(*block, *second))
+    return false;
+  Append(second->attrs.stages, block->attrs.stages);
+  Append(second->filters, block->filters);
+  Append(second->biases, block->biases);
+  Append(second->operands, block->operands);
+  block->attrs.sums_channels = second->attrs.sums_channels;
+  return block->ReplaceIfAccepted(root, rewriter, target);
 }
 
 }  // namespace
 
-Pass FuseSeparable() {
+Pass FuseSeparable(const Target& target) {
+  const ir::Pattern bottlenecks(nullptr, std::bind_front(JoinStages<InInvertedBottleneck>, target));
+  const ir::Pattern projections(nullptr, std::bind_front(JoinStages<Projects>, target));
   return {"fuse-separable", "Joins a depthwise convolution with the pointwise ones around it.",
-          [](ir::Program& program) -> absl::StatusOr<bool> {
-            bool changed = false;
-            // The longer patterns go first, through the whole program.
-            for (const auto pattern :
-                 {EndingInPointwise<true>, EndingInDepthwise, EndingInPointwise<false>}) {
-              PROA_ASSIGN_OR_RETURN(const bool applied, ApplyPatterns(program, {pattern}));
-              changed |= applied;
-            }
-            return changed;
+          [bottlenecks, projections](ir::Program& program) -> absl::StatusOr<bool> {
+            // Inverted bottlenecks gain the most, so they choose first, through the whole program.
+            PROA_ASSIGN_OR_RETURN(const bool first, ApplyPatterns(program, {bottlenecks}));
+            PROA_ASSIGN_OR_RETURN(const bool second, ApplyPatterns(program, {projections}));
+            return first || second;
           }};
 }
 

@@ -1,78 +1,83 @@
+#include <algorithm>
+#include <cstdint>
+#include <functional>
 #include <optional>
+#include <utility>
 #include <vector>
 
-#include "proa/ir/ops/fused_ops.h"
-#include "proa/ir/ops/manipulation_ops.h"
+#include "proa/ir/ops/builtin.h"
 #include "proa/ir/ops/resize_ops.h"
 #include "proa/ir/rewrite/match.h"
 #include "proa/ir/rewrite/rewriter.h"
+#include "proa/passes/fuse/conv_match.h"
 #include "proa/passes/fuse/expression.h"
 #include "proa/passes/fuse/fuse.h"
-#include "proa/passes/fuse/images.h"
 #include "proa/phi/core/status.h"
 
 namespace proa::passes {
 namespace {
 
-// By how much `value` is an enlarged image that only `user` reads; 1 if it is not. With a power of
-// 2, no rounding can move a pixel.
-int64_t FactorOf(ir::Value value, const ir::Operation* user) {
-  const auto resize = ir::NearestInterpOp::Of(value);
-  if (!resize || !ir::OnlyFeeds(value, user) || resize.out_size() || resize.size_tensor() ||
-      resize.scale_tensor())
-    return 1;
+// By how much it enlarges channels-last images; 1 unless by a power of 2, with which no rounding
+// can move a pixel.
+int64_t ScaleOf(ir::NearestInterpOp resize) {
   const phi::NearestInterpAttrs& attrs = resize.attrs();
-  for (int64_t factor = 2; factor <= 64 && attrs.data_format == "NHWC" && !attrs.align_corners;
-       factor *= 2) {
-    if (attrs.scale == std::vector(2, static_cast<double>(factor))) return factor;
+  if (resize.out_size() || resize.size_tensor() || resize.scale_tensor() ||
+      attrs.data_format != "NHWC" || attrs.align_corners)
+    return 1;
+  for (int64_t scale = 2; scale <= phi::kMaxPieceScale; scale *= 2) {
+    if (attrs.scale == std::vector(2, static_cast<double>(scale))) return scale;
   }
   return 1;
 }
 
-// Puts the small images in place of the enlarged ones, and gives the factors; or nothing if there
-// are none.
-std::optional<std::vector<int64_t>> Shrink(std::vector<ir::Value>& operands,
-                                           const ir::Operation* user, bool one_factor) {
-  const phi::TensorMeta& result = user->result().meta();
-  if (!result.has_rank(4) || result.dtype != phi::DType::kFloat32) return std::nullopt;
-  std::vector<int64_t> factors;
-  int64_t first = 1;
-  for (ir::Value& operand : operands) {
-    int64_t factor = FactorOf(operand, user);
-    if (first == 1) first = factor;
-    if (one_factor && factor != first) factor = 1;
-    if (factor > 1) operand = operand.defining_op()->operand(0);
-    factors.push_back(factor);
+// Whether nearest_interp defines its first operand or its second, or a member of one.
+bool ReadsResized(const ir::Operation& operation) {
+  const auto is_resized = [](ir::Value value) {
+    return static_cast<bool>(ir::NearestInterpOp::Of(value));
+  };
+  for (int i = 0; i < std::min(operation.operand_count(), 2); ++i) {
+    const auto list = ir::CombineOp::Of(operation.operand(i));
+    if (list ? std::ranges::any_of(list->operands(), is_resized) : is_resized(operation.operand(i)))
+      return true;
   }
-  return first > 1 ? std::optional(factors) : std::nullopt;
+  return false;
 }
 
-absl::StatusOr<bool> IntoChain(ir::Operation* user, ir::Rewriter& rewriter) {
-  std::optional<Expression> expression = ExpressionOf(*user);
-  if (!expression) return false;
-  const auto factors = Shrink(expression->inputs, user, /*one_factor=*/true);
-  if (!factors) return false;
-  PROA_ASSIGN_OR_RETURN(const auto fused, ir::FusedUpsampledElementwiseOp::Build(
-                                              rewriter, expression->inputs,
-                                              {*factors, expression->chain.ToString()}));
-  return rewriter.Replace(user, {fused.out()});
+std::optional<ConvBlock> AsBlock(const ir::Operation& operation) {
+  if (std::optional<Expression> chain = ExpressionOf(operation)) {
+    return ConvBlock{
+        {.scales = std::vector<int64_t>(chain->inputs.size(), 1), .join = std::move(chain->chain)},
+        std::move(chain->inputs)};
+  }
+  std::optional<ConvBlock> concat = ConvBlock::OfConcat(operation);
+  return concat ? std::move(concat) : ConvBlock::Of(operation);
 }
 
-absl::StatusOr<bool> IntoConcat(ir::ConcatOp concat, ir::Rewriter& rewriter) {
-  std::optional<std::vector<ir::Value>> images = ImagesJoinedBy(concat);
-  if (!images) return false;
-  const auto factors = Shrink(*images, concat.operation(), /*one_factor=*/false);
-  if (!factors) return false;
-  PROA_ASSIGN_OR_RETURN(const auto fused,
-                        ir::FusedUpsampledConcatOp::Build(rewriter, *images, {*factors}));
-  return rewriter.Replace(concat.operation(), {fused.out()});
+// The driver comes back to the new block, for its other pieces.
+absl::StatusOr<bool> ScaleOnePiece(const Target& target, ir::Operation* root,
+                                   ir::Rewriter& rewriter) {
+  const std::optional<ConvBlock> block = ReadsResized(*root) ? AsBlock(*root) : std::nullopt;
+  if (!block) return false;
+  for (size_t i = 0; i < block->pieces.size(); ++i) {
+    const auto resize = ir::NearestInterpOp::Of(block->pieces[i]);
+    const int64_t scale = resize && ir::OnlyFeeds(block->pieces[i], root) ? ScaleOf(resize) : 1;
+    if (scale == 1) continue;
+    ConvBlock grown = *block;
+    grown.pieces[i] = resize->operand(0);
+    grown.attrs.scales[i] *= scale;
+    PROA_ASSIGN_OR_RETURN(const bool replaced, grown.ReplaceIfAccepted(root, rewriter, target));
+    if (replaced) return true;
+  }
+  return false;
 }
 
 }  // namespace
 
-Pass FuseUpsampling() {
-  return {"fuse-upsampling", "Has chains and concats read an image as if it were enlarged.",
-          [](ir::Program& program) { return ApplyPatterns(program, {IntoChain, IntoConcat}); }};
+Pass FuseUpsampling(const Target& target) {
+  const ir::Pattern pattern(nullptr, std::bind_front(ScaleOnePiece, target));
+  return {"fuse-upsampling",
+          "Has a chain, a concat or a convolution read an image as if it were enlarged.",
+          [pattern](ir::Program& program) { return ApplyPatterns(program, {pattern}); }};
 }
 
 }  // namespace proa::passes

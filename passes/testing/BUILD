@@ -27,6 +27,7 @@ proa_cc_library(
         "//phi/kernels/cpu",
         "//phi/kernels/reference",
         "//phi/ops:creation",
+        "//phi/ops:fused",
         "//phi/runtime:executor",
         "//phi/runtime:plan",
         "//phi/testing:tensors",

@@ -19,6 +19,7 @@
 #include "proa/phi/kernels/cpu/kernels.h"
 #include "proa/phi/kernels/reference/kernels.h"
 #include "proa/phi/ops/creation_ops.h"
+#include "proa/phi/ops/fused_ops.h"
 #include "proa/phi/runtime/executor.h"
 #include "proa/phi/testing/tensors.h"
 
@@ -42,6 +43,18 @@ std::unique_ptr<ir::Program> WithConstants(std::string_view text) {
   return program;
 }
 
+std::string PartsOfBlock(const ir::Operation& operation) {
+  const auto& block = operation.op().as<phi::FusedConvBlockAttrs>();
+  std::vector<std::string> source;
+  if (block.scales != std::vector<int64_t>{1}) source.push_back(absl::StrJoin(block.scales, ","));
+  if (!block.join.steps.empty()) source.push_back(block.join.ToString());
+  if (operation.operand(phi::FusedConvBlockAttrs::kGate)) source.emplace_back("gate");
+  std::string parts = source.empty() ? "" : absl::StrCat("<", absl::StrJoin(source, " "), ">");
+  for (const phi::ConvStage& stage : block.stages)
+    absl::StrAppend(&parts, "{", stage.epilogue.ToString(), "}");
+  return block.sums_channels ? parts + "<means>" : parts;
+}
+
 std::string Summary(const ir::Program& program) {
   std::vector<std::string> names;
   program.body().Walk([&](const ir::Operation* operation) {
@@ -49,8 +62,10 @@ std::string Summary(const ir::Program& program) {
     std::string& name = names.emplace_back(operation->name());
     for (const phi::AttributeDef& attribute : operation->def().attributes) {
       if (attribute.name != "chain" && attribute.name != "epilogue") continue;
-      absl::StrAppend(&name, "{", std::get<std::string>(operation->op().Get(attribute)), "}");
+      absl::StrAppend(&name, "{",
+                      std::get<phi::CustomValue>(operation->op().Get(attribute)).ToString(), "}");
     }
+    if (operation->is<phi::FusedConvBlockAttrs>()) name += PartsOfBlock(*operation);
   });
   return absl::StrJoin(names, " ");
 }

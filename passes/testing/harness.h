@@ -33,7 +33,8 @@ std::vector<phi::Tensor> RandomInputs(const phi::Plan& plan, int64_t unknown);
 
 // Runs the passes on the program, with its weights and literals made constants, and checks that it
 // verifies and gives the same numbers as before. Returns the ops that compute something, in order,
-// each with its chain or epilogue: "fused_conv2d{relu $0} softmax".
+// each with its chain or epilogue: "fused_conv2d{relu $0} softmax". A block shows its source,
+// stages and sink: "fused_conv_block<2,1 gate>{relu $0}{}<means>".
 std::string After(const std::vector<Pass>& passes, std::string_view text);
 
 // That the pass says it changed nothing, and did not.

@@ -426,6 +426,7 @@ proa_cc_test(
         ":math",
         ":register",
         "//phi/core:op_registry",
+        "//phi/testing:chains",
         "//phi/testing:gradient_check",
         "//phi/testing:taped_emitter",
         "//phi/testing:tensors",

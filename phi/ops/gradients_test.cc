@@ -8,6 +8,7 @@
 #include "proa/phi/core/op_registry.h"
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/register.h"
+#include "proa/phi/testing/chains.h"
 #include "proa/phi/testing/gradient_check.h"
 #include "proa/phi/testing/taped_emitter.h"
 #include "proa/phi/testing/tensors.h"
@@ -255,21 +256,21 @@ TEST(Fused, DecomposeAndSoHaveGradients) {
         "maximum $0 $1; minimum $2 $0; affine $3 2 -1; clip $4 -2 0; gelu $5; gelu_tanh $6",
         "hardsigmoid $0 0.2 0.5; subtract $2 $1; leaky_relu $3 0.1; hardswish $4; swish $5",
         "sigmoid $1; tanh $2; exp $3; sqrt $4; erf $5; abs $6; relu $7"}) {
-    CheckDecomposition(FusedElementwiseAttrs{.chain = chain}, {{x, Positive({3}, 2)}});
+    CheckDecomposition(FusedElementwiseAttrs{.chain = ParseChain(chain)}, {{x, Positive({3}, 2)}});
   }
   const Tensor filter = Random({2, 2, 2, 2}, 2);
-  CheckDecomposition(FusedConv2dAttrs{.epilogue = "add $0 $1; relu $2"},
+  CheckDecomposition(FusedConv2dAttrs{.epilogue = ParseChain("add $0 $1; relu $2")},
                      {x, filter, Random({2}, 3), Random({2}, 4)});
   CheckDecomposition(FusedConv2dAttrs{.data_format = "NHWC"},
                      {x, Random({4, 3, 1, 1}, 2), Random({4}, 3)});
-  CheckDecomposition(FusedConv2dTransposeAttrs{.epilogue = "tanh $0"},
+  CheckDecomposition(FusedConv2dTransposeAttrs{.epilogue = ParseChain("tanh $0")},
                      {x, filter, I64({}), Random({2}, 3)});
-  CheckDecomposition(FusedMatmulAttrs{.transpose_y = true, .epilogue = "gelu $0"},
+  CheckDecomposition(FusedMatmulAttrs{.transpose_y = true, .epilogue = ParseChain("gelu $0")},
                      {x, Random({4, 3}, 2), Random({4}, 3)});
   CheckDecomposition(FusedMatmulAttrs{}, {Random({3}, 1), Random({3}, 2), Random({1}, 3)});
-  EXPECT_THAT(
-      GradientsOf(FusedElementwiseAttrs{.chain = "multiply $0 $1"}, {{F32({2}), F32({3})}})[0][0],
-      TensorEq(F32({3})));
+  EXPECT_THAT(GradientsOf(FusedElementwiseAttrs{.chain = ParseChain("multiply $0 $1")},
+                          {{F32({2}), F32({3})}})[0][0],
+              TensorEq(F32({3})));
 }
 
 }  // namespace

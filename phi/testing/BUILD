@@ -85,3 +85,12 @@ proa_cc_library(
         "@abseil-cpp//absl/types:span",
     ],
 )
+
+proa_cc_library(
+    name = "chains",
+    hdrs = ["chains.h"],
+    deps = [
+        ":tensors",
+        "//phi/ops:fused",
+    ],
+)

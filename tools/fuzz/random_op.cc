@@ -75,7 +75,8 @@ class Operands {
 
   phi::Attribute Attribute(std::string_view type) {
     if (type == "bool") return Scalar(dice_.OneIn(2));
-    if (type == "str") return std::string(dice_.From(kWords));
+    if (type == "ConvStage[]") return std::vector<phi::Record>(dice_.Below(3));
+    if (type == "str" || type == "Chain") return std::string(dice_.From(kWords));
     if (type == "dtype") return dice_.OneIn(2) ? DType::kFloat32 : AnyDType(dice_);
     const auto number = type.starts_with('i') ? Integer : Real;
     if (!type.ends_with("[]")) return number(dice_, wild_);

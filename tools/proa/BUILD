@@ -185,6 +185,7 @@ proa_cc_library(
         "//phi/ops:fused",
         "//phi/ops:linalg",
         "//phi/ops:recurrent",
+        "//phi/ops:window",
         "//phi/runtime:kernel_call",
     ],
 )

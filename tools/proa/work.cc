@@ -1,10 +1,12 @@
 #include "proa/tools/proa/work.h"
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "proa/phi/ops/conv_ops.h"
 #include "proa/phi/ops/fused_ops.h"
+#include "proa/phi/ops/geometry/window.h"
 #include "proa/phi/ops/linalg_ops.h"
 #include "proa/phi/ops/recurrent_ops.h"
 
@@ -29,13 +31,23 @@ double MatmulDepth(const phi::TensorMeta& x, bool transposed) {
   return Count(x, axis, axis + 1);
 }
 
-double SeparableProducts(const Inputs& in, const phi::TensorMeta& out) {
-  using Attrs = phi::FusedSeparableConv2dAttrs;
-  const auto weights = [&](int filter) {
-    return filter < in.size() && in.has(filter) ? Count(in[filter]) : 0;
-  };
-  return Count(in[Attrs::kInput], 0, -1) * weights(Attrs::kExpandFilter) +
-         Count(out, 0, -1) * (weights(Attrs::kDepthwiseFilter) + weights(Attrs::kProjectFilter));
+double BlockProducts(const phi::FusedConvBlockAttrs& block, const Inputs& in) {
+  if (block.stages.empty() || !block.join.steps.empty()) return 0;
+  const phi::Shape piece = in[phi::FusedConvBlockAttrs::kPieces].shape().value_or(phi::Shape(4));
+  phi::Shape image = {piece[0], piece[1] * block.scales[0], piece[2] * block.scales[0], 0};
+  const phi::TensorMeta* filter = in.list(phi::FusedConvBlockAttrs::kFilters).data();
+  double products = 0;
+  for (const phi::ConvStage& stage : block.stages) {
+    const absl::StatusOr<phi::ConvSpec> spec =
+        phi::ConvSpec::Parse({stage.strides, stage.paddings, stage.dilations,
+                              stage.padding_algorithm, "NHWC", stage.groups});
+    const std::optional<phi::Shape> weights = filter->shape();
+    if (!spec.ok() || !weights) break;
+    image[3] = (*weights)[1] * stage.groups;
+    image = spec->Geometry(image, *weights).OutputShape();
+    products += static_cast<double>(phi::Product(image)) * Count(*filter++, 1);
+  }
+  return products;
 }
 
 double RecurrentProducts(const Inputs& in) {
@@ -48,7 +60,7 @@ double RecurrentProducts(const Inputs& in) {
 
 double Products(const phi::Op& op, const Inputs& in, const phi::TensorMeta& out) {
   if (op.is<phi::Conv2dAttrs>() || op.is<phi::DepthwiseConv2dAttrs>() ||
-      op.is<phi::FusedConv2dAttrs>() || op.is<phi::FusedGatheringConv2dAttrs>()) {
+      op.is<phi::FusedConv2dAttrs>()) {
     return Count(out) * Count(in[1], 1);
   }
   if (op.is<phi::Conv2dTransposeAttrs>() || op.is<phi::FusedConv2dTransposeAttrs>())
@@ -57,8 +69,8 @@ double Products(const phi::Op& op, const Inputs& in, const phi::TensorMeta& out)
     return Count(out) * MatmulDepth(in[0], op.as<phi::MatmulAttrs>().transpose_x);
   if (op.is<phi::FusedMatmulAttrs>())
     return Count(out) * MatmulDepth(in[0], op.as<phi::FusedMatmulAttrs>().transpose_x);
-  if (op.is<phi::FusedSeparableConv2dAttrs>() || op.is<phi::FusedSqueezedConv2dAttrs>())
-    return SeparableProducts(in, out);
+  if (op.is<phi::FusedConvBlockAttrs>())
+    return BlockProducts(op.as<phi::FusedConvBlockAttrs>(), in);
   if (op.is<phi::FusedAttentionAttrs>()) {
     const phi::TensorMeta& key = in[phi::FusedAttentionAttrs::kKey];
     return Count(out, 0, -1) * Count(key, 1, 2) * (Count(key, 3) + Count(out, 3));

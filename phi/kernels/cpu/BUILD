@@ -103,3 +103,15 @@ proa_cc_binary(
         "@google_benchmark//:benchmark_main",
     ],
 )
+
+proa_cc_library(
+    name = "random_fixture",
+    testonly = True,
+    hdrs = ["random_fixture.h"],
+    deps = [
+        ":testing",
+        "//phi/core:evaluate",
+        "//phi/testing:chains",
+        "//phi/testing:tensors",
+    ],
+)

@@ -20,6 +20,7 @@ void RegisterKernels(KernelRegistry& registry) {
   RegisterAttentionKernels(registry);
   RegisterBilinearKernels(registry);
   RegisterConcatKernels(registry);
+  RegisterConvBlockKernels(registry);
   RegisterConvKernels(registry);
   RegisterElementwiseKernels(registry);
   RegisterGridSampleKernels(registry);
@@ -31,9 +32,7 @@ void RegisterKernels(KernelRegistry& registry) {
   RegisterPoolKernels(registry);
   RegisterRearrangeKernels(registry);
   RegisterReduceKernels(registry);
-  RegisterSeparableKernels(registry);
   RegisterSoftmaxKernels(registry);
-  RegisterUpsampledKernels(registry);
 }
 
 }  // namespace proa::phi::cpu

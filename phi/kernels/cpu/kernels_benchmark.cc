@@ -38,8 +38,8 @@ class Timed final : public Kernel, public BoundKernel {
   mutable std::shared_ptr<const BoundKernel> bound_;
 };
 
-// An empty shape leaves that input out. All inputs but the first are constants.
-void Measure(benchmark::State& state, const Op& op, const std::vector<Shape>& shapes,
+// `shapes` has a list for each input. All inputs but the first are constants.
+void Measure(benchmark::State& state, const Op& op, const std::vector<std::vector<Shape>>& shapes,
              int64_t products, int64_t threads) {
   KernelRegistry kernels;
   RegisterKernels(kernels);
@@ -53,10 +53,10 @@ void Measure(benchmark::State& state, const Op& op, const std::vector<Shape>& sh
   }
   TensorLists inputs;
   EvaluateOptions options{{Backend::kCpu}, static_cast<int>(threads)};
-  for (const Shape& shape : shapes) {
+  for (const std::vector<Shape>& list : shapes) {
     options.constant.push_back(!inputs.empty());
     inputs.emplace_back();
-    if (!shape.empty()) inputs.back().push_back(Random(shape, inputs.size()));
+    for (const Shape& shape : list) inputs.back().push_back(Random(shape, inputs.size()));
   }
   Ok(Evaluate(timed, op, inputs, options));
   state.counters["FLOP/s"] = benchmark::Counter(2 * static_cast<double>(products),
@@ -66,7 +66,7 @@ void Measure(benchmark::State& state, const Op& op, const std::vector<Shape>& sh
 void Matmul(benchmark::State& state) {
   const int64_t rows = state.range(0);
   const int64_t size = state.range(1);
-  Measure(state, FusedMatmulAttrs{}, {{rows, size}, {size, size}}, rows * size * size,
+  Measure(state, FusedMatmulAttrs{}, {{Shape{rows, size}}, {Shape{size, size}}}, rows * size * size,
           state.range(2));
 }
 
@@ -80,7 +80,7 @@ void Conv(benchmark::State& state) {
   const FusedConv2dAttrs attrs{.paddings = {size / 2, size / 2},
                                .groups = kDepthwise ? static_cast<int>(channels) : 1,
                                .data_format = "NHWC"};
-  Measure(state, attrs, {{1, side, side, channels}, filter}, side * side * Product(filter),
+  Measure(state, attrs, {{Shape{1, side, side, channels}}, {filter}}, side * side * Product(filter),
           state.range(3));
 }
 
@@ -88,15 +88,17 @@ void InvertedResidual(benchmark::State& state) {
   const int64_t side = state.range(0);
   const int64_t thin = state.range(1);
   const int64_t wide = 6 * thin;
-  Measure(state, FusedSeparableConv2dAttrs{.paddings = {1, 1}},
-          {{1, side, side, thin}, {wide, thin, 1, 1}, {}, {wide, 1, 3, 3}, {}, {thin, wide, 1, 1}},
+  const ConvStage depthwise{.paddings = {1, 1}, .groups = static_cast<int>(wide)};
+  Measure(state, FusedConvBlockAttrs{.stages = {ConvStage(), depthwise, ConvStage()}},
+          {{Shape{1, side, side, thin}},
+           {Shape{wide, thin, 1, 1}, Shape{wide, 1, 3, 3}, Shape{thin, wide, 1, 1}}},
           side * side * wide * (2 * thin + 9), state.range(2));
 }
 
 void Attention(benchmark::State& state) {
   const Shape heads = {1, state.range(0), 8, 64};
-  Measure(state, FusedAttentionAttrs{}, {heads, heads, heads}, 2 * state.range(0) * Product(heads),
-          state.range(1));
+  Measure(state, FusedAttentionAttrs{}, {{heads}, {heads}, {heads}},
+          2 * state.range(0) * Product(heads), state.range(1));
 }
 
 // NOLINTBEGIN: the library's macros.

@@ -13,7 +13,7 @@ void RegisterTrainingKernels(KernelRegistry& registry) {
   RegisterActivationGradKernels(registry);
   RegisterBatchNormKernels(registry);
   RegisterCrossEntropyKernels(registry);
-  RegisterFedConvKernels(registry);
+  RegisterNchwConvKernels(registry);
   RegisterLayerNormGradKernels(registry);
   RegisterOptimizerKernels(registry);
   RegisterPlanarPoolKernels(registry);

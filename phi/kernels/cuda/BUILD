@@ -206,6 +206,7 @@ proa_cc_test(
         "//phi/ops:recurrent",
         "//phi/ops:reduce",
         "//phi/ops:resize",
+        "//phi/testing:chains",
         "//phi/testing:tensors",
     ],
 )

@@ -44,9 +44,7 @@ std::unique_ptr<Kernel> PrepareSingle(const PrepareArgs& args) {
 }
 
 absl::StatusOr<std::unique_ptr<Kernel>> PrepareFused(const PrepareArgs& args) {
-  PROA_ASSIGN_OR_RETURN(const Chain chain,
-                        Chain::Parse(absl::StrCat(args.inputs.arity().total(), ":",
-                                                  args.op.as<FusedElementwiseAttrs>().chain)));
+  const Chain& chain = args.op.as<FusedElementwiseAttrs>().chain;
   return KernelOf({[chain](const KernelArgs& run) {
     return RunChain(chain, run.inputs.flat(), run.outputs[0]);
   }});

@@ -20,6 +20,7 @@
 #include "proa/phi/ops/recurrent_ops.h"
 #include "proa/phi/ops/reduce_ops.h"
 #include "proa/phi/ops/resize_ops.h"
+#include "proa/phi/testing/chains.h"
 #include "proa/phi/testing/tensors.h"
 
 namespace proa::phi::cuda {
@@ -54,9 +55,9 @@ class Kernels : public KernelTest {
     const int64_t kind = Pick(0, 5);
     if (kind == 0 && !operand.empty()) operand = {operand.back()};
     if (kind == 1) operand.insert(operand.begin(), 2);
-    attrs.epilogue = kEpilogues[Pick(0, kEpilogues.size() - 1)];
+    attrs.epilogue = ParseChain(std::string("2: ") + kEpilogues[Pick(0, kEpilogues.size() - 1)]);
     inputs.emplace_back(Values(operand));
-    SCOPED_TRACE(attrs.epilogue);
+    SCOPED_TRACE(attrs.epilogue.ToString());
     Check(attrs, inputs, 2e-5);
   }
 
@@ -103,7 +104,7 @@ TEST_P(Kernels, Elementwise) {
   Check(PreluAttrs{}, {odd, Values({1})});
   Check(AddNAttrs{}, {{Values({5}), Values({5}), Values({5})}});
   Check(WhereAttrs{}, {Bool({1, 0}, Shape{2, 1}), odd, Values({})});
-  Check(FusedElementwiseAttrs{"add $0 $1; tanh $3; multiply $4 $2"},
+  Check(FusedElementwiseAttrs{ParseChain("add $0 $1; tanh $3; multiply $4 $2")},
         {{Values({2, 3, 5}), Values({3, 1}), Values({2, 1, 1})}});
   for (const DType to : {DType::kBool, DType::kInt32, DType::kInt64, DType::kFloat32}) {
     for (const Tensor& x : {Bool({0, 1}), I32({-7, 0}), I64({int64_t{1} << 40, 3})})
@@ -250,9 +251,10 @@ TEST_P(Kernels, Convolutions) {
     CheckFused(FusedConv2dAttrs{.data_format = "NHWC"},
                {Image(true, 9, 1, 7), Values({17, 9, 1, 1}), Maybe({17})});
     const bool last = Coin();
-    const FusedConv2dAttrs rectified{.paddings = {1, 1},
-                                     .data_format = last ? "NHWC" : "NCHW",
-                                     .epilogue = Coin() ? "relu $0" : "add $0 $1; relu $2"};
+    const FusedConv2dAttrs rectified{
+        .paddings = {1, 1},
+        .data_format = last ? "NHWC" : "NCHW",
+        .epilogue = ParseChain(Coin() ? "2: relu $0" : "add $0 $1; relu $2")};
     const Tensor x = Image(last, 8, 3, 9);
     Check(rectified, {x, Values({8, 8, 3, 3}), Values({8}), Like(x)}, 2e-5);
   }

@@ -8,9 +8,8 @@ proa_cc_library(
     hdrs = ["fusion.h"],
     deps = [
         "//phi/core:kernel",
-        "//phi/core:status",
         "//phi/ops:fused",
-        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
     ],
 )
 

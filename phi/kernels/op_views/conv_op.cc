@@ -1,6 +1,7 @@
 #include "proa/phi/kernels/op_views/conv_op.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/conv_ops.h"
@@ -20,8 +21,25 @@ absl::StatusOr<ConvOp> ConvOp::Of(const PrepareArgs& args) {
     if (args.op.is<Attrs>()) spec = ConvSpec::Of(args.op.as<Attrs>());
   });
   if (!spec.ok()) return spec.status();
-  PROA_ASSIGN_OR_RETURN(Fusion fusion, Fusion::Of(args));
-  return ConvOp{*spec, std::move(fusion)};
+  return ConvOp{*spec, Fusion::Of(args)};
+}
+
+absl::StatusOr<std::vector<ConvOp>> ConvOp::StagesOf(const FusedConvBlockAttrs& block) {
+  std::vector<ConvOp> stages;
+  int biases = 0;
+  int operands = 0;
+  for (const ConvStage& stage : block.stages) {
+    PROA_ASSIGN_OR_RETURN(const ConvSpec spec,
+                          ConvSpec::Parse({stage.strides, stage.paddings, stage.dilations,
+                                           stage.padding_algorithm, "NHWC", stage.groups}));
+    Fusion fusion{.chain = stage.epilogue, .first_bias = biases, .first_operand = operands};
+    if (stage.has_bias) fusion.bias = FusedConvBlockAttrs::kBiases;
+    if (stage.epilogue.inputs > 1) fusion.operands = FusedConvBlockAttrs::kOperands;
+    stages.push_back({spec, std::move(fusion)});
+    biases += stage.has_bias ? 1 : 0;
+    operands += stage.epilogue.inputs - 1;
+  }
+  return stages;
 }
 
 void ConvOp::Register(KernelRegistry& registry, const KernelDef& kernel) {

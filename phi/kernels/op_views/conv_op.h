@@ -3,10 +3,13 @@
 #ifndef PROA_PHI_KERNELS_OP_VIEWS_CONV_OP_H_
 #define PROA_PHI_KERNELS_OP_VIEWS_CONV_OP_H_
 
+#include <vector>
+
 #include "absl/status/statusor.h"
 #include "proa/phi/core/kernel.h"
 #include "proa/phi/core/kernel_registry.h"
 #include "proa/phi/kernels/op_views/fusion.h"
+#include "proa/phi/ops/fused_ops.h"
 #include "proa/phi/ops/geometry/window.h"
 
 namespace proa::phi {
@@ -16,6 +19,8 @@ struct ConvOp {
   static constexpr int kFilter = 1;
 
   static absl::StatusOr<ConvOp> Of(const PrepareArgs& args);
+  // Stage i has the filter at index i of the block's list.
+  static absl::StatusOr<std::vector<ConvOp>> StagesOf(const FusedConvBlockAttrs& block);
   // Adds `kernel` for all five.
   static void Register(KernelRegistry& registry, const KernelDef& kernel);
 

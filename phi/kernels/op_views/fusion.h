@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "proa/phi/core/kernel.h"
 #include "proa/phi/ops/fused/chain.h"
 
@@ -13,17 +13,22 @@ namespace proa::phi {
 
 // What a fused convolution or matmul does beyond its op.
 struct Fusion {
-  static absl::StatusOr<Fusion> Of(const PrepareArgs& args);
+  static Fusion Of(const PrepareArgs& args);
 
   // Whether the bias is absent or a constant, so that it can be packed with the weights.
   bool BiasIsKnown(const PrepareArgs& args) const;
   // Null if there is none.
   const float* ConstantBias(const PrepareArgs& args) const;
   const float* Bias(const KernelArgs& args) const;
+  // The chain's inputs after the first.
+  absl::Span<const TensorView> Operands(const BindArgs& args) const;
 
   Chain chain;
   std::optional<int> bias;      // The indices of these inputs,
   std::optional<int> operands;  // if the op is given them.
+  // The stages of a block share those inputs. This one's part of each starts here.
+  int first_bias = 0;
+  int first_operand = 0;
 };
 
 }  // namespace proa::phi

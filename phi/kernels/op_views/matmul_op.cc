@@ -9,7 +9,7 @@
 namespace proa::phi {
 
 absl::StatusOr<MatmulOp> MatmulOp::Of(const PrepareArgs& args) {
-  PROA_ASSIGN_OR_RETURN(Fusion fusion, Fusion::Of(args));
+  Fusion fusion = Fusion::Of(args);
   const auto make = [&](const auto& attrs) {
     return MatmulOp{attrs.transpose_x, attrs.transpose_y, std::move(fusion)};
   };

@@ -1,6 +1,5 @@
 #include <bit>
 #include <cstdint>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -18,29 +17,6 @@ using composite::Inputs;
 using composite::Require;
 using composite::RequireRank;
 using composite::RequireShape;
-
-OperandList Enlarged(OperandList images, const std::vector<int64_t>& factors) {
-  Require(factors.size() == images.size(), "takes a factor for each operand");
-  for (size_t i = 0; i < images.size(); ++i) {
-    Require(factors[i] > 0 && factors[i] <= 1024 &&
-                std::has_single_bit(static_cast<uint64_t>(factors[i])),
-            "a factor must be a power of 2 up to 1024, but is ", factors[i]);
-    if (factors[i] == 1) continue;
-    const auto scale = static_cast<double>(factors[i]);
-    images[i] = math::NearestInterp(images[i], {}, {}, {},
-                                    {.data_format = "NHWC", .scale = {scale, scale}});
-  }
-  return images;
-}
-
-Operand Joined(const OperandList& images, const std::vector<int64_t>& factors) {
-  for (const Operand& image : images) {
-    RequireRank(image, "an image", 4, 4);
-    // A concat would leave it out, whatever its other sizes.
-    Require(image.meta().dim(3) != 0, "an image must have channels");
-  }
-  return math::Concat(Enlarged(images, factors), 3);
-}
 
 Operand Apply(const Chain::Step& step, const Operand& a, const Operand& b) {
   switch (step.opcode) {
@@ -92,9 +68,7 @@ Operand Apply(const Chain::Step& step, const Operand& a, const Operand& b) {
   return math::Erf(a);
 }
 
-OperandLists ExpandChain(std::string_view text, OperandList registers) {
-  const Chain chain =
-      OrThrow(Chain::Parse(absl::StrCat(static_cast<int>(registers.size()), ":", text)));
+OperandLists ExpandChain(const Chain& chain, OperandList registers) {
   // For each register, a bit for each input that it depends on.
   std::vector<uint32_t> sources(chain.inputs);
   for (int i = 0; i < chain.inputs; ++i) sources[i] = 1U << i;
@@ -126,6 +100,48 @@ Operand Unfused(const Op& op, const OpDef& plain, Inputs inputs) {
                                      1)[0][0];
 }
 
+Operand Enlarged(const Operand& piece, int64_t scale) {
+  Require(scale > 0 && scale <= kMaxPieceScale && std::has_single_bit(static_cast<uint64_t>(scale)),
+          "a scale must be a power of 2 up to ", kMaxPieceScale, ", but is ", scale);
+  if (scale == 1) return piece;
+  return math::NearestInterp(
+      piece, {}, {}, {},
+      {.data_format = "NHWC", .scale = std::vector(2, static_cast<double>(scale))});
+}
+
+Operand Joined(const OperandList& pieces, const Chain& join) {
+  if (!join.steps.empty()) return math::FusedElementwise(pieces, {join});
+  for (const Operand& piece : pieces) {
+    RequireRank(piece, "a piece", 4, 4);
+    // A concat would leave it out, whatever its other sizes.
+    Require(piece.meta().dim(3) != 0, "a piece must have channels");
+  }
+  return pieces.size() == 1 ? pieces[0] : math::Concat(pieces, 3);
+}
+
+Operand SourceOf(const FusedConvBlockAttrs& attrs, Inputs inputs) {
+  OperandList pieces = inputs[FusedConvBlockAttrs::kPieces];
+  Require(attrs.scales.size() == pieces.size(), "takes a scale for each of its ", pieces.size(),
+          " pieces, but has ", attrs.scales.size());
+  for (size_t i = 0; i < pieces.size(); ++i) pieces[i] = Enlarged(pieces[i], attrs.scales[i]);
+  Operand x = Joined(pieces, attrs.join);
+  for (const Operand& gate : inputs[FusedConvBlockAttrs::kGate]) {
+    Require(gate.dtype() == x.dtype(), "gate must have the dtype of the pieces");
+    RequireRank(x, "a source with a gate", 4, 4);
+    RequireShape(gate, "gate", {x.meta().dim(0), 1, 1, x.meta().dim(3)});
+    x = x * gate;
+  }
+  return x;
+}
+
+// Removes the first `count` members of one of a block's lists, and returns them.
+OperandList Take(absl::Span<const Operand>& list, int count, const char* name) {
+  Require(count >= 0 && count <= std::ssize(list), "has too few ", name, " for its stages");
+  OperandList taken(list.begin(), list.begin() + count);
+  list.remove_prefix(count);
+  return taken;
+}
+
 }  // namespace
 
 OperandLists DecomposeFusedElementwise(const FusedElementwiseAttrs& attrs, Inputs inputs) {
@@ -152,73 +168,24 @@ OperandLists DecomposeFusedMatmul(const FusedMatmulAttrs& attrs, Inputs inputs) 
   return Finish(attrs, shaped, product, false);
 }
 
-OperandLists DecomposeFusedSeparableConv2d(const FusedSeparableConv2dAttrs& attrs, Inputs inputs) {
-  using A = FusedSeparableConv2dAttrs;
-  Operand x = inputs[A::kInput][0];
-  const bool projects = !inputs[A::kProjectFilter].empty();
-  const auto convolve = [&](int filter, FusedConv2dAttrs stage, bool is_last) {
-    stage.data_format = "NHWC";
-    if (is_last) stage.epilogue = attrs.epilogue;
-    x = math::FusedConv2d(x, inputs[filter][0], math::First(inputs[filter + 1]),
-                          is_last ? inputs[A::kOperands] : OperandList(), stage);
-  };
-  const Dim any = Dim::Unknown();
-  for (const int pointwise : {A::kExpandFilter, A::kProjectFilter}) {
-    for (const Operand& filter : inputs[pointwise])
-      RequireShape(filter, "a pointwise filter", {any, any, 1, 1});
+OperandLists DecomposeFusedConvBlock(const FusedConvBlockAttrs& attrs, Inputs inputs) {
+  absl::Span<const Operand> filters = inputs[FusedConvBlockAttrs::kFilters];
+  absl::Span<const Operand> biases = inputs[FusedConvBlockAttrs::kBiases];
+  absl::Span<const Operand> operands = inputs[FusedConvBlockAttrs::kOperands];
+  Operand x = SourceOf(attrs, inputs);
+  for (const ConvStage& stage : attrs.stages) {
+    x = math::FusedConv2d(x, Take(filters, 1, "filters")[0],
+                          math::First(Take(biases, stage.has_bias ? 1 : 0, "biases")),
+                          Take(operands, stage.epilogue.inputs - 1, "operands"),
+                          {stage.strides, stage.paddings, stage.padding_algorithm, stage.dilations,
+                           stage.groups, "NHWC", stage.epilogue});
   }
-  const Operand& depthwise = inputs[A::kDepthwiseFilter][0];
-  RequireShape(depthwise, "depthwise_filter", {any, 1, any, any});
-  const Dim channels = depthwise.meta().dim(0);
-  Require(channels.is_number() && std::in_range<int32_t>(channels.number()),
-          "the channels of depthwise_filter must be known");
-
-  if (!inputs[A::kExpandFilter].empty())
-    convolve(A::kExpandFilter, {.epilogue = attrs.expand_epilogue}, false);
-  convolve(A::kDepthwiseFilter,
-           {attrs.strides, attrs.paddings, attrs.padding_algorithm, attrs.dilations,
-            static_cast<int32_t>(channels.number()), "", attrs.depthwise_epilogue},
-           !projects);
-  if (projects) convolve(A::kProjectFilter, {}, true);
-  return {{x}};
-}
-
-OperandLists DecomposeFusedSqueezedConv2d(const FusedSqueezedConv2dAttrs& attrs, Inputs inputs) {
-  OperandLists stages(inputs.begin(), inputs.end());
-  stages.resize(FusedSeparableConv2dAttrs::kOperands + 1);
-  const Operand out =
-      DecomposeFusedSeparableConv2d({attrs.strides, attrs.paddings, attrs.padding_algorithm,
-                                     attrs.dilations, attrs.expand_epilogue, "", attrs.epilogue},
-                                    stages)[0][0];
-  return {{out},
-          {math::Pool2d(out, {1, 1},
-                        {.data_format = "NHWC", .pooling_type = "avg", .adaptive = true})}};
-}
-
-OperandLists DecomposeFusedGatheringConv2d(const FusedGatheringConv2dAttrs& attrs, Inputs inputs) {
-  using A = FusedGatheringConv2dAttrs;
-  Operand x = Joined(inputs[A::kImages], attrs.factors);
-  for (const Operand& gate : inputs[A::kGate]) {
-    Require(gate.dtype() == x.dtype(), "gate must have the dtype of the images");
-    RequireShape(gate, "gate", {x.meta().dim(0), 1, 1, x.meta().dim(3)});
-    x = x * gate;
-  }
-  return {{math::FusedConv2d(x, inputs[A::kFilter][0], math::First(inputs[A::kBias]),
-                             inputs[A::kOperands],
-                             {.strides = attrs.strides,
-                              .paddings = attrs.paddings,
-                              .padding_algorithm = attrs.padding_algorithm,
-                              .data_format = "NHWC",
-                              .epilogue = attrs.epilogue})}};
-}
-
-OperandLists DecomposeFusedUpsampledElementwise(const FusedUpsampledElementwiseAttrs& attrs,
-                                                Inputs inputs) {
-  return {{math::FusedElementwise(Enlarged(inputs[0], attrs.factors), {attrs.chain})}};
-}
-
-OperandLists DecomposeFusedUpsampledConcat(const FusedUpsampledConcatAttrs& attrs, Inputs inputs) {
-  return {{Joined(inputs[0], attrs.factors)}};
+  Require(filters.empty() && biases.empty() && operands.empty(),
+          "has a filter, a bias or an operand that no stage takes");
+  if (!attrs.sums_channels) return {{x}, {}};
+  return {
+      {x},
+      {math::Pool2d(x, {1, 1}, {.data_format = "NHWC", .pooling_type = "avg", .adaptive = true})}};
 }
 
 OperandLists DecomposeFusedAttention(const FusedAttentionAttrs& attrs, Inputs inputs) {

@@ -1,5 +1,4 @@
 #include <optional>
-#include <string_view>
 #include <utility>
 
 #include "proa/phi/core/shape_rule.h"
@@ -14,10 +13,11 @@ namespace proa::phi {
 namespace {
 
 // Adds the output of a chain whose inputs are `first` and then `rest`.
-absl::Status AddChainOutput(std::string_view chain, TensorMeta first,
-                            absl::Span<const TensorInfo> rest, ShapeContext& context) {
-  PROA_RETURN_IF_ERROR(
-      Chain::Parse(absl::StrCat(1 + static_cast<int>(rest.size()), ":", chain)).status());
+absl::Status AddChainOutput(const Chain& chain, TensorMeta first, absl::Span<const TensorInfo> rest,
+                            ShapeContext& context) {
+  PROA_RETURN_IF_ERROR(chain.Check());
+  if (chain.inputs != 1 + std::ssize(rest))
+    return Invalid("its chain takes ", chain.inputs, " inputs, but is given ", 1 + rest.size());
   if (first.dtype != DType::kFloat32) return Invalid("takes float32, but has ", first.dtype);
   for (const TensorInfo& operand : rest) {
     if (operand.meta.dtype != DType::kFloat32) {

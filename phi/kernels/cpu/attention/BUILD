@@ -21,3 +21,13 @@ proa_cc_library(
         "//phi/ops:fused",
     ],
 )
+
+proa_cc_test(
+    name = "attention_test",
+    deps = [
+        ":attention",
+        "//phi/kernels/cpu:random_fixture",
+        "//phi/kernels/cpu:testing",
+        "//phi/ops:fused",
+    ],
+)

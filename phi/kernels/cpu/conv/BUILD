@@ -13,6 +13,7 @@ proa_cc_library(
     copts = HIGHWAY_COPTS,
     deps = [
         "//phi/core:allocator",
+        "//phi/core:kernel",
         "//phi/core:kernel_registry",
         "//phi/core:status",
         "//phi/core:tensor",
@@ -34,36 +35,38 @@ proa_cc_library(
 )
 
 proa_cc_test(
-    name = "products_test",
+    name = "conv_test",
     size = "medium",
     deps = [
         ":conv",
         "//phi/core:evaluate",
+        "//phi/kernels/cpu:random_fixture",
         "//phi/kernels/cpu:testing",
-        "//phi/kernels/cpu/gemm",
         "//phi/kernels/cpu/onednn",
-        "//phi/kernels/cpu/onednn:primitive",
-        "//phi/kernels/cpu/rnn",
         "//phi/ops:conv",
         "//phi/ops:fused",
-        "//phi/ops:linalg",
-        "//phi/ops:pool",
-        "//phi/ops:recurrent",
-        "//phi/ops:window",
-        "//phi/testing:tensors",
     ],
 )
 
 proa_cc_test(
-    name = "blocks_test",
+    name = "winograd_test",
     deps = [
         ":conv",
+        "//phi/kernels/cpu:random_fixture",
         "//phi/kernels/cpu:testing",
-        "//phi/kernels/cpu/attention",
-        "//phi/kernels/cpu/norm",
         "//phi/ops:conv",
-        "//phi/ops:evaluator",
         "//phi/ops:fused",
-        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "conv_block_test",
+    size = "medium",
+    deps = [
+        ":conv",
+        "//phi/kernels/cpu:random_fixture",
+        "//phi/kernels/cpu:testing",
+        "//phi/ops:fused",
+        "//phi/ops:window",
     ],
 )

@@ -12,7 +12,7 @@ namespace proa::phi::cpu {
 namespace {
 
 // A band's matrix and its packed copy stay in the second-level cache, unless that would leave the
-// products too few pixels to repay fetching the filter.
+// products so few pixels that fetching the filter would take most of their time.
 constexpr int64_t kBandFloats = 48 << 10;
 constexpr int64_t kLeastBandPixels = 128;
 
@@ -45,7 +45,7 @@ void Multiply(const Product& product, float* packed, float* out) {
 
 }  // namespace
 
-PlanarConv::PlanarConv(const ConvGeometry& geometry, int threads)
+Im2colConv::Im2colConv(const ConvGeometry& geometry, int threads)
     : g_(geometry),
       slabs_(g_.batch * g_.groups),
       slab_inputs_(g_.in_channels / g_.groups * g_.height.input * g_.width.input),
@@ -66,7 +66,7 @@ PlanarConv::PlanarConv(const ConvGeometry& geometry, int threads)
   strip_bytes_ = BytesOf(outs_ * band_pixels);
 }
 
-PlanarConv::Space PlanarConv::SpaceOf(std::byte* scratch, int task) const {
+Im2colConv::Space Im2colConv::SpaceOf(std::byte* scratch, int task) const {
   std::byte* next = scratch + filter_bytes_ + task * task_bytes();
   const auto take = [&](size_t bytes) {
     next += bytes;
@@ -75,14 +75,14 @@ PlanarConv::Space PlanarConv::SpaceOf(std::byte* scratch, int task) const {
   return {take(windows_bytes_), take(packed_bytes_), take(strip_bytes_), take(filter_bytes_)};
 }
 
-WindowBand PlanarConv::Band(int64_t index) const {
+WindowBand Im2colConv::Band(int64_t index) const {
   return {g_.in_channels / g_.groups,
           g_.height,
           g_.width,
           {index * band_rows_, std::min((index + 1) * band_rows_, g_.height.output)}};
 }
 
-void PlanarConv::Share(int64_t count, Team& team, std::byte* scratch,
+void Im2colConv::Share(int64_t count, Team& team, std::byte* scratch,
                        absl::FunctionRef<void(int64_t, const Space&)> body) const {
   const FlushDenormals flush;
   team.Run(tasks_, [&](int task) {
@@ -91,7 +91,7 @@ void PlanarConv::Share(int64_t count, Team& team, std::byte* scratch,
   });
 }
 
-const float* PlanarConv::Strip(const float* out_grad, int64_t slab, const WindowBand& band,
+const float* Im2colConv::Strip(const float* out_grad, int64_t slab, const WindowBand& band,
                                const Space& space) const {
   const float* from = out_grad + slab * outs_ * pixels_ + band.first_pixel();
   if (bands_ == 1) return from;
@@ -101,7 +101,7 @@ const float* PlanarConv::Strip(const float* out_grad, int64_t slab, const Window
   return space.strip;
 }
 
-void PlanarConv::Forward(const float* x, const float* filter, const float* bias, float* out,
+void Im2colConv::Forward(const float* x, const float* filter, const float* bias, float* out,
                          Team& team, std::byte* scratch) const {
   Share(slabs_ * bands_, team, scratch, [&](int64_t item, const Space& space) {
     const int64_t slab = item / bands_;
@@ -112,7 +112,7 @@ void PlanarConv::Forward(const float* x, const float* filter, const float* bias,
     for (int64_t o = 0; bias != nullptr && o < outs_; ++o) {
       std::fill_n(strip + o * band.pixels(), band.pixels(), bias[channel + o]);
     }
-    Unfold(band, x + slab * slab_inputs_, space.windows);
+    Im2col(band, x + slab * slab_inputs_, space.windows);
     Multiply({filter + channel * depth_, outs_, depth_, space.windows, band.pixels(),
               /*right_is_transposed=*/false, /*accumulate=*/bias != nullptr},
              space.packed, strip);
@@ -122,7 +122,7 @@ void PlanarConv::Forward(const float* x, const float* filter, const float* bias,
   });
 }
 
-void PlanarConv::InputGrad(const float* filter, const float* out_grad, float* x_grad, Team& team,
+void Im2colConv::InputGrad(const float* filter, const float* out_grad, float* x_grad, Team& team,
                            std::byte* scratch) const {
   if (slab_inputs_ == 0) return;
   const int64_t weights = outs_ * depth_;
@@ -140,12 +140,12 @@ void PlanarConv::InputGrad(const float* filter, const float* out_grad, float* x_
       Multiply({transposed + slab % g_.groups * weights, depth_, outs_,
                 Strip(out_grad, slab, band, space), band.pixels()},
                space.packed, space.windows);
-      Fold(band, space.windows, image);
+      Col2im(band, space.windows, image);
     }
   });
 }
 
-void PlanarConv::FilterGrad(const float* x, const float* out_grad, float* filter_grad, Team& team,
+void Im2colConv::FilterGrad(const float* x, const float* out_grad, float* filter_grad, Team& team,
                             std::byte* scratch) const {
   const int64_t weights = outs_ * depth_;
   const int64_t count = g_.groups * weights;
@@ -155,7 +155,7 @@ void PlanarConv::FilterGrad(const float* x, const float* out_grad, float* filter
   Share(slabs_ * bands_, team, scratch, [&](int64_t item, const Space& space) {
     const int64_t slab = item / bands_;
     const WindowBand band = Band(item % bands_);
-    Unfold(band, x + slab * slab_inputs_, space.windows);
+    Im2col(band, x + slab * slab_inputs_, space.windows);
     Multiply({space.windows, depth_, band.pixels(), Strip(out_grad, slab, band, space), outs_,
               /*right_is_transposed=*/true, /*accumulate=*/true},
              space.packed, space.sums + slab % g_.groups * weights);

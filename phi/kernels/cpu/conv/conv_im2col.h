@@ -1,4 +1,4 @@
-// Channels-first float32 convolution and its two gradients, as products with the unfolded image.
+// Channels-first float32 convolution and its two gradients, by im2col and a matrix product.
 // Nothing is prepared from the filter, which in training changes at every step.
 
 #ifndef PROA_PHI_KERNELS_CPU_CONV_CONV_IM2COL_H_
@@ -24,9 +24,9 @@ inline ConvGeometry Untransposed(ConvGeometry g) {
 
 // For one geometry, whose layout it ignores, and one size of team. Immutable. Each call needs
 // scratch_bytes() of aligned space. Any tensor may be empty.
-class PlanarConv {
+class Im2colConv {
  public:
-  PlanarConv(const ConvGeometry& geometry, int threads);
+  Im2colConv(const ConvGeometry& geometry, int threads);
 
   size_t scratch_bytes() const { return filter_bytes_ + tasks_ * task_bytes(); }
 

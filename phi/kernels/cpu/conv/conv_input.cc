@@ -44,17 +44,17 @@ HWY_EXPORT(PlacePiece);
 
 }  // namespace
 
-Mosaic::Mosaic(absl::Span<const TensorView> pieces, absl::Span<const int64_t> factors,
-               const TensorView* gate)
+ConvInput::ConvInput(absl::Span<const TensorView> pieces, absl::Span<const int64_t> scales,
+                     const TensorView* gate)
     : pieces_(pieces),
-      factors_(factors),
+      scales_(scales),
       gate_(gate == nullptr ? nullptr : gate->as<const float>()),
-      height_(pieces[0].dim(1) * Factor(0)),
-      width_(pieces[0].dim(2) * Factor(0)) {
+      height_(pieces[0].dim(1) * Scale(0)),
+      width_(pieces[0].dim(2) * Scale(0)) {
   for (const TensorView& piece : pieces) channels_ += piece.dim(3);
 }
 
-void Mosaic::ReadRow(int64_t row, Interval columns, float* to) const {
+void ConvInput::ReadRow(int64_t row, Interval columns, float* to) const {
   if (columns.size() <= 0) return;
   if (is_whole()) {
     std::copy_n(data() + (row * width_ + columns.begin) * channels_, columns.size() * channels_,
@@ -64,7 +64,7 @@ void Mosaic::ReadRow(int64_t row, Interval columns, float* to) const {
   int64_t channel = 0;
   for (size_t i = 0; i < pieces_.size(); ++i) {
     const TensorView& piece = pieces_[i];
-    const int shift = std::countr_zero(static_cast<uint64_t>(factors_[i]));
+    const int shift = std::countr_zero(static_cast<uint64_t>(scales_[i]));
     HWY_DYNAMIC_DISPATCH(PlacePiece)(
         piece.as<const float>() + (row >> shift) * piece.dim(2) * piece.dim(3), piece.dim(3), shift,
         gate_ == nullptr ? nullptr : gate_ + row / height_ * channels_ + channel, columns,
@@ -73,7 +73,7 @@ void Mosaic::ReadRow(int64_t row, Interval columns, float* to) const {
   }
 }
 
-void Mosaic::ReadPixels(Interval pixels, float* to) const {
+void ConvInput::ReadPixels(Interval pixels, float* to) const {
   for (int64_t pixel = pixels.begin; pixel < pixels.end;) {
     const int64_t x = pixel % width_;
     const int64_t count = std::min(pixels.end - pixel, width_ - x);

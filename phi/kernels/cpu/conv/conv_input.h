@@ -1,4 +1,5 @@
-// The input of a convolution, which need never be whole in memory.
+// The input of a convolution: a tensor, or the source of a block, which is assembled a band at a
+// time.
 
 #ifndef PROA_PHI_KERNELS_CPU_CONV_CONV_INPUT_H_
 #define PROA_PHI_KERNELS_CPU_CONV_CONV_INPUT_H_
@@ -13,15 +14,15 @@ namespace proa::phi::cpu {
 
 // Channels-last float32 images that are made a few pixels at a time, from the channels of several
 // pieces, each enlarged by a power of 2, and times a gate for each image and channel. A view.
-class Mosaic {
+class ConvInput {
  public:
-  // No `factors` stands for one piece, as it is. `gate` may be null.
-  Mosaic(absl::Span<const TensorView> pieces, absl::Span<const int64_t> factors,
-         const TensorView* gate);
+  // No `scales` stands for one piece, as it is. `gate` may be null.
+  ConvInput(absl::Span<const TensorView> pieces, absl::Span<const int64_t> scales,
+            const TensorView* gate);
 
   Shape shape() const { return {pieces_[0].dim(0), height_, width_, channels_}; }
   // Whether the first piece is all there is to it, and so can be read in place.
-  bool is_whole() const { return factors_.empty(); }
+  bool is_whole() const { return scales_.empty(); }
   const float* data() const { return pieces_[0].as<const float>(); }
 
   // Writes some pixels of one row, which is counted through all images.
@@ -30,10 +31,10 @@ class Mosaic {
   void ReadPixels(Interval pixels, float* to) const;
 
  private:
-  int64_t Factor(size_t piece) const { return is_whole() ? 1 : factors_[piece]; }
+  int64_t Scale(size_t piece) const { return is_whole() ? 1 : scales_[piece]; }
 
   absl::Span<const TensorView> pieces_;
-  absl::Span<const int64_t> factors_;
+  absl::Span<const int64_t> scales_;
   const float* gate_;
   int64_t height_;
   int64_t width_;

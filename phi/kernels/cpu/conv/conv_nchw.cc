@@ -26,7 +26,7 @@ bool IsModest(const ConvSpec& spec) {
   });
 }
 
-class FedConv final : public BoundKernel {
+class NchwConv final : public BoundKernel {
  public:
   static bool Accepts(const PrepareArgs& args) {
     const absl::StatusOr<ConvOp> op = ConvOp::Of(args);
@@ -37,10 +37,10 @@ class FedConv final : public BoundKernel {
 
   static Prepared Prepare(const PrepareArgs& args) {
     PROA_ASSIGN_OR_RETURN(ConvOp op, ConvOp::Of(args));
-    return std::make_unique<ShapedKernel<FedConv, ConvOp>>(std::move(op));
+    return std::make_unique<ShapedKernel<NchwConv, ConvOp>>(std::move(op));
   }
 
-  FedConv(const ConvOp& op, const BindArgs& args) : FedConv(op, op.Geometry(args), args) {}
+  NchwConv(const ConvOp& op, const BindArgs& args) : NchwConv(op, op.Geometry(args), args) {}
 
   absl::Status Run(const KernelArgs& args) const override {
     const auto* x = args.inputs[ConvOp::kImage].as<const float>();
@@ -61,13 +61,13 @@ class FedConv final : public BoundKernel {
   size_t retained_bytes() const override { return sizeof(*this) + epilogue_.retained_bytes(); }
 
  private:
-  FedConv(const ConvOp& op, const ConvGeometry& g, const BindArgs& args)
+  NchwConv(const ConvOp& op, const ConvGeometry& g, const BindArgs& args)
       : op_(op),
         conv_(op.spec.transposed ? Untransposed(g) : g, args.team.size()),
         epilogue_(op.fusion, g.OutputShape(), args, /*tiled=*/false) {}
 
   const ConvOp& op_;
-  PlanarConv conv_;
+  Im2colConv conv_;
   Epilogue epilogue_;
 };
 
@@ -111,23 +111,23 @@ class ConvGrad final : public BoundKernel {
   absl::Status Run(const KernelArgs& args) const override {
     std::byte* scratch = args.scratch + input_bytes_ + output_bytes_;
     const float* out_grad =
-        Planar(args.inputs[A::kOutGrad], args.scratch + input_bytes_, args.team);
+        ChannelsFirst(args.inputs[A::kOutGrad], args.scratch + input_bytes_, args.team);
     if (auto* filter_grad = args.outputs[A::kFilterGrad].as<float>()) {
-      const float* x = Planar(args.inputs[A::kInput], args.scratch, args.team);
+      const float* x = ChannelsFirst(args.inputs[A::kInput], args.scratch, args.team);
       conv_.FilterGrad(transposed_ ? out_grad : x, transposed_ ? x : out_grad, filter_grad,
                        args.team, scratch);
     }
     const TensorView& x_grad = args.outputs[A::kInputGrad];
     if (x_grad.data == nullptr) return absl::OkStatus();
     const auto* filter = args.inputs[A::kFilter].as<const float>();
-    float* planar = channels_last_ ? reinterpret_cast<float*>(args.scratch) : x_grad.as<float>();
+    float* nchw = channels_last_ ? reinterpret_cast<float*>(args.scratch) : x_grad.as<float>();
     if (transposed_) {
-      conv_.Forward(out_grad, filter, nullptr, planar, args.team, scratch);
+      conv_.Forward(out_grad, filter, nullptr, nchw, args.team, scratch);
     } else {
-      conv_.InputGrad(filter, out_grad, planar, args.team, scratch);
+      conv_.InputGrad(filter, out_grad, nchw, args.team, scratch);
     }
     if (channels_last_) {
-      TransposeImages(planar, x_grad.dim(0), x_grad.dim(3), x_grad.dim(1) * x_grad.dim(2),
+      TransposeImages(nchw, x_grad.dim(0), x_grad.dim(3), x_grad.dim(1) * x_grad.dim(2),
                       x_grad.as<float>(), args.team);
     }
     return absl::OkStatus();
@@ -146,7 +146,7 @@ class ConvGrad final : public BoundKernel {
         spec.Geometry(input, filter, args.ints(Conv2dTransposeGradAttrs::kOutputSize)));
   }
 
-  const float* Planar(const TensorView& images, std::byte* space, Team& team) const {
+  const float* ChannelsFirst(const TensorView& images, std::byte* space, Team& team) const {
     if (!channels_last_) return images.as<const float>();
     auto* copy = reinterpret_cast<float*>(space);
     TransposeImages(images.as<const float>(), images.dim(0), images.dim(1) * images.dim(2),
@@ -156,18 +156,18 @@ class ConvGrad final : public BoundKernel {
 
   bool transposed_;
   bool channels_last_;
-  PlanarConv conv_;
+  Im2colConv conv_;
   size_t input_bytes_;
   size_t output_bytes_;
 };
 
 }  // namespace
 
-void RegisterFedConvKernels(KernelRegistry& registry) {
+void RegisterNchwConvKernels(KernelRegistry& registry) {
   ConvOp::Register(registry,
-                   {kKey, "planar", FedConv::Accepts, FedConv::Prepare, Priority::kGeneral});
+                   {kKey, "im2col", NchwConv::Accepts, NchwConv::Prepare, Priority::kGeneral});
   for (const OpDef* op : {&Conv2dGradAttrs::kDef, &Conv2dTransposeGradAttrs::kDef}) {
-    registry.Add(*op, {kKey, "planar", ConvGrad::Accepts, ConvGrad::Prepare});
+    registry.Add(*op, {kKey, "im2col", ConvGrad::Accepts, ConvGrad::Prepare});
   }
 }
 

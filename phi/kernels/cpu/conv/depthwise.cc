@@ -1,9 +1,9 @@
 #include "proa/phi/kernels/cpu/conv/depthwise.h"
 
 #include <algorithm>
-#include <array>
 
 #include "proa/phi/core/status.h"
+#include "proa/phi/kernels/cpu/conv/channel_sums.h"
 #include "proa/phi/kernels/cpu/parallel/grain.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -25,10 +25,10 @@ constexpr int kPixels = 8;
 // An input of more floats than this has left the second-level caches by the time that it is read.
 constexpr int64_t kCachedFloats = 512 << 10;
 
-// The pixels in a partial sum, which are few enough for float32.
-constexpr int64_t kRunPixels = int64_t{64} * kPixels;
+static_assert(ChannelSums::kRunPixels % kPixels == 0);
 
-// Up to kPixels neighbours in one line of the output, in all channels.
+// Up to kPixels neighbours in one line of the output, in all channels. One vector of them is a
+// tile.
 struct Strip {
   int64_t pixels;
   int64_t column;  // The input column of the first pixel's first tap; it may be in the padding.
@@ -108,12 +108,11 @@ HWY_INLINE void ConvolveVector(const DepthwiseArgs& args, const Strip& strip, in
   for (int p = 1; p < kPixels; ++p) {
     if (p < pixels) sums[0] = hn::Add(sums[0], sums[p]);
   }
-  // Each run has whole blocks, so these need no mask.
   float* total = strip.partial_sums + channel;
   hn::Store(hn::Add(hn::Load(kFloats, total), sums[0]), kFloats, total);
 }
 
-// The processor does not foresee a walk across a strip's pixels, one vector of channels at a time.
+// The hardware prefetcher does not follow the loads of a strip, which stride from pixel to pixel.
 template <int kSize, int kStride>
 HWY_INLINE void FetchPartOfNext(const DepthwiseArgs& args, const Strip& strip, int64_t channel) {
   constexpr int64_t kStep = int64_t{kPixels} * kStride;
@@ -147,7 +146,7 @@ HWY_NOINLINE void ConvolveStrip(const DepthwiseArgs& args, const Strip& strip) {
 }
 
 auto* StripFunction(const WindowAxis& width) {
-  // SSE2 is only there so that nothing fails, and is not worth the compile time.
+  // SSE2 is only a fallback, so its special cases are not worth their compile time.
   if constexpr (kLanes >= 8) {
     if (width.dilation == 1 && width.stride <= 2) {
       if (width.size == 3) return width.stride == 1 ? ConvolveStrip<3, 1> : ConvolveStrip<3, 2>;
@@ -157,33 +156,10 @@ auto* StripFunction(const WindowAxis& width) {
   return &ConvolveStrip<0, 0>;
 }
 
-int64_t RunsInLine(const ConvGeometry& g) { return CeilDiv(g.width.output, kRunPixels); }
-int64_t RunFloats(const ConvGeometry& g) { return CeilDiv(g.in_channels, kBlock) * kBlock; }
-
-size_t SumsBytes(const ConvGeometry& g) {
-  return g.batch * g.height.output * RunsInLine(g) * RunFloats(g) * sizeof(float);
-}
-
-void Means(const ConvGeometry& g, const float* sums, float* means) {
-  const int64_t runs = g.height.output * RunsInLine(g);
-  const double factor = 1 / static_cast<double>(g.height.output * g.width.output);
-  for (int64_t image = 0; image < g.batch; ++image, sums += runs * RunFloats(g)) {
-    for (int64_t first = 0; first < g.in_channels; first += kBlock) {
-      std::array<double, kBlock> totals{};
-      for (int64_t run = 0; run < runs; ++run) {
-        const float* block = sums + run * RunFloats(g) + first;
-        HWY_UNROLL(16)
-        for (int c = 0; c < kBlock; ++c) totals[c] += block[c];
-      }
-      for (int64_t c = 0; c < std::min(kBlock, g.in_channels - first); ++c)
-        *means++ = static_cast<float>(totals[c] * factor);
-    }
-  }
-}
-
 void ConvolveLines(const DepthwiseArgs& args, Interval lines) {
   const ConvGeometry& g = args.geometry;
   auto* convolve = StripFunction(g.width);
+  const ChannelSums layout{g.batch, g.height.output, g.width.output, g.in_channels};
   const bool cached = args.input_is_band ||
                       g.batch * g.height.input * g.width.input * g.in_channels <= kCachedFloats;
   for (int64_t line = lines.begin; line < lines.end; ++line) {
@@ -200,10 +176,8 @@ void ConvolveLines(const DepthwiseArgs& args, Interval lines) {
     const Interval fetched = {cached ? taps.size() : known, taps.size()};
     float* sums = nullptr;
     for (int64_t x = 0; x < g.width.output; x += kPixels) {
-      if (args.partial_sums != nullptr && x % kRunPixels == 0) {
-        sums = args.partial_sums + (line * RunsInLine(g) + x / kRunPixels) * RunFloats(g);
-        std::fill_n(sums, RunFloats(g), 0.0F);
-      }
+      if (args.partial_sums != nullptr && x % ChannelSums::kRunPixels == 0)
+        sums = layout.StartRun(args.partial_sums, line, x);
       const int64_t column = g.width.Position(x, 0);
       convolve(args,
                {std::min<int64_t>(kPixels, g.width.output - x), column, taps,
@@ -222,8 +196,6 @@ namespace proa::phi::cpu {
 namespace {
 
 HWY_EXPORT(ConvolveLines);
-HWY_EXPORT(Means);
-HWY_EXPORT(SumsBytes);
 
 }  // namespace
 
@@ -241,14 +213,6 @@ absl::StatusOr<Tensor> PackDepthwise(const Tensor& filter, const float* bias) {
     for (int64_t tap = 0; tap < taps; ++tap) to[(tap + 1) * kBlock] = weights[c * taps + tap];
   }
   return packed;
-}
-
-size_t PartialSumsBytes(const ConvGeometry& geometry) {
-  return HWY_DYNAMIC_DISPATCH(SumsBytes)(geometry);
-}
-
-void MeansOfPartialSums(const ConvGeometry& geometry, const float* partial_sums, float* means) {
-  HWY_DYNAMIC_DISPATCH(Means)(geometry, partial_sums, means);
 }
 
 void ConvolveDepthwise(const DepthwiseArgs& args, Interval lines) {

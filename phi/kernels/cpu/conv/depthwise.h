@@ -3,7 +3,6 @@
 #ifndef PROA_PHI_KERNELS_CPU_CONV_DEPTHWISE_H_
 #define PROA_PHI_KERNELS_CPU_CONV_DEPTHWISE_H_
 
-#include <cstddef>
 #include <cstdint>
 
 #include "absl/status/statusor.h"
@@ -27,15 +26,9 @@ struct DepthwiseArgs {
   int64_t first_row = 0;
   int64_t first_line = 0;
   bool input_is_band = false;
-  // If not null, it gets the sums of each channel over short runs of the output's pixels. They are
-  // the same however the lines are shared among threads. Aligned to kAlignment.
+  // If not null, it gets the output's ChannelSums.
   float* partial_sums = nullptr;
 };
-
-// A multiple of kAlignment.
-size_t PartialSumsBytes(const ConvGeometry& geometry);
-// Writes [batch, channels].
-void MeansOfPartialSums(const ConvGeometry& geometry, const float* partial_sums, float* means);
 
 // Writes these lines of the output, counted through all images, on the calling thread.
 void ConvolveDepthwise(const DepthwiseArgs& args, Interval lines);

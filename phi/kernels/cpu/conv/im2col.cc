@@ -130,11 +130,11 @@ HWY_EXPORT(FoldBand);
 
 }  // namespace
 
-void Unfold(const WindowBand& band, const float* image, float* matrix) {
+void Im2col(const WindowBand& band, const float* image, float* matrix) {
   HWY_DYNAMIC_DISPATCH(UnfoldBand)(band, image, matrix);
 }
 
-void Fold(const WindowBand& band, float* matrix, float* image) {
+void Col2im(const WindowBand& band, float* matrix, float* image) {
   HWY_DYNAMIC_DISPATCH(FoldBand)(band, matrix, image);
 }
 

@@ -1,4 +1,4 @@
-// The windows of a channels-first image as a matrix, which makes convolution a product.
+// Copies the windows of a channels-first image into a matrix, which makes convolution a product.
 
 #ifndef PROA_PHI_KERNELS_CPU_CONV_IM2COL_H_
 #define PROA_PHI_KERNELS_CPU_CONV_IM2COL_H_
@@ -23,9 +23,9 @@ struct WindowBand {
 };
 
 // Padding gives zeros.
-void Unfold(const WindowBand& band, const float* image, float* matrix);
-// The transpose of Unfold: adds each element to the pixel that it stands for. Spoils `matrix`.
-void Fold(const WindowBand& band, float* matrix, float* image);
+void Im2col(const WindowBand& band, const float* image, float* matrix);
+// The transpose of Im2col: adds each element to the pixel that it stands for. Overwrites `matrix`.
+void Col2im(const WindowBand& band, float* matrix, float* image);
 
 }  // namespace proa::phi::cpu
 

@@ -6,17 +6,15 @@
 namespace proa::phi::cpu {
 
 // Channels-last float32 convolutions with a constant filter, plain or fused: ungrouped ones,
-// depthwise ones, and transposed ones whose stride is their filter's size. Also
-// fused_gathering_conv2d.
+// depthwise ones, and transposed ones whose stride is their filter's size.
 void RegisterConvKernels(KernelRegistry& registry);
 
 // What training needs of convolution, in float32: channels-first with a filter that is not a
 // constant, and the gradients.
-void RegisterFedConvKernels(KernelRegistry& registry);
+void RegisterNchwConvKernels(KernelRegistry& registry);
 
-void RegisterSeparableKernels(KernelRegistry& registry);
-
-void RegisterUpsampledKernels(KernelRegistry& registry);
+// fused_conv_block in float32, in the forms that conv_block.cc lists.
+void RegisterConvBlockKernels(KernelRegistry& registry);
 
 }  // namespace proa::phi::cpu
 

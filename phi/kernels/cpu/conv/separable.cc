@@ -1,15 +1,14 @@
-// A depthwise convolution with the pointwise ones around it, a band of lines at a time, so that the
-// tensors between them never leave the cache.
+#include "proa/phi/kernels/cpu/conv/separable.h"
 
 #include <algorithm>
 #include <cstring>
-#include <memory>
 #include <optional>
+#include <string_view>
 #include <utility>
 
-#include "proa/phi/core/status.h"
+#include "proa/phi/kernels/cpu/conv/channel_sums.h"
+#include "proa/phi/kernels/cpu/conv/conv_algorithms.h"
 #include "proa/phi/kernels/cpu/conv/depthwise.h"
-#include "proa/phi/kernels/cpu/conv/register.h"
 #include "proa/phi/kernels/cpu/gemm/epilogue.h"
 #include "proa/phi/kernels/cpu/gemm/gemm.h"
 #include "proa/phi/kernels/cpu/parallel/grain.h"
@@ -19,294 +18,289 @@
 namespace proa::phi::cpu {
 namespace {
 
-using Attrs = FusedSeparableConv2dAttrs;
-// One kernel serves both ops, since the inputs of this one are the first five of the other.
-using Squeezed = FusedSqueezedConv2dAttrs;
-static_assert(int{Squeezed::kDepthwiseBias} == int{Attrs::kDepthwiseBias});
+using Attrs = FusedConvBlockAttrs;
 
 // A task's bands share the second-level cache with the filters. Tensors that are no larger than
 // this for each task stay there anyway.
 constexpr int64_t kBandFloats = 64 << 10;
-// Fewer rows would not repay fetching a pointwise filter for each band.
+// Each band fetches the pointwise filters again, which with fewer pixels would take most of its
+// time.
 constexpr int64_t kLeastBandPixels = 96;
-constexpr int64_t kMaxReach = 32;
+// The rest of the depthwise epilogue runs on about this much at a time, in the first-level cache.
+constexpr int64_t kFinishedFloats = 4 << 10;
 
-struct Pointwise {
-  void Multiply(const float* from, int64_t pixels, const GemmOutput& out) const {
-    gemm.Multiply(GemmRows::Dense(from, pixels, gemm.depth()), packed.data<const float>(),
-                  {0, gemm.panels()}, out);
+// A convolution, bound to the shape of its input.
+struct Stage {
+  Stage(const PackedConv& conv, const Shape& input, const TensorView& filter, const BindArgs& args)
+      : conv(conv),
+        geometry(conv.op.spec.Geometry(input, filter.shape)),
+        epilogue(conv.op.fusion, geometry.OutputShape(), args, /*tiled=*/true) {}
+
+  int64_t pixels() const { return geometry.batch * geometry.height.output * geometry.width.output; }
+  // In one line of the result.
+  int64_t line_floats() const { return geometry.width.output * geometry.out_channels; }
+
+  // For lines from `first_line` on, which go to `band`.
+  GemmOutput Output(const KernelArgs& args, int64_t first_line, float* band) const {
+    return {band, epilogue.Residual(args, first_line * line_floats()), epilogue.tile()};
   }
-  void Multiply(const float* from, int64_t pixels, const GemmOutput& out, Team& team) const {
-    GemmSplit(gemm, pixels, 1, team.size())
-        .Multiply(gemm, from, packed.data<const float>(), out, team);
+  void FinishLines(const KernelArgs& args, Interval lines, float* band) const {
+    epilogue.FinishBand(args, {lines.begin * line_floats(), lines.end * line_floats()}, band);
   }
 
-  Gemm gemm;
-  Tensor packed;
+  const PackedConv& conv;
+  ConvGeometry geometry;
+  Epilogue epilogue;
 };
 
-struct Stages {
-  ConvSpec spec;
-  std::optional<Pointwise> expand;
-  TileEpilogue after_expand;
-  Tensor depthwise;
-  TileEpilogue after_depthwise;  // If `project` follows.
-  std::optional<Pointwise> project;
-  Fusion last;
-  bool squeezes = false;
-};
+std::optional<Stage> ExpandStage(absl::Span<const PackedConv> stages, const ConvInput& input,
+                                 const BindArgs& args) {
+  if (stages.front().method == ConvMethod::kDepthwise) return std::nullopt;
+  return Stage(stages.front(), input.shape(), args.inputs.list(Attrs::kFilters).front(), args);
+}
 
-class BoundSeparable final : public BoundKernel {
+std::optional<Stage> ProjectStage(absl::Span<const PackedConv> stages, const Stage& depthwise,
+                                  const BindArgs& args) {
+  if (stages.back().method == ConvMethod::kDepthwise) return std::nullopt;
+  return Stage(stages.back(), depthwise.epilogue.output_shape(),
+               args.inputs.list(Attrs::kFilters).back(), args);
+}
+
+class Separable final : public BoundKernel {
  public:
-  BoundSeparable(const Stages& stages, const BindArgs& args)
-      : stages_(stages),
-        g_(GeometryOf(stages, args)),
-        epilogue_(stages.last, ResultShape(), args, /*tiled=*/true),
-        in_line_(g_.width.input * g_.in_channels),
-        out_line_(g_.width.output * g_.in_channels),
-        lines_(g_.batch * g_.height.output),
-        tasks_(args.team.size()) {
-    const int64_t expanded = stages.expand ? in_line_ : 0;
-    const int64_t filtered = stages.project ? out_line_ : 0;
-    expanded_floats_ = g_.batch * g_.height.input * expanded;
-    filtered_floats_ = lines_ * filtered;
-    // With few lines, the tasks' shares would be uneven, or mostly the rows that they both expand.
-    if (expanded_floats_ + filtered_floats_ <= 2 * kBandFloats * tasks_ ||
-        lines_ < int64_t{6} * tasks_) {
-      tasks_ = 1;
-      return;
+  Separable(absl::Span<const PackedConv> stages, absl::Span<const int64_t> scales,
+            bool sums_channels, const BindArgs& args)
+      : scales_(scales),
+        expand_(ExpandStage(stages, InputOf(args, scales), args)),
+        depthwise_(stages[expand_ ? 1 : 0],
+                   expand_ ? expand_->epilogue.output_shape() : InputOf(args, scales).shape(),
+                   args.inputs.list(Attrs::kFilters)[expand_ ? 1 : 0], args),
+        project_(ProjectStage(stages, depthwise_, args)),
+        lines_(depthwise_.geometry.batch * depthwise_.geometry.height.output),
+        threads_(args.team.size()),
+        source_bytes_(PointwiseBandBytes(InputOf(args, scales))) {
+    if (sums_channels) {
+      const TensorView& out = args.outputs[Attrs::kOut];
+      sums_ = ChannelSums{out.dim(0), out.dim(1), out.dim(2), out.dim(3)};
     }
-    const int64_t halo = (g_.height.extent() - g_.height.stride) * expanded;
-    const int64_t fit = (kBandFloats - halo) / (g_.height.stride * expanded + filtered);
-    band_ = std::min(std::max(fit, CeilDiv(kLeastBandPixels, g_.width.output)), g_.height.output);
-    expanded_floats_ = ((band_ - 1) * g_.height.stride + g_.height.extent()) * expanded;
-    filtered_floats_ = band_ * filtered;
+    bool enlarges = false;
+    for (const Stage* stage :
+         {expand_ ? &*expand_ : nullptr, &depthwise_, project_ ? &*project_ : nullptr}) {
+      if (stage == nullptr) continue;
+      enlarges |= stage->epilogue.enlarges();
+      epilogue_bytes_ = std::max(epilogue_bytes_, stage->epilogue.scratch_bytes());
+      retained_bytes_ += stage->epilogue.retained_bytes();
+    }
+    if (expand_) expanded_floats_ = Product(expand_->epilogue.output_shape());
+    if (project_) filtered_floats_ = Product(depthwise_.epilogue.output_shape());
+    // With few lines, the tasks' shares would be uneven, or mostly the rows that they both expand.
+    if (!enlarges && expanded_floats_ + filtered_floats_ > 2 * kBandFloats * threads_ &&
+        lines_ >= int64_t{6} * threads_) {
+      ChooseBands();
+    }
   }
 
   absl::Status Run(const KernelArgs& args) const override {
     const FlushDenormals flush;
-    const auto* input = args.inputs[Attrs::kInput].as<const float>();
-    const GemmOutput out{epilogue_.Result(args), epilogue_.Residual(args), epilogue_.tile()};
-    if (band_ == 0) {
-      RunWhole(input, out, SpaceOf(args, 0), args.team);
+    if (band_lines_ == 0) {
+      RunWhole(args);
     } else {
-      Shares shares(lines_, tasks_, band_);
-      args.team.Run(tasks_, [&](int task) {
+      WorkStealer stealer(lines_, threads_, band_lines_);
+      args.team.Run(threads_, [&](int task) {
         Interval held;
-        while (const auto lines = shares.Take(task))
-          RunBands(input, *lines, out, SpaceOf(args, task), held);
+        while (const auto lines = stealer.Take(task)) RunBands(args, *lines, task, held);
       });
     }
-    epilogue_.Finish(args);
-    if (stages_.squeezes) {
-      MeansOfPartialSums(g_, SpaceOf(args, 0).partial_sums,
-                         args.outputs[Squeezed::kMeans].as<float>());
-    }
+    if (sums_ && args.outputs[Attrs::kMeans].data != nullptr)
+      sums_->WriteMeans(PartialSums(args), args.outputs[Attrs::kMeans].as<float>());
     return absl::OkStatus();
   }
 
-  size_t scratch_bytes() const override { return SharedBytes() + tasks_ * TaskBytes(); }
-  size_t retained_bytes() const override { return sizeof(*this) + epilogue_.retained_bytes(); }
-  std::string_view implementation() const override { return band_ == 0 ? "stages" : "bands"; }
+  size_t scratch_bytes() const override { return BandsOffset(band_lines_ == 0 ? 1 : threads_); }
+  size_t retained_bytes() const override { return retained_bytes_; }
+  std::string_view implementation() const override { return band_lines_ == 0 ? "stages" : "bands"; }
 
  private:
-  struct Space {
-    float* expanded;
-    float* filtered;
-    float* partial_sums;  // Of all tasks.
-  };
-
-  static ConvGeometry GeometryOf(const Stages& stages, const BindArgs& args) {
-    const TensorView& x = args.inputs[Attrs::kInput];
-    const TensorView& filter = args.inputs[Attrs::kDepthwiseFilter];
-    return stages.spec.Geometry({x.dim(0), x.dim(1), x.dim(2), filter.dim(0)}, filter.shape);
+  void ChooseBands() {
+    const ConvGeometry& g = depthwise_.geometry;
+    const int64_t expanded = expand_ ? expand_->line_floats() : 0;
+    const int64_t filtered = project_ ? depthwise_.line_floats() : 0;
+    const int64_t halo = (g.height.extent() - g.height.stride) * expanded;
+    const int64_t fit = (kBandFloats - halo) / (g.height.stride * expanded + filtered);
+    band_lines_ =
+        std::min(std::max(fit, CeilDiv(kLeastBandPixels, g.width.output)), g.height.output);
+    expanded_floats_ = ((band_lines_ - 1) * g.height.stride + g.height.extent()) * expanded;
+    filtered_floats_ = band_lines_ * filtered;
   }
 
-  Shape ResultShape() const {
-    Shape shape = g_.OutputShape();
-    if (stages_.project) shape.back() = stages_.project->gemm.columns();
-    return shape;
-  }
-
-  size_t SharedBytes() const {
-    return epilogue_.scratch_bytes() + (stages_.squeezes ? PartialSumsBytes(g_) : 0);
+  // The scratch space has the epilogues' part, the partial sums, a band of the source for each
+  // task, and then each task's results of the expanding and the depthwise stage.
+  size_t SourceOffset(int task) const {
+    return epilogue_bytes_ + (sums_ ? sums_->bytes() : 0) + task * source_bytes_;
   }
   size_t ExpandedBytes() const { return AlignUp(expanded_floats_ * sizeof(float)); }
-  size_t TaskBytes() const { return ExpandedBytes() + AlignUp(filtered_floats_ * sizeof(float)); }
-
-  Space SpaceOf(const KernelArgs& args, int task) const {
-    std::byte* first = args.scratch + SharedBytes() + task * TaskBytes();
-    std::byte* sums = stages_.squeezes ? args.scratch + epilogue_.scratch_bytes() : nullptr;
-    return {reinterpret_cast<float*>(first), reinterpret_cast<float*>(first + ExpandedBytes()),
-            reinterpret_cast<float*>(sums)};
+  size_t BandsOffset(int task) const {
+    return SourceOffset(threads_) +
+           task * (ExpandedBytes() + AlignUp(filtered_floats_ * sizeof(float)));
+  }
+  static float* At(const KernelArgs& args, size_t offset) {
+    return reinterpret_cast<float*>(args.scratch + offset);
+  }
+  float* PartialSums(const KernelArgs& args) const { return At(args, epilogue_bytes_); }
+  float* Expanded(const KernelArgs& args, int task) const { return At(args, BandsOffset(task)); }
+  // Where the depthwise stage's results go: the output, if it is the last stage.
+  float* Filtered(const KernelArgs& args, int task) const {
+    return project_ ? At(args, BandsOffset(task) + ExpandedBytes())
+                    : args.outputs[Attrs::kOut].as<float>();
   }
 
-  DepthwiseArgs Depthwise(const float* input, const GemmOutput& out, const Space& space) const {
-    const float* from = stages_.expand ? space.expanded : input;
-    const auto* packed = stages_.depthwise.data<const float>();
-    if (stages_.project)
-      return {g_, from, packed, nullptr, stages_.after_depthwise, space.filtered};
-    DepthwiseArgs last{g_, from, packed, out.residual, out.epilogue, out.data};
-    last.partial_sums = space.partial_sums;
-    return last;
-  }
-
-  void RunWhole(const float* input, const GemmOutput& out, const Space& space, Team& team) const {
-    if (stages_.expand) {
-      stages_.expand->Multiply(input, g_.batch * g_.height.input * g_.width.input,
-                               {space.expanded, nullptr, stages_.after_expand}, team);
+  // Computes some lines of the depthwise stage, and finishes and sums them unless its epilogue
+  // enlarges them. `input` holds its rows from `first_row` on, and `out` its lines from
+  // `first_line`.
+  void Filter(const KernelArgs& args, const float* input, int64_t first_row, float* out,
+              int64_t first_line, Interval lines) const {
+    const Epilogue& epilogue = depthwise_.epilogue;
+    const int64_t line_floats = depthwise_.line_floats();
+    DepthwiseArgs depthwise{.geometry = depthwise_.geometry,
+                            .input = input,
+                            .packed = depthwise_.conv.weights(),
+                            .residual = epilogue.Residual(args, first_line * line_floats),
+                            .epilogue = epilogue.tile(),
+                            .out = out,
+                            .first_row = first_row,
+                            .first_line = first_line,
+                            .input_is_band = expand_ && band_lines_ > 0};
+    const bool sums = sums_ && !project_;
+    if (sums && !epilogue.has_rest()) depthwise.partial_sums = PartialSums(args);
+    if (!epilogue.has_rest() || epilogue.enlarges()) return ConvolveDepthwise(depthwise, lines);
+    const int64_t step = 1 + kFinishedFloats / std::max<int64_t>(line_floats, 1);
+    for (int64_t line = lines.begin; line < lines.end; line += step) {
+      const Interval part = {line, std::min(line + step, lines.end)};
+      float* band = out + (line - first_line) * line_floats;
+      ConvolveDepthwise(depthwise, part);
+      depthwise_.FinishLines(args, part, band);
+      if (sums) sums_->SumLines(band, part, PartialSums(args));
     }
-    const DepthwiseArgs depthwise = Depthwise(input, out, space);
-    team.ParallelFor(
-        lines_, GrainFor(out_line_ * (g_.height.size + 1)),
-        [&](int64_t begin, int64_t end, int) { ConvolveDepthwise(depthwise, {begin, end}); });
-    if (stages_.project)
-      stages_.project->Multiply(space.filtered, lines_ * g_.width.output, out, team);
   }
 
-  // Makes `band`, which holds the rows `held` of the expanded images, hold `needed`.
-  void Expand(const Pointwise& expand, const float* input, Interval held, Interval needed,
-              float* band) const {
+  void RunWhole(const KernelArgs& args) const {
+    const ConvInput source = InputOf(args, scales_);
+    auto* out = args.outputs[Attrs::kOut].as<float>();
+    if (expand_) {
+      const Gemm& gemm = expand_->conv.gemm;
+      const GemmOutput result =
+          expand_->Output(args, 0, expand_->epilogue.Result(args, Expanded(args, 0)));
+      GemmSplit(gemm, expand_->pixels(), 1, threads_)
+          .Run(args.team, [&](Interval pixels, Interval panels, int task) {
+            ConvolvePointwise(expand_->conv, source, pixels, panels,
+                              Advanced(result, pixels.begin * gemm.columns()),
+                              At(args, SourceOffset(task)));
+          });
+      expand_->epilogue.Finish(args, Expanded(args, 0));
+    }
+
+    const float* input = expand_ ? Expanded(args, 0) : source.data();
+    float* filtered = Filtered(args, 0);
+    args.team.ParallelFor(
+        lines_, GrainFor(depthwise_.line_floats() * (depthwise_.geometry.height.size + 1)),
+        [&](int64_t begin, int64_t end, int) {
+          Filter(args, input, 0, depthwise_.epilogue.Result(args, filtered), 0, {begin, end});
+        });
+    if (depthwise_.epilogue.enlarges()) depthwise_.epilogue.Finish(args, filtered);
+
+    if (project_) {
+      const Gemm& gemm = project_->conv.gemm;
+      GemmSplit(gemm, project_->pixels(), 1, threads_)
+          .Multiply(gemm, filtered, project_->conv.weights(),
+                    project_->Output(args, 0, project_->epilogue.Result(args)), args.team);
+      project_->epilogue.Finish(args);
+    }
+
+    if (sums_ && (project_ || depthwise_.epilogue.enlarges())) {
+      const ChannelSums& sums = *sums_;
+      const int64_t line_floats = sums.width * sums.channels;
+      args.team.ParallelFor(
+          sums.batch * sums.height, GrainFor(line_floats), [&](int64_t begin, int64_t end, int) {
+            sums.SumLines(out + begin * line_floats, {begin, end}, PartialSums(args));
+          });
+    }
+  }
+
+  // Makes the task's band, which holds the rows `held` of the expanded images, hold `needed`.
+  void ExpandBand(const Stage& expand, const KernelArgs& args, int task, Interval held,
+                  Interval needed) const {
+    float* band = Expanded(args, task);
+    const int64_t row_floats = expand.line_floats();
     const int64_t kept = needed.begin < held.begin
                              ? 0
                              : std::clamp<int64_t>(held.end - needed.begin, 0, needed.size());
     if (kept > 0)
-      std::memmove(band, band + (needed.begin - held.begin) * in_line_,
-                   kept * in_line_ * sizeof(float));
-    expand.Multiply(input + (needed.begin + kept) * g_.width.input * expand.gemm.depth(),
-                    (needed.size() - kept) * g_.width.input,
-                    {band + kept * in_line_, nullptr, stages_.after_expand});
+      std::memmove(band, band + (needed.begin - held.begin) * row_floats,
+                   kept * row_floats * sizeof(float));
+    const Interval rows = {needed.begin + kept, needed.end};
+    const int64_t width = expand.geometry.width.output;
+    band += kept * row_floats;
+    ConvolvePointwise(expand.conv, InputOf(args, scales_), {rows.begin * width, rows.end * width},
+                      {0, expand.conv.gemm.panels()}, expand.Output(args, rows.begin, band),
+                      At(args, SourceOffset(task)));
+    expand.FinishLines(args, rows, band);
   }
 
-  void RunBands(const float* input, Interval share, const GemmOutput& out, const Space& space,
-                Interval& held) const {
-    const WindowAxis& height = g_.height;
-    DepthwiseArgs depthwise = Depthwise(input, out, space);
+  void ProjectBand(const Stage& project, const KernelArgs& args, int task, Interval lines) const {
+    const Gemm& gemm = project.conv.gemm;
+    float* band = args.outputs[Attrs::kOut].as<float>() + lines.begin * project.line_floats();
+    gemm.Multiply(GemmRows::Dense(Filtered(args, task),
+                                  lines.size() * project.geometry.width.output, gemm.depth()),
+                  project.conv.weights(), {0, gemm.panels()},
+                  project.Output(args, lines.begin, band));
+    project.FinishLines(args, lines, band);
+    if (sums_) sums_->SumLines(band, lines, PartialSums(args));
+  }
+
+  void RunBands(const KernelArgs& args, Interval share, int task, Interval& held) const {
+    const WindowAxis& height = depthwise_.geometry.height;
+    const float* input =
+        expand_ ? Expanded(args, task) : args.inputs[Attrs::kPieces].as<const float>();
     for (int64_t line = share.begin, count = 0; line < share.end; line += count) {
       const int64_t y = line % height.output;
       const int64_t left = std::min(share.end - line, height.output - y);
-      count = CeilDiv(left, CeilDiv(left, band_));
-      if (stages_.expand) {
+      count = CeilDiv(left, CeilDiv(left, band_lines_));
+      if (expand_) {
         const auto row = [&](int64_t position) {
           return line / height.output * height.input +
                  std::clamp<int64_t>(position, 0, height.input);
         };
         const Interval needed = {row(height.Position(y, 0)),
                                  row(height.Position(y + count - 1, height.size - 1) + 1)};
-        Expand(*stages_.expand, input, std::exchange(held, needed), needed, space.expanded);
-        depthwise.first_row = needed.begin;
-        depthwise.input_is_band = true;
+        ExpandBand(*expand_, args, task, std::exchange(held, needed), needed);
       }
-      if (stages_.project) depthwise.first_line = line;
-      ConvolveDepthwise(depthwise, {line, line + count});
-      if (!stages_.project) continue;
-      stages_.project->Multiply(
-          space.filtered, count * g_.width.output,
-          Advanced(out, line * g_.width.output * stages_.project->gemm.columns()));
+      Filter(args, input, held.begin, Filtered(args, task), project_ ? line : 0,
+             {line, line + count});
+      if (project_) ProjectBand(*project_, args, task, {line, line + count});
     }
   }
 
-  const Stages& stages_;
-  ConvGeometry g_;  // Of the depthwise stage.
-  Epilogue epilogue_;
-  int64_t in_line_;  // In floats.
-  int64_t out_line_;
-  int64_t lines_;
-  int tasks_;
-  int64_t band_ = 0;  // In lines of the output; 0 if each stage is done whole.
-  int64_t expanded_floats_;
-  int64_t filtered_floats_;
-};
-
-const float* BiasOf(const PrepareArgs& args, int input) {
-  return args.inputs.has(input) ? args.inputs[input].constant.data<const float>() : nullptr;
-}
-
-absl::StatusOr<std::optional<Pointwise>> PointwiseOf(const PrepareArgs& args, int filter,
-                                                     int bias) {
-  if (filter >= args.inputs.size() || !args.inputs.has(filter)) return std::nullopt;
-  const Tensor& weights = args.inputs[filter].constant;
-  const Gemm gemm(weights.dim(1), weights.dim(0));
-  PROA_ASSIGN_OR_RETURN(Tensor packed,
-                        gemm.Packed(weights.data<const float>(), true, BiasOf(args, bias)));
-  return Pointwise{gemm, std::move(packed)};
-}
-
-std::optional<TileEpilogue> InnerEpilogue(std::string_view text) {
-  const absl::StatusOr<Chain> chain = Chain::Parse(absl::StrCat(1, ":", text));
-  return chain.ok() ? AsTileEpilogue(*chain) : std::nullopt;
-}
-
-Attrs AttrsOf(const Op& op) {
-  if (op.is<Attrs>()) return op.as<Attrs>();
-  const auto& own = op.as<Squeezed>();
-  return {own.strides,         own.paddings, own.padding_algorithm, own.dilations,
-          own.expand_epilogue, "",           own.epilogue};
-}
-
-class Separable final : public Kernel {
- public:
-  static bool Accepts(const PrepareArgs& args) {
-    const Attrs attrs = AttrsOf(args.op);
-    // The sums are taken in registers, so the epilogue must be done by then.
-    if (args.op.is<Squeezed>() && !InnerEpilogue(attrs.epilogue)) return false;
-    for (int input = Attrs::kInput + 1; input < std::min<int>(Attrs::kOperands, args.inputs.size());
-         ++input) {
-      const StaticOperand* weights = args.inputs.optional(input);
-      if (weights != nullptr && (!weights->constant.defined() || weights->constant.numel() == 0))
-        return false;
-    }
-    const auto is_near = [](const std::vector<int64_t>& sizes) {
-      return std::ranges::all_of(sizes, [](int64_t size) { return size <= kMaxReach; });
-    };
-    return InnerEpilogue(attrs.expand_epilogue) && InnerEpilogue(attrs.depthwise_epilogue) &&
-           is_near(attrs.strides) && is_near(attrs.paddings) && is_near(attrs.dilations);
-  }
-
-  static absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const PrepareArgs& args) {
-    const Attrs attrs = AttrsOf(args.op);
-    const Tensor& filter = args.inputs[Attrs::kDepthwiseFilter].constant;
-    Stages stages{
-        .after_expand = InnerEpilogue(attrs.expand_epilogue).value_or(TileEpilogue()),
-        .after_depthwise = InnerEpilogue(attrs.depthwise_epilogue).value_or(TileEpilogue()),
-        .squeezes = args.op.is<Squeezed>()};
-    PROA_ASSIGN_OR_RETURN(stages.spec,
-                          ConvSpec::Parse({attrs.strides, attrs.paddings, attrs.dilations,
-                                           attrs.padding_algorithm, "NHWC", filter.dim(0)}));
-    PROA_ASSIGN_OR_RETURN(stages.expand,
-                          PointwiseOf(args, Attrs::kExpandFilter, Attrs::kExpandBias));
-    PROA_ASSIGN_OR_RETURN(stages.depthwise,
-                          PackDepthwise(filter, BiasOf(args, Attrs::kDepthwiseBias)));
-    PROA_ASSIGN_OR_RETURN(stages.project,
-                          PointwiseOf(args, Attrs::kProjectFilter, Attrs::kProjectBias));
-    const int operands = stages.squeezes ? 0 : args.inputs.arity().count(Attrs::kOperands);
-    PROA_ASSIGN_OR_RETURN(stages.last.chain,
-                          Chain::Parse(absl::StrCat(1 + operands, ":", attrs.epilogue)));
-    if (operands > 0) stages.last.operands = Attrs::kOperands;
-    return std::make_unique<Separable>(std::move(stages));
-  }
-
-  explicit Separable(Stages stages) : stages_(std::move(stages)) {}
-
-  absl::StatusOr<std::shared_ptr<const BoundKernel>> Bind(const BindArgs& args) const override {
-    return std::make_shared<BoundSeparable>(stages_, args);
-  }
-  bool Absorbed(int input) const override {
-    return input != Attrs::kInput && input != Attrs::kOperands;
-  }
-
- private:
-  Stages stages_;
+  absl::Span<const int64_t> scales_;
+  const std::optional<Stage> expand_;
+  const Stage depthwise_;
+  const std::optional<Stage> project_;
+  std::optional<ChannelSums> sums_;
+  int64_t lines_;  // Of the depthwise stage's result, in all images.
+  int threads_;
+  size_t source_bytes_;
+  size_t epilogue_bytes_ = 0;
+  size_t retained_bytes_ = sizeof(*this);
+  int64_t band_lines_ = 0;  // 0 if each stage is done whole.
+  int64_t expanded_floats_ = 0;
+  int64_t filtered_floats_ = 0;
 };
 
 }  // namespace
 
-void RegisterSeparableKernels(KernelRegistry& registry) {
-  for (const OpDef* def : {&Attrs::kDef, &Squeezed::kDef}) {
-    registry.Add(*def, {.key = {.backend = Backend::kCpu, .dtype = DType::kFloat32},
-                        .accepts = Separable::Accepts,
-                        .prepare = Separable::Prepare});
-  }
+std::shared_ptr<const BoundKernel> BindSeparable(absl::Span<const PackedConv> stages,
+                                                 absl::Span<const int64_t> scales,
+                                                 bool sums_channels, const BindArgs& args) {
+  return std::make_shared<Separable>(stages, scales, sums_channels, args);
 }
 
 }  // namespace proa::phi::cpu

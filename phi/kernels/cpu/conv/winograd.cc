@@ -327,7 +327,7 @@ int64_t TileCount(const ConvGeometry& g) {
 constexpr int64_t kTilesInPatch = 8;
 constexpr int64_t kPatchWidth = 4 * kTilesInPatch + 2;
 
-void TransformMosaic(const ConvGeometry& g, const Mosaic& input, Constants constants,
+void TransformSource(const ConvGeometry& g, const ConvInput& input, Constants constants,
                      Interval tiles, float* patch, const Spectrum& to, bool* spoiled) {
   const auto transform = HWY_DYNAMIC_POINTER(TransformInputs);
   if (input.is_whole())
@@ -436,7 +436,7 @@ size_t Winograd::scratch_bytes() const {
   return (patches_ * patch_floats_ + kPoints * floats * (shared_ ? 1 : tasks_)) * sizeof(float);
 }
 
-void Winograd::Run(const Mosaic& input, const GemmOutput& out, absl::Span<bool> spoiled,
+void Winograd::Run(const ConvInput& input, const GemmOutput& out, absl::Span<bool> spoiled,
                    float* scratch, Team& team) const {
   const ConvGeometry& g = geometry_;
   const Gemm& gemm = filter_.gemm;
@@ -452,7 +452,7 @@ void Winograd::Run(const Mosaic& input, const GemmOutput& out, absl::Span<bool> 
     const Spectrum in{space, tiles.begin, WholeVectors(g.in_channels), in_stride};
     const Spectrum sums{space + kPoints * in_stride, tiles.begin, gemm.columns(), out_stride};
     each(tiles.size(), [&](int64_t begin, int64_t end, int task) {
-      TransformMosaic(g, input, constants, {tiles.begin + begin, tiles.begin + end},
+      TransformSource(g, input, constants, {tiles.begin + begin, tiles.begin + end},
                       scratch + task * patch_floats_, in, spoiled.data());
     });
     each(kPoints, [&](int64_t begin, int64_t end, int) {
@@ -474,9 +474,9 @@ void Winograd::Run(const Mosaic& input, const GemmOutput& out, absl::Span<bool> 
              [&](int64_t count, const auto& body) { team.ParallelFor(count, 1, body); });
     return;
   }
-  Shares shares(tiles_, tasks_, block_);
+  WorkStealer stealer(tiles_, tasks_, block_);
   team.Run(tasks_, [&](int task) {
-    while (const auto tiles = shares.Take(task)) {
+    while (const auto tiles = stealer.Take(task)) {
       for (int64_t tile = tiles->begin; tile < tiles->end; tile += block_) {
         convolve({tile, std::min(tile + block_, tiles->end)},
                  spectra + (in_stride + out_stride) * kPoints * task,

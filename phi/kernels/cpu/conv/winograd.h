@@ -36,7 +36,7 @@ struct WinogradFilter {
 // For one geometry and one size of team. Immutable.
 class Winograd {
  public:
-  // Whether the image fills enough tiles to repay reading a filter four times the size.
+  // Whether the image fills enough tiles to outweigh reading a filter four times the size.
   static bool Suits(const ConvGeometry& geometry);
   Winograd(const WinogradFilter& filter, const ConvGeometry& geometry, bool input_is_whole,
            int threads);
@@ -45,7 +45,7 @@ class Winograd {
   // `spoiled` gets a flag for each line of the output, counted through all images. The caller must
   // compute the flagged lines another way: a tile of theirs has a window that is dwarfed by the
   // pixels beside it, or a sum that is not finite.
-  void Run(const Mosaic& input, const GemmOutput& out, absl::Span<bool> spoiled, float* scratch,
+  void Run(const ConvInput& input, const GemmOutput& out, absl::Span<bool> spoiled, float* scratch,
            Team& team) const;
 
  private:
@@ -56,7 +56,7 @@ class Winograd {
   int tasks_;
   int patches_;           // One for each task that may transform tiles.
   int64_t patch_floats_;  // Of the pixels under some tiles, if the input is not whole.
-  bool shared_;           // Whether the tasks share each block, parting its 36 products among them.
+  bool shared_;  // Whether the tasks share each block, dividing its 36 products among them.
 };
 
 }  // namespace proa::phi::cpu

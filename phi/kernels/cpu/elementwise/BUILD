@@ -39,6 +39,7 @@ proa_cc_test(
         "//phi/ops:elementwise",
         "//phi/ops:fused",
         "//phi/ops:norm",
+        "//phi/testing:chains",
         "//phi/testing:tensors",
     ],
 )

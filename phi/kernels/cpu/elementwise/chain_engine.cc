@@ -175,9 +175,10 @@ HWY_INLINE void Execute(const Chain::Step& step, Block block) {
   // clang-format on
 }
 
+// `out` is at element `begin`. If `in_place`, it holds the first input.
 void Interpret(absl::Span<const ChainEngine::Instruction> program,
                absl::Span<const ChainEngine::Walk> walks, const float* const* inputs, float* out,
-               int64_t begin, int64_t end) {
+               int64_t begin, int64_t end, bool in_place) {
   // NOLINTBEGIN(cppcoreguidelines-pro-type-member-init): clearing these would cost more than a run.
   std::array<Reader, Chain::kMaxInputs> readers;
   alignas(64) std::array<std::array<float, kBlock>, kMaxTemporaries> temporaries;
@@ -187,15 +188,14 @@ void Interpret(absl::Span<const ChainEngine::Instruction> program,
   for (size_t i = 0; i < first; ++i) readers[i].Start(walks[i], inputs[i]);
   for (size_t i = 0; i < kMaxTemporaries; ++i) slots[first + i] = temporaries[i].data();
 
-  for (int64_t position = begin; position < end; position += kBlock) {
+  for (int64_t position = begin; position < end; position += kBlock, out += kBlock) {
     const int64_t count = std::min(kBlock, end - position);
-    for (size_t i = 0; i < first; ++i) slots[i] = readers[i].Read(position, count);
-    if (program.empty() && slots[0] != out + position) {
-      std::memcpy(out + position, slots[0], count * sizeof(float));
-    }
+    slots[0] = in_place ? out : readers[0].Read(position, count);
+    for (size_t i = 1; i < first; ++i) slots[i] = readers[i].Read(position, count);
+    if (program.empty() && slots[0] != out) std::memcpy(out, slots[0], count * sizeof(float));
     for (const auto& [step, target] : program) {
       const bool last = &step == &program.back().step;
-      float* to = last ? out + position : temporaries[target - first].data();
+      float* to = last ? out : temporaries[target - first].data();
       Execute(step, {slots[step.a], slots[step.b], to, count});
     }
   }
@@ -211,7 +211,7 @@ namespace {
 
 HWY_EXPORT(Interpret);
 
-// Threads part the output at multiples of this, so that they share no cache line.
+// Threads split the output at multiples of this, so that they share no cache line.
 constexpr int64_t kUnit = 64;
 
 ChainEngine::Walk WalkOf(absl::Span<const int64_t> input, absl::Span<const int64_t> output) {
@@ -291,14 +291,17 @@ ChainEngine::ChainEngine(const Chain& chain, absl::Span<const Shape> input_shape
 
 void ChainEngine::Run(absl::Span<const float* const> inputs, float* out, Team& team) const {
   team.ParallelFor(CeilDiv(size_, kUnit), grain_, [&](int64_t begin, int64_t end, int) {
-    RunRange(inputs, out, begin * kUnit, std::min(end * kUnit, size_));
+    HWY_DYNAMIC_DISPATCH(Interpret)(program_, walks_, inputs.data(), out + begin * kUnit,
+                                    begin * kUnit, std::min(end * kUnit, size_),
+                                    /*in_place=*/false);
   });
 }
 
-void ChainEngine::RunRange(absl::Span<const float* const> inputs, float* out, int64_t begin,
-                           int64_t end) const {
+void ChainEngine::RunInPlace(absl::Span<const float* const> inputs, float* band, int64_t begin,
+                             int64_t end) const {
   ABSL_DCHECK(inputs.size() >= walks_.size() && begin >= 0 && end <= size_);
-  HWY_DYNAMIC_DISPATCH(Interpret)(program_, walks_, inputs.data(), out, begin, end);
+  HWY_DYNAMIC_DISPATCH(Interpret)(program_, walks_, inputs.data(), band, begin, end,
+                                  /*in_place=*/true);
 }
 
 size_t ChainEngine::retained_bytes() const {

@@ -30,10 +30,11 @@ class ChainEngine {
   // `out` may be the very buffer of an input that has as many elements.
   void Run(absl::Span<const float* const> inputs, float* out, Team& team) const;
 
-  // Computes out[begin] to out[end - 1] on the calling thread; the pointers are still those of the
-  // whole tensors. Ranges of a thousand elements or more hide the cost of the call.
-  void RunRange(absl::Span<const float* const> inputs, float* out, int64_t begin,
-                int64_t end) const;
+  // Computes elements [begin, end) on the calling thread. `band` holds just those of the first
+  // input, which must have the output's shape, and gets the results; inputs[0] is not read. Bands
+  // of a thousand elements or more hide the cost of the call.
+  void RunInPlace(absl::Span<const float* const> inputs, float* band, int64_t begin,
+                  int64_t end) const;
 
   size_t retained_bytes() const;
 

@@ -69,10 +69,7 @@ class ChainKernel final : public Kernel {
 };
 
 Prepared PrepareFused(const PrepareArgs& args) {
-  PROA_ASSIGN_OR_RETURN(Chain chain,
-                        Chain::Parse(absl::StrCat(args.inputs.arity().total(), ":",
-                                                  args.op.as<FusedElementwiseAttrs>().chain)));
-  return std::make_unique<ChainKernel>(std::move(chain));
+  return std::make_unique<ChainKernel>(args.op.as<FusedElementwiseAttrs>().chain);
 }
 
 std::optional<Chain> ChainOfUse(const PrepareArgs& args) {

@@ -13,6 +13,7 @@
 #include "proa/phi/ops/elementwise_ops.h"
 #include "proa/phi/ops/fused_ops.h"
 #include "proa/phi/ops/norm_ops.h"
+#include "proa/phi/testing/chains.h"
 #include "proa/phi/testing/tensors.h"
 
 namespace proa::phi::cpu {
@@ -126,8 +127,8 @@ TEST_F(ElementwiseTest, RandomChainsOverRandomBroadcasts) {
       for (int64_t& dim : shape) dim = bits() % 3 == 0 ? 1 : dim;
       operand = Random(shape, bits());
     }
-    const std::string chain = RandomChain(static_cast<int>(operands.size()), bits).ToString();
-    SCOPED_TRACE(chain);
+    const Chain chain = RandomChain(static_cast<int>(operands.size()), bits);
+    SCOPED_TRACE(chain.ToString());
     check(FusedElementwiseAttrs{.chain = chain}, {operands});
   }
 }
@@ -138,24 +139,24 @@ TEST_F(ElementwiseTest, AChainWithTheMostLiveValues) {
     chain.steps.push_back({Opcode::kAffine, 0, 0, 1, static_cast<float>(i) / 8});
   }
   for (int i = 1; i <= 12; ++i) chain.steps.push_back({Opcode::kSubtract, i, 11 + i});
-  check(FusedElementwiseAttrs{.chain = chain.ToString()}, {Random({1500}, 1)});
+  check(FusedElementwiseAttrs{.chain = chain}, {Random({1500}, 1)});
 }
 
-TEST_F(ElementwiseTest, RangesInPlaceMakeUpTheWhole) {
+TEST_F(ElementwiseTest, BandsInPlaceMakeUpTheWhole) {
   const Shape shape = {3, 9, 11, 24};
   const Tensor x = Random(shape, 1);
   const Tensor gate = Random({3, 1, 1, 24}, 2);
   const Tensor plane = Random({9, 11, 1}, 3);
-  const FusedElementwiseAttrs op = {.chain = "multiply $0 $1; add $3 $2; hardswish $4; add $5 $0"};
+  const FusedElementwiseAttrs op = {
+      .chain = ParseChain("multiply $0 $1; add $3 $2; hardswish $4; add $5 $0")};
   const Tensor wanted = Ok(Evaluate(check.kernels(), op, {{x, gate, plane}}))[0][0];
-  const ChainEngine engine(Ok(Chain::Parse(absl::StrCat(3, ":", op.chain))),
-                           {shape, {3, 1, 1, 24}, {9, 11, 1}}, shape);
+  const ChainEngine engine(op.chain, {shape, {3, 1, 1, 24}, {9, 11, 1}}, shape);
   ForEachTarget([&] {
     for (const int64_t length : {1, 7, 24, 100, 513, 3000}) {
       const Tensor out = Ok(Tensor::CopyOf(x.view()));
       for (int64_t at = 0; at < x.numel(); at += length) {
-        engine.RunRange({out.data<float>(), gate.data<float>(), plane.data<float>()},
-                        out.data<float>(), at, std::min(at + length, x.numel()));
+        engine.RunInPlace({nullptr, gate.data<float>(), plane.data<float>()},
+                          out.data<float>() + at, at, std::min(at + length, x.numel()));
       }
       EXPECT_THAT(out, TensorNear(wanted)) << length;
     }

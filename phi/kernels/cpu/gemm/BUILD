@@ -31,3 +31,17 @@ proa_cc_library(
         "@highway//:hwy",
     ],
 )
+
+proa_cc_test(
+    name = "matmul_test",
+    size = "medium",
+    deps = [
+        ":gemm",
+        "//phi/kernels/cpu:random_fixture",
+        "//phi/kernels/cpu:testing",
+        "//phi/kernels/cpu/onednn",
+        "//phi/ops:fused",
+        "//phi/ops:interval",
+        "//phi/ops:linalg",
+    ],
+)

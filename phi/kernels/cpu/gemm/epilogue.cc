@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "absl/container/inlined_vector.h"
-#include "proa/phi/core/status.h"
-
 namespace proa::phi::cpu {
 namespace {
 
@@ -57,26 +54,29 @@ TileEpilogue TakeUnarySteps(Chain& chain) {
   return tile;
 }
 
-}  // namespace
-
-std::optional<TileEpilogue> AsTileEpilogue(Chain chain) {
-  const TileEpilogue tile = TakeUnarySteps(chain);
-  return chain.steps.empty() ? std::optional(tile) : std::nullopt;
+// For shapes that the op's rule has accepted.
+void BroadcastWith(absl::Span<const int64_t> other, Shape& shape) {
+  if (other.size() > shape.size()) shape.insert(shape.begin(), other.size() - shape.size(), 1);
+  for (size_t back = 1; back <= other.size(); ++back) {
+    const int64_t size = other[other.size() - back];
+    if (size != 1) shape[shape.size() - back] = size;
+  }
 }
+
+}  // namespace
 
 Epilogue::Epilogue(const Fusion& fusion, const Shape& result_shape, const BindArgs& args,
                    bool tiled)
-    : operands_(fusion.operands) {
+    : fusion_(fusion), output_shape_(result_shape) {
   absl::InlinedVector<Shape, 3> shapes = {result_shape};
-  if (operands_) {
-    for (const TensorView& operand : args.inputs.list(*operands_)) {
-      shapes.emplace_back(operand.shape.begin(), operand.shape.end());
-    }
+  for (const TensorView& operand : fusion.Operands(args)) {
+    shapes.emplace_back(operand.shape.begin(), operand.shape.end());
+    BroadcastWith(operand.shape, output_shape_);
   }
-  const bool grows = args.outputs[0].numel() != Product(result_shape);
-  if (grows) scratch_bytes_ = AlignUp(Product(result_shape) * sizeof(float));
-  const Chain rest = tiled && !grows ? TakeTileSteps(fusion.chain, shapes) : fusion.chain;
-  if (grows || !rest.steps.empty()) rest_.emplace(rest, shapes, args.outputs[0].shape);
+  enlarges_ = Product(output_shape_) != Product(result_shape);
+  if (enlarges_) scratch_bytes_ = AlignUp(Product(result_shape) * sizeof(float));
+  const Chain rest = tiled && !enlarges_ ? TakeTileSteps(fusion.chain, shapes) : fusion.chain;
+  if (enlarges_ || !rest.steps.empty()) rest_.emplace(rest, shapes, output_shape_);
 }
 
 Chain Epilogue::TakeTileSteps(Chain chain, absl::Span<const Shape> shapes) {
@@ -91,24 +91,24 @@ Chain Epilogue::TakeTileSteps(Chain chain, absl::Span<const Shape> shapes) {
   return chain;
 }
 
-float* Epilogue::Result(const KernelArgs& args) const {
-  return scratch_bytes_ > 0 ? reinterpret_cast<float*>(args.scratch) : args.outputs[0].as<float>();
+const float* Epilogue::Residual(const KernelArgs& args, int64_t offset) const {
+  return residual_ ? fusion_.Operands(args)[*residual_].as<const float>() + offset : nullptr;
 }
 
-const float* Epilogue::Residual(const KernelArgs& args) const {
-  if (!operands_ || !residual_) return nullptr;
-  return args.inputs.list(*operands_)[*residual_].as<const float>();
+absl::InlinedVector<const float*, Chain::kMaxInputs> Epilogue::ChainInputs(
+    const KernelArgs& args, const float* result) const {
+  absl::InlinedVector<const float*, Chain::kMaxInputs> inputs = {result};
+  for (const TensorView& operand : fusion_.Operands(args))
+    inputs.push_back(operand.as<const float>());
+  return inputs;
 }
 
-void Epilogue::Finish(const KernelArgs& args) const {
-  if (!rest_) return;
-  absl::InlinedVector<const float*, Chain::kMaxInputs> inputs = {Result(args)};
-  if (operands_) {
-    for (const TensorView& operand : args.inputs.list(*operands_)) {
-      inputs.push_back(operand.as<const float>());
-    }
-  }
-  rest_->Run(inputs, args.outputs[0].as<float>(), args.team);
+void Epilogue::Finish(const KernelArgs& args, float* out) const {
+  if (rest_) rest_->Run(ChainInputs(args, Result(args, out)), out, args.team);
+}
+
+void Epilogue::FinishBand(const KernelArgs& args, Interval elements, float* band) const {
+  if (rest_) rest_->RunInPlace(ChainInputs(args, nullptr), band, elements.begin, elements.end);
 }
 
 }  // namespace proa::phi::cpu

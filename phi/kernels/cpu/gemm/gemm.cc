@@ -26,7 +26,7 @@ constexpr int kSums = kLanes >= 16 ? 24 : 12;
 constexpr int kMaxVectors = kLanes >= 16 ? 4 : 3;
 constexpr int RowsOfTile(int vectors) { return std::min(8, kSums / vectors); }
 
-// A block of rows and a slice of a panel stay in the second-level cache while they meet.
+// A block of rows and a slice of a panel both stay in the second-level cache during their product.
 constexpr int64_t kBlockRows = Gemm::kBlockRows;
 constexpr int64_t kSliceDepth = 768;
 
@@ -103,8 +103,9 @@ HWY_INLINE void AddProduct(Floats a, Floats b, Floats& sum) {
 #endif
 }
 
-// The lines of the next slice or panel that a tile fetches for each step of the depth. A product of
-// few rows has few tiles, which are mostly short of a row, and waits longest for the matrix.
+// How many cache lines of the next slice or panel a tile prefetches at each step of the depth. A
+// product of few rows waits longest for the matrix, and its few tiles are mostly less than full
+// height, so those prefetch more.
 constexpr int LinesFetched(int rows, int vectors) {
   return rows == RowsOfTile(vectors) ? 1 : rows > 2 ? 2 : 0;
 }
@@ -143,6 +144,7 @@ HWY_INLINE void Accumulate(const Pass& pass, const std::array<const float*, kRow
   }
 }
 
+// The microkernel: computes one tile of the output, with its sums in registers.
 template <int kRows, int kVectors>
 HWY_NOINLINE void MultiplyTile(const Pass& pass, RowCursor& cursor, int64_t row,
                                const float* ahead) {
@@ -157,7 +159,7 @@ HWY_NOINLINE void MultiplyTile(const Pass& pass, RowCursor& cursor, int64_t row,
   float* out = pass.out.data + row * stride;
   // The first slice takes the residual, and each later one the sums so far.
   const float* addend = pass.bias == nullptr ? pass.out.data : pass.out.residual;
-  // The processor does not foresee a walk down the rows of a panel.
+  // The hardware prefetcher does not follow a stride as long as a row of the output.
   const auto fetch = [](Floats&, const float* at, auto) { __builtin_prefetch(at, 0, 2); };
   ForEachInTile<kRows, kVectors>(sums, out, stride, kLanes, fetch);
   if (addend != nullptr)
@@ -182,8 +184,9 @@ void MultiplyRows(const Pass& pass, int64_t vectors, Interval rows) {
   constexpr int kRows = RowsOfTile(kVectors);
   RowCursor cursor(pass.rows, rows.begin);
   int64_t row = rows.begin;
-  // The next slice or panel follows this one, and the first tiles each fetch a part of it. The
-  // others ask for what is there already.
+  // The next slice or panel follows this one, and the first tiles each prefetch a part of it.
+  // Later tiles prefetch this slice, which is cached already, so that the microkernel needs no
+  // branch.
   const int64_t part = pass.depth * kLanes;
   int64_t next = kVectors;
   const auto tiles = [&]<int kSize>(int64_t end) HWY_ATTR {
@@ -266,7 +269,7 @@ HWY_EXPORT(PanelCount);
 
 // Fetching a panel from beyond the second-level cache takes as long as this many rows do.
 constexpr int64_t kRowsPerFetch = 12;
-// Less work than this many of the smallest tasks would not repay moving its data to another core.
+// A stolen piece is at least this many times kWorkPerTask, since its data must change cores.
 constexpr int64_t kTasksPerPiece = 4;
 
 }  // namespace
@@ -322,7 +325,8 @@ GemmSplit::GemmSplit(const Gemm& gemm, int64_t groups, int64_t rows_per_group, i
     const int64_t group_parts = std::clamp<int64_t>(groups, 1, tasks / parts);
     const int64_t cost =
         (CeilDiv(groups, group_parts) * rows_per_group + kRowsPerFetch) * CeilDiv(panels_, parts);
-    // Parting by rows keeps them on one core from op to op, so panels must win clearly.
+    // A split by rows keeps each on one core from op to op, so one by panels must be clearly
+    // better.
     if (cost < least - least / 16) {
       least = cost;
       group_parts_ = group_parts;
@@ -334,9 +338,9 @@ GemmSplit::GemmSplit(const Gemm& gemm, int64_t groups, int64_t rows_per_group, i
 void GemmSplit::Run(Team& team, absl::FunctionRef<void(Interval, Interval, int)> body) const {
   if (panel_parts_ > 1)
     return team.Run(tasks(), [&](int task) { body(Groups(task), Panels(task), task); });
-  Shares shares(groups_, tasks(), unit_);
+  WorkStealer stealer(groups_, tasks(), unit_);
   team.Run(tasks(), [&](int task) {
-    while (const auto groups = shares.Take(task)) body(*groups, {0, panels_}, task);
+    while (const auto groups = stealer.Take(task)) body(*groups, {0, panels_}, task);
   });
 }
 

@@ -46,7 +46,7 @@ struct GemmOutput {
 // The columns are cut into panels of a few vectors; each holds its biases, and then its rows.
 class Gemm {
  public:
-  // How many rows meet the matrix at a time: a multiple of every tile's rows.
+  // The rows that are multiplied by one panel before the next: a multiple of every tile's rows.
   static constexpr int64_t kBlockRows = 120;
 
   Gemm(int64_t depth, int64_t columns);
@@ -93,7 +93,7 @@ class Gemm {
   Function multiply_;
 };
 
-// Parts a product among threads: by groups of rows, such as an image's lines, and by panels.
+// Divides a product among threads: by groups of rows, such as an image's lines, and by panels.
 class GemmSplit {
  public:
   GemmSplit(const Gemm& gemm, int64_t groups, int64_t rows_per_group, int threads);
@@ -103,7 +103,7 @@ class GemmSplit {
   Interval Panels(int task) const { return Part(panels_, task % panel_parts_, panel_parts_); }
 
   // Calls body(groups, panels, task) on parts that cover the product. Unlike the fixed parts above,
-  // they let a task that ends early take groups from the others.
+  // they let a task that ends early steal groups from the others.
   void Run(Team& team, absl::FunctionRef<void(Interval, Interval, int)> body) const;
   // The whole product of dense rows, each of which is a group.
   void Multiply(const Gemm& gemm, const float* rows, const float* packed, const GemmOutput& out,
@@ -116,7 +116,7 @@ class GemmSplit {
 
   int64_t groups_;
   int64_t panels_;
-  int64_t unit_;  // The fewest groups that are worth passing on.
+  int64_t unit_;  // The fewest groups that are worth stealing.
   int64_t group_parts_ = 1;
   int64_t panel_parts_ = 1;
 };

@@ -14,7 +14,7 @@ namespace {
 
 // The copies of a slice stay in the second-level cache,
 constexpr int64_t kSliceFloats = int64_t{64} * 1024;
-// unless it would then be too shallow to repay a pass over the result.
+// but each slice costs a pass over the result, so it has at least this depth.
 constexpr int64_t kMinDepth = 384;
 
 int64_t SliceDepth(const MatmulDims& dims) {

@@ -35,3 +35,13 @@ proa_cc_test(
         "//phi/testing:tensors",
     ],
 )
+
+proa_cc_test(
+    name = "add_layer_norm_test",
+    deps = [
+        ":norm",
+        "//phi/kernels/cpu:random_fixture",
+        "//phi/kernels/cpu:testing",
+        "//phi/ops:fused",
+    ],
+)

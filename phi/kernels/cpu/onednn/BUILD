@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "proa_cc_library")
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 
 proa_cc_library(
     name = "onednn",
@@ -78,5 +78,19 @@ proa_cc_library(
         "//phi/core:status",
         "//phi/ops:pool",
         "//phi/ops:window",
+    ],
+)
+
+proa_cc_test(
+    name = "kernels_test",
+    deps = [
+        ":onednn",
+        ":primitive",
+        "//phi/core:evaluate",
+        "//phi/kernels/cpu:random_fixture",
+        "//phi/kernels/cpu:testing",
+        "//phi/ops:conv",
+        "//phi/ops:linalg",
+        "//phi/ops:pool",
     ],
 )

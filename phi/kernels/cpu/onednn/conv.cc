@@ -89,7 +89,7 @@ struct Staging {
 
 // If this shape's kernel wants the filter in another format than it has, as always when it is not
 // a constant, each run reorders it. That costs time, but keeps no second copy.
-// Where oneDNN has no fast kernel, as for some dilations and strides, PlanarConv takes its place.
+// Where oneDNN has no fast kernel, as for some dilations and strides, Im2colConv takes its place.
 class BoundConv final : public BoundKernel {
  public:
   BoundConv(const ConvOp& op, const PackedFilter* packed, const ConvGeometry& g,
@@ -146,7 +146,7 @@ class BoundConv final : public BoundKernel {
   size_t scratch_bytes() const override { return staged_bytes_ + scratchpad_bytes_; }
   size_t retained_bytes() const override { return Primitive::kRetainedBytes; }
   std::string_view implementation() const override {
-    return conv_ ? conv_->implementation() : "planar";
+    return conv_ ? conv_->implementation() : "im2col";
   }
 
  private:
@@ -182,7 +182,7 @@ class BoundConv final : public BoundKernel {
   const PackedFilter* packed_;
   ConvGeometry geometry_;
   std::optional<Primitive> conv_;
-  std::optional<PlanarConv> planar_;  // Instead.
+  std::optional<Im2colConv> planar_;  // Instead.
   Epilogue epilogue_;
   size_t staged_bytes_;
   size_t scratchpad_bytes_ = 0;

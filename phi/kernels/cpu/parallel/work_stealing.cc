@@ -6,33 +6,33 @@
 namespace proa::phi::cpu {
 namespace {
 
-// Looking at another task's share misses the cache, so each helps only its next few neighbours.
-constexpr int kMaxReach = 8;
+// Looking at another task's share misses the cache, so each steals only from its next few.
+constexpr int kMaxVictims = 8;
 
 }  // namespace
 
-Shares::Shares(int64_t count, int tasks, int64_t unit)
+WorkStealer::WorkStealer(int64_t count, int tasks, int64_t unit)
     : tasks_(tasks),
       unit_(unit),
-      reach_(count / tasks < 2 * unit ? 1 : std::min(tasks, kMaxReach)) {
+      victims_(count / tasks < 2 * unit ? 1 : std::min(tasks, kMaxVictims)) {
   for (int task = 0; task < tasks; ++task)
     shares_[task] = {count * task / tasks, count * (task + 1) / tasks, 0};
 }
 
-std::optional<Interval> Shares::Take(int task) {
-  for (int& visited = shares_[task].visited; visited < reach_; ++visited) {
+std::optional<Interval> WorkStealer::Take(int task) {
+  for (int& visited = shares_[task].visited; visited < victims_; ++visited) {
     if (const auto piece = TakeFrom(shares_[(task + visited) % tasks_])) return piece;
   }
   return std::nullopt;
 }
 
 // A third of what is left: few pieces, and small ones only where they even out the finish.
-std::optional<Interval> Shares::TakeFrom(Share& share) const {
+std::optional<Interval> WorkStealer::TakeFrom(Share& share) const {
   const std::atomic_ref next(share.next);
   int64_t begin = next.load(std::memory_order_relaxed);
   while (begin < share.end) {
     const int64_t left = share.end - begin;
-    const int64_t size = reach_ == 1 || left < unit_ + unit_ / 2
+    const int64_t size = victims_ == 1 || left < unit_ + unit_ / 2
                              ? left
                              : std::max<int64_t>(left / unit_ / 3, 1) * unit_;
     if (next.compare_exchange_weak(begin, begin + size, std::memory_order_relaxed))

@@ -20,3 +20,13 @@ proa_cc_library(
         "@highway//:hwy",
     ],
 )
+
+proa_cc_test(
+    name = "lstm_test",
+    deps = [
+        ":rnn",
+        "//phi/kernels/cpu:random_fixture",
+        "//phi/kernels/cpu:testing",
+        "//phi/ops:recurrent",
+    ],
+)

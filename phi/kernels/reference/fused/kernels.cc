@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <numbers>
-#include <string_view>
 #include <vector>
 
 #include "proa/phi/core/status.h"
@@ -61,10 +60,7 @@ float BroadcastElement(const TensorView& input, const TensorView& out, int64_t i
   return input.as<const float>()[offset];
 }
 
-absl::Status RunChain(std::string_view text, absl::Span<const TensorView> inputs,
-                      const TensorView& out) {
-  PROA_ASSIGN_OR_RETURN(const Chain chain,
-                        Chain::Parse(absl::StrCat(static_cast<int>(inputs.size()), ":", text)));
+void RunChain(const Chain& chain, absl::Span<const TensorView> inputs, const TensorView& out) {
   std::array<float, Chain::kMaxInputs + Chain::kMaxSteps> registers{};
   const int64_t count = out.numel();
   for (int64_t i = 0; i < count; ++i) {
@@ -75,7 +71,6 @@ absl::Status RunChain(std::string_view text, absl::Span<const TensorView> inputs
     }
     out.as<float>()[i] = registers[chain.result()];
   }
-  return absl::OkStatus();
 }
 
 // Adds the bias, each of whose values serves `run` elements in a row, and runs the epilogue.
@@ -89,12 +84,14 @@ absl::Status Finish(const Attrs& attrs, const KernelArgs& args, const Tensor& re
   }
   std::vector<TensorView> inputs = {result.view()};
   for (const TensorView& operand : args.inputs.list(Attrs::kOperands)) inputs.push_back(operand);
-  return RunChain(attrs.epilogue, inputs, args.outputs[Attrs::kOut]);
+  RunChain(attrs.epilogue, inputs, args.outputs[Attrs::kOut]);
+  return absl::OkStatus();
 }
 
 absl::Status FusedElementwise(const FusedElementwiseAttrs& attrs, const KernelArgs& args) {
-  return RunChain(attrs.chain, args.inputs.list(FusedElementwiseAttrs::kOperands),
-                  args.outputs[FusedElementwiseAttrs::kOut]);
+  RunChain(attrs.chain, args.inputs.list(FusedElementwiseAttrs::kOperands),
+           args.outputs[FusedElementwiseAttrs::kOut]);
+  return absl::OkStatus();
 }
 
 template <typename Attrs>

@@ -6,6 +6,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "proa/phi/ops/fused_ops.h"
+#include "proa/phi/testing/chains.h"
 #include "proa/phi/testing/run_op.h"
 #include "proa/phi/testing/tensors.h"
 
@@ -17,8 +18,9 @@ using ::testing::HasSubstr;
 TEST(FusedElementwise, RunsEachOpcode) {
   const OpRunner run(RegisterFusedKernels);
   const auto check = [&](const std::string& chain, float first, float second) {
-    EXPECT_THAT(run(FusedElementwiseAttrs{chain}, {{F32({-2, 1, NAN}), F32({0.5})}}),
-                TensorNear(F32({first, second, NAN})))
+    EXPECT_THAT(
+        run(FusedElementwiseAttrs{ParseChain("2: " + chain)}, {{F32({-2, 1, NAN}), F32({0.5})}}),
+        TensorNear(F32({first, second, NAN})))
         << chain;
   };
   check("", -2, 1);
@@ -45,11 +47,11 @@ TEST(FusedElementwise, RunsEachOpcode) {
 TEST(FusedConv2d, AddsTheBiasBeforeTheEpilogue) {
   const OpRunner run(RegisterFusedKernels);
   const Tensor filter = F32({1, -1}, Shape{2, 1, 1, 1});
-  EXPECT_THAT(
-      run(FusedConv2dAttrs{.epilogue = "relu $0"}, {Iota({1, 1, 1, 3}), filter, F32({10, 1})}),
-      TensorEq(F32({10, 11, 12, 1, 0, 0}, Shape{1, 2, 1, 3})));
+  EXPECT_THAT(run(FusedConv2dAttrs{.epilogue = ParseChain("relu $0")},
+                  {Iota({1, 1, 1, 3}), filter, F32({10, 1})}),
+              TensorEq(F32({10, 11, 12, 1, 0, 0}, Shape{1, 2, 1, 3})));
   const Tensor out =
-      run(FusedConv2dAttrs{.data_format = "NHWC", .epilogue = "multiply $0 $1"},
+      run(FusedConv2dAttrs{.data_format = "NHWC", .epilogue = ParseChain("multiply $0 $1")},
           {Iota({1, 1, 2, 1}), filter, F32({10, 3}), F32({1, -1}, Shape{2, 1, 1, 1})});
   EXPECT_THAT(out, TensorEq(F32({10, 3, 11, 2, -10, -3, -11, -2}, Shape{2, 1, 2, 2})));
   EXPECT_EQ(out.layout(), Layout::kNhwc);
@@ -58,14 +60,14 @@ TEST(FusedConv2d, AddsTheBiasBeforeTheEpilogue) {
 TEST(FusedConv2dTranspose, BiasesWhatNoWindowReaches) {
   const OpRunner run(RegisterFusedKernels);
   EXPECT_THAT(
-      run(FusedConv2dTransposeAttrs{.strides = {1, 2}, .epilogue = "affine $0 2 0"},
+      run(FusedConv2dTransposeAttrs{.strides = {1, 2}, .epilogue = ParseChain("affine $0 2 0")},
           {F32({1, 2}, Shape{1, 1, 1, 2}), F32({3}, Shape{1, 1, 1, 1}), I64({1, 4}), F32({1})}),
       TensorEq(F32({8, 2, 14, 2}, Shape{1, 1, 1, 4})));
 }
 
 TEST(FusedMatmul, BiasesEachColumn) {
   const OpRunner run(RegisterFusedKernels);
-  EXPECT_THAT(run(FusedMatmulAttrs{.epilogue = "subtract $0 $1"},
+  EXPECT_THAT(run(FusedMatmulAttrs{.epilogue = ParseChain("subtract $0 $1")},
                   {Iota({2, 3}), Iota({3, 2}), F32({100, 200}), F32({10, 20}, Shape{2, 1})}),
               TensorEq(F32({100, 203, 108, 220}, Shape{2, 2})));
   EXPECT_THAT(run(FusedMatmulAttrs{}, {Iota({2, 3}), F32({1, 2, 3}), F32({1})}),
@@ -73,15 +75,48 @@ TEST(FusedMatmul, BiasesEachColumn) {
 }
 
 TEST(FusedShape, BroadcastsAndChecks) {
-  EXPECT_EQ(
-      InferText(FusedMatmulAttrs{.epilogue = "add $0 $1"}, "f32[t,4] f32[4,8] f32[8] f32[n,1,8]"),
-      "f32[n,t,8]");
+  EXPECT_EQ(InferText(FusedMatmulAttrs{.epilogue = ParseChain("add $0 $1")},
+                      "f32[t,4] f32[4,8] f32[8] f32[n,1,8]"),
+            "f32[n,t,8]");
   EXPECT_THAT(InferText(FusedMatmulAttrs{}, "f32[t,4] f32[4,8] f32[4]"),
               HasSubstr("'bias' must have shape [8]"));
-  EXPECT_THAT(InferText(FusedMatmulAttrs{.epilogue = "add $0 $1"}, "f32[4] f32[4]"),
-              HasSubstr("malformed"));
-  EXPECT_THAT(InferText(FusedElementwiseAttrs{}, "f32[2]+f32[3]"), HasSubstr("do not broadcast"));
-  EXPECT_THAT(InferText(FusedElementwiseAttrs{}, "f32[2]+i32[2]"), HasSubstr("takes float32"));
+  EXPECT_THAT(InferText(FusedMatmulAttrs{.epilogue = ParseChain("add $0 $1")}, "f32[4] f32[4]"),
+              HasSubstr("its chain takes 2 inputs, but is given 1"));
+  const FusedElementwiseAttrs sum{ParseChain("add $0 $1")};
+  EXPECT_THAT(InferText(sum, "f32[2]+f32[3]"), HasSubstr("do not broadcast"));
+  EXPECT_THAT(InferText(sum, "f32[2]+i32[2]"), HasSubstr("takes float32"));
+}
+
+TEST(FusedConvBlock, GoesFromItsSourceThroughItsStagesToItsSinks) {
+  const OpRunner run(RegisterKernels);
+  const FusedConvBlockAttrs attrs{.scales = {2, 1},
+                                  .stages = {{.has_bias = true, .epilogue = ParseChain("relu $0")},
+                                             {.epilogue = ParseChain("add $0 $1")}},
+                                  .sums_channels = true};
+  // The source's channels are 3 everywhere, and 0, -2, -4, -6.
+  const TensorLists results =
+      Ok(run.All(attrs, {{F32({1}, Shape{1, 1, 1, 1}), Iota({1, 2, 2, 1})},
+                         {F32({1, 1}, Shape{1, 2, 1, 1}), F32({10}, Shape{1, 1, 1, 1})},
+                         F32({2}),
+                         F32({5}),
+                         F32({3, -2}, Shape{1, 1, 1, 2})}));
+  EXPECT_THAT(results[0][0], TensorEq(F32({55, 35, 15, 5}, Shape{1, 2, 2, 1})));
+  EXPECT_THAT(results[1][0], TensorEq(F32({27.5}, Shape{1, 1, 1, 1})));
+}
+
+TEST(FusedConvBlock, RefusesListsThatDoNotFitItsStages) {
+  const std::string filter = "f32[n,4,4,2] f32[3,2,1,1]";
+  const auto error = [](const ConvStage& stage, const std::string& inputs) {
+    return InferText(FusedConvBlockAttrs{.stages = {stage}}, inputs);
+  };
+  EXPECT_THAT(error({}, "f32[n,4,4,2]"), HasSubstr("too few filters"));
+  EXPECT_THAT(error({.has_bias = true}, filter), HasSubstr("too few biases"));
+  EXPECT_THAT(error({.epilogue = ParseChain("add $0 $1")}, filter), HasSubstr("too few operands"));
+  EXPECT_THAT(error({}, filter + " f32[3]"), HasSubstr("that no stage takes"));
+  EXPECT_THAT(error({}, filter + " _ _ f32[n,4,1,2]"), HasSubstr("gate"));
+  EXPECT_THAT(error({}, "f32[n,4,4,2]+" + filter), HasSubstr("a scale for each of its 2 pieces"));
+  EXPECT_THAT(InferText(FusedConvBlockAttrs{.scales = {3}}, "f32[n,4,4,2]"),
+              HasSubstr("power of 2"));
 }
 
 }  // namespace

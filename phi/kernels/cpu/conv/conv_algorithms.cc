@@ -1,0 +1,344 @@
+#include "proa/phi/kernels/cpu/conv/conv_algorithms.h"
+
+#include <algorithm>
+#include <optional>
+#include <string_view>
+
+#include "proa/phi/kernels/cpu/conv/depthwise.h"
+#include "proa/phi/kernels/cpu/conv/winograd.h"
+#include "proa/phi/kernels/cpu/gemm/epilogue.h"
+#include "proa/phi/kernels/cpu/gemm/gemm.h"
+#include "proa/phi/kernels/cpu/parallel/grain.h"
+#include "proa/phi/kernels/cpu/simd/copy_rows.h"
+#include "proa/phi/ops/fused_ops.h"
+
+namespace proa::phi::cpu {
+namespace {
+
+static_assert(FusedConvBlockAttrs::kPieces == ConvOp::kImage &&
+              FusedConvBlockAttrs::kFilters == ConvOp::kFilter);
+
+// A band of the input shares the second-level cache with a slice of the filter.
+constexpr int64_t kBandFloats = int64_t{72} * 1024;
+
+// What an algorithm is bound to.
+struct Problem {
+  const PackedConv& conv;
+  absl::Span<const int64_t> scales;
+  ConvGeometry geometry;
+  const BindArgs& args;
+};
+
+// What the algorithms share: each computes its sums, and the epilogue then finishes them.
+class BoundConv : public BoundKernel {
+ public:
+  explicit BoundConv(const Problem& problem, bool tiled = true)
+      : conv_(problem.conv),
+        scales_(problem.scales),
+        geometry_(problem.geometry),
+        epilogue_(conv_.op.fusion, geometry_.OutputShape(), problem.args, tiled) {}
+
+  absl::Status Run(const KernelArgs& args) const final {
+    const FlushDenormals flush;
+    Convolve(InputOf(args, scales_),
+             {epilogue_.Result(args), epilogue_.Residual(args), epilogue_.tile()},
+             reinterpret_cast<float*>(args.scratch + epilogue_.scratch_bytes()), args.team);
+    epilogue_.Finish(args);
+    return absl::OkStatus();
+  }
+
+  size_t scratch_bytes() const final { return epilogue_.scratch_bytes() + own_scratch_bytes(); }
+  size_t retained_bytes() const final { return sizeof(*this) + epilogue_.retained_bytes(); }
+
+ protected:
+  const PackedConv& conv() const { return conv_; }
+  const Gemm& gemm() const { return conv_.gemm; }
+  const float* packed(int64_t index = 0) const { return conv_.weights(index); }
+  const ConvGeometry& geometry() const { return geometry_; }
+
+ private:
+  virtual void Convolve(const ConvInput& input, const GemmOutput& out, float* scratch,
+                        Team& team) const = 0;
+  virtual size_t own_scratch_bytes() const { return 0; }
+
+  const PackedConv& conv_;
+  absl::Span<const int64_t> scales_;
+  ConvGeometry geometry_;
+  Epilogue epilogue_;
+};
+
+// The image is already a matrix with a row for each pixel.
+class PointwiseConv final : public BoundConv {
+ public:
+  explicit PointwiseConv(const Problem& problem)
+      : BoundConv(problem),
+        split_(gemm(), geometry().batch * geometry().height.input * geometry().width.input, 1,
+               problem.args.team.size()),
+        band_bytes_(PointwiseBandBytes(InputOf(problem.args, problem.scales))) {}
+
+  std::string_view implementation() const override { return "pointwise"; }
+
+ private:
+  size_t own_scratch_bytes() const override { return band_bytes_ * split_.tasks(); }
+
+  void Convolve(const ConvInput& input, const GemmOutput& out, float* scratch,
+                Team& team) const override {
+    split_.Run(team, [&](Interval pixels, Interval panels, int task) {
+      ConvolvePointwise(conv(), input, pixels, panels,
+                        Advanced(out, pixels.begin * gemm().columns()),
+                        scratch + task * band_bytes_ / sizeof(float));
+    });
+  }
+
+  GemmSplit split_;
+  size_t band_bytes_;
+};
+
+// Each window is a row of the matrix, read in place. If the input is padded or in pieces, it is
+// first copied a band at a time, which leaves the band in the cache.
+class DirectConv final : public BoundConv {
+ public:
+  explicit DirectConv(const Problem& problem)
+      : BoundConv(problem),
+        split_(gemm(), geometry().batch * geometry().height.output, geometry().width.output,
+               problem.args.team.size()),
+        copies_(!problem.scales.empty() || IsPadded(geometry().height) ||
+                IsPadded(geometry().width)) {
+    const ConvGeometry& g = geometry();
+    row_floats_ = (copies_ ? Span(g.width, g.width.output) : g.width.input) * g.in_channels;
+    // Input rows that two bands share are copied twice, so a band has at least two lines.
+    const int64_t spare = kBandFloats / std::max<int64_t>(row_floats_, 1) - g.height.extent();
+    const int64_t fit = std::max<int64_t>(spare / g.height.stride + 1, 2);
+    band_lines_ = copies_ ? std::min(fit, g.height.output) : g.height.output;
+    if (copies_) band_bytes_ = AlignUp(Span(g.height, band_lines_) * row_floats_ * sizeof(float));
+    if (conv().winograd && Winograd::Suits(g))
+      winograd_.emplace(*conv().winograd, g, problem.scales.empty(), problem.args.team.size());
+  }
+
+  std::string_view implementation() const override { return winograd_ ? "winograd" : "direct"; }
+
+ private:
+  // The inputs that this many neighbouring windows cover.
+  static int64_t Span(const WindowAxis& axis, int64_t steps) {
+    return (steps - 1) * axis.stride + axis.extent();
+  }
+  static bool IsPadded(const WindowAxis& axis) { return axis.pad_begin > 0 || axis.overhang() > 0; }
+
+  size_t own_scratch_bytes() const override {
+    const size_t bands = band_bytes_ * split_.tasks();
+    return winograd_ ? AlignUp(LineCount()) + std::max(bands, winograd_->scratch_bytes()) : bands;
+  }
+
+  size_t LineCount() const { return geometry().batch * geometry().height.output; }
+
+  void CopyBand(const ConvInput& input, int64_t image, int64_t y, int64_t lines,
+                float* band) const {
+    const ConvGeometry& g = geometry();
+    const int64_t input_floats = g.width.input * g.in_channels;
+    const int64_t before = std::min(g.width.pad_begin * g.in_channels, row_floats_);
+    const int64_t copied = std::min(input_floats, row_floats_ - before);
+    for (int64_t i = 0; i < Span(g.height, lines); ++i, band += row_floats_) {
+      const int64_t row = g.height.Position(y, 0) + i;
+      float* next = band;
+      if (row >= 0 && row < g.height.input) {
+        next = std::fill_n(band, before, 0.0F);
+        input.ReadRow(image * g.height.input + row, {0, copied / g.in_channels}, next);
+        next += copied;
+      }
+      std::fill(next, band + row_floats_, 0.0F);
+    }
+  }
+
+  void Convolve(const ConvInput& input, const GemmOutput& out, float* scratch,
+                Team& team) const override {
+    const size_t band_floats = band_bytes_ / sizeof(float);
+    if (!winograd_) {
+      return split_.Run(team, [&](Interval share, Interval panels, int task) {
+        SumWindows(input, share, panels, scratch + task * band_floats, out);
+      });
+    }
+    const absl::Span<bool> spoiled(reinterpret_cast<bool*>(scratch), LineCount());
+    const size_t flag_floats = AlignUp(LineCount()) / sizeof(float);
+    scratch += flag_floats;
+    winograd_->Run(input, out, spoiled, scratch, team);
+    if (std::ranges::count(spoiled, true) == 0) return;
+    split_.Run(team, [&](Interval share, Interval panels, int task) {
+      for (int64_t line = share.begin; line < share.end; ++line) {
+        const int64_t first = line;
+        while (line < share.end && spoiled[line]) ++line;
+        SumWindows(input, {first, line}, panels, scratch + task * band_floats, out);
+      }
+    });
+  }
+
+  // Computes some lines directly.
+  void SumWindows(const ConvInput& input, Interval share, Interval panels, float* band,
+                  const GemmOutput& out) const {
+    const ConvGeometry& g = geometry();
+    for (int64_t line = share.begin; line < share.end;) {
+      const int64_t y = line % g.height.output;
+      const int64_t left = std::min(share.end - line, g.height.output - y);
+      const int64_t lines = CeilDiv(left, CeilDiv(left, band_lines_));
+      const int64_t image = line / g.height.output;
+      const int64_t row = image * g.height.input + y * g.height.stride;
+      if (copies_) CopyBand(input, image, y, lines, band);
+      const GemmRows rows{.data = copies_ ? band : input.data() + row * row_floats_,
+                          .count = lines * g.width.output,
+                          .stride = g.width.stride * g.in_channels,
+                          .line_length = g.width.output,
+                          .line_stride = g.height.stride * row_floats_,
+                          .segment_length = g.width.size * g.in_channels,
+                          .segment_stride = g.height.dilation * row_floats_};
+      gemm().Multiply(rows, packed(), panels,
+                      Advanced(out, line * g.width.output * g.out_channels));
+      line += lines;
+    }
+  }
+
+  GemmSplit split_;
+  bool copies_;
+  int64_t row_floats_ = 0;
+  int64_t band_lines_ = 0;
+  size_t band_bytes_ = 0;
+  std::optional<Winograd> winograd_;  // Tried first.
+};
+
+class DepthwiseConv final : public BoundConv {
+ public:
+  using BoundConv::BoundConv;
+
+  std::string_view implementation() const override { return "depthwise"; }
+
+ private:
+  void Convolve(const ConvInput& input, const GemmOutput& out, float*, Team& team) const override {
+    const ConvGeometry& g = geometry();
+    const DepthwiseArgs args{g, input.data(), packed(), out.residual, out.epilogue, out.data};
+    team.ParallelFor(
+        g.batch * g.height.output, GrainFor(g.width.output * g.in_channels * (g.height.size + 1)),
+        [&](int64_t begin, int64_t end, int) { ConvolveDepthwise(args, {begin, end}); });
+  }
+};
+
+// A transposed convolution whose windows tile the output. A line of the input, times one row of the
+// filter, is a whole line of the output.
+class TiledDeconv final : public BoundConv {
+ public:
+  explicit TiledDeconv(const Problem& problem)
+      : BoundConv(problem),
+        split_(gemm(), geometry().batch * geometry().height.output, geometry().width.input,
+               problem.args.team.size()) {}
+
+  std::string_view implementation() const override { return "tiled deconv"; }
+
+ private:
+  void Convolve(const ConvInput& input, const GemmOutput& out, float*, Team& team) const override {
+    const int64_t size = geometry().height.size;
+    const int64_t width = geometry().width.input;
+    split_.Run(team, [&](Interval share, Interval panels, int) {
+      for (int64_t line = share.begin; line < share.end; ++line) {
+        const float* row = input.data() + line / size * width * gemm().depth();
+        gemm().Multiply(GemmRows::Dense(row, width, gemm().depth()), packed(line % size), panels,
+                        Advanced(out, line * width * gemm().columns()));
+      }
+    });
+  }
+
+  GemmSplit split_;
+};
+
+// The same where a row of the filter would fill little of a vector. Each pixel is multiplied once,
+// by the whole filter, and its window is then scattered to the lines of the output.
+class NarrowTiledDeconv final : public BoundConv {
+ public:
+  explicit NarrowTiledDeconv(const Problem& problem)
+      : BoundConv(problem, /*tiled=*/false), tasks_(problem.args.team.size()) {}
+
+  std::string_view implementation() const override { return "narrow tiled deconv"; }
+
+ private:
+  int64_t BandFloats() const { return Gemm::kBlockRows * gemm().columns(); }
+  size_t own_scratch_bytes() const override { return BandFloats() * tasks_ * sizeof(float); }
+
+  // `out` is at the first of the lines that the row gives.
+  void ConvolveRow(const float* row, float* band, float* out) const {
+    const ConvGeometry& g = geometry();
+    const int64_t part = g.width.size * g.out_channels;
+    const auto bytes = [](int64_t floats) { return floats * int64_t{sizeof(float)}; };
+    for (int64_t x = 0; x < g.width.input; x += Gemm::kBlockRows) {
+      const int64_t count = std::min(g.width.input - x, Gemm::kBlockRows);
+      gemm().Multiply(GemmRows::Dense(row + x * g.in_channels, count, g.in_channels), packed(),
+                      {0, gemm().panels()}, {band});
+      for (int64_t i = 0; i < g.height.size; ++i) {
+        float* to = out + (i * g.width.input + x) * part;
+        CopyRows(reinterpret_cast<const std::byte*>(band + i * part), bytes(gemm().columns()),
+                 reinterpret_cast<std::byte*>(to), bytes(part), count, bytes(part));
+      }
+    }
+  }
+
+  void Convolve(const ConvInput& input, const GemmOutput& out, float* scratch,
+                Team& team) const override {
+    const ConvGeometry& g = geometry();
+    const int64_t in_row = g.width.input * g.in_channels;
+    const int64_t out_lines = g.height.size * g.width.output * g.out_channels;
+    const auto convolve = [&](int64_t begin, int64_t end, int task) {
+      float* band = scratch + task * BandFloats();
+      for (int64_t row = begin; row < end; ++row)
+        ConvolveRow(input.data() + row * in_row, band, out.data + row * out_lines);
+    };
+    team.ParallelFor(g.batch * g.height.input, GrainFor(in_row), convolve);
+  }
+
+  int tasks_;
+};
+
+}  // namespace
+
+ConvInput InputOf(const BindArgs& args, absl::Span<const int64_t> scales) {
+  return {args.inputs.list(ConvOp::kImage), scales,
+          scales.empty() ? nullptr : args.inputs.optional(FusedConvBlockAttrs::kGate)};
+}
+
+std::shared_ptr<const BoundKernel> BindConv(const PackedConv& conv,
+                                            absl::Span<const int64_t> scales,
+                                            const BindArgs& args) {
+  const ConvGeometry g = scales.empty() ? conv.op.Geometry(args)
+                                        : conv.op.spec.Geometry(InputOf(args, scales).shape(),
+                                                                args.inputs[ConvOp::kFilter].shape);
+  const Problem problem{conv, scales, g, args};
+  if (conv.method == ConvMethod::kDepthwise) return std::make_shared<DepthwiseConv>(problem);
+  if (conv.method == ConvMethod::kTiledDeconv) return std::make_shared<TiledDeconv>(problem);
+  if (conv.method == ConvMethod::kNarrowTiledDeconv)
+    return std::make_shared<NarrowTiledDeconv>(problem);
+  const auto is_plain = [](const WindowAxis& axis) {
+    return axis.size == 1 && axis.stride == 1 && axis.output == axis.input;
+  };
+  if (is_plain(g.height) && is_plain(g.width)) return std::make_shared<PointwiseConv>(problem);
+  return std::make_shared<DirectConv>(problem);
+}
+
+void ConvolvePointwise(const PackedConv& conv, const ConvInput& input, Interval pixels,
+                       Interval panels, const GemmOutput& out, float* band) {
+  const Gemm& gemm = conv.gemm;
+  if (input.is_whole()) {
+    const float* first = input.data() + pixels.begin * gemm.depth();
+    return gemm.Multiply(GemmRows::Dense(first, pixels.size(), gemm.depth()), conv.weights(),
+                         panels, out);
+  }
+  for (int64_t row = pixels.begin, count = 0; row < pixels.end; row += count) {
+    const int64_t left = pixels.end - row;
+    count = CeilDiv(left, CeilDiv(left, Gemm::kBlockRows));
+    input.ReadPixels({row, row + count}, band);
+    gemm.Multiply(GemmRows::Dense(band, count, gemm.depth()), conv.weights(), panels,
+                  Advanced(out, (row - pixels.begin) * gemm.columns()));
+  }
+}
+
+size_t PointwiseBandBytes(const ConvInput& input) {
+  if (input.is_whole()) return 0;
+  const Shape shape = input.shape();
+  const int64_t pixels = std::min(shape[0] * shape[1] * shape[2], Gemm::kBlockRows);
+  return AlignUp(pixels * shape[3] * sizeof(float));
+}
+
+}  // namespace proa::phi::cpu
