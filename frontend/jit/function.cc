@@ -240,7 +240,7 @@ Operands Function::Run(const Operands& inputs, bool need_grad) const {
   if (!writes_.empty() && eager::ShouldRecord(inputs)) {
     for (const Write& write : writes_) read[write.input] = math::Assign(inputs[write.input]);
   }
-  const phi::Device device = like_eager_ && device_.is_gpu() ? device_ : DeviceOfProgram(inputs);
+  const phi::Device device = like_eager_ ? device_ : DeviceOfProgram(inputs);
   Operands results = RunProgram(compiled_, read, {device, output_devices_}, need_grad);
   if (asserts_hold_ && !eager::ToTensor(results[*asserts_hold_]).view().ScalarAt(0).as<bool>()) {
     throw Error(Invalid("an assert on a tensor failed"));

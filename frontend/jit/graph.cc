@@ -145,6 +145,7 @@ CellPtr Graph::CellOf(const phi::Operand& x) {
   const ir::Value value = OrThrow(ir::ParameterOp::Build(first, name, variable.meta())).out();
   const auto cell = std::make_shared<Cell>(value.meta());
   cell->device = variable.array().device();
+  if (!device_.is_gpu()) device_ = *cell->device;
   for (const Source& other : captures_) {
     if (!Overlap(eager::Concrete(other.tensor).array(), variable.array())) continue;
     if (like_eager_ && other.cell->memory.is_written()) ThrowStale();
