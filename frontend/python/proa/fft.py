@@ -48,7 +48,7 @@ def _fitted(x: Tensor, sizes: list[int], axes: list[int]) -> Tensor:
         if own < size:
             shape = dims(x)
             shape[axis] = size - max(own, 0)
-            x = ops.concat([x, full(shape, 0, x.dtype)], axis)
+            x = ops.concat([x, full(shape, 0, x.dtype)._beside(x)], axis)
         if not 0 <= own <= size:
             x = ops.slice(x, [0], [size], axes=[axis], infer_flags=[1])
     return x

@@ -33,7 +33,7 @@ def _window(window: Tensor | None, length: int | None, n_fft: int, x: Tensor) ->
         raise ValueError(f"the window must have win_length elements, {length}, from 1 to n_fft")
     real = dtype.float64 if x.dtype in (dtype.float64, dtype.complex128) else dtype.float32
     if window is None:
-        window = ops.full(shape=[length], value=1, dtype=real)
+        window = ops.full(shape=[length], value=1, dtype=real)._beside(x)
     elif window.is_complex():
         parts = ops.real(window), ops.imag(window)
         return ops.complex(*(_window(part, length, n_fft, x) for part in parts))

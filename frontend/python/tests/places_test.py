@@ -75,6 +75,33 @@ def test_the_current_device_decides_only_where_new_tensors_are():
 
 
 @needs_gpus
+@pytest.mark.parametrize(
+    ("own", "current"), [("cpu", "gpu:0"), ("gpu:1", "gpu:0"), ("gpu:0", "cpu")]
+)
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x[[1, 0]],
+        lambda x: x.clone().fill_diagonal_(1),
+        lambda x: x.clip(0, 1) + proa.randn_like(x),
+        nn.functional.normalize,
+        lambda x: nn.functional.dropout(x, axis=0),
+        lambda x: nn.functional.scaled_dot_product_attention(
+            *[x[None, :, None]] * 3, is_causal=True
+        ),
+        lambda x: nn.LSTM(3, 2).to(x.place)(x[None])[0],
+        lambda x: nn.GRUCell(3, 2).to(x.place)(x)[0],
+    ],
+)
+def test_what_a_function_makes_for_itself_is_beside_its_input(function, own, current):
+    proa.set_device(current)
+    x = trainable(np.ones((2, 3), "float32"), own)
+    result = function(x)
+    result.sum().backward()
+    assert where(result, x.grad) == own
+
+
+@needs_gpus
 def test_transfers_copy_and_gradients_come_back():
     x = trainable([1.0, 2])
     there = x.cuda()

@@ -37,10 +37,10 @@ class _Index:
         return max(1 if array.dtype is _BOOL else array.ndim for array in self.arrays)
 
 
-def _as_item(item: Any) -> Any:
+def _as_item(item: Any, x: Tensor) -> Any:
     if isinstance(item, list | tuple | range | np.ndarray | bool | np.bool_):
         is_empty = isinstance(item, list | tuple | range) and not item
-        item = to_tensor(item, "int64" if is_empty else None)
+        item = to_tensor(item, "int64" if is_empty else None)._beside(x)
     if isinstance(item, Tensor):
         if item.dtype is not _BOOL and not item.is_integer():
             raise IndexError(f"an index must hold integers or bools, but has {item.dtype.name}")
@@ -57,7 +57,7 @@ def _width(item: Any) -> int:
 
 
 def _analyse(x: Tensor, index: tuple[Any, ...]) -> _Index:
-    items = [_as_item(item) for item in index]
+    items = [_as_item(item, x) for item in index]
     spare = x.ndim - sum(map(_width, items))
     if spare < 0:
         raise IndexError(f"too many indices: {x.ndim - spare} for a tensor of shape {x.shape}")
@@ -126,7 +126,7 @@ def setitem(x: Tensor, items: tuple[Any, ...], value: Any) -> None:
     if not index.arrays:
         x[index.basic] = value
         return
-    value = like(value, x) if isinstance(value, Tensor) else to_tensor(value, x.dtype)
+    value = like(value, x) if isinstance(value, Tensor) else to_tensor(value, x.dtype)._beside(x)
     view = x if index.is_whole() else x[index.basic]
     picked = list(range(index.picked_rank()))
     rank = view.ndim - len(index.axes) + len(picked)

@@ -128,7 +128,7 @@ def _refill(x: Tensor, values: Tensor) -> Tensor:
     elif x.stop_gradient:
         x._assign(values)
     else:  # What x came from gets a gradient of zero.
-        x._assign(ops.where(creation.full((), True), values, x))
+        x._assign(ops.where(creation.full((), True)._beside(x), values, x))
     return x
 
 
@@ -149,8 +149,8 @@ def fill_diagonal_(
     if x.ndim < 2 or (x.ndim > 2 and (offset or len(set(x.shape)) > 1)):
         raise ValueError(f"fill_diagonal_: shape {x.shape} has no diagonal at offset {offset}")
     if x.ndim > 2:
-        return index_put_(x, [creation.arange(dim(x, 0))] * x.ndim, value)
-    rows, columns = creation.arange(dim(x, 0)), creation.arange(dim(x, 1))
+        return index_put_(x, [creation.arange(dim(x, 0))._beside(x)] * x.ndim, value)
+    rows, columns = creation.arange(dim(x, 0))._beside(x), creation.arange(dim(x, 1))._beside(x)
     if wrap:  # In a tall matrix the diagonal starts again, after a row without one.
         rows = rows % (dim(x, 1) + 1)
     mask = ops.logical_and(rows[:, None] + offset == columns, rows[:, None] < dim(x, 1))

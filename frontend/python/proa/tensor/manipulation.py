@@ -431,7 +431,9 @@ def unfold(x: Tensor, axis: int, size: int, step: int, name: str | None = None) 
     if not is_in_program(x):
         return x._windows(axis, size, step)
     starts = arange(size - 1, dim(x, axis), step) - (size - 1)
-    windows: Tensor = ops.index_select(x, flatten(unsqueeze(starts, 1) + arange(size)), axis=axis)
+    windows: Tensor = ops.index_select(
+        x, flatten(unsqueeze(starts, 1) + arange(size))._beside(x), axis=axis
+    )
     windows = moveaxis(unflatten(windows, axis, [dim(starts, 0), size]), axis + 1, -1)
     windows._mark_view(x, lambda whole: unfold(whole, axis, size, step))
     return windows

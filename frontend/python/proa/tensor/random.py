@@ -56,7 +56,7 @@ def rand(shape: Shape, dtype: DTypeLike | None = None, name: str | None = None) 
 @aliased
 def rand_like(input: Tensor, name: str | None = None, *, dtype: DTypeLike | None = None) -> Tensor:
     """`rand` in the input's shape, and in its dtype unless one is given."""
-    return rand(dims(input), dtype or input.dtype)
+    return rand(dims(input), dtype or input.dtype)._beside(input)
 
 
 @aliased
@@ -91,7 +91,7 @@ standard_normal = randn
 
 def randn_like(x: Tensor, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
     """`randn` in x's shape, and in its dtype unless one is given."""
-    return gaussian(dims(x), dtype=x.dtype if dtype is None else dtype)
+    return gaussian(dims(x), dtype=x.dtype if dtype is None else dtype)._beside(x)
 
 
 def normal(
@@ -130,7 +130,9 @@ def randint_like(
     name: str | None = None,
 ) -> Tensor:
     """`randint` in x's shape, and in its dtype unless one is given."""
-    return converted(randint(low, high, dims(x)), x.dtype if dtype is None else to_dtype(dtype))
+    return converted(
+        randint(low, high, dims(x))._beside(x), x.dtype if dtype is None else to_dtype(dtype)
+    )
 
 
 def bernoulli(x: Tensor, p: float | None = None, name: str | None = None) -> Tensor:

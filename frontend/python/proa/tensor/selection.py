@@ -87,12 +87,14 @@ def put_along_axis(
 ) -> Tensor:
     """arr, with values merged by assign, add, mul, mean, amax or amin at the indices along axis."""
     if not isinstance(values, Tensor):
-        values = to_tensor(values, arr.dtype)
+        values = to_tensor(values, arr.dtype)._beside(arr)
     if broadcast:
         # As in Paddle, more indices than the axis is long are taken as they come.
         if arr.ndim == indices.ndim > 1 and (may_vary(arr) or may_vary(indices)):
             own, given = ops.shape64(arr), ops.shape64(indices)
-            is_axis = to_tensor([i == position(axis, arr.ndim) for i in range(arr.ndim)])
+            is_axis = to_tensor([i == position(axis, arr.ndim) for i in range(arr.ndim)])._beside(
+                arr
+            )
             indices = ops.expand(indices, ops.where((own < given).any() | is_axis, given, own))
         elif not any(0 <= a < b for a, b in zip(arr.shape, indices.shape, strict=False)):
             indices = _spanning(arr, indices, axis)
@@ -116,7 +118,9 @@ def scatter(
 
 def scatter_nd(index: Tensor, updates: Tensor, shape: Shape, name: str | None = None) -> Tensor:
     """`scatter_nd_add` into zeros of this shape."""
-    return ops.scatter_nd_add(ops.full_with_tensor(0, shape, dtype=updates.dtype), index, updates)
+    return ops.scatter_nd_add(
+        ops.full_with_tensor(0, shape, dtype=updates.dtype)._beside(updates), index, updates
+    )
 
 
 def index_fill(
@@ -130,7 +134,9 @@ def masked_scatter(x: Tensor, mask: Tensor, value: Tensor, name: str | None = No
     """x, with the elements of value put in turn where the mask is true."""
     places = ops.nonzero(ops.expand(mask, dims(x)))
     return ops.index_put(
-        x, ops.unbind(places, axis=1), ops.gather(flatten(value), arange(dim(places, 0)), 0)
+        x,
+        ops.unbind(places, axis=1),
+        ops.gather(flatten(value), arange(dim(places, 0))._beside(x), 0),
     )
 
 

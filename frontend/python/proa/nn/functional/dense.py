@@ -103,7 +103,7 @@ def dropout(
     axes = {position(each, x.ndim) for each in listed(axis)}
     ones = ops.full_with_tensor(
         1.0, [dim(x, i) if i in axes else 1 for i in range(x.ndim)], dtype=x.dtype
-    )
+    )._beside(x)
     result = x * ops.dropout(ones, None, p, **options)
     if is_idle:
         result._mark_view(x, lambda same: same)
@@ -178,7 +178,9 @@ def scaled_dot_product_attention(
     scores = ops.matmul(q * dim(q, -1) ** -0.5, k, transpose_y=True)
     masks = [] if attn_mask is None else [attn_mask]
     if is_causal:
-        masks.append(ops.tril(ops.full_with_tensor(1, [dim(q, -2), dim(k, -2)], dtype=dtype.bool)))
+        masks.append(
+            ops.tril(ops.full_with_tensor(1, [dim(q, -2), dim(k, -2)], dtype=dtype.bool)._beside(q))
+        )
     for mask in masks:
         if mask.dtype is dtype.bool:
             scores = ops.where(mask, scores, like(float("-inf"), scores))

@@ -33,7 +33,7 @@ def _class_weights(weight: Tensor, scores: Tensor, axis: int) -> Tensor:
     classes = scores.shape[axis]
     given = weight.shape[-1] if weight.ndim else 0
     if min(classes, given) < 0:  # Only a run can tell, and `stack` then insists on equal sizes.
-        zeros = full([dim(scores, axis)], 0, weight.dtype)
+        zeros = full([dim(scores, axis)], 0, weight.dtype)._beside(weight)
         return ops.sum(ops.stack([ops.reshape(weight, [-1]), zeros]), [0])
     if given != classes or weight.size != classes:
         raise ValueError(

@@ -121,4 +121,4 @@ def normalize(
 ) -> Tensor:
     """x divided by its p-norm along `axis`, or by `epsilon` if that is greater."""
     norm = ops.p_norm(x, porder=p, axis=0 if x.ndim <= 1 and axis == 1 else axis, keepdim=True)
-    return x / ops.maximum(norm, ops.full(shape=[], value=epsilon, dtype=x.dtype))
+    return x / ops.maximum(norm, ops.full(shape=[], value=epsilon, dtype=x.dtype)._beside(x))

@@ -170,7 +170,7 @@ def _bordered(x: Tensor, widths: list[Any], value: float | Tensor) -> Tensor:
         if isinstance(width, Tensor) or width:
             axis, is_after = divmod(place, 2)
             shape = [width if i == axis else dim(x, i) for i in range(x.ndim)]
-            border = ops.full_with_tensor(value, shape, dtype=x.dtype)
+            border = ops.full_with_tensor(value, shape, dtype=x.dtype)._beside(x)
             x = ops.concat([x, border] if is_after else [border, x], axis)
     return x._copy() if x is given else x
 

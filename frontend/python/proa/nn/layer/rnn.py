@@ -45,7 +45,9 @@ class _Cell(Layer):
         self.bias_hh = self.create_parameter([rows], bias_hh_attr, None, True, first)
 
     def _zeros(self, inputs: Tensor) -> Tensor:
-        return ops.full_with_tensor(0, [dim(inputs, 0), self.hidden_size], dtype=inputs.dtype)
+        return ops.full_with_tensor(
+            0, [dim(inputs, 0), self.hidden_size], dtype=inputs.dtype
+        )._beside(inputs)
 
     def _products(self, x: Tensor, h: Tensor) -> tuple[Tensor, Tensor]:
         return F.linear(x, self.weight_ih.T, self.bias_ih), F.linear(
@@ -206,7 +208,9 @@ class _Stacked(LayerList):
         self, x: Tensor, states: list[Tensor], layers: list[Layer], lengths: Tensor | None
     ) -> tuple[Tensor, list[Tensor]]:
         cells = [cell for layer in layers for cell in layer.children()]
-        zeros = ops.full(shape=[self._cell._gates * self.hidden_size], value=0, dtype=x.dtype)
+        zeros = ops.full(
+            shape=[self._cell._gates * self.hidden_size], value=0, dtype=x.dtype
+        )._beside(x)
         weights = [w for cell in cells for w in (cell.weight_ih, cell.weight_hh)]
         weights += [
             zeros if b is None else b for cell in cells for b in (cell.bias_ih, cell.bias_hh)
@@ -216,7 +220,8 @@ class _Stacked(LayerList):
             states,
             weights,
             lengths,
-            ops.full(shape=[0], value=0, dtype=dtype.uint8),  # Paddle wants it in a saved model.
+            # Paddle wants it in a saved model.
+            ops.full(shape=[0], value=0, dtype=dtype.uint8)._beside(x),
             is_bidirec=self.num_directions == 2,
             input_size=cells[0].input_size,
             hidden_size=self.hidden_size,
@@ -232,7 +237,7 @@ class _Stacked(LayerList):
         x = inputs if self.time_major else ops.transpose(inputs, perm=[1, 0, 2])
         if initial_states is None:
             shape = [self.num_layers * self.num_directions, dim(x, 1), self.hidden_size]
-            initial_states = [ops.full_with_tensor(0, shape, dtype=x.dtype)] * (
+            initial_states = [ops.full_with_tensor(0, shape, dtype=x.dtype)._beside(x)] * (
                 1 + (self.mode == "LSTM")
             )
         states = [initial_states] if isinstance(initial_states, Tensor) else list(initial_states)

@@ -79,7 +79,7 @@ class MultiHeadAttention(Layer):
             return self.Cache(key, value)
         empty = ops.full_with_tensor(
             0, [dim(key, 0), self.num_heads, 0, self.head_dim], dtype=key.dtype
-        )
+        )._beside(key)
         return self.Cache(empty, empty)
 
     def forward(
