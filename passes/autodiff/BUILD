@@ -72,6 +72,7 @@ proa_cc_library(
         "//ir/core:program",
         "//ir/ops:builtin",
         "//ir/rewrite:match",
+        "//phi/core:limits",
         "//phi/core:status",
         "//phi/ops:creation",
         "//phi/ops:emitter",

@@ -8,6 +8,7 @@
 
 #include "proa/ir/ops/builtin.h"
 #include "proa/ir/rewrite/match.h"
+#include "proa/phi/core/limits.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/creation_ops.h"
 
@@ -116,6 +117,7 @@ ir::Value IrEmitter::Pack(const OperandList& operands, bool as_vector) {
 
 phi::OperandLists IrEmitter::Emit(const phi::Op& op, absl::Span<const OperandList> inputs,
                                   phi::OutputSet wanted) {
+  OrThrow(phi::Limits::Check());  // A decomposition may have an op for each element of an axis.
   const phi::OpDef& def = op.def();
   std::vector<ir::Value> operands;
   for (size_t i = 0; i < inputs.size(); ++i) {

@@ -18,7 +18,6 @@ proa_cc_library(
         "//passes/simplify:dead_code",
         "//passes/simplify:permutation",
         "//passes/target",
-        "//phi/core:limits",
         "//phi/core:status",
         "//phi/ops:rules",
         "@abseil-cpp//absl/status",

@@ -15,7 +15,6 @@
 #include "proa/passes/simplify/dead_code.h"
 #include "proa/passes/simplify/permutation.h"
 #include "proa/passes/simplify/simplify.h"
-#include "proa/phi/core/limits.h"
 #include "proa/phi/core/status.h"
 
 namespace proa::passes {
@@ -25,8 +24,14 @@ namespace {
 constexpr int kMaxDepth = 32;
 
 // The gradient of a long recurrence has dozens of ops for each step. The passes would take longer
-// over so many than they could save, so such an op is left to be decomposed when it is bound.
-constexpr size_t kMaxParts = 1 << 16;
+// over so many than they could save, so such an op is left for lowering to decompose.
+constexpr size_t kMaxPartsToOptimize = 1 << 15;
+
+enum class Purpose : uint8_t {
+  kRewrite,   // The program is the result, as in an export.
+  kOptimize,  // It will run, after more passes.
+  kLower,     // It will run as it stands.
+};
 
 bool Names(absl::Span<const std::string> names, const phi::OpDef& def) {
   return std::ranges::any_of(names, [&](const std::string& name) {
@@ -37,18 +42,18 @@ bool Names(absl::Span<const std::string> names, const phi::OpDef& def) {
 class Decomposer {
  public:
   // Without `rules`, only composite ops have decompositions.
-  Decomposer(const phi::RuleRegistry* rules, DecomposeOptions options, bool will_run)
-      : rules_(rules), options_(std::move(options)), will_run_(will_run) {}
+  Decomposer(const phi::RuleRegistry* rules, DecomposeOptions options, Purpose purpose)
+      : rules_(rules), options_(std::move(options)), purpose_(purpose) {}
 
   absl::StatusOr<bool> operator()(ir::Program& program) const {
     if (Chosen(program).empty()) return false;
     // A decomposition need not keep the layout that its op's result is tagged with.
     PROA_ASSIGN_OR_RETURN(bool changed, PinLayouts().run(program));
     // The checks of a dead op would keep its inputs alive.
-    if (will_run_) changed |= EraseDeadCode(program.body());
+    if (will_run()) changed |= EraseDeadCode(program.body());
     for (ir::Operation* operation : Chosen(program)) {
       const std::string location =
-          will_run_ ? absl::StrCat("part of ", operation->Describe()) : operation->location();
+          will_run() ? absl::StrCat("part of ", operation->Describe()) : operation->location();
       PROA_ASSIGN_OR_RETURN(const bool replaced, Replace(operation, location, 0));
       changed |= replaced;
     }
@@ -59,6 +64,8 @@ class Decomposer {
   }
 
  private:
+  bool will_run() const { return purpose_ != Purpose::kRewrite; }
+
   phi::Decomposition DecompositionOf(const phi::OpDef& def) const {
     return rules_ != nullptr ? rules_->DecompositionOf(def) : def.decomposition;
   }
@@ -82,7 +89,6 @@ class Decomposer {
                                int depth) const {
     if (depth > kMaxDepth)
       return absl::InternalError(absl::StrCat("decomposing ", operation->name(), " does not end"));
-    PROA_RETURN_IF_ERROR(phi::Limits::Check());
     const absl::StatusOr<Expansion> expansion = ExpandWhole(operation, location);
     if (absl::IsUnimplemented(expansion.status()) && options_.allow.empty()) return false;
     PROA_RETURN_IF_ERROR(WithContext(expansion.status(), operation->Describe()));
@@ -105,12 +111,12 @@ class Decomposer {
     IrEmitter plain(builder);
     CheckingEmitter checking(builder, *operation);
     PROA_ASSIGN_OR_RETURN(Expansion expansion,
-                          Expand(will_run_ ? checking : plain, *operation, DecompositionOf(def)));
+                          Expand(will_run() ? checking : plain, *operation, DecompositionOf(def)));
     const auto refuse = [&](absl::Status status) {
       for (ir::Operation* part : std::views::reverse(expansion.operations)) part->Erase();
       return status;
     };
-    if (expansion.operations.size() > kMaxParts && options_.allow.empty())
+    if (purpose_ == Purpose::kOptimize && expansion.operations.size() > kMaxPartsToOptimize)
       return refuse(Unsupported("it has too many parts"));
     for (const ir::Value result : operation->results()) {
       if (!result.used() || expansion.results[result.index()]) continue;
@@ -128,14 +134,14 @@ class Decomposer {
 
   const phi::RuleRegistry* rules_;
   DecomposeOptions options_;
-  bool will_run_;
+  Purpose purpose_;
 };
 
 }  // namespace
 
 Pass Decompose(const phi::RuleRegistry& rules, DecomposeOptions options) {
   return {"decompose", "Writes composite ops in terms of primitive ones.",
-          Decomposer(&rules, std::move(options), /*will_run=*/false)};
+          Decomposer(&rules, std::move(options), Purpose::kRewrite)};
 }
 
 Pass DecomposeFor(const Target& target) {
@@ -143,7 +149,7 @@ Pass DecomposeFor(const Target& target) {
     // The parts of a random op would draw other numbers than its kernel on the host.
     return !target.Accepts(operation) && !(HasEffect(operation) && host.Accepts(operation));
   };
-  const Decomposer decompose(target.rules, {.only = lacks_kernel}, /*will_run=*/true);
+  const Decomposer decompose(target.rules, {.only = lacks_kernel}, Purpose::kOptimize);
   return {"decompose", "Writes the ops that have no kernel in terms of others.",
           [decompose, simplification = Simplification(*target.kernels)](
               ir::Program& program) -> absl::StatusOr<bool> {
@@ -159,7 +165,7 @@ absl::Status DecomposeToLower(ir::Program& program, const Target& target) {
   const auto lacks_kernel = [&, host = target.Host()](const ir::Operation& operation) {
     return !host.Accepts(operation) && !target.Accepts(operation);
   };
-  return Decomposer(target.rules, {.only = lacks_kernel}, /*will_run=*/true)(program).status();
+  return Decomposer(target.rules, {.only = lacks_kernel}, Purpose::kLower)(program).status();
 }
 
 }  // namespace proa::passes

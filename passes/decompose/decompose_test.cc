@@ -39,6 +39,20 @@ TEST_F(DecomposeTest, FillsLikeATensorOfUnknownDims) {
               AllOf(HasSubstr("full_with_tensor"), Not(HasSubstr("full_like"))));
 }
 
+TEST_F(DecomposeTest, LeavesAnOpOfVeryManyPartsToLowering) {
+  const auto program = ParseWithWeights(R"(
+    %x = data(name="x") : f32[1000,1,1]  %h = data(name="h") : f32[1,1,1]
+    %w = data(name="w") : f32[4,1]  %b = data(name="b") : f32[4]
+    %state = combine(%h, %h)  %weights = combine(%w, %w, %b, %b)
+    %dx, %dstate, %dweights = rnn_grad(%x, %state, %weights, _, %x, %state, hidden_size=1, mode="LSTM")
+    fetch(%dx, name="dx"))");
+  const auto last = [&] { return program->body().back()->operand(0).defining_op()->name(); };
+  EXPECT_FALSE(phi::Ok(DecomposeFor(CpuTarget()).run(*program)));
+  EXPECT_EQ(last(), "rnn_grad");
+  phi::Ok(DecomposeToLower(*program, CpuTarget()));
+  EXPECT_EQ(last(), "matmul");
+}
+
 TEST_F(DecomposeTest, LeavesPrimitives) {
   ExpectUnchanged(Decompose(rules),
                   R"(%x = data(name="x") : f32[?] %y = exp(%x) fetch(%y, name="y"))");
