@@ -15,6 +15,8 @@ void Value::set_type(Type type) const {
   Program& program = block()->program();
   for (phi::TensorInfo& tensor : type.mutable_tensors()) {
     for (phi::Dim& dim : tensor.meta.dims) {
+      // No size is negative, and rules that are given this one can then tell.
+      if (dim.is_symbol() && !AtLeast(dim, 0)) dim = Max(dim, 0);
       if (dim.is_unknown()) dim = program.NewSymbol();
     }
   }

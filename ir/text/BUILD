@@ -3,14 +3,30 @@ load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 package(default_visibility = ["//visibility:public"])
 
 proa_cc_library(
+    name = "dims",
+    srcs = ["dims.cc"],
+    hdrs = ["dims.h"],
+    deps = [
+        ":lexer",
+        "//phi/core:dim",
+        "//phi/core:status",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+proa_cc_library(
     name = "printer",
     srcs = ["printer.cc"],
     hdrs = ["printer.h"],
     deps = [
+        ":dims",
         "//ir/core:program",
+        "//phi/core:dim",
         "@abseil-cpp//absl/container:flat_hash_map",
         "@abseil-cpp//absl/functional:overload",
-        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/strings",
     ],
 )
 
@@ -53,13 +69,14 @@ proa_cc_library(
     hdrs = ["literals.h"],
     visibility = ["//visibility:private"],
     deps = [
+        ":dims",
         ":lexer",
         "//ir/core:type",
         "//phi/core:attribute",
         "//phi/core:status",
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status:statusor",
-        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/strings",
     ],
 )
 
@@ -70,5 +87,6 @@ proa_cc_test(
         ":printer",
         "//ir/ops:register",
         "//phi/testing:tensors",
+        "@abseil-cpp//absl/strings",
     ],
 )

@@ -11,21 +11,13 @@ namespace {
 
 using ::proa::phi::Scalar;
 
-absl::Status ParseDim(Lexer& lexer, SymbolTable symbols, phi::Dims& dims) {
-  int64_t number = 0;
+absl::Status AppendDim(Lexer& lexer, VariableOfName variables, phi::Dims& dims) {
   if (dims.size() == phi::kMaxRank) return Invalid("a rank is past the limit of ", phi::kMaxRank);
-  if (lexer.peek().starts_with('?')) {
-    dims.push_back(lexer.peek() == "?" ? phi::Dim::Unknown() : symbols(lexer.peek()));
-  } else if (absl::SimpleAtoi(lexer.peek(), &number) && number >= 0) {
-    dims.emplace_back(number);
-  } else {
-    return lexer.Unexpected("a dim");
-  }
-  lexer.Take();
+  PROA_ASSIGN_OR_RETURN(dims.emplace_back(), ParseDim(lexer, variables));
   return absl::OkStatus();
 }
 
-absl::StatusOr<phi::TensorMeta> ParseMeta(Lexer& lexer, SymbolTable symbols) {
+absl::StatusOr<phi::TensorMeta> ParseMeta(Lexer& lexer, VariableOfName variables) {
   const std::optional<phi::DType> dtype = phi::ParseDType(lexer.peek());
   if (!dtype || dtype == phi::DType::kUndefined) return lexer.Unexpected("a dtype");
   lexer.Take();
@@ -35,7 +27,8 @@ absl::StatusOr<phi::TensorMeta> ParseMeta(Lexer& lexer, SymbolTable symbols) {
     return phi::TensorMeta::Unranked(*dtype);
   }
   phi::TensorMeta meta(*dtype, {});
-  PROA_RETURN_IF_ERROR(ParseList(lexer, "]", [&] { return ParseDim(lexer, symbols, meta.dims); }));
+  PROA_RETURN_IF_ERROR(
+      ParseList(lexer, "]", [&] { return AppendDim(lexer, variables, meta.dims); }));
   if (lexer.peek() == "@" && lexer.PeekSecond() == "nhwc") {
     if (meta.rank() != 4) return Invalid("only a tensor of rank 4 has a layout");
     lexer.Take();
@@ -126,11 +119,11 @@ absl::StatusOr<Scalar> ParseScalar(Lexer& lexer) {
   return is_integer ? Scalar(integer) : Scalar(real);
 }
 
-absl::StatusOr<Type> ParseType(Lexer& lexer, SymbolTable symbols) {
-  if (!lexer.TakeIf("[")) return ParseMeta(lexer, symbols);
+absl::StatusOr<Type> ParseType(Lexer& lexer, VariableOfName variables) {
+  if (!lexer.TakeIf("[")) return ParseMeta(lexer, variables);
   std::vector<phi::TensorInfo> members;
   PROA_RETURN_IF_ERROR(ParseList(lexer, "]", [&]() -> absl::Status {
-    PROA_ASSIGN_OR_RETURN(members.emplace_back().meta, ParseMeta(lexer, symbols));
+    PROA_ASSIGN_OR_RETURN(members.emplace_back().meta, ParseMeta(lexer, variables));
     return absl::OkStatus();
   }));
   return Type::Vector(members);

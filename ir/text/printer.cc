@@ -11,6 +11,8 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "proa/ir/text/dims.h"
+#include "proa/phi/core/dim_expression.h"
 
 namespace proa::ir {
 namespace {
@@ -74,9 +76,8 @@ class Printer {
   explicit Printer(const PrintOptions& options) : options_(options) {}
 
   std::string Run(const Program& program) && {
-    out_ = StrCat("proa ", kTextVersion, "\n");
     for (const Operation* operation : program.body()) PrintOperation(*operation, "");
-    return std::move(out_);
+    return StrCat("proa ", version_, "\n", out_);
   }
 
  private:
@@ -86,8 +87,11 @@ class Printer {
 
   std::string Text(const Type& type) {
     return TypeText(type, [&](phi::Dim dim) {
-      if (!dim.is_symbol()) return StrCat(dim);
-      return StrCat("?", symbols_.try_emplace(dim.symbol(), symbols_.size()).first->second);
+      if (dim.is_symbol() && !IsVariable(dim)) version_ = 2;
+      return DimText(dim, [&](phi::Dim variable) {
+        const std::pair key(variable.table(), variable.symbol());
+        return StrCat("?", variables_.try_emplace(key, variables_.size()).first->second);
+      });
     });
   }
 
@@ -179,7 +183,8 @@ class Printer {
   PrintOptions options_;
   std::string out_;
   absl::flat_hash_map<Value, size_t> names_;
-  absl::flat_hash_map<int64_t, size_t> symbols_;
+  absl::flat_hash_map<std::pair<uint64_t, int64_t>, size_t> variables_;
+  int version_ = 1;
 };
 
 }  // namespace

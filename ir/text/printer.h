@@ -11,8 +11,9 @@
 
 namespace proa::ir {
 
-// The version on the first line of what is printed.
-inline constexpr int kTextVersion = 1;
+// The latest version. What is printed states the oldest that holds it: 2 brought dims that are
+// expressions.
+inline constexpr int kTextVersion = 2;
 
 struct PrintOptions {
   // A constant with more elements is shown as {...}, which cannot be parsed.

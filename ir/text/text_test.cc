@@ -1,6 +1,7 @@
 #include <random>
 #include <string>
 
+#include "absl/strings/str_replace.h"
 #include "gmock/gmock.h"
 #include "proa/ir/ops/register.h"
 #include "proa/ir/text/parser.h"
@@ -41,16 +42,20 @@ fetch(%13, name="y")
 std::string Reprinted(std::string_view text) { return Print(*Ok(Parse(text, StandardOps()))); }
 std::string Error(std::string_view text) { return ErrorOf(Parse(text, StandardOps())); }
 
-TEST(Text, RoundTrips) { EXPECT_EQ(Reprinted(kVersion1), kVersion1); }
+TEST(Text, RoundTrips) {
+  // A bare name finds an op in any dialect.
+  EXPECT_EQ(Reprinted(kVersion1),
+            absl::StrReplaceAll(kVersion1, {{"transfer_layout", "proa.transfer_layout"}}));
+}
 
 TEST(Text, TakesLiteralsNamesCommentsAndWindowsFiles) {
   EXPECT_EQ(Reprinted("\xEF\xBB\xBF# Twice.\r\n%x = data(name=\"x\") : float32[?n]\r\n%y = "
                       "concat([%x, %x], 0)\r\n"),
-            R"(proa 1
+            R"(proa 2
 %0 = data(name="x") : f32[?0]
 %1 = combine(%0, %0) : [f32[?0], f32[?0]]
 %2 = full(shape=[1], value=0, dtype=i32) : i32[1]
-%3 = concat(%1, %2) : f32[?1]
+%3 = concat(%1, %2) : f32[2*?0]
 )");
 }
 
@@ -72,6 +77,39 @@ TEST(Text, WritesRecordsAndChains) {
   std::string deep = inputs;
   for (int i = 0; i < 100; ++i) deep += "{a=";
   EXPECT_THAT(Error(deep), HasSubstr("records nest deeper than the limit"));
+}
+
+// How a dim of ?a and ?b is printed.
+std::string Canonical(const std::string& dim) {
+  const std::string text = Reprinted("%x = data(name=\"x\") : f32[?a,?b,?]\n" +
+                                     ("%y = relu(%x) : f32[?a,?b," + dim + "]"));
+  EXPECT_EQ(Reprinted(text), text);
+  const size_t start = text.rfind("[?0,?1,") + 7;
+  return text.substr(start, text.rfind(']') - start);
+}
+
+TEST(Text, PrintsExpressionsInOneForm) {
+  EXPECT_EQ(Canonical("1 + ?b + ?a"), "?0 + ?1 + 1");
+  EXPECT_EQ(Canonical("(?a + 1) - 1"), "?0");
+  EXPECT_EQ(Canonical("?b * ?a * 8"), "8*?0*?1");
+  EXPECT_EQ(Canonical("?a*?b*8/?b"), "8*?0");
+  EXPECT_EQ(Canonical("(?a + 3)/2*?b"), "((?0 + 1)/2)*?1 + ?1");
+  EXPECT_EQ(Canonical("?a*?b/3"), "?0*?1/3");
+  EXPECT_EQ(Canonical("max(5, ?a)"), "max(?0 - 5, 0) + 5");
+  EXPECT_EQ(Canonical("?a - ?b"), "max(?0 - ?1, 0)");  // No dim is negative.
+  EXPECT_EQ(Canonical("?a/?b"), "?3");
+  EXPECT_EQ(Canonical("?seq-len"), "?3");  // A name, as in version 1.
+}
+
+TEST(Text, RefusesMalformedExpressions) {
+  const auto error = [](const std::string& dim) {
+    return Error("%x = data(name=\"x\") : f32[" + dim + "]");
+  };
+  EXPECT_EQ(error("?n +"), "line 1: expected a dim, but found ']'");
+  EXPECT_EQ(error("max(?n)"), "line 1: expected ',', but found ')'");
+  EXPECT_EQ(error("?n/0"), "line 1: a dim is divided by 0");
+  EXPECT_EQ(error("?n - (?n + 1)"), "line 1: a dim cannot be -1");
+  EXPECT_THAT(error(std::string(100000, '(')), HasSubstr("nests deeper than the limit"));
 }
 
 TEST(Text, ElidesLargeConstantsOnRequest) {
@@ -98,7 +136,7 @@ TEST(Text, SaysWhatIsWrongAndWhere) {
             "line 2: if: its condition must be one bool, but is float32 [2]");
   EXPECT_EQ(Error("%x = data(name=\"x\")"),
             "line 1: data: needs one result, with a stated tensor type");
-  EXPECT_THAT(Error("proa 2"), HasSubstr("version 2 of text IR"));
+  EXPECT_THAT(Error("proa 3"), HasSubstr("version 3 of text IR"));
   EXPECT_THAT(Error("%c = constant(value=f32[99999999999,99999999999]{})"),
               HasSubstr("past the limit"));
 

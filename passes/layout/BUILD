@@ -21,8 +21,11 @@ proa_cc_test(
     name = "channels_last_test",
     deps = [
         ":channels_last",
+        "//ir/core:builder",
         "//passes/simplify:cse",
         "//passes/simplify:fold_constants",
         "//passes/testing:harness",
+        "//phi/ops:shared_rules",
+        "//phi/testing:tensors",
     ],
 )

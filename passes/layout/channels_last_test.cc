@@ -1,11 +1,15 @@
 #include "proa/passes/layout/channels_last.h"
 
+#include <array>
 #include <string>
 
 #include "gmock/gmock.h"
+#include "proa/ir/core/builder.h"
 #include "proa/passes/simplify/cse.h"
 #include "proa/passes/simplify/fold_constants.h"
 #include "proa/passes/testing/harness.h"
+#include "proa/phi/ops/support/shared_rules.h"
+#include "proa/phi/testing/tensors.h"
 
 namespace proa::passes {
 namespace {
@@ -63,6 +67,37 @@ TEST(ChannelsLast, AlignsAFedOperandOfLowerRank) {
 TEST(ChannelsLast, GoesBackForAnOpThatNeedsTheAxesAsDeclared) {
   EXPECT_EQ(Converted("%a = softmax(%conv, axis=1)  %y = relu(%a)"),
             "transfer_layout conv2d transfer_layout softmax relu");
+}
+
+struct HostAttrs {
+  static const phi::OpDef& Def() {
+    static constexpr std::array<phi::OperandDef, 1> kImage = {{{.name = "x"}}};
+    static constexpr phi::OpDef kDef = {
+        .dialect = "host",
+        .name = "any_layout",
+        .inputs = kImage,
+        .outputs = kImage,
+        .shape_rule = [](const void*,
+                         phi::ShapeContext& context) { return phi::SameAsInput(context); },
+        .layout = {.images = 1}};
+    return kDef;
+  }
+};
+
+TEST(ChannelsLast, TakesAHostsOpThatDeclaresALayout) {
+  const auto program = ParseWithWeights(R"(
+    %x = data(name="x") : f32[?,4,6,2]
+    %w = parameter(name="w") : f32[4,4,1,1]
+    %y = conv2d(%x, %w)
+    fetch(%y, name="y"))");
+  ir::Operation* fetch = program->body().back();
+  ir::Builder builder(program->body());
+  builder.InsertBefore(fetch);
+  fetch->set_operand(0, phi::Ok(builder.Apply(HostAttrs{}, {fetch->operand(0)})));
+  EXPECT_TRUE(phi::Ok(ChannelsLast(CpuTarget()).run(*program)));
+  const ir::Operation* host = fetch->operand(0).defining_op()->operand(0).defining_op();
+  EXPECT_TRUE(host->is<HostAttrs>());
+  EXPECT_EQ(host->operand(0).meta().layout, phi::Layout::kNhwc);
 }
 
 TEST(ChannelsLast, LeavesAProgramWithoutConvolutions) {

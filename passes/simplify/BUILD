@@ -72,11 +72,14 @@ proa_cc_library(
     hdrs = ["fold_shapes.h"],
     deps = [
         "//ir/ops:builtin",
+        "//ir/ops:elementwise",
         "//ir/ops:manipulation",
         "//ir/rewrite:match",
         "//ir/rewrite:rewriter",
         "//passes/manager:pass",
         "//phi/core:status",
+        "//phi/ops:reshape",
+        "//phi/ops:shape_values",
     ],
 )
 

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <optional>
-#include <vector>
 
 #include "proa/ir/ops/builtin.h"
+#include "proa/ir/ops/elementwise_ops.h"
 #include "proa/ir/ops/manipulation_ops.h"
 #include "proa/ir/rewrite/match.h"
 #include "proa/ir/rewrite/rewriter.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/geometry/reshape.h"
+#include "proa/phi/ops/support/shape_values.h"
 
 namespace proa::passes {
 namespace {
@@ -29,18 +31,37 @@ absl::StatusOr<bool> KnownElements(ir::Operation* operation, ir::Rewriter& rewri
   return rewriter.ReplaceWith(operation, ir::ConstantAttrs{tensor}, {});
 }
 
-// reshape(x, [shape(x)[0], 5]) is reshape(x, [0, 5]).
+// `n + 1` is saved as a scale by the float 1. Rules follow only integers, so it becomes one.
+absl::StatusOr<bool> ScaleOfShapeValue(ir::ScaleOp scale, ir::Rewriter& rewriter) {
+  const std::optional<double> factor = ir::ConstantScalar(scale.scale());
+  if (!scale.x().type().tensors()[0].contents || !factor || IsInteger(scale.scale().meta().dtype)) {
+    return false;
+  }
+  const auto whole = phi::Convert<int32_t>(*factor);
+  if (whole != *factor) return false;
+  PROA_ASSIGN_OR_RETURN(const auto constant,
+                        ir::ConstantOp::Build(rewriter, phi::Tensor::Of<int32_t>({whole}, {1})));
+  return rewriter.SetOperand(scale.operation(), phi::ScaleAttrs::kScale, constant.out());
+}
+
+// With x of [b, l, 8], reshape(x, [b, 5]) is reshape(x, [0, 5]), and reshape(x, [b * l, 8]) is
+// reshape(x, [-1, 8]).
 absl::StatusOr<bool> ReshapeByOwnDims(ir::ReshapeOp reshape, ir::Rewriter& rewriter) {
   const phi::TensorMeta& x = reshape.x().meta();
   if (!reshape.shape() || ir::ConstantOf(reshape.shape()) != nullptr) return false;
-  std::vector<int64_t> shape;
-  for (const phi::TensorInfo& part : reshape.shape().type().tensors()) {
-    if (!part.contents) return false;
-    for (const phi::Dim dim : *part.contents) {
-      const bool copied = std::ssize(shape) < x.rank() && dim == x.dims[shape.size()];
-      if (!dim.is_number() && !copied) return false;
-      shape.push_back(dim.is_number() ? dim.number() : 0);
-    }
+  const std::optional<phi::Dims> sizes = phi::JoinContents(reshape.shape().type().tensors());
+  if (!sizes) return false;
+  phi::Shape shape;
+  std::optional<size_t> rest;
+  for (const phi::Dim size : *sizes) {
+    const bool copied = std::ssize(shape) < x.rank() && size == x.dims[shape.size()];
+    if (!size.is_number() && !copied) rest = shape.size();
+    shape.push_back(size.is_number() ? size.number() : (copied ? 0 : -1));
+  }
+  if (rest) {
+    const absl::StatusOr<phi::Dims> dims = ReshapeDims(x, phi::ToDims(shape));
+    if (!dims.ok() || *dims != reshape.out().meta().dims || (*dims)[*rest] != (*sizes)[*rest])
+      return false;
   }
   PROA_ASSIGN_OR_RETURN(
       const auto constant,
@@ -53,7 +74,7 @@ absl::StatusOr<bool> ReshapeByOwnDims(ir::ReshapeOp reshape, ir::Rewriter& rewri
 Pass FoldShapes() {
   return {"fold-shapes", "Replaces shape arithmetic whose result is known.",
           [](ir::Program& program) {
-            return ApplyPatterns(program, {KnownElements, ReshapeByOwnDims});
+            return ApplyPatterns(program, {KnownElements, ScaleOfShapeValue, ReshapeByOwnDims});
           }};
 }
 

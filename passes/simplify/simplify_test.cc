@@ -117,7 +117,32 @@ TEST(FoldShapes, CopiesADimOnlyFromItsOwnPlace) {
   const std::string batch = "%s = shape64(%x)  %n = slice(%s, [0], [1], axes=[0])";
   EXPECT_EQ(After({FoldShapes()}, On("f32[?,6]", batch + "%y = reshape(%x, [%n, 2, 3])")),
             "reshape");
-  ExpectUnchanged(FoldShapes(), On("f32[?,6]", batch + "%y = reshape(%x, [6, %n])"));
+  ExpectUnchanged(FoldShapes(), On("f32[?,6]", batch + "%y = reshape(%x, [-1, %n])"));
+}
+
+constexpr const char* kSizes = R"(
+  %s = shape64(%x)
+  %b = slice(%s, [0], [1], axes=[0])
+  %n = slice(%s, [1], [2], axes=[0])
+)";
+
+TEST(FoldShapes, TakesAProductOfDimsForTheRest) {
+  const std::string rows = kSizes + std::string("%rows = multiply(%n, %b)");
+  EXPECT_EQ(After({FoldShapes()}, On("f32[?,?,6]", rows + " %y = reshape(%x, [%rows, 2, 3])")),
+            "reshape");
+  // This one fails unless x is empty, and must go on failing.
+  ExpectUnchanged(FoldShapes(), On("f32[?,?,6]", rows + " %y = reshape(%x, [%rows, 3])"));
+}
+
+TEST(FoldShapes, SeesThroughArithmeticThatCancels) {
+  EXPECT_EQ(After({FoldShapes(), Canonicalize()}, On("f32[?,?]", kSizes + std::string(R"(
+    %more = scale(%n, 2.0, bias=2)
+    %two = constant(value=i64[1]{2})
+    %half = floor_divide(%more, %two)
+    %same = scale(%half, 1.0, bias=-1)
+    %y = reshape(%x, [%b, %same]))"))),
+            "");
+  ExpectUnchanged(FoldShapes(), On("f32[?,?]", kSizes + std::string("%y = scale(%n, 0.5)")));
 }
 
 TEST(Cse, MergesEqualOpsAndThenTheirUsers) {

@@ -84,6 +84,8 @@ TEST_F(DimTest, ExpressionsThatMayDifferAreNotEqual) {
 
 TEST_F(DimTest, AVariableMayBeZeroAndAnExpressionNegative) {
   EXPECT_TRUE(AtLeast(n_, 0) && AtLeast((n_ * m_) + 2, 2) && AtLeast(Max(n_ - m_, 1), 1));
+  EXPECT_TRUE(AtLeast(Min(n_, 512), 0) && AtLeast(Min(n_ + 1, m_ + 2), 1));
+  EXPECT_FALSE(AtLeast(Min(n_, m_ - 1), 0));
   EXPECT_FALSE(AtLeast(n_, 1) || AtLeast(n_ - 1, 0) || AtLeast(n_ - m_, -100));
   EXPECT_FALSE(AtLeast(Dim::Unknown(), 0));
 }

@@ -68,6 +68,9 @@ std::optional<Dims> ShapeContext::ints(int input) const {
       return std::nullopt;
     }
   }
+  for (Dim& element : joined) {
+    if (element.is_symbol() && !AtLeast(element, 0)) element = Dim::Unknown();
+  }
   return joined;
 }
 

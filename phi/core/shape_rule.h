@@ -36,7 +36,8 @@ class ShapeContext {
 
   // The elements of a small integer input, joined if it is a list: as many as it has, each perhaps
   // unknown. Nothing if not even their count is known, or if it is absent. At binding they are all
-  // numbers only for an input that the YAML marks as deciding the shape.
+  // numbers only for an input that the YAML marks as deciding the shape. A symbol here is never
+  // negative: one that may be, and so might mean "-1" or "from the end", is given as unknown.
   std::optional<Dims> ints(int input) const;
   // The element of a scalar input, perhaps unknown.
   Dim scalar(int input) const;

@@ -73,6 +73,28 @@ Dim ProperQuotient(const Polynomial& rest, int64_t divisor, uint64_t table) {
   return SymbolFor({Kind::kQuotient, rest, divisor}, table);
 }
 
+// Each one doubles the work of a proof.
+constexpr int kMaxCaseSplits = 3;
+
+bool ProvesAtLeast(Dim a, int64_t least, int splits) {
+  const std::optional<Polynomial> polynomial = ToPolynomial(a);
+  if (!polynomial) return false;
+  const absl::Span<const Term> terms = polynomial->variable_terms();
+  const auto* falling =
+      std::ranges::find_if(terms, [](const Term& t) { return t.coefficient < 0; });
+  if (falling == terms.end()) return polynomial->constant() >= least;
+  // p - max(q, 0), which is how a minimum is kept, is either p or p - q.
+  const Dim part = Dim::Symbol(falling->factors[0], a.table());
+  const std::optional<DimExpression> inner = DefinitionOf(part);
+  if (splits == 0 || falling->factors.size() > 1 || !inner || inner->kind != Kind::kPositivePart) {
+    return false;
+  }
+  const Dim without = a - (part * falling->coefficient);
+  return ProvesAtLeast(without, least, splits - 1) &&
+         ProvesAtLeast(without + (ToDim(inner->operand, a.table()) * falling->coefficient), least,
+                       splits - 1);
+}
+
 }  // namespace
 
 Dim Sum(Dim a, Dim b) {
@@ -124,10 +146,8 @@ Dim PositivePart(Dim a) {
 }
 
 bool IsAtLeast(Dim a, int64_t least) {
-  const std::optional<Polynomial> polynomial = ToPolynomial(a);
-  const auto rises = [](const Term& term) { return term.coefficient > 0; };
-  return polynomial && polynomial->constant() >= least &&
-         std::ranges::all_of(polynomial->variable_terms(), rises);
+  if (IsVariable(a)) return least <= 0;
+  return ProvesAtLeast(a, least, kMaxCaseSplits);
 }
 
 }  // namespace proa::phi::symbolic

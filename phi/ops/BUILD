@@ -390,7 +390,9 @@ proa_cc_library(
     srcs = ["geometry/slice_range.cc"],
     hdrs = ["geometry/slice_range.h"],
     deps = [
+        "//phi/core:dim",
         "//phi/core:status",
+        "//phi/core:tensor_meta",
         "@abseil-cpp//absl/status:statusor",
     ],
 )
@@ -429,6 +431,21 @@ proa_cc_test(
         "//phi/testing:chains",
         "//phi/testing:gradient_check",
         "//phi/testing:taped_emitter",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "symbolic_shapes_test",
+    deps = [
+        ":conv",
+        ":creation",
+        ":elementwise",
+        ":indexing",
+        ":manipulation",
+        ":pool",
+        "//phi/core:shape_rule",
+        "//phi/testing:substitute",
         "//phi/testing:tensors",
     ],
 )

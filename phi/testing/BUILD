@@ -21,6 +21,7 @@ proa_cc_library(
     srcs = ["run_op.cc"],
     hdrs = ["run_op.h"],
     deps = [
+        ":substitute",
         ":tensors",
         "//phi/core:evaluate",
         "//phi/core:kernel_registry",
@@ -30,6 +31,7 @@ proa_cc_library(
         "//phi/core:tensor",
         "//phi/kernels/reference",
         "//phi/ops:evaluator",
+        "@abseil-cpp//absl/base:no_destructor",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
         "@googletest//:gtest",

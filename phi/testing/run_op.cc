@@ -1,9 +1,11 @@
 #include "proa/phi/testing/run_op.h"
 
+#include <algorithm>
 #include <map>
 #include <random>
 #include <stdexcept>
 
+#include "absl/base/no_destructor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -13,6 +15,7 @@
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/kernels.h"
 #include "proa/phi/ops/support/evaluator.h"
+#include "proa/phi/testing/substitute.h"
 #include "proa/phi/testing/tensors.h"
 
 namespace proa::phi {
@@ -40,13 +43,20 @@ std::string Text(Operands<TensorInfo> operands) {
   return absl::StrJoin(parts, " ");
 }
 
+// A letter's code is its id, in a table of this file's own.
+Dim Letter(char letter) {
+  static absl::NoDestructor<SymbolTable> table;
+  static const uint64_t kTable = table->NewSymbol().table();
+  return Dim::Symbol(letter, kTable);
+}
+
 Dims ParseDims(std::string_view text) {
   Dims dims;
   for (const std::string_view word : absl::StrSplit(text, ',', absl::SkipEmpty())) {
     if (word == "?") {
       dims.push_back(Dim::Unknown());
     } else {
-      dims.push_back(absl::ascii_isalpha(word[0]) ? Dim::Symbol(word[0])
+      dims.push_back(absl::ascii_isalpha(word[0]) ? Letter(word[0])
                                                   : std::stoll(std::string(word)));
     }
   }
@@ -63,37 +73,59 @@ TensorInfo ParseInfo(std::string_view text) {
   return info;
 }
 
-// Hides facts at random. A hidden number n becomes the symbol ~n, so that equal symbols are
-// equal, and what a rule says in symbols can be checked.
-TensorInfo Blur(TensorInfo info, bool keep_count, std::mt19937& bits) {
-  const auto blur = [&](Dims& dims) {
-    for (Dim& dim : dims) {
-      if (bits() % 2 == 0 && dim.number() >= 0) dim = Dim::Symbol(~dim.number());
+// Hides facts at random, and checks what a rule says in symbols against the numbers behind them.
+class Blur {
+ public:
+  explicit Blur(uint32_t seed) : bits_(seed) {}
+
+  TensorInfo operator()(TensorInfo info, bool keep_count) {
+    if (info.contents && bits_() % 3 != 0) {
+      Hide(*info.contents);
+      return info;
     }
-  };
-  if (info.contents && bits() % 3 != 0) {
-    blur(*info.contents);
+    info.contents.reset();
+    if (keep_count) return info;
+    if (bits_() % 5 == 0) return {TensorMeta::Unranked(info.meta.dtype)};
+    Hide(info.meta.dims);
     return info;
   }
-  info.contents.reset();
-  if (keep_count) return info;
-  if (bits() % 5 == 0) return {TensorMeta::Unranked(info.meta.dtype)};
-  blur(info.meta.dims);
-  return info;
-}
 
-bool Agrees(const Dims& said, const Dims& real) {
-  return std::ranges::equal(said, real, [](Dim a, Dim b) {
-    return a.is_unknown() || (a.is_symbol() ? ~a.symbol() : a.number()) == b.number();
-  });
-}
+  bool Agrees(const TensorInfo& said, const Tensor& tensor) const {
+    const TensorInfo real = tensor.view().info();
+    return said.meta.dtype == real.meta.dtype &&
+           (!said.meta.ranked || Agrees(said.meta.dims, real.meta.dims)) &&
+           (!said.contents || (real.contents && Agrees(*said.contents, *real.contents)));
+  }
 
-bool Agrees(const TensorInfo& said, const Tensor& tensor) {
-  const TensorInfo real = tensor.view().info();
-  return said.meta.dtype == real.meta.dtype &&
-         (!said.meta.ranked || Agrees(said.meta.dims, real.meta.dims)) &&
-         (!said.contents || (real.contents && Agrees(*said.contents, *real.contents)));
-}
+ private:
+  // Equal numbers get equal symbols. A variable is a size, so -1 becomes an expression.
+  void Hide(Dims& dims) {
+    for (Dim& dim : dims) {
+      const int64_t number = dim.number();
+      if (bits_() % 2 != 0 || number < -1 || number > kMaxIntArray * kMaxIntArray) continue;
+      dim = number < 0 ? Variable(0) - 1 : Variable(number);
+    }
+  }
+
+  Dim Variable(int64_t value) {
+    const size_t index = std::ranges::find(values_, value) - values_.begin();
+    if (index == values_.size()) {
+      values_.push_back(value);
+      variables_.push_back(table_.NewSymbol());
+    }
+    return variables_[index];
+  }
+
+  bool Agrees(const Dims& said, const Dims& real) const {
+    return std::ranges::equal(
+        said, real, [&](Dim a, Dim b) { return a.is_unknown() || Substitute(a, values_) == b; });
+  }
+
+  std::mt19937 bits_;
+  SymbolTable table_;
+  std::vector<int64_t> values_;
+  Dims variables_;
+};
 
 void CheckRule(const Op& op, const TensorLists& inputs, const TensorLists& outputs) {
   std::vector<Tensor> real;
@@ -103,15 +135,15 @@ void CheckRule(const Op& op, const TensorLists& inputs, const TensorLists& outpu
     gives_list |= op.def().outputs[i].kind == OperandKind::kTensorList;
   }
   for (uint32_t seed = 0; seed < 24; ++seed) {
-    std::mt19937 bits(seed);
+    Blur blur(seed);
     Arity arity;
     std::vector<TensorInfo> infos;
     for (size_t i = 0; i < op.def().inputs.size(); ++i) {
       arity.Append(i < inputs.size() ? inputs[i].size() : 0);
       for (int j = 0; j < arity.count(static_cast<int>(i)); ++j) {
         const TensorInfo info = inputs[i][j].view().info();
-        infos.push_back(
-            seed == 0 ? info : Blur(info, gives_list && op.def().inputs[i].decides_shape, bits));
+        infos.push_back(seed == 0 ? info
+                                  : blur(info, gives_list && op.def().inputs[i].decides_shape));
       }
     }
     const Operands<TensorInfo> operands(arity, infos.data());
@@ -121,7 +153,7 @@ void CheckRule(const Op& op, const TensorLists& inputs, const TensorLists& outpu
       continue;
     ASSERT_TRUE(said.ok()) << op.name() << " refuses " << Text(operands) << ": " << said.status();
     ASSERT_TRUE(std::ranges::equal(said->flat, real,
-                                   [](const auto& a, const auto& b) { return Agrees(a, b); }))
+                                   [&](const auto& a, const auto& b) { return blur.Agrees(a, b); }))
         << op.name() << " infers " << Text(said->view()) << " from " << Text(operands);
   }
 }

@@ -167,7 +167,7 @@ const Tensor& TapedEmitter::ValueOf(const Operand& operand) {
 
 Operand TapedEmitter::Wrap(Tensor value, TensorInfo shown, bool differentiable) {
   for (Dim& dim : shown.meta.dims) {
-    if (dim.is_unknown()) dim = Dim::Symbol(symbols_++);
+    if (dim.is_unknown()) dim = symbols_.NewSymbol();
   }
   auto state = std::make_shared<Value>();
   state->owner = this;

@@ -46,7 +46,7 @@ class TapedEmitter final : public Emitter {
   OperandLists Run(const Op& op, absl::Span<const OperandList> inputs, bool differentiable);
 
   std::vector<Record> tape_;
-  int64_t symbols_ = 0;
+  SymbolTable symbols_;
 };
 
 }  // namespace proa::phi

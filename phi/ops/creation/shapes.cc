@@ -18,15 +18,16 @@ namespace {
 Dim RangeSize(Dim start, Dim end, Dim step) {
   if (!step.is_number()) return Dim::Unknown();
   const Dim distance = end - start;
-  if (!distance.is_number()) return start == 0 && step == 1 ? end : Dim::Unknown();
+  if (!distance.is_number()) {
+    const Dim stride = Max(step, 0 - step);
+    return FloorDivide(Max(IsNegative(step) ? 0 - distance : distance, 0) + (stride - 1), stride);
+  }
   if (distance == 0 || IsNegative(distance) != IsNegative(step)) return 0;
   const Dim steps = distance / step;
   return steps * step == distance ? steps : steps + 1;
 }
 
-Dim ElementOf(const Scalar& value, DType dtype) {
-  return CastElement(value.as<int64_t>(), DType::kInt64, dtype);
-}
+Dim ElementOf(const Scalar& value, DType dtype) { return CastElement(value.as<int64_t>(), dtype); }
 
 absl::Status AddFilled(TensorMeta out, Dim element, ShapeContext& context) {
   std::optional<Dims> contents;
@@ -49,7 +50,7 @@ absl::Status AddListed(TensorMeta out, const std::vector<T>& values, ShapeContex
 absl::Status AddDimsOfInput(DType dtype, ShapeContext& context) {
   const TensorMeta& input = context.input(0);
   for (const Dim dim : input.dims) {
-    if (dim.is_number() && CastElement(dim, DType::kInt64, dtype).is_unknown()) {
+    if (dim.is_number() && CastElement(dim, dtype).is_unknown()) {
       return Invalid("dim ", dim, " of shape ", input.ShapeString(), " does not fit ", dtype);
     }
   }
@@ -97,8 +98,7 @@ absl::Status FullIntArrayShape(const FullIntArrayAttrs& attrs, ShapeContext& con
 
 absl::Status FullWithTensorShape(const FullWithTensorAttrs& attrs, ShapeContext& context) {
   const std::optional<Dims> shape = context.ints(FullWithTensorAttrs::kShape);
-  const Dim element = CastElement(context.scalar(FullWithTensorAttrs::kValue),
-                                  context.input(FullWithTensorAttrs::kValue).dtype, attrs.dtype);
+  const Dim element = CastElement(context.scalar(FullWithTensorAttrs::kValue), attrs.dtype);
   return AddFilled(shape ? TensorMeta(attrs.dtype, *shape) : TensorMeta::Unranked(attrs.dtype),
                    element, context);
 }

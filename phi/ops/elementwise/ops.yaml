@@ -7,7 +7,6 @@ ops:
     inputs: [x, y]
     outputs: [out]
     traits: [elementwise, commutative]
-    shape: BroadcastInputs
     gradient: {reads: []}
     legacy: elementwise_add
     python:
@@ -23,7 +22,6 @@ ops:
     inputs: [x, y]
     outputs: [out]
     traits: [elementwise]
-    shape: BroadcastInputs
     gradient: {reads: []}
     legacy: elementwise_sub
     python: {operator: "-", torch_keywords: true, in_place: true}
@@ -33,7 +31,6 @@ ops:
     inputs: [x, y]
     outputs: [out]
     traits: [elementwise, commutative]
-    shape: BroadcastInputs
     gradient: {reads: [x, y]}
     legacy: elementwise_mul
     python: {synonyms: [mul], operator: "*", torch_keywords: true, in_place: true}
@@ -43,7 +40,6 @@ ops:
     inputs: [x, y]
     outputs: [out]
     traits: [elementwise]
-    shape: BroadcastInputs
     gradient: {reads: [y, out]}
     legacy: elementwise_div
 
@@ -52,7 +48,6 @@ ops:
     inputs: [x, y]
     outputs: [out]
     traits: [elementwise]
-    shape: BroadcastInputs
     gradient: {reads: []}
     legacy: elementwise_floordiv
     python: {operator: "//", in_place: true}
@@ -62,7 +57,6 @@ ops:
     inputs: [x, y]
     outputs: [out]
     traits: [elementwise]
-    shape: BroadcastInputs
     gradient: {reads: [x, y]}
     legacy: elementwise_mod
     python: {synonyms: [mod, floor_mod], operator: "%", in_place: true}
@@ -82,7 +76,6 @@ ops:
     inputs: [x, y]
     outputs: [out]
     traits: [elementwise]
-    shape: BroadcastInputs
     gradient: {reads: [x, y]}
     legacy: elementwise_max
     promote: widest
@@ -93,7 +86,6 @@ ops:
     inputs: [x, y]
     outputs: [out]
     traits: [elementwise]
-    shape: BroadcastInputs
     gradient: {reads: [x, y]}
     legacy: elementwise_min
     promote: widest
@@ -196,7 +188,6 @@ ops:
       bias_after_scale: {type: bool, default: true}
     outputs: [out]
     traits: [elementwise]
-    shape: SameAsInput
     gradient: {reads: []}
     legacy: {op: scale, inputs: {scale: ScaleTensor}}
     python:

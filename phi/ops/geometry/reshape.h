@@ -8,7 +8,8 @@
 
 namespace proa::phi {
 
-// The dims that the reshape op gives `x` for `shape`, whose elements may be symbols or unknown.
+// The dims that the reshape op gives `x` for `shape`, whose elements may be unknown, or symbols
+// that are not negative.
 //
 // A 0 copies x's dim, and one -1 takes the rest. Where x is empty and copying would not give an
 // empty tensor, each 0 means 0.

@@ -4,8 +4,32 @@
 #include <cstdlib>
 
 #include "proa/phi/core/status.h"
+#include "proa/phi/core/tensor_meta.h"
 
 namespace proa::phi {
+namespace {
+
+// Where a bound of a forward slice falls, from 0 to `size`.
+Dim Place(Dim bound, Dim size) {
+  if (bound == size || AtLeast(bound, kMaxTensorBytes)) return size;
+  if (AtLeast(bound, 0)) return bound == 0 ? bound : Min(bound, size);
+  if (!bound.is_number()) return Dim::Unknown();
+  return bound.number() <= -kMaxTensorBytes ? 0 : Max(size + bound, 0);
+}
+
+}  // namespace
+
+Dim SliceCount(Dim start, Dim end, Dim step, Dim size) {
+  if (start.is_number() && end.is_number() && step.is_number() && size.is_number()) {
+    return ClampRange(start.number(), end.number(), step.number(), size.number()).count;
+  }
+  if (start == end || size == 0) return 0;
+  if (!step.is_number() || step.number() < 0) return Dim::Unknown();
+  const Dim first = Place(start, size);
+  const Dim last = Place(end, size);
+  const Dim distance = first == 0 || last == size ? last - first : Max(last - first, 0);
+  return FloorDivide(distance + (step - 1), step);
+}
 
 SliceRange ClampRange(int64_t start, int64_t end, int64_t step, int64_t size) {
   const int64_t before = step > 0 ? 0 : -1;

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "absl/status/statusor.h"
+#include "proa/phi/core/dim.h"
 
 namespace proa::phi {
 
@@ -18,6 +19,8 @@ struct SliceRange {
 
 // Python's `start:end:step` on an axis of `size`. The step is not 0.
 SliceRange ClampRange(int64_t start, int64_t end, int64_t step, int64_t size);
+// Its count, where any of them may be a symbol or unknown.
+Dim SliceCount(Dim start, Dim end, Dim step, Dim size);
 
 // As ClampRange, for an axis that is dropped, and so must have exactly one position selected.
 // Paddle writes the index i as i:i+1 even for -1, so -1:0 is the last position.

@@ -50,19 +50,23 @@ Dim Padding(const AxisSpec& spec, Dim input, Dim size) {
   if (spec.algorithm == PaddingAlgorithm::kExplicit) return spec.pad_begin + spec.pad_end;
   if (spec.stride == 1) return size - 1;
   const Dim padding = ((input + (spec.stride - 1)) / spec.stride - 1) * spec.stride + size - input;
-  return padding.is_number() ? std::max<int64_t>(padding.number(), 0) : Dim::Unknown();
+  return Max(padding, 0);
 }
 
 Dim Extent(const AxisSpec& spec, Dim size) { return (size - 1) * spec.dilation + 1; }
 
 // Paddle divides toward zero, so a window slightly larger than the padded input gives one output.
-// The numbers are summed before `input` joins them, so that its symbol survives if they cancel.
 Dim SlidingOutput(const AxisSpec& spec, Dim input, Dim size, bool ceil_mode) {
+  const int64_t stride = spec.stride;
+  // What the general form comes to here, although symbols cannot show it.
+  if (spec.algorithm == PaddingAlgorithm::kSame && !ceil_mode && AtLeast(size, stride)) {
+    return (input + (stride - 1)) / stride;
+  }
   const Dim slack = Padding(spec, input, size) - Extent(spec, size);
-  const Dim output = spec.stride == 1
-                         ? input + (slack + 1)
-                         : (input + (slack + (ceil_mode ? spec.stride - 1 : 0))) / spec.stride + 1;
-  return input == 0 && output.is_number() && output.number() < 0 ? 0 : output;
+  const Dim output = stride == 1 ? input + (slack + 1)
+                                 : (input + (slack + (ceil_mode ? stride - 1 : 0))) / stride + 1;
+  // A negative output is an error, unless the input is empty.
+  return input == 0 || !output.is_number() ? Max(output, 0) : output;
 }
 
 // Before output_padding or output_size.

@@ -43,19 +43,11 @@ absl::StatusOr<AxisSet> DroppedAxes(const TensorMeta& x, const std::vector<int64
   return DistinctAxes(ToDims(dropped), x.rank());
 }
 
-// The size of a slice when its bounds or its axis are not all numbers.
-Dim SymbolicCount(Dim start, Dim end, Dim size) {
-  if (start == end || size == 0) return 0;
-  const bool to_the_end = end == size || end == std::numeric_limits<int64_t>::max() ||
-                          (end.is_number() && size.is_number() && end.number() >= size.number());
-  return start == 0 && to_the_end ? size : Dim::Unknown();
-}
-
 // Narrows one axis of `x`, and its contents if they can be followed.
 absl::Status SliceAxis(int axis, Dim start, Dim end, bool dropped, TensorInfo& x) {
   Dim& size = x.meta.dims[axis];
   if (!start.is_number() || !end.is_number() || !size.is_number()) {
-    size = dropped ? Dim(1) : SymbolicCount(start, end, size);
+    size = dropped ? Dim(1) : SliceCount(start, end, 1, size);
     x.contents.reset();
     return absl::OkStatus();
   }
@@ -239,9 +231,7 @@ absl::Status StridedSliceShape(const StridedSliceAttrs& attrs, ShapeContext& con
   for (size_t i = 0; i < count; ++i) {
     PROA_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(attrs.axes[i], out.rank()));
     if (steps[i] == 0) return Invalid("the stride on axis ", axis, " is 0");
-    const std::optional<Shape> known = ToNumbers({starts[i], ends[i], steps[i], out.dims[axis]});
-    out.dims[axis] = known ? ClampRange((*known)[0], (*known)[1], (*known)[2], (*known)[3]).count
-                           : Dim::Unknown();
+    out.dims[axis] = SliceCount(starts[i], ends[i], steps[i], out.dims[axis]);
   }
   return AddOutput(std::move(out), context);
 }

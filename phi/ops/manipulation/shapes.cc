@@ -128,8 +128,7 @@ absl::StatusOr<Dims> SectionSizes(const Dims& sections, const TensorMeta& x, Dim
     if (section.is_number() && section.number() < -1) {
       return Invalid("sections ", ToString(sections), " have a negative size other than -1");
     }
-    // A symbol may be -1, unless it is known to be a size.
-    if (section.is_number() ? section != -1 : std::ranges::count(x.dims, section) > 0) {
+    if (!section.is_unknown() && section != -1) {
       given = given + section;
     } else {
       section = Dim::Unknown();
@@ -146,6 +145,9 @@ absl::StatusOr<Dims> SectionSizes(const Dims& sections, const TensorMeta& x, Dim
                    ", the size of the axis in shape ", x.ShapeString());
   }
   if (open.size() == 1) *open[0] = rest;
+  for (Dim& section : sizes) {  // The other sections may leave a symbol only one value.
+    if (const Dim left = rest + section; open.empty() && left.is_number()) section = left;
+  }
   return sizes;
 }
 

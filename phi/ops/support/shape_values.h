@@ -16,8 +16,13 @@ namespace proa::phi {
 bool IsFollowed(const TensorMeta& meta);
 
 // An element of an integer tensor as the integer type `to`; unknown unless it surely fits. A symbol
-// passes between int32 and int64, because models cast their shapes back and forth.
-Dim CastElement(Dim element, DType from, DType to);
+// passes as int32 or int64, because models compute their shapes in both, unless its coefficients
+// are so large that it may well wrap around.
+Dim CastElement(Dim element, DType to);
+
+// The elements of `out`, where it is `operation` of the elements of x and y, which broadcast to it.
+std::optional<Dims> MapContents(const TensorInfo& x, const TensorInfo& y, const TensorMeta& out,
+                                Dim (*operation)(Dim, Dim));
 
 // The elements of `tensors`, one tensor after another. Nothing if none of them has contents.
 std::optional<Dims> JoinContents(absl::Span<const TensorInfo> tensors);

@@ -267,7 +267,7 @@ TEST_F(ManipulationTest, SplitKeepsAllThatItCanKnow) {
   EXPECT_EQ(InferText(split, "f32[n,4] i64[2]{2,-1} i32[]{0}"), "f32[2,4]+f32[?,4]");
   EXPECT_EQ(InferText(split, "f32[n,4] i64[2] i32[]{1}"), "f32[n,?]+f32[n,?]");
   EXPECT_EQ(InferText(split, "f32[n,4] i64[2]{1,3} i32[]"), "f32[?,?]+f32[?,?]");
-  EXPECT_EQ(InferText(split, "f32[n] i64[2]{s,3} i32[]"), "f32[?]+f32[3]");
+  EXPECT_EQ(InferText(split, "f32[n] i64[2]{s,3} i32[]"), "f32[s]+f32[3]");
   EXPECT_EQ(InferText(split, "f32[7] i64[2]{s,3} i32[]{0}"), "f32[4]+f32[3]");
   EXPECT_EQ(InferText(split, "f32[n,m] i64[2]{n,-1} i32[]{1}"), "f32[n,n]+f32[n,?]");
   EXPECT_EQ(InferText(split, "f32[*] i64[2]{1,3} i32[]{0}"), "f32[*]+f32[*]");
