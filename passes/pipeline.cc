@@ -40,8 +40,8 @@ std::vector<Pass> Pipeline(int opt_level, const Target& target, absl::Span<const
     add({FuseEpilogues(target), FuseElementwise(target), FuseEpilogues(target),
          ChannelsLast(target), Canonicalize(), FoldConstants(kernels),
          EliminateCommonSubexpressions(), EliminateDeadCode()});
-    // Means are taken twice: before stages join, to move a mean ahead of its convolution, and
-    // after.
+    // The first round of means moves some ahead of convolutions that have not joined a block yet.
+    // The second finds those that follow a block's last stage.
     add({FuseResidualNorm(target), FuseChannelMean(target), FuseSeparable(target),
          FuseChannelMean(target), FuseUpsampling(target), FuseConcatConv(target)});
   }

@@ -22,6 +22,13 @@ std::string Shapes(absl::Span<const phi::TensorMeta> metas) {
                       metas.size() > kMaxShown ? " ..." : "");
 }
 
+// An optional output that was not asked for is an empty tensor at the end.
+absl::Span<const phi::TensorMeta> ComputedOutputs(const phi::KernelCall& call) {
+  absl::Span<const phi::TensorMeta> outputs = call.outputs;
+  while (outputs.size() > 1 && outputs.back().numel() == 0) outputs.remove_suffix(1);
+  return outputs;
+}
+
 // In billions per second.
 std::string Rate(double count, std::chrono::nanoseconds time) {
   if (count == 0 || time.count() == 0) return "-";
@@ -43,10 +50,11 @@ void Profile::AddRun(absl::Span<const phi::KernelCall> calls) {
   for (const phi::KernelCall& call : calls) {
     const auto [entry, added] = row_of_step_.try_emplace(call.step, rows_.size());
     if (added) {
-      rows_.push_back({.op = std::string(call.step->op.name()),
-                       .implementation = call.implementation,
-                       .shapes = absl::StrCat(Shapes(call.inputs), " -> ", Shapes(call.outputs)),
-                       .location = call.step->location});
+      rows_.push_back(
+          {.op = std::string(call.step->op.name()),
+           .implementation = call.implementation,
+           .shapes = absl::StrCat(Shapes(call.inputs), " -> ", Shapes(ComputedOutputs(call))),
+           .location = call.step->location});
     }
     rows_[entry->second].Add(1, call.duration, WorkOf(call));
     total_ += call.duration;

@@ -85,7 +85,7 @@ HWY_INLINE void AddScattered(const float* from, int64_t step, int64_t count, flo
   for (int64_t i = 0; i < count; ++i) to[i * step] += from[i];
 }
 
-void UnfoldBand(const WindowBand& band, const float* image, float* matrix) {
+void CopyWindows(const WindowBand& band, const float* image, float* matrix) {
   ForEachTap(band, [&](const Tap& tap, int64_t plane, int64_t row) HWY_ATTR {
     const float* from = image + plane + tap.source;
     float* to = matrix + row + tap.span.begin;
@@ -102,7 +102,7 @@ void UnfoldBand(const WindowBand& band, const float* image, float* matrix) {
   });
 }
 
-void FoldBand(const WindowBand& band, float* matrix, float* image) {
+void AddWindows(const WindowBand& band, float* matrix, float* image) {
   // In a pass of its own, because a vector load would wait for these narrow stores.
   ForEachTap(band, [&](const Tap& tap, int64_t /*plane*/, int64_t row) HWY_ATTR {
     if (tap.IsOneRun()) tap.ZeroGaps(matrix + row);
@@ -125,17 +125,17 @@ HWY_AFTER_NAMESPACE();
 namespace proa::phi::cpu {
 namespace {
 
-HWY_EXPORT(UnfoldBand);
-HWY_EXPORT(FoldBand);
+HWY_EXPORT(CopyWindows);
+HWY_EXPORT(AddWindows);
 
 }  // namespace
 
 void Im2col(const WindowBand& band, const float* image, float* matrix) {
-  HWY_DYNAMIC_DISPATCH(UnfoldBand)(band, image, matrix);
+  HWY_DYNAMIC_DISPATCH(CopyWindows)(band, image, matrix);
 }
 
 void Col2im(const WindowBand& band, float* matrix, float* image) {
-  HWY_DYNAMIC_DISPATCH(FoldBand)(band, matrix, image);
+  HWY_DYNAMIC_DISPATCH(AddWindows)(band, matrix, image);
 }
 
 }  // namespace proa::phi::cpu

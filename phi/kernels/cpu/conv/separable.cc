@@ -187,13 +187,13 @@ class Separable final : public BoundKernel {
     const ConvInput source = InputOf(args, scales_);
     auto* out = args.outputs[Attrs::kOut].as<float>();
     if (expand_) {
-      const Gemm& gemm = expand_->conv.gemm;
+      const PackedConv& conv = expand_->conv;
       const GemmOutput result =
           expand_->Output(args, 0, expand_->epilogue.Result(args, Expanded(args, 0)));
-      GemmSplit(gemm, expand_->pixels(), 1, threads_)
+      GemmSplit(conv.gemm, expand_->pixels(), 1, threads_)
           .Run(args.team, [&](Interval pixels, Interval panels, int task) {
-            ConvolvePointwise(expand_->conv, source, pixels, panels,
-                              Advanced(result, pixels.begin * gemm.columns()),
+            ConvolvePointwise(conv, source, pixels, panels,
+                              Advanced(result, pixels.begin * conv.gemm.columns()),
                               At(args, SourceOffset(task)));
           });
       expand_->epilogue.Finish(args, Expanded(args, 0));

@@ -22,8 +22,8 @@ struct Weights {
   Tensor packed;
 };
 
-// With `weights`, all of x's matrices are one. Without, each task packs the matrices of y that its
-// rows meet, one at a time.
+// With constant `weights`, x's matrices are stacked into one product. Without, each task packs the
+// matrices of y that its rows need, one at a time.
 class BoundMatmul final : public BoundKernel {
  public:
   BoundMatmul(const MatmulOp& op, const Weights* weights, const BindArgs& args)
