@@ -151,6 +151,15 @@ bool NeedsDecomposingForPaddle(const ir::Operation& operation) {
            absl::StrContains(equation, '.') || absl::StrContains(equation, ' ') ||
            !absl::StrContains(equation, "->");
   }
+  if (operation.is<phi::MultiDotAttrs>()) {
+    const absl::Span<const phi::TensorInfo> factors = operation.operand(0).type().tensors();
+    return factors.size() < 2 ||
+           std::ranges::any_of(factors, [](const auto& x) { return x.meta.rank() > 2; });
+  }
+  if (operation.is<phi::BaddbmmAttrs>()) return operation.operand(0).meta().rank() < 2;
+  if (operation.is<phi::CrossAttrs>()) {  // It does not broadcast.
+    return !Compatible(operation.operand(0).meta(), operation.operand(1).meta());
+  }
   const bool is_norm = operation.is<phi::PNormAttrs>() || operation.is<phi::DistAttrs>() ||
                        operation.is<phi::FrobeniusNormAttrs>();
   return is_norm && IsComplex(operation.operand(0).meta().dtype);

@@ -6,8 +6,8 @@
 
 namespace proa::formats {
 
-// Whether this is a use of a composite op that Paddle's Python would never hand to its kernel, and
-// which must therefore be saved decomposed.
+// Whether this is a use of a composite op that Paddle's kernel does not take, and which must
+// therefore be saved decomposed.
 bool NeedsDecomposingForPaddle(const ir::Operation& operation);
 
 // Rewrites the uses of Paddle's ops that are valid here, but that Paddle refuses or gets wrong.

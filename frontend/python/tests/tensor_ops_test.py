@@ -194,11 +194,13 @@ def test_it_is_saved_as_one_op_that_runs_at_every_size(tmp_path, name):
         lambda a, b: p.einsum("...j,...j->...", a, b),
         lambda a, b: p.einsum("ij,kj,kl->il", a, b, a),
         lambda a, b: p.norm(p.complex(a, b), 2, 1),
+        lambda a, b: p.linalg.multi_dot([a[None], b.T]),
+        lambda a, b: p.baddbmm(a[0, 0], a[None], b.T[None]),
     ],
 )
 def test_what_paddles_kernel_cannot_take_is_saved_decomposed(tmp_path, function):
     proa.jit.save(function, tmp_path / "net", specs("nm nm"))
-    assert {"einsum", "p_norm"}.isdisjoint(saved_ops(tmp_path / "net.json"))
+    assert {"baddbmm", "einsum", "multi_dot", "p_norm"}.isdisjoint(saved_ops(tmp_path / "net.json"))
     arrays = inputs("nm nm", SIZES[0])
     predictor = inference.create_predictor(inference.Config(tmp_path))
     expect_same(predictor.run(arrays), function(*map(t, arrays)).numpy())
