@@ -33,7 +33,7 @@ CASES = {
     ),
     "amax": ("amax", "nmk", lambda x: p.amax(x, [0, -1]), lambda x: x.max((0, -1))),
     "amin": ("amin", "nm", p.amin, np.min),
-    "baddbmm": ("baddbmm", "m nck nkm", p.baddbmm, lambda c, a, b: c + a @ b),
+    "baddbmm": ("baddbmm", "cm nck nkm", p.baddbmm, lambda c, a, b: c + a @ b),
     "bmm": ("bmm", "nck nkm", p.bmm, np.matmul),
     "broadcast_tensors": (
         "broadcast_tensors",

@@ -89,6 +89,9 @@ Operand WithSize(const Operand& x, int axis, int64_t size) {
   Require(!Differ(own, size), "axis ", axis, " of shape ", x.meta().ShapeString(),
           " must have size ", size);
   if (own.is_number()) return x;
+  Dims dims = x.meta().dims;
+  dims[axis] = size;
+  RequireShape(x, "x", dims);  // A reshape checks only the product.
   math::Ints shape = math::SizesOf(x);
   shape.parts[axis] = size;
   return math::Reshape(x, shape);
