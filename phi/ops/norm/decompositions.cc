@@ -26,9 +26,11 @@ using composite::ToFormat;
 // x has its channels first. The statistics are [batch, groups].
 math::LayerNormOutputs NormalizeGroups(const Operand& x, const Size& groups, float epsilon,
                                        Inputs inputs) {
+  // The channels are divided first, so that the reshape fails if there is a remainder.
+  const Size group = Size(x, 1) / groups * composite::SizeFrom(x, 2);
   math::LayerNormOutputs result =
-      math::LayerNormAll(math::Reshape(x, {Size(x, 0), groups, composite::SizeFrom(x, 1) / groups}),
-                         {}, {}, {.epsilon = epsilon, .begin_norm_axis = 2});
+      math::LayerNormAll(math::Reshape(x, {Size(x, 0), groups, group}), {}, {},
+                         {.epsilon = epsilon, .begin_norm_axis = 2});
   const Operand scale = math::First(inputs[GroupNormAttrs::kScale]);
   const Operand bias = math::First(inputs[GroupNormAttrs::kBias]);
   composite::RequireShape(scale, "scale", {x.meta().dims[1]});
