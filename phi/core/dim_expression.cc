@@ -1,5 +1,7 @@
 #include "proa/phi/core/dim_expression.h"
 
+#include <pthread.h>
+
 #include <mutex>
 #include <vector>
 
@@ -22,6 +24,8 @@ struct Table {
 
 // The tables that exist now. Only arithmetic on symbols takes the lock, and so no run of a model.
 struct LiveTables {
+  LiveTables();
+
   std::mutex mutex;
   uint64_t made = 0;
   absl::flat_hash_map<uint64_t, Table> by_id;
@@ -30,6 +34,12 @@ struct LiveTables {
 LiveTables& Live() {
   static absl::NoDestructor<LiveTables> live;
   return *live;
+}
+
+// A child process must not inherit the lock from a thread that it does not have.
+LiveTables::LiveTables() {
+  const auto unlock = [] { Live().mutex.unlock(); };
+  pthread_atfork([] { Live().mutex.lock(); }, unlock, unlock);
 }
 
 int SizeOf(const DimExpression& expression, const Table& table) {

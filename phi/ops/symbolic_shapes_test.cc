@@ -63,6 +63,8 @@ TEST_F(SymbolicShapes, Reshape) {
   EXPECT_EQ(DimsOf(ReshapeAttrs{}, {x, Ints({b_, -1})}), Dims({b_, 8 * n_}));
   EXPECT_EQ(DimsOf(ReshapeAttrs{}, {Floats({b_, n_ + 1, 8}), Ints({n_ + 1, -1})}),
             Dims({n_ + 1, 8 * b_}));
+  EXPECT_EQ(DimsOf(ReshapeAttrs{}, {Floats({b_, n_ + 1, 8}), Ints({0, 1, n_ + 1, 8})}),
+            Dims({b_, 1, n_ + 1, 8}));
   // If n is 0, it copies b.
   EXPECT_FALSE(DimsOf(ReshapeAttrs{}, {x, Ints({n_, -1})})[0].is_symbol());
 }

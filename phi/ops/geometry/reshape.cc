@@ -82,7 +82,7 @@ absl::Status CheckSizes(absl::Span<const Dim> shape) {
 // For a shape with no -1 that is known of.
 absl::StatusOr<Dims> WithoutRest(const TensorMeta& x, absl::Span<const Dim> shape, Cancelled c) {
   const Dim from = Product(c.from);
-  if (!c.zeros.empty() && c.copied != 0 && !Differ(from, 0)) {
+  if (!c.zeros.empty() && c.copied != 0 && !AtLeast(from, 1)) {
     const bool literal = from == 0 && c.open.empty() && c.copied.is_number();
     for (const int i : c.zeros) {
       if (c.to != 0) c.out[i] = literal ? Dim(0) : Dim::Unknown();
