@@ -38,6 +38,7 @@ proa_cc_library(
         ":lexer",
         ":literals",
         ":printer",
+        ":upgrade",
         "//ir/core:builder",
         "//ir/core:program",
         "//ir/core:verifier",
@@ -47,7 +48,7 @@ proa_cc_library(
         "//phi/core:status",
         "@abseil-cpp//absl/container:flat_hash_map",
         "@abseil-cpp//absl/status:statusor",
-        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/strings",
     ],
 )
 
@@ -76,6 +77,18 @@ proa_cc_library(
         "//phi/core:status",
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+proa_cc_library(
+    name = "upgrade",
+    srcs = ["upgrade.cc"],
+    hdrs = ["upgrade.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//phi/core:op_registry",
+        "//phi/ops:optimizer",
         "@abseil-cpp//absl/strings",
     ],
 )

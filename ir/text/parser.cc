@@ -13,6 +13,7 @@
 #include "proa/ir/text/lexer.h"
 #include "proa/ir/text/literals.h"
 #include "proa/ir/text/printer.h"
+#include "proa/ir/text/upgrade.h"
 #include "proa/phi/core/status.h"
 
 namespace proa::ir {
@@ -80,17 +81,23 @@ class Parser {
       PROA_ASSIGN_OR_RETURN(statement.regions.emplace_back(), ParseRegion(depth + 1));
     }
     line_ = statement.line;
+    const auto missing = MissingOperandOf(*statement.def, statement.arguments.size());
+    if (missing)
+      statement.arguments.emplace(statement.arguments.begin() + missing->operand, Value());
     PROA_ASSIGN_OR_RETURN(const Operation* operation, Build(block, statement));
+    const auto result = [&](int written) {
+      return operation->result(missing && written >= missing->result ? written + 1 : written);
+    };
     // Results may be left unnamed from the end, as hidden ones usually are.
-    const size_t count = operation->result_count();
+    const size_t count = operation->result_count() - (missing ? 1 : 0);
     if (statement.results.size() > count || statement.types.size() > count) {
       return Invalid(operation->name(), " has ", count, " results");
     }
     for (int i = 0; i < std::ssize(statement.results); ++i) {
-      PROA_RETURN_IF_ERROR(Define(statement.results[i], operation->result(i), scope));
+      PROA_RETURN_IF_ERROR(Define(statement.results[i], result(i), scope));
     }
     for (int i = 0; i < std::ssize(statement.types); ++i) {
-      PROA_RETURN_IF_ERROR(Keep(operation->result(i), std::move(statement.types[i])));
+      PROA_RETURN_IF_ERROR(Keep(result(i), std::move(statement.types[i])));
     }
     line_ = 0;
     return absl::OkStatus();
@@ -104,7 +111,7 @@ class Parser {
       }));
     }
     if (lexer_.PeekSecond() != "(") return lexer_.Unexpected("an op");
-    statement.def = ops_.Find(lexer_.peek());
+    statement.def = FindWrittenOp(ops_, lexer_.peek());
     if (statement.def == nullptr) return Unsupported("unknown op '", lexer_.peek(), "'");
     lexer_.Take();
     lexer_.Take();

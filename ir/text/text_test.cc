@@ -48,6 +48,25 @@ TEST(Text, RoundTrips) {
             absl::StrReplaceAll(kVersion1, {{"transfer_layout", "proa.transfer_layout"}}));
 }
 
+TEST(Text, OpensOpsAsTheyWereReleased) {
+  const std::string inputs = R"(
+    %x = data(name="x") : f32[2]
+    %rate = data(name="rate") : f64[1]
+    %b1 = data(name="b1") : f32[1]
+    %b2 = data(name="b2") : f32[1])";
+  for (const std::string op : {"adam", "adamw"}) {
+    const std::string released =
+        "%p, %m, %v, %c1, %c2 = " + op +
+        R"((%x, %x, %rate, %x, %x, %b1, %b2) : f32[2], f32[2], f32[2], f32[1], f32[1])";
+    const std::string present =
+        "%p, %m, %v, %most, %c1, %c2 = " + op + "(%x, %x, %rate, %x, %x, _, %b1, %b2)";
+    const std::string_view fetches = R"( fetch(%v, name="v") fetch(%c2, name="c2"))";
+    EXPECT_EQ(Reprinted(absl::StrCat("proa 1", inputs, released, fetches)),
+              Reprinted(absl::StrCat(inputs, present, fetches)));
+  }
+  EXPECT_THAT(Reprinted(inputs + " %y = pd_op.sum_to(%x, [1])"), HasSubstr("proa.sum_to("));
+}
+
 TEST(Text, TakesLiteralsNamesCommentsAndWindowsFiles) {
   EXPECT_EQ(Reprinted("\xEF\xBB\xBF# Twice.\r\n%x = data(name=\"x\") : float32[?n]\r\n%y = "
                       "concat([%x, %x], 0)\r\n"),
