@@ -44,6 +44,7 @@ proa_cc_test(
     name = "decompose_test",
     deps = [
         ":decompose",
+        "//ir/ops:register",
         "//passes/testing:harness",
         "//phi/ops:gradients",
         "//phi/ops:register",

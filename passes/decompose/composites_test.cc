@@ -63,6 +63,16 @@ TEST_P(Composites, StillRefuseShapesThatTheirPartsWouldBroadcast) {
               HasSubstr("dot (line 3)): input 'y' must have shape [2], but has [1]"));
 }
 
+TEST_P(Composites, StillRefuseASizeThatTheyCannotDivide) {
+  const phi::Executor executor = Compiled(
+      R"(%x = data(name="x") : f64[1,?,4] %y, %m, %v = group_norm(%x, groups=2) fetch(%y, name="y"))");
+  const auto run = [&](int64_t channels) {
+    return executor.Run({Random({1, channels, 4}, 0, -1, 1, phi::DType::kFloat64)});
+  };
+  EXPECT_TRUE(run(4).ok());
+  EXPECT_THAT(ErrorOf(run(3)), AllOf(HasSubstr("group_norm"), HasSubstr("modulo 2")));
+}
+
 TEST_P(Composites, BroadcastASymbolThatTurnsOutToBe1) {
   const phi::Executor executor = Compiled(R"(
     %x = data(name="x") : f32[?]  %y = data(name="y") : f32[?]  %both = combine(%x, %y)

@@ -41,9 +41,13 @@ bool Names(absl::Span<const std::string> names, const phi::OpDef& def) {
 
 class Decomposer {
  public:
-  // Without `rules`, only composite ops have decompositions.
-  Decomposer(const phi::RuleRegistry* rules, DecomposeOptions options, Purpose purpose)
-      : rules_(rules), options_(std::move(options)), purpose_(purpose) {}
+  Decomposer(const phi::RuleRegistry& rules, DecomposeOptions options)
+      : rules_(&rules), options_(std::move(options)), purpose_(Purpose::kRewrite) {}
+  Decomposer(const Target& target, DecomposeOptions options, Purpose purpose)
+      : rules_(target.rules),
+        options_(std::move(options)),
+        purpose_(purpose),
+        host_(target.Host()) {}
 
   absl::StatusOr<bool> operator()(ir::Program& program) const {
     if (Chosen(program).empty()) return false;
@@ -68,6 +72,11 @@ class Decomposer {
 
   phi::Decomposition DecompositionOf(const phi::OpDef& def) const {
     return rules_ != nullptr ? rules_->DecompositionOf(def) : def.decomposition;
+  }
+
+  bool CannotRun(const ir::Operation& part) const {
+    return !part.def().has(phi::Trait::kStructural) && DecompositionOf(part.def()) == nullptr &&
+           !host_.Accepts(part);
   }
 
   bool IsChosen(const ir::Operation& operation) const {
@@ -118,6 +127,11 @@ class Decomposer {
     };
     if (purpose_ == Purpose::kOptimize && expansion.operations.size() > kMaxPartsToOptimize)
       return refuse(Unsupported("it has too many parts"));
+    // Lowering then reports the op that the model has, and not several of its parts.
+    if (will_run() && !def.has(phi::Trait::kComposite) &&
+        std::ranges::any_of(expansion.operations, [&](auto* part) { return CannotRun(*part); })) {
+      return refuse(Unsupported("its parts have no kernels either"));
+    }
     for (const ir::Value result : operation->results()) {
       if (!result.used() || expansion.results[result.index()]) continue;
       if (!def.has(phi::Trait::kComposite) || result.type().is_vector()) {
@@ -132,16 +146,17 @@ class Decomposer {
     return expansion;
   }
 
-  const phi::RuleRegistry* rules_;
+  const phi::RuleRegistry* rules_;  // If null, only composite ops have decompositions.
   DecomposeOptions options_;
   Purpose purpose_;
+  Target host_;  // Only if the program will run.
 };
 
 }  // namespace
 
 Pass Decompose(const phi::RuleRegistry& rules, DecomposeOptions options) {
   return {"decompose", "Writes composite ops in terms of primitive ones.",
-          Decomposer(&rules, std::move(options), Purpose::kRewrite)};
+          Decomposer(rules, std::move(options))};
 }
 
 Pass DecomposeFor(const Target& target) {
@@ -149,7 +164,7 @@ Pass DecomposeFor(const Target& target) {
     // The parts of a random op would draw other numbers than its kernel on the host.
     return !target.Accepts(operation) && !(HasEffect(operation) && host.Accepts(operation));
   };
-  const Decomposer decompose(target.rules, {.only = lacks_kernel}, Purpose::kOptimize);
+  const Decomposer decompose(target, {.only = lacks_kernel}, Purpose::kOptimize);
   return {"decompose", "Writes the ops that have no kernel in terms of others.",
           [decompose, simplification = Simplification(*target.kernels)](
               ir::Program& program) -> absl::StatusOr<bool> {
@@ -165,7 +180,7 @@ absl::Status DecomposeToLower(ir::Program& program, const Target& target) {
   const auto lacks_kernel = [&, host = target.Host()](const ir::Operation& operation) {
     return !host.Accepts(operation) && !target.Accepts(operation);
   };
-  return Decomposer(target.rules, {.only = lacks_kernel}, Purpose::kLower)(program).status();
+  return Decomposer(target, {.only = lacks_kernel}, Purpose::kLower)(program).status();
 }
 
 }  // namespace proa::passes

@@ -1,6 +1,7 @@
 #include "proa/passes/decompose/decompose.h"
 
 #include "gmock/gmock.h"
+#include "proa/ir/ops/register.h"
 #include "proa/passes/testing/harness.h"
 #include "proa/phi/ops/register_rules.h"
 #include "proa/phi/testing/tensors.h"
@@ -51,6 +52,21 @@ TEST_F(DecomposeTest, LeavesAnOpOfVeryManyPartsToLowering) {
   EXPECT_EQ(last(), "rnn_grad");
   phi::Ok(DecomposeToLower(*program, CpuTarget()));
   EXPECT_EQ(last(), "matmul");
+}
+
+TEST_F(DecomposeTest, ReplacesAnOpWithNoKernelOnlyIfItsPartsHaveThem) {
+  phi::KernelRegistry kernels;
+  Target target = Target::Cpu(kernels);
+  target.rules = &rules;
+  constexpr std::string_view kText =
+      R"(%x = data(name="x") : f32[?] %y = gelu(%x) fetch(%y, name="y"))";
+  ExpectUnchanged(DecomposeFor(target), kText);
+  const phi::OpRegistry ops = ir::StandardOps();
+  for (const phi::OpDef* op : ops.ops()) {
+    if (op->name == "gelu") continue;
+    for (const phi::KernelDef& kernel : ReferenceKernels().KernelsOf(*op)) kernels.Add(*op, kernel);
+  }
+  EXPECT_THAT(After({DecomposeFor(target)}, kText), HasSubstr("erf"));
 }
 
 TEST_F(DecomposeTest, LeavesPrimitives) {

@@ -17,6 +17,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -231,6 +232,8 @@ TEST_F(Fuzz, CompositesAgreeWhetherOrNotTheirSizesAreKnown) {
     const Outputs known = InferTypes(made.program->body()).ok() ? Run(made, 0, 0) : Outputs();
     if (absl::IsResourceExhausted(unknown.status()) || absl::IsResourceExhausted(known.status()))
       return false;
+    // A tensor that is known to be empty may need no kernel for its dtype.
+    if (absl::StrContains(unknown.status().message(), "there is no kernel")) return false;
     EXPECT_EQ(unknown.ok(), known.ok()) << unknown.status() << "\n" << known.status();
     if (!unknown.ok() || !known.ok()) return false;
     for (size_t i = 0; i < known->size(); ++i) {

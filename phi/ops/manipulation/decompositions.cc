@@ -124,7 +124,7 @@ OperandLists DecomposeRepeatInterleave(const RepeatInterleaveAttrs& attrs, Input
                                     {.start_axis = axis, .stop_axis = axis + 1});
   Require(attrs.output_size < 0 || !Differ(out.meta().dims[axis], attrs.output_size),
           "output_size is ", attrs.output_size, ", but the repeats make ", out.meta().dims[axis]);
-  return {{out}};
+  return {{attrs.output_size < 0 ? out : composite::WithSize(out, axis, attrs.output_size)}};
 }
 
 OperandLists DecomposePixelShuffle(const PixelShuffleAttrs& attrs, Inputs inputs) {

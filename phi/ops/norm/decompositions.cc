@@ -114,6 +114,7 @@ OperandLists DecomposeGroupNorm(const GroupNormAttrs& attrs, Inputs inputs) {
   const Dim channels = x.meta().dims[1];
   Require(attrs.groups > 0 && (!channels.is_number() || channels.number() % attrs.groups == 0),
           "groups = ", attrs.groups, " must divide the number of channels, ", channels);
+  composite::RequireMultiple(x, 1, attrs.groups);
   const auto [y, mean, variance] = NormalizeGroups(x, attrs.groups, attrs.epsilon, inputs);
   return {{ToFormat(y, attrs.data_format)}, {mean}, {variance}};
 }

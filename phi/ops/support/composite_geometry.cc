@@ -84,11 +84,26 @@ Operand MoveAxis(const Operand& x, int from, int to) {
 
 Operand Flat(const Operand& x) { return math::Flatten(x, {.start_axis = 0, .stop_axis = -1}); }
 
+void RequireMultiple(const Operand& x, int axis, int64_t divisor) {
+  const Dim size = x.meta().dim(axis);
+  if (size.is_number()) {
+    return Require(size.number() % divisor == 0, "a size of ", size, " is not a multiple of ",
+                   divisor);
+  }
+  // Only shapes are checked at binding, so the remainder becomes the length of a tensor.
+  const Size whole(x, axis);
+  RequireShape(math::Fill(x.emitter(), {whole - (whole / divisor * divisor)}, false, DType::kBool),
+               absl::StrCat("dim ", axis, " modulo ", divisor), {0});
+}
+
 Operand WithSize(const Operand& x, int axis, int64_t size) {
   const Dim own = x.meta().dim(axis);
   Require(!Differ(own, size), "axis ", axis, " of shape ", x.meta().ShapeString(),
           " must have size ", size);
   if (own.is_number()) return x;
+  Dims wanted(x.rank(), Dim::Unknown());
+  wanted[axis] = size;
+  RequireShape(x, "x", wanted);
   Dims dims = x.meta().dims;
   dims[axis] = size;
   RequireShape(x, "x", dims);  // A reshape checks only the product.

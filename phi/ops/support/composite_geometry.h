@@ -48,6 +48,9 @@ Operand MoveAxis(const Operand& x, int from, int to);
 // All of x's elements, as a vector.
 Operand Flat(const Operand& x);
 
+// That the size of an axis is a multiple of `divisor`, which is positive.
+void RequireMultiple(const Operand& x, int axis, int64_t divisor);
+
 // x, whose size along `axis` must be `size`. If that is not known yet, a run checks it.
 Operand WithSize(const Operand& x, int axis, int64_t size);
 

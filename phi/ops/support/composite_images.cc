@@ -9,9 +9,7 @@ Operand Volume(const OperandList& input, std::string_view data_format) {
 
 Size Divided(const Operand& x, int axis, int64_t divisor) {
   Require(divisor > 0, "the factor must be positive, but is ", divisor);
-  const Dim size = x.meta().dim(axis);
-  Require(!size.is_number() || size.number() % divisor == 0, "a size of ", size,
-          " is not a multiple of ", divisor);
+  RequireMultiple(x, axis, divisor);
   return Size(x, axis) / divisor;
 }
 
