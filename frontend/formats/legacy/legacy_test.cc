@@ -100,6 +100,13 @@ std::string WithInputs(const std::string& text) {
             text);
 }
 
+TEST(Legacy, TakesACopyBetweenDevicesForAnAssign) {
+  for (const char* copy : {"memcpy", "memcpy_d2h", "memcpy_h2d"}) {
+    EXPECT_EQ(Translated({Op("Out=y", copy, "X=x", {Int("dst_place_type", 1)}), Fetch("y")}),
+              WithInputs(R"(%y = assign(%x)  fetch(%y, name="y"))"));
+  }
+}
+
 TEST(Legacy, RenamesVariablesAndOrdersByColumn) {
   const std::string file =
       File({{Var("w", {2}, DType::kFloat32, true), Var("unused", {1}, DType::kFloat32, true),

@@ -22,6 +22,9 @@ using ::proa::phi::Scalar;
 constexpr auto kSynonyms = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"deformable_conv_v1", "deformable_conv"},
     {"depthwise_conv2d_transpose", "conv2d_transpose"},
+    {"memcpy", "assign"},
+    {"memcpy_d2h", "assign"},
+    {"memcpy_h2d", "assign"},
     {"share_data", "assign"},
     {"squeeze", "squeeze2"},
     {"sync_batch_norm", "batch_norm"},

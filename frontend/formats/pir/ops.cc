@@ -21,6 +21,10 @@ constexpr auto kRoles = std::to_array<std::pair<std::string_view, PirRole>>({
     {"1.shadow_feed", PirRole::kIdentity},
     {"1.share_data_", PirRole::kIdentity},
     {"1.assign_out_", PirRole::kIdentity},
+    // Lowering decides where each value is.
+    {"1.memcpy", PirRole::kIdentity},
+    {"1.memcpy_d2h", PirRole::kIdentity},
+    {"1.memcpy_h2d", PirRole::kIdentity},
     {"1.if", PirRole::kIf},
     {"1.while", PirRole::kWhile},
     {"2.yield", PirRole::kYield},

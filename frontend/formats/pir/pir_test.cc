@@ -76,6 +76,13 @@ std::string File(const Texts& ops, int version = 3) {
                     version, Region(ops));
 }
 
+TEST(Pir, DropsCopiesBetweenDevices) {
+  for (const char* copy : {"1.memcpy", "1.memcpy_d2h", "1.memcpy_h2d"}) {
+    EXPECT_EQ(Loaded(File({Data(1, "x", "f32", "[2]"), Op({2}, copy, {1}), Fetch(2, 0)})),
+              Ir(R"(%x = data(name="x") : f32[2]  fetch(%x, name="y0"))"));
+  }
+}
+
 TEST(Pir, InfersTypesAndOrdersOutputsByColumn) {
   const Texts ops = {
       Parameter(1, "w", "[2]"),
