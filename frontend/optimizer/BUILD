@@ -9,6 +9,7 @@ proa_cc_library(
     deps = [
         "//frontend/api",
         "//frontend/eager",
+        "//frontend/eager:gpu",
         "//phi/core:status",
         "//phi/ops:math",
         "@abseil-cpp//absl/strings",

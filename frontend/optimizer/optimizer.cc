@@ -6,6 +6,7 @@
 
 #include "absl/strings/strip.h"
 #include "proa/frontend/eager/dispatcher.h"
+#include "proa/frontend/eager/gpu.h"
 #include "proa/frontend/eager/in_place.h"
 #include "proa/frontend/eager/node.h"
 #include "proa/phi/core/status.h"
@@ -32,6 +33,7 @@ bool IsCalledFor(const phi::Op& rule, std::string_view input) {
 
 // The inputs of a parameter's first step, but for its gradient and the rate.
 phi::OperandLists FirstInputs(const phi::Op& rule, const Tensor& parameter) {
+  const eager::DeviceScope beside(parameter.device());
   phi::OperandLists inputs;
   for (const phi::OperandDef& input : rule.def().inputs) {
     phi::OperandList& list = inputs.emplace_back();
@@ -46,6 +48,12 @@ phi::OperandLists FirstInputs(const phi::Op& rule, const Tensor& parameter) {
     }
   }
   return inputs;
+}
+
+// Kernels read the rate on the host, and would have to wait for it to come back from a GPU.
+Tensor OnHost(double rate) {
+  const eager::DeviceScope on_host(phi::Device::kCpu);
+  return Tensor::Full({}, rate, phi::DType::kFloat64);
 }
 
 // Runs an update, and writes each output over the input that it replaces.
@@ -87,7 +95,7 @@ void Optimizer::StepLamb(const phi::Operand& rate) {
 
 void Optimizer::Step(double learning_rate) {
   const eager::GradMode no_grad(false);
-  const Tensor rate = Tensor::Full({}, learning_rate, phi::DType::kFloat64);
+  const Tensor rate = OnHost(learning_rate);
   const bool is_flat = rule_.is<phi::FusedLambAttrs>();
   if (is_flat) StepLamb(rate);
   for (size_t i = 0; i < parameters_.size(); ++i) {

@@ -1,4 +1,4 @@
-// Optimizers for C++ programs. Each is one op of phi/ops/optimizer.yaml, whose attributes are its
+// Optimizers for C++ programs. Each is one op of phi/ops/optimizer, whose attributes are its
 // settings, and the state that the op updates. Errors are thrown, as Error.
 
 #ifndef PROA_FRONTEND_OPTIMIZER_OPTIMIZER_H_

@@ -88,6 +88,7 @@ proa_cc_test(
     name = "placement_test",
     deps = [
         "//passes:pipeline",
+        "//passes:training",
         "//passes/testing:harness",
         "//phi/kernels/cuda",
         "//phi/kernels/cuda/emulator",

@@ -33,7 +33,11 @@ class Placer {
       results.push_back(stays_on_gpu ? HomeOf(plan_.values[id].meta) : DeviceKind::kCpu);
     for (const ValueId id : plan_.main.arguments) {
       Settle(id);
-      if (!stays_on_gpu) plan_.values[id].device = DeviceKind::kCpu;
+      if (!stays_on_gpu) {
+        plan_.values[id].device = DeviceKind::kCpu;
+      } else if (IsTiny(plan_.values[id].meta) && !bookkeeping_.contains(id)) {
+        unread_.insert(id);
+      }
     }
     PlaceRoutine(plan_.main, results, {});
   }
@@ -50,6 +54,7 @@ class Placer {
   }
 
   void MoveTo(DeviceKind device, ValueId& id, Copies& copies, std::vector<Step>& steps) {
+    if (unread_.erase(id) > 0) plan_.values[id].device = device;
     if (plan_.values[id].device == device) return;
     const bool is_constant = plan_.values[id].is_constant;
     const auto [entry, is_new] = (is_constant ? constants_ : copies)
@@ -161,6 +166,8 @@ class Placer {
   const Target& target_;
   phi::Team team_;
   absl::flat_hash_set<ValueId> bookkeeping_;  // Small values that no tensor's elements went into.
+  // Small inputs, such as a learning rate. Each is taken on the device of its first reader.
+  absl::flat_hash_set<ValueId> unread_;
   Copies constants_;
 };
 

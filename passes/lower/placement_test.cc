@@ -5,6 +5,7 @@
 #include "gmock/gmock.h"
 #include "proa/passes/pipeline.h"
 #include "proa/passes/testing/harness.h"
+#include "proa/passes/training.h"
 #include "proa/phi/kernels/cuda/emulator/emulator.h"
 #include "proa/phi/kernels/cuda/kernels.h"
 #include "proa/phi/ops/register_rules.h"
@@ -45,6 +46,10 @@ class Placement : public ::testing::Test {
     return phi::Executor(
         Ok(CompileForInference(ParseWithWeights(text), kernels_,
                                {.opt_level = level, .accelerator = gpu_, .rules = &rules_})));
+  }
+
+  phi::Executor ForTraining(const std::string& text) const {
+    return phi::Executor(Ok(CompileForTraining(ParseWithWeights(text), kernels_, rules_, 1, gpu_)));
   }
 
   static void ExpectRight(const phi::Executor& executor, const std::string& text,
@@ -112,6 +117,16 @@ TEST_F(Placement, SizesAndScalarsThatComeFromDataAreBroughtToTheHost) {
     %y = slice(%e, [0], %where, axes=[0])
     %r = relu(%x)  %found = nonzero(%r)  %z = cast(%found, dtype=float32)
     fetch(%y, name="y")  fetch(%z, name="z"))");
+}
+
+TEST_F(Placement, ASmallInputThatIsReadOnTheHostIsNotUploaded) {
+  const std::string text = R"(%x = data(name="x") : f32[?,4]  %rate = data(name="rate") : f32[1]
+    %y = scale(%x, %rate)  fetch(%y, name="y"))";
+  const phi::Executor executor = ForTraining(text);
+  counters().uploads = counters().downloads = 0;
+  Ok(executor.Run({phi::Random({3, 4}, 1), phi::Random({1}, 2)}));
+  EXPECT_EQ(counters().uploads, 1);
+  EXPECT_EQ(counters().downloads, 0);
 }
 
 TEST_F(Placement, BranchesAndLoopsKeepTheirTensorsOnTheGpu) {

@@ -126,15 +126,18 @@ class Optimizer:
                 )
             state = self._accumulators[parameter] = blank | loaded
             self._fit(state, parameter)
-        elif state and next(iter(state.values())).dtype is not parameter.dtype:
-            self._fit(state, parameter)
+        elif state:
+            first = next(iter(state.values()))
+            if first.dtype is not parameter.dtype or first._gpu != parameter._gpu:
+                self._fit(state, parameter)
         return state
 
     @staticmethod
     def _fit(state: State, parameter: Tensor) -> None:
-        """A layer may be cast between steps, or between saving and resuming."""
+        """A layer may be cast or moved between steps, or between saving and resuming."""
         with Untraced():
-            state.update({kind: converted(x, parameter.dtype) for kind, x in state.items()})
+            for kind, x in state.items():
+                state[kind] = converted(x, parameter.dtype)._beside(parameter)
 
     def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: dict[str, Any]) -> None:
         raise NotImplementedError(f"{type(self).__name__} must define _update")

@@ -236,7 +236,6 @@ class AdamW(_Adam):
 
     def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
         decays, ratio = self._answer(parameter, group)
-        coeff = group["weight_decay"]
         coeff = group["weight_decay"] if decays else 0.0
         if isinstance(coeff, Tensor):  # The op takes a number, which a Program would keep.
             ops.scale.into([parameter], parameter, 1 - rate * ratio * converted(coeff, rate.dtype))
