@@ -170,7 +170,8 @@ TEST(Config, WhatCannotBeHonouredIsAnErrorOrAWarning) {
   EXPECT_THAT(warning, HasSubstr("in float32"));
 }
 
-absl::Status Sevens(const phi::ReluAttrs& attrs, const phi::KernelArgs& args) {
+template <typename Attrs>
+absl::Status Sevens(const Attrs& attrs, const phi::KernelArgs& args) {
   std::fill_n(args.outputs[0].as<float>(), args.outputs[0].numel(), 7.0F);
   return absl::OkStatus();
 }
@@ -179,13 +180,29 @@ TEST(Config, TakesAHostsKernelsAndPasses) {
   Config config = InMemory();
   config.SetOptLevel(0);
   config.AddKernels([](phi::KernelRegistry& kernels) {
-    kernels.Add<phi::ReluAttrs>({.dtype = DataType::kFloat32}, Sevens);
+    kernels.Add<phi::ReluAttrs>({.dtype = DataType::kFloat32}, Sevens<phi::ReluAttrs>);
   });
   int calls = 0;
   config.AddPass({.name = "count", .run = [&](ir::Program&) { return ++calls == 0; }});
   EXPECT_THAT(Ok(Ok(CreatePredictor(config))->Run({F32({1, 2}, Shape{1, 2}), F32({0, 0})})),
               ElementsAre(TensorEq(F32({7, 7}, Shape{1, 2}))));
   EXPECT_EQ(calls, 1);
+}
+
+TEST(Config, TakesAHostsKernelOverATunedOneOrADecomposition) {
+  for (const int level : {1, 2}) {
+    Config config;
+    config.SetModelBuffer(R"(%x = data(name="x") : f32[?]  %a = softmax(%x)  %b = tanh_shrink(%x)
+                             fetch(%a, name="a")  fetch(%b, name="b"))",
+                          "");
+    config.SetOptLevel(level);
+    config.AddKernels([](phi::KernelRegistry& kernels) {
+      kernels.Add({.backend = phi::Backend::kCpu}, Sevens<phi::SoftmaxAttrs>);
+      kernels.Add({}, Sevens<phi::TanhShrinkAttrs>);
+    });
+    EXPECT_THAT(Ok(Ok(CreatePredictor(config))->Run({F32({1, 2})})),
+                ElementsAre(TensorEq(F32({7, 7})), TensorEq(F32({7, 7}))));
+  }
 }
 
 }  // namespace
