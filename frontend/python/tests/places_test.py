@@ -40,6 +40,7 @@ def test_a_tensor_on_the_cpu_is_its_own_copy_there():
     assert x.cpu() is x
     assert x.to("cpu") is x
     assert x.place == proa.CPUPlace()
+    assert not any((x.place.is_gpu_place(), x.place.is_xpu_place(), x.place.is_custom_place()))
 
 
 @pytest.mark.parametrize(
@@ -108,13 +109,24 @@ def test_transfers_copy_and_gradients_come_back():
     assert there.cuda() is there
     far = there.to("gpu:1", "float64")
     assert (where(far), far.dtype, where(x.to(far))) == ("gpu:1", proa.float64, "gpu:1")
-    there.retain_grads()
     (far * far).sum().cpu().backward()
     assert (x.grad.tolist(), where(x.grad), where(there.grad)) == ([2, 4], "cpu", "gpu:0")
     there.detach().zero_()
     assert x.tolist() == [1, 2]
     with proa.no_grad():
         assert not x.cuda().stop_gradient
+
+
+@needs_gpus
+@pytest.mark.parametrize("move", [proa.Tensor.cuda, lambda x: x.to("gpu:1", "float64")])
+def test_a_copy_on_another_device_can_be_trained(move):
+    w = move(trainable([1.0, 2]))
+    optimizer = proa.optimizer.SGD(0.25, parameters=[w])
+    for _ in range(2):
+        (w * w).sum().backward()
+        optimizer.step()
+        optimizer.clear_grad()
+    assert w.tolist() == [0.25, 0.5]
 
 
 @needs_gpus
@@ -156,10 +168,11 @@ def test_a_layer_that_moves_goes_on_training(kind):
             optimizer.step()
             optimizer.clear_grad()
             assert where(*net.state_dict().values(), net[0].weight.grad) == device
+            assert where(*optimizer.state_dict().values()) == device
         assert hooked == devices
         return net[2].weight.numpy()
 
-    moved = train(["cpu", "gpu:1", "gpu:1", "cpu"])
+    moved = train(["cpu", "gpu:1", "gpu:0", "cpu"])
     np.testing.assert_allclose(moved, train(["cpu"] * 4), rtol=1e-3, atol=1e-4)
 
 

@@ -20,6 +20,15 @@ class Place:
     def is_gpu_place(self) -> bool:
         return self._gpu is not None
 
+    def is_cuda_pinned_place(self) -> bool:
+        return False
+
+    is_xpu_place = is_custom_place = is_cuda_pinned_place
+
+    def gpu_device_id(self) -> int:
+        """0 for the host."""
+        return self._gpu or 0
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Place) and self._gpu == other._gpu
 
@@ -50,8 +59,6 @@ class CUDAPlace(Place):
 
     def get_device_id(self) -> int:
         return self._gpu
-
-    gpu_device_id = get_device_id
 
 
 def name_of(place: Place) -> str:

@@ -111,6 +111,8 @@ def _to(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
 def _as_trainable_as(self: Tensor, result: Tensor) -> Tensor:
     if result.stop_gradient and not self.stop_gradient and result.is_floating_point():
         _set_requires_grad(result)
+    elif result._gpu != self._gpu and not result.stop_gradient and not result._is_traced:
+        result.retain_grads()  # In Paddle a copy on another device is a leaf, and so has a `grad`.
     return result
 
 
