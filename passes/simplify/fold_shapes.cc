@@ -62,6 +62,8 @@ absl::StatusOr<bool> ReshapeByOwnDims(ir::ReshapeOp reshape, ir::Rewriter& rewri
     const absl::StatusOr<phi::Dims> dims = ReshapeDims(x, phi::ToDims(shape));
     if (!dims.ok() || *dims != reshape.out().meta().dims || (*dims)[*rest] != (*sizes)[*rest])
       return false;
+    // An empty x of [0, 3] takes [0, 2, 3 / 2], but not [0, 2, -1], which leaves a remainder.
+    if (phi::Product(*dims) != x.numel()) return false;
   }
   PROA_ASSIGN_OR_RETURN(
       const auto constant,

@@ -134,6 +134,13 @@ TEST(FoldShapes, TakesAProductOfDimsForTheRest) {
   ExpectUnchanged(FoldShapes(), On("f32[?,?,6]", rows + " %y = reshape(%x, [%rows, 3])"));
 }
 
+TEST(FoldShapes, KeepsAQuotientThatMayBeRounded) {
+  ExpectUnchanged(FoldShapes(), On("f32[?,?]", kSizes + std::string(R"(
+    %two = constant(value=i64[1]{2})
+    %half = floor_divide(%n, %two)
+    %y = reshape(%x, [%b, 2, %half]))")));
+}
+
 TEST(FoldShapes, SeesThroughArithmeticThatCancels) {
   EXPECT_EQ(After({FoldShapes(), Canonicalize()}, On("f32[?,?]", kSizes + std::string(R"(
     %more = scale(%n, 2.0, bias=2)
