@@ -112,7 +112,12 @@ class Parser {
     }
     if (lexer_.PeekSecond() != "(") return lexer_.Unexpected("an op");
     statement.def = FindWrittenOp(ops_, lexer_.peek());
-    if (statement.def == nullptr) return Unsupported("unknown op '", lexer_.peek(), "'");
+    if (statement.def == nullptr) {
+      return Unsupported("unknown op '", lexer_.peek(), "'",
+                         lexer_.peek().starts_with("proa.fused_")
+                             ? ": fused ops change between releases, so optimize the model again"
+                             : "");
+    }
     lexer_.Take();
     lexer_.Take();
     PROA_RETURN_IF_ERROR(ParseList(lexer_, ")", [&] { return ParseArgument(statement); }));

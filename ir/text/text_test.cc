@@ -140,6 +140,8 @@ TEST(Text, ElidesLargeConstantsOnRequest) {
 TEST(Text, SaysWhatIsWrongAndWhere) {
   const std::string x = "%x = data(name=\"x\") : f32[2]\n";
   EXPECT_EQ(Error(x + "%y = rellu(%x)"), "line 2: unknown op 'rellu'");
+  EXPECT_THAT(Error(x + "%y = proa.fused_separable_conv2d(%x)"),
+              HasSubstr("optimize the model again"));
   EXPECT_EQ(Error(x + "%y = relu(%z)"), "line 2: %z is not defined here");
   EXPECT_EQ(Error(x + "%x = relu(%x)\n\n"), "line 2: %x is defined twice");
   EXPECT_EQ(Error(x + "%y = relu(%x"), "line 2: expected ')', but the text ends");

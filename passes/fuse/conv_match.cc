@@ -48,7 +48,7 @@ std::optional<ConvBlock> ConvBlock::OfConcat(const ir::Operation& operation) {
   std::optional<std::vector<ir::Value>> pieces = ir::Members(operation.operand(0));
   const std::optional<phi::Shape> axis = ir::KnownInts(operation.operand(1));
   if (!pieces || (axis != phi::Shape{3} && axis != phi::Shape{-1})) return std::nullopt;
-  // A concat may leave out an empty tensor of any shape.
+  // A block refuses a piece with no channels, which a concat takes.
   const auto is_image = [](ir::Value x) {
     return x.meta().has_rank(4) && Differ(x.meta().dims[3], 0);
   };

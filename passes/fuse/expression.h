@@ -17,8 +17,7 @@ struct Expression {
 };
 
 // Nothing unless a chain can express the operation's work; whether a kernel runs it is for the
-// target to say. A constant of one element becomes part of a
-// step where one can hold it.
+// target to say. A constant of one element becomes part of a step where one can hold it.
 std::optional<Expression> ExpressionOf(const ir::Operation& operation);
 
 // `outer`, with `inner` in place of its input `value`; or nothing, past a chain's limits. `inner`'s

@@ -113,7 +113,6 @@ Operand Joined(const OperandList& pieces, const Chain& join) {
   if (!join.steps.empty()) return math::FusedElementwise(pieces, {join});
   for (const Operand& piece : pieces) {
     RequireRank(piece, "a piece", 4, 4);
-    // A concat would leave it out, whatever its other sizes.
     Require(piece.meta().dim(3) != 0, "a piece must have channels");
   }
   return pieces.size() == 1 ? pieces[0] : math::Concat(pieces, 3);
