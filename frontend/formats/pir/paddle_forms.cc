@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -16,9 +16,11 @@
 #include "proa/ir/rewrite/match.h"
 #include "proa/ir/rewrite/rewriter.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/compare_ops.h"
 #include "proa/phi/ops/elementwise_ops.h"
 #include "proa/phi/ops/indexing_ops.h"
 #include "proa/phi/ops/linalg_ops.h"
+#include "proa/phi/ops/reduce_ops.h"
 
 namespace proa::formats {
 namespace {
@@ -141,28 +143,69 @@ absl::Status ExpandOperands(ir::Operation* where) {
   return absl::OkStatus();
 }
 
+template <typename... Attrs>
+bool IsOneOf(const ir::Operation& operation) {
+  return (operation.is<Attrs>() || ...);
+}
+
+// Whether Paddle has kernels for the parts of this op in more dtypes than for the whole.
+bool TakesOnlyFloats(const ir::Operation& operation) {
+  return IsOneOf<phi::AddmmAttrs, phi::AllcloseAttrs, phi::BaddbmmAttrs, phi::BmmAttrs,
+                 phi::DistAttrs, phi::EinsumAttrs, phi::FrobeniusNormAttrs, phi::IscloseAttrs,
+                 phi::MatrixPowerAttrs, phi::MultiDotAttrs, phi::MvAttrs, phi::PNormAttrs>(
+      operation);
+}
+
+phi::DType FirstDType(const ir::Operation& operation) {
+  const ir::Value x = operation.operand(0);
+  return x.type().is_vector() ? x.type().tensors().front().meta.dtype : x.meta().dtype;
+}
+
+// Whether one of the two is known to be stretched to the other.
+bool Broadcasts(const phi::TensorMeta& x, const phi::TensorMeta& y) {
+  return x.ranked && y.ranked && !std::ranges::equal(x.dims, y.dims, [](phi::Dim a, phi::Dim b) {
+           return (a == 1) == (b == 1);
+         });
+}
+
+// Paddle's kernel takes one or two operands, lower-case letters alone, and an explicit output.
+bool IsPlainEquation(std::string_view equation) {
+  return std::ranges::count(equation, ',') <= 1 && absl::StrContains(equation, "->") &&
+         equation.find_first_not_of("abcdefghijklmnopqrstuvwxyz,->") == std::string_view::npos;
+}
+
+// Two or more matrices, of which the first and the last may be vectors.
+bool IsChainOfMatrices(absl::Span<const phi::TensorInfo> factors) {
+  if (factors.size() < 2) return false;
+  return factors.front().meta.rank() <= 2 && factors.back().meta.rank() <= 2 &&
+         std::ranges::all_of(factors.subspan(1, factors.size() - 2),
+                             [](const phi::TensorInfo& x) { return x.meta.rank() == 2; });
+}
+
 }  // namespace
 
 bool NeedsDecomposingForPaddle(const ir::Operation& operation) {
+  if (TakesOnlyFloats(operation) && !IsFloat(FirstDType(operation))) return true;
+  const auto meta = [&](int input) -> const phi::TensorMeta& {
+    return operation.operand(input).meta();
+  };
   if (operation.is<phi::EinsumAttrs>()) {
-    // Floats, one or two operands, letters alone, and an explicit output.
-    const std::string& equation = operation.op().as<phi::EinsumAttrs>().equation;
-    return !IsFloat(operation.result(0).meta().dtype) || std::ranges::count(equation, ',') > 1 ||
-           absl::StrContains(equation, '.') || absl::StrContains(equation, ' ') ||
-           !absl::StrContains(equation, "->");
+    return !IsPlainEquation(operation.op().as<phi::EinsumAttrs>().equation);
   }
   if (operation.is<phi::MultiDotAttrs>()) {
-    const absl::Span<const phi::TensorInfo> factors = operation.operand(0).type().tensors();
-    return factors.size() < 2 ||
-           std::ranges::any_of(factors, [](const auto& x) { return x.meta.rank() > 2; });
+    return !IsChainOfMatrices(operation.operand(0).type().tensors());
   }
-  if (operation.is<phi::BaddbmmAttrs>()) return operation.operand(0).meta().rank() < 2;
-  if (operation.is<phi::CrossAttrs>()) {  // It does not broadcast.
-    return !Compatible(operation.operand(0).meta(), operation.operand(1).meta());
+  if (IsOneOf<phi::AddmmAttrs, phi::BaddbmmAttrs>(operation)) {
+    // Paddle may write the result over the input, even while it reads that as a factor.
+    const ir::Value input = operation.operand(0);
+    return input == operation.operand(1) || input == operation.operand(2) ||
+           meta(0).rank() < (operation.is<phi::AddmmAttrs>() ? 1 : 3);
   }
-  const bool is_norm = operation.is<phi::PNormAttrs>() || operation.is<phi::DistAttrs>() ||
-                       operation.is<phi::FrobeniusNormAttrs>();
-  return is_norm && IsComplex(operation.operand(0).meta().dtype);
+  if (IsOneOf<phi::AllcloseAttrs, phi::CrossAttrs, phi::IscloseAttrs>(operation)) {
+    return Broadcasts(meta(0), meta(1));
+  }
+  if (operation.is<phi::LabelSmoothAttrs>()) return meta(0).ranked && meta(0).rank() == 0;
+  return operation.is<phi::LogsumexpAttrs>() && meta(0).rank() > 4;
 }
 
 absl::Status ToPaddleForms(ir::Program& program) {

@@ -33,7 +33,7 @@ CASES = {
     ),
     "amax": ("amax", "nmk", lambda x: p.amax(x, [0, -1]), lambda x: x.max((0, -1))),
     "amin": ("amin", "nm", p.amin, np.min),
-    "baddbmm": ("baddbmm", "cm nck nkm", p.baddbmm, lambda c, a, b: c + a @ b),
+    "baddbmm": ("baddbmm", "ncm nck nkm", p.baddbmm, lambda c, a, b: c + a @ b),
     "bmm": ("bmm", "nck nkm", p.bmm, np.matmul),
     "broadcast_tensors": (
         "broadcast_tensors",
@@ -188,19 +188,29 @@ def test_it_is_saved_as_one_op_that_runs_at_every_size(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    "function",
+    ("op", "function"),
     [
-        lambda a, b: p.einsum("ij,kj", a, b),
-        lambda a, b: p.einsum("...j,...j->...", a, b),
-        lambda a, b: p.einsum("ij,kj,kl->il", a, b, a),
-        lambda a, b: p.norm(p.complex(a, b), 2, 1),
-        lambda a, b: p.linalg.multi_dot([a[None], b.T]),
-        lambda a, b: p.baddbmm(a[0, 0], a[None], b.T[None]),
+        ("addmm", lambda a, b: p.addmm(a, a, b.T @ b)),
+        ("addmm", lambda a, b: p.addmm(a[0, 0], a, b.T)),
+        ("allclose", lambda a, b: p.allclose(a, b[0])),
+        ("baddbmm", lambda a, b: p.baddbmm(a @ b.T, a[None], b.T[None])),
+        ("bmm", lambda a, b: p.bmm(a[None].long(), b.T[None].long())),
+        ("cross", lambda a, b: p.cross(a[:, :3], b[0, :3][None], 1)),
+        ("einsum", lambda a, b: p.einsum("ij,kj", a, b)),
+        ("einsum", lambda a, b: p.einsum("iI,jI->ij", a, b)),
+        ("einsum", lambda a, b: p.einsum("...j,...j->...", a, b)),
+        ("einsum", lambda a, b: p.einsum("ij,kj,kl->il", a, b, a)),
+        ("isclose", lambda a, b: p.isclose(a.long(), b.long())),
+        ("label_smooth", lambda a, b: p.nn.functional.label_smooth(a[0, 0] * b[0, 0])),
+        ("logsumexp", lambda a, b: p.logsumexp((a * b)[None, None, None], -1)),
+        ("multi_dot", lambda a, b: p.linalg.multi_dot([a[None], b.T])),
+        ("multi_dot", lambda a, b: p.linalg.multi_dot([a, b[0], b])),
+        ("p_norm", lambda a, b: p.norm(p.complex(a, b), 2, 1)),
     ],
 )
-def test_what_paddles_kernel_cannot_take_is_saved_decomposed(tmp_path, function):
+def test_what_paddles_kernel_cannot_take_is_saved_decomposed(tmp_path, op, function):
     proa.jit.save(function, tmp_path / "net", specs("nm nm"))
-    assert {"baddbmm", "einsum", "multi_dot", "p_norm"}.isdisjoint(saved_ops(tmp_path / "net.json"))
+    assert op not in saved_ops(tmp_path / "net.json")
     arrays = inputs("nm nm", SIZES[0])
     predictor = inference.create_predictor(inference.Config(tmp_path))
     expect_same(predictor.run(arrays), function(*map(t, arrays)).numpy())
@@ -245,6 +255,10 @@ def test_logcumsumexp_is_exact_far_from_zero():
     sums = p.logcumsumexp(x)
     expect_same(sums, x.numpy())
     expect_same(p.grad(sums, x), np.array([0.0, 0, 1, 1, 1]))
+
+
+def test_logcumsumexp_takes_integers_as_float32():
+    expect_same(p.logcumsumexp(t([1, 2])), p.logcumsumexp(t([1.0, 2])).numpy())
 
 
 def test_histogram_weighs_and_scales():
