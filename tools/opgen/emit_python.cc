@@ -95,12 +95,16 @@ std::string Promotion(const PythonFunction& function) {
   return out;
 }
 
-std::string OperatorCall(const Op& op, const PythonFunction& function) {
+// Appends what must come first to `body`. The call names its right operand twice.
+std::string OperatorCall(const Op& op, const PythonFunction& function, std::string& body) {
+  const std::string& right = op.inputs[1].name;
+  if (const std::string& given = function.arguments.at(right); given != right) {
+    SubstituteAndAppend(&body, "    $0 = $1\n", right, given);
+  }
   const std::string& sign = function.binary_operator;
   const bool compares = sign.find_first_of("=<>") != std::string::npos;
-  return absl::Substitute(compares ? "compared($0) $2 ($1)" : "left_operand($0, $1) $2 ($1)",
-                          function.arguments.at(op.inputs[0].name),
-                          function.arguments.at(op.inputs[1].name), sign);
+  return absl::Substitute(compares ? "compared($0) $2 $1" : "left_operand($0, $1) $2 $1",
+                          function.arguments.at(op.inputs[0].name), right, sign);
 }
 
 std::string Definition(const Op& op, const PythonFunction& function) {
@@ -108,7 +112,7 @@ std::string Definition(const Op& op, const PythonFunction& function) {
       StrCat(Header(op, function), Docstring(Documentation(function)), Promotion(function));
   std::string result = StrCat("ops.", op.name, "(", Arguments(op, function), ")");
   if (!function.binary_operator.empty()) {
-    result = OperatorCall(op, function);
+    result = OperatorCall(op, function, out);
   } else if (function.returns != std::vector{0}) {
     SubstituteAndAppend(&out, "    outputs = ops.$0.all($1)\n    result: $2 = $3\n", op.name,
                         Arguments(op, function), ResultType(op, function),

@@ -67,6 +67,11 @@ TEST(PythonModule, PromotesAllButWhatIsWrittenInPlace) {
                     HasSubstr("blend = mix\nblend_ = mix_\n")));
 }
 
+TEST(PythonModule, ComputesAnOperatorsOperandOnce) {
+  EXPECT_THAT(Module("{signature: 'x, y: Operand', call: {y: 2 * y}, operator: '+'}"),
+              HasSubstr("    y = 2 * y\n    return left_operand(x, y) + y\n"));
+}
+
 TEST(PythonModule, DefinesAFunctionOnce) {
   constexpr std::string_view kShared = "{in: [Tensor, linalg]}";
   EXPECT_THAT(Module(kShared), AllOf(HasSubstr("def mix("), Not(HasSubstr("\"mix\","))));

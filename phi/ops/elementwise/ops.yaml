@@ -578,4 +578,4 @@ ops:
     shape: SameAsInput
     gradient: {reads: []}
     legacy: {op: trunc, inputs: {input: X}}
-    python: {in_place: true}
+    python: {doc: The input without its fraction., in_place: true}

@@ -78,7 +78,7 @@ ops:
     python:
       doc: log(cumsum(exp(x))) along axis, or along the flattened x, without overflow.
       signature: "x: Tensor, axis: int | None = None, dtype: DTypeLike | None = None, name=None"
-      call: {x: "converted_if_given(x, dtype)", axis: axis or 0, flatten: axis is None}
+      call: {x: "floating(converted_if_given(x, dtype))", axis: axis or 0, flatten: axis is None}
 
   - op: linear_scan
     dialect: proa
