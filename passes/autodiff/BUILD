@@ -34,6 +34,7 @@ proa_cc_library(
         "//ir/rewrite:copier",
         "//ir/rewrite:match",
         "//ir/rewrite:rewriter",
+        "//passes/decompose:checking_emitter",
         "//passes/decompose:expand",
         "//passes/simplify:dead_code",
         "//phi/core:status",

@@ -16,6 +16,7 @@
 #include "proa/passes/autodiff/gradient_table.h"
 #include "proa/passes/autodiff/ir_emitter.h"
 #include "proa/passes/autodiff/region_residuals.h"
+#include "proa/passes/decompose/checking_emitter.h"
 #include "proa/passes/decompose/expand.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/math.h"
@@ -116,8 +117,9 @@ class Walker {
     if (decomposition == nullptr) throw Error(Unsupported("it has no gradient rule"));
     if (composites_ == Composites::kReplace) {
       const EmitAt before(emitter_, *operation->block(), operation);
-      emitter_.builder().set_location(operation->location());
-      return OrThrow(Expand(emitter_, *operation, decomposition));
+      emitter_.builder().set_location(absl::StrCat("part of ", operation->Describe()));
+      CheckingEmitter checking(emitter_.builder(), *operation);
+      return OrThrow(Expand(checking, *operation, decomposition));
     }
     Expansion expansion = OrThrow(Expand(emitter_, *operation, decomposition));
     if (std::ranges::any_of(expansion.operations,

@@ -56,7 +56,6 @@ proa_cc_library(
     name = "checking_emitter",
     srcs = ["checking_emitter.cc"],
     hdrs = ["checking_emitter.h"],
-    visibility = ["//visibility:private"],
     deps = [
         "//ir/core:builder",
         "//ir/core:program",

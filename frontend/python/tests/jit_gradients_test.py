@@ -250,3 +250,15 @@ def test_a_gradient_inside_a_loop_goes_through_what_came_before():
     assert to_static(before, full_graph=True)(x).item() == 16
     with pytest.warns(UserWarning, match="earlier rounds"):
         assert to_static(through_rounds)(x).item() == 32
+
+
+@pytest.mark.parametrize(
+    ("name", "function"),
+    [("einsum", lambda x: proa.einsum("ii", x)), ("dot", lambda x: proa.dot(x, x.t()[:1]))],
+)
+def test_a_composite_op_still_checks_its_shapes_in_training(name, function):
+    compiled = to_static(function, [InputSpec([None, None])], full_graph=True)
+    x = proa.to_tensor([[3.0]], stop_gradient=False)
+    assert proa.grad(compiled(x), x)[0].item() == proa.grad(function(x), x)[0].item()
+    with pytest.raises(ValueError, match=f"{name}.*must have shape"):
+        compiled(proa.to_tensor(np.ones((3, 1), "float32"), stop_gradient=False))
