@@ -173,9 +173,9 @@ void ReadLayout(const YAML::Node& node, Op& op) {
     op.layout.images |= 1U << (&image - op.inputs.data());
   }
   if (op.layout.images == 0) Fail(node, "'images' must name an input");
-  if (node["format"]) {
-    const Attribute& format = Named(op.attributes, node["format"], "attribute");
-    if (format.type != "str") Fail(node["format"], "'", format.name, "' must be a str");
+  if (const YAML::Node name = node["format"]) {
+    const Attribute& format = Named(op.attributes, name, "attribute");
+    if (format.type != "str") Fail(name, "'", format.name, "' must be a str");
     op.layout.format = format.name;
   }
   if (node["axes"]) {

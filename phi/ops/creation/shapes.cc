@@ -183,7 +183,7 @@ absl::Status CheckShapeShape(const CheckShapeAttrs& attrs, ShapeContext& context
 }
 
 absl::Status NumelShape(const NumelAttrs& attrs, ShapeContext& context) {
-  context.AddOutput({DType::kInt64, {}}, Dims{context.input(NumelAttrs::kX).numel()});
+  context.AddOutput({DType::kInt64, ToDims({})}, Dims{context.input(NumelAttrs::kX).numel()});
   return absl::OkStatus();
 }
 
