@@ -273,6 +273,7 @@ proa_cc_test(
 
 proa_cc_test(
     name = "dim_test",
+    linkopts = ["-pthread"],
     deps = [
         ":dim",
         "//phi/testing:substitute",

@@ -41,6 +41,6 @@ def test_a_program_builds_and_runs_on_a_copy(tmp_path):
 def test_every_header_compiles():
     include = FOLDER / "include"
     source = "".join(f'#include "{h.relative_to(include)}"\n' for h in include.glob("proa/**/*.h"))
-    assert "composite_math.h" in source
+    assert "linalg_math.h" in source
     command = ["g++", "-std=c++20", "-fsyntax-only", "-I", include, "-xc++", "-"]
     subprocess.run(command, input=source, text=True, check=True)

@@ -103,6 +103,7 @@ MORE_DEPS = {
         deps = [
             ":reference",
             "//phi/ops:math",
+            "//phi/testing:chains",
             "//phi/testing:gradient_check",
             "//phi/testing:run_op",
             "//phi/testing:taped_emitter",
