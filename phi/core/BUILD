@@ -61,7 +61,8 @@ proa_cc_library(
         "@abseil-cpp//absl/base:no_destructor",
         "@abseil-cpp//absl/container:flat_hash_map",
         "@abseil-cpp//absl/container:inlined_vector",
-        "@abseil-cpp//absl/strings:strings",
+        "@abseil-cpp//absl/hash",
+        "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/types:span",
     ],
 )

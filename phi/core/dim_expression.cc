@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <atomic>
 #include <mutex>
 #include <vector>
 
@@ -28,6 +29,7 @@ struct LiveTables {
 
   std::mutex mutex;
   uint64_t made = 0;
+  std::atomic<uint64_t> destroyed = 0;
   absl::flat_hash_map<uint64_t, Table> by_id;
 };
 
@@ -61,7 +63,10 @@ SymbolTable::SymbolTable() {
 SymbolTable::~SymbolTable() {
   const std::scoped_lock lock(Live().mutex);
   Live().by_id.erase(id_);
+  ++Live().destroyed;
 }
+
+uint64_t TablesDestroyed() { return Live().destroyed; }
 
 std::optional<DimExpression> DefinitionOf(Dim dim) {
   if (!dim.is_symbol() || IsVariable(dim)) return std::nullopt;

@@ -46,6 +46,9 @@ std::optional<DimExpression> DefinitionOf(Dim dim);
 // gone.
 Dim SymbolFor(DimExpression expression, uint64_t table);
 
+// How many tables have been destroyed so far. It takes no lock.
+uint64_t TablesDestroyed();
+
 }  // namespace proa::phi
 
 #endif  // PROA_PHI_CORE_DIM_EXPRESSION_H_

@@ -1,10 +1,12 @@
 #include "proa/phi/core/symbolic.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <optional>
 #include <utility>
 
+#include "absl/hash/hash.h"
 #include "proa/phi/core/dim_expression.h"
 #include "proa/phi/core/polynomial.h"
 
@@ -95,26 +97,25 @@ bool ProvesAtLeast(Dim a, int64_t least, int splits) {
                        splits - 1);
 }
 
-}  // namespace
-
-Dim Sum(Dim a, Dim b) {
+Dim ComputeSum(Dim a, Dim b) {
   return Combine(a, b, [](const auto& x, const auto& y) { return Add(x, y); });
 }
 
-Dim Difference(Dim a, Dim b) {
+Dim ComputeDifference(Dim a, Dim b) {
   return Combine(a, b, [](const auto& x, const auto& y) { return Subtract(x, y); });
 }
 
-Dim Product(Dim a, Dim b) {
+Dim ComputeProduct(Dim a, Dim b) {
   return Combine(a, b, [](const auto& x, const auto& y) { return Multiply(x, y); });
 }
 
-Dim ExactQuotient(Dim a, Dim b) {
+Dim ComputeExactQuotient(Dim a, Dim b) {
   return Combine(a, b, [](const auto& x, const auto& y) { return DivideExactly(x, y); });
 }
 
 // Whole multiples of the divisor come out of the quotient: (5n + 7) / 2 is 2n + 3 + (n + 1) / 2.
-Dim Quotient(Dim a, int64_t divisor) {
+Dim ComputeQuotient(Dim a, Dim b) {
+  const int64_t divisor = b.number();
   const std::optional<Polynomial> dividend = ToPolynomial(a);
   if (!dividend) return Dim::Unknown();
   Polynomial::Terms wholes;
@@ -130,7 +131,7 @@ Dim Quotient(Dim a, int64_t divisor) {
          ProperQuotient(*rest, divisor, a.table());
 }
 
-Dim PositivePart(Dim a) {
+Dim ComputePositivePart(Dim a, Dim) {
   if (IsAtLeast(a, 0)) return a;
   std::optional<Polynomial> operand = ToPolynomial(a);
   if (!operand) return Dim::Unknown();
@@ -145,9 +146,43 @@ Dim PositivePart(Dim a) {
   return SymbolFor({Kind::kPositivePart, *std::move(operand)}, a.table());
 }
 
+// 1 if so, and otherwise 0.
+Dim ComputeAtLeast(Dim a, Dim least) {
+  return ProvesAtLeast(a, least.number(), kMaxCaseSplits) ? 1 : 0;
+}
+
+// Every pass infers every type again, so the same few dozen results are asked for thousands of
+// times. Each thread keeps the latest ones, until a table is destroyed.
+Dim Memoized(Dim (*compute)(Dim, Dim), Dim a, Dim b) {
+  struct Entry {
+    Dim (*compute)(Dim, Dim) = nullptr;
+    Dim a;
+    Dim b;
+    uint64_t epoch = 0;
+    Dim result;
+  };
+  thread_local constinit std::array<Entry, 256> entries;
+  if (a.is_unknown() || b.is_unknown()) return compute(a, b);
+  const auto value = [](Dim dim) { return dim.is_number() ? dim.number() : dim.symbol(); };
+  Entry& entry = entries[absl::HashOf(compute, value(a), value(b)) % entries.size()];
+  const uint64_t epoch = TablesDestroyed();
+  if (entry.compute != compute || entry.a != a || entry.b != b || entry.epoch != epoch) {
+    entry = {compute, a, b, epoch, compute(a, b)};
+  }
+  return entry.result;
+}
+
+}  // namespace
+
+Dim Sum(Dim a, Dim b) { return Memoized(ComputeSum, a, b); }
+Dim Difference(Dim a, Dim b) { return Memoized(ComputeDifference, a, b); }
+Dim Product(Dim a, Dim b) { return Memoized(ComputeProduct, a, b); }
+Dim ExactQuotient(Dim a, Dim b) { return Memoized(ComputeExactQuotient, a, b); }
+Dim Quotient(Dim a, int64_t divisor) { return Memoized(ComputeQuotient, a, divisor); }
+Dim PositivePart(Dim a) { return Memoized(ComputePositivePart, a, 0); }
+
 bool IsAtLeast(Dim a, int64_t least) {
-  if (IsVariable(a)) return least <= 0;
-  return ProvesAtLeast(a, least, kMaxCaseSplits);
+  return IsVariable(a) ? least <= 0 : Memoized(ComputeAtLeast, a, least) == 1;
 }
 
 }  // namespace proa::phi::symbolic
