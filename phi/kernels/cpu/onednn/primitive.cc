@@ -77,9 +77,15 @@ void Primitive::Run(std::initializer_list<Argument> arguments, std::byte* scratc
   absl::InlinedVector<dnnl::memory, 5> memories;
   absl::InlinedVector<dnnl_exec_arg_t, 5> bound;
   const auto bind = [&](int name, const void* data) {
-    memories.emplace_back(description_.query_md(dnnl::query::exec_arg_md, name), Engine(),
-                          const_cast<void*>(data));
-    bound.push_back({name, memories.back().get()});
+    // Through the C API, since the C++ one clones the descriptor, which small products notice.
+    const auto* layout =
+        dnnl_primitive_desc_query_md(description_.get(), dnnl_query_exec_arg_md, name);
+    dnnl_memory_t memory = nullptr;
+    dnnl::error::wrap_c_api(
+        dnnl_memory_create(&memory, layout, Engine().get(), const_cast<void*>(data)),
+        "could not wrap an argument");
+    memories.emplace_back(memory);
+    bound.push_back({name, memory});
   };
   for (const auto [name, data] : arguments) {
     if (data != nullptr) bind(name, data);
