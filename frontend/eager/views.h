@@ -26,7 +26,7 @@ void MakeViews(const BoundOp& bound, const Call& call, absl::Span<Array> outputs
 // front. A diagonal of the last two axes, in their place:
 phi::Operand Diagonal(const phi::Operand& x, int64_t offset);
 // Windows along an axis, which may overlap, with a new last axis for their elements:
-phi::Operand Windows(const phi::Operand& x, int64_t axis, int64_t size, int64_t bound);
+phi::Operand Windows(const phi::Operand& x, int64_t axis, int64_t size, int64_t step);
 
 }  // namespace proa::eager
 

@@ -61,8 +61,7 @@ TEST_F(DecomposeTest, ReplacesAnOpWithNoKernelOnlyIfItsPartsHaveThem) {
   constexpr std::string_view kText =
       R"(%x = data(name="x") : f32[?] %y = gelu(%x) fetch(%y, name="y"))";
   ExpectUnchanged(DecomposeFor(target), kText);
-  const phi::OpRegistry ops = ir::StandardOps();
-  for (const phi::OpDef* op : ops.ops()) {
+  for (const phi::OpDef* op : ir::StandardOps().ops()) {
     if (op->name == "gelu") continue;
     for (const phi::KernelDef& kernel : ReferenceKernels().KernelsOf(*op)) kernels.Add(*op, kernel);
   }

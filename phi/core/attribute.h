@@ -126,8 +126,9 @@ absl::Status FromAttribute(const Attribute& attribute, T& field) {
   Record record;
   if (absl::Status status = FromAttribute(attribute, record); !status.ok()) return status;
   absl::StatusOr<T> value = T::FromRecord(record);
-  if (value.ok()) field = *std::move(value);
-  return value.status();
+  if (!value.ok()) return value.status();
+  field = *std::move(value);
+  return absl::OkStatus();
 }
 
 template <RecordType T>
@@ -150,8 +151,9 @@ absl::Status FromAttribute(const Attribute& attribute, T& field) {
   std::string text;
   if (absl::Status status = FromAttribute(attribute, text); !status.ok()) return status;
   absl::StatusOr<T> value = T::Parse(text);
-  if (value.ok()) field = *std::move(value);
-  return value.status();
+  if (!value.ok()) return value.status();
+  field = *std::move(value);
+  return absl::OkStatus();
 }
 
 template <typename T>

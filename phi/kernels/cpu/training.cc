@@ -16,7 +16,7 @@ void RegisterTrainingKernels(KernelRegistry& registry) {
   RegisterNchwConvKernels(registry);
   RegisterLayerNormGradKernels(registry);
   RegisterOptimizerKernels(registry);
-  RegisterPlanarPoolKernels(registry);
+  RegisterNchwPoolKernels(registry);
   RegisterSumToKernels(registry);
 }
 

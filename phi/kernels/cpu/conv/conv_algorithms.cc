@@ -84,9 +84,10 @@ class PointwiseConv final : public BoundConv {
   void Convolve(const ConvInput& input, const GemmOutput& out, float* scratch,
                 Team& team) const override {
     split_.Run(team, [&](Interval pixels, Interval panels, int task) {
+      const size_t band_floats = band_bytes_ / sizeof(float);
       ConvolvePointwise(conv(), input, pixels, panels,
                         Advanced(out, pixels.begin * gemm().columns()),
-                        scratch + task * band_bytes_ / sizeof(float));
+                        scratch + task * band_floats);
     });
   }
 

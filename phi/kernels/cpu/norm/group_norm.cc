@@ -63,7 +63,7 @@ namespace proa::phi::cpu::HWY_NAMESPACE {
 namespace {
 
 // Here and below, groups and strips are counted through all samples.
-void NormalizePlanarGroups(const GroupJob& job, int64_t begin, int64_t end) {
+void NormalizeNchwGroups(const GroupJob& job, int64_t begin, int64_t end) {
   const int64_t members = job.group_channels();
   for (int64_t group = begin; group < end; ++group) {
     const float* x = job.x + group * members * job.pixels;
@@ -134,7 +134,7 @@ HWY_AFTER_NAMESPACE();
 namespace proa::phi::cpu {
 namespace {
 
-HWY_EXPORT(NormalizePlanarGroups);
+HWY_EXPORT(NormalizeNchwGroups);
 HWY_EXPORT(SumStrips);
 HWY_EXPORT(NormalizeStrips);
 
@@ -215,7 +215,7 @@ class BoundGroupNorm final : public BoundKernel {
     const int64_t groups = job.batch * job.groups;
     if (planar_) {
       run(groups, kWorkPerGroup + kWorkPerElement * job.group_channels() * job.pixels,
-          HWY_DYNAMIC_POINTER(NormalizePlanarGroups));
+          HWY_DYNAMIC_POINTER(NormalizeNchwGroups));
       return absl::OkStatus();
     }
     const int64_t strips = job.batch * job.strips();

@@ -270,7 +270,7 @@ KernelDef Define() {
 
 }  // namespace
 
-void RegisterPlanarPoolKernels(KernelRegistry& registry) {
+void RegisterNchwPoolKernels(KernelRegistry& registry) {
   registry.Add(Pool2dAttrs::kDef, Define<MaxPool>());
   registry.Add(Pool2dGradAttrs::kDef, Define<PoolGrad>());
 }

@@ -9,7 +9,7 @@ namespace proa::phi::cpu {
 void RegisterPoolKernels(KernelRegistry& registry);
 
 // Channels-first max pooling and pool2d_grad in float32.
-void RegisterPlanarPoolKernels(KernelRegistry& registry);
+void RegisterNchwPoolKernels(KernelRegistry& registry);
 
 }  // namespace proa::phi::cpu
 
