@@ -1,5 +1,5 @@
 load("//phi/kernels/cpu:highway.bzl", "HIGHWAY_COPTS")
-load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
+load("//tools/build:cc.bzl", "proa_cc_library")
 
 package(default_visibility = ["//phi/kernels/cpu:__subpackages__"])
 
