@@ -5,6 +5,7 @@ from __future__ import annotations
 import multiprocessing
 import statistics
 import time
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, TypeVar
@@ -14,9 +15,13 @@ T = TypeVar("T")
 Figures = Mapping[str, Mapping[str, float]]
 
 
+def _ignore_warnings() -> None:
+    warnings.simplefilter("ignore")  # Paddle warns on each import.
+
+
 def in_new_process(function: Callable[..., T], *arguments: Any) -> T:
     """So that no engine's threads, caches or libraries touch another's."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _ignore_warnings) as pool:
         return pool.submit(function, *arguments).result()
 
 
