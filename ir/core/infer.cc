@@ -75,8 +75,7 @@ absl::Status InferTypes(Operation& operation) {
     return Invalid(operation.Describe(), ": must have ", types.size(), " results, but has ",
                    operation.result_count());
   }
-  for (int i = 0; i < operation.result_count(); ++i)
-    operation.result(i).set_type(std::move(types[i]));
+  operation.SetInferredTypes(std::move(types));
   return absl::OkStatus();
 }
 

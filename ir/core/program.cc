@@ -21,6 +21,9 @@ void Value::set_type(Type type) const {
     }
   }
   state_->type = std::move(type);
+  if (state_->operation != nullptr) state_->operation->types_are_stale_ = true;
+  for (const Use* use = state_->first_use; use != nullptr; use = use->next_)
+    use->user_->types_are_stale_ = true;
 }
 
 Block* Value::block() const {
@@ -52,6 +55,7 @@ void Use::Set(Value value) {
     if (next_ != nullptr) next_->link_ = link_;
   }
   value_ = value;
+  user_->types_are_stale_ = true;
   if (value_) {
     link_ = &value_.state_->first_use;
     next_ = std::exchange(*link_, this);
@@ -93,6 +97,12 @@ std::vector<Value> Operation::results() const {
 bool Operation::used() const {
   return std::ranges::any_of(results_,
                              [](const auto& result) { return result->first_use != nullptr; });
+}
+
+void Operation::SetInferredTypes(std::vector<Type> types) {
+  ABSL_CHECK_EQ(std::ssize(types), result_count());
+  for (int i = 0; i < result_count(); ++i) result(i).set_type(std::move(types[i]));
+  types_are_stale_ = false;
 }
 
 void Operation::AddResult(Type type) {

@@ -135,6 +135,12 @@ class Operation {
   std::vector<Value> results() const;
   bool used() const;
 
+  // Whether an operand, an operand's type or a result's type has been set since the results' types
+  // were last inferred.
+  bool types_are_stale() const { return types_are_stale_; }
+  // For type inference: sets the type of every result, after which they are not stale.
+  void SetInferredTypes(std::vector<Type> types);
+
   int region_count() const { return static_cast<int>(regions_.size()); }
   Block& region(int index) const { return *regions_[index]; }
 
@@ -150,6 +156,8 @@ class Operation {
  private:
   friend class Block;
   friend class Builder;
+  friend class Use;
+  friend class Value;
 
   Operation(phi::Op op, absl::Span<const Value> operands,
             std::vector<std::unique_ptr<Block>> regions, std::string location);
@@ -158,6 +166,7 @@ class Operation {
 
   phi::Op op_;
   std::string location_;
+  bool types_are_stale_ = true;
   std::vector<Use> operands_;
   std::vector<std::unique_ptr<internal::ValueState>> results_;
   std::vector<std::unique_ptr<Block>> regions_;

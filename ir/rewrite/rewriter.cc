@@ -27,7 +27,9 @@ class Driver {
         PROA_ASSIGN_OR_RETURN(const bool inner, Sweep(operation->region(i)));
         changed |= inner;
       }
-      PROA_RETURN_IF_ERROR(InferTypes(*operation));
+      // What happens in a region does not mark its owner.
+      if (operation->types_are_stale() || operation->region_count() > 0)
+        PROA_RETURN_IF_ERROR(InferTypes(*operation));
       Rewriter rewriter(operation);
       PROA_ASSIGN_OR_RETURN(const bool rewritten, Try(operation, rewriter));
       if (rewritten && --budget_ < 0) return absl::InternalError("the rewrites do not settle");
