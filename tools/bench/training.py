@@ -47,12 +47,13 @@ def measure(engine: str, threads: int, onednn: bool, seconds: float) -> Results:
         OMP_NUM_THREADS=str(threads), FLAGS_use_mkldnn=str(int(onednn)), GLOG_minloglevel="2"
     )
     paddle = importlib.import_module(engine)
+    modes = (False,) if onednn else (False, True)  # With oneDNN, Paddle's to_static crashes.
     return {
         f"{network.__name__}, {'to_static' if static else 'eager'}": _train(
             paddle, network(paddle.nn), shape, static, seconds
         )
         for network, shape in NETWORKS.items()
-        for static in (False, True)
+        for static in modes
     }
 
 
@@ -97,13 +98,7 @@ def main() -> int:
     best: dict[str, dict[str, float]] = {}
     losses: dict[str, float] = {}
     for engine, threads, onednn in args.rounds * settings:
-        try:
-            results = in_new_process(measure, engine, threads, onednn, args.seconds)
-        except Exception as error:
-            if not onednn:
-                raise
-            print(f"Paddle failed with oneDNN: {error}", file=sys.stderr)
-            continue
+        results = in_new_process(measure, engine, threads, onednn, args.seconds)
         for name, (milliseconds, loss) in results.items():
             if not math.isclose(loss, losses.setdefault(name, loss), rel_tol=5e-3):
                 sys.exit(f"{name}: the loss is {losses[name]} on proa, but {loss} on {engine}")
