@@ -259,6 +259,20 @@ def test_an_axis_of_unknown_size_may_turn_out_empty(rows):
     check(a.grad.numpy(), np.exp(A[:rows] - total.numpy()))
 
 
+@pytest.mark.parametrize("static", [False, True])
+@pytest.mark.parametrize("offset", [0, 1e4])
+def test_every_element_has_a_precise_gradient_of_logsumexp(static, offset):
+    values = (offset + np.random.default_rng(0).random((8, 50_000))).astype("float32")
+    x = t(values, stop_gradient=False)
+
+    def function(a):
+        return p.logsumexp(a, 1)
+
+    (proa.jit.to_static(function, full_graph=True) if static else function)(x).sum().backward()
+    terms = np.exp(values.astype("float64") - offset)
+    np.testing.assert_allclose(x.grad.numpy(), terms / terms.sum(1, keepdims=True), rtol=1e-5)
+
+
 def test_addmm_does_not_broadcast_its_product():
     with pytest.raises(ValueError, match="does not broadcast"):
         p.addmm(t(A), t(A[:1, :3]), t(B))

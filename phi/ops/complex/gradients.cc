@@ -1,5 +1,3 @@
-
-
 #include "proa/phi/ops/complex_rules.h"
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/support/shape_math.h"

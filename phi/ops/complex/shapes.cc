@@ -1,5 +1,3 @@
-
-
 #include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/complex_ops.h"

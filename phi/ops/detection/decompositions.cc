@@ -1,5 +1,3 @@
-
-
 #include "proa/phi/ops/detection_rules.h"
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/support/composite_checks.h"

@@ -1,5 +1,3 @@
-
-
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/detection_rules.h"
 #include "proa/phi/ops/math.h"

@@ -1,5 +1,3 @@
-
-
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/optimizer_rules.h"
 

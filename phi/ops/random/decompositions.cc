@@ -1,5 +1,3 @@
-
-
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/random/dropout.h"
 #include "proa/phi/ops/random_rules.h"

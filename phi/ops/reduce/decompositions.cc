@@ -1,15 +1,12 @@
-
-
 #include <cstdint>
-#include <limits>
 #include <vector>
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/reduce/average.h"
+#include "proa/phi/ops/reduce/logsumexp.h"
 #include "proa/phi/ops/reduce_rules.h"
 #include "proa/phi/ops/support/composite_checks.h"
-#include "proa/phi/ops/support/composite_geometry.h"
 #include "proa/phi/ops/support/shape_math.h"
 
 namespace proa::phi {
@@ -18,8 +15,6 @@ namespace {
 using average::Averaged;
 using composite::Floats;
 using composite::Inputs;
-using math::Like;
-using math::Where;
 
 constexpr int kAxis = 1;
 
@@ -47,13 +42,11 @@ OperandLists DecomposeAmin(const AminAttrs& attrs, Inputs inputs) {
 
 OperandLists DecomposeLogsumexp(const LogsumexpAttrs& attrs, Inputs inputs) {
   const Operand& x = Floats(inputs[0]);
-  const std::vector<int64_t> axes = attrs.reduce_all ? std::vector<int64_t>() : attrs.axis;
+  const std::vector<int64_t> axes = logsumexp::Axes(attrs);
   const auto sum = [&](const Operand& terms) {
     return math::Sum(terms, axes, {.keepdim = attrs.keepdim});
   };
-  const Operand padded = composite::PadIfEmpty(x, axes, -std::numeric_limits<double>::infinity());
-  const Operand greatest = math::Max(padded, axes, {.keepdim = true});
-  const Operand shift = Where(math::Isfinite(greatest), greatest, Like(x, 0));
+  const Operand shift = logsumexp::Shift(x, axes);
   return {{math::Log(sum(math::Exp(x - shift))) + sum(shift)}};
 }
 

@@ -1,7 +1,6 @@
-
-
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/reduce/average.h"
+#include "proa/phi/ops/reduce/logsumexp.h"
 #include "proa/phi/ops/reduce_rules.h"
 #include "proa/phi/ops/support/adjoint.h"
 #include "proa/phi/ops/support/shape_math.h"
@@ -62,6 +61,17 @@ void ProdGradient(const ProdAttrs& attrs, GradientContext& context) {
                                  math::Sum(factors.zeros, axes, {.keepdim = true})};
   const Operand grad = math::Reshape(context.grad(ProdAttrs::kOut), math::Shape64(product.nonzero));
   context.Set(ProdAttrs::kX, grad * product.Without(factors));
+}
+
+// Differentiating the decomposition would hand the rounding error of the whole sum to the greatest
+// element, through the shift.
+void LogsumexpGradient(const LogsumexpAttrs& attrs, GradientContext& context) {
+  const Operand x = context.input(0);
+  if (x.meta().numel() == 0) return context.Set(0, x);
+  const std::vector<int64_t> axes = logsumexp::Axes(attrs);
+  const Operand terms = math::Exp(x - logsumexp::Shift(x, axes));
+  const Operand total = math::Sum(terms, axes, {.keepdim = true});
+  context.Set(0, terms * (math::Reshape(context.grad(0), math::Shape64(total)) / total));
 }
 
 void MaxGradient(const MaxAttrs& attrs, GradientContext& context) {

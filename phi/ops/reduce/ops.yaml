@@ -131,6 +131,7 @@ ops:
       reduce_all: {type: bool, default: false}
     outputs: [out]
     traits: [composite]
+    gradient: {reads: [x]}
     legacy: logsumexp
     promote: float
     python:

@@ -1,5 +1,3 @@
-
-
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/sort_rules.h"
 #include "proa/phi/ops/support/adjoint.h"

@@ -1,5 +1,3 @@
-
-
 #include "proa/phi/kernels/reference/kernels.h"
 
 #include <limits>
