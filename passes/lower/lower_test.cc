@@ -229,6 +229,35 @@ constexpr const char* kLoop = R"(
   fetch(%filled, name="filled")
   fetch(%grown, name="grown"))";
 
+TEST(Executor, ABranchWritesOverAValueOnlyIfItIsTheLastReader) {
+  for (const bool read_later : {false, true}) {
+    std::vector<bool> in_place;
+    phi::KernelRegistry kernels = ReferenceKernels();
+    Observed::Register(kernels, phi::SetValueWithTensorAttrs::Def(),
+                       [&](const phi::KernelArgs& args) {
+                         in_place.push_back(args.inputs[0].data == args.outputs[0].data);
+                       });
+    const std::string text = R"(
+      %x = data(name="x") : i64[2]
+      %n = data(name="n") : i64[1]
+      %rows = add(%x, %x)
+      %go = cast(%n, dtype=bool)
+      %y = if(%go) {
+        %written = set_value_with_tensor(%rows, %n, [0], [1], [1], axes=[0])
+        yield(%written)
+      } {
+        yield(%rows)
+      }
+      fetch(%y, name="y"))" + std::string(read_later ? R"( fetch(%rows, name="rows"))" : "");
+    const Executor executor(Ok(Lower(ParseWithWeights(text), Target::Cpu(kernels))));
+    const std::vector<Tensor> out = Ok(executor.Run({I64({1, 2}), I64({7})}));
+    EXPECT_THAT(out.front(), TensorEq(I64({7, 4})));
+    EXPECT_THAT(out.back(), TensorEq(I64({read_later ? 2 : 7, 4})));
+    EXPECT_THAT(in_place, ElementsAre(!read_later));
+    EXPECT_THAT(Ok(executor.Run({I64({1, 2}), I64({0})}))[0], TensorEq(I64({2, 4})));
+  }
+}
+
 TEST(Executor, UpdatesALoopsValueInPlaceButNeverAnInput) {
   std::vector<bool> in_place;
   phi::KernelRegistry kernels = ReferenceKernels();

@@ -23,9 +23,11 @@ std::vector<ValueId> Defined(const Instruction& instruction) {
 // Goes through a routine backward, keeping the set of values that are still to be read.
 class Scheduler {
  public:
-  Scheduler(const Routine& routine, const Plan& plan)
+  // `around` is given for a side of a branch, which runs at most once.
+  Scheduler(const Routine& routine, const Plan& plan, const Scheduler* around = nullptr)
       : routine_(routine),
         plan_(plan),
+        around_(around),
         own_(routine.arguments.begin(), routine.arguments.end()),
         live_(routine.results.begin(), routine.results.end()) {
     for (const Instruction& instruction : routine.instructions) {
@@ -49,8 +51,12 @@ class Scheduler {
   }
 
  private:
-  // A value from outside the routine must be kept: a loop reads it again in its next round.
-  bool NeededLater(ValueId id) const { return live_.contains(id) || !own_.contains(id); }
+  // A loop reads a value from outside again in its next round. A branch may be its last reader, and
+  // then write over it.
+  bool NeededLater(ValueId id) const {
+    if (live_.contains(id)) return true;
+    return !own_.contains(id) && (around_ == nullptr || around_->NeededLater(id));
+  }
 
   ScheduledInstruction Visit(const Instruction& instruction) {
     ScheduledInstruction scheduled{&instruction};
@@ -61,8 +67,8 @@ class Scheduler {
       for (const int local : scheduled.buffers.inputs)
         touched.insert(scheduled.buffers.locals[local].id);
     } else if (const auto* branch = std::get_if<Branch>(&instruction.action)) {
-      scheduled.regions.push_back(Scheduler(branch->then_routine, plan_).Run(touched));
-      scheduled.regions.push_back(Scheduler(branch->else_routine, plan_).Run(touched));
+      scheduled.regions.push_back(Scheduler(branch->then_routine, plan_, this).Run(touched));
+      scheduled.regions.push_back(Scheduler(branch->else_routine, plan_, this).Run(touched));
       touched.insert(branch->condition);
       touched.insert(branch->results.begin(), branch->results.end());
     } else {
@@ -83,6 +89,7 @@ class Scheduler {
 
   const Routine& routine_;
   const Plan& plan_;
+  const Scheduler* around_;
   ValueSet own_;
   ValueSet live_;
 };
