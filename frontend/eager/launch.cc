@@ -45,9 +45,12 @@ std::optional<Array> CopyPermuted(const Array& array) {
 
 absl::Status RunKernel(const BoundOp& bound, const phi::TensorView* inputs,
                        absl::Span<phi::TensorView> views, absl::Span<Array> outputs) {
+  // Each call for a list is for its next member.
+  phi::Shape resized(bound.output_arity.size());
   const auto resize = [&](int output,
                           absl::Span<const int64_t> shape) -> absl::StatusOr<phi::TensorView> {
-    const int at = bound.output_arity.start(output);
+    const int64_t member = resized[output]++ % bound.output_arity.count(output);
+    const int64_t at = bound.output_arity.start(output) + member;
     const BoundOp::Output& wanted = bound.outputs[at];
     PROA_RETURN_IF_ERROR(Catch(
         [&] { outputs[at] = Array::Allocate(wanted.spec.dtype, shape, wanted.spec.layout); }));

@@ -39,6 +39,16 @@ TEST(ChannelsLast, TransfersOnlyAtTheEnds) {
             "conv2d transfer_layout");
 }
 
+TEST(ChannelsLast, PassesThroughRoiAlign) {
+  EXPECT_EQ(Converted(R"(
+    %image = slice(%x, [0], [1], axes=[0])
+    %features = conv2d(%image, %w)
+    %boxes = assign_value(shape=[1, 4], dtype=f32, values=[0, 1, 2, 5])
+    %pooled = roi_align(%features, %boxes, pooled_height=3, pooled_width=2)
+    %y = conv2d(%pooled, %w))"),
+            "slice transfer_layout conv2d roi_align conv2d transfer_layout");
+}
+
 TEST(ChannelsLast, PassesThroughBilinearResizingAndGroupNorm) {
   EXPECT_EQ(Converted(R"(
     %a = bilinear_interp(%conv, scale=[1.5, 2.0])

@@ -34,8 +34,11 @@ absl::StatusOr<std::vector<Tensor>> BindAndRun(const Kernel& kernel, const OpDef
   }
   if (!has_work) return tensors;
 
+  // Each call for a list is for its next member.
+  std::vector<int> resized(outputs.size());
   const auto resize = [&](int output, absl::Span<const int64_t> shape) {
-    return allocate(outputs.arity().start(output), shape);
+    const int member = resized[output]++ % outputs.arity().count(output);
+    return allocate(outputs.arity().start(output) + member, shape);
   };
   const KernelArgs::Resizer resizer = resize;
   const BindArgs args{inputs, {outputs.arity(), views.data()}, team};

@@ -25,6 +25,37 @@ def variable(array):
     return tensor(array, stop_gradient=False)
 
 
+def test_matrix_nms():
+    inputs = tensor(BOXES[None]), tensor(SCORES[None, None])
+    out, counts, index = V.matrix_nms(
+        *inputs, 0.15, 0, -1, -1, background_label=-1, return_index=True
+    )
+    assert_allclose(out[:, 1], [0.9, 0.7, 0.5, 0.2 * 0.4], 1e-6)
+    assert (counts.tolist(), index.tolist()) == ([4], [[1], [4], [2], [0]])
+    assert V.matrix_nms(*inputs, 0, 0, -1, -1, return_rois_num=False)[1:] == (None, None)
+
+
+def propose(scores, anchors):
+    rois, probabilities, counts = V.generate_proposals(
+        scores,
+        proa.zeros([1, 4, 1, 5]),
+        tensor([[9.0, 99.0]]),
+        anchors,
+        proa.ones([5, 4]),
+        return_rois_num=True,
+    )
+    levels, restore, by_level = V.distribute_fpn_proposals(rois, 2, 4, 3, 4, rois_num=counts)
+    return probabilities, proa.concat(levels), restore, proa.concat(by_level)
+
+
+@pytest.mark.parametrize("mode", [lambda f: f, lambda f: proa.jit.to_static(f, full_graph=True)])
+def test_proposals(mode):
+    scores, boxes, restore, counts = mode(propose)(tensor(SCORES[None, None, None]), tensor(BOXES))
+    assert_allclose(scores, SCORES[[1, 4, 2], None])
+    assert_allclose(boxes, BOXES[[4, 1, 2]])
+    assert (restore.tolist(), counts.tolist()) == ([[1], [0], [2]], [1, 2, 0])
+
+
 def test_nms():
     boxes, scores, categories = tensor(BOXES), tensor(SCORES), tensor(CATEGORIES)
     assert V.nms(boxes).tolist() == [0, 2, 4]

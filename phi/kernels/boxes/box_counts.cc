@@ -1,8 +1,8 @@
-#include "proa/phi/kernels/reference/detection/box_counts.h"
+#include "proa/phi/kernels/boxes/box_counts.h"
 
 #include "proa/phi/core/status.h"
 
-namespace proa::phi::reference {
+namespace proa::phi::boxes {
 
 absl::StatusOr<std::vector<int64_t>> BoxStarts(const TensorView* counts, std::string_view name,
                                                int64_t boxes) {
@@ -23,4 +23,4 @@ absl::StatusOr<std::vector<int64_t>> BoxStarts(const TensorView* counts, std::st
   return starts;
 }
 
-}  // namespace proa::phi::reference
+}  // namespace proa::phi::boxes

@@ -12,6 +12,7 @@ proa_cc_library(
         "//phi/core:kernel_registry",
         "//phi/kernels/cpu/attention",
         "//phi/kernels/cpu/conv",
+        "//phi/kernels/cpu/detection",
         "//phi/kernels/cpu/elementwise",
         "//phi/kernels/cpu/gemm",
         "//phi/kernels/cpu/movement",

@@ -2,6 +2,7 @@
 
 #include "proa/phi/kernels/cpu/attention/register.h"
 #include "proa/phi/kernels/cpu/conv/register.h"
+#include "proa/phi/kernels/cpu/detection/register.h"
 #include "proa/phi/kernels/cpu/elementwise/register.h"
 #include "proa/phi/kernels/cpu/gemm/register.h"
 #include "proa/phi/kernels/cpu/movement/register.h"
@@ -32,7 +33,10 @@ void RegisterKernels(KernelRegistry& registry) {
   RegisterPoolKernels(registry);
   RegisterRearrangeKernels(registry);
   RegisterReduceKernels(registry);
+  RegisterRoiAlignKernels(registry);
   RegisterSoftmaxKernels(registry);
+  RegisterSuppressionKernels(registry);
+  RegisterYoloBoxKernels(registry);
 }
 
 }  // namespace proa::phi::cpu

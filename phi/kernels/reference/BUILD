@@ -59,6 +59,7 @@ MORE_DEPS = {
         "//phi/ops:elementwise",
         "//phi/ops:reduce",
     ],
+    "detection": ["//phi/kernels/boxes"],
     "fused": [
         ":conv",
         ":linalg",

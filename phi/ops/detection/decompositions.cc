@@ -1,6 +1,9 @@
+#include <string_view>
+
 #include "proa/phi/ops/detection_rules.h"
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/support/composite_checks.h"
+#include "proa/phi/ops/support/shape_math.h"
 
 namespace proa::phi {
 namespace {
@@ -13,6 +16,34 @@ using composite::RequireShape;
 using math::Like;
 
 }  // namespace
+
+OperandLists DecomposeAffineChannel(const AffineChannelAttrs& attrs, Inputs inputs) {
+  using A = AffineChannelAttrs;
+  const Operand& x = Floats(inputs[A::kX]);
+  RequireRank(x, "x", 2, kMaxRank);
+  const bool first = attrs.data_layout == "NCHW";
+  const auto by_channel = [&](int input, std::string_view name) {
+    const Operand& vector = inputs[input][0];
+    RequireShape(vector, name, {x.meta().dim(first ? 1 : x.rank() - 1)});
+    return first ? math::AlongChannels(vector, x) : vector;
+  };
+  return {{(x * by_channel(A::kScale, "scale")) + by_channel(A::kBias, "bias")}};
+}
+
+OperandLists DecomposeBoxClip(const BoxClipAttrs& attrs, Inputs inputs) {
+  const Operand& boxes = Floats(inputs[BoxClipAttrs::kInput]);
+  const Operand& image = inputs[BoxClipAttrs::kImInfo][0];
+  RequireRank(boxes, "input", 2, kMaxRank);
+  Dims dims(boxes.rank(), Dim::Unknown());
+  dims.back() = 4;
+  RequireShape(boxes, "input", dims);
+  // Paddle tells the boxes of several images apart by a LoD.
+  RequireShape(image, "im_info", {1, 3});
+  const OperandList info = math::SplitWithNum(image, 1, {.num = 3});
+  const Operand sizes = math::Concat({info[1], info[0], info[1], info[0]}, 1) / info[2];
+  const Operand last = math::Floor(sizes + 0.5) - 1;
+  return {{math::Maximum(math::Minimum(boxes, last), Like(boxes, 0))}};
+}
 
 OperandLists DecomposeBoxCoder(const BoxCoderAttrs& attrs, Inputs inputs) {
   using A = BoxCoderAttrs;

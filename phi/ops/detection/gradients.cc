@@ -7,6 +7,8 @@ namespace proa::phi {
 void RoiAlignGradient(const RoiAlignAttrs& attrs, GradientContext& context) {
   using Attrs = RoiAlignAttrs;
   if (!context.needs(Attrs::kX)) return;
+  if (attrs.data_format != "NCHW")
+    throw Error(Unsupported("roi_align has a gradient only in NCHW"));
   context.Set(Attrs::kX,
               math::RoiAlignGrad(context.grad(Attrs::kOut), context.input(Attrs::kBoxes),
                                  context.input(Attrs::kBoxesNum), context.shape(Attrs::kX),

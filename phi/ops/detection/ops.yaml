@@ -42,19 +42,121 @@ ops:
     gradient: none
     legacy: {op: multiclass_nms3, inputs: {bboxes: BBoxes}}
 
+  - op: matrix_nms
+    doc: >
+      As multiclass_nms3 with shared boxes, but overlaps lower scores and drop no box. Each better box
+      of its class gives a box the factor (1 - iou) / (1 - most), or exp((most^2 - iou^2) *
+      gaussian_sigma) if use_gaussian, where most is that one's greatest overlap with a better box.
+      The least factor counts, and the score must then be above post_threshold. An image's rows are
+      in order of score.
+    inputs: [bboxes, scores]
+    attributes:
+      score_threshold: f32
+      nms_top_k: i32
+      keep_top_k: i32
+      post_threshold: {type: f32, default: 0}
+      use_gaussian: {type: bool, default: false}
+      gaussian_sigma: {type: f32, default: 2}
+      background_label: {type: i32, default: 0}
+      normalized: {type: bool, default: true}
+    outputs: [out, index, roisnum]
+    traits: [data_dependent]
+    gradient: none
+    legacy: {op: matrix_nms, inputs: {bboxes: BBoxes}, outputs: {roisnum: RoisNum}}
+
+  - op: generate_proposals
+    doc: >
+      The boxes of a region proposal network. scores is [images, anchors, height, width], bbox_deltas
+      has four channels for each anchor, and anchors and variances have four numbers for each anchor
+      of each cell. The pre_nms_top_n best anchors are moved by their deltas and clipped to im_shape,
+      which has a [height, width] for each image. Those with a side under min_size or 1 are dropped.
+      If nms_thresh is positive, nms follows, and leaves at most post_nms_top_n. A count that is not
+      positive is no limit. An image with no box gets one of zeros. If pixel_offset, a box includes
+      its last pixel.
+    inputs: [scores, bbox_deltas, im_shape, anchors, variances]
+    attributes:
+      pre_nms_top_n: i32
+      post_nms_top_n: i32
+      nms_thresh: f32
+      min_size: f32
+      eta: f32
+      pixel_offset: {type: bool, default: true}
+    outputs: [rpn_rois, rpn_roi_probs, rpn_rois_num]
+    traits: [data_dependent]
+    gradient: none
+    legacy:
+      op: generate_proposals_v2
+      attributes: {pre_nms_top_n: pre_nms_topN, post_nms_top_n: post_nms_topN}
+
+  - op: legacy_generate_proposals
+    dialect: proa
+    doc: >
+      Paddle 1's generate_proposals, always with pixel_offset. im_info has a [height, width, scale]
+      for each image, and min_size counts pixels from before that scale.
+    inputs: [scores, bbox_deltas, im_info, anchors, variances]
+    attributes:
+      pre_nms_top_n: i32
+      post_nms_top_n: i32
+      nms_thresh: f32
+      min_size: f32
+      eta: f32
+    outputs: [rpn_rois, rpn_roi_probs, rpn_rois_num]
+    traits: [data_dependent]
+    gradient: none
+    legacy:
+      op: generate_proposals
+      attributes: {pre_nms_top_n: pre_nms_topN, post_nms_top_n: post_nms_topN}
+
+  - op: distribute_fpn_proposals
+    doc: >
+      Sorts boxes into the levels of a feature pyramid. A box goes to refer_level plus the log2 of the
+      root of its area over refer_scale, rounded down and kept from min_level to max_level.
+      restore_index has each box's row in the concat of the levels.
+    inputs: [fpn_rois, {name: rois_num, optional: true}]
+    attributes:
+      min_level: i32
+      max_level: i32
+      refer_level: i32
+      refer_scale: i32
+      pixel_offset: {type: bool, default: true}
+    outputs:
+      - {name: multi_fpn_rois, kind: tensors}
+      - {name: multi_level_rois_num, kind: tensors}
+      - restore_index
+    traits: [data_dependent]
+    gradient: none
+    legacy: {op: distribute_fpn_proposals, outputs: {multi_level_rois_num: MultiLevelRoIsNum}}
+
+  - op: collect_fpn_proposals
+    doc: The post_nms_topn best boxes of all levels and images, by image and then by score.
+    inputs:
+      - {name: multi_level_rois, kind: tensors}
+      - {name: multi_level_scores, kind: tensors}
+      - {name: multi_level_rois_num, kind: tensors, optional: true}
+    attributes: {post_nms_topn: i32}
+    outputs: [fpn_rois, rois_num]
+    traits: [data_dependent]
+    gradient: none
+    legacy:
+      op: collect_fpn_proposals
+      inputs: {multi_level_rois_num: MultiLevelRoIsNum}
+      attributes: {post_nms_topn: post_nms_topN}
+
   - op: roi_align
     doc: >
       Cuts each box, times spatial_scale, into bins, and averages bilinear samples of x in each. A bin
       has sampling_ratio samples along each axis or, if that is not positive, one for each pixel. If
       aligned, pixels have their centres at the halves; if not, a box spans at least one pixel.
     inputs: [x, boxes, {name: boxes_num, optional: true}]
-    attributes: &alignment
+    attributes:
       pooled_height: {type: i32, default: 1}
       pooled_width: {type: i32, default: 1}
       spatial_scale: {type: f32, default: 1}
       sampling_ratio: {type: i32, default: -1}
       aligned: {type: bool, default: false}
+      data_format: {type: str, default: NCHW, saved: none}
     outputs: [out]
+    layout: {images: [x], format: data_format}
     gradient: {reads: [boxes, boxes_num]}
     legacy: {op: roi_align, inputs: {boxes: ROIs, boxes_num: RoisNum}}
 
@@ -112,6 +214,40 @@ ops:
     gradient: none
     legacy: {op: prior_box, outputs: {out: Boxes, var: Variances}}
 
+  - op: anchor_generator
+    doc: >
+      Faster R-CNN's anchors for each cell of input, in pixels, and variances repeated for each. There
+      is one for each aspect ratio, a height over a width, and within that for each size. stride is a
+      cell's [width, height].
+    inputs: [input]
+    attributes:
+      anchor_sizes: {type: "f64[]", saved: "f32[]"}
+      aspect_ratios: {type: "f64[]", saved: "f32[]"}
+      variances: {type: "f64[]", saved: "f32[]"}
+      stride: {type: "f64[]", default: [16, 16], saved: "f32[]"}
+      offset: {type: f32, default: 0.5}
+    outputs: [anchors, variances_out]
+    gradient: none
+    legacy: {op: anchor_generator, outputs: {variances_out: Variances}}
+
+  - op: box_clip
+    doc: >
+      Keeps boxes within one image as it was before it was scaled. im_info is [[height, width, scale]].
+    inputs: [input, im_info]
+    outputs: [output]
+    traits: [composite]
+    legacy: box_clip
+
+  - op: affine_channel
+    doc: >
+      x * scale + bias for each channel: the frozen batch norm of older detectors. Channels are axis 1
+      if data_layout is NCHW, and otherwise the last.
+    inputs: [x, scale, bias]
+    attributes: {data_layout: {type: str, default: AnyLayout}}
+    outputs: [out]
+    traits: [composite]
+    legacy: affine_channel
+
   - op: box_coder
     doc: >
       Boxes as offsets from prior boxes, if code_type is encode_center_size, or the reverse if it is
@@ -130,7 +266,12 @@ ops:
     dialect: proa
     doc: The gradient of roi_align's x.
     inputs: [out_grad, boxes, {name: boxes_num, optional: true}, {name: x_shape, kind: int_array}]
-    attributes: *alignment
+    attributes:
+      pooled_height: {type: i32, default: 1}
+      pooled_width: {type: i32, default: 1}
+      spatial_scale: {type: f32, default: 1}
+      sampling_ratio: {type: i32, default: -1}
+      aligned: {type: bool, default: false}
     outputs: [x_grad]
     gradient: {reads: [boxes, boxes_num]}
 

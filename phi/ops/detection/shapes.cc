@@ -6,41 +6,19 @@
 
 #include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/detection/input_checks.h"
 #include "proa/phi/ops/detection/prior_sizes.h"
 #include "proa/phi/ops/detection_ops.h"
-#include "proa/phi/ops/support/same_shape.h"
 #include "proa/phi/ops/support/shared_rules.h"
 
 namespace proa::phi {
 namespace {
 
-constexpr Dim kAny = Dim::Unknown();
-
-// The dims that the input must have, with whatever more it tells of them.
-absl::StatusOr<Dims> Fit(const ShapeContext& context, int input, Dims dims) {
-  const TensorMeta& given = context.input(input);
-  PROA_ASSIGN_OR_RETURN(TensorMeta both, UnifyShapes({given.dtype, std::move(dims)}, given,
-                                                     context.def().inputs[input].name));
-  return std::move(both.dims);
-}
-
-absl::Status CheckIntegers(const ShapeContext& context, int input) {
-  if (IsInteger(context.input(input).dtype)) return absl::OkStatus();
-  return Invalid("input '", context.def().inputs[input].name, "' must hold integers, but is ",
-                 context.input(input).dtype);
-}
-
-// The number of images, from an input that counts the boxes of each.
-absl::StatusOr<Dim> CountImages(const ShapeContext& context, int input, Dim images) {
-  if (!context.has(input)) {
-    if (!Differ(images, 1)) return 1;
-    return Invalid("input '", context.def().inputs[input].name, "' is needed for ", images,
-                   " images");
-  }
-  PROA_RETURN_IF_ERROR(CheckIntegers(context, input));
-  PROA_ASSIGN_OR_RETURN(const Dims dims, Fit(context, input, {images}));
-  return dims[0];
-}
+using detection::CheckIndexable;
+using detection::CheckIntegers;
+using detection::CountImages;
+using detection::Fit;
+using detection::kAny;
 
 // What roi_align or roi_pool makes of an `x` of rank 4.
 template <typename Attrs>
@@ -98,19 +76,39 @@ absl::Status MulticlassNms3Shape(const MulticlassNms3Attrs& attrs, ShapeContext&
                           Fit(context, Attrs::kScores, {boxes[0], kAny, boxes[1]}));
     images = dims[0];
   }
-  for (const Dim count : {scores.numel(), boxes[0] * boxes[1]}) {
-    if (count.is_number() && !std::in_range<int32_t>(count.number())) {
-      return Invalid(count, " boxes or scores are too many for an int32 index");
-    }
-  }
+  PROA_RETURN_IF_ERROR(CheckIndexable(scores.numel()));
+  PROA_RETURN_IF_ERROR(CheckIndexable(boxes[0] * boxes[1]));
   context.AddOutput({scores.dtype, {kAny, 6}});
   context.AddOutput({DType::kInt32, {kAny, 1}});
   context.AddOutput({DType::kInt32, {images}});
   return absl::OkStatus();
 }
 
+absl::Status MatrixNmsShape(const MatrixNmsAttrs& attrs, ShapeContext& context) {
+  using Attrs = MatrixNmsAttrs;
+  if (attrs.use_gaussian && (!std::isfinite(attrs.gaussian_sigma) || attrs.gaussian_sigma < 0)) {
+    return Invalid("gaussian_sigma must be finite and not negative, but is ", attrs.gaussian_sigma);
+  }
+  PROA_RETURN_IF_ERROR(CheckSameDType(context, Attrs::kScores, Attrs::kBboxes));
+  PROA_ASSIGN_OR_RETURN(const Dims boxes, Fit(context, Attrs::kBboxes, {kAny, kAny, 4}));
+  PROA_ASSIGN_OR_RETURN(const Dims scores,
+                        Fit(context, Attrs::kScores, {boxes[0], kAny, boxes[1]}));
+  PROA_RETURN_IF_ERROR(CheckIndexable(Product(scores)));
+  context.AddOutput({context.input(Attrs::kScores).dtype, {kAny, 6}});
+  context.AddOutput({DType::kInt32, {kAny, 1}});
+  context.AddOutput({DType::kInt32, {scores[0]}});
+  return absl::OkStatus();
+}
+
 absl::Status RoiAlignShape(const RoiAlignAttrs& attrs, ShapeContext& context) {
+  if (attrs.data_format != "NCHW" && attrs.data_format != "NHWC") {
+    return Invalid("data_format must be NCHW or NHWC, but is '", attrs.data_format, "'");
+  }
   PROA_ASSIGN_OR_RETURN(TensorMeta out, PooledMeta(attrs, context));
+  if (attrs.data_format == "NHWC") {
+    const Dim channels = context.input(RoiAlignAttrs::kX).dim(3);
+    out = {out.dtype, {out.dims[0], out.dims[2], out.dims[3], channels}, Layout::kNhwc};
+  }
   context.AddOutput(std::move(out));
   return absl::OkStatus();
 }

@@ -17,7 +17,8 @@ from proa.tensor._generated import argsort
 
 __all__ = [
     "ConvNormActivation", "DeformConv2D", "RoIAlign", "RoIPool", "box_coder", "deform_conv2d",
-    "nms", "prior_box", "roi_align", "roi_pool", "yolo_box",
+    "distribute_fpn_proposals", "generate_proposals", "matrix_nms", "nms", "prior_box", "roi_align",
+    "roi_pool", "yolo_box",
 ]  # fmt: skip
 
 
@@ -82,6 +83,98 @@ def nms(
     if top_k is not None:
         kept = ops.slice(kept, [0], [operator.index(top_k)], axes=[0], infer_flags=[1])
     return kept if order is None else ops.gather(order, kept, 0)
+
+
+def matrix_nms(
+    bboxes: Tensor,
+    scores: Tensor,
+    score_threshold: float,
+    post_threshold: float,
+    nms_top_k: int,
+    keep_top_k: int,
+    use_gaussian: bool = False,
+    gaussian_sigma: float = 2.0,
+    background_label: int = 0,
+    normalized: bool = True,
+    return_index: bool = False,
+    return_rois_num: bool = True,
+    name: str | None = None,
+) -> tuple[Tensor, Tensor | None, Tensor | None]:
+    """Rows of a class, a score and a box, where overlaps with better boxes have lowered the scores.
+
+    Then come each image's count of rows, and each row's index in `bboxes`, or None if not asked for.
+    """
+    out, index, rois_num = ops.matrix_nms.all(
+        bboxes,
+        scores,
+        score_threshold=score_threshold,
+        nms_top_k=nms_top_k,
+        keep_top_k=keep_top_k,
+        post_threshold=post_threshold,
+        use_gaussian=use_gaussian,
+        gaussian_sigma=gaussian_sigma,
+        background_label=background_label,
+        normalized=normalized,
+    )
+    return out, rois_num if return_rois_num else None, index if return_index else None
+
+
+def generate_proposals(
+    scores: Tensor,
+    bbox_deltas: Tensor,
+    img_size: Tensor,
+    anchors: Tensor,
+    variances: Tensor,
+    pre_nms_top_n: int = 6000,
+    post_nms_top_n: int = 1000,
+    nms_thresh: float = 0.5,
+    min_size: float = 0.1,
+    eta: float = 1.0,
+    pixel_offset: bool = False,
+    return_rois_num: bool = False,
+    name: str | None = None,
+) -> tuple[Tensor, Tensor, Tensor | None]:
+    """The boxes of a region proposal network, their scores, and perhaps each image's count."""
+    rois, probabilities, rois_num = ops.generate_proposals.all(
+        scores,
+        bbox_deltas,
+        img_size,
+        anchors,
+        variances,
+        pre_nms_top_n=pre_nms_top_n,
+        post_nms_top_n=post_nms_top_n,
+        nms_thresh=nms_thresh,
+        min_size=min_size,
+        eta=eta,
+        pixel_offset=pixel_offset,
+    )
+    return rois, probabilities, rois_num if return_rois_num else None
+
+
+def distribute_fpn_proposals(
+    fpn_rois: Tensor,
+    min_level: int,
+    max_level: int,
+    refer_level: int,
+    refer_scale: int,
+    pixel_offset: bool = False,
+    rois_num: Tensor | None = None,
+    name: str | None = None,
+) -> tuple[list[Tensor], Tensor, list[Tensor] | None]:
+    """The boxes of each level of a feature pyramid, and each box's row in the concat of those.
+
+    With `rois_num`, which counts each image's boxes, those counts follow for each level.
+    """
+    levels, counts, restore_index = ops.distribute_fpn_proposals.all(
+        fpn_rois,
+        rois_num,
+        min_level=min_level,
+        max_level=max_level,
+        refer_level=refer_level,
+        refer_scale=refer_scale,
+        pixel_offset=pixel_offset,
+    )
+    return levels, restore_index, None if rois_num is None else counts
 
 
 def roi_align(

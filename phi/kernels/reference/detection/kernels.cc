@@ -1,14 +1,17 @@
-// The ops that make and decode boxes. The rest of the family is in nms.cc and roi.cc.
+// The ops that make and decode boxes. The rest of the family is in the files beside this.
 
 #include "proa/phi/kernels/reference/kernels.h"
 
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "proa/phi/core/status.h"
+#include "proa/phi/kernels/boxes/yolo_head.h"
 #include "proa/phi/kernels/reference/detection/nms.h"
+#include "proa/phi/kernels/reference/detection/proposals.h"
 #include "proa/phi/kernels/reference/detection/roi.h"
 #include "proa/phi/ops/detection/prior_sizes.h"
 #include "proa/phi/ops/detection_ops.h"
@@ -20,60 +23,46 @@ namespace {
 constexpr int64_t kGrain = 1024;
 
 template <typename T>
-T Sigmoid(T x) {
-  return 1 / (1 + std::exp(-x));
+absl::Status YoloBox(const YoloBoxAttrs& attrs, const KernelArgs& args) {
+  const boxes::YoloHead<T> head(attrs, args);
+  args.team.ParallelFor(head.size(), kGrain, [&](int64_t begin, int64_t end, int) {
+    for (int64_t row = begin; row < end; ++row) {
+      const std::optional<T> confidence = head.Decode(row);
+      const T* logits = head.ClassLogits(row);
+      T* scores = head.Scores(row);
+      for (int64_t i = 0; i < attrs.class_num; ++i) {
+        scores[i] = confidence ? *confidence * head.Sigmoid(logits[i * head.cells()]) : 0;
+      }
+    }
+  });
+  return absl::OkStatus();
 }
 
 template <typename T>
-absl::Status YoloBox(const YoloBoxAttrs& attrs, const KernelArgs& args) {
-  using Attrs = YoloBoxAttrs;
-  const TensorView& x = args.inputs[Attrs::kX];
-  const int64_t anchors = std::ssize(attrs.anchors) / 2;
-  const int64_t classes = attrs.class_num;
-  const int64_t cells = x.dim(2) * x.dim(3);
-  const auto decode = [&](int64_t at) {
-    const int64_t image = at / cells / anchors;
-    const int64_t anchor = at / cells % anchors;
-    const int64_t cell = at % cells;
-    const T* channels = x.as<T>() + (image * x.dim(1) * cells) + cell;
-    const int64_t first = (attrs.iou_aware ? anchors : 0) + (anchor * (5 + classes));
-    const auto entry = [&](int64_t index) { return channels[(first + index) * cells]; };
-    T* box = args.outputs[Attrs::kBoxes].as<T>() + (4 * at);
-    T* scores = args.outputs[Attrs::kScores].as<T>() + (classes * at);
-
-    T confidence = Sigmoid(entry(4));
-    if (attrs.iou_aware) {
-      const T share = attrs.iou_aware_factor;
-      confidence =
-          std::pow(confidence, 1 - share) * std::pow(Sigmoid(channels[anchor * cells]), share);
+absl::Status AnchorGenerator(const AnchorGeneratorAttrs& attrs, const KernelArgs& args) {
+  using Attrs = AnchorGeneratorAttrs;
+  const TensorView& input = args.inputs[Attrs::kInput];
+  const auto across = static_cast<T>(attrs.stride[0]);
+  const auto down = static_cast<T>(attrs.stride[1]);
+  T* out = args.outputs[Attrs::kAnchors].as<T>();
+  T* var = args.outputs[Attrs::kVariancesOut].as<T>();
+  for (int64_t row = 0; row < input.dim(2); ++row) {
+    for (int64_t column = 0; column < input.dim(3); ++column) {
+      const T x = (static_cast<T>(column) * across) + (attrs.offset * (across - 1));
+      const T y = (static_cast<T>(row) * down) + (attrs.offset * (down - 1));
+      for (const double ratio : attrs.aspect_ratios) {
+        // A box of whole pixels with about a cell's area, which each size then scales.
+        const T width = std::round(std::sqrt(across * down / static_cast<T>(ratio)));
+        const T height = std::round(width * static_cast<T>(ratio));
+        for (const double size : attrs.anchor_sizes) {
+          const T half_x = ((static_cast<T>(size) / across * width) - 1) / 2;
+          const T half_y = ((static_cast<T>(size) / down * height) - 1) / 2;
+          for (const T edge : {x - half_x, y - half_y, x + half_x, y + half_y}) *out++ = edge;
+          for (const double variance : attrs.variances) *var++ = static_cast<T>(variance);
+        }
+      }
     }
-    if (confidence < attrs.conf_thresh) {
-      std::fill_n(box, 4, 0);
-      std::fill_n(scores, classes, 0);
-      return;
-    }
-    for (int64_t i = 0; i < classes; ++i) scores[i] = confidence * Sigmoid(entry(5 + i));
-    // Across, and then down; img_size has them the other way round.
-    for (int axis = 0; axis < 2; ++axis) {
-      const T extent = args.inputs[Attrs::kImgSize].ScalarAt((2 * image) + 1 - axis).as<T>();
-      const T cell_size = extent / static_cast<T>(x.dim(3 - axis));
-      const auto index = static_cast<T>(axis == 0 ? cell % x.dim(3) : cell / x.dim(3));
-      const T half = 0.5;
-      const T centre =
-          (index + half + ((Sigmoid(entry(axis)) - half) * attrs.scale_x_y)) * cell_size;
-      const T size = std::exp(entry(2 + axis)) *
-                     static_cast<T>(attrs.anchors[(2 * anchor) + axis]) * cell_size /
-                     static_cast<T>(attrs.downsample_ratio);
-      box[axis] = centre - (size / 2);
-      box[axis + 2] = centre + (size / 2);
-      if (!attrs.clip_bbox) continue;
-      box[axis] = std::fmax(box[axis], T{0});
-      box[axis + 2] = std::fmin(box[axis + 2], extent - 1);
-    }
-  };
-  args.team.ParallelFor(x.dim(0) * anchors * cells, kGrain, [&](int64_t begin, int64_t end, int) {
-    for (int64_t at = begin; at < end; ++at) decode(at);
-  });
+  }
   return absl::OkStatus();
 }
 
@@ -114,8 +103,10 @@ void RegisterDetectionKernels(KernelRegistry& registry) {
     const KernelKey key{.dtype = kDTypeOf<T>};
     registry.Add(key, YoloBox<T>);
     registry.Add(key, PriorBox<T>);
+    registry.Add(key, AnchorGenerator<T>);
   });
   RegisterNmsKernels(registry);
+  RegisterProposalKernels(registry);
   RegisterRoiKernels(registry);
 }
 

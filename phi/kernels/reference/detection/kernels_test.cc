@@ -19,6 +19,33 @@ class DetectionTest : public ::testing::Test {
   const OpRunner run{RegisterDetectionKernels};
 };
 
+TEST_F(DetectionTest, AnchorGenerator) {
+  const AnchorGeneratorAttrs attrs{{32}, {1, 4}, {1, 2, 3, 4}};
+  const TensorLists out = Ok(run.All(attrs, {Iota({1, 1, 1, 2})}));
+  EXPECT_THAT(out[0][0],
+              TensorEq(F32({-8, -8, 23, 23, 0, -24, 15, 39, 8, -8, 39, 23, 16, -24, 31, 39},
+                           Shape{1, 2, 2, 4})));
+  EXPECT_THAT(out[1][0],
+              TensorEq(F32({1, 2, 3, 4, 1, 2, 3, 4, 1, 2, 3, 4, 1, 2, 3, 4}, Shape{1, 2, 2, 4})));
+  EXPECT_THAT(run.Error(AnchorGeneratorAttrs{{32}, {0}, {1, 1, 1, 1}}, {Iota({1, 1, 1, 1})}),
+              HasSubstr("positive"));
+}
+
+TEST_F(DetectionTest, BoxClip) {
+  const Tensor boxes = F32({-1, 2, 30, 30}, Shape{1, 1, 4});
+  EXPECT_THAT(run(BoxClipAttrs{}, {boxes, F32({21, 40, 2}, Shape{1, 3})}),
+              TensorEq(F32({0, 2, 19, 10}, Shape{1, 1, 4})));
+  EXPECT_THAT(run.Error(BoxClipAttrs{}, {boxes, Iota({2, 3})}), HasSubstr("im_info"));
+}
+
+TEST_F(DetectionTest, AffineChannel) {
+  const std::vector<TestOperand> inputs = {Iota({1, 2, 1, 2}), F32({2, 3}), F32({10, 20})};
+  EXPECT_THAT(run(AffineChannelAttrs{"NCHW"}, inputs),
+              TensorEq(F32({10, 12, 26, 29}, Shape{1, 2, 1, 2})));
+  EXPECT_THAT(run(AffineChannelAttrs{"NHWC"}, inputs),
+              TensorEq(F32({10, 23, 14, 29}, Shape{1, 2, 1, 2})));
+}
+
 TEST_F(DetectionTest, YoloBox) {
   // Two cells side by side, of which the second is not confident.
   const Tensor x = F32({0, 0, 0, 0, std::log(3.0F), 0, 0, 0, 0, -9, 0, 0}, Shape{1, 6, 1, 2});

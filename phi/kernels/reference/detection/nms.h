@@ -5,7 +5,7 @@
 
 namespace proa::phi::reference {
 
-// Of the detection family, nms and multiclass_nms3.
+// Of the detection family, nms, multiclass_nms3 and matrix_nms.
 void RegisterNmsKernels(KernelRegistry& registry);
 
 }  // namespace proa::phi::reference

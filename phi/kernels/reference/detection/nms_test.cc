@@ -1,6 +1,8 @@
 #include "proa/phi/kernels/reference/detection/nms.h"
 
+#include <cmath>
 #include <limits>
+#include <vector>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -86,6 +88,28 @@ TEST_F(NmsTest, MulticlassChecksItsShapes) {
   EXPECT_THAT(run.Error(plain, {boxes, Iota({1, 2, 4})}), HasSubstr("must have shape [1,?,3]"));
   EXPECT_THAT(run.Error(plain, {Iota({1, 3, 8}), scores}), HasSubstr("polygons"));
   EXPECT_THAT(InferText(plain, "f32[1,3000000000,4] f32[1,1,?] _"), HasSubstr("int32 index"));
+}
+
+TEST_F(NmsTest, MatrixLowersScores) {
+  const auto found = [&](const MatrixNmsAttrs& attrs) {
+    const Tensor out = run(attrs, {boxes, scores});
+    std::vector<float> column;
+    for (int64_t i = 0; i < out.dim(0); ++i) column.push_back(out.data<float>()[(6 * i) + 1]);
+    return F32(column);
+  };
+  // The second box overlaps the third as much as it is overlapped, so only the first counts there.
+  EXPECT_THAT(found({0, -1, -1, 0, false, 2, 1}),
+              TensorNear(F32({0.9F, 0.7F * 2 / 3, 0.8F * 0.4F})));
+  EXPECT_THAT(found({0, -1, -1, 0, true, 2, 1}),
+              TensorNear(F32({0.9F, 0.7F * std::exp(-2.0F / 9), 0.8F * std::exp(-0.72F)})));
+  EXPECT_THAT(found({0, 2, -1, 0, false, 2, 1}), TensorNear(F32({0.9F, 0.32F})));
+  EXPECT_THAT(found({0, -1, -1, 0.5F, false, 2, -1}), TensorNear(F32({0.95F, 0.9F})));
+  EXPECT_THAT(found({0.92F, -1, -1, 0, false, 2, -1}), TensorNear(F32({0.95F})));
+  const TensorLists out = Ok(run.All(MatrixNmsAttrs{0, -1, 3, 0, false, 2, -1}, {boxes, scores}));
+  EXPECT_THAT(out[1][0], TensorEq(I32({1, 0, 2}, Shape{3, 1})));
+  EXPECT_THAT(out[2][0], TensorEq(I32({3})));
+  EXPECT_THAT(run.Error(MatrixNmsAttrs{0, -1, -1, 0, true, -1}, {boxes, scores}),
+              HasSubstr("gaussian_sigma"));
 }
 
 }  // namespace

@@ -9,23 +9,25 @@
 
 #include "absl/functional/function_ref.h"
 #include "proa/phi/core/status.h"
-#include "proa/phi/kernels/reference/detection/box_counts.h"
+#include "proa/phi/kernels/boxes/box_counts.h"
+#include "proa/phi/kernels/boxes/roi_weights.h"
 #include "proa/phi/ops/detection_ops.h"
 #include "proa/phi/ops/geometry/window.h"
 
 namespace proa::phi::reference {
 namespace {
 
+using boxes::AxisWeights;
+using boxes::BoxStarts;
+using boxes::CheckFinite;
+
 // The bins that are worth a thread.
 constexpr int64_t kGrain = 1024;
-// Along one axis of a bin, beyond one for each pixel of the image. A box or a sampling_ratio could
-// otherwise ask for any amount of work.
-constexpr int64_t kSpareSamples = 4096;
 
 // Calls visit(box, image) for each box in turn, until one fails.
-absl::Status ForEachBox(const TensorView* counts, int64_t boxes,
+absl::Status ForEachBox(const TensorView* counts, int64_t count,
                         absl::FunctionRef<absl::Status(int64_t, int64_t)> visit) {
-  PROA_ASSIGN_OR_RETURN(const std::vector<int64_t> starts, BoxStarts(counts, "boxes_num", boxes));
+  PROA_ASSIGN_OR_RETURN(const std::vector<int64_t> starts, BoxStarts(counts, "boxes_num", count));
   for (int64_t image = 0; image + 1 < std::ssize(starts); ++image) {
     for (int64_t box = starts[image]; box < starts[image + 1]; ++box) {
       if (const absl::Status status = visit(box, image); !status.ok()) {
@@ -49,78 +51,8 @@ void ForEachChannel(const TensorView& x, int64_t image, const TensorView& pooled
   });
 }
 
-template <typename T>
-absl::Status CheckFinite(T from, T to) {
-  if (std::isfinite(to - from)) return absl::OkStatus();
-  return Invalid("its size must be finite, but it reaches from ", from, " to ", to);
-}
-
-// What each pixel along one axis adds to each bin. Bilinear samples on a grid factor by axis, so a
-// bin costs no more than the pixels under it, however many samples it has.
-template <typename T>
-class AxisWeights {
- public:
-  struct Tap {
-    int64_t pixel;
-    T weight;
-  };
-
-  template <typename Attrs>
-  absl::Status Set(const Attrs& attrs, T from, T to, int64_t bins, int64_t pixels) {
-    const T shift = attrs.aligned ? 0.5 : 0;
-    from = (from * attrs.spatial_scale) - shift;
-    to = (to * attrs.spatial_scale) - shift;
-    PROA_RETURN_IF_ERROR(CheckFinite(from, to));
-    const T bin_size =
-        (attrs.aligned ? to - from : std::max<T>(to - from, 1)) / static_cast<T>(bins);
-    const T wanted = attrs.sampling_ratio > 0 ? static_cast<T>(attrs.sampling_ratio)
-                                              : std::max<T>(std::ceil(bin_size), 0);
-    if (wanted > static_cast<T>(pixels + kSpareSamples)) {
-      return Invalid("a bin needs ", wanted, " samples along an axis of ", pixels,
-                     " pixels, past the limit of ", pixels + kSpareSamples);
-    }
-    const auto samples = static_cast<int64_t>(wanted);
-    taps_.clear();
-    starts_.assign(1, 0);
-    for (int64_t bin = 0; bin < bins; ++bin) {
-      for (int64_t i = 0; i < samples; ++i) {
-        const T place = static_cast<T>(bin) + ((static_cast<T>(i) + T{0.5}) / wanted);
-        AddSample(from + (bin_size * place), pixels, 1 / wanted);
-      }
-      starts_.push_back(taps_.size());
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Span<const Tap> of(int64_t bin) const {
-    return absl::MakeConstSpan(taps_).subspan(starts_[bin], starts_[bin + 1] - starts_[bin]);
-  }
-
- private:
-  // The border reaches one pixel further, and beyond that are zeros.
-  void AddSample(T at, int64_t pixels, T weight) {
-    if (at < -1 || at > static_cast<T>(pixels)) return;
-    at = std::max<T>(at, 0);
-    const auto low = static_cast<int64_t>(at);
-    if (low >= pixels - 1) return Add(pixels - 1, weight);
-    const T beyond = at - static_cast<T>(low);
-    Add(low, weight * (1 - beyond));
-    Add(low + 1, weight * beyond);
-  }
-
-  // Samples come in order, so a pixel that this bin has met is among its last few taps.
-  void Add(int64_t pixel, T weight) {
-    const auto recent = static_cast<int64_t>(std::min<size_t>(taps_.size() - starts_.back(), 3));
-    const auto met = std::ranges::find(taps_.end() - recent, taps_.end(), pixel, &Tap::pixel);
-    if (met == taps_.end()) return taps_.push_back({pixel, weight});
-    met->weight += weight;
-  }
-
-  std::vector<Tap> taps_;
-  std::vector<size_t> starts_;
-};
-
-// Calls link(element of x, element of pooled, weight) for each term of roi_align's sums.
+// Calls link(element of x, element of pooled, weight) for each term of roi_align's sums. The
+// elements are counted as in NCHW.
 template <typename T, typename Attrs, typename Link>
 absl::Status ForEachTerm(const Attrs& attrs, const KernelArgs& args, const TensorView& x,
                          const TensorView& pooled, Link link) {
@@ -148,11 +80,29 @@ absl::Status ForEachTerm(const Attrs& attrs, const KernelArgs& args, const Tenso
   return ForEachBox(args.inputs.optional(Attrs::kBoxesNum), pooled.dim(0), visit);
 }
 
+// The element of an NHWC tensor that would have this index in NCHW.
+template <typename T>
+T& WithChannelsLast(const TensorView& x, int64_t index) {
+  const int64_t pixels = x.dim(1) * x.dim(2);
+  const int64_t channels = x.dim(3);
+  const int64_t plane = index / pixels;
+  return x
+      .as<T>()[(((plane / channels * pixels) + (index % pixels)) * channels) + (plane % channels)];
+}
+
 template <typename T>
 absl::Status RoiAlign(const RoiAlignAttrs& attrs, const KernelArgs& args) {
   const TensorView& x = args.inputs[RoiAlignAttrs::kX];
   const TensorView& out = args.outputs[RoiAlignAttrs::kOut];
   std::fill_n(out.as<T>(), out.numel(), 0);
+  if (attrs.data_format == "NHWC") {
+    const Shape x_shape = {x.dim(0), x.dim(3), x.dim(1), x.dim(2)};
+    const Shape out_shape = {out.dim(0), out.dim(3), out.dim(1), out.dim(2)};
+    return ForEachTerm<T>(attrs, args, {.shape = x_shape}, {.shape = out_shape},
+                          [&](int64_t pixel, int64_t bin, T weight) {
+                            WithChannelsLast<T>(out, bin) += weight * WithChannelsLast<T>(x, pixel);
+                          });
+  }
   return ForEachTerm<T>(attrs, args, x, out,
                         [from = x.as<T>(), to = out.as<T>()](int64_t pixel, int64_t bin, T weight) {
                           to[bin] += weight * from[pixel];

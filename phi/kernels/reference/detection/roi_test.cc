@@ -53,6 +53,13 @@ TEST_F(RoiTest, AlignAtBordersAndOnOddBoxes) {
               TensorEq(Iota({1, 1, 1, 1})));
 }
 
+TEST_F(RoiTest, AlignWithChannelsLast) {
+  const RoiAlignAttrs last{1, 2, 1, 1, true, "NHWC"};
+  EXPECT_THAT(run(last, {Iota({1, 2, 2, 3}), Box(0, 0, 2, 2)}),
+              TensorNear(F32({3, 4, 5, 6, 7, 8}, Shape{1, 1, 2, 3})));
+  EXPECT_EQ(InferText(last, "f32[n,?,?,c] f32[r,4] i32[n]"), "f32[r,1,2,c]");
+}
+
 TEST_F(RoiTest, AlignRefusesUnboundedWork) {
   EXPECT_THAT(run.Error(RoiAlignAttrs{}, {ramp, Box(0, 0, 1e30F, 1)}), HasSubstr("past the limit"));
   EXPECT_THAT(run.Error(RoiAlignAttrs{.sampling_ratio = 1 << 30}, {ramp, Box(0, 0, 1, 1)}),
@@ -91,7 +98,7 @@ TEST_F(RoiTest, ChecksBoxesAndTheirCounts) {
 
 TEST_F(RoiTest, Gradients) {
   const std::vector<TestOperand> inputs = {Random({2, 2, 4, 3}, 1), boxes, I32({1, 2})};
-  for (const RoiAlignAttrs attrs :
+  for (const RoiAlignAttrs& attrs :
        {RoiAlignAttrs{2, 3, 0.5F, -1, true}, RoiAlignAttrs{2, 1, 1, 2, false}}) {
     CheckGradient(attrs, inputs, {.constant = {RoiAlignAttrs::kBoxes}, .orders = 2});
   }
