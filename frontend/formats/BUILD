@@ -44,12 +44,45 @@ proa_cc_library(
 )
 
 proa_cc_library(
+    name = "arrays",
+    srcs = ["arrays.cc"],
+    hdrs = ["arrays.h"],
+    deps = [
+        "//ir/core:builder",
+        "//ir/ops:arguments",
+        "//ir/ops:control_flow",
+        "//phi/core:status",
+        "//phi/core:tensor_meta",
+        "//phi/ops:array",
+        "//phi/ops:manipulation",
+        "@abseil-cpp//absl/container:flat_hash_set",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_library(
     name = "columns",
     hdrs = ["columns.h"],
     deps = [
         ":saved_op",
         "//phi/core:status",
         "@abseil-cpp//absl/status:status",
+    ],
+)
+
+proa_cc_library(
+    name = "run_model",
+    testonly = True,
+    srcs = ["run_model.cc"],
+    hdrs = ["run_model.h"],
+    deps = [
+        ":testing",
+        "//frontend/inference",
+        "//phi/core:status",
+        "//phi/core:tensor",
+        "@abseil-cpp//absl/status:statusor",
+        "@googletest//:gtest",
     ],
 )
 
@@ -76,6 +109,22 @@ proa_cc_library(
     deps = [
         "//ir/core:program",
         "@abseil-cpp//absl/container:flat_hash_map",
+    ],
+)
+
+proa_cc_library(
+    name = "stand_ins",
+    srcs = ["stand_ins.cc"],
+    hdrs = ["stand_ins.h"],
+    deps = [
+        "//ir/core:builder",
+        "//phi/core:dtype",
+        "//phi/core:status",
+        "//phi/ops:creation",
+        "//phi/ops:elementwise",
+        "//phi/ops:manipulation",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
     ],
 )
 

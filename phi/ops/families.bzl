@@ -2,6 +2,7 @@
 
 FAMILIES = [
     "activation",
+    "array",
     "compare",
     "complex",
     "conv",

@@ -3,10 +3,26 @@ load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 package(default_visibility = ["//frontend/formats:__subpackages__"])
 
 proa_cc_library(
+    name = "arrays",
+    srcs = ["arrays.cc"],
+    hdrs = ["arrays.h"],
+    deps = [
+        ":compositions",
+        ":file",
+        ":translator",
+        "//frontend/formats:arrays",
+        "//phi/core:status",
+        "//phi/ops:array",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+proa_cc_library(
     name = "compositions",
     srcs = ["compositions.cc"],
     hdrs = ["compositions.h"],
     deps = [
+        ":old_nms",
         ":translator",
         "//phi/core:status",
         "//phi/ops:activation",
@@ -53,12 +69,15 @@ proa_cc_library(
     srcs = ["import.cc"],
     hdrs = ["import.h"],
     deps = [
+        ":arrays",
         ":file",
         ":flow",
         ":ops",
         ":translator",
+        "//frontend/formats:arrays",
         "//frontend/formats:columns",
         "//frontend/formats:model_summary",
+        "//frontend/formats:stand_ins",
         "//ir/core:program",
         "//ir/ops:builtin",
         "//ir/ops:control_flow",
@@ -72,10 +91,24 @@ proa_cc_library(
 )
 
 proa_cc_library(
+    name = "old_nms",
+    srcs = ["old_nms.cc"],
+    hdrs = ["old_nms.h"],
+    deps = [
+        ":translator",
+        "//ir/ops:control_flow",
+        "//phi/core:status",
+        "//phi/ops:creation",
+        "//phi/ops:detection",
+    ],
+)
+
+proa_cc_library(
     name = "ops",
     srcs = ["ops.cc"],
     hdrs = ["ops.h"],
     deps = [
+        ":arrays",
         ":compositions",
         ":translator",
         "//phi/core:op_registry",
@@ -107,6 +140,7 @@ proa_cc_test(
     name = "legacy_test",
     deps = [
         "//frontend/formats:model",
+        "//frontend/formats:run_model",
         "//frontend/formats:testing",
         "//phi/ops:random",
         "//phi/testing:tensors",

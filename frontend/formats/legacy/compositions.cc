@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
+#include "proa/frontend/formats/legacy/old_nms.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/activation_ops.h"
 #include "proa/phi/ops/creation_ops.h"
@@ -313,6 +314,8 @@ constexpr auto kCompositions = std::to_array<std::pair<std::string_view, Composi
     {"increment", Increment},
     {"matmul", Matmul},
     {"mul", Mul},
+    {"multiclass_nms", TranslateOldNms},
+    {"multiclass_nms2", TranslateOldNms},
     {"range", Range},
     {"reduce_all", Reduce<phi::AllAttrs>},
     {"reduce_amax", Reduce<phi::AmaxAttrs>},

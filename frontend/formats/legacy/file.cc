@@ -209,6 +209,7 @@ absl::Status ReadVariable(std::string_view message, LegacyVariable& variable) {
 
   constexpr int64_t kFeed = 9;
   constexpr int64_t kFetch = 10;
+  constexpr int64_t kArray = 13;
   constexpr int64_t kRaw = 17;
   int64_t kind = 0;
   for (reader = WireReader(type); reader.Next();) {
@@ -216,6 +217,7 @@ absl::Status ReadVariable(std::string_view message, LegacyVariable& variable) {
     if (reader.field() == 3) PROA_RETURN_IF_ERROR(ReadTensorType(reader.Bytes(), variable.meta));
   }
   variable.parameter = persistable && kind != kFeed && kind != kFetch && kind != kRaw;
+  variable.array = kind == kArray;
   return reader.status();
 }
 
@@ -282,6 +284,11 @@ std::string_view LegacyOp::Output(std::string_view slot) const { return Only(Out
 phi::TensorMeta LegacyFile::MetaOf(std::string_view variable) const {
   const auto found = variables.find(variable);
   return found == variables.end() ? phi::TensorMeta() : found->second->meta;
+}
+
+bool LegacyFile::IsArray(std::string_view variable) const {
+  const auto found = variables.find(variable);
+  return found != variables.end() && found->second->array;
 }
 
 absl::StatusOr<LegacyFile> ParseLegacyFile(std::string_view bytes) {

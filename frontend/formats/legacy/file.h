@@ -39,6 +39,7 @@ struct LegacyVariable {
   std::string_view name;
   phi::TensorMeta meta;    // With no dtype, unless it is a tensor that proa can hold.
   bool parameter = false;  // In block 0, it has a record in the .pdiparams file.
+  bool array = false;      // It is a tensor array.
 };
 
 struct LegacyBlock {
@@ -49,6 +50,7 @@ struct LegacyBlock {
 struct LegacyFile {
   // The declared type, which has no dtype if there is no such variable.
   phi::TensorMeta MetaOf(std::string_view variable) const;
+  bool IsArray(std::string_view variable) const;
 
   int64_t version = 0;  // 2004001 is Paddle 2.4.1. 0 is a development build or a very old one.
   // A tree from block 0, no deeper than ir::kMaxNesting. Blocks outside it are left empty.

@@ -12,6 +12,8 @@ std::vector<std::string_view> ReadBy(const LegacyOp& op) {
   for (const SavedAttribute& attribute : op.attributes) {
     names.insert(names.end(), attribute.variables.begin(), attribute.variables.end());
   }
+  // It keeps the other elements.
+  if (op.name == "write_to_array") names.push_back(op.Output("Out"));
   return names;
 }
 

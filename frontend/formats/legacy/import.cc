@@ -10,10 +10,13 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "proa/frontend/formats/arrays.h"
 #include "proa/frontend/formats/columns.h"
+#include "proa/frontend/formats/legacy/arrays.h"
 #include "proa/frontend/formats/legacy/flow.h"
 #include "proa/frontend/formats/legacy/ops.h"
 #include "proa/frontend/formats/legacy/translator.h"
+#include "proa/frontend/formats/stand_ins.h"
 #include "proa/ir/ops/builtin.h"
 #include "proa/ir/ops/control_flow.h"
 #include "proa/phi/core/status.h"
@@ -136,6 +139,7 @@ struct Region {
 absl::StatusOr<ir::IfOp> FinishIf(Builder& builder, Value condition, Region& taken, Region& other) {
   PROA_RETURN_IF_ERROR(taken.Yield());
   PROA_RETURN_IF_ERROR(other.Yield());
+  PROA_RETURN_IF_ERROR(MatchStandIns(*taken.block, *other.block));
   return ir::IfOp::Build(builder, condition, std::move(taken.block), std::move(other.block));
 }
 
@@ -293,6 +297,7 @@ class Importer {
       Value initial = body.scope.Find(name);
       if (!initial && flow.read_first.contains(name)) continue;  // The read will say so.
       PROA_ASSIGN_OR_RETURN(initial, initial ? initial : Placeholder(file_.MetaOf(name), builder));
+      PROA_ASSIGN_OR_RETURN(initial, CastIfStandIn(builder, initial, file_.MetaOf(name).dtype));
       carried.Add(name, initial, *body.block);
       body.scope.Set(name, body.block->argument(body.block->argument_count() - 1));
     }
@@ -361,10 +366,12 @@ class Importer {
     if (!top_level) return At(op, builder, Invalid("may stand only in block 0"));
     if (op.name == "feed") return absl::OkStatus();
     PROA_ASSIGN_OR_RETURN(const Value value, Read(op, op.Input("X"), builder, scope));
+    PROA_RETURN_IF_ERROR(At(op, builder, CheckFetchable(value)));
     return At(op, builder, AddColumn(op, {&op, value}, fetches_));
   }
 
   absl::Status ImportOps(int64_t block, Builder& builder, LegacyScope& scope) {
+    PROA_RETURN_IF_ERROR(CreateArrays(file_.blocks[block], builder, scope));
     for (Ops rest = file_.blocks[block].ops; !rest.empty();) {
       builder.set_location(LocationOf(file_, block, rest[0]));
       if (IsScalarConditional(rest[0])) {

@@ -7,6 +7,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "proa/frontend/formats/model.h"
+#include "proa/frontend/formats/run_model.h"
 #include "proa/frontend/formats/testing.h"
 #include "proa/phi/ops/random_ops.h"
 #include "proa/phi/testing/tensors.h"
@@ -16,8 +17,10 @@ namespace {
 
 using ::proa::phi::DType;
 using ::proa::phi::F32;
+using ::proa::phi::I64;
 using ::proa::phi::Ok;
 using ::proa::phi::Shape;
+using ::proa::phi::TensorEq;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using Texts = std::vector<std::string>;
@@ -189,6 +192,67 @@ TEST(Legacy, TranslatesDetectionOps) {
     %d, %i, %k = multiclass_nms3(%c, %b, %n, score_threshold=0.5, nms_top_k=9, keep_top_k=3)
     fetch(%a, name="a")
     fetch(%k, name="k"))"));
+}
+
+TEST(Legacy, TheFirstNmsMarksAnEmptyResult) {
+  const auto run = [](std::string_view outputs, std::string_view name, float score) {
+    const std::string nms =
+        Op(outputs, name, "BBoxes=b Scores=s",
+           {Float("score_threshold", 0.5), Int("nms_top_k", 9), Int("keep_top_k", 3)});
+    return Ok(RunModel(File({{Feed("b", 0, {1, 1, 4}), Feed("s", 1, {1, 2, 1}), nms, Fetch("y")}}),
+                       {phi::Iota({1, 1, 4}), F32({0, score}, Shape{1, 2, 1})}))[0];
+  };
+  EXPECT_THAT(run("Out=y", "multiclass_nms", 1), TensorEq(F32({1, 1, 0, 1, 2, 3}, Shape{1, 6})));
+  EXPECT_THAT(run("Out=y", "multiclass_nms", 0), TensorEq(F32({-1}, Shape{1, 1})));
+  EXPECT_THAT(run("Out=y Index=i", "multiclass_nms2", 0), TensorEq(F32({}, Shape{0, 6})));
+}
+
+TEST(Legacy, AStandInTakesTheDTypeOfTheOtherPath) {
+  const auto file = [](float value) {
+    return File({{Feed("n", 0, {1}, DType::kInt64),
+                  Op("Out=u", "fill_constant", "", {Ints("shape", {1}), Float("value", value)}),
+                  Op("Out=y", "select_input", "Mask=n X=u,n"), Fetch("y")}});
+  };
+  EXPECT_THAT(Ok(RunModel(file(1.77113e27F), {I64({1})})), ElementsAre(TensorEq(I64({1}))));
+  EXPECT_THAT(Loaded(file(0)), HasSubstr("int64 on one path and float32 on another"));
+}
+
+std::string Array(std::string_view name) {
+  return BytesField(3, BytesField(1, name) + BytesField(2, IntField(1, 13)));
+}
+
+// Each round appends to `a` the last element twice over. The body's own array starts empty.
+std::string DoublingLoop(const Texts& after) {
+  Texts ops = {Array("a"),
+               Array("b"),
+               Feed("x", 0, {-1}),
+               Feed("n", 1, {1}, DType::kInt64),
+               Op("Out=i", "elementwise_sub", "X=n Y=n"),
+               Op("Out=a", "write_to_array", "X=x I=i"),
+               Op("Out=go", "less_than", "X=i Y=n"),
+               While("go", 1)};
+  ops.insert(ops.end(), after.begin(), after.end());
+  return File(
+      {ops,
+       {Array("own"), Var("last", {1}), Op("Out=last", "read_from_array", "X=a I=i"),
+        Op("Out=k", "lod_array_length", "X=own"), Op("Out=own", "write_to_array", "X=last I=k"),
+        Op("Out=k", "lod_array_length", "X=own"), Op("Out=own", "write_to_array", "X=last I=k"),
+        Op("Out=twice", "tensor_array_to_tensor", "X=own"), Op("Out=i", "increment", "X=i"),
+        Op("Out=a", "write_to_array", "X=twice I=i"), Op("Out=go", "less_than", "X=i Y=n")}},
+      0);
+}
+
+TEST(Legacy, CarriesAnArrayOfGrowingElements) {
+  const std::string file =
+      DoublingLoop({Op("Out=b", "slice", "Input=a EndsTensor=n", {Ints("starts", {0})}),
+                    Op("Out=y OutIndex=sizes", "tensor_array_to_tensor", "X=b"),
+                    Op("Out=z", "slice", "Input=a", {Ints("starts", {-1}), Ints("ends", {0})}),
+                    Fetch("sizes", 0), Fetch("z", 1)});
+  EXPECT_THAT(Ok(RunModel(file, {F32({7}), I64({3})})),
+              ElementsAre(TensorEq(phi::I32({1, 2, 4})), TensorEq(F32(std::vector<float>(8, 7)))));
+  EXPECT_THAT(Loaded(DoublingLoop({Op("Out=y", "relu", "X=a")})), HasSubstr("is a tensor array"));
+  EXPECT_THAT(Loaded(DoublingLoop({Fetch("a")})), HasSubstr("cannot be an output"));
+  ExpectSurvivesDamage(file, "");
 }
 
 TEST(Legacy, ReadsTheEndsOfAStridedSliceAsPaddleDid) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/functional/overload.h"
+#include "proa/frontend/formats/legacy/arrays.h"
 #include "proa/frontend/formats/legacy/compositions.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/manipulation_ops.h"
@@ -110,11 +111,14 @@ void TranslateByTable(LegacyTranslator& t, const phi::OpDef& def) {
 }  // namespace
 
 bool CanTranslate(std::string_view legacy_name, const phi::OpRegistry& ops) {
+  if (FindArrayOp(legacy_name) != nullptr) return true;
   return FindComposition(legacy_name) != nullptr || FindDef(legacy_name, ops) != nullptr;
 }
 
 void Translate(LegacyTranslator& translator, const phi::OpRegistry& ops) {
   const LegacyOp& op = translator.op();
+  if (const Composition compose = FindArrayOp(op.name)) return compose(translator);
+  if (TranslateOnArray(translator)) return;
   const phi::OpDef* def = FindDef(op.name, ops);
   for (const SavedAttribute& attribute : op.attributes) {
     if (!ChangesResults(attribute)) continue;

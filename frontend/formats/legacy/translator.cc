@@ -66,6 +66,11 @@ Value LegacyTranslator::Input(std::string_view slot) {
   return value;
 }
 
+Value LegacyTranslator::Overwritten(std::string_view slot) {
+  if (op_.Output(slot).empty()) Fail(Invalid("output '", slot, "' must be 1 variable"));
+  return Read({op_.Output(slot)})[0];
+}
+
 ir::IntArrayArg LegacyTranslator::IntArray(const phi::LegacyOperand& places) {
   const Value whole = OptionalInput(places.slot);
   std::vector<Value> elements = Inputs(places.list_slot);

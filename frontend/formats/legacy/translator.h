@@ -27,6 +27,7 @@ class LegacyTranslator {
                    LegacyScope& scope)
       : file_(file), op_(op), builder_(builder), scope_(scope) {}
 
+  const LegacyFile& file() const { return file_; }
   const LegacyOp& op() const { return op_; }
   bool ok() const { return status_.ok(); }
   // Adds the op and its location to an error.
@@ -37,6 +38,8 @@ class LegacyTranslator {
   std::vector<ir::Value> Inputs(std::string_view slot);
   ir::Value OptionalInput(std::string_view slot);
   ir::Value Input(std::string_view slot);
+  // The value that an output's variable has so far.
+  ir::Value Overwritten(std::string_view slot);
   // From the first of its places that is filled. A list of integers that has none is empty.
   ir::Argument Operand(const phi::OperandDef& def);
   ir::IntArrayArg IntArray(const phi::LegacyOperand& places);
@@ -61,7 +64,8 @@ class LegacyTranslator {
   void Emit(const phi::OpDef& def, std::vector<ir::Argument> arguments);
   void Emit(phi::Op op, std::vector<ir::Argument> arguments);
 
- private:
+  // For what takes more than Apply. Take gives the result, or else fails and gives the fallback.
+  ir::Builder& builder() const { return builder_; }
   template <typename T>
   T Take(absl::StatusOr<T> result, T fallback) {
     if (result.ok()) return *std::move(result);
@@ -69,6 +73,7 @@ class LegacyTranslator {
     return fallback;
   }
 
+ private:
   std::vector<ir::Value> Read(absl::Span<const std::string_view> variables);
   const ir::Operation* Build(phi::Op op, absl::Span<const ir::Argument> arguments);
   void Write(std::string_view variable, ir::Value value);

@@ -3,6 +3,23 @@ load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 package(default_visibility = ["//frontend/formats:__subpackages__"])
 
 proa_cc_library(
+    name = "arrays",
+    srcs = ["arrays.cc"],
+    hdrs = ["arrays.h"],
+    deps = [
+        ":file",
+        "//frontend/formats:arrays",
+        "//ir/core:builder",
+        "//ir/ops:arguments",
+        "//ir/ops:builtin",
+        "//phi/core:status",
+        "//phi/ops:array",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
     name = "file",
     srcs = ["file.cc"],
     hdrs = ["file.h"],
@@ -22,10 +39,13 @@ proa_cc_library(
     srcs = ["import.cc"],
     hdrs = ["import.h"],
     deps = [
+        ":arrays",
         ":file",
         ":ops",
+        "//frontend/formats:arrays",
         "//frontend/formats:columns",
         "//frontend/formats:scope",
+        "//frontend/formats:stand_ins",
         "//ir/core:program",
         "//ir/ops:arguments",
         "//ir/ops:builtin",
@@ -44,6 +64,7 @@ proa_cc_library(
     srcs = ["ops.cc"],
     hdrs = ["ops.h"],
     deps = [
+        ":arrays",
         ":file",
         "//frontend/formats:model_summary",
         "//ir/ops:builtin",
@@ -56,6 +77,7 @@ proa_cc_test(
     name = "pir_test",
     deps = [
         "//frontend/formats:model",
+        "//frontend/formats:run_model",
         "//frontend/formats:testing",
         "//phi/testing:tensors",
         "@abseil-cpp//absl/strings:strings",

@@ -152,6 +152,9 @@ absl::Status ReadOp(const Json& json, PirOp& op) {
   if (op.name == "1.data" || op.name == "1.feed" || op.name == "1.fetch") {
     op.meta = ReadType(json["O"].at(0)["TT"]);
   }
+  if (op.name.starts_with("1.array_") || op.name == "1.slice_array_dense") {
+    op.meta = ReadType(json["O"].at(op.name == "1.array_pop" ? 1 : 0)["TT"]);
+  }
   PROA_ASSIGN_OR_RETURN(const array attributes, Member<array>(json, "A"));
   op.attributes.reserve(attributes.size());
   for (element each : attributes) {

@@ -23,7 +23,8 @@ struct PirOp : SavedOp {
   int64_t index = 0;              // In the whole file.
   std::vector<int64_t> operands;  // 0 is an absent one.
   std::vector<int64_t> results;
-  // The stored type of an input, an output or a parameter, if it is a tensor that proa can hold.
+  // The stored type of an input, an output, a parameter or what is taken from an array, if it is a
+  // tensor that proa can hold.
   phi::TensorMeta meta;
   std::vector<PirBlock> regions;
 };

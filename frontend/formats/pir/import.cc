@@ -9,9 +9,12 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "proa/frontend/formats/arrays.h"
 #include "proa/frontend/formats/columns.h"
+#include "proa/frontend/formats/pir/arrays.h"
 #include "proa/frontend/formats/pir/ops.h"
 #include "proa/frontend/formats/scope.h"
+#include "proa/frontend/formats/stand_ins.h"
 #include "proa/ir/ops/arguments.h"
 #include "proa/ir/ops/builtin.h"
 #include "proa/ir/ops/control_flow.h"
@@ -60,6 +63,21 @@ absl::Status CheckForm(const PirOp& op, PirRole role, bool top_level) {
   return absl::OkStatus();
 }
 
+// Gives a stand-in that a loop starts from, and never reads, the dtype that its body yields.
+absl::Status MatchInitialValues(const ir::Block& body, Builder& builder, Values& operands) {
+  const Values yielded = body.back()->operands();
+  // Both start with the condition.
+  for (int i = 1; i < std::min(std::ssize(operands), std::ssize(yielded)); ++i) {
+    const Value argument = body.argument(i - 1);
+    if (argument.used()) continue;
+    PROA_ASSIGN_OR_RETURN(const Value initial,
+                          CastIfStandIn(builder, operands[i], yielded[i].meta().dtype));
+    if (initial != operands[i]) argument.set_type(initial.meta());
+    operands[i] = initial;
+  }
+  return absl::OkStatus();
+}
+
 class Importer {
  public:
   explicit Importer(const phi::OpRegistry& ops) : ops_(ops) {}
@@ -93,7 +111,7 @@ class Importer {
   void TraceOverwrites(const PirBlock& block, std::set<int64_t>& overwritten) {
     for (const PirOp& op : block.ops) {
       for (const PirBlock& region : op.regions) TraceOverwrites(region, overwritten);
-      if (!op.name.ends_with('_')) continue;
+      if (!IsInPlace(op)) continue;
       for (const auto [operand, result] : MeaningOf(op, ops_).overwrites) {
         const int64_t variable = VariableOf(op.operands[operand]);
         variables_.try_emplace(op.results[result], variable);
@@ -213,6 +231,7 @@ class Importer {
   absl::StatusOr<Values> ImportOutput(const PirOp& op, bool fetch, const Variables& variables) {
     Output output{.op = &op};
     PROA_ASSIGN_OR_RETURN(output.value, Read(op.operands[0], variables));
+    PROA_RETURN_IF_ERROR(CheckFetchable(output.value));
     PROA_ASSIGN_OR_RETURN(output.name, op.Get<std::string>(fetch ? "name" : "output_name"));
     if (fetch) {
       PROA_RETURN_IF_ERROR(AddColumn(op, output, fetches_));
@@ -260,7 +279,7 @@ class Importer {
     const std::vector<int64_t> overwritten = OverwrittenIn(op, variables);
     std::vector<int64_t> ids = op.operands;
     if (loop) ids.insert(ids.end(), overwritten.begin(), overwritten.end());
-    PROA_ASSIGN_OR_RETURN(const Values operands, At(op, ReadAll(ids, variables)));
+    PROA_ASSIGN_OR_RETURN(Values operands, At(op, ReadAll(ids, variables)));
 
     std::vector<std::unique_ptr<ir::Block>> blocks;
     for (const PirBlock& region : op.regions) {
@@ -269,6 +288,8 @@ class Importer {
                : std::make_unique<ir::Block>(builder.program()));
       PROA_RETURN_IF_ERROR(ImportRegion(op, region, overwritten, variables, *blocks.back()));
     }
+    PROA_RETURN_IF_ERROR(loop ? MatchInitialValues(*blocks[0], builder, operands)
+                              : MatchStandIns(*blocks[0], *blocks[1]));
     const phi::Op made = loop ? phi::Op(ir::WhileAttrs{}) : phi::Op(ir::IfAttrs{});
     PROA_ASSIGN_OR_RETURN(const ir::Operation* built,
                           builder.Create(made, operands, std::move(blocks)));
@@ -295,6 +316,10 @@ class Importer {
         return At(op, ImportOutput(op, meaning.role == PirRole::kFetch, variables));
       case PirRole::kIdentity:
         return At(op, ReadAll({op.operands[0]}, variables));
+      case PirRole::kArray: {
+        PROA_ASSIGN_OR_RETURN(const Values operands, At(op, ReadAll(op.operands, variables)));
+        return At(op, ImportPirArrayOp(op, operands, builder));
+      }
       case PirRole::kIf:
       case PirRole::kWhile:
         return ImportControlFlow(op, meaning.role == PirRole::kWhile, builder, variables);

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "proa/frontend/formats/pir/arrays.h"
 #include "proa/ir/ops/builtin.h"
 
 namespace proa::formats {
@@ -21,6 +22,8 @@ constexpr auto kRoles = std::to_array<std::pair<std::string_view, PirRole>>({
     {"1.shadow_feed", PirRole::kIdentity},
     {"1.share_data_", PirRole::kIdentity},
     {"1.assign_out_", PirRole::kIdentity},
+    {"1.assign_array", PirRole::kIdentity},
+    {"1.assign_array_", PirRole::kIdentity},
     // Lowering decides where each value is.
     {"1.memcpy", PirRole::kIdentity},
     {"1.memcpy_d2h", PirRole::kIdentity},
@@ -76,13 +79,17 @@ void CountOps(const PirBlock& block,
 
 }  // namespace
 
+bool IsInPlace(const PirOp& op) { return op.name.ends_with('_') || op.name == "1.array_pop"; }
+
 PirMeaning MeaningOf(const PirOp& op, const phi::OpRegistry& ops) {
   PirMeaning meaning;
-  const bool in_place = op.name.ends_with('_');
+  const bool in_place = IsInPlace(op);
   const auto* role =
       std::ranges::find(kRoles, op.name, &std::pair<std::string_view, PirRole>::first);
   if (role != kRoles.end()) {
     meaning.role = role->second;
+  } else if (IsPirArrayOp(op.name)) {
+    meaning.role = PirRole::kArray;
   } else {
     if (in_place) meaning.def = FindDef(absl::StripSuffix(op.name, "_"), ops);
     if (meaning.def == nullptr) meaning.def = FindDef(op.name, ops);

@@ -23,6 +23,7 @@ enum class PirRole : uint8_t {
   kFetch,
   kShadowOutput,  // An output, in a program that has no fetch.
   kIdentity,      // Its result is its first operand.
+  kArray,         // It makes, changes or reads a tensor array.
   kIf,
   kWhile,
   kYield,
@@ -39,6 +40,9 @@ struct PirMeaning {
   const phi::OpDef* def = nullptr;    // For kTable. That of the pure form, for an in-place op.
   std::vector<Overwrite> overwrites;  // The op has all these operands and results.
 };
+
+// Whether it may overwrite an operand.
+bool IsInPlace(const PirOp& op);
 
 PirMeaning MeaningOf(const PirOp& op, const phi::OpRegistry& ops);
 

@@ -7,6 +7,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "proa/frontend/formats/model.h"
+#include "proa/frontend/formats/run_model.h"
 #include "proa/frontend/formats/testing.h"
 #include "proa/phi/testing/tensors.h"
 
@@ -16,7 +17,9 @@ namespace {
 using ::absl::StrJoin;
 using ::absl::Substitute;
 using ::proa::phi::F32;
+using ::proa::phi::I64;
 using ::proa::phi::Ok;
+using ::proa::phi::TensorEq;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using Texts = std::vector<std::string>;
@@ -210,6 +213,71 @@ TEST(Pir, CarriesOverwrittenValuesOutOfRegions) {
     }
     fetch(%x2, name="y0")
     fetch(%p2, name="y1"))"));
+}
+
+// Appends x + i in each round i below n, if `append` holds, and then runs `after` on array 4.
+std::string AppendingLoop(const Texts& after) {
+  const Texts append = {Op({10}, "1.array_length", {4}), Op({11}, "1.add", {1, -1}),
+                        Op({12}, "1.array_write_", {4, 11, 10}), Yield({})};
+  const Texts body = {Op({}, "1.if", {3}, {}, {Region(append), Region({Yield({})})}),
+                      Op({13}, "1.increment", {-1}), Op({14}, "1.less_than", {13, 2}),
+                      Yield({14, 13})};
+  Texts ops = {Data(1, "x", "i64", "[-1,2]"),
+               Data(2, "n", "i64", "[1]"),
+               Data(3, "append", "bool", "[1]"),
+               Op({4}, "1.create_array", {}),
+               Op({5}, "1.subtract", {2, 2}),
+               Op({6}, "1.less_than", {5, 2}),
+               Op({7}, "1.while", {6, 5}, {}, {Region(body, {-1})})};
+  ops.insert(ops.end(), after.begin(), after.end());
+  return File(ops);
+}
+
+TEST(Pir, CarriesAnArrayThroughLoopsAndBranches) {
+  const std::string file =
+      AppendingLoop({Op({20, 21}, "1.array_pop", {4}, {Attr("index", "0.a_i32", "-1")}),
+                     Op({22, 23}, "1.array_to_tensor", {4}, {Attr("axis", "0.a_i32", "0")}),
+                     Op({24}, "1.create_array_like", {4}, {Attr("val", "0.a_f32", "5")}),
+                     Op({25}, "1.assign_array", {24}), Op({26}, "1.slice_array", {25, 5, 2}),
+                     Op({27}, "0.combine", {5}), Op({28}, "1.slice_array_dense", {26, 27}),
+                     Fetch(21, 0), Fetch(22, 1), Fetch(28, 2)});
+  const phi::Shape row = {1, 2};
+  const phi::Tensor x = I64({10, 20}, row);
+  EXPECT_THAT(
+      Ok(RunModel(file, {x, I64({3}), phi::Bool({1})})),
+      ElementsAre(TensorEq(I64({12, 22}, row)), TensorEq(I64({10, 20, 11, 21}, phi::Shape{2, 2})),
+                  TensorEq(I64({5, 5}, row))));
+  // The type is that of what was written, and not the wrong one in the file.
+  EXPECT_THAT(Loaded(file),
+              testing::ContainsRegex(R"(array_to_tensor.*dtype=i64.*shape=\[-1, 2\])"));
+  EXPECT_THAT(phi::ErrorOf(RunModel(file, {x, I64({3}), phi::Bool({0})})),
+              HasSubstr("index -1 is out of range for an array of 0 elements"));
+  EXPECT_THAT(Loaded(AppendingLoop({Fetch(4)})), HasSubstr("a tensor array cannot be an output"));
+  EXPECT_THAT(Loaded(AppendingLoop({Op({20}, "1.array_read", {4})})),
+              HasSubstr("takes 2 operands"));
+  ExpectSurvivesDamage(file, "");
+}
+
+TEST(Pir, AStandInTakesTheDTypeOfTheOtherPath) {
+  const auto file = [](std::string_view start) {
+    const Texts body = {Op({5}, "1.less_than", {1, 1}), Yield({5, 1})};
+    return File({Data(1, "n", "i64", "[]"), Op({2}, "1.equal", {1, 1}),
+                 Op({3}, "1.full", {},
+                    {Attr("shape", "1.a_intarray", "[]"), Attr("value", "0.a_f64", start)}),
+                 Op({4}, "1.while", {2, 3}, {}, {Region(body, {-1})}),
+                 Op({6}, "1.if", {2}, {}, {Region({Yield({4})}), Region({Yield({3})})}), Fetch(6)});
+  };
+  const phi::Tensor n = I64({7}, phi::Shape{});
+  EXPECT_THAT(Ok(RunModel(file("0"), {n})), ElementsAre(TensorEq(n)));
+  EXPECT_THAT(Loaded(file("0.5")), HasSubstr("float32 on one path and int64 on another"));
+}
+
+// If each append copied the array, this would move about a terabyte.
+TEST(Pir, AppendsInPlace) {
+  const std::string file = AppendingLoop({Op({20}, "1.array_length", {4}), Fetch(20)});
+  EXPECT_THAT(
+      Ok(RunModel(file, {phi::Iota({32, 2}, phi::DType::kInt64), I64({50'000}), phi::Bool({1})})),
+      ElementsAre(TensorEq(I64({50'000}))));
 }
 
 TEST(Pir, FindsAHostsOpByItsBareName) {
