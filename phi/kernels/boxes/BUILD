@@ -1,11 +1,14 @@
-load("//tools/build:cc.bzl", "proa_cc_library")
+load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 
 package(default_visibility = ["//phi/kernels:__subpackages__"])
 
 # The detection algorithms that the reference and the tuned kernels share.
 proa_cc_library(
     name = "boxes",
-    srcs = glob(["*.cc"]),
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
     hdrs = glob(["*.h"]),
     deps = [
         "//phi/core:kernel",
@@ -16,4 +19,9 @@ proa_cc_library(
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/types:span",
     ],
+)
+
+proa_cc_test(
+    name = "polygon_test",
+    deps = [":boxes"],
 )

@@ -14,6 +14,7 @@
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/boxes/box_counts.h"
 #include "proa/phi/kernels/boxes/overlap.h"
+#include "proa/phi/kernels/boxes/polygon.h"
 #include "proa/phi/kernels/boxes/suppression.h"
 #include "proa/phi/ops/detection_ops.h"
 
@@ -22,7 +23,7 @@ namespace proa::phi::boxes {
 template <typename T, Overlaps<T> kOverlaps>
 absl::Status Nms(const NmsAttrs& attrs, const KernelArgs& args) {
   const TensorView& x = args.inputs[NmsAttrs::kX];
-  GreedySuppression<T> suppression(kOverlaps, 0, attrs.threshold, 1);
+  GreedySuppression<T> suppression({kOverlaps, 0}, attrs.threshold, 1);
   std::vector<int64_t> kept;
   for (int64_t i = 0; i < x.dim(0); ++i) {
     if (suppression.Offer(x.as<T>() + (4 * i), 0)) kept.push_back(i);
@@ -47,13 +48,12 @@ struct Candidates {
   int64_t PlaceOf(int64_t label, int64_t box) const {
     return boxes_by_class ? (box * classes) + label : (label * count) + box;
   }
-  const T* BoxOf(const Detection<T>& detection) const {
-    return boxes + (int64_t{4} * detection.row);
-  }
+  const T* BoxOf(const Detection<T>& detection) const { return boxes + (numbers * detection.row); }
   // The most boxes of one class that take part.
   int64_t offers() const { return nms_top_k < 0 ? count : std::min(count, nms_top_k); }
 
   const T* boxes;
+  int64_t numbers;  // Of one box.
   const T* scores;
   bool boxes_by_class;
   int64_t classes;
@@ -128,6 +128,7 @@ absl::Status SuppressImages(const Attrs& attrs, const KernelArgs& args, const Te
   using Slots = MulticlassNms3Attrs;
   const TensorView& scores = args.inputs[Slots::kScores];
   Candidates<T> image{.boxes = args.inputs[Slots::kBboxes].as<T>(),
+                      .numbers = args.inputs[Slots::kBboxes].dim(2),
                       .scores = scores.as<T>(),
                       .boxes_by_class = scores.rank() == 2,
                       .classes = scores.dim(1),
@@ -152,13 +153,14 @@ absl::Status SuppressImages(const Attrs& attrs, const KernelArgs& args, const Te
     all.insert(all.end(), kept.begin(), kept.end());
     found.as<int32_t>()[i] = static_cast<int32_t>(kept.size());
   }
-  PROA_ASSIGN_OR_RETURN(const TensorView out, args.Resize(Slots::kOut, {std::ssize(all), 6}));
+  const int64_t width = 2 + image.numbers;
+  PROA_ASSIGN_OR_RETURN(const TensorView out, args.Resize(Slots::kOut, {std::ssize(all), width}));
   PROA_ASSIGN_OR_RETURN(const TensorView index, args.Resize(Slots::kIndex, {std::ssize(all), 1}));
   for (int64_t i = 0; i < std::ssize(all); ++i) {
-    T* row = out.as<T>() + (6 * i);
+    T* row = out.as<T>() + (width * i);
     row[0] = static_cast<T>(all[i].label);
     row[1] = all[i].score;
-    std::copy_n(image.BoxOf(all[i]), 4, row + 2);
+    std::copy_n(image.BoxOf(all[i]), image.numbers, row + 2);
     index.as<int32_t>()[i] = all[i].row;
   }
   return absl::OkStatus();
@@ -173,16 +175,20 @@ absl::Status MulticlassNms(const MulticlassNms3Attrs& attrs, const KernelArgs& a
     if (a.label != b.label) return a.label < b.label;
     return boxes_by_class ? a.row < b.row : Better()(a, b);
   };
-  const GreedySuppression<T> fresh(kOverlaps, attrs.normalized ? 0 : 1, attrs.nms_threshold,
-                                   attrs.nms_eta);
-  return SuppressImages<T, Selector>(attrs, args, args.inputs.optional(Attrs::kRoisNum), fresh,
-                                     before);
+  const auto suppress = [&]<typename Shapes>(const Shapes& none) {
+    const GreedySuppression<T, Shapes> fresh(none, attrs.nms_threshold, attrs.nms_eta);
+    return SuppressImages<T, Selector>(attrs, args, args.inputs.optional(Attrs::kRoisNum), fresh,
+                                       before);
+  };
+  const int64_t numbers = args.inputs[Attrs::kBboxes].dim(2);
+  if (numbers != 4) return suppress(Polygons<T>(numbers));
+  return suppress(Rectangles<T>(kOverlaps, attrs.normalized ? 0 : 1));
 }
 
 template <typename T, Overlaps<T> kOverlaps, typename Selector>
 absl::Status MatrixNms(const MatrixNmsAttrs& attrs, const KernelArgs& args) {
   const MatrixSuppression<T> fresh(
-      kOverlaps, attrs.normalized ? 0 : 1,
+      Rectangles<T>(kOverlaps, attrs.normalized ? 0 : 1),
       attrs.use_gaussian ? std::optional<float>(attrs.gaussian_sigma) : std::nullopt,
       attrs.post_threshold);
   return SuppressImages<T, Selector>(attrs, args, nullptr, fresh, Better());

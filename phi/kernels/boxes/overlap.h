@@ -61,6 +61,26 @@ T PlainOverlaps(const BoxList<T>& list, const T* box, T last_pixel, T* each) {
   return greatest;
 }
 
+// A set of boxes, which others are measured against.
+template <typename T>
+class Rectangles {
+ public:
+  Rectangles(Overlaps<T> overlaps, T last_pixel) : overlaps_(overlaps), last_pixel_(last_pixel) {}
+
+  bool empty() const { return list_.size() == 0; }
+  void Add(const T* box) { list_.Add(box); }
+  void Reset(int64_t capacity) { list_.Reset(capacity); }
+
+  T GreatestOverlap(const T* box, T* each = nullptr) const {
+    return overlaps_(list_, box, last_pixel_, each);
+  }
+
+ private:
+  Overlaps<T> overlaps_;
+  T last_pixel_;
+  BoxList<T> list_;
+};
+
 }  // namespace proa::phi::boxes
 
 #endif  // PROA_PHI_KERNELS_BOXES_OVERLAP_H_

@@ -97,7 +97,7 @@ int32_t Propose(const Attrs& attrs, const Anchors<T>& anchors, Team& team, std::
   const bool suppress = attrs.nms_thresh > 0;
   const int64_t tries = attrs.pre_nms_top_n > 0 ? attrs.pre_nms_top_n : anchors.size();
   const int64_t wanted = suppress && attrs.post_nms_top_n > 0 ? attrs.post_nms_top_n : tries;
-  GreedySuppression<T> suppression(kOverlaps, anchors.last_pixel, attrs.nms_thresh, attrs.eta);
+  GreedySuppression<T> suppression({kOverlaps, anchors.last_pixel}, attrs.nms_thresh, attrs.eta);
   Ranking ranking(anchors, team);
   int32_t count = 0;
   for (int64_t tried = 0; tried < tries && count < wanted; ++tried) {

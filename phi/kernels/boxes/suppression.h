@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "proa/phi/kernels/boxes/overlap.h"
@@ -31,12 +32,12 @@ struct Better {
 };
 
 // Drops a box that overlaps a survivor by more than a threshold.
-template <typename T>
+template <typename T, typename Shapes = Rectangles<T>>
 class GreedySuppression {
  public:
   // Each survivor multiplies a threshold above 0.5 by `eta`, if that is below 1.
-  GreedySuppression(Overlaps<T> overlaps, T last_pixel, float threshold, float eta)
-      : overlaps_(overlaps), last_pixel_(last_pixel), first_threshold_(threshold), eta_(eta) {}
+  GreedySuppression(Shapes none, float threshold, float eta)
+      : survivors_(std::move(none)), first_threshold_(threshold), eta_(eta) {}
 
   // Starts again. That many offers then allocate nothing.
   void Reset(int64_t offers) {
@@ -46,9 +47,7 @@ class GreedySuppression {
 
   // The score, if the box survives.
   std::optional<T> Offer(const T* box, T score) {
-    if (survivors_.size() > 0 && overlaps_(survivors_, box, last_pixel_, nullptr) > threshold_) {
-      return std::nullopt;
-    }
+    if (!survivors_.empty() && survivors_.GreatestOverlap(box) > threshold_) return std::nullopt;
     survivors_.Add(box);
     if (eta_ < 1 && threshold_ > 0.5) threshold_ *= eta_;
     return score;
@@ -58,12 +57,10 @@ class GreedySuppression {
   static T Ceiling(T score) { return score; }
 
  private:
-  Overlaps<T> overlaps_;
-  T last_pixel_;
+  Shapes survivors_;
   T first_threshold_;
   T threshold_ = first_threshold_;
   float eta_;
-  BoxList<T> survivors_;
 };
 
 // Lowers a box's score by its overlap with each better one, but by less where that one is itself
@@ -72,8 +69,8 @@ template <typename T>
 class MatrixSuppression {
  public:
   // The decay is linear unless it has a `sigma`, which is not negative.
-  MatrixSuppression(Overlaps<T> overlaps, T last_pixel, std::optional<float> sigma, float threshold)
-      : overlaps_(overlaps), last_pixel_(last_pixel), sigma_(sigma), threshold_(threshold) {}
+  MatrixSuppression(Rectangles<T> none, std::optional<float> sigma, float threshold)
+      : better_(std::move(none)), sigma_(sigma), threshold_(threshold) {}
 
   void Reset(int64_t offers) {
     better_.Reset(offers);
@@ -85,7 +82,7 @@ class MatrixSuppression {
 
   std::optional<T> Offer(const T* box, T score) {
     each_.resize(most_.size());
-    const T most = overlaps_(better_, box, last_pixel_, each_.data());
+    const T most = better_.GreatestOverlap(box, each_.data());
     T factor = 1;
     for (size_t i = 0; i < most_.size(); ++i) {
       if (each_[i] > most_[i]) factor = std::min(factor, Decay(each_[i], most_[i]));
@@ -106,12 +103,10 @@ class MatrixSuppression {
     return overlap >= 1 ? 0 : static_cast<T>((1.0 - overlap) / (1.0 - most));
   }
 
-  Overlaps<T> overlaps_;
-  T last_pixel_;
+  Rectangles<T> better_;
   std::optional<float> sigma_;
   T threshold_;
-  BoxList<T> better_;
-  std::vector<T> most_;  // Of each of those, its greatest overlap with one before it.
+  std::vector<T> most_;  // Of each better box, its greatest overlap with one before it.
   std::vector<T> each_;
 };
 

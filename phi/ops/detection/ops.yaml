@@ -28,6 +28,7 @@ ops:
       [images, classes, boxes], or bboxes is [boxes, classes, 4] and scores is [boxes, classes], with
       rois_num. A row of out is a class, a score and a box; index gives that box's row in bboxes, and
       nms_rois_num counts the rows of each image. Unless normalized, a box includes its last pixel.
+      In place of 4 numbers, a box may be the x and y of each of 4, 8, 12 or 16 corners of a polygon.
     inputs: [bboxes, scores, {name: rois_num, optional: true}]
     attributes:
       score_threshold: f32

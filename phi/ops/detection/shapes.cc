@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <utility>
@@ -19,6 +20,8 @@ using detection::CheckIntegers;
 using detection::CountImages;
 using detection::Fit;
 using detection::kAny;
+
+constexpr std::array<int64_t, 5> kBoxNumbers = {4, 8, 16, 24, 32};
 
 // What roi_align or roi_pool makes of an `x` of rank 4.
 template <typename Attrs>
@@ -60,12 +63,11 @@ absl::Status NmsShape(const NmsAttrs& attrs, ShapeContext& context) {
 absl::Status MulticlassNms3Shape(const MulticlassNms3Attrs& attrs, ShapeContext& context) {
   using Attrs = MulticlassNms3Attrs;
   PROA_RETURN_IF_ERROR(CheckSameDType(context, Attrs::kScores, Attrs::kBboxes));
-  const Dim corners =
-      context.input(Attrs::kBboxes).has_rank(3) ? context.input(Attrs::kBboxes).dims[2] : kAny;
-  if (corners == 8 || corners == 16 || corners == 24 || corners == 32) {
-    return Unsupported("polygons are not supported: a box must be 4 numbers, but is ", corners);
+  PROA_ASSIGN_OR_RETURN(const Dims boxes, Fit(context, Attrs::kBboxes, Dims(3, kAny)));
+  const Dim numbers = boxes[2];
+  if (std::ranges::all_of(kBoxNumbers, [&](int64_t valid) { return Differ(numbers, valid); })) {
+    return Invalid("a box must be 4 numbers, or a polygon of 8, 16, 24 or 32, but is ", numbers);
   }
-  PROA_ASSIGN_OR_RETURN(const Dims boxes, Fit(context, Attrs::kBboxes, {kAny, kAny, 4}));
   const TensorMeta& scores = context.input(Attrs::kScores);
   Dim images = kAny;
   if (scores.has_rank(2)) {
@@ -78,7 +80,7 @@ absl::Status MulticlassNms3Shape(const MulticlassNms3Attrs& attrs, ShapeContext&
   }
   PROA_RETURN_IF_ERROR(CheckIndexable(scores.numel()));
   PROA_RETURN_IF_ERROR(CheckIndexable(boxes[0] * boxes[1]));
-  context.AddOutput({scores.dtype, {kAny, 6}});
+  context.AddOutput({scores.dtype, {kAny, numbers + 2}});
   context.AddOutput({DType::kInt32, {kAny, 1}});
   context.AddOutput({DType::kInt32, {images}});
   return absl::OkStatus();

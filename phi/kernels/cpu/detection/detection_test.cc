@@ -117,6 +117,11 @@ TEST_F(DetectionTest, MulticlassAndMatrixNms) {
   }
 }
 
+TEST_F(DetectionTest, NmsOfPolygons) {
+  check(MulticlassNms3Attrs{0.1F, 40, 20, 0.3F, false, 1, -1},
+        {Random({2, 60, 8}, 1), Random({2, 3, 60}, 2, 0, 1)}, {.tolerance = 0});
+}
+
 TEST_F(DetectionTest, NmsThatNeverHasEnough) {
   check(MulticlassNms3Attrs{0, -1, 500, 0.1F, true, 1, -1},
         {RandomBoxes({1, 1500}, 1, 5, 30), Random({1, 4, 1500}, 2, 0, 1)}, {.tolerance = 0});

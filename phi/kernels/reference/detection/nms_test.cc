@@ -82,11 +82,20 @@ TEST_F(NmsTest, MulticlassWithABoxForEachClass) {
   EXPECT_THAT(run.Error(plain, {each, ranks, I32({4, -1})}), HasSubstr("gives image 0 4 boxes"));
 }
 
+TEST_F(NmsTest, MulticlassWithPolygons) {
+  // Two bars that cross, and so have the same bounds; and the first again, wound the other way.
+  const Tensor bars =
+      F32({0, 1, 1, 0, 9, 8, 8, 9, 8, 0, 9, 1, 1, 9, 0, 8, 8, 9, 9, 8, 1, 0, 0, 1}, Shape{1, 3, 8});
+  EXPECT_THAT(
+      run(plain, {bars, F32({3, 2, 1}, Shape{1, 1, 3})}),
+      TensorEq(F32({0, 3, 0, 1, 1, 0, 9, 8, 8, 9, 0, 2, 8, 0, 9, 1, 1, 9, 0, 8}, Shape{2, 10})));
+}
+
 TEST_F(NmsTest, MulticlassChecksItsShapes) {
   EXPECT_THAT(run(plain, {Iota({1, 0, 4}), Iota({1, int64_t{1} << 40, 0})}),
               TensorEq(Iota({0, 6})));
   EXPECT_THAT(run.Error(plain, {boxes, Iota({1, 2, 4})}), HasSubstr("must have shape [1,?,3]"));
-  EXPECT_THAT(run.Error(plain, {Iota({1, 3, 8}), scores}), HasSubstr("polygons"));
+  EXPECT_THAT(run.Error(plain, {Iota({1, 3, 6}), scores}), HasSubstr("or a polygon of 8"));
   EXPECT_THAT(InferText(plain, "f32[1,3000000000,4] f32[1,1,?] _"), HasSubstr("int32 index"));
 }
 
