@@ -22,8 +22,10 @@ FAMILIES = [
     "reduce",
     "resize",
     "scan",
+    "sequence",
     "sort",
     "spectral",
+    "transformer",
 ]
 
 YAMLS = ["//phi/ops:%s/ops.yaml" % family for family in FAMILIES]

@@ -124,6 +124,7 @@ proa_cc_library(
         "//phi/ops:indexing",
         "//phi/ops:linalg",
         "//phi/ops:reduce",
+        "//phi/ops:transformer",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
     ],

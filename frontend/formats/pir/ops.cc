@@ -51,11 +51,23 @@ const phi::OpDef* FindDef(std::string_view name, const phi::OpRegistry& ops) {
   return def == nullptr || def->has(phi::Trait::kStructural) ? nullptr : def;
 }
 
+// An op that has the operands and attributes of one with another name.
+const phi::OpDef* FindRenamed(const PirOp& op, const phi::OpRegistry& ops) {
+  if (op.name == "1.assert") return ops.Find("check_true");
+  // On one device there are no statistics to synchronize.
+  if (op.name == "1.sync_batch_norm_") return ops.Find("pd_op.batch_norm");
+  // Paddle 3.3 gave this name to another op, which has two operands.
+  if (op.name == "1.rms_norm" && op.operands.size() > 2) {
+    return ops.Find("pd_op.fused_rms_norm_quant");
+  }
+  return nullptr;
+}
+
 // Unless its definition says otherwise, an in-place op writes its first result over its first
 // operand.
 std::vector<PirMeaning::Overwrite> Overwrites(const PirOp& op, const phi::OpDef* def) {
   // Paddle saves batch_norm in its in-place form even where it leaves the statistics alone.
-  if (op.name == "1.batch_norm_" && KeepsStatistics(op)) return {};
+  if (op.name.ends_with("batch_norm_") && KeepsStatistics(op)) return {};
   std::vector<PirMeaning::Overwrite> all;
   for (size_t i = 0; def != nullptr && i < def->outputs.size(); ++i) {
     const int input = def->outputs[i].overwrites;
@@ -91,7 +103,9 @@ PirMeaning MeaningOf(const PirOp& op, const phi::OpRegistry& ops) {
   } else if (IsPirArrayOp(op.name)) {
     meaning.role = PirRole::kArray;
   } else {
-    if (in_place) meaning.def = FindDef(absl::StripSuffix(op.name, "_"), ops);
+    meaning.def = FindRenamed(op, ops);
+    if (meaning.def == nullptr && in_place)
+      meaning.def = FindDef(absl::StripSuffix(op.name, "_"), ops);
     if (meaning.def == nullptr) meaning.def = FindDef(op.name, ops);
     if (meaning.def != nullptr) meaning.role = PirRole::kTable;
   }

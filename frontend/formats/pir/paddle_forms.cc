@@ -21,6 +21,7 @@
 #include "proa/phi/ops/indexing_ops.h"
 #include "proa/phi/ops/linalg_ops.h"
 #include "proa/phi/ops/reduce_ops.h"
+#include "proa/phi/ops/transformer_ops.h"
 
 namespace proa::formats {
 namespace {
@@ -156,6 +157,15 @@ bool TakesOnlyFloats(const ir::Operation& operation) {
       operation);
 }
 
+// Whether Paddle runs this op only on a GPU, or only from 3.3 on.
+bool IsInSomePaddlesOnly(const ir::Operation& operation) {
+  return IsOneOf<phi::DepthwiseConv2dBiasAttrs, phi::DepthwiseConv3dBiasAttrs, phi::FlashAttnAttrs,
+                 phi::FusedGemmEpilogueAttrs, phi::FusedRmsNormQuantAttrs,
+                 phi::FusedRotaryPositionEmbeddingAttrs, phi::LinearV2Attrs,
+                 phi::MemoryEfficientAttentionAttrs, phi::RmsNormAttrs, phi::StdAttrs,
+                 phi::VarAttrs>(operation);
+}
+
 phi::DType FirstDType(const ir::Operation& operation) {
   const ir::Value x = operation.operand(0);
   return x.type().is_vector() ? x.type().tensors().front().meta.dtype : x.meta().dtype;
@@ -185,6 +195,7 @@ bool IsChainOfMatrices(absl::Span<const phi::TensorInfo> factors) {
 }  // namespace
 
 bool NeedsDecomposingForPaddle(const ir::Operation& operation) {
+  if (IsInSomePaddlesOnly(operation)) return true;
   if (TakesOnlyFloats(operation) && !IsFloat(FirstDType(operation))) return true;
   const auto meta = [&](int input) -> const phi::TensorMeta& {
     return operation.operand(input).meta();

@@ -5,6 +5,7 @@
 #include "proa/phi/ops/activation_rules.h"
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/support/composite_checks.h"
+#include "proa/phi/ops/support/composite_images.h"
 #include "proa/phi/ops/support/shape_math.h"
 
 namespace proa::phi {
@@ -144,6 +145,17 @@ OperandLists DecomposeFusedSoftmaxMaskUpperTriangle(const FusedSoftmaxMaskUpperT
   const math::Ints matrix = {math::SizeOf(x, x.rank() - 2), math::SizeOf(x, x.rank() - 1)};
   const Operand seen = math::Tril(math::Fill(x.emitter(), matrix, true, DType::kBool));
   return {{math::Softmax(Where(seen, x, Like(x, -std::numeric_limits<double>::infinity())))}};
+}
+
+OperandLists DecomposeMaxout(const MaxoutAttrs& attrs, Inputs inputs) {
+  const Operand& x = Floats(inputs[0]);
+  composite::RequireRank(x, "x", 4, 4);
+  Require(attrs.groups > 0, "groups must be positive, but is ", attrs.groups);
+  const int axis = math::AxisOf(x, attrs.axis);
+  math::Ints shape = math::SizesOf(x);
+  shape.parts[axis] = composite::Divided(x, axis, attrs.groups);
+  shape.parts.insert(shape.parts.begin() + axis + 1, attrs.groups);
+  return {{math::Max(math::Reshape(x, shape), {axis + 1})}};
 }
 
 }  // namespace proa::phi

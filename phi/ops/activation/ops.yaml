@@ -277,6 +277,15 @@ ops:
         data_format: layout_of(data_format)
         mode: "'all' if weight.shape in ([], [1]) else 'channel'"
 
+  - op: maxout
+    doc: The greatest of each run of groups channels of an image, which lie along axis.
+    inputs: [x]
+    attributes: {groups: i32, axis: {type: i32, default: 1}}
+    outputs: [out]
+    traits: [composite]
+    legacy: maxout
+    python: {in: [nn.functional]}
+
   - op: softmax
     doc: exp(x), normalized to sum to 1 along axis.
     inputs: [x]

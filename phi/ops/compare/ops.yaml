@@ -232,3 +232,14 @@ ops:
     gradient: none
     legacy: isfinite_v2
     python: {torch_keywords: true}
+
+  - op: check_true
+    dialect: proa
+    doc: >
+      Paddle's assert: the run fails unless cond, which is one bool, holds. data is not read, and
+      out is empty.
+    inputs: [cond, {name: data, kind: tensors, optional: true}]
+    outputs: [out]
+    traits: [effect]
+    gradient: none
+    legacy: assert

@@ -11,4 +11,14 @@ absl::Status EqualAllShape(const EqualAllAttrs& attrs, ShapeContext& context) {
   return absl::OkStatus();
 }
 
+absl::Status CheckTrueShape(const CheckTrueAttrs& attrs, ShapeContext& context) {
+  const TensorMeta& cond = context.input(CheckTrueAttrs::kCond);
+  if (cond.dtype != DType::kBool || Differ(cond.numel(), 1)) {
+    return Invalid("the condition must be one bool, but is ", cond.dtype, " of shape ",
+                   cond.ShapeString());
+  }
+  context.AddOutput({DType::kUint8, {0}});
+  return absl::OkStatus();
+}
+
 }  // namespace proa::phi

@@ -65,7 +65,27 @@ void RequireWindows(const Attrs& attrs) {
   RequireNumbers(attrs.dilations, "dilations", 2, 1);
 }
 
+// `Plain` is the op without its last input, the bias.
+template <typename Plain, typename Attrs>
+OperandLists ConvolveAndAddBias(const Attrs& attrs, Inputs inputs) {
+  const Op plain = OrThrow(Op(attrs).As(Plain::Def()));
+  const Operand out = inputs[0][0].emitter().Emit(plain, inputs.first(2), 1)[0][0];
+  const Operand bias = math::First(inputs[Attrs::kBias]);
+  if (!bias) return {{out}};
+  composite::RequireShape(bias, "bias", {inputs[Attrs::kFilter][0].meta().dim(0)});
+  const bool last = composite::ChannelsLast(attrs.data_format);
+  return {{out + (last ? bias : math::AlongChannels(bias, out))}};
+}
+
 }  // namespace
+
+OperandLists DecomposeDepthwiseConv2dBias(const DepthwiseConv2dBiasAttrs& attrs, Inputs inputs) {
+  return ConvolveAndAddBias<DepthwiseConv2dAttrs>(attrs, inputs);
+}
+
+OperandLists DecomposeDepthwiseConv3dBias(const DepthwiseConv3dBiasAttrs& attrs, Inputs inputs) {
+  return ConvolveAndAddBias<Conv3dAttrs>(attrs, inputs);
+}
 
 OperandLists DecomposeDepthwiseConv2dTranspose(const DepthwiseConv2dTransposeAttrs& attrs,
                                                Inputs inputs) {

@@ -32,6 +32,13 @@ ops:
     gradient: {reads: [input, filter]}
     legacy: {op: depthwise_conv2d, outputs: {out: Output}}
 
+  - op: depthwise_conv2d_bias
+    doc: depthwise_conv2d, plus a bias for each channel.
+    inputs: [input, filter, {name: bias, optional: true}]
+    attributes: *convolution
+    outputs: [out]
+    traits: [composite]
+
   - op: conv2d_transpose
     doc: >
       The transpose of conv2d, with a filter of [in channels, out channels / groups, h, w]. Either
@@ -67,7 +74,7 @@ ops:
   - op: conv3d
     doc: conv2d, of a volume in NCDHW or NDHWC.
     inputs: [input, filter]
-    attributes:
+    attributes: &of_volumes
       strides: {type: "i64[]", default: [1, 1, 1], saved: "i32[]"}
       paddings: {type: "i64[]", default: [0, 0, 0], saved: "i32[]"}
       padding_algorithm: {type: str, default: EXPLICIT}
@@ -77,6 +84,13 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: {op: conv3d, outputs: {out: Output}}
+
+  - op: depthwise_conv3d_bias
+    doc: conv3d in which each channel is a group, plus a bias for each channel.
+    inputs: [input, filter, {name: bias, optional: true}]
+    attributes: *of_volumes
+    outputs: [out]
+    traits: [composite]
 
   - op: conv3d_transpose
     doc: conv2d_transpose, of a volume.

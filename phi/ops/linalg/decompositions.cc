@@ -184,4 +184,18 @@ OperandLists DecomposeSvdvals(const SvdvalsAttrs& attrs, Inputs inputs) {
   return {{math::SvdAll(inputs[0][0]).s}};
 }
 
+OperandLists DecomposeBilinear(const BilinearAttrs& attrs, Inputs inputs) {
+  const Operand& x = inputs[BilinearAttrs::kX][0];
+  const Operand& y = inputs[BilinearAttrs::kY][0];
+  const Operand& weight = inputs[BilinearAttrs::kWeight][0];
+  const Operand bias = math::First(inputs[BilinearAttrs::kBias]);
+  RequireRank(x, "x", 2, 2);
+  RequireRank(weight, "weight", 3, 3);
+  RequireShape(y, "y", {x.meta().dims[0], weight.meta().dims[2]});
+  RequireShape(bias, "bias", {1, weight.meta().dims[0]});
+  const Operand out =
+      math::Transpose(math::Sum(math::Matmul(x, weight) * y, {2}), {.perm = {1, 0}});
+  return {{bias ? out + bias : out}};
+}
+
 }  // namespace proa::phi

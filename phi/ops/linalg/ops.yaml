@@ -70,6 +70,18 @@ ops:
     python:
       signature: input, x, y, beta=1.0, alpha=1.0, name=None
 
+  - op: bilinear
+    doc: For each row of x and of y, and each matrix of weight, x * matrix * y; plus bias.
+    inputs: [x, y, weight, {name: bias, optional: true}]
+    outputs: [out]
+    traits: [composite]
+    legacy: bilinear_tensor_product
+    python:
+      in: [nn.functional]
+      doc: For each row of x1 and of x2, and each matrix of weight, x1 * matrix * x2; plus bias.
+      signature: x1, x2, weight, bias=None, name=None
+      call: {x: x1, y: x2}
+
   - op: multi_dot
     doc: The matrix product of a list of tensors, taken from left to right.
     inputs: [{name: x, kind: tensors}]

@@ -160,4 +160,24 @@ OperandLists DecomposeChannelShuffle(const ChannelShuffleAttrs& attrs, Inputs in
   return {{math::Reshape(composite::MoveAxis(math::Reshape(x, grouped), axis, axis + 1), shape)}};
 }
 
+OperandLists DecomposeTemporalShift(const TemporalShiftAttrs& attrs, Inputs inputs) {
+  Require(attrs.seg_num > 0, "seg_num must be positive, but is ", attrs.seg_num);
+  Require(attrs.shift_ratio > 0 && attrs.shift_ratio <= 0.5,
+          "shift_ratio must be over 0 and at most 0.5, but is ", attrs.shift_ratio);
+  const Operand x = Image(inputs[0][0], attrs.data_format);
+  const Operand clips = math::Reshape(
+      x, {Divided(x, 0, attrs.seg_num), attrs.seg_num, Size(x, 1), Size(x, 2), Size(x, 3)});
+  const Operand padded = math::Pad(clips, 0, {.paddings = {0, 0, 1, 1, 0, 0, 0, 0, 0, 0}});
+  const auto frames = [&](int64_t first) {
+    return math::Slice(padded, {first}, {first + attrs.seg_num}, {.axes = {1}});
+  };
+  // Channel c is among the first floor(n) if c + 1 <= n, where Paddle works out n in float32.
+  const Operand ends =
+      math::Unsqueeze(composite::Iota(x.emitter(), Size(x, 1), DType::kFloat32) + 1, {1, 2});
+  const Operand share = Size(x, 1).As(ends) * attrs.shift_ratio;
+  const Operand shifted =
+      math::Where(ends <= share, frames(0), math::Where(ends <= share * 2, frames(2), clips));
+  return {{ToFormat(math::Reshape(shifted, math::SizesOf(x)), attrs.data_format)}};
+}
+
 }  // namespace proa::phi

@@ -320,3 +320,19 @@ ops:
     python:
       in: [nn.functional]
       signature: x, groups, data_format='NCHW', name=None
+
+  - op: temporal_shift
+    doc: >
+      For images that are clips of seg_num frames each. The first shift_ratio of the channels come
+      from the frame before, and as many more from the frame after; zeros where there is none.
+    inputs: [x]
+    attributes:
+      seg_num: i32
+      shift_ratio: {type: f32, default: 0.25}
+      data_format: {type: str, default: NCHW}
+    outputs: [out]
+    traits: [composite]
+    legacy: temporal_shift
+    python:
+      in: [nn.functional]
+      signature: x, seg_num, shift_ratio=0.25, name=None, data_format='NCHW'

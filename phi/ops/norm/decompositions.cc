@@ -126,6 +126,25 @@ OperandLists DecomposeInstanceNorm(const InstanceNormAttrs& attrs, Inputs inputs
   return {{y}, {MergeAxes(mean, 0, 1)}, {math::Rsqrt(MergeAxes(variance, 0, 1) + attrs.epsilon)}};
 }
 
+OperandLists DecomposeNorm(const NormAttrs& attrs, Inputs inputs) {
+  const Operand& x = Floats(inputs[0]);
+  const Operand norm =
+      math::Sqrt(math::Sum(math::Square(x), {attrs.axis}, {.keepdim = true}) + attrs.epsilon);
+  return {{x / norm}, {norm}};
+}
+
+OperandLists DecomposeLrn(const LrnAttrs& attrs, Inputs inputs) {
+  Require(attrs.n > 0 && attrs.n % 2 == 1, "n must be positive and odd, but is ", attrs.n);
+  const Operand x = composite::Image(Floats(inputs[0]), attrs.data_format);
+  const int64_t reach = attrs.n / 2;
+  const Operand squares =
+      math::Pad(math::Square(x), 0, {.paddings = {0, 0, reach, reach, 0, 0, 0, 0}});
+  const Operand sums = math::Sum(composite::Windows(squares, 1, {attrs.n, 1, 1}, 1), {1});
+  const Operand mid = sums * attrs.alpha + attrs.k;
+  const Operand out = x * math::ElementwisePow(mid, math::Like(x, -attrs.beta));
+  return {{ToFormat(out, attrs.data_format)}, {ToFormat(mid, attrs.data_format)}};
+}
+
 OperandLists DecomposeFusedBiasResidualLayernorm(const FusedBiasResidualLayernormAttrs& attrs,
                                                  Inputs inputs) {
   using A = FusedBiasResidualLayernormAttrs;

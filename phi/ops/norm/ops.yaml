@@ -68,6 +68,32 @@ ops:
     traits: [composite]
     legacy: instance_norm
 
+  - op: norm
+    doc: x over norm, which is the root of epsilon plus its sum of squares along axis.
+    inputs: [x]
+    attributes:
+      axis: i32
+      epsilon: {type: f32, default: 1e-10}
+      is_test: {type: bool, default: false}
+    outputs: [out, {name: norm, optional: true}]
+    traits: [composite]
+    legacy: norm
+
+  - op: lrn
+    doc: >
+      x * mid_out ** -beta, where mid_out is k plus alpha times the sum of squares over the n
+      channels around each.
+    inputs: [x]
+    attributes:
+      n: {type: i32, default: 5}
+      k: {type: f32, default: 2}
+      alpha: {type: f32, default: 1e-4}
+      beta: {type: f32, default: 0.75}
+      data_format: {type: str, default: NCHW}
+    outputs: [out, {name: mid_out, optional: true}]
+    traits: [composite]
+    legacy: lrn
+
   - op: fused_bias_residual_layernorm
     doc: >
       residual_out is x + bias + residual_alpha * residual, and out is its layer_norm; or just that sum

@@ -109,4 +109,21 @@ OperandLists DecomposeMaxPool3dWithIndex(const MaxPool3dWithIndexAttrs& attrs, I
                                                            .adaptive = attrs.adaptive}));
 }
 
+OperandLists DecomposeUnpool(const UnpoolAttrs& attrs, Inputs inputs) {
+  composite::Require(attrs.data_format == "NCHW", "data_format must be NCHW, but is '",
+                     attrs.data_format, "'");
+  const Operand x = composite::Image(Floats(inputs[UnpoolAttrs::kX]), attrs.data_format);
+  const Operand& indices = inputs[UnpoolAttrs::kIndices][0];
+  composite::RequireShape(indices, "indices", x.meta().dims);
+  const Operand sizes = math::Joined(x.emitter(), inputs[UnpoolAttrs::kOutputSize]);
+  const Dim count = sizes.meta().dims[0];
+  composite::Require(count == 2 || count == 4, "output_size must be 2 or 4 numbers, but is ",
+                     count);
+  const Operand plane = math::Slice(sizes, {-2}, {composite::kToTheEnd}, {.axes = {0}});
+  const Operand zeros = math::Fill(x.emitter(), {Size(x, 0), Size(x, 1), plane}, 0, x.dtype());
+  const Operand rows = math::PutAlongAxis(MergeAxes(zeros, 2, 3), MergeAxes(indices, 2, 3),
+                                          MergeAxes(x, 2, 3), {.axis = 2});
+  return {{math::Reshape(rows, math::SizesOf(zeros))}};
+}
+
 }  // namespace proa::phi

@@ -68,6 +68,20 @@ ops:
     traits: [composite]
     legacy: {op: max_pool3d_with_index, attributes: {kernel_size: ksize}}
 
+  - op: unpool
+    doc: >
+      Undoes max_pool2d_with_index: an image of zeros, with each of x at its index within its
+      channel. Its height and width are the last two of output_size, whatever the window.
+    inputs: [x, indices, {name: output_size, kind: int_array}]
+    attributes:
+      ksize: {type: "i64[]", saved: "i32[]"}
+      strides: {type: "i64[]", default: [1, 1], saved: "i32[]"}
+      padding: {type: "i64[]", default: [0, 0], saved: "i32[]"}
+      data_format: {type: str, default: NCHW}
+    outputs: [out]
+    traits: [composite]
+    legacy: {op: unpool, attributes: {padding: paddings}}
+
   - op: pool2d_grad
     dialect: proa
     doc: The gradient of pool2d. That of a max goes to the first of a window's largest elements.

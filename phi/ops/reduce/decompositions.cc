@@ -7,6 +7,7 @@
 #include "proa/phi/ops/reduce/logsumexp.h"
 #include "proa/phi/ops/reduce_rules.h"
 #include "proa/phi/ops/support/composite_checks.h"
+#include "proa/phi/ops/support/composite_geometry.h"
 #include "proa/phi/ops/support/shape_math.h"
 
 namespace proa::phi {
@@ -30,6 +31,22 @@ OperandLists DecomposeMean(const MeanAttrs& attrs, absl::Span<const OperandList>
 
 OperandLists DecomposeMeanAll(const MeanAllAttrs& attrs, Inputs inputs) {
   return {{math::Mean(inputs[0][0], {})}};
+}
+
+OperandLists DecomposeVar(const VarAttrs& attrs, Inputs inputs) {
+  const Operand& x = Floats(inputs[0]);
+  const Operand deviations = x - math::Mean(x, attrs.axis, {.keepdim = true});
+  const Operand sum = math::Sum(math::Square(deviations), attrs.axis, {.keepdim = attrs.keepdim});
+  composite::Size count = 1;
+  const bool all = attrs.axis.empty() || x.rank() == 0;
+  for (const int64_t axis : all ? math::AxisRange(0, x.rank()) : attrs.axis) {
+    count = count * composite::Size(x, math::AxisOf(x, axis));
+  }
+  return {{sum / math::Maximum(count.As(x) - attrs.correction, math::Like(x, 0))}};
+}
+
+OperandLists DecomposeStd(const StdAttrs& attrs, Inputs inputs) {
+  return {{math::Sqrt(math::Var(inputs[0][0], {attrs.axis, attrs.keepdim, attrs.correction}))}};
 }
 
 OperandLists DecomposeAmax(const AmaxAttrs& attrs, Inputs inputs) {

@@ -49,6 +49,23 @@ ops:
     traits: [composite]
     legacy: mean
 
+  - op: var
+    doc: The squared deviations from the mean, summed and divided by their number less correction.
+    inputs: [x]
+    attributes: &deviations
+      axis: {type: "i64[]", default: []}
+      keepdim: {type: bool, default: false}
+      correction: {type: f64, default: 1}
+    outputs: [out]
+    traits: [composite]
+
+  - op: std
+    doc: The square root of var.
+    inputs: [x]
+    attributes: *deviations
+    outputs: [out]
+    traits: [composite]
+
   - op: prod
     doc: The product over axis, or over all axes if none is listed or reduce_all is set.
     inputs: [x, {name: axis, kind: int_array}]

@@ -2,6 +2,7 @@
 #include <array>
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "proa/phi/ops/math.h"
@@ -70,7 +71,8 @@ OperandLists Resize(const Attrs& attrs, Inputs inputs, int count, std::string_vi
                           .float32_scale = attrs.float32_scale,
                           .cubic = cubic,
                           .align_corners = attrs.align_corners,
-                          .half_pixel = cubic || attrs.align_mode == 0});
+                          .half_pixel = cubic || attrs.align_mode == 0,
+                          .antialias = std::is_same_v<Attrs, InterpAntialiasAttrs>});
   }
   return {{x}};
 }
@@ -112,6 +114,12 @@ OperandLists DecomposeTrilinearInterp(const TrilinearInterpAttrs& attrs, Inputs 
 
 OperandLists DecomposeBicubicInterp(const BicubicInterpAttrs& attrs, Inputs inputs) {
   return Resize(attrs, inputs, 2, "bicubic");
+}
+
+OperandLists DecomposeInterpAntialias(const InterpAntialiasAttrs& attrs, Inputs inputs) {
+  Require(attrs.interp_method == "bilinear" || attrs.interp_method == "bicubic",
+          "interp_method must be bilinear or bicubic, but is '", attrs.interp_method, "'");
+  return Resize(attrs, inputs, 2, attrs.interp_method);
 }
 
 OperandLists DecomposeAffineGrid(const AffineGridAttrs& attrs, Inputs inputs) {

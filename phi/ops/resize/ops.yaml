@@ -122,11 +122,30 @@ ops:
       attributes: {data_format: data_layout}
       outputs: {output: Out}
 
+  - op: interp_antialias
+    doc: >
+      Bilinear or bicubic resizing of an image, with a filter that widens as the image shrinks, as
+      Pillow's does. Sizes are as for nearest_interp.
+    inputs: *sizes
+    attributes:
+      data_format: {type: str, default: NCHW}
+      out_d: {type: i32, default: -1}
+      out_h: {type: i32, default: -1}
+      out_w: {type: i32, default: -1}
+      scale: {type: "f64[]", default: []}
+      interp_method: {type: str, default: bilinear}
+      align_corners: {type: bool, default: false}
+      align_mode: {type: i32, default: 1}
+      float32_scale: {type: bool, default: false, saved: none}
+    outputs: [output]
+    traits: [composite]
+
   - op: resize_axis
     dialect: proa
     doc: >
       Linear or cubic interpolation along one axis, to size, or by scale if size is -1. A positive
       scale also sets the step. If transposed, it is the transpose of resizing from size to x's.
+      antialias takes the filter of interp_antialias.
     inputs: [x, {name: size, kind: scalar, decides_shape: true}]
     attributes:
       axis: i32
@@ -136,6 +155,7 @@ ops:
       align_corners: {type: bool, default: false}
       half_pixel: {type: bool, default: true}
       transposed: {type: bool, default: false}
+      antialias: {type: bool, default: false}
     outputs: [out]
     gradient: {reads: []}
 

@@ -63,6 +63,11 @@ absl::Status EqualAll(const EqualAllAttrs& attrs, const KernelArgs& args) {
   return absl::OkStatus();
 }
 
+absl::Status CheckTrue(const CheckTrueAttrs& attrs, const KernelArgs& args) {
+  if (*args.inputs[CheckTrueAttrs::kCond].as<const bool>()) return absl::OkStatus();
+  return absl::InvalidArgumentError("an assertion in the model does not hold");
+}
+
 }  // namespace
 
 void RegisterCompareKernels(KernelRegistry& registry) {
@@ -88,6 +93,7 @@ void RegisterCompareKernels(KernelRegistry& registry) {
   });
   registry.Add({.dtype = DType::kBool}, LogicalXor<bool>);
   registry.Add({}, EqualAll);
+  registry.Add({}, CheckTrue);
   ForEachType(TypeList<bool, uint8_t, int8_t, int16_t, int32_t, int64_t>{}, [&]<typename T>() {
     const KernelKey key{.dtype = kDTypeOf<T>};
     registry.Add(key, Bitwise<T, BitwiseAndAttrs, std::bit_and<>>);

@@ -1,6 +1,7 @@
 #include "proa/phi/kernels/reference/kernels.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -31,15 +32,48 @@ absl::Status NearestInterp(const NearestInterpAttrs& attrs, const KernelArgs& ar
   return absl::OkStatus();
 }
 
+// A triangle, or Keys' cubic with a = -0.5, at this distance from its centre.
+double FilterWeight(bool cubic, double d) {
+  if (!cubic) return std::max(1 - d, 0.0);
+  if (d < 1) return (1.5 * d - 2.5) * d * d + 1;
+  return d < 2 ? ((-0.5 * d + 2.5) * d - 4) * d + 2 : 0;
+}
+
+// The filter is stretched to the step between samples, cut at the edges, and scaled to sum to 1.
+std::vector<InterpolatedAxis::Tap> AntialiasedTaps(const InterpolatedAxis& axis, bool cubic,
+                                                   int64_t index) {
+  const double stretch = std::max<double>(axis.step, 1);
+  const double reach = (cubic ? 2 : 1) * stretch;
+  const double centre = axis.step * (static_cast<double>(index) + 0.5);
+  const int64_t last = axis.Clamped(std::floor(centre + reach - 0.5));
+  std::vector<InterpolatedAxis::Tap> taps;
+  double total = 0;
+  for (int64_t i = axis.Clamped(std::floor(centre - reach + 0.5)); i <= last; ++i) {
+    const double distance = std::abs(static_cast<double>(i) + 0.5 - centre) / stretch;
+    taps.push_back({i, FilterWeight(cubic, distance)});
+    total += taps.back().weight;
+  }
+  if (total == 0) return {};
+  for (InterpolatedAxis::Tap& tap : taps) tap.weight /= total;
+  return taps;
+}
+
 // What each of `to` samples reads of `from`.
 template <typename T>
 auto Taps(const ResizeAxisAttrs& attrs, int64_t from, int64_t to) {
-  const auto axis =
-      InterpolatedAxis::Of(from, to, attrs.scale, attrs.align_corners, attrs.half_pixel);
+  auto axis = InterpolatedAxis::Of(from, to, attrs.scale, attrs.align_corners, attrs.half_pixel);
+  // Otherwise a lone sample is the first pixel. Here it covers a whole step.
+  if (attrs.antialias && to == 1 && !attrs.align_corners) {
+    axis.step = static_cast<float>(attrs.scale > 0 ? 1 / attrs.scale : static_cast<double>(from));
+  }
   std::vector<std::vector<InterpolatedAxis::Tap>> taps;
   const auto add = [&](const auto& own) { taps.emplace_back(own.begin(), own.end()); };
   for (int64_t i = 0; i < to; ++i) {
-    attrs.cubic ? add(axis.CubicTaps<T>(i)) : add(axis.LinearTaps<T>(i));
+    if (attrs.antialias) {
+      add(AntialiasedTaps(axis, attrs.cubic, i));
+    } else {
+      attrs.cubic ? add(axis.CubicTaps<T>(i)) : add(axis.LinearTaps<T>(i));
+    }
   }
   return taps;
 }
