@@ -3,6 +3,15 @@ load("//tools/build:cc.bzl", "proa_cc_library", "proa_cc_test")
 package(default_visibility = [":__subpackages__"])
 
 proa_cc_library(
+    name = "lod",
+    hdrs = ["lod.h"],
+    visibility = [
+        "//frontend:__subpackages__",
+        "//tools/proa:__pkg__",
+    ],
+)
+
+proa_cc_library(
     name = "model",
     srcs = [
         "find_model.cc",

@@ -72,6 +72,7 @@ proa_cc_library(
         ":arrays",
         ":file",
         ":flow",
+        ":lod_table",
         ":ops",
         ":translator",
         "//frontend/formats:arrays",
@@ -104,17 +105,69 @@ proa_cc_library(
 )
 
 proa_cc_library(
+    name = "lod_table",
+    srcs = ["lod_table.cc"],
+    hdrs = ["lod_table.h"],
+    deps = [
+        ":file",
+        ":translator",
+        "//frontend/formats:lod",
+        "//ir/core:builder",
+        "//ir/ops:builtin",
+        "//phi/core:status",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+proa_cc_library(
     name = "ops",
     srcs = ["ops.cc"],
     hdrs = ["ops.h"],
     deps = [
         ":arrays",
         ":compositions",
+        ":lod_table",
+        ":paddle1_ops",
+        ":sequence_ops",
         ":translator",
         "//phi/core:op_registry",
         "//phi/core:status",
         "//phi/ops:manipulation",
         "@abseil-cpp//absl/functional:overload",
+    ],
+)
+
+proa_cc_library(
+    name = "paddle1_ops",
+    srcs = ["paddle1_ops.cc"],
+    hdrs = ["paddle1_ops.h"],
+    deps = [
+        ":compositions",
+        ":translator",
+        "//phi/core:status",
+        "//phi/ops:creation",
+        "//phi/ops:elementwise",
+        "//phi/ops:indexing",
+        "//phi/ops:manipulation",
+        "//phi/ops:resize",
+    ],
+)
+
+proa_cc_library(
+    name = "sequence_ops",
+    srcs = ["sequence_ops.cc"],
+    hdrs = ["sequence_ops.h"],
+    deps = [
+        ":lod_table",
+        ":translator",
+        "//phi/core:status",
+        "//phi/ops:conv",
+        "//phi/ops:creation",
+        "//phi/ops:elementwise",
+        "//phi/ops:indexing",
+        "//phi/ops:manipulation",
+        "//phi/ops:sequence",
     ],
 )
 

@@ -187,11 +187,12 @@ absl::Status ReadOp(std::string_view message, LegacyOp& op) {
   return absl::OkStatus();
 }
 
-absl::Status ReadTensorType(std::string_view message, phi::TensorMeta& meta) {
+absl::Status ReadTensorType(std::string_view message, LegacyVariable& variable) {
   WireReader reader(message);
   while (reader.Next()) {
+    if (reader.field() == 2) variable.lod_level = reader.Int();
     if (reader.field() != 1) continue;
-    PROA_ASSIGN_OR_RETURN(meta, ParseTensorDesc(reader.Bytes()));
+    PROA_ASSIGN_OR_RETURN(variable.meta, ParseTensorDesc(reader.Bytes()));
   }
   return reader.status();
 }
@@ -214,7 +215,7 @@ absl::Status ReadVariable(std::string_view message, LegacyVariable& variable) {
   int64_t kind = 0;
   for (reader = WireReader(type); reader.Next();) {
     if (reader.field() == 1) kind = reader.Int();
-    if (reader.field() == 3) PROA_RETURN_IF_ERROR(ReadTensorType(reader.Bytes(), variable.meta));
+    if (reader.field() == 3) PROA_RETURN_IF_ERROR(ReadTensorType(reader.Bytes(), variable));
   }
   variable.parameter = persistable && kind != kFeed && kind != kFetch && kind != kRaw;
   variable.array = kind == kArray;

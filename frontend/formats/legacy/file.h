@@ -40,6 +40,7 @@ struct LegacyVariable {
   phi::TensorMeta meta;    // With no dtype, unless it is a tensor that proa can hold.
   bool parameter = false;  // In block 0, it has a record in the .pdiparams file.
   bool array = false;      // It is a tensor array.
+  int64_t lod_level = 0;   // 1 for a packed batch of sequences.
 };
 
 struct LegacyBlock {

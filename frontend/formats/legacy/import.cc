@@ -14,6 +14,7 @@
 #include "proa/frontend/formats/columns.h"
 #include "proa/frontend/formats/legacy/arrays.h"
 #include "proa/frontend/formats/legacy/flow.h"
+#include "proa/frontend/formats/legacy/lod_table.h"
 #include "proa/frontend/formats/legacy/ops.h"
 #include "proa/frontend/formats/legacy/translator.h"
 #include "proa/frontend/formats/stand_ins.h"
@@ -169,6 +170,7 @@ class Importer {
     Builder builder(program.body());
     LegacyScope scope;
     PROA_RETURN_IF_ERROR(DeclareInputs(builder, scope));
+    PROA_RETURN_IF_ERROR(lods_.DeclareInputs(file_, builder));
     builder.set_location("");
     for (const LegacyVariable& variable : file_.blocks[0].variables) {
       if (!variable.parameter) continue;
@@ -185,7 +187,7 @@ class Importer {
       PROA_RETURN_IF_ERROR(
           ir::FetchOp::Build(builder, value, std::string(op->Input("X"))).status());
     }
-    return absl::OkStatus();
+    return lods_.Finish(builder);
   }
 
  private:
@@ -346,10 +348,10 @@ class Importer {
     return absl::OkStatus();
   }
 
-  absl::Status ImportPlain(const LegacyOp& op, Builder& builder, LegacyScope& scope) const {
+  absl::Status ImportPlain(const LegacyOp& op, Builder& builder, LegacyScope& scope) {
     if (op.name == "assign" && op.outputs.empty()) return absl::OkStatus();
     LegacyTranslator translator(file_, op, builder, scope);
-    Translate(translator, ops_);
+    Translate(translator, ops_, lods_);
     return translator.Finish();
   }
 
@@ -389,6 +391,7 @@ class Importer {
   const LegacyFile& file_;
   const phi::OpRegistry& ops_;
   const LegacyFlow flow_;
+  LodTable lods_;
   std::vector<absl::flat_hash_set<std::string_view>> carried_;  // By each enclosing loop.
   Columns<std::pair<const LegacyOp*, Value>> fetches_;
 };

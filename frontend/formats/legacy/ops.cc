@@ -10,6 +10,8 @@
 #include "absl/functional/overload.h"
 #include "proa/frontend/formats/legacy/arrays.h"
 #include "proa/frontend/formats/legacy/compositions.h"
+#include "proa/frontend/formats/legacy/paddle1_ops.h"
+#include "proa/frontend/formats/legacy/sequence_ops.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/manipulation_ops.h"
 
@@ -29,6 +31,7 @@ constexpr auto kSynonyms = std::to_array<std::pair<std::string_view, std::string
     {"share_data", "assign"},
     {"squeeze", "squeeze2"},
     {"sync_batch_norm", "batch_norm"},
+    {"top_k", "top_k_v2"},
     {"transpose", "transpose2"},
     {"unsqueeze", "unsqueeze2"},
 });
@@ -112,10 +115,11 @@ void TranslateByTable(LegacyTranslator& t, const phi::OpDef& def) {
 
 bool CanTranslate(std::string_view legacy_name, const phi::OpRegistry& ops) {
   if (FindArrayOp(legacy_name) != nullptr) return true;
-  return FindComposition(legacy_name) != nullptr || FindDef(legacy_name, ops) != nullptr;
+  return FindComposition(legacy_name) != nullptr || FindPaddle1Op(legacy_name) != nullptr ||
+         IsSequenceOp(legacy_name) || FindDef(legacy_name, ops) != nullptr;
 }
 
-void Translate(LegacyTranslator& translator, const phi::OpRegistry& ops) {
+void Translate(LegacyTranslator& translator, const phi::OpRegistry& ops, LodTable& lods) {
   const LegacyOp& op = translator.op();
   if (const Composition compose = FindArrayOp(op.name)) return compose(translator);
   if (TranslateOnArray(translator)) return;
@@ -127,9 +131,18 @@ void Translate(LegacyTranslator& translator, const phi::OpRegistry& ops) {
                                        "' is set, which is not supported; use the model as it was "
                                        "exported, before any fusion or quantization"));
   }
-  if (const Composition compose = FindComposition(op.name)) return compose(translator);
-  if (def == nullptr) return translator.Fail(Unsupported("is not supported"));
-  TranslateByTable(translator, *def);
+  if (IsSequenceOp(op.name)) return TranslateSequenceOp(translator, lods);
+  const Value offsets = lods.SharedBy(translator, def);
+  if (const Composition compose = FindComposition(op.name)) {
+    compose(translator);
+  } else if (const Composition older = FindPaddle1Op(op.name)) {
+    older(translator);
+  } else if (def != nullptr) {
+    TranslateByTable(translator, *def);
+  } else {
+    translator.Fail(Unsupported("is not supported"));
+  }
+  if (offsets) lods.Share(offsets, translator);
 }
 
 }  // namespace proa::formats

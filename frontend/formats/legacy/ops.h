@@ -6,6 +6,7 @@
 
 #include <string_view>
 
+#include "proa/frontend/formats/legacy/lod_table.h"
 #include "proa/frontend/formats/legacy/translator.h"
 #include "proa/phi/core/op_registry.h"
 
@@ -13,7 +14,7 @@ namespace proa::formats {
 
 bool CanTranslate(std::string_view legacy_name, const phi::OpRegistry& ops);
 
-void Translate(LegacyTranslator& translator, const phi::OpRegistry& ops);
+void Translate(LegacyTranslator& translator, const phi::OpRegistry& ops, LodTable& lods);
 
 }  // namespace proa::formats
 

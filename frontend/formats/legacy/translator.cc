@@ -134,6 +134,13 @@ Value LegacyTranslator::Apply(phi::Op op, absl::Span<const ir::Argument> argumen
   return built == nullptr ? Value() : built->result();
 }
 
+std::vector<Value> LegacyTranslator::ApplyAll(phi::Op op,
+                                              absl::Span<const ir::Argument> arguments) {
+  const size_t count = op.def().outputs.size();
+  const ir::Operation* built = Build(std::move(op), arguments);
+  return built == nullptr ? std::vector<Value>(count) : built->results();
+}
+
 void LegacyTranslator::Write(std::string_view variable, Value value) {
   if (value.meta().has_rank(0) && HasNoRankZero(file_, variable)) {
     value = Apply(phi::ReshapeAttrs{}, {value, ir::IntArrayArg(std::vector<int64_t>{1})});

@@ -29,6 +29,7 @@ class LegacyTranslator {
 
   const LegacyFile& file() const { return file_; }
   const LegacyOp& op() const { return op_; }
+  const LegacyScope& scope() const { return scope_; }
   bool ok() const { return status_.ok(); }
   // Adds the op and its location to an error.
   void Fail(const absl::Status& status);
@@ -56,6 +57,8 @@ class LegacyTranslator {
 
   // The first result.
   ir::Value Apply(phi::Op op, absl::Span<const ir::Argument> arguments);
+  // All of them.
+  std::vector<ir::Value> ApplyAll(phi::Op op, absl::Span<const ir::Argument> arguments);
   // Takes a tensor, or a list with a member for each of the slot's variables.
   void SetOutput(std::string_view slot, ir::Value value);
 
