@@ -91,6 +91,7 @@ _SUBMODULES = (
     "regularizer",
     "signal",
     "static",
+    "text",
     "utils",
     "version",
     "vision",
@@ -125,6 +126,7 @@ if _typing.TYPE_CHECKING:
     from proa import regularizer as regularizer
     from proa import signal as signal
     from proa import static as static
+    from proa import text as text
     from proa import utils as utils
     from proa import version as version
     from proa import vision as vision

@@ -8,7 +8,14 @@ from proa.nn.functional._windows import layout_of
 from proa.tensor._arguments import dims
 from proa.tensor.manipulation import moveaxis
 
-__all__ = ["batch_norm", "instance_norm", "layer_norm", "local_response_norm", "normalize"]
+__all__ = [
+    "batch_norm",
+    "instance_norm",
+    "layer_norm",
+    "local_response_norm",
+    "normalize",
+    "rms_norm",
+]
 
 
 def batch_norm(
@@ -88,6 +95,18 @@ def instance_norm(
     if layout_of(data_format) == "NCHW":
         return ops.instance_norm(x, weight, bias, epsilon=eps)
     return moveaxis(ops.instance_norm(moveaxis(x, -1, 1), weight, bias, epsilon=eps), 1, -1)
+
+
+def rms_norm(
+    input: Tensor,
+    normalized_shape: Sequence[int],
+    weight: Tensor | None = None,
+    eps: float = 1e-5,
+    name: str | None = None,
+) -> tuple[Tensor, Tensor]:
+    """`input` over its root mean square on the last axes, times `weight`; and 1 over that root."""
+    out, inverse = ops.rms_norm.all(input, weight, normalized_shape=normalized_shape, epsilon=eps)
+    return out, inverse
 
 
 def local_response_norm(

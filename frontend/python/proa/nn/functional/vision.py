@@ -69,8 +69,9 @@ def _is_short(scale: float) -> bool:
     return float(str(np.float32(scale))) == scale
 
 
-def _resize(x: Tensor, sizes: Any, scales: Any, options: dict[str, Any]) -> Tensor:
-    op: Callable[..., Tensor] = getattr(ops, f"{options['interp_method']}_interp")
+def _resize(x: Tensor, sizes: Any, scales: Any, options: dict[str, Any], antialias: bool) -> Tensor:
+    name = "interp_antialias" if antialias else f"{options['interp_method']}_interp"
+    op: Callable[..., Tensor] = getattr(ops, name)
     if scales is not None:
         return op(x, scale=scales, float32_scale=all(map(_is_short, scales)), **options)
     if isinstance(sizes, Tensor):
@@ -97,6 +98,8 @@ def interpolate(
     data_format: str | None = None,
     recompute_scale_factor: bool | None = None,
     name: str | None = None,
+    *,
+    antialias: bool = False,
 ) -> Tensor:
     """Resizes the spatial axes of x to `size`, or by `scale_factor` and rounding down.
 
@@ -104,7 +107,8 @@ def interpolate(
     "nearest" for images and volumes, or "area", which averages any of them. `align_corners` puts
     the first and last samples on the first and last pixels. Without it, the linear modes sample the
     centres of pixels if `align_mode` is 0, and their corners if it is 1. `recompute_scale_factor`
-    takes the step between samples from the rounded size, and not from the factor.
+    takes the step between samples from the rounded size, and not from the factor. `antialias`
+    widens the bilinear or bicubic filter as an image shrinks, as Pillow does.
     """
     axes, mode = x.ndim - 2, mode.lower()
     if mode != "area" and mode not in _MODES:
@@ -115,6 +119,8 @@ def interpolate(
         raise ValueError("interpolate takes either size or scale_factor")
     if align_corners and mode == "nearest":
         raise ValueError(f"interpolate: align_corners has no meaning for {mode}")
+    if antialias and mode not in ("bilinear", "bicubic"):
+        raise ValueError(f"interpolate: antialias needs bilinear or bicubic, not {mode}")
     if align_mode not in (0, 1):
         raise ValueError(f"interpolate: align_mode must be 0 or 1, not {align_mode!r}")
     layout = (data_format or FORMATS[axes][0]).upper().replace("NCW", "NCL").replace("NWC", "NLC")
@@ -139,7 +145,7 @@ def interpolate(
         "align_mode": align_mode,
         "data_format": layout_of(layout),
     }
-    return _resize(x, sizes, scales, options)
+    return _resize(x, sizes, scales, options, antialias)
 
 
 def upsample(
