@@ -63,9 +63,9 @@ absl::Status Optimize(ir::Program& program, const Target& target, const CompileO
     return Invalid("the optimization level must be 0 to ", kMaxOptLevel, ", but is ",
                    options.opt_level);
   }
-  return RunPasses(Pipeline(options.opt_level, target, options.extra_passes), program,
-                   options.manager)
-      .status();
+  std::vector<Pass> passes = Pipeline(options.opt_level, target, options.extra_passes);
+  if (options.choose_passes) passes = options.choose_passes(std::move(passes), target);
+  return RunPasses(passes, program, options.manager).status();
 }
 
 }  // namespace

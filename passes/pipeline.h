@@ -3,6 +3,7 @@
 #ifndef PROA_PASSES_PIPELINE_H_
 #define PROA_PASSES_PIPELINE_H_
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -34,6 +35,8 @@ struct CompileOptions {
   int threads = 1;               // That the plan will be run with.
   // A host's own. They run after simplification and before fusion, at every level.
   std::vector<Pass> extra_passes;
+  // If set, it is given the passes that would run, those among them, and says which do.
+  std::function<std::vector<Pass>(std::vector<Pass>, const Target&)> choose_passes;
   PassManagerOptions manager;
   std::shared_ptr<const phi::Accelerator> accelerator;  // The GPU to run on, if any.
   // These two are as in Target.

@@ -15,8 +15,11 @@ proa_cc_library(
         ":compiled_model",
         ":config",
         ":handle",
+        ":hooks",
         ":loader",
+        ":op_profile",
         ":version",
+        "//frontend/formats:lod",
         "//phi/core:status",
         "//phi/core:tensor",
         "//phi/runtime:executor",
@@ -46,6 +49,7 @@ proa_cc_library(
     srcs = ["config.cc"],
     hdrs = ["config.h"],
     deps = [
+        ":pass_builder",
         "//passes:pipeline",
         "//passes/manager:pass",
         "//phi/core:device",
@@ -72,14 +76,44 @@ proa_cc_library(
 )
 
 proa_cc_library(
+    name = "hooks",
+    srcs = ["hooks.cc"],
+    hdrs = ["hooks.h"],
+    deps = [
+        "//phi/core:tensor",
+        "//phi/runtime:observer",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "ir_files",
+    srcs = ["ir_files.cc"],
+    hdrs = ["ir_files.h"],
+    deps = [
+        ":config",
+        "//frontend/formats/io:write_file",
+        "//ir/text:printer",
+        "//passes/manager:pass",
+        "//passes/simplify:parameters",
+        "//phi/core:status",
+        "@abseil-cpp//absl/strings:str_format",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
     name = "loader",
     srcs = ["loader.cc"],
     hdrs = ["loader.h"],
     deps = [
         ":compiled_model",
         ":config",
+        ":ir_files",
         "//frontend/formats:model",
         "//frontend/formats/io:held_files",
+        "//ir/core:builder",
+        "//ir/ops:builtin",
         "//ir/ops:register",
         "//passes:pipeline",
         "//phi/core:kernel_registry",
@@ -93,6 +127,30 @@ proa_cc_library(
         "@abseil-cpp//absl/base:no_destructor",
         "@abseil-cpp//absl/container:flat_hash_map",
         "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "op_profile",
+    srcs = ["op_profile.cc"],
+    hdrs = ["op_profile.h"],
+    deps = [
+        "//phi/runtime:kernel_call",
+        "@abseil-cpp//absl/strings:str_format",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "pass_builder",
+    srcs = ["pass_builder.cc"],
+    hdrs = ["pass_builder.h"],
+    deps = [
+        "//passes:pipeline",
+        "//passes/manager:pass",
+        "//passes/simplify:permutation",
+        "//phi/core:kernel_registry",
     ],
 )
 

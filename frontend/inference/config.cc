@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <system_error>
 
 #include "absl/strings/str_cat.h"
 
@@ -22,6 +23,20 @@ void Config::SetCpuMathLibraryNumThreads(int threads) {
   SetThreads(std::clamp(threads, 1, phi::DefaultThreadCount()));
 }
 
+void Config::Exp_DisableMixedPrecisionOps(const std::set<std::string>& ops) {
+  keeps_precision_ = ops.size() > ops.count("feed") + ops.count("fetch");
+}
+
+std::filesystem::path Config::model_dir() const {
+  std::error_code error;
+  return parameters_.empty() && std::filesystem::is_directory(model_, error) ? model_ : "";
+}
+
+PrecisionType Config::precision() const {
+  const PrecisionType asked = asked_precision();
+  return keeps_precision_ && asked != PrecisionType::kInt8 ? PrecisionType::kFloat32 : asked;
+}
+
 std::string Config::Summary() const {
   std::string text;
   const auto line = [&](std::string_view name, const absl::AlphaNum& value) {
@@ -34,7 +49,7 @@ std::string Config::Summary() const {
   const bool is_plain = precision() == PrecisionType::kFloat32;
   line("precision", use_gpu() || is_plain ? kOnGpu.at(static_cast<size_t>(precision()))
                                           : "float32 (bfloat16 was asked for)");
-  line("opt level", opt_level_);
+  line("opt level", opt_level());
   line("threads", executor_.threads);
   line("binding cache bytes", executor_.binding_cache_bytes);
   line("tensor cache bytes", executor_.tensor_cache_bytes);

@@ -1,5 +1,6 @@
 #include "proa/frontend/inference/handle.h"
 
+#include <algorithm>
 #include <cstring>
 #include <mutex>
 #include <utility>
@@ -24,6 +25,7 @@ struct Tensor::State {
   DataType dtype;
   phi::Shape shape;
   phi::Tensor data;
+  LoD lod;
 };
 
 Tensor::Tensor(Role role, std::string name, const phi::TensorMeta& declared,
@@ -90,6 +92,43 @@ absl::StatusOr<phi::Tensor> Tensor::value() const {
 absl::StatusOr<phi::Tensor> Tensor::Copy() const {
   PROA_ASSIGN_OR_RETURN(const phi::Tensor data, value());
   return phi::Tensor::CopyOf(data.view(), state_->allocator);
+}
+
+absl::Status Tensor::SetLoD(LoD lod) const {
+  PROA_RETURN_IF_ERROR(CheckIsInput());
+  if (lod.size() > 1) {
+    return Unsupported(state_->Describe(), ": a LoD may have one level, but has ", lod.size());
+  }
+  const std::scoped_lock lock(state_->mutex);
+  state_->lod = std::move(lod);
+  return absl::OkStatus();
+}
+
+Tensor::LoD Tensor::lod() const {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->lod;
+}
+
+absl::StatusOr<phi::Tensor> Tensor::Offsets() const {
+  const LoD levels = lod();
+  if (levels.empty()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(state_->Describe(), " holds sequences, and needs a LoD: set one first"));
+  }
+  PROA_ASSIGN_OR_RETURN(phi::Tensor offsets,
+                        phi::Tensor::Allocate(DataType::kInt64, {std::ssize(levels[0])}));
+  std::ranges::copy(levels[0], offsets.data<int64_t>());
+  return offsets;
+}
+
+void Tensor::SetOffsets(const phi::Tensor& offsets) const {
+  const std::scoped_lock lock(state_->mutex);
+  state_->lod.clear();
+  if (!offsets.defined()) return;
+  std::vector<size_t>& level = state_->lod.emplace_back();
+  for (int64_t i = 0; i < offsets.numel(); ++i) {
+    level.push_back(offsets.view().ScalarAt(i).as<int64_t>());
+  }
 }
 
 absl::Status Tensor::CopyTo(void* out, size_t count, DataType dtype) const {

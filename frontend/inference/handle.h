@@ -1,9 +1,11 @@
 #ifndef PROA_FRONTEND_INFERENCE_HANDLE_H_
 #define PROA_FRONTEND_INFERENCE_HANDLE_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -51,6 +53,13 @@ class Tensor {
   // The data itself, to be read only. Later runs do not change it.
   absl::StatusOr<phi::Tensor> value() const;
 
+  // For the models of Paddle 1 that take or give sequences end to end: a list for each level, of
+  // which there is at most one, with the row at which each sequence starts and then the number of
+  // rows. An input keeps it from run to run, and a model that has no use for it ignores it.
+  using LoD = std::vector<std::vector<size_t>>;
+  absl::Status SetLoD(LoD lod) const;
+  LoD lod() const;
+
  private:
   friend class Predictor;
   struct State;
@@ -65,6 +74,9 @@ class Tensor {
   absl::Status CopyTo(void* out, size_t count, DataType dtype) const;
   // An undefined tensor leaves the handle without data.
   void Set(phi::Tensor tensor) const;
+  // The LoD as a program has it. An undefined tensor is none.
+  absl::StatusOr<phi::Tensor> Offsets() const;
+  void SetOffsets(const phi::Tensor& offsets) const;
 
   std::shared_ptr<State> state_;
 };

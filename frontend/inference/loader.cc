@@ -8,8 +8,12 @@
 
 #include "absl/base/no_destructor.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
 #include "proa/frontend/formats/io/held_files.h"
 #include "proa/frontend/formats/model.h"
+#include "proa/frontend/inference/ir_files.h"
+#include "proa/ir/core/builder.h"
+#include "proa/ir/ops/builtin.h"
 #include "proa/ir/ops/register.h"
 #include "proa/passes/pipeline.h"
 #include "proa/phi/core/limits.h"
@@ -24,6 +28,11 @@ namespace proa::inference {
 namespace {
 
 absl::Status CheckSettings(const Config& config) {
+  if (!config.missing_backend().empty()) {
+    return Unsupported("proa has no ", config.missing_backend(),
+                       " back end: leave that setting out, and the model runs on proa's own "
+                       "kernels for the CPU or the GPU");
+  }
   if (config.opt_level() < 0 || config.opt_level() > passes::kMaxOptLevel) {
     return Invalid("the opt level must be from 0 to ", passes::kMaxOptLevel, ", but is ",
                    config.opt_level());
@@ -76,9 +85,35 @@ passes::CompileOptions OptionsFor(const Config& config) {
   return {.opt_level = config.opt_level(),
           .threads = config.executor_options().threads,
           .extra_passes = config.extensions().passes,
+          .choose_passes =
+              [builder = *config.pass_builder()](auto standard, const passes::Target& target) {
+                return builder.Choose(std::move(standard), target);
+              },
           .rules = &StandardRules(),
           .precision = config.precision() == PrecisionType::kBfloat16 ? phi::DType::kBFloat16
                                                                       : phi::DType::kUndefined};
+}
+
+// Only the first compilation writes files, and not one for other input sizes.
+passes::CompileOptions WritingIr(passes::CompileOptions options, const Config& config) {
+  options.choose_passes = [&config](auto standard, const passes::Target& target) {
+    return WithIrFiles(config.pass_builder()->Choose(std::move(standard), target), config);
+  };
+  return options;
+}
+
+// So that a program can be compiled without their values.
+absl::Status TurnParametersIntoInputs(ir::Program& program) {
+  ir::Builder builder(program.body());
+  for (const ir::ParameterOp parameter : ir::TopLevel<ir::ParameterOp>(program)) {
+    builder.InsertBefore(parameter.operation());
+    const std::string name = absl::StrCat(parameter.attrs().name, "@parameter");
+    PROA_ASSIGN_OR_RETURN(const ir::DataOp input,
+                          ir::DataOp::Build(builder, name, parameter.out().meta()));
+    parameter.out().ReplaceAllUsesWith(input.out());
+    parameter.operation()->Erase();
+  }
+  return absl::OkStatus();
 }
 
 // Has the parameters that a plan holds unpacked, such as an embedding table, use that plan's
@@ -174,14 +209,31 @@ absl::StatusOr<std::shared_ptr<const CompiledModel>> Load(const Config& config) 
   PROA_ASSIGN_OR_RETURN(options.accelerator, OpenDevice(config));
   const auto saved = std::make_shared<SavedModel>(config);
   PROA_ASSIGN_OR_RETURN(std::unique_ptr<ir::Program> program, saved->Read());
-  PROA_ASSIGN_OR_RETURN(
-      std::shared_ptr<const phi::Plan> plan,
-      passes::CompileForInference(std::move(program), KernelsFor(config), options));
+  PROA_ASSIGN_OR_RETURN(std::shared_ptr<const phi::Plan> plan,
+                        passes::CompileForInference(std::move(program), KernelsFor(config),
+                                                    WritingIr(options, config)));
   PROA_RETURN_IF_ERROR(phi::Limits::Check());
+  for (const std::string& name : config.pass_builder()->UnknownPasses()) {
+    Warn(config, absl::StrCat("proa has no pass named '", name, "', so it was left out"));
+  }
+  if (config.precision() != config.asked_precision()) {
+    Warn(config, "mixed precision is off for some ops, so the whole model runs without it");
+  }
   if (!config.use_gpu() && config.precision() == PrecisionType::kBfloat16) {
     Warn(config, "bfloat16 was asked for, but the CPU runs this model in float32");
   }
   return std::make_shared<const CompiledModel>(std::move(plan), running, SourceOf(saved, options));
+} catch (const std::bad_alloc&) {
+  return absl::ResourceExhaustedError("out of memory");
+}
+
+absl::Status CheckCanRun(const Config& config) try {
+  PROA_RETURN_IF_ERROR(CheckSettings(config));
+  PROA_ASSIGN_OR_RETURN(std::unique_ptr<ir::Program> program,
+                        SavedModel(config).Read({.check_only = true}));
+  PROA_RETURN_IF_ERROR(TurnParametersIntoInputs(*program));
+  return passes::CompileForInference(std::move(program), KernelsFor(config), OptionsFor(config))
+      .status();
 } catch (const std::bad_alloc&) {
   return absl::ResourceExhaustedError("out of memory");
 }

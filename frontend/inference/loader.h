@@ -27,6 +27,10 @@ const phi::RuleRegistry& StandardRules();
 // Checks the settings, reads the model and compiles it.
 absl::StatusOr<std::shared_ptr<const CompiledModel>> Load(const Config& config);
 
+// The error that Load would give for the model's program on the CPU, such as all the ops that have
+// no kernel for their dtype. It needs no weights.
+absl::Status CheckCanRun(const Config& config);
+
 // The ops that would run on the CPU between copies, were the model loaded for a GPU. It needs none.
 absl::StatusOr<std::vector<std::string>> OpsLeftOnCpu(Config config);
 

@@ -205,5 +205,29 @@ TEST(Config, TakesAHostsKernelOverATunedOneOrADecomposition) {
   }
 }
 
+TEST(Predictor, ShowsItsKernelsToHooksAndToTheProfile) {
+  Config config = InMemory();
+  config.pass_builder()->DeletePass("fuse-elementwise");
+  config.EnableProfile();
+  const std::unique_ptr<Predictor> predictor = Ok(CreatePredictor(config));
+  std::vector<std::string> ops;
+  std::vector<float> firsts;
+  Ok(predictor->RegisterOutputHook(
+      [&](const std::string& op, const std::string& name, const phi::TensorView& tensor) {
+        ops.push_back(op);
+        firsts.push_back(*tensor.as<const float>());
+      }));
+  Ok(predictor->Run({F32({1, 2}, Shape{1, 2}), F32({-4, 0})}));
+  EXPECT_THAT(ops, ElementsAre("pd_op.add", "pd_op.relu"));
+  EXPECT_THAT(firsts, ElementsAre(-3, 0));
+  EXPECT_THAT(predictor->ProfileReport(), ::testing::ContainsRegex("relu +1 "));
+}
+
+TEST(Predictor, RefusesTensorRt) {
+  Config config = InMemory();
+  config.EnableTensorRtEngine(1 << 20, 1, 3, PrecisionType::kHalf);
+  EXPECT_THAT(ErrorOf(CreatePredictor(config)), HasSubstr("no TensorRT back end"));
+}
+
 }  // namespace
 }  // namespace proa::inference

@@ -33,6 +33,17 @@ proa_cc_library(
 )
 
 proa_cc_library(
+    name = "observer",
+    srcs = ["observer.cc"],
+    hdrs = ["observer.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":plan",
+        "//phi/core:tensor",
+    ],
+)
+
+proa_cc_library(
     name = "plan",
     srcs = ["plan.cc"],
     hdrs = ["plan.h"],
@@ -116,6 +127,7 @@ proa_cc_library(
         ":binding_cache",
         ":interrupts",
         ":kernel_call",
+        ":observer",
         ":plan",
         ":replays",
         ":schedule",

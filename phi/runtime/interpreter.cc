@@ -23,9 +23,13 @@ absl::StatusOr<bool> Truth(const Tensor& condition, std::string_view op,
 KernelCall Profiled(const Step& step, std::string_view implementation,
                     absl::Span<const TensorView> operands, Clock::time_point start) {
   const auto duration = Clock::now() - start;
-  KernelCall call{&step, std::string(implementation.empty() ? step.kernel_name : implementation),
-                  {},    {},
-                  start, duration};
+  KernelCall call{&step,
+                  std::string(implementation.empty() ? step.kernel_name : implementation),
+                  {},
+                  {},
+                  start,
+                  duration,
+                  step.op.name()};
   for (size_t i = 0; i < operands.size(); ++i) {
     (i < step.inputs.size() ? call.inputs : call.outputs).push_back(operands[i].meta());
   }
@@ -82,11 +86,13 @@ absl::Status Interpreter::RunDataDependent(const Step& step, const SegmentBuffer
   std::vector<TensorView>& views = workspace_.views;
   views.clear();
   for (const ValueId id : step.inputs) views.push_back(Get(id).view());
+  observer_.Show(Observer::Side::kInput, plan_, step, views);
   const Clock::time_point start = Clock::now();
   absl::StatusOr<std::vector<Tensor>> outputs = RunStep(plan_, step, views, team_);
   if (!outputs.ok()) return Blame(plan_, step, outputs.status());
   for (const Tensor& output : *outputs) views.push_back(output.view());
   if (profile_ != nullptr) profile_->push_back(Profiled(step, {}, views, start));
+  observer_.Show(Observer::Side::kOutput, plan_, step, views);
   for (const int local : buffers.exports) {
     const ValueId id = buffers.locals[local].id;
     workspace_.tensors[id] = (*outputs)[std::ranges::find(step.outputs, id) - step.outputs.begin()];
@@ -213,6 +219,7 @@ absl::Status Interpreter::Call(const Binding::Call& call, const SegmentBuffers& 
     views.emplace_back(binding.views[local]).data =
         workspace_.addresses[buffers.locals[local].buffer];
   }
+  observer_.Show(Observer::Side::kInput, plan_, step, views);
   const Clock::time_point start = profile_ == nullptr ? Clock::time_point() : Clock::now();
   absl::Status status = call.kernel->Run({{{step.input_arity, views.data()},
                                            {step.output_arity, views.data() + step.inputs.size()},
@@ -222,6 +229,7 @@ absl::Status Interpreter::Call(const Binding::Call& call, const SegmentBuffers& 
     if (step.backend == Backend::kCuda) status.Update(workspace_.stream->Synchronize());
     profile_->push_back(Profiled(step, call.kernel->implementation(), views, start));
   }
+  if (status.ok()) observer_.Show(Observer::Side::kOutput, plan_, step, views);
   return status.ok() ? status : Blame(plan_, step, status);
 }
 

@@ -16,6 +16,7 @@
 #include "proa/phi/runtime/binding_cache.h"
 #include "proa/phi/runtime/interrupts.h"
 #include "proa/phi/runtime/kernel_call.h"
+#include "proa/phi/runtime/observer.h"
 #include "proa/phi/runtime/plan.h"
 #include "proa/phi/runtime/replays.h"
 #include "proa/phi/runtime/schedule.h"
@@ -81,6 +82,7 @@ class Interpreter {
   Team& team_;
   std::vector<KernelCall>* profile_;
   InterruptPoller interrupts_;
+  Observer::Claim observer_;
 };
 
 }  // namespace proa::phi

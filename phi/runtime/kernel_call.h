@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "proa/phi/core/tensor_meta.h"
@@ -18,6 +19,7 @@ struct KernelCall {
   std::vector<TensorMeta> outputs;
   std::chrono::steady_clock::time_point start;
   std::chrono::nanoseconds duration;
+  std::string_view op_name;  // Unlike the step, it outlives the plan.
 };
 
 }  // namespace proa::phi

@@ -136,6 +136,7 @@ proa_cc_library(
     deps = [
         ":report",
         ":session",
+        "//frontend/formats:lod",
         "//frontend/formats/weights:npy",
         "//phi/core:status",
         "@abseil-cpp//absl/status:status",

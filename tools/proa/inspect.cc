@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "proa/frontend/formats/model.h"
 #include "proa/frontend/inference/loader.h"
 #include "proa/ir/ops/register.h"
@@ -55,6 +56,26 @@ void PrintOps(const ModelSummary& summary) {
   PrintTable(rows, "lr", std::cout);
 }
 
+// Prints what keeps the model from running, and says whether anything does.
+bool PrintObstacles(const ModelSummary& summary, const inference::Config& config) {
+  if (!summary.unsupported_ops.empty()) {
+    std::cout << "unsupported: " << absl::StrJoin(summary.unsupported_ops, ", ") << "\n";
+    return true;
+  }
+  const absl::Status status = inference::CheckCanRun(config);
+  if (status.ok()) {
+    std::cout << "unsupported: none\n";
+  } else if (absl::IsUnimplemented(status)) {
+    std::cout << "unsupported:\n";
+    for (const std::string_view cause : absl::StrSplit(status.message(), "; ")) {
+      std::cout << "  " << cause << "\n";
+    }
+  } else {
+    std::cout << "does not load: " << status.message() << "\n";
+  }
+  return !status.ok();
+}
+
 }  // namespace
 
 absl::Status Inspect(const InspectOptions& options) {
@@ -68,10 +89,9 @@ absl::Status Inspect(const InspectOptions& options) {
   PrintParameterTotals(summary);
   if (options.parameters) PrintTensors(summary.parameters);
   PrintOps(summary);
-  const auto& missing = summary.unsupported_ops;
-  std::cout << "unsupported: " << (missing.empty() ? "none" : absl::StrJoin(missing, ", ")) << "\n";
-  if (options.device != "gpu" || !missing.empty()) return absl::OkStatus();
-  PROA_ASSIGN_OR_RETURN(const auto left, inference::OpsLeftOnCpu(inference::Config(options.model)));
+  const inference::Config config(options.model);
+  if (PrintObstacles(summary, config) || options.device != "gpu") return absl::OkStatus();
+  PROA_ASSIGN_OR_RETURN(const auto left, inference::OpsLeftOnCpu(config));
   std::cout << "left on the CPU:" << (left.empty() ? " none" : "") << "\n";
   for (const std::string& op : left) std::cout << "  " << op << "\n";
   return absl::OkStatus();

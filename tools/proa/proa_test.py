@@ -285,6 +285,26 @@ def test_inspect_and_run_list_every_unsupported_op():
     assert re.search("levitate.*teleport", refusal("run", "odd.json"))
 
 
+def test_inspect_and_run_list_every_kernel_that_is_missing():
+    Path("odd.pir").write_text("""
+        %x = data(name="x") : c64[?,2]
+        %go = data(name="go") : bool[]
+        %w = parameter(name="w") : c128[2]
+        %a = if(%go) { %t = erf(%x) yield(%t) } { yield(%x) }
+        %b = erf(%w)
+        %d = amax(%x)
+        fetch(%a, name="a") fetch(%b, name="b") fetch(%d, name="d")""")
+    causes = proa("inspect", "odd.pir").stdout.partition("unsupported:\n")[2].splitlines()
+    assert causes == [
+        "  erf (line 6): there is no kernel for complex128",
+        "  erf (line 5): there is no kernel for complex64",
+        "  max (part of amax (line 7)): there is no kernel for complex64",
+    ]
+    description = bytes([8, 24, 16, 2])  # complex128, [2]
+    Path("odd.pdiparams").write_bytes(bytes(16) + bytes([4, 0, 0, 0]) + description + bytes(32))
+    assert refusal("run", "odd.pir") == f"proa: {';'.join(c[1:] for c in causes).strip()}\n"
+
+
 def pass_names():
     return [line.split()[0] for line in proa("opt", "--list").stdout.splitlines()]
 

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "proa/frontend/formats/lod.h"
 #include "proa/frontend/formats/weights/npy.h"
 #include "proa/phi/core/status.h"
 #include "proa/tools/proa/report.h"
@@ -93,8 +94,13 @@ Json Elements(const phi::Tensor& tensor) {
   return Json::Array(elements);
 }
 
-std::filesystem::path FileOf(const std::filesystem::path& folder, size_t output) {
-  return folder / absl::StrCat(output, ".npy");
+// The LoD of output 0 goes into lod/0.npy.
+std::filesystem::path FileOf(const phi::Plan& plan, const std::filesystem::path& folder,
+                             size_t output) {
+  const std::vector<std::string>& names = plan.output_names;
+  if (output < formats::CountBeforeLods(names)) return folder / absl::StrCat(output, ".npy");
+  const auto owner = std::ranges::find(names, formats::OwnerOfLod(names[output]));
+  return folder / "lod" / absl::StrCat(owner - names.begin(), ".npy");
 }
 
 void PrintJson(const phi::Plan& plan, absl::Span<const phi::Tensor> outputs,
@@ -109,7 +115,7 @@ void PrintJson(const phi::Plan& plan, absl::Span<const phi::Tensor> outputs,
                     {{"min", all.min}, {"max", all.max}, {"mean", all.mean}, {"nans", all.nans}});
     }
     if (output.numel() <= kMaxElementsShown) fields.emplace_back("elements", Elements(output));
-    if (!folder.empty()) fields.emplace_back("file", FileOf(folder, i).string());
+    if (!folder.empty()) fields.emplace_back("file", FileOf(plan, folder, i).string());
     entries.push_back(Json::Object(fields));
   }
   std::cout << Json::Object({{"outputs", Json::Array(entries)}}).text() << "\n";
@@ -137,13 +143,14 @@ absl::Status CheckAllGiven(const phi::Plan& plan, absl::Span<const phi::Tensor> 
   return Invalid("missing ", absl::StrJoin(missing, " and "), "; ", ListInputs(plan));
 }
 
-absl::Status WriteOutputs(const std::filesystem::path& folder,
+absl::Status WriteOutputs(const phi::Plan& plan, const std::filesystem::path& folder,
                           absl::Span<const phi::Tensor> outputs) {
+  const bool has_lods = formats::CountBeforeLods(plan.output_names) < outputs.size();
   std::error_code error;
-  std::filesystem::create_directories(folder, error);
+  std::filesystem::create_directories(has_lods ? folder / "lod" : folder, error);
   if (error) return Invalid("cannot make the folder ", folder.string(), ": ", error.message());
   std::vector<std::filesystem::path> paths(outputs.size());
-  for (size_t i = 0; i < outputs.size(); ++i) paths[i] = FileOf(folder, i);
+  for (size_t i = 0; i < outputs.size(); ++i) paths[i] = FileOf(plan, folder, i);
   return formats::WriteNpyFiles(paths, outputs);
 }
 
@@ -155,7 +162,9 @@ absl::Status Run(const RunOptions& options) {
   PROA_ASSIGN_OR_RETURN(const std::vector<phi::Tensor> inputs, ReadInputs(plan, options.session));
   PROA_RETURN_IF_ERROR(CheckAllGiven(plan, inputs));
   PROA_ASSIGN_OR_RETURN(const std::vector<phi::Tensor> outputs, model->Run(inputs));
-  if (!options.output_dir.empty()) PROA_RETURN_IF_ERROR(WriteOutputs(options.output_dir, outputs));
+  if (!options.output_dir.empty()) {
+    PROA_RETURN_IF_ERROR(WriteOutputs(plan, options.output_dir, outputs));
+  }
   if (options.session.json) {
     PrintJson(plan, outputs, options.output_dir);
   } else {

@@ -69,9 +69,22 @@ proa_cc_library(
         ":arrays",
         ":errors",
         ":gil",
+        ":inference_options",
         ":tensor_object",
         "//frontend/eager",
         "//frontend/inference",
+        "@abseil-cpp//absl/strings:strings",
+        "@nanobind",
+    ],
+)
+
+proa_cc_library(
+    name = "inference_options",
+    srcs = ["inference_options.cc"],
+    hdrs = ["inference_options.h"],
+    copts = COPTS,
+    deps = [
+        "//frontend/inference:config",
         "@abseil-cpp//absl/strings:strings",
         "@nanobind",
     ],

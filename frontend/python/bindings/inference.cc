@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <utility>
 #include <variant>
@@ -23,6 +24,7 @@
 #include "proa/frontend/python/bindings/arrays.h"
 #include "proa/frontend/python/bindings/errors.h"
 #include "proa/frontend/python/bindings/gil.h"
+#include "proa/frontend/python/bindings/inference_options.h"
 #include "proa/frontend/python/bindings/tensor_object.h"
 
 namespace proa::python {
@@ -107,6 +109,7 @@ void BindModelSource(nb::class_<Config>& config) {
            })
       .def("prog_file", [](const Config& self) { return self.prog_file().string(); })
       .def("params_file", [](const Config& self) { return self.params_file().string(); })
+      .def("model_dir", [](const Config& self) { return self.model_dir().string(); })
       .def("model_from_memory", [](const Config& self) { return self.buffers() != nullptr; });
 }
 
@@ -146,13 +149,20 @@ void BindAcceptedSwitches(nb::class_<Config>& config) {
       .def("set_onednn_cache_capacity", &Config::SetOnednnCacheCapacity, "capacity"_a = 0)
       .def("ir_optim", &Config::ir_optim)
       .def("set_optimization_level", &Config::SetOptimizationLevel, "opt_level"_a = 2)
-      .def("delete_pass", &Config::DeletePass, "name"_a)
+      .def("enable_cinn", &Config::EnableCINN)
+      .def(
+          "enable_mkldnn_int8", [](Config& self, nb::handle) { self.EnableMkldnnInt8(); },
+          "ops"_a.none() = nb::none())
+      .def(
+          "enable_onednn_int8", [](Config& self, nb::handle) { self.EnableOnednnInt8(); },
+          "ops"_a.none() = nb::none())
       .def("disable_glog_info", &Config::DisableGlogInfo);
   for (const auto& [name, set] : {
            std::pair{"switch_ir_optim", &Config::SwitchIrOptim},
            std::pair{"enable_new_ir", &Config::EnableNewIR},
            std::pair{"enable_new_executor", &Config::EnableNewExecutor},
            std::pair{"enable_memory_optim", &Config::EnableMemoryOptim},
+           std::pair{"use_optimized_model", &Config::UseOptimizedModel},
            std::pair{"switch_use_feed_fetch_ops", &Config::SwitchUseFeedFetchOps},
            std::pair{"switch_specify_input_names", &Config::SwitchSpecifyInputNames},
        }) {
@@ -195,6 +205,10 @@ void BindHandle(nb::module_& module) {
             Check(self.ShareExternalData(ShareArray(data)));
           },
           "data"_a)
+      .def(
+          "set_lod",
+          [](const Tensor& self, Tensor::LoD lod) { Check(self.SetLoD(std::move(lod))); }, "lod"_a)
+      .def("lod", &Tensor::lod)
       .def("copy_to_cpu", [](const Tensor& self) { return ToArray(Check(self.Copy())); });
 }
 
@@ -225,6 +239,19 @@ auto Load(Config config, const Create& create) {
   return loaded;
 }
 
+// A run calls it, and may be the last to hold it, without the GIL.
+inference::TensorHook HookFor(nb::callable function) {
+  const std::shared_ptr<nb::callable> held(new nb::callable(std::move(function)),
+                                           [](const nb::callable* dropped) {
+                                             const nb::gil_scoped_acquire gil;
+                                             delete dropped;
+                                           });
+  return [held](const std::string& op, const std::string& name, const phi::TensorView& tensor) {
+    const nb::gil_scoped_acquire gil;
+    (*held)(op, MessageText(name), Wrap(eager::FromTensor(Check(phi::Tensor::CopyOf(tensor)))));
+  };
+}
+
 void BindPredictor(nb::module_& module) {
   nb::class_<Predictor>(module, "Predictor",
                         "A compiled model, and handles on its inputs and outputs.")
@@ -244,6 +271,19 @@ void BindPredictor(nb::module_& module) {
           "name"_a)
       .def("run", [](Predictor& self) { Check(WithoutGil([&] { return self.Run(); })); })
       .def("run", RunOnArrays, "inputs"_a)
+      .def(
+          "register_input_hook",
+          [](Predictor& self, nb::callable hook) {
+            Check(self.RegisterInputHook(HookFor(std::move(hook))));
+          },
+          "hook"_a)
+      .def(
+          "register_output_hook",
+          [](Predictor& self, nb::callable hook) {
+            Check(self.RegisterOutputHook(HookFor(std::move(hook))));
+          },
+          "hook"_a)
+      .def("profile_report", &Predictor::ProfileReport)
       .def("cancel", &Predictor::Cancel)
       .def("clone", &Predictor::Clone)
       .def("try_shrink_memory", &Predictor::TryShrinkMemory)
@@ -277,6 +317,7 @@ void BindInference(nb::module_& module) {
   BindModelSource(config);
   BindSettings(config);
   BindAcceptedSwitches(config);
+  BindCompilerOptions(module, config);
   BindHandle(module);
   BindPredictor(module);
   BindPool(module);

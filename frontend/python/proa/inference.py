@@ -4,6 +4,7 @@ from proa import _missing
 from proa._C.inference import (
     Config,
     DataType,
+    PassBuilder,
     PlaceType,
     PrecisionType,
     Predictor,
@@ -16,6 +17,7 @@ from proa._C.inference import (
 __all__ = [
     "Config",
     "DataType",
+    "PassBuilder",
     "PlaceType",
     "PrecisionType",
     "Predictor",
