@@ -40,6 +40,7 @@ constexpr auto kSynonyms = std::to_array<std::pair<std::string_view, std::string
 // and quantizer set them.
 constexpr auto kMustBeOff = std::to_array<std::string_view>({
     "allow_out_of_range",
+    "diag_num",
     "enable_int8",
     "fuse_activation",
     "fuse_brelu",

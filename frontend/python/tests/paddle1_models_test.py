@@ -104,6 +104,21 @@ def test_older_forms_of_image_ops():
         check(load({"x": x, "v": v}, [step]), wanted)
 
 
+def test_random_ops():
+    def drawn(step, x):
+        return load({"x": np.array(x)}, [step]).run([np.array(x)])[0]
+
+    y = drawn(op("Out=y", "uniform_random", "ShapeTensor=x", min=2.0, max=3.0, dtype=5), [4, 50])
+    assert y.shape == (4, 50) and 2 <= y.min() < 2.2 and 2.8 < y.max() < 3
+    y = drawn(op("Out=y", "gaussian_random", "", shape=[400], mean=9.0, std=0.5, seed=1), [0])
+    assert abs(y.mean() - 9) < 0.1 and abs(y.std() - 0.5) < 0.1
+    assert set(drawn(op("Out=y", "randint", "", shape=[99], low=3, high=5), [0])) == {3, 4}
+    assert sorted(drawn(op("Out=y", "randperm", "", n=3), [0])) == [0, 1, 2]
+    chances = np.array([1, 0, 1], "float32")
+    assert drawn(op("Out=y", "bernoulli", "X=x"), chances).tolist() == [1, 0, 1]
+    assert sorted(drawn(op("Out=y", "multinomial", "X=x", num_samples=2), chances)) == [0, 2]
+
+
 def test_a_tagger_takes_and_gives_a_lod():
     words, table, weight = np.array([[3], [1], [0], [3], [2]]), noise(4, 6), noise(2, 6)
     transitions = noise(4, 2)

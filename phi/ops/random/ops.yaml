@@ -17,6 +17,7 @@ ops:
     outputs: [out]
     traits: [effect, placed]
     gradient: none
+    legacy: {op: uniform_random, inputs: {shape: {slot: ShapeTensor, list: ShapeTensorList}}}
 
   - op: gaussian
     doc: Floats from a normal distribution.
@@ -29,6 +30,7 @@ ops:
     outputs: [out]
     traits: [effect, placed]
     gradient: none
+    legacy: {op: gaussian_random, inputs: {shape: {slot: ShapeTensor, list: ShapeTensorList}}}
 
   - op: truncated_gaussian_random
     doc: Floats from the part of a normal distribution that lies between the values a and b.
@@ -54,6 +56,7 @@ ops:
     outputs: [out]
     traits: [effect, placed]
     gradient: none
+    legacy: {op: randint, inputs: {shape: {slot: ShapeTensor, list: ShapeTensorList}}}
 
   - op: randperm
     doc: The numbers below n, in any order.
@@ -63,6 +66,7 @@ ops:
     outputs: [out]
     traits: [effect, placed]
     gradient: none
+    legacy: randperm
     python:
       in: [proa]
       doc: The integers from 0 up to, but without, n, in a random order.
@@ -75,6 +79,7 @@ ops:
     outputs: [out]
     traits: [effect]
     gradient: none
+    legacy: bernoulli
 
   - op: multinomial
     doc: int64 indices along the last axis of x, of rank 1 or 2, drawn in proportion to its elements.
@@ -83,6 +88,7 @@ ops:
     outputs: [out]
     traits: [effect]
     gradient: none
+    legacy: multinomial
     python:
       doc: Indices along the last axis, drawn in proportion to its elements.
       signature: "x, num_samples: int = 1, replacement=False, name=None"
