@@ -58,6 +58,15 @@ absl::StatusOr<bool> ReshapeByOwnDims(ir::ReshapeOp reshape, ir::Rewriter& rewri
     if (!size.is_number() && !copied) rest = shape.size();
     shape.push_back(size.is_number() ? size.number() : (copied ? 0 : -1));
   }
+  // A 0 that was there may be a size, if x is empty. The new ones would then be taken for sizes
+  // too.
+  if (std::ranges::count(*sizes, phi::Dim(0)) > 0) {
+    const absl::StatusOr<phi::Dims> dims = ReshapeDims(x, phi::ToDims(shape));
+    const auto is_kept = [](phi::Dim size, phi::Dim dim) {
+      return size.is_number() || size == dim;
+    };
+    if (!dims.ok() || !std::ranges::equal(*sizes, *dims, is_kept)) return false;
+  }
   if (rest) {
     const absl::StatusOr<phi::Dims> dims = ReshapeDims(x, phi::ToDims(shape));
     if (!dims.ok() || *dims != reshape.out().meta().dims || (*dims)[*rest] != (*sizes)[*rest])

@@ -134,6 +134,12 @@ TEST(FoldShapes, TakesAProductOfDimsForTheRest) {
   ExpectUnchanged(FoldShapes(), On("f32[?,?,6]", rows + " %y = reshape(%x, [%rows, 3])"));
 }
 
+TEST(FoldShapes, CopiesNoDimBesideAZeroThatMayBeASize) {
+  const std::string text = kSizes + std::string("%y = reshape(%x, [%b, %n, 0, 6])");
+  ExpectUnchanged(FoldShapes(), On("f32[?,?,1,?,6]", text));
+  EXPECT_EQ(After({FoldShapes()}, On("f32[?,?,?,2,3]", text)), "reshape");
+}
+
 TEST(FoldShapes, KeepsAQuotientThatMayBeRounded) {
   ExpectUnchanged(FoldShapes(), On("f32[?,?]", kSizes + std::string(R"(
     %two = constant(value=i64[1]{2})
