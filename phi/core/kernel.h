@@ -49,7 +49,8 @@ struct BindArgs {
 struct KernelArgs : BindArgs {
   using Resizer = absl::FunctionRef<absl::StatusOr<TensorView>(int, absl::Span<const int64_t>)>;
 
-  // Gives an output of a data-dependent op its shape and memory. Call it for each one.
+  // Gives an output of a data-dependent op its shape and memory. Call it for each one, and
+  // for each member of a list in turn.
   absl::StatusOr<TensorView> Resize(int output, absl::Span<const int64_t> shape) const {
     return (*resizer)(output, shape);
   }

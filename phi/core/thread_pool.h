@@ -3,6 +3,7 @@
 #ifndef PROA_PHI_CORE_THREAD_POOL_H_
 #define PROA_PHI_CORE_THREAD_POOL_H_
 
+#include <array>
 #include <cstdint>
 
 #include "absl/functional/function_ref.h"
@@ -16,10 +17,10 @@ int DefaultThreadCount();
 
 class ThreadPool;
 
-// The threads of one run: the caller and, from the first parallel call until the Team goes, the
-// pool's workers. If another Team holds the pool the caller does every task itself, divided the
-// same way, so results do not depend on who else is running. Only the thread that made a Team calls
-// it.
+// The threads of one run: the caller and, from the first parallel call until the Team goes, some of
+// the pool's workers. Teams that run at once share the cores evenly, and one with fewer threads
+// than tasks does several on each. The tasks are the same, so results do not depend on who else is
+// running. Only the thread that made a Team calls it.
 class Team {
  public:
   explicit Team(int size = 1);
@@ -40,8 +41,13 @@ class Team {
                    absl::FunctionRef<void(int64_t, int64_t, int)> body);
 
  private:
+  friend class ThreadPool;
+
   int size_;
   ThreadPool* pool_ = nullptr;
+  int worker_count_ = 0;
+  bool is_short_ = false;                     // Of its even share.
+  std::array<uint8_t, kMaxThreads> workers_;  // Only the first worker_count_ are initialized.
 };
 
 // Treats denormal floats as zero on this thread while it lives; some CPUs take a hundred times

@@ -4,11 +4,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <deque>
+#include <latch>
 #include <limits>
+#include <set>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -18,8 +20,6 @@
 
 namespace proa::phi {
 namespace {
-
-using ::testing::Each;
 
 // Calls `task` on a worker, by keeping the caller busy until one has begun. If the pool has no live
 // worker this never returns, and the test runner reports it.
@@ -77,16 +77,51 @@ TEST(TeamTest, WakesAWorkerThatHasGoneToSleep) {
   }
 }
 
-TEST(TeamTest, WorksAloneWhileAnotherTeamHoldsThePool) {
-  Team second(4);
+// Each task waits for all the others to begin, so this returns only if each has a thread.
+void RunAllAtOnce(Team& team, int count) {
+  std::latch begun(count);
+  team.Run(count, [&](int) { begun.arrive_and_wait(); });
+}
+
+// The threads that take part in a call of every task.
+size_t CountThreads(Team& team) {
+  std::vector<std::thread::id> threads(team.size());
+  team.Run(team.size(), [&](int i) {
+    threads[i] = std::this_thread::get_id();
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  });
+  return std::set(threads.begin(), threads.end()).size();
+}
+
+TEST(TeamTest, TeamsShareTheCoresEvenly) {
+  // A team's size counts as the number of cores if it is the greater.
+  const int half = std::clamp(DefaultThreadCount(), 2, kMaxThreads / 2);
+  Team first(2 * half);
+  RunAllAtOnce(first, 2 * half);
   {
-    Team first(2);
-    RunOnAWorker(first, [] {});
-    std::array<std::thread::id, 4> threads;
-    second.Run(4, [&](int i) { threads[i] = std::this_thread::get_id(); });
-    EXPECT_THAT(threads, Each(std::this_thread::get_id()));
+    Team second(2 * half);
+    EXPECT_EQ(CountThreads(second), 1);
+    EXPECT_LE(CountThreads(first), half);
+    RunAllAtOnce(second, half);
+    RunAllAtOnce(first, half);
+    EXPECT_LE(CountThreads(second), half);
   }
-  RunOnAWorker(second, [] {});
+  RunAllAtOnce(first, 2 * half);
+}
+
+TEST(TeamTest, ATeamTakesTheCoresThatAnotherDoesNotNeed) {
+  const int cores = std::max(DefaultThreadCount(), 8);
+  Team small(cores);
+  RunAllAtOnce(small, 2);
+  Team large(cores);
+  RunAllAtOnce(large, cores - 2);
+}
+
+TEST(TeamTest, WorksAloneWhileThereIsATeamForEachCore) {
+  std::deque<Team> teams;
+  for (int i = 0; i < std::max(DefaultThreadCount(), 2); ++i)
+    teams.emplace_back(2).Run(2, [](int) {});
+  for (Team& team : teams) EXPECT_EQ(CountThreads(team), 1);
 }
 
 TEST(TeamTest, ManyThreadsRunTeamsAtOnce) {

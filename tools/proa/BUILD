@@ -57,6 +57,7 @@ proa_cc_library(
         "//frontend/formats/io:write_file",
         "//phi/core:status",
         "@abseil-cpp//absl/status:status",
+        "@abseil-cpp//absl/strings:str_format",
         "@abseil-cpp//absl/strings:strings",
     ],
 )

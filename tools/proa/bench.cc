@@ -4,12 +4,15 @@
 #include <chrono>
 #include <cmath>
 #include <fstream>
+#include <future>
 #include <iostream>
 #include <limits>
+#include <optional>
 #include <random>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "proa/frontend/formats/io/write_file.h"
 #include "proa/phi/core/status.h"
@@ -98,6 +101,36 @@ absl::StatusOr<std::vector<Duration>> Time(const inference::CompiledModel& model
   return times;
 }
 
+// Of times that are sorted, by nearest rank.
+Millis Percentile(const std::vector<Duration>& times, size_t percent) {
+  return times[((times.size() * percent) - 1) / 100];
+}
+
+struct Throughput {
+  double runs_per_second = 0;
+  std::vector<Duration> times;  // Of all callers' runs, sorted.
+};
+
+// Each caller makes `runs` runs, as for Time.
+absl::StatusOr<Throughput> TimeCallers(const inference::CompiledModel& model,
+                                       absl::Span<const phi::Tensor> inputs, int callers,
+                                       size_t runs) {
+  std::vector<std::future<absl::StatusOr<std::vector<Duration>>>> calls;
+  calls.reserve(callers);
+  const Clock::time_point start = Clock::now();
+  for (int i = 0; i < callers; ++i)
+    calls.push_back(std::async(std::launch::async, [&] { return Time(model, inputs, runs); }));
+  Throughput throughput;
+  for (auto& call : calls) {
+    PROA_ASSIGN_OR_RETURN(const std::vector<Duration> times, call.get());
+    throughput.times.insert(throughput.times.end(), times.begin(), times.end());
+  }
+  throughput.runs_per_second = static_cast<double>(throughput.times.size()) /
+                               std::chrono::duration<double>(Clock::now() - start).count();
+  std::ranges::sort(throughput.times);
+  return throughput;
+}
+
 // Not getrusage, whose peak includes that of whatever process started this one.
 double PeakResidentBytes() {
   std::ifstream status("/proc/self/status");
@@ -108,20 +141,18 @@ double PeakResidentBytes() {
 }
 
 struct Figures {
-  // By nearest rank.
-  Millis Percentile(size_t percent) const { return times[((times.size() * percent) - 1) / 100]; }
-
   std::vector<std::pair<std::string, phi::TensorMeta>> inputs;
   Millis load;
   Millis first_run;
   std::vector<Duration> times;  // Sorted.
+  std::optional<Throughput> throughput;
   double peak_bytes = 0;
   phi::ExecutorStats stats;
   Profile profile;
 };
 
 void PrintText(const Figures& figures, const BenchOptions& options) {
-  const auto at = [&](size_t percent) { return Milliseconds(figures.Percentile(percent)); };
+  const auto at = [&](size_t percent) { return Milliseconds(Percentile(figures.times, percent)); };
   const std::string latency =
       absl::StrCat("min ", Milliseconds(figures.times.front()), ", p50 ", at(50), ", p90 ", at(90),
                    ", p99 ", at(99), ", max ", at(100), " over ", figures.times.size(), " runs");
@@ -139,6 +170,13 @@ void PrintText(const Figures& figures, const BenchOptions& options) {
                            {"first run", Milliseconds(figures.first_run)},
                            {"latency", latency},
                            {"peak memory", memory}});
+  if (const auto& shared = figures.throughput) {
+    rows.push_back(
+        {"throughput", absl::StrFormat("%.4g runs a second for %d callers, p50 %s, p99 %s",
+                                       shared->runs_per_second, options.callers,
+                                       Milliseconds(Percentile(shared->times, 50)),
+                                       Milliseconds(Percentile(shared->times, 99)))});
+  }
   PrintTable(rows, "ll", std::cout, "");
   if (options.profile) figures.profile.Print(options.top, std::cout);
 }
@@ -150,10 +188,10 @@ void PrintJson(const Figures& figures, const BenchOptions& options) {
     inputs.push_back(Json::Object(Identify(name, meta)));
   }
   const Json latency = Json::Object({{"min", Millis(figures.times.front()).count()},
-                                     {"p50", figures.Percentile(50).count()},
-                                     {"p90", figures.Percentile(90).count()},
-                                     {"p99", figures.Percentile(99).count()},
-                                     {"max", figures.Percentile(100).count()}});
+                                     {"p50", Percentile(figures.times, 50).count()},
+                                     {"p90", Percentile(figures.times, 90).count()},
+                                     {"p99", Percentile(figures.times, 99).count()},
+                                     {"max", Percentile(figures.times, 100).count()}});
   Json::Fields fields = {
       {"inputs", Json::Array(inputs)},
       {"opt_level", options.session.opt_level},
@@ -167,6 +205,14 @@ void PrintJson(const Figures& figures, const BenchOptions& options) {
                                   : Json(static_cast<int64_t>(figures.peak_bytes))},
       {"arena_bytes", figures.stats.arena_bytes},
       {"binding_bytes", figures.stats.binding_bytes}};
+  if (const auto& shared = figures.throughput) {
+    fields.emplace_back("throughput",
+                        Json::Object({{"callers", options.callers},
+                                      {"runs", shared->times.size()},
+                                      {"runs_per_second", shared->runs_per_second},
+                                      {"p50_ms", Percentile(shared->times, 50).count()},
+                                      {"p99_ms", Percentile(shared->times, 99).count()}}));
+  }
   if (options.profile) fields.emplace_back("kernels", figures.profile.ToJson(options.top));
   std::cout << Json::Object(fields).text() << "\n";
 }
@@ -198,6 +244,12 @@ absl::Status Bench(const BenchOptions& options) {
   figures.stats = executor->stats();
 
   // In runs of their own, so that their overhead is in none of the figures above.
+  if (options.callers > 0) {
+    // The first round gives each caller its arena.
+    PROA_RETURN_IF_ERROR(TimeCallers(*model, inputs, options.callers, 1).status());
+    PROA_ASSIGN_OR_RETURN(figures.throughput,
+                          TimeCallers(*model, inputs, options.callers, options.runs));
+  }
   if (options.profile) {
     PROA_RETURN_IF_ERROR(Time(*model, inputs, options.runs, &figures.profile).status());
   }

@@ -13,7 +13,8 @@ struct BenchOptions {
   SessionOptions session;
   std::vector<std::string> shapes;  // Each NAME=1x3x640x640.
   int warmup = 2;
-  int runs = 0;  // For about two seconds if 0.
+  int runs = 0;     // For about two seconds if 0.
+  int callers = 0;  // Threads that call at once, for the throughput; that is left out if 0.
   bool profile = false;
   int top = 25;
   std::string trace;  // A file to write, unless empty.

@@ -159,6 +159,11 @@ CLI::App* AddBench(CLI::App& app, BenchOptions& options) {
   command->add_option("--runs", options.runs, "Timed runs; by default, two seconds of them")
       ->type_name("N")
       ->check(Between(1, kMaxCount));
+  command
+      ->add_option("--callers", options.callers,
+                   "Also measure the throughput of N concurrent callers")
+      ->type_name("N")
+      ->check(Between(1, phi::kMaxThreads));
   CLI::Option* profile = command->add_flag("--profile", options.profile, "Time each kernel too");
   command->add_option("--top", options.top, "Show the N slowest kernels; 0 shows all, in order")
       ->type_name("N")
@@ -170,7 +175,8 @@ CLI::App* AddBench(CLI::App& app, BenchOptions& options) {
       ->check(NotEmpty());
   return command->footer(R"(Examples:
   proa bench examples/shapes
-  proa bench det --shape x=1x3x640x640 --threads 1 --profile)");
+  proa bench det --shape x=1x3x640x640 --threads 1 --profile
+  proa bench rec --shape x=1x3x48x320 --callers 4)");
 }
 
 // For the first argument that `command` did not expect: a flag of its own, or a command.

@@ -201,6 +201,15 @@ def test_bench_prints_json():
     assert (matmul["calls"], matmul["flops"]) == (1, 2 * 5 * 3 * 8)
 
 
+def test_bench_measures_concurrent_callers():
+    arguments = ["bench", "net.pir", "--shape", "x=5x3", "--runs", "7", "--callers", "3"]
+    shared = strict_json(proa(*arguments, "--json").stdout)["throughput"]
+    assert (shared["callers"], shared["runs"]) == (3, 21)
+    assert shared["runs_per_second"] > 0
+    assert 0 < shared["p50_ms"] <= shared["p99_ms"]
+    assert "runs a second for 3 callers" in proa(*arguments).stdout
+
+
 def drawn(model):
     assert proa("opt", model, "--draw", "graph.dot").stdout == ""
     return Path("graph.dot").read_text()

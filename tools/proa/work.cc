@@ -73,7 +73,8 @@ double Products(const phi::Op& op, const Inputs& in, const phi::TensorMeta& out)
     return BlockProducts(op.as<phi::FusedConvBlockAttrs>(), in);
   if (op.is<phi::FusedAttentionAttrs>()) {
     const phi::TensorMeta& key = in[phi::FusedAttentionAttrs::kKey];
-    return Count(out, 0, -1) * Count(key, 1, 2) * (Count(key, 3) + Count(out, 3));
+    const int length = op.as<phi::FusedAttentionAttrs>().heads_first ? 2 : 1;
+    return Count(out, 0, -1) * Count(key, length, length + 1) * (Count(key, 3) + Count(out, 3));
   }
   return op.is<phi::RnnAttrs>() ? RecurrentProducts(in) : 0;
 }
