@@ -212,6 +212,20 @@ TEST(Executor, RunsOpsAfterASizeThatDependsOnData) {
   EXPECT_THAT(Ok(executor.Run({F32({0, 0, 1, 0})}))[0], TensorEq(I64({4})));
 }
 
+TEST(Executor, ResizesATensorOfUnknownRank) {
+  for (const int level : {0, 2}) {
+    const Executor executor(Compile(R"(
+      %x = data(name="x") : f32[?,1,1,?,2]
+      %image = squeeze(%x, [0])
+      %y = bilinear_interp(%image, out_h=1, out_w=3, align_corners=true)
+      fetch(%y, name="y"))",
+                                    level));
+    EXPECT_THAT(Ok(executor.Run({phi::Iota({1, 1, 1, 1, 2})}))[0],
+                TensorEq(F32({0, 0.5, 1}, phi::Shape{1, 1, 1, 3})));
+    EXPECT_FALSE(executor.Run({phi::Iota({2, 1, 1, 1, 2})}).ok());
+  }
+}
+
 // Writes i into element i, and doubles `grown` in length, n times.
 constexpr const char* kLoop = R"(
   %x = data(name="x") : i64[?]
@@ -272,6 +286,59 @@ TEST(Executor, UpdatesALoopsValueInPlaceButNeverAnInput) {
   EXPECT_THAT(in_place, ElementsAre(false, true, true));
   EXPECT_THAT(x, TensorEq(I64({9, 9, 9, 9})));
   EXPECT_THAT(Ok(executor.Run({x, I64({0})})), ElementsAre(TensorEq(x), TensorEq(I64({0}))));
+}
+
+// A reference kernel that counts its bindings.
+class CountedBindings : public phi::Kernel {
+ public:
+  CountedBindings(std::unique_ptr<Kernel> inner, int& count)
+      : inner_(std::move(inner)), count_(count) {}
+
+  absl::StatusOr<std::shared_ptr<const phi::BoundKernel>> Bind(
+      const phi::BindArgs& args) const override {
+    ++count_;
+    return inner_->Bind(args);
+  }
+
+  static void Register(phi::KernelRegistry& registry, std::string_view op, int& count) {
+    const phi::OpDef& def = *ir::StandardOps().Find(op);
+    for (phi::KernelDef kernel : ReferenceKernels().KernelsOf(def)) {
+      kernel.prepare = [inner = kernel.prepare, &count](const phi::PrepareArgs& args) {
+        return std::make_unique<CountedBindings>(Ok(inner(args)), count);
+      };
+      registry.Add(def, kernel);
+    }
+  }
+
+ private:
+  std::unique_ptr<Kernel> inner_;
+  int& count_;
+};
+
+TEST(Executor, BindsOnlyTheStepsThatChangeFromRoundToRound) {
+  int changing = 0;
+  int steady = 0;
+  phi::KernelRegistry kernels = ReferenceKernels();
+  CountedBindings::Register(kernels, "slice", changing);
+  CountedBindings::Register(kernels, "abs", steady);
+  const Executor executor(Ok(Lower(ParseWithWeights(R"(
+    %x = data(name="x") : i64[4]
+    %zero = full(shape=[1], value=0, dtype=i64)
+    %four = full(shape=[1], value=4, dtype=i64)
+    %go = less_than(%zero, %four)
+    %count, %all = while(%go, %zero, %zero) { (%i: i64[1], %list: i64[?])
+      %next = scale(%i, 1.0, bias=1)
+      %item = slice(%x, %i, %next, axes=[0])
+      %size = abs(%item)
+      %longer = concat([%list, %size], 0)
+      %again = less_than(%next, %four)
+      yield(%again, %next, %longer)
+    }
+    fetch(%all, name="all"))"),
+                                   Target::Cpu(kernels))));
+  EXPECT_THAT(Ok(executor.Run({I64({-5, 6, -7, 8})}))[0], TensorEq(I64({0, 5, 6, 7, 8})));
+  EXPECT_EQ(changing, 4);
+  EXPECT_EQ(steady, 1);
 }
 
 // Checks the answer of `body`, which makes %joined, and counts the concats that had to copy.

@@ -136,6 +136,7 @@ proa_cc_library(
         "//phi/core:limits",
         "//phi/core:status",
         "//phi/core:thread_pool",
+        "@abseil-cpp//absl/container:flat_hash_map",
         "@abseil-cpp//absl/status:statusor",
     ],
 )

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <random>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -68,6 +69,17 @@ TEST(PlanArena, KeepsBuffersApartOnlyWhileBothAreNeeded) {
       }
     }
   }
+}
+
+TEST(TensorCache, LeavesRoomForATensorThatKeepsGrowing) {
+  const HostAllocator& host = *HostAllocator::Default();
+  TensorCache cache(1 << 20);
+  std::set<int64_t> sizes;
+  for (size_t kib = 200; kib < 300; ++kib) {
+    cache.Free(cache.Allocate(kib << 10), kib << 10);
+    sizes.insert(host.live_bytes());
+  }
+  EXPECT_EQ(sizes.size(), 7);  // The first five fit exactly.
 }
 
 TEST(TensorCache, HoldsOneBlockForATensorThatChangesSize) {

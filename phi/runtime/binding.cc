@@ -1,6 +1,8 @@
 #include "proa/phi/runtime/binding.h"
 
 #include <algorithm>
+#include <cstring>
+#include <iterator>
 #include <optional>
 #include <utility>
 
@@ -41,12 +43,16 @@ absl::StatusOr<OutputInfos> InferStep(const Step& step, absl::Span<const TensorV
 
 class Binder {
  public:
-  Binder(const Plan& plan, const SegmentBuffers& buffers, Team& team, Binding& binding)
+  Binder(const Plan& plan, const SegmentBuffers& buffers, const Binding* earlier, Team& team,
+         Binding& binding)
       : plan_(plan),
         buffers_(buffers),
+        earlier_(earlier),
         team_(team),
         binding_(binding),
-        known_(buffers.locals.size()) {
+        known_(buffers.locals.size()),
+        unchanged_(buffers.locals.size()) {
+    if (earlier != nullptr) earlier_calls_ = earlier->calls;
     binding.shapes.resize(buffers.locals.size());
     binding.views.resize(buffers.locals.size());
     binding.tensors.resize(buffers.buffers.size());
@@ -63,8 +69,10 @@ class Binder {
         known_[buffer.local] = plan_.values[id].constant.raw();
       }
     }
-    for (const int local : buffers_.deciding_inputs)
+    for (const int local : buffers_.deciding_inputs) {
       known_[local] = tensors[buffers_.locals[local].id].raw();
+      unchanged_[local] = false;  // A binding does not keep these elements to compare with.
+    }
 
     for (int i = 0; i < std::ssize(segment.steps); ++i) {
       PROA_RETURN_IF_ERROR(Blame(plan_, segment.steps[i], BindStep(segment.steps[i], i)));
@@ -82,11 +90,11 @@ class Binder {
     const TensorMeta& meta = plan_.values[buffers_.locals[local].id].meta;
     binding_.shapes[local].assign(shape.begin(), shape.end());
     binding_.views[local] = {nullptr, binding_.shapes[local], meta.dtype, meta.layout};
+    unchanged_[local] = earlier_ != nullptr && earlier_->shapes[local] == binding_.shapes[local];
   }
 
-  std::vector<TensorView> Views(absl::Span<const int> locals) const {
-    std::vector<TensorView> views;
-    views.reserve(locals.size());
+  absl::InlinedVector<TensorView, 6> Views(absl::Span<const int> locals) const {
+    absl::InlinedVector<TensorView, 6> views;
     for (const int local : locals) views.emplace_back(binding_.views[local]).data = known_[local];
     return views;
   }
@@ -147,16 +155,25 @@ class Binder {
 
   absl::Status BindStep(const Step& step, int position) {
     const absl::Span<const int> operands = buffers_.operands[position];
-    const std::vector<TensorView> inputs = Views(operands.first(step.inputs.size()));
+    const absl::Span<const int> locals = operands.first(step.inputs.size());
+    const auto inputs = Views(locals);
     const absl::Span<const int> outputs = operands.last(step.outputs.size());
-    if (step.at_binding) return RunNow(step, inputs, outputs);
+    const bool repeats = earlier_ != nullptr &&
+                         std::ranges::all_of(locals, [&](int local) { return unchanged_[local]; });
+    if (step.at_binding) return RunNow(step, inputs, outputs, repeats);
 
-    PROA_ASSIGN_OR_RETURN(const OutputInfos inferred, InferStep(step, inputs));
+    std::shared_ptr<const BoundKernel> kernel;
+    if (!earlier_calls_.empty() && earlier_calls_.front().step == &step) {
+      if (repeats) kernel = earlier_calls_.front().kernel;
+      earlier_calls_.remove_prefix(1);
+    }
+    if (repeats) {
+      for (const int local : outputs) SetShape(local, earlier_->shapes[local]);
+    } else {
+      PROA_RETURN_IF_ERROR(InferShapes(step, inputs, outputs));
+    }
     bool has_work = step.op.def().has(Trait::kEffect);
     for (size_t i = 0; i < outputs.size(); ++i) {
-      const std::optional<Shape> shape = inferred.flat[i].meta.shape();
-      if (!shape) return Invalid("the size of its output overflows");
-      SetShape(outputs[i], *shape);
       const int index = buffers_.locals[outputs[i]].buffer;
       const Buffer& buffer = buffers_.buffers[index];
       const size_t bytes = binding_.views[outputs[i]].bytes();
@@ -173,10 +190,12 @@ class Binder {
     if (total_bytes_ > kMaxArenaBytes) return absl::ResourceExhaustedError("out of memory");
     if (IsAlias(step) || !has_work || JoinInPlace(step, inputs, position)) return absl::OkStatus();
 
-    const std::vector<TensorView> output_views = Views(outputs);
-    PROA_ASSIGN_OR_RETURN(auto kernel, step.kernel->Bind({{step.input_arity, inputs.data()},
-                                                          {step.output_arity, output_views.data()},
-                                                          team_}));
+    if (kernel == nullptr) {
+      const auto output_views = Views(outputs);
+      PROA_ASSIGN_OR_RETURN(kernel, step.kernel->Bind({{step.input_arity, inputs.data()},
+                                                       {step.output_arity, output_views.data()},
+                                                       team_}));
+    }
     // Until the arena is planned, the offset is the number of its lifetime.
     const size_t scratch_offset =
         Need(DeviceOf(step.backend), kernel->scratch_bytes(), position, position);
@@ -185,12 +204,33 @@ class Binder {
     return absl::OkStatus();
   }
 
+  absl::Status InferShapes(const Step& step, absl::Span<const TensorView> inputs,
+                           absl::Span<const int> outputs) {
+    PROA_ASSIGN_OR_RETURN(const OutputInfos inferred, InferStep(step, inputs));
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      const std::optional<Shape> shape = inferred.flat[i].meta.shape();
+      if (!shape) return Invalid("the size of its output overflows");
+      SetShape(outputs[i], *shape);
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status RunNow(const Step& step, absl::Span<const TensorView> inputs,
-                      absl::Span<const int> outputs) {
-    PROA_ASSIGN_OR_RETURN(std::vector<Tensor> tensors, RunStep(plan_, step, inputs, team_));
+                      absl::Span<const int> outputs, bool repeats) {
+    const auto before = [&](int local) { return earlier_->tensors[buffers_.locals[local].buffer]; };
+    std::vector<Tensor> tensors;
+    if (repeats) {
+      std::ranges::transform(outputs, std::back_inserter(tensors), before);
+    } else {
+      PROA_ASSIGN_OR_RETURN(tensors, RunStep(plan_, step, inputs, team_));
+    }
     for (size_t i = 0; i < outputs.size(); ++i) {
       if (!tensors[i].defined()) continue;
       SetShape(outputs[i], tensors[i].shape());
+      if (unchanged_[outputs[i]] && !repeats && tensors[i].bytes() > 0) {
+        unchanged_[outputs[i]] =
+            std::memcmp(tensors[i].raw(), before(outputs[i]).raw(), tensors[i].bytes()) == 0;
+      }
       known_[outputs[i]] = tensors[i].raw();
       binding_.retained_bytes += sizeof(Storage) + AlignUp(tensors[i].bytes());
       binding_.tensors[buffers_.locals[outputs[i]].buffer] = std::move(tensors[i]);
@@ -200,9 +240,12 @@ class Binder {
 
   const Plan& plan_;
   const SegmentBuffers& buffers_;
+  const Binding* earlier_;
+  absl::Span<const Binding::Call> earlier_calls_;  // Of the steps that are still to come.
   Team& team_;
   Binding& binding_;
   std::vector<void*> known_;  // By local: the data, if it is the same in each run of the binding.
+  std::vector<bool> unchanged_;  // By local: whether its shape and known data are as in `earlier_`.
   std::array<std::vector<Lifetime>, 2> lifetimes_;  // By DeviceKind.
   absl::flat_hash_map<int, size_t> lifetime_of_;    // By buffer.
   ConcatPlacement concats_;
@@ -213,9 +256,10 @@ class Binder {
 
 absl::StatusOr<std::shared_ptr<const Binding>> Bind(const Plan& plan, const Segment& segment,
                                                     const SegmentBuffers& buffers,
-                                                    absl::Span<const Tensor> tensors, Team& team) {
+                                                    absl::Span<const Tensor> tensors,
+                                                    const Binding* earlier, Team& team) {
   auto binding = std::make_shared<Binding>();
-  PROA_RETURN_IF_ERROR(Binder(plan, buffers, team, *binding).Run(segment, tensors));
+  PROA_RETURN_IF_ERROR(Binder(plan, buffers, earlier, team, *binding).Run(segment, tensors));
   return binding;
 }
 

@@ -37,10 +37,12 @@ struct Binding {
 };
 
 // Runs the shape rules on numbers, does the shape arithmetic, binds the kernels and lays out the
-// arena. `tensors` holds the segment's inputs by ValueId.
+// arena. `tensors` holds the segment's inputs by ValueId. `earlier` is another binding of the
+// segment, or null; a step whose inputs are as they were there keeps its shapes and its kernel.
 absl::StatusOr<std::shared_ptr<const Binding>> Bind(const Plan& plan, const Segment& segment,
                                                     const SegmentBuffers& buffers,
-                                                    absl::Span<const Tensor> tensors, Team& team);
+                                                    absl::Span<const Tensor> tensors,
+                                                    const Binding* earlier, Team& team);
 
 // Runs a step at once on `inputs`, with no binding kept, and returns its outputs.
 absl::StatusOr<std::vector<Tensor>> RunStep(const Plan& plan, const Step& step,

@@ -136,9 +136,11 @@ absl::StatusOr<std::shared_ptr<const Binding>> Interpreter::FindBinding(
     append(tensor.raw(), tensor.bytes());
   }
   if (auto found = bindings_.Find(key)) return found;
-  PROA_ASSIGN_OR_RETURN(auto binding, Bind(plan_, segment, buffers, workspace_.tensors, team_));
-  bindings_.Insert(key, binding);
-  return binding;
+  // In a loop most steps are as they were in the round before, even while a cache grows.
+  std::shared_ptr<const Binding>& last = last_bound_[&segment];
+  PROA_ASSIGN_OR_RETURN(last, Bind(plan_, segment, buffers, workspace_.tensors, last.get(), team_));
+  bindings_.Insert(key, last);
+  return last;
 }
 
 absl::Status Interpreter::PlaceBuffers(const SegmentBuffers& buffers, const Binding& binding) {

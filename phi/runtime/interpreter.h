@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "proa/phi/core/accelerator.h"
 #include "proa/phi/core/allocator.h"
@@ -83,6 +84,7 @@ class Interpreter {
   std::vector<KernelCall>* profile_;
   InterruptPoller interrupts_;
   Observer::Claim observer_;
+  absl::flat_hash_map<const Segment*, std::shared_ptr<const Binding>> last_bound_;  // By this run.
 };
 
 }  // namespace proa::phi

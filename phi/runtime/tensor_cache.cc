@@ -12,6 +12,8 @@ namespace {
 constexpr size_t kSmallestKept = 32 << 10;
 // A request does not take a kept block of more than this many times its size.
 constexpr size_t kMaxExcess = 16;
+// So many blocks may be outgrown in a run just because its inputs are a little larger.
+constexpr int kGrowthsByChance = 4;
 
 }  // namespace
 
@@ -27,7 +29,12 @@ void* TensorCache::Allocate(size_t bytes) {
     sizes_[block.mapped()] = block.key();
     return block.mapped();
   }
-  if (fit != kept_.begin()) Drop(std::prev(fit));
+  if (fit != kept_.begin()) {
+    // Tensors that keep outgrowing their blocks by a little, as a decoder's caches do, will go on.
+    if (std::prev(fit)->first >= bytes - bytes / 16 && ++growths_ > kGrowthsByChance)
+      bytes += bytes / 4;
+    Drop(std::prev(fit));
+  }
   void* data = host.Allocate(bytes);
   if (data != nullptr) sizes_[data] = bytes;
   return data;
@@ -49,6 +56,7 @@ void TensorCache::Trim() {
 
 void TensorCache::AfterRun() {
   const std::scoped_lock lock(mutex_);
+  growths_ = 0;
   const auto largest = [&] { return kept_.empty() ? 0 : kept_.rbegin()->first; };
   const std::optional<size_t> bound =
       surplus_.AfterRun(largest(), std::exchange(largest_request_, 0));

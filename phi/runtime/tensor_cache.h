@@ -2,6 +2,7 @@
 #define PROA_PHI_RUNTIME_TENSOR_CACHE_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <mutex>
 
@@ -40,6 +41,7 @@ class TensorCache final : public Allocator {
   size_t kept_bytes_ = 0;
   absl::flat_hash_map<void*, size_t> sizes_;  // Of the blocks in use.
   size_t largest_request_ = 0;
+  int64_t growths_ = 0;  // In this run.
   Surplus surplus_;
 };
 
