@@ -17,7 +17,7 @@ absl::StatusOr<std::vector<phi::Tensor>> RunModel(const std::string& program,
     PROA_ASSIGN_OR_RETURN(const auto predictor, inference::CreatePredictor(config));
     return predictor->Run(inputs);
   };
-  PROA_ASSIGN_OR_RETURN(const std::vector<phi::Tensor> outputs, run(program, 0));
+  PROA_ASSIGN_OR_RETURN(std::vector<phi::Tensor> outputs, run(program, 0));
   const std::string text = Loaded(program);
   EXPECT_EQ(Ir(text), text);
   for (const std::string& model : {program, text}) {

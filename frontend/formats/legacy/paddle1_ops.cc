@@ -116,18 +116,7 @@ void ShuffleChannel(Translator& t) {
   t.Emit(phi::ChannelShuffleAttrs{.groups = t.Attribute("group", 1)}, {t.Input("X")});
 }
 
-void AffineChannel(Translator& t) {
-  const Value x = t.Input("X");
-  Ints shape = {-1};
-  if (!ChannelsLast(t, "data_layout") && t.Rank(x) > 2) shape.resize(t.Rank(x) - 1, 1);
-  const auto spread = [&](std::string_view slot) {
-    return t.Apply(phi::ReshapeAttrs{}, {t.Input(slot), IntArrayArg(shape)});
-  };
-  t.Emit(phi::AddAttrs{}, {t.Apply(phi::MultiplyAttrs{}, {x, spread("Scale")}), spread("Bias")});
-}
-
 constexpr auto kPaddle1Ops = std::to_array<std::pair<std::string_view, Composition>>({
-    {"affine_channel", AffineChannel},
     {"bicubic_interp", Interpolate<phi::BicubicInterpAttrs, 2>},
     {"bilinear_interp", Interpolate<phi::BilinearInterpAttrs, 2>},
     {"expand", Expand},

@@ -97,11 +97,19 @@ def test_older_forms_of_image_ops():
             np.pad(x, [(0, 0), (0, 0), (1, 0), (2, 3)], "edge"),
         ),
         (op("Out=y", "shuffle_channel", "X=x", group=2), x[:, [0, 3, 1, 4, 2, 5]]),
-        (op("Out=y", "affine_channel", "X=x Scale=v Bias=v"), (x + 1) * v[:, None, None]),
+        (
+            op("Out=y", "affine_channel", "X=x Scale=v Bias=v", data_layout="NCHW"),
+            (x + 1) * v[:, None, None],
+        ),
         (op("Out=y", "expand", "X=x", expand_times=[1, 2, 1, 3]), np.tile(x, [1, 2, 1, 3])),
         (op("Out=most Indices=y", "top_k", "X=x", k=1), x.argmax(-1, keepdims=True)),
     ]:
         check(load({"x": x, "v": v}, [step]), wanted)
+
+
+def test_one_hot_replaces_the_last_axis():
+    labels = np.array([[2], [0], [3]])
+    check(load({"x": labels}, [op("Out=y", "one_hot", "X=x", depth=4)]), np.eye(4)[[2, 0, 3]])
 
 
 def test_random_ops():

@@ -60,13 +60,18 @@ std::optional<int> FirstAxisOfThree(const TensorMeta& x) {
   return static_cast<int>(found - x.dims.begin());
 }
 
-// An int64 for each axis, which is 1 for the first of size 3. A run fails if there is none.
-Operand MarkFirstAxisOfThree(const Operand& x) {
-  const Operand sizes = math::Shape64(x);
-  const Operand is_three =
-      math::Cast(math::Equal(sizes, math::Like(sizes, 3)), {.dtype = DType::kInt64});
-  const Operand axis = math::Sum(math::LogicalNot(math::Cumsum(is_three, 0)), {});
-  return math::Cast(math::OneHot(axis, x.rank()), {.dtype = DType::kInt64});
+// An int64 for each axis, which is 1 for the first of size 3 in x. A run fails if there is none, or
+// if y has another size there.
+Operand MarkFirstAxisOfThree(const Operand& x, const Operand& y) {
+  const auto is_three = [](const Operand& tensor) {
+    const Operand sizes = math::Shape64(tensor);
+    return math::Cast(math::Equal(sizes, math::Like(sizes, 3)), {.dtype = DType::kInt64});
+  };
+  const auto mark = [&](const Operand& threes) {
+    const Operand axis = math::Sum(math::LogicalNot(math::Cumsum(threes, 0)), {});
+    return math::Cast(math::OneHot(axis, x.rank()), {.dtype = DType::kInt64});
+  };
+  return mark(mark(is_three(x)) * is_three(y));
 }
 
 // By repeated squaring. n is positive.
@@ -165,7 +170,7 @@ OperandLists DecomposeCross(const CrossAttrs& attrs, Inputs inputs) {
     y = composite::WithSize(y, *axis, 3);
     along.axis = {*axis};
   } else {
-    const Operand shifts = MarkFirstAxisOfThree(x);
+    const Operand shifts = MarkFirstAxisOfThree(x, y);
     forward = shifts;
     backward = -shifts;
     along.axis = math::AxisRange(0, x.rank());

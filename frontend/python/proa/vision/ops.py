@@ -102,7 +102,7 @@ def matrix_nms(
 ) -> tuple[Tensor, Tensor | None, Tensor | None]:
     """Rows of a class, a score and a box, where overlaps with better boxes have lowered the scores.
 
-    Then come each image's count of rows, and each row's index in `bboxes`, or None if not asked for.
+    Then come each image's count of rows, and each row's index in `bboxes`, or None if unwanted.
     """
     out, index, rois_num = ops.matrix_nms.all(
         bboxes,
