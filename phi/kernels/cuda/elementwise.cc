@@ -176,17 +176,16 @@ void RegisterElementwiseKernels(KernelRegistry& registry) {
         &SqrtAttrs::kDef,    &ErfAttrs::kDef,      &PowAttrs::kDef,         &ScaleAttrs::kDef,
         &ClipAttrs::kDef,    &ReluAttrs::kDef,     &Relu6Attrs::kDef,       &LeakyReluAttrs::kDef,
         &SigmoidAttrs::kDef, &TanhAttrs::kDef,     &HardsigmoidAttrs::kDef, &HardswishAttrs::kDef,
-        &SwishAttrs::kDef,   &SiluAttrs::kDef,     &GeluAttrs::kDef}) {
+        &SwishAttrs::kDef,   &SiluAttrs::kDef,     &GeluAttrs::kDef,        &EluAttrs::kDef,
+        &MishAttrs::kDef,    &SoftplusAttrs::kDef, &LogAttrs::kDef,         &RsqrtAttrs::kDef,
+        &SquareAttrs::kDef}) {
     registry.Add(*op, {kFloatKey, {}, HasLowRanks, PrepareSingle});
   }
   registry.Add(FusedElementwiseAttrs::kDef, {kFloatKey, {}, HasLowRanks, PrepareFused});
   Add(registry, kFloatKey, Prelu);
   Add(registry, kFloatKey, AddN);
-  Add(registry, kFloatKey, Formula<LogAttrs, Kind::kLog>);
   Add(registry, kFloatKey, Formula<SinAttrs, Kind::kSin>);
   Add(registry, kFloatKey, Formula<CosAttrs, Kind::kCos>);
-  Add(registry, kFloatKey, Formula<SquareAttrs, Kind::kSquare>);
-  Add(registry, kFloatKey, Formula<RsqrtAttrs, Kind::kRsqrt>);
   Add(registry, kFloatKey, Formula<ReciprocalAttrs, Kind::kReciprocal>);
   Add(registry, kFloatKey, Formula<ReluGradAttrs, Kind::kReluGrad>);
   Add(registry, kFloatKey, GeluGrad);

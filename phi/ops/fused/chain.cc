@@ -21,15 +21,16 @@ namespace {
 
 using Opcode = Chain::Opcode;
 
-constexpr std::array<std::string_view, 22> kNames = {
-    "add",  "subtract",    "multiply",   "divide", "maximum",   "minimum", "prelu", "affine",
-    "clip", "hardsigmoid", "leaky_relu", "relu",   "hardswish", "sigmoid", "swish", "tanh",
-    "gelu", "gelu_tanh",   "abs",        "exp",    "sqrt",      "erf"};
+constexpr auto kNames = std::to_array<std::string_view>(
+    {"add",    "subtract",  "multiply",    "divide",   "maximum",    "minimum", "prelu",
+     "affine", "clip",      "hardsigmoid", "softplus", "leaky_relu", "elu",     "mish",
+     "relu",   "hardswish", "sigmoid",     "swish",    "tanh",       "gelu",    "gelu_tanh",
+     "abs",    "exp",       "log",         "sqrt",     "rsqrt",      "erf"});
 static_assert(kNames.size() == static_cast<size_t>(Opcode::kErf) + 1);
 
 size_t NumberCount(Opcode opcode) {
-  if (opcode == Opcode::kLeakyRelu) return 1;
-  return opcode >= Opcode::kAffine && opcode <= Opcode::kHardsigmoid ? 2 : 0;
+  if (opcode >= Opcode::kLeakyRelu && opcode <= Opcode::kMish) return 1;
+  return opcode >= Opcode::kAffine && opcode <= Opcode::kSoftplus ? 2 : 0;
 }
 
 std::optional<Chain::Step> ParseStep(std::string_view text) {
@@ -150,7 +151,9 @@ std::optional<Chain> ChainOf(const Op& op, absl::FunctionRef<std::optional<doubl
       {&TanhAttrs::kDef, Opcode::kTanh},
       {&AbsAttrs::kDef, Opcode::kAbs},
       {&ExpAttrs::kDef, Opcode::kExp},
+      {&LogAttrs::kDef, Opcode::kLog},
       {&SqrtAttrs::kDef, Opcode::kSqrt},
+      {&RsqrtAttrs::kDef, Opcode::kRsqrt},
       {&ErfAttrs::kDef, Opcode::kErf},
   });
   for (const auto& [def, opcode] : kPlain) {
@@ -160,6 +163,13 @@ std::optional<Chain> ChainOf(const Op& op, absl::FunctionRef<std::optional<doubl
   if (op.is<Relu6Attrs>()) return Unary(Opcode::kClip, 0, 6);
   if (op.is<LeakyReluAttrs>())
     return Unary(Opcode::kLeakyRelu, op.as<LeakyReluAttrs>().negative_slope);
+  if (op.is<EluAttrs>()) return Unary(Opcode::kElu, op.as<EluAttrs>().alpha);
+  if (op.is<MishAttrs>()) return Unary(Opcode::kMish, op.as<MishAttrs>().lambda);
+  if (op.is<SoftplusAttrs>()) {
+    const auto& attrs = op.as<SoftplusAttrs>();
+    return Unary(Opcode::kSoftplus, attrs.beta, attrs.threshold);
+  }
+  if (op.is<SquareAttrs>()) return ChainOfPower(2);
   if (op.is<GeluAttrs>())
     return Unary(op.as<GeluAttrs>().approximate ? Opcode::kGeluTanh : Opcode::kGelu);
   if (op.is<HardsigmoidAttrs>()) {

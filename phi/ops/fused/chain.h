@@ -40,8 +40,11 @@ struct Chain {
     kAffine,       // a * alpha + beta
     kClip,         // Between alpha and beta.
     kHardsigmoid,  // a * alpha + beta, between 0 and 1.
+    kSoftplus,     // With alpha as its beta, and beta as its threshold.
     // Of register a and alpha.
     kLeakyRelu,
+    kElu,
+    kMish,
     // Of register a.
     kRelu,
     kHardswish,
@@ -52,7 +55,9 @@ struct Chain {
     kGeluTanh,
     kAbs,
     kExp,
+    kLog,
     kSqrt,
+    kRsqrt,
     kErf,
   };
 

@@ -38,7 +38,7 @@ TEST(ChainTest, EveryOpcodeSurvivesPrintingToTheBit) {
   for (int code = 0; code <= static_cast<int>(Opcode::kErf); ++code) {
     Chain::Step step{static_cast<Opcode>(code), 1};
     if (step.binary()) step.b = 2;
-    if (!step.binary() && step.opcode <= Opcode::kLeakyRelu) step.alpha = -1.0F / 3;
+    if (!step.binary() && step.opcode <= Opcode::kMish) step.alpha = -1.0F / 3;
     if (!step.binary() && step.opcode < Opcode::kLeakyRelu) step.beta = 1e-40F;
     const Chain chain{3, {step}};
     EXPECT_EQ(Ok(Chain::Parse(chain.ToString())), chain) << chain.ToString();

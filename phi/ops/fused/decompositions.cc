@@ -7,6 +7,7 @@
 #include "proa/phi/ops/fused_rules.h"
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/support/composite_checks.h"
+#include "proa/phi/ops/support/composite_geometry.h"
 #include "proa/phi/ops/support/shape_math.h"
 
 namespace proa::phi {
@@ -42,6 +43,12 @@ Operand Apply(const Chain::Step& step, const Operand& a, const Operand& b) {
       return math::Hardsigmoid(a, {.slope = step.alpha, .offset = step.beta});
     case Opcode::kLeakyRelu:
       return math::LeakyRelu(a, {.negative_slope = step.alpha});
+    case Opcode::kSoftplus:
+      return math::Softplus(a, {.beta = step.alpha, .threshold = step.beta});
+    case Opcode::kElu:
+      return math::Elu(a, {.alpha = step.alpha});
+    case Opcode::kMish:
+      return math::Mish(a, {.lambda = step.alpha});
     case Opcode::kRelu:
       return math::Relu(a);
     case Opcode::kHardswish:
@@ -62,6 +69,10 @@ Operand Apply(const Chain::Step& step, const Operand& a, const Operand& b) {
       return math::Exp(a);
     case Opcode::kSqrt:
       return math::Sqrt(a);
+    case Opcode::kRsqrt:
+      return math::Rsqrt(a);
+    case Opcode::kLog:
+      return math::Log(a);
     case Opcode::kErf:
       break;
   }
@@ -192,12 +203,41 @@ OperandLists DecomposeFusedAttention(const FusedAttentionAttrs& attrs, Inputs in
   for (const OperandList& input : inputs) {
     for (const Operand& x : input) RequireRank(x, "each input", 4, 4);
   }
+  const Operand& query = inputs[A::kQuery][0];
   const auto swapped = [](const Operand& x) { return math::Transpose(x, {.perm = {0, 2, 1, 3}}); };
-  Operand scores = math::Matmul(swapped(inputs[A::kQuery][0]), swapped(inputs[A::kKey][0]),
-                                {.transpose_y = true}) *
-                   attrs.scale;
-  for (const Operand& mask : inputs[A::kMask]) scores = scores + mask;
-  return {{swapped(math::Matmul(math::Softmax(scores), swapped(inputs[A::kValue][0])))}};
+  const auto for_each_head = [&](const Operand& given) {
+    Operand x = attrs.heads_first ? given : swapped(given);
+    const Dim all = query.meta().dims[2];
+    const Dim own = x.meta().dims[1];
+    if (!all.is_number() || !own.is_number() || own.number() <= 1 || all.number() <= own.number())
+      return x;
+    Require(all.number() % own.number() == 0, "the ", all, " heads of query cannot share ", own);
+    return math::RepeatInterleave(
+        x, {.repeats = static_cast<int32_t>(all.number() / own.number()), .axis = 1});
+  };
+  Operand scores =
+      math::Matmul(swapped(query), for_each_head(inputs[A::kKey][0]), {.transpose_y = true}) *
+      attrs.scale;
+  for (const Operand& mask : inputs[A::kMask]) {
+    scores = mask.dtype() == DType::kBool
+                 ? math::Where(mask, scores, math::Like(scores, attrs.hidden))
+                 : scores + mask;
+  }
+  const Operand weights =
+      attrs.causal ? math::FusedSoftmaxMaskUpperTriangle(scores) : math::Softmax(scores);
+  return {{swapped(math::Matmul(weights, for_each_head(inputs[A::kValue][0])))}};
+}
+
+OperandLists DecomposePadImage(const PadImageAttrs& attrs, Inputs inputs) {
+  const Operand& x = inputs[PadImageAttrs::kX][0];
+  RequireRank(x, "x", 4, 4);
+  Require(attrs.paddings.size() == 4, "paddings must have 4 widths");
+  const bool last = composite::ChannelsLast(attrs.data_format);
+  const std::vector<int64_t>& pad = attrs.paddings;
+  const Operand padded = math::Pad3d(
+      math::Unsqueeze(x, {last ? 1 : 2}), {pad[0], pad[1], pad[2], pad[3], 0, 0},
+      {.mode = attrs.mode, .pad_value = attrs.value, .data_format = last ? "NDHWC" : "NCDHW"});
+  return {{math::Squeeze(padded, {last ? 1 : 2})}};
 }
 
 OperandLists DecomposeFusedAddLayerNorm(const FusedAddLayerNormAttrs& attrs, Inputs inputs) {

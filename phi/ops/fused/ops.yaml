@@ -90,12 +90,31 @@ ops:
     outputs: [out, {name: means, optional: true}]
     traits: [composite]
 
+  - op: pad_image
+    doc: pad3d, of an image. paddings is [left, right, top, bottom].
+    inputs: [x]
+    attributes:
+      paddings: {type: "i64[]"}
+      mode: {type: str, default: constant}
+      value: {type: f64, default: 0}
+      data_format: {type: str, default: NCHW}
+    outputs: [out]
+    traits: [composite]
+    layout: {images: [x], format: data_format}
+
   - op: fused_attention
     doc: >
       softmax(scale * query @ key^T + mask) @ value for each head. mask has rank 4, and the other
-      tensors are [batch, length, heads, features].
+      tensors are [batch, length, heads, features]. Neighbouring heads of query may share one of key
+      or value. A bool mask is not added: where it is false, the score is `hidden`. If causal, query i
+      sees only the keys up to i. With heads_first, key and value are [batch, heads, length,
+      features], as a decoder's cache is.
     inputs: [query, key, value, {name: mask, optional: true}]
-    attributes: {scale: {type: f32, default: 1}}
+    attributes:
+      scale: {type: f32, default: 1}
+      causal: {type: bool, default: false}
+      hidden: {type: f32, default: 0}
+      heads_first: {type: bool, default: false}
     outputs: [out]
     traits: [composite]
 

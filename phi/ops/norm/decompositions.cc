@@ -122,8 +122,18 @@ OperandLists DecomposeGroupNorm(const GroupNormAttrs& attrs, Inputs inputs) {
 OperandLists DecomposeInstanceNorm(const InstanceNormAttrs& attrs, Inputs inputs) {
   const Operand& x = Floats(inputs[0]);
   RequireRank(x, "x", 2, kMaxRank);
-  const auto [y, mean, variance] = NormalizeGroups(x, Size(x, 1), attrs.epsilon, inputs);
-  return {{y}, {MergeAxes(mean, 0, 1)}, {math::Rsqrt(MergeAxes(variance, 0, 1) + attrs.epsilon)}};
+  const auto outputs = [&](const auto& normalized) -> OperandLists {
+    const auto& [y, mean, variance] = normalized;
+    return {{y}, {MergeAxes(mean, 0, 1)}, {math::Rsqrt(MergeAxes(variance, 0, 1) + attrs.epsilon)}};
+  };
+  const Dim channels = x.meta().dims[1];
+  if (!channels.is_number() || channels == 0 || channels.number() > INT32_MAX)
+    return outputs(NormalizeGroups(x, Size(x, 1), attrs.epsilon, inputs));
+  // group_norm has a kernel for each layout, but the number of its groups is an attribute.
+  return outputs(math::GroupNormAll(
+      x, math::First(inputs[InstanceNormAttrs::kScale]),
+      math::First(inputs[InstanceNormAttrs::kBias]),
+      {.epsilon = attrs.epsilon, .groups = static_cast<int32_t>(channels.number())}));
 }
 
 OperandLists DecomposeNorm(const NormAttrs& attrs, Inputs inputs) {

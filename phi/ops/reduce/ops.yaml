@@ -9,6 +9,7 @@ ops:
       dtype: {type: dtype, default: undefined}
       keepdim: {type: bool, default: false}
     outputs: [out]
+    layout: {images: [x], axes: axis}
     gradient: {reads: []}
     legacy:
       op: reduce_sum
@@ -87,6 +88,7 @@ ops:
     attributes:
       keepdim: {type: bool, default: false}
     outputs: [out]
+    layout: {images: [x], axes: axis}
     gradient: {reads: [x, out]}
     legacy:
       op: reduce_max
@@ -102,6 +104,7 @@ ops:
     attributes:
       keepdim: {type: bool, default: false}
     outputs: [out]
+    layout: {images: [x], axes: axis}
     gradient: {reads: [x, out]}
     legacy:
       op: reduce_min

@@ -55,6 +55,8 @@ OperandLists Resize(const Attrs& attrs, Inputs inputs, int count, std::string_vi
   Require(attrs.interp_method == method, "interp_method must be ", method, ", but is '",
           attrs.interp_method, "'");
   Operand x = Floats(inputs[Attrs::kX]);
+  // As after the squeeze of an unknown dim. Only one rank can be right, which binding checks.
+  if (!x.meta().ranked) x = math::Reshape(x, math::Reshape(math::Shape64(x), {count + 2}));
   RequireRank(x, "x", count + 2, count + 2);
   const bool scaled = inputs[Attrs::kSizeTensor].empty() && !attrs.scale.empty();
   Require(!scaled || (std::ssize(attrs.scale) == count &&

@@ -116,6 +116,7 @@ ops:
       float32_scale: {type: bool, default: false, saved: none}
     outputs: [output]
     traits: [composite]
+    layout: {images: [x], format: data_format}
     legacy:
       op: bicubic_interp_v2
       inputs: {scale_tensor: Scale}

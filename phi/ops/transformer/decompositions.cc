@@ -84,14 +84,20 @@ Operand RowsAt(const Operand& positions, const Operand& table, std::string_view 
 }
 
 // Keys or values with a head for each of the query's.
-Operand WithHeadsOf(const Operand& query, const Operand& x) {
-  const Dim wanted = query.meta().dims[2];
+Operand WithHeadsOf(const Operand& query, const Operand& x, std::string_view name) {
+  const Dim any = Dim::Unknown();
   const Dim heads = x.meta().dims[2];
-  if (wanted == heads) return x;
-  Require(heads != 0, "keys and values must have a head");
-  const Operand repeated =
-      math::Tile(math::Unsqueeze(x, {3}), {1, 1, 1, Size(query, 2) / Size(x, 2), 1});
-  return math::Reshape(repeated, {Size(x, 0), Size(x, 1), Size(query, 2), Size(x, 3)});
+  Require(heads != 0, "input '", name, "' must have a head");
+  // To check_shape, -2 is any size from 1 up.
+  if (!AtLeast(heads, 1)) x.emitter().CheckLater(x, name, {any, any, -2, any});
+  Operand out = x;
+  if (heads != query.meta().dims[2]) {
+    const Size sharers = Size(query, 2) / Size(x, 2);
+    out = math::Flatten(math::Tile(math::Unsqueeze(x, {3}), {1, 1, 1, sharers, 1}),
+                        {.start_axis = 2, .stop_axis = 3});
+  }
+  RequireShape(out, name, {query.meta().dims[0], any, query.meta().dims[2], any});
+  return out;
 }
 
 // The first three inputs are the query, the key and the value. A negative scale is the usual one.
@@ -119,7 +125,8 @@ Operand Attend(Inputs inputs, Operand mask, bool causal, float scale) {
     query = query * math::Rsqrt(Size(query, 3).As(query));
     scale = 1;
   }
-  return math::FusedAttention(query, WithHeadsOf(query, key), WithHeadsOf(query, value), mask,
+  const Operand keys = WithHeadsOf(query, key, "key");
+  return math::FusedAttention(query, keys, WithHeadsOf(query, value, "value"), mask,
                               {.scale = scale});
 }
 

@@ -113,8 +113,8 @@ ops:
       - {name: cu_seqlens_k, optional: true}
       - {name: causal_diagonal, optional: true}
       - {name: seqlen_k, optional: true}
-      - {name: max_seqlen_q, kind: scalar, optional: true}
-      - {name: max_seqlen_k, kind: scalar, optional: true}
+      - {name: max_seqlen_q, optional: true}
+      - {name: max_seqlen_k, optional: true}
     attributes:
       causal: {type: bool, default: false}
       dropout_p: {type: f64, default: 0}

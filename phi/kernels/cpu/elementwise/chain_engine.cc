@@ -144,6 +144,7 @@ HWY_INLINE Floats Divide(Floats a, Floats b) { return hn::Div(a, b); }
 HWY_INLINE Floats Affine(Floats x, Floats scale, Floats bias) { return hn::MulAdd(x, scale, bias); }
 HWY_INLINE Floats Magnitude(Floats x) { return hn::Abs(x); }
 HWY_INLINE Floats SquareRoot(Floats x) { return hn::Sqrt(x); }
+HWY_INLINE Floats InverseRoot(Floats x) { return hn::Div(Splat(1), hn::Sqrt(x)); }
 
 HWY_INLINE void Execute(const Chain::Step& step, Block block) {
   using enum Chain::Opcode;
@@ -160,6 +161,9 @@ HWY_INLINE void Execute(const Chain::Step& step, Block block) {
     case kClip: return Map<Clip>(block, step.alpha, step.beta);
     case kHardsigmoid: return Map<Hardsigmoid>(block, step.alpha, step.beta);
     case kLeakyRelu: return Map<Prelu>(block, step.alpha);
+    case kSoftplus: return Map<Softplus>(block, step.alpha, step.beta);
+    case kElu: return Map<Elu>(block, step.alpha);
+    case kMish: return Map<Mish>(block, step.alpha);
     case kRelu: return Map<Relu>(block);
     case kHardswish: return Map<Hardswish>(block);
     case kSigmoid: return Map<Sigmoid>(block);
@@ -170,6 +174,8 @@ HWY_INLINE void Execute(const Chain::Step& step, Block block) {
     case kAbs: return Map<Magnitude>(block);
     case kExp: return Map<Exp>(block);
     case kSqrt: return Map<SquareRoot>(block);
+    case kRsqrt: return Map<InverseRoot>(block);
+    case kLog: return Map<Log>(block);
     case kErf: return Map<Erf>(block);
   }
   // clang-format on

@@ -177,7 +177,9 @@ void RegisterElementwiseKernels(KernelRegistry& registry) {
         &SqrtAttrs::kDef,    &ErfAttrs::kDef,      &PowAttrs::kDef,         &ScaleAttrs::kDef,
         &ClipAttrs::kDef,    &ReluAttrs::kDef,     &Relu6Attrs::kDef,       &LeakyReluAttrs::kDef,
         &SigmoidAttrs::kDef, &TanhAttrs::kDef,     &HardsigmoidAttrs::kDef, &HardswishAttrs::kDef,
-        &SwishAttrs::kDef,   &SiluAttrs::kDef,     &GeluAttrs::kDef}) {
+        &SwishAttrs::kDef,   &SiluAttrs::kDef,     &GeluAttrs::kDef,        &EluAttrs::kDef,
+        &MishAttrs::kDef,    &SoftplusAttrs::kDef, &LogAttrs::kDef,         &RsqrtAttrs::kDef,
+        &SquareAttrs::kDef}) {
     registry.Add(*op, {kKey, "chain", AcceptsSingle, PrepareSingle});
   }
   registry.Add(FusedElementwiseAttrs::kDef, {kKey, "chain", nullptr, PrepareFused});

@@ -41,11 +41,31 @@ Tensor AllSorts() {
 }
 
 TEST_F(ElementwiseTest, UnaryOpsAreAccurateEverywhere) {
-  for (const Op& op :
-       std::vector<Op>{ReluAttrs{}, Relu6Attrs{}, LeakyReluAttrs{}, SigmoidAttrs{}, TanhAttrs{},
-                       HardsigmoidAttrs{}, HardswishAttrs{}, SwishAttrs{}, SiluAttrs{}, GeluAttrs{},
-                       GeluAttrs{.approximate = true}, AbsAttrs{}, ExpAttrs{}, SqrtAttrs{},
-                       ErfAttrs{}, PowAttrs{.y = 2}, PowAttrs{.y = 3}}) {
+  for (const Op& op : std::vector<Op>{ReluAttrs{},
+                                      Relu6Attrs{},
+                                      LeakyReluAttrs{},
+                                      SigmoidAttrs{},
+                                      TanhAttrs{},
+                                      HardsigmoidAttrs{},
+                                      HardswishAttrs{},
+                                      SwishAttrs{},
+                                      SiluAttrs{},
+                                      GeluAttrs{},
+                                      GeluAttrs{.approximate = true},
+                                      AbsAttrs{},
+                                      ExpAttrs{},
+                                      SqrtAttrs{},
+                                      ErfAttrs{},
+                                      LogAttrs{},
+                                      RsqrtAttrs{},
+                                      SquareAttrs{},
+                                      EluAttrs{.alpha = 1.5},
+                                      MishAttrs{},
+                                      MishAttrs{.lambda = -1},
+                                      SoftplusAttrs{},
+                                      SoftplusAttrs{.beta = 0.5, .threshold = 2},
+                                      PowAttrs{.y = 2},
+                                      PowAttrs{.y = 3}}) {
     check(op, {AllSorts()}, {.tolerance = 1e-6});
   }
 }
@@ -60,9 +80,14 @@ TEST_F(ElementwiseTest, SmallResultsKeepTheirDigits) {
       const auto x = static_cast<float>(std::pow(1.5, i));
       expect(TanhAttrs{}, x, std::tanh(double{x}));
       expect(ErfAttrs{}, -x, std::erf(double{-x}));
+      expect(EluAttrs{}, -x, std::expm1(double{-x}));
+      expect(SoftplusAttrs{}, -x, std::log1p(std::exp(double{-x})));
+      expect(MishAttrs{}, -x, -x * std::tanh(std::log1p(std::exp(double{-x}))));
+      if (1 + x > 1) expect(LogAttrs{}, 1 + x, std::log(double{1 + x}));
       expect(ExpAttrs{}, -x, std::exp(double{-x}));
       expect(SigmoidAttrs{}, -x, 1 / (1 + std::exp(double{x})));
     }
+    expect(LogAttrs{}, 1e-42F, std::log(double{1e-42F}));
   });
 }
 

@@ -57,6 +57,16 @@ HWY_INLINE void ForEachVector(int64_t count, Body body) {
   if (i < count) body(i, PartialVector{static_cast<size_t>(count - i)});
 }
 
+// sum += a * b, in the sum's own register. Left to itself, GCC moves a tile's sums from one
+// register to another, and with only 16 it spills some.
+HWY_INLINE void AddProduct(Floats a, Floats b, Floats& sum) {
+#if HWY_TARGET == HWY_AVX2
+  asm("vfmadd231ps %2, %1, %0" : "+x"(sum.raw) : "x"(a.raw), "x"(b.raw));
+#else
+  sum = hn::MulAdd(a, b, sum);
+#endif
+}
+
 // Unlike hn::Max and hn::Min, these give x if either is NaN. That is free on x86, whose
 // instructions give their second operand when the two are unordered.
 HWY_INLINE Floats AtLeast(Floats x, Floats low) {
@@ -169,6 +179,12 @@ HWY_INLINE Floats NormalTail(Floats a) {
   return hn::IfThenZeroElse(hn::Gt(a, Splat(6)), hn::Mul(fraction, PowerOfTwo(BitsOf(rounded))));
 }
 
+// log((1 + s) / (1 - s)), for s up to 1/3 in size.
+HWY_INLINE Floats LogOfRatio(Floats s) {
+  return hn::Mul(s, Polynomial(hn::Mul(s, s), 2, 2.0F / 3, 2.0F / 5, 2.0F / 7, 2.0F / 9, 2.0F / 11,
+                               2.0F / 13));
+}
+
 }  // namespace internal
 
 HWY_INLINE Floats Exp(Floats x) {
@@ -185,6 +201,54 @@ HWY_INLINE Floats ExpOfNegative(Floats x) {
   const auto [fraction, rounded] = internal::Split(AtLeast(x, Splat(-87)));
   return hn::IfThenZeroElse(hn::Lt(x, Splat(-87)),
                             hn::Mul(fraction, internal::PowerOfTwo(internal::BitsOf(rounded))));
+}
+
+HWY_INLINE Floats Log(Floats x) {
+  using internal::BitsOf;
+  const auto is_denormal = hn::Lt(x, Splat(std::numeric_limits<float>::min()));
+  const internal::Ints bits = BitsOf(hn::IfThenElse(is_denormal, hn::Mul(x, Splat(0x1p24F)), x));
+  // x = fraction * 2^power, with the fraction between the roots of 1/2 and 2.
+  const internal::Ints power = hn::ShiftRight<23>(hn::Sub(bits, BitsOf(Splat(0.707106781F))));
+  const Floats fraction = hn::BitCast(kFloats, hn::Sub(bits, hn::ShiftLeft<23>(power)));
+  const Floats log = hn::MulAdd(
+      hn::Sub(hn::ConvertTo(kFloats, power), hn::IfThenElseZero(is_denormal, Splat(24))),
+      Splat(0.693147181F),
+      internal::LogOfRatio(hn::Div(hn::Sub(fraction, Splat(1)), hn::Add(fraction, Splat(1)))));
+  // The root of any other x is infinity or NaN, as its logarithm is.
+  return hn::IfThenElse(
+      hn::And(hn::Gt(x, Splat(0)), hn::IsFinite(x)), log,
+      hn::IfThenElse(hn::Eq(x, Splat(0)), hn::Neg(hn::Inf(kFloats)), hn::Sqrt(x)));
+}
+
+HWY_INLINE Floats Softplus(Floats x, Floats beta, Floats threshold) {
+  const Floats z = hn::Mul(x, beta);
+  const Floats e = ExpOfNegative(hn::Neg(hn::Abs(z)));
+  const Floats soft =
+      hn::Add(AtLeast(z, Splat(0)), internal::LogOfRatio(hn::Div(e, hn::Add(Splat(2), e))));
+  return hn::IfThenElse(hn::Gt(z, threshold), x, hn::Div(soft, beta));
+}
+
+// With e = exp(-|x|), tanh(softplus(x)) is a ratio of polynomials in e on each side of 0.
+HWY_INLINE Floats Mish(Floats x, Floats threshold) {
+  const Floats e = ExpOfNegative(hn::Neg(hn::Abs(x)));
+  const Floats square = hn::Mul(e, e);
+  const auto is_positive = hn::Gt(x, Splat(0));
+  const Floats above = hn::MulAdd(Splat(2), e, hn::IfThenElse(is_positive, Splat(1), square));
+  const Floats below = hn::MulAdd(Splat(2), hn::IfThenElse(is_positive, square, Splat(1)), above);
+  // Past the threshold softplus(x) is x.
+  const auto is_past = hn::Gt(x, threshold);
+  return hn::Mul(hn::IfThenElse(is_past, hn::Abs(x), x),
+                 hn::Div(hn::IfThenElse(is_past, hn::Sub(Splat(1), square), above),
+                         hn::IfThenElse(is_past, hn::Add(Splat(1), square), below)));
+}
+
+HWY_INLINE Floats Elu(Floats x, Floats alpha) {
+  // exp(x) - 1 cancels near 0, where the Taylor series is short.
+  const Floats series = hn::Mul(
+      x, Polynomial(x, 1, 1.0F / 2, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720, 1.0F / 5040));
+  const Floats far = hn::Sub(ExpOfNegative(AtMost(x, Splat(0))), Splat(1));
+  return hn::IfThenElse(hn::Gt(x, Splat(0)), x,
+                        hn::Mul(alpha, hn::IfThenElse(hn::Gt(x, Splat(-0.4F)), series, far)));
 }
 
 HWY_INLINE Floats Sigmoid(Floats x) {

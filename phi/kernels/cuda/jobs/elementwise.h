@@ -11,6 +11,10 @@ inline constexpr float kRootHalf = 0.70710678F;
 inline constexpr float kRoot2OverPi = 0.79788456F;
 inline constexpr float kGeluCubic = 0.044715F;
 
+PROA_DEVICE inline float Softplus(float x, float threshold) {
+  return x > threshold ? x : Max(x, 0.0F) + log1pf(expf(-fabsf(x)));
+}
+
 PROA_DEVICE inline float Apply(const Chain::Step& step, float a, float b) {
   using Opcode = Chain::Opcode;
   // clang-format off
@@ -26,6 +30,9 @@ PROA_DEVICE inline float Apply(const Chain::Step& step, float a, float b) {
     case Opcode::kClip: return Clamp(a, step.alpha, step.beta);
     case Opcode::kHardsigmoid: return Clamp(fmaf(a, step.alpha, step.beta), 0, 1);
     case Opcode::kLeakyRelu: return a > 0 ? a : a * step.alpha;
+    case Opcode::kSoftplus: return Softplus(a * step.alpha, step.beta) / step.alpha;
+    case Opcode::kElu: return a > 0 ? a : step.alpha * expm1f(a);
+    case Opcode::kMish: return a * tanhf(Softplus(a, step.alpha));
     case Opcode::kRelu: return a < 0 ? 0 : a;
     case Opcode::kHardswish: return a * (Clamp(a + 3, 0, 6) / 6);
     case Opcode::kSigmoid: return Sigmoid(a);
@@ -36,6 +43,8 @@ PROA_DEVICE inline float Apply(const Chain::Step& step, float a, float b) {
     case Opcode::kAbs: return fabsf(a);
     case Opcode::kExp: return expf(a);
     case Opcode::kSqrt: return sqrtf(a);
+    case Opcode::kRsqrt: return 1 / sqrtf(a);
+    case Opcode::kLog: return logf(a);
     case Opcode::kErf: return erff(a);
   }
   // clang-format on
@@ -80,11 +89,8 @@ struct ChainJob {
 // What no chain has a step for, of tensors of one shape.
 struct FormulaJob {
   enum class Kind : uint8_t {
-    kLog,
     kSin,
     kCos,
-    kSquare,
-    kRsqrt,
     kReciprocal,
     kPow,
     kReluGrad,
@@ -100,11 +106,8 @@ struct FormulaJob {
   PROA_DEVICE float Of(float a, float b) const {
     // clang-format off
     switch (kind) {
-      case Kind::kLog: return logf(a);
       case Kind::kSin: return sinf(a);
       case Kind::kCos: return cosf(a);
-      case Kind::kSquare: return a * a;
-      case Kind::kRsqrt: return 1 / sqrtf(a);
       case Kind::kReciprocal: return 1 / a;
       case Kind::kPow: return powf(a, exponent);
       case Kind::kReluGrad: return a > 0 ? b : 0;

@@ -15,6 +15,10 @@
 namespace proa::phi::reference {
 namespace {
 
+double Softplus(double x, double threshold) {
+  return x > threshold ? x : std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x)));
+}
+
 double Apply(const Chain::Step& step, double a, double b) {
   constexpr double kSqrt2OverPi = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
   using enum Chain::Opcode;
@@ -31,6 +35,9 @@ double Apply(const Chain::Step& step, double a, double b) {
     case kClip: return std::min<double>(std::max<double>(a, step.alpha), step.beta);
     case kHardsigmoid: return std::clamp(a * step.alpha + step.beta, 0.0, 1.0);
     case kLeakyRelu: return a > 0 ? a : a * step.alpha;
+    case kSoftplus: return Softplus(a * step.alpha, step.beta) / step.alpha;
+    case kElu: return a > 0 ? a : step.alpha * std::expm1(a);
+    case kMish: return a * std::tanh(Softplus(a, step.alpha));
     case kRelu: return a < 0 ? 0 : a;
     case kHardswish: return a * (std::clamp(a + 3, 0.0, 6.0) / 6);
     case kSigmoid: return 1 / (1 + std::exp(-a));
@@ -41,6 +48,8 @@ double Apply(const Chain::Step& step, double a, double b) {
     case kAbs: return std::abs(a);
     case kExp: return std::exp(a);
     case kSqrt: return std::sqrt(a);
+    case kRsqrt: return 1 / std::sqrt(a);
+    case kLog: return std::log(a);
     case kErf: return std::erf(a);
   }
   // clang-format on

@@ -41,6 +41,11 @@ TEST(FusedElementwise, RunsEachOpcode) {
   check("gelu_tanh $0", -0.045402, 0.841192);
   check("abs $0; sqrt $2", 1.414214, 1);
   check("exp $0", 0.135335, 2.718282);
+  check("softplus $0 2 20", 0.00907496, 1.063464);
+  check("elu $0 0.5", -0.432332, 1);
+  check("mish $0 20", -0.252501, 0.865098);
+  check("abs $0; log $2", 0.693147, 0);
+  check("abs $0; rsqrt $2", 0.707107, 1);
   check("erf $0", -0.995322, 0.842701);
 }
 

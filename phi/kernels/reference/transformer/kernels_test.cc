@@ -58,6 +58,8 @@ TEST_F(TransformerTest, CausalAttentionWithEqualScoresIsARunningMean) {
               TensorNear(F32({2, 3, 5}, Shape{1, 3, 1, 1})));
   EXPECT_THAT(run.Error(FlashAttnAttrs{.causal = true}, {Iota({1, 1, 1, 1}), zeros, values}),
               HasSubstr("'key' must have shape"));
+  const Tensor two_heads = Iota({1, 3, 2, 1});
+  EXPECT_THAT(run.Error(FlashAttnAttrs{}, {zeros, two_heads, two_heads}), HasSubstr("'key'"));
   EXPECT_THAT(run.Error(FlashAttnAttrs{.dropout = 0.5}, {zeros, zeros, values}),
               HasSubstr("after eval()"));
 }
