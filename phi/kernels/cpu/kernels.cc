@@ -27,7 +27,7 @@ void RegisterKernels(KernelRegistry& registry) {
   RegisterGridSampleKernels(registry);
   RegisterGroupNormKernels(registry);
   RegisterLayerNormKernels(registry);
-  RegisterLstmKernels(registry);
+  RegisterRnnKernels(registry);
   RegisterMatmulKernels(registry);
   RegisterNearestKernels(registry);
   RegisterPoolKernels(registry);

@@ -1,6 +1,8 @@
 #include "proa/phi/kernels/cpu/testing.h"
 
+#include <algorithm>
 #include <cstdint>
+#include <deque>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -109,9 +111,10 @@ void KernelChecker::operator()(const Op& op, const std::vector<TestOperand>& inp
     const absl::StatusOr<TensorLists> shared = run(3);
     ExpectNear(shared, *wanted, options.tolerance);
     if (!shared.ok()) return;
-    SCOPED_TRACE("with the pool taken");
-    Team rival(2);
-    rival.Run(2, [](int) {});
+    SCOPED_TRACE("with every core taken");
+    std::deque<Team> rivals;
+    for (int i = 0; i < std::max(DefaultThreadCount(), 3); ++i)
+      rivals.emplace_back(2).Run(2, [](int) {});
     ExpectNear(run(3), *shared, 0);
   };
   if (options.each_target) return ForEachTarget(compare);

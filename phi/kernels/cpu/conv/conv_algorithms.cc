@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "proa/phi/kernels/cpu/conv/depthwise.h"
-#include "proa/phi/kernels/cpu/conv/winograd.h"
+#include "proa/phi/kernels/cpu/conv/direct_sums.h"
+#include "proa/phi/kernels/cpu/conv/narrow_groups.h"
 #include "proa/phi/kernels/cpu/gemm/epilogue.h"
 #include "proa/phi/kernels/cpu/gemm/gemm.h"
 #include "proa/phi/kernels/cpu/parallel/grain.h"
 #include "proa/phi/kernels/cpu/simd/copy_rows.h"
+#include "proa/phi/kernels/cpu/winograd/winograd.h"
 #include "proa/phi/ops/fused_ops.h"
 
 namespace proa::phi::cpu {
@@ -17,9 +20,6 @@ namespace {
 
 static_assert(FusedConvBlockAttrs::kPieces == ConvOp::kImage &&
               FusedConvBlockAttrs::kFilters == ConvOp::kFilter);
-
-// A band of the input shares the second-level cache with a slice of the filter.
-constexpr int64_t kBandFloats = int64_t{72} * 1024;
 
 // What an algorithm is bound to.
 struct Problem {
@@ -48,7 +48,7 @@ class BoundConv : public BoundKernel {
   }
 
   size_t scratch_bytes() const final { return epilogue_.scratch_bytes() + own_scratch_bytes(); }
-  size_t retained_bytes() const final { return sizeof(*this) + epilogue_.retained_bytes(); }
+  size_t retained_bytes() const override { return sizeof(*this) + epilogue_.retained_bytes(); }
 
  protected:
   const PackedConv& conv() const { return conv_; }
@@ -95,67 +95,42 @@ class PointwiseConv final : public BoundConv {
   size_t band_bytes_;
 };
 
-// Each window is a row of the matrix, read in place. If the input is padded or in pieces, it is
-// first copied a band at a time, which leaves the band in the cache.
-class DirectConv final : public BoundConv {
+// Winograd's algorithm where it is faster, and the direct sums for the rest.
+class WindowConv final : public BoundConv {
  public:
-  explicit DirectConv(const Problem& problem)
+  explicit WindowConv(const Problem& problem)
       : BoundConv(problem),
-        split_(gemm(), geometry().batch * geometry().height.output, geometry().width.output,
+        // Each group's product counts as more rows.
+        split_(gemm(), LineCount(), geometry().width.output * geometry().groups,
                problem.args.team.size()),
-        copies_(!problem.scales.empty() || IsPadded(geometry().height) ||
-                IsPadded(geometry().width)) {
-    const ConvGeometry& g = geometry();
-    row_floats_ = (copies_ ? Span(g.width, g.width.output) : g.width.input) * g.in_channels;
-    // Input rows that two bands share are copied twice, so a band has at least two lines.
-    const int64_t spare = kBandFloats / std::max<int64_t>(row_floats_, 1) - g.height.extent();
-    const int64_t fit = std::max<int64_t>(spare / g.height.stride + 1, 2);
-    band_lines_ = copies_ ? std::min(fit, g.height.output) : g.height.output;
-    if (copies_) band_bytes_ = AlignUp(Span(g.height, band_lines_) * row_floats_ * sizeof(float));
-    if (conv().winograd && Winograd::Suits(g))
-      winograd_.emplace(*conv().winograd, g, problem.scales.empty(), problem.args.team.size());
+        direct_(conv(), geometry(), problem.scales.empty()) {
+    const std::optional<WinogradFilter>& filter = conv().winograd;
+    if (!filter) return;
+    if (std::optional<Tiling> tiling = filter->TilingFor(geometry(), problem.scales.empty()))
+      winograd_.emplace(*filter, *std::move(tiling), problem.scales.empty(),
+                        problem.args.team.size());
   }
 
   std::string_view implementation() const override { return winograd_ ? "winograd" : "direct"; }
+  size_t retained_bytes() const override {
+    return BoundConv::retained_bytes() + sizeof(*this) +
+           (winograd_ ? winograd_->retained_bytes() : 0);
+  }
 
  private:
-  // The inputs that this many neighbouring windows cover.
-  static int64_t Span(const WindowAxis& axis, int64_t steps) {
-    return (steps - 1) * axis.stride + axis.extent();
-  }
-  static bool IsPadded(const WindowAxis& axis) { return axis.pad_begin > 0 || axis.overhang() > 0; }
+  int64_t LineCount() const { return geometry().batch * geometry().height.output; }
 
   size_t own_scratch_bytes() const override {
-    const size_t bands = band_bytes_ * split_.tasks();
+    const size_t bands = direct_.band_bytes() * split_.tasks();
     return winograd_ ? AlignUp(LineCount()) + std::max(bands, winograd_->scratch_bytes()) : bands;
-  }
-
-  size_t LineCount() const { return geometry().batch * geometry().height.output; }
-
-  void CopyBand(const ConvInput& input, int64_t image, int64_t y, int64_t lines,
-                float* band) const {
-    const ConvGeometry& g = geometry();
-    const int64_t input_floats = g.width.input * g.in_channels;
-    const int64_t before = std::min(g.width.pad_begin * g.in_channels, row_floats_);
-    const int64_t copied = std::min(input_floats, row_floats_ - before);
-    for (int64_t i = 0; i < Span(g.height, lines); ++i, band += row_floats_) {
-      const int64_t row = g.height.Position(y, 0) + i;
-      float* next = band;
-      if (row >= 0 && row < g.height.input) {
-        next = std::fill_n(band, before, 0.0F);
-        input.ReadRow(image * g.height.input + row, {0, copied / g.in_channels}, next);
-        next += copied;
-      }
-      std::fill(next, band + row_floats_, 0.0F);
-    }
   }
 
   void Convolve(const ConvInput& input, const GemmOutput& out, float* scratch,
                 Team& team) const override {
-    const size_t band_floats = band_bytes_ / sizeof(float);
+    const size_t band_floats = direct_.band_bytes() / sizeof(float);
     if (!winograd_) {
       return split_.Run(team, [&](Interval share, Interval panels, int task) {
-        SumWindows(input, share, panels, scratch + task * band_floats, out);
+        direct_.Run(input, share, panels, scratch + task * band_floats, out);
       });
     }
     const absl::Span<bool> spoiled(reinterpret_cast<bool*>(scratch), LineCount());
@@ -167,41 +142,14 @@ class DirectConv final : public BoundConv {
       for (int64_t line = share.begin; line < share.end; ++line) {
         const int64_t first = line;
         while (line < share.end && spoiled[line]) ++line;
-        SumWindows(input, {first, line}, panels, scratch + task * band_floats, out);
+        direct_.Run(input, {first, line}, panels, scratch + task * band_floats, out);
       }
     });
   }
 
-  // Computes some lines directly.
-  void SumWindows(const ConvInput& input, Interval share, Interval panels, float* band,
-                  const GemmOutput& out) const {
-    const ConvGeometry& g = geometry();
-    for (int64_t line = share.begin; line < share.end;) {
-      const int64_t y = line % g.height.output;
-      const int64_t left = std::min(share.end - line, g.height.output - y);
-      const int64_t lines = CeilDiv(left, CeilDiv(left, band_lines_));
-      const int64_t image = line / g.height.output;
-      const int64_t row = image * g.height.input + y * g.height.stride;
-      if (copies_) CopyBand(input, image, y, lines, band);
-      const GemmRows rows{.data = copies_ ? band : input.data() + row * row_floats_,
-                          .count = lines * g.width.output,
-                          .stride = g.width.stride * g.in_channels,
-                          .line_length = g.width.output,
-                          .line_stride = g.height.stride * row_floats_,
-                          .segment_length = g.width.size * g.in_channels,
-                          .segment_stride = g.height.dilation * row_floats_};
-      gemm().Multiply(rows, packed(), panels,
-                      Advanced(out, line * g.width.output * g.out_channels));
-      line += lines;
-    }
-  }
-
   GemmSplit split_;
-  bool copies_;
-  int64_t row_floats_ = 0;
-  int64_t band_lines_ = 0;
-  size_t band_bytes_ = 0;
-  std::optional<Winograd> winograd_;  // Tried first.
+  DirectSums direct_;
+  std::optional<Winograd> winograd_;
 };
 
 class DepthwiseConv final : public BoundConv {
@@ -217,6 +165,23 @@ class DepthwiseConv final : public BoundConv {
     team.ParallelFor(
         g.batch * g.height.output, GrainFor(g.width.output * g.in_channels * (g.height.size + 1)),
         [&](int64_t begin, int64_t end, int) { ConvolveDepthwise(args, {begin, end}); });
+  }
+};
+
+class NarrowGroupsConv final : public BoundConv {
+ public:
+  using BoundConv::BoundConv;
+
+  std::string_view implementation() const override { return "narrow groups"; }
+
+ private:
+  void Convolve(const ConvInput& input, const GemmOutput& out, float*, Team& team) const override {
+    const ConvGeometry& g = geometry();
+    team.ParallelFor(g.batch * g.height.output,
+                     GrainFor(g.width.output * g.out_channels * gemm().depth() / g.width.size),
+                     [&](int64_t begin, int64_t end, int) {
+                       ConvolveNarrowGroups(g, input.data(), packed(), {begin, end}, out);
+                     });
   }
 };
 
@@ -308,14 +273,16 @@ std::shared_ptr<const BoundKernel> BindConv(const PackedConv& conv,
                                                                 args.inputs[ConvOp::kFilter].shape);
   const Problem problem{conv, scales, g, args};
   if (conv.method == ConvMethod::kDepthwise) return std::make_shared<DepthwiseConv>(problem);
+  if (conv.method == ConvMethod::kNarrowGroups) return std::make_shared<NarrowGroupsConv>(problem);
   if (conv.method == ConvMethod::kTiledDeconv) return std::make_shared<TiledDeconv>(problem);
   if (conv.method == ConvMethod::kNarrowTiledDeconv)
     return std::make_shared<NarrowTiledDeconv>(problem);
   const auto is_plain = [](const WindowAxis& axis) {
     return axis.size == 1 && axis.stride == 1 && axis.output == axis.input;
   };
-  if (is_plain(g.height) && is_plain(g.width)) return std::make_shared<PointwiseConv>(problem);
-  return std::make_shared<DirectConv>(problem);
+  if (g.groups == 1 && is_plain(g.height) && is_plain(g.width))
+    return std::make_shared<PointwiseConv>(problem);
+  return std::make_shared<WindowConv>(problem);
 }
 
 void ConvolvePointwise(const PackedConv& conv, const ConvInput& input, Interval pixels,

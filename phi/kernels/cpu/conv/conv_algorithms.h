@@ -1,5 +1,5 @@
-// The algorithms that run one packed convolution: pointwise, direct or Winograd, depthwise, and two
-// for a transposed convolution.
+// The algorithms that run one packed convolution: pointwise, direct or Winograd, depthwise, narrow
+// groups, and two for a transposed convolution.
 
 #ifndef PROA_PHI_KERNELS_CPU_CONV_CONV_ALGORITHMS_H_
 #define PROA_PHI_KERNELS_CPU_CONV_CONV_ALGORITHMS_H_

@@ -1,5 +1,6 @@
 // The kernel of fused_conv_block against its decomposition.
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <vector>
@@ -97,8 +98,9 @@ class ConvBlockTest : public RandomTest {
   void CheckOneStage(const Shape& image, int64_t size, const ConvStage& stage,
                      const std::string& implementation) {
     Block block = InPieces(image);
-    AddStage(block, Pick(8, 70), size, stage);
-    Check(block, implementation, implementation == "winograd" ? 2e-5 : 1e-5);
+    const bool is_winograd = implementation == "winograd";
+    AddStage(block, Pick(is_winograd ? 56 : 8, 70), size, stage);
+    Check(block, implementation, is_winograd ? 2e-5 : 1e-5);
   }
 
   const KernelChecker check_{RegisterConvBlockKernels};
@@ -177,21 +179,25 @@ TEST_F(ConvBlockTest, PointwiseFromPieces) {
 
 TEST_F(ConvBlockTest, DirectFromPieces) {
   for (int i = 0; i < 16; ++i) {
-    ConvStage stage{.strides = {Pick(1, 3), Pick(2, 3)}};
+    // These strides leave Winograd's algorithm nothing to save.
+    const int64_t size = Pick(1, 4);
+    ConvStage stage{.strides = {Pick(size, 4), Pick(std::max<int64_t>(size, 2), 4)}};
     if (i % 2 == 0) stage.paddings = {Pick(0, 2), Pick(0, 2), Pick(0, 6), Pick(0, 2)};
     if (i % 5 == 0) stage.padding_algorithm = "SAME";
-    CheckOneStage({Pick(1, 3), 4 * Pick(1, 4), 4 * Pick(1, 4), Pick(1, 40)}, Pick(1, 4), stage,
-                  "direct");
+    CheckOneStage({Pick(1, 3), 4 * Pick(1, 4), 4 * Pick(1, 4), Pick(1, 40)}, size, stage, "direct");
   }
+  CheckOneStage({2, 8, 12, 2}, 3, {.paddings = {1, 1}, .dilations = {2, 1}}, "");
   CheckOneStage({1, 40, 200, 60}, 2, {.strides = {2, 4}}, "direct");
 }
 
 TEST_F(ConvBlockTest, WinogradFromPieces) {
   for (int i = 0; i < 8; ++i) {
-    CheckOneStage({Pick(1, 2), 4 * Pick(4, 5), 4 * Pick(4, 12), Pick(16, 40)}, 3,
+    CheckOneStage({Pick(1, 2), 4 * Pick(4, 5), 4 * Pick(4, 12), Pick(40, 56)}, 3,
                   {.paddings = {Pick(0, 7), Pick(0, 2), Pick(0, 2), Pick(0, 7)}}, "winograd");
   }
   CheckOneStage({1, 12, 12, 400}, 3, {.paddings = {1, 1}}, "winograd");
+  CheckOneStage({2, 16, 44, 48}, 5, {.paddings = {2, 2}}, "winograd");
+  CheckOneStage({1, 32, 80, 64}, 5, {.strides = {2, 2}, .paddings = {2, 2}}, "winograd");
 }
 
 TEST_F(ConvBlockTest, AChainOfEnlargedPieces) {

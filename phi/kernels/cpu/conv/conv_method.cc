@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "proa/phi/kernels/cpu/conv/narrow_groups.h"
 #include "proa/phi/ops/conv_ops.h"
 
 namespace proa::phi::cpu {
@@ -28,11 +29,21 @@ bool WindowsTile(const ConvOp& op, const PrepareArgs& args) {
                              [](const StaticOperand& size) { return size.meta.numel() == 0; });
 }
 
+bool HasKnownWeights(const ConvOp& op, const Tensor& filter, const PrepareArgs& args) {
+  return op.spec.layout == Layout::kNhwc && filter.defined() && filter.numel() > 0 &&
+         op.fusion.BiasIsKnown(args);
+}
+
+// The band of such a convolution holds just the taps, so any reach will do.
+bool IsDilatedBothWays(const ConvSpec& spec, const Tensor& filter) {
+  return spec.axes[0].dilation > 1 && spec.axes[1].dilation > 1 && filter.dim(2) > 1 &&
+         filter.dim(3) > 1;
+}
+
 }  // namespace
 
 bool IsPackable(const ConvOp& op, const Tensor& filter, const PrepareArgs& args) {
-  return op.spec.layout == Layout::kNhwc && filter.defined() && filter.numel() > 0 &&
-         op.fusion.BiasIsKnown(args) && op.Reach() <= kMaxReach;
+  return HasKnownWeights(op, filter, args) && op.Reach() <= kMaxReach;
 }
 
 bool IsDirect(const ConvSpec& spec) { return spec.groups == 1 && spec.axes[1].dilation == 1; }
@@ -50,14 +61,16 @@ bool IsPointwise(const ConvSpec& spec, const Tensor& filter) {
 
 std::optional<ConvMethod> MethodFor(const ConvOp& op, const PrepareArgs& args) {
   const Tensor& filter = args.inputs[ConvOp::kFilter].constant;
-  if (!IsPackable(op, filter, args)) return std::nullopt;
+  if (!HasKnownWeights(op, filter, args)) return std::nullopt;
+  const bool is_near = op.Reach() <= kMaxReach;
   if (op.spec.transposed) {
-    if (op.spec.groups != 1 || !WindowsTile(op, args)) return std::nullopt;
+    if (!is_near || op.spec.groups != 1 || !WindowsTile(op, args)) return std::nullopt;
     return filter.numel() / filter.dim(0) <= kNarrowWindow ? ConvMethod::kNarrowTiledDeconv
                                                            : ConvMethod::kTiledDeconv;
   }
-  if (IsDepthwise(op.spec, filter)) return ConvMethod::kDepthwise;
-  if (IsDirect(op.spec)) return ConvMethod::kDirect;
+  if (is_near && IsDepthwise(op.spec, filter)) return ConvMethod::kDepthwise;
+  if (is_near && HasNarrowGroups(filter, op.spec.groups)) return ConvMethod::kNarrowGroups;
+  if (is_near || IsDilatedBothWays(op.spec, filter)) return ConvMethod::kDirect;
   return std::nullopt;
 }
 

@@ -15,14 +15,16 @@ namespace proa::phi::cpu {
 enum class ConvMethod : uint8_t {
   kDirect,  // Binding may find it pointwise, or faster by Winograd's algorithm.
   kDepthwise,
+  kNarrowGroups,
   kTiledDeconv,
   kNarrowTiledDeconv,
 };
 
-// What every method needs. `filter` is the op's constant filter, or undefined.
+// What every stage of a block needs. `filter` is the op's constant filter, or undefined.
 bool IsPackable(const ConvOp& op, const Tensor& filter, const PrepareArgs& args);
 
 // These are for a convolution that is not transposed. One with a single channel can be all three.
+// The first is whether the direct sums can take its input in pieces.
 bool IsDirect(const ConvSpec& spec);
 bool IsDepthwise(const ConvSpec& spec, const Tensor& filter);
 // A direct convolution that maps each pixel to one of its own.

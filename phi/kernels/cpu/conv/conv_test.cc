@@ -97,6 +97,43 @@ TEST_F(ConvTest, DepthwiseConvolution) {
   }
 }
 
+TEST_F(ConvTest, DepthwiseConvolutionWithAWideFilter) {
+  for (int64_t size = 6; size <= 14; ++size) {
+    const int64_t channels = Pick(14, 40);
+    CheckFused(ours_,
+               FusedConv2dAttrs{.paddings = {1, 1, Pick(0, size / 2), size / 2},
+                                .groups = static_cast<int>(channels),
+                                .data_format = "NHWC"},
+               {Values({1, 4, Pick(size, 40), channels}), Weights({channels, 1, 3, size}, 3 * size),
+                MaybeBias(channels)},
+               constant_);
+  }
+}
+
+TEST_F(ConvTest, ConvolutionOfNarrowGroups) {
+  for (int i = 0; i < 120; ++i) {
+    auto attrs = RandomWindow<FusedConv2dAttrs>();
+    attrs.groups = static_cast<int>(Pick(2, 11));
+    const int64_t ins = Coin() ? int64_t{1} << Pick(1, 3) : Pick(1, 9);
+    const int64_t outs = Coin() ? ins : Pick(1, 9);
+    const Shape filter = {attrs.groups * outs, ins, Pick(1, 3), Coin() ? 3 : Pick(1, 4)};
+    CheckFused(ours_, attrs,
+               {Values({Pick(1, 2), Pick(5, 7), Pick(7, 38), attrs.groups * ins}),
+                Weights(filter, Product(filter) / filter[0]), MaybeBias(filter[0])},
+               constant_);
+  }
+}
+
+TEST_F(ConvTest, NanStaysInItsNarrowGroup) {
+  const Tensor image = Values({1, 4, 20, 18});
+  for (int64_t i = 3; i < image.numel(); i += 18)
+    image.data<float>()[i] = std::numeric_limits<float>::quiet_NaN();
+  CheckOptions narrow = constant_;
+  narrow.implementation = "narrow groups";
+  ours_(FusedConv2dAttrs{.paddings = {1, 1}, .groups = 9, .data_format = "NHWC"},
+        {image, Weights({18, 2, 3, 3}, 18), Values({18})}, narrow);
+}
+
 TEST_F(ConvTest, TransposedConvolutionThatTiles) {
   for (int i = 0; i < 20; ++i) {
     const Shape filter = {Pick(1, 30), Pick(1, 40), Pick(1, 3), Pick(1, 3)};
@@ -200,6 +237,38 @@ TEST_F(ConvTest, OneDnnTransposedConvolution) {
                {Values(x), Weights(filter, Product(filter) / filter[1]), I64({}),
                 MaybeBias(filter[1] * attrs.groups)},
                {.constant = {false, Coin()}, .each_target = false});
+  }
+}
+
+TEST_F(ConvTest, DilatedAndGroupedConvolution) {
+  CheckOptions direct = constant_;
+  direct.implementation = "direct";
+  for (int i = 0; i < 60; ++i) {
+    FusedConv2dAttrs attrs{.strides = {Pick(1, 2), Pick(1, 2)},
+                           .paddings = {Pick(0, 9), Pick(0, 9), Pick(0, 9), Pick(0, 9)},
+                           .dilations = {Pick(1, 5), Pick(1, 5)},
+                           .groups = static_cast<int>(Pick(1, 3)),
+                           .data_format = "NHWC"};
+    if (i % 4 == 0) attrs.paddings = {0, 0};
+    const Shape filter = {attrs.groups * Pick(9, 20), Pick(2, 6), Pick(1, 3), Pick(1, 3)};
+    CheckFused(ours_, attrs,
+               {Values({Pick(1, 2), Pick(11, 14), Pick(11, 19), filter[1] * attrs.groups}),
+                Filter(filter), MaybeBias(filter[0])},
+               attrs.groups == 1 ? constant_ : direct);
+  }
+  ours_(FusedConv2dAttrs{.paddings = {40, 40}, .dilations = {40, 40}, .data_format = "NHWC"},
+        {Values({1, 45, 50, 100}), Filter({9, 100, 3, 3}), Values({9})}, direct);
+}
+
+TEST_F(ConvTest, Unfold) {
+  const KernelChecker check(RegisterUnfoldKernels);
+  for (int i = 0; i < 40; ++i) {
+    const int64_t most = i % 10 == 0 ? 70 : 14;
+    check(UnfoldAttrs{.kernel_sizes = {Pick(1, 4), Pick(1, 4)},
+                      .strides = {Pick(1, 3), Pick(1, 2)},
+                      .paddings = {Pick(0, 2), Pick(0, 2), Pick(0, 2), Pick(0, 2)},
+                      .dilations = {Pick(1, 2), Pick(1, 2)}},
+          {Values({Pick(1, 2), Pick(1, 5), Pick(7, most), Pick(7, most)})}, {.tolerance = 0});
   }
 }
 

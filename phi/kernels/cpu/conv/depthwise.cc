@@ -10,17 +10,13 @@
 #define HWY_TARGET_INCLUDE "phi/kernels/cpu/conv/depthwise.cc"
 #include "hwy/foreach_target.h"  // IWYU pragma: keep
 #include "hwy/highway.h"
+#include "proa/phi/kernels/cpu/conv/strip-inl.h"
 #include "proa/phi/kernels/cpu/gemm/tile_epilogue-inl.h"
 #include "proa/phi/kernels/cpu/simd/vector_math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace proa::phi::cpu::HWY_NAMESPACE {
 namespace {
-
-// The filter is packed in blocks of this many channels, the widest vector: biases, then each tap.
-constexpr int64_t kBlock = 16;
-// Enough sums to hide the latency of a multiply-add. With five weights they fit 16 registers.
-constexpr int kPixels = 8;
 
 // An input of more floats than this has left the second-level caches by the time that it is read.
 constexpr int64_t kCachedFloats = 512 << 10;
@@ -38,40 +34,6 @@ struct Strip {
   Interval fetched;  // Which of those rows, counted from 0, to fetch for the next strip.
   float* partial_sums;
 };
-
-// Adds one row of the filter. With its size and stride known, each input is loaded once for all of
-// the sums that it joins; a kSize of 0 takes any. Only an edge strip may reach into the padding.
-template <int kSize, int kStride, bool kEdge, typename Lanes>
-HWY_INLINE void AddRow(const WindowAxis& width, int64_t channels, int64_t column,
-                       const float* input, int64_t offset, const float* weights, Lanes lanes,
-                       Floats* sums) {
-  const auto limit = static_cast<uint64_t>(width.input);
-  if constexpr (kSize == 0) {
-    for (int64_t j = 0; j < width.size; ++j) {
-      const Floats weight = hn::Load(kFloats, weights + j * kBlock);
-      HWY_UNROLL(8)
-      for (int p = 0; p < kPixels; ++p) {
-        const int64_t i = p * width.stride + j * width.dilation;
-        if (kEdge && static_cast<uint64_t>(column + i) >= limit) continue;
-        sums[p] = hn::MulAdd(lanes.Load(input + (offset + i * channels)), weight, sums[p]);
-      }
-    }
-  } else {
-    Floats taps[kSize];  // NOLINT(modernize-avoid-c-arrays): as Highway advises.
-    HWY_UNROLL(8)
-    for (int j = 0; j < kSize; ++j) taps[j] = hn::Load(kFloats, weights + j * kBlock);
-    HWY_UNROLL(32)
-    for (int i = 0; i < (kPixels - 1) * kStride + kSize; ++i, offset += channels) {
-      if (kEdge && static_cast<uint64_t>(column + i) >= limit) continue;
-      const Floats x = lanes.Load(input + offset);
-      HWY_UNROLL(8)
-      for (int p = 0; p < kPixels; ++p) {
-        const int j = i - p * kStride;
-        if (j >= 0 && j < kSize) sums[p] = hn::MulAdd(x, taps[j], sums[p]);
-      }
-    }
-  }
-}
 
 template <int kSize, int kStride, bool kEdge, typename Lanes>
 HWY_INLINE void ConvolveVector(const DepthwiseArgs& args, const Strip& strip, int64_t channel,
@@ -113,12 +75,12 @@ HWY_INLINE void ConvolveVector(const DepthwiseArgs& args, const Strip& strip, in
 }
 
 // The hardware prefetcher does not follow the loads of a strip, which stride from pixel to pixel.
-template <int kSize, int kStride>
+template <int kStride>
 HWY_INLINE void FetchPartOfNext(const DepthwiseArgs& args, const Strip& strip, int64_t channel) {
   constexpr int64_t kStep = int64_t{kPixels} * kStride;
   const ConvGeometry& g = args.geometry;
   for (int64_t i = strip.fetched.begin; i < strip.fetched.end; ++i) {
-    const int64_t pixel = i * g.height.dilation * g.width.input + kStep + kSize - kStride;
+    const int64_t pixel = i * g.height.dilation * g.width.input + kStep + g.width.size - kStride;
     const float* part = args.input + (strip.input + pixel * g.in_channels + channel * kStep);
     HWY_UNROLL(16)
     for (int64_t at = 0; at < kStep * kLanes; at += kBlock) __builtin_prefetch(part + at, 0, 2);
@@ -127,13 +89,11 @@ HWY_INLINE void FetchPartOfNext(const DepthwiseArgs& args, const Strip& strip, i
 
 template <int kSize, int kStride>
 HWY_NOINLINE void ConvolveStrip(const DepthwiseArgs& args, const Strip& strip) {
-  const WindowAxis& width = args.geometry.width;
   const int64_t channels = args.geometry.in_channels;
-  const bool inside = strip.pixels == kPixels && strip.column >= 0 &&
-                      strip.column + (kPixels - 1) * width.stride + width.extent() <= width.input;
+  const bool inside = strip.pixels == kPixels && IsInside(args.geometry.width, strip.column);
   int64_t c = 0;
   for (; inside && c + kLanes <= channels; c += kLanes) {
-    FetchPartOfNext<kSize, kStride>(args, strip, c);
+    FetchPartOfNext<kStride>(args, strip, c);
     ConvolveVector<kSize, kStride, false>(args, strip, c, WholeVector{});
   }
   for (; c + kLanes <= channels; c += kLanes) {
@@ -151,9 +111,10 @@ auto* StripFunction(const WindowAxis& width) {
     if (width.dilation == 1 && width.stride <= 2) {
       if (width.size == 3) return width.stride == 1 ? ConvolveStrip<3, 1> : ConvolveStrip<3, 2>;
       if (width.size == 5) return width.stride == 1 ? ConvolveStrip<5, 1> : ConvolveStrip<5, 2>;
+      if (width.size > 5 && width.stride == 1) return &ConvolveStrip<kAny, 1>;
     }
   }
-  return &ConvolveStrip<0, 0>;
+  return &ConvolveStrip<kAny, kAny>;
 }
 
 void ConvolveLines(const DepthwiseArgs& args, Interval lines) {
@@ -199,6 +160,7 @@ HWY_EXPORT(ConvolveLines);
 
 }  // namespace
 
+// For each block of channels: its biases, then each tap.
 absl::StatusOr<Tensor> PackDepthwise(const Tensor& filter, const float* bias) {
   using HWY_NAMESPACE::kBlock;
   const int64_t channels = filter.dim(0);

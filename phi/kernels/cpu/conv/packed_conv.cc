@@ -5,36 +5,57 @@
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cpu/conv/depthwise.h"
+#include "proa/phi/kernels/cpu/conv/narrow_groups.h"
 #include "proa/phi/kernels/cpu/parallel/grain.h"
 #include "proa/phi/kernels/cpu/simd/transpose.h"
 
 namespace proa::phi::cpu {
 namespace {
 
-// The filter with its second axis moved last: [a, b, h, w] to [a, h, w, b].
-absl::StatusOr<Tensor> ChannelsLast(const Tensor& filter) {
-  const int64_t channels = filter.dim(1);
-  const int64_t taps = filter.dim(2) * filter.dim(3);
-  if (taps == 1) return filter;
-  PROA_ASSIGN_OR_RETURN(Tensor moved, Tensor::Allocate(DType::kFloat32, filter.shape()));
-  const auto* from = filter.data<const float>();
-  auto* to = moved.data<float>();
-  for (int64_t a = 0; a < filter.dim(0); ++a, from += channels * taps) {
-    TransposeMatrix(from, taps, to + a * channels * taps, channels, taps, channels);
-  }
-  return moved;
+// Moves the channels last in `count` filters of [channels, taps].
+void MoveChannelsLast(const float* from, int64_t count, int64_t channels, int64_t taps, float* to) {
+  for (int64_t at = 0; at < count * channels * taps; at += channels * taps)
+    TransposeMatrix(from + at, taps, to + at, channels, taps, channels);
+}
+
+// One group's filters, with each column in the order of a channels-last window. They are reordered
+// a panel at a time, which stays in the cache.
+absl::StatusOr<Tensor> PackWindows(const Gemm& gemm, const float* filters, int64_t channels,
+                                   const float* bias, Team& team) {
+  const int64_t depth = gemm.depth();
+  if (depth == channels) return gemm.Packed(filters, true, bias, team);
+  PROA_ASSIGN_OR_RETURN(Tensor packed, gemm.AllocatePacked());
+  const int64_t panel_floats = gemm.Panel(0).size() * depth;
+  PROA_ASSIGN_OR_RETURN(
+      const Tensor parts,
+      Tensor::Allocate(DType::kFloat32,
+                       {std::min<int64_t>(team.size(), gemm.panels()), panel_floats}));
+  team.ParallelFor(gemm.panels(), GrainFor(panel_floats),
+                   [&](int64_t begin, int64_t end, int task) {
+                     float* part = parts.data<float>() + task * panel_floats;
+                     for (int64_t panel = begin; panel < end; ++panel) {
+                       const Interval columns = gemm.Panel(panel);
+                       MoveChannelsLast(filters + columns.begin * depth,
+                                        std::min(columns.end, gemm.columns()) - columns.begin,
+                                        channels, depth / channels, part);
+                       gemm.PackTransposedPanel(part, bias, panel, packed.data<float>());
+                     }
+                   });
+  return packed;
 }
 
 // A matrix for each row of the filter, or one for all of them.
 absl::StatusOr<PackedConv> PackDeconv(ConvOp op, ConvMethod method, const Tensor& filter,
-                                      const float* bias) {
+                                      const float* bias, Team& team) {
   const int64_t depth = filter.dim(0);
   const int64_t matrices = method == ConvMethod::kTiledDeconv ? filter.dim(2) : 1;
   const int64_t used = filter.numel() / depth / matrices;
   // A band has room for whole vectors, which AVX2 stores much faster.
   const int64_t columns = method == ConvMethod::kTiledDeconv ? used : CeilDiv(used, 8) * 8;
   PackedConv conv{std::move(op), method, Gemm(depth, columns)};
-  PROA_ASSIGN_OR_RETURN(const Tensor moved, ChannelsLast(filter));
+  PROA_ASSIGN_OR_RETURN(const Tensor moved, Tensor::Allocate(DType::kFloat32, filter.shape()));
+  MoveChannelsLast(filter.data<const float>(), depth, filter.dim(1), filter.dim(2) * filter.dim(3),
+                   moved.data<float>());
   PROA_ASSIGN_OR_RETURN(const Tensor buffer,
                         Tensor::Allocate(DType::kFloat32, {depth + 1, columns}));
   std::ranges::fill(buffer.values<float>(), 0.0F);
@@ -45,7 +66,8 @@ absl::StatusOr<PackedConv> PackDeconv(ConvOp op, ConvMethod method, const Tensor
     for (int64_t k = 0; k < depth; ++k)
       std::copy_n(moved.data<const float>() + (k * matrices + i) * used, used,
                   matrix + k * columns);
-    PROA_ASSIGN_OR_RETURN(conv.packed.emplace_back(), conv.gemm.Packed(matrix, false, biases));
+    PROA_ASSIGN_OR_RETURN(conv.packed.emplace_back(),
+                          conv.gemm.Packed(matrix, false, biases, team));
   }
   return conv;
 }
@@ -55,18 +77,30 @@ absl::StatusOr<PackedConv> PackDeconv(ConvOp op, ConvMethod method, const Tensor
 absl::StatusOr<PackedConv> PackedConv::Of(ConvOp op, ConvMethod method, const Tensor& filter,
                                           const PrepareArgs& args) {
   const float* bias = op.fusion.ConstantBias(args);
-  if (op.spec.transposed) return PackDeconv(std::move(op), method, filter, bias);
-  PackedConv conv{std::move(op), method, Gemm(filter.numel() / filter.dim(0), filter.dim(0))};
+  if (op.spec.transposed) return PackDeconv(std::move(op), method, filter, bias, args.team);
+  const int64_t groups = op.spec.groups;
+  const int64_t depth = filter.numel() / filter.dim(0);
+  const int64_t columns = filter.dim(0) / groups;
+  PackedConv conv{std::move(op), method, Gemm(depth, columns)};
   if (method == ConvMethod::kDepthwise) {
     PROA_ASSIGN_OR_RETURN(conv.packed.emplace_back(), PackDepthwise(filter, bias));
-  } else {
-    PROA_ASSIGN_OR_RETURN(const Tensor moved, ChannelsLast(filter));
-    PROA_ASSIGN_OR_RETURN(conv.packed.emplace_back(),
-                          conv.gemm.Packed(moved.data<const float>(), true, bias));
-    if (conv.op.spec.axes[0].stride == 1 && conv.op.spec.axes[1].stride == 1 &&
-        conv.op.spec.axes[0].dilation == 1 && WinogradFilter::Suits(filter)) {
-      PROA_ASSIGN_OR_RETURN(conv.winograd, WinogradFilter::Of(filter, bias, args.team));
-    }
+    return conv;
+  }
+  if (method == ConvMethod::kNarrowGroups) {
+    PROA_ASSIGN_OR_RETURN(conv.packed.emplace_back(), PackNarrowGroups(filter, groups, bias));
+    return conv;
+  }
+  for (int64_t group = 0; group < groups; ++group) {
+    PROA_ASSIGN_OR_RETURN(
+        conv.packed.emplace_back(),
+        PackWindows(conv.gemm, filter.data<const float>() + group * columns * depth, filter.dim(1),
+                    bias == nullptr ? nullptr : bias + group * columns, args.team));
+  }
+  // Winograd's guard weighs all channels together, so it could not tell one group's scale.
+  if (groups > 1) return conv;
+  if (const auto plan = WinogradFilter::Plan(conv.op.spec, filter.shape(), conv.gemm)) {
+    PROA_ASSIGN_OR_RETURN(conv.winograd, WinogradFilter::Of(*plan, filter.values<float>(), bias,
+                                                            conv.gemm, conv.packed[0], args.team));
   }
   return conv;
 }

@@ -8,8 +8,8 @@
 #include "absl/status/statusor.h"
 #include "proa/phi/core/kernel.h"
 #include "proa/phi/kernels/cpu/conv/conv_method.h"
-#include "proa/phi/kernels/cpu/conv/winograd.h"
 #include "proa/phi/kernels/cpu/gemm/gemm.h"
+#include "proa/phi/kernels/cpu/winograd/filter.h"
 #include "proa/phi/kernels/op_views/conv_op.h"
 
 namespace proa::phi::cpu {
@@ -24,9 +24,9 @@ struct PackedConv {
 
   ConvOp op;
   ConvMethod method;
-  Gemm gemm;  // Not for kDepthwise.
-  std::vector<Tensor>
-      packed;  // One, but for kTiledDeconv, which has one for each row of the filter.
+  Gemm gemm;  // The sizes of one group's product.
+  // kDirect has one for each group, and kTiledDeconv one for each row of the filter.
+  std::vector<Tensor> packed;
   std::optional<WinogradFilter> winograd;
 };
 

@@ -16,6 +16,9 @@ void RegisterNchwConvKernels(KernelRegistry& registry);
 // fused_conv_block in float32, in the forms that conv_block.cc lists.
 void RegisterConvBlockKernels(KernelRegistry& registry);
 
+// unfold in float32.
+void RegisterUnfoldKernels(KernelRegistry& registry);
+
 }  // namespace proa::phi::cpu
 
 #endif  // PROA_PHI_KERNELS_CPU_CONV_REGISTER_H_

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <utility>
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cpu/parallel/grain.h"
@@ -93,16 +94,6 @@ HWY_INLINE void ForEachInTile(Floats* sums, Float* row, int64_t stride, int64_t 
   each(PartialVector{static_cast<size_t>(last_lanes)});
 }
 
-// sum += a * b, in the sum's own register. Left to itself, GCC moves a tile's sums from one
-// register to another, and with only 16 it spills some.
-HWY_INLINE void AddProduct(Floats a, Floats b, Floats& sum) {
-#if HWY_TARGET == HWY_AVX2
-  asm("vfmadd231ps %2, %1, %0" : "+x"(sum.raw) : "x"(a.raw), "x"(b.raw));
-#else
-  sum = hn::MulAdd(a, b, sum);
-#endif
-}
-
 // How many cache lines of the next slice or panel a tile prefetches at each step of the depth. A
 // product of few rows waits longest for the matrix, and its few tiles are mostly less than full
 // height, so those prefetch more.
@@ -176,49 +167,57 @@ HWY_NOINLINE void MultiplyTile(const Pass& pass, RowCursor& cursor, int64_t row,
                                      HWY_ATTR { lanes.Store(sum, at); });
 }
 
+using TileFunction = void (*)(const Pass&, RowCursor&, int64_t, const float*);
+
+// The microkernel of each height, from 1 up.
+template <int kVectors, size_t... kIndex>
+constexpr std::array<TileFunction, sizeof...(kIndex)> TilesOf(std::index_sequence<kIndex...>) {
+  return {MultiplyTile<kIndex + 1, kVectors>...};
+}
+
 template <int kVectors>
 void MultiplyRows(const Pass& pass, int64_t vectors, Interval rows) {
   if constexpr (kVectors > 1) {
     if (vectors < kVectors) return MultiplyRows<kVectors - 1>(pass, vectors, rows);
   }
   constexpr int kRows = RowsOfTile(kVectors);
+  static constexpr auto kTiles = TilesOf<kVectors>(std::make_index_sequence<kRows>());
   RowCursor cursor(pass.rows, rows.begin);
-  int64_t row = rows.begin;
   // The next slice or panel follows this one, and the first tiles each prefetch a part of it.
   // Later tiles prefetch this slice, which is cached already, so that the microkernel needs no
   // branch.
   const int64_t part = pass.depth * kLanes;
   int64_t next = kVectors;
-  const auto tiles = [&]<int kSize>(int64_t end) HWY_ATTR {
-    for (; row + kSize <= end; row += kSize, next += LinesFetched(kSize, kVectors)) {
-      MultiplyTile<kSize, kVectors>(pass, cursor, row,
-                                    pass.matrix + (next < int64_t{2} * kVectors ? next * part : 0));
-    }
-  };
-  // Some tiles go a row short if that leaves no rows over, since a small tile is slow.
-  const int64_t short_rows = (kRows - rows.size() % kRows) % kRows * (kRows - 1);
-  tiles.template operator()<kRows>(rows.end - (short_rows <= rows.size() ? short_rows : 0));
-  tiles.template operator()<kRows - 1>(rows.end);
-  tiles.template operator()<2>(rows.end);
-  tiles.template operator()<1>(rows.end);
+  // The tiles differ by one row at most, since a small one is slow.
+  const int64_t count = CeilDiv(rows.size(), kRows);
+  int height = kRows;
+  while ((height - 1) * count >= rows.size()) --height;
+  const int64_t tall = rows.size() - (height - 1) * count;
+  for (int64_t i = 0, row = rows.begin; i < count; ++i, row += height) {
+    if (i == tall) --height;
+    kTiles[height - 1](pass, cursor, row,
+                       pass.matrix + (next < int64_t{2} * kVectors ? next * part : 0));
+    next += LinesFetched(height, kVectors);
+  }
 }
 
 void MultiplyPanel(const Gemm& gemm, const GemmRows& rows, Interval block, const float* packed,
                    Interval columns, const GemmOutput& out) {
   const float* bias = packed + columns.begin * (gemm.depth() + 1);
-  const int64_t slices = std::max<int64_t>(CeilDiv(gemm.depth(), kSliceDepth), 1);
+  const int64_t depth = gemm.depth() - rows.skipped_first - rows.skipped_last;
+  const int64_t slices = std::max<int64_t>(CeilDiv(depth, kSliceDepth), 1);
   const int64_t segment = std::max<int64_t>(rows.segment_length, 1);
   for (int64_t i = 0, begin = 0; i < slices; ++i) {
-    const int64_t end = i + 1 == slices ? gemm.depth() : begin + gemm.depth() / slices;
+    const int64_t end = i + 1 == slices ? depth : begin + depth / slices;
     const Pass pass{.rows = rows,
                     .depth = end - begin,
                     .offset = i == 0 ? 0 : begin / segment * rows.segment_stride + begin % segment,
                     .first_segment = i == 0 ? segment : segment - begin % segment,
                     .bias = i == 0 ? bias : nullptr,
-                    .matrix = bias + (begin + 1) * columns.size(),
+                    .matrix = bias + (rows.skipped_first + begin + 1) * columns.size(),
                     .last = i + 1 == slices,
                     .out = Advanced(out, columns.begin),
-                    .out_stride = gemm.columns(),
+                    .out_stride = out.stride > 0 ? out.stride : gemm.columns(),
                     .last_lanes = std::min(kLanes, gemm.columns() - (columns.end - kLanes))};
     MultiplyRows<kMaxVectors>(pass, columns.size() / kLanes, block);
     begin = end;
@@ -272,6 +271,12 @@ constexpr int64_t kRowsPerFetch = 12;
 // A stolen piece is at least this many times kWorkPerTask, since its data must change cores.
 constexpr int64_t kTasksPerPiece = 4;
 
+// The first `real` of a panel's columns are the matrix's, and the rest padding.
+void PackBias(const float* bias, Interval columns, int64_t real, float* to) {
+  std::fill_n(to, columns.size(), 0.0F);
+  if (bias != nullptr) std::copy_n(bias + columns.begin, real, to);
+}
+
 }  // namespace
 
 Gemm::Gemm(int64_t depth, int64_t columns)
@@ -290,24 +295,39 @@ size_t Gemm::packed_bytes() const {
 void Gemm::Pack(const float* matrix, bool transposed, const float* bias, Interval panels,
                 float* packed) const {
   for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
-    const auto [first, end] = Panel(panel);
-    const int64_t width = end - first;
-    const int64_t real = std::min(end, columns_) - first;
-    float* to = packed + first * (depth_ + 1);
-    std::fill_n(to, real < width && transposed ? width * (depth_ + 1) : width, 0.0F);
-    if (bias != nullptr) std::copy_n(bias + first, real, to);
+    const Interval columns = Panel(panel);
     if (transposed) {
-      TransposeMatrix(matrix + first * depth_, depth_, to + width, width, depth_, real);
-    } else {
-      HWY_DYNAMIC_DISPATCH(PackRows)(matrix + first, columns_, depth_, real, to + width);
+      PackTransposedPanel(matrix + columns.begin * depth_, bias, panel, packed);
+      continue;
     }
+    const int64_t real = std::min(columns.end, columns_) - columns.begin;
+    float* rows = packed + OffsetOfRows(columns);
+    PackBias(bias, columns, real, rows - columns.size());
+    HWY_DYNAMIC_DISPATCH(PackRows)(matrix + columns.begin, columns_, depth_, real, rows);
   }
 }
 
-absl::StatusOr<Tensor> Gemm::Packed(const float* matrix, bool transposed, const float* bias) const {
-  const auto floats = static_cast<int64_t>(packed_bytes() / sizeof(float));
-  PROA_ASSIGN_OR_RETURN(Tensor packed, Tensor::Allocate(DType::kFloat32, {floats}));
-  Pack(matrix, transposed, bias, packed.data<float>());
+void Gemm::PackTransposedPanel(const float* part, const float* bias, int64_t panel,
+                               float* packed) const {
+  const Interval columns = Panel(panel);
+  const int64_t real = std::min(columns.end, columns_) - columns.begin;
+  float* rows = packed + OffsetOfRows(columns);
+  PackBias(bias, columns, real, rows - columns.size());
+  if (real < columns.size()) std::fill_n(rows, columns.size() * depth_, 0.0F);
+  TransposeMatrix(part, depth_, rows, columns.size(), depth_, real);
+}
+
+absl::StatusOr<Tensor> Gemm::AllocatePacked() const {
+  return Tensor::Allocate(DType::kFloat32, {static_cast<int64_t>(packed_bytes() / sizeof(float))});
+}
+
+absl::StatusOr<Tensor> Gemm::Packed(const float* matrix, bool transposed, const float* bias,
+                                    Team& team) const {
+  PROA_ASSIGN_OR_RETURN(Tensor packed, AllocatePacked());
+  team.ParallelFor(panels_, GrainFor(depth_ * narrow_ * lanes_),
+                   [&](int64_t begin, int64_t end, int) {
+                     Pack(matrix, transposed, bias, {begin, end}, packed.data<float>());
+                   });
   return packed;
 }
 

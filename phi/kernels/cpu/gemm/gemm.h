@@ -1,4 +1,4 @@
-// Rows times a packed matrix, in float32: the core of convolution, matmul and LSTM.
+// Rows times a packed matrix, in float32: the core of convolution, matmul and RNNs.
 //
 // Sizes are arguments and nothing is compiled at run time, so a new shape costs nothing. The rows
 // are read where they lie; only the matrix is packed, in a form that no number of rows changes.
@@ -33,13 +33,17 @@ struct GemmRows {
   int64_t line_stride;
   int64_t segment_length;
   int64_t segment_stride;
+  // How much of each end of the depth the rows lack. It counts as zeros.
+  int64_t skipped_first = 0;
+  int64_t skipped_last = 0;
 };
 
 // out = epilogue(rows * matrix + bias + residual).
 struct GemmOutput {
-  float* data;  // Dense, with all of the matrix's columns.
+  float* data;  // At the matrix's first column.
   const float* residual = nullptr;
   TileEpilogue epilogue;
+  int64_t stride = 0;  // Of the rows of both, if they hold more than the matrix's columns.
 };
 
 // The product with a matrix of one size, on the instruction set that is best when it is made.
@@ -53,6 +57,7 @@ class Gemm {
 
   int64_t depth() const { return depth_; }
   int64_t columns() const { return columns_; }
+  int64_t lanes() const { return lanes_; }
   int64_t padded_columns() const { return Panel(panels_).begin; }  // To whole vectors.
   int64_t panels() const { return panels_; }
   // The columns of a panel, with the padding of the last one.
@@ -62,6 +67,8 @@ class Gemm {
     };
     return {start(index), start(index + 1)};
   }
+  // Where the panel's part of the packed matrix starts. It is dense, and follows its biases.
+  int64_t OffsetOfRows(Interval panel) const { return panel.begin * (depth_ + 1) + panel.size(); }
   // A multiple of kAlignment, to which packed data must be aligned.
   size_t packed_bytes() const;
 
@@ -72,7 +79,12 @@ class Gemm {
   // Just these panels, each at its own place in `packed`.
   void Pack(const float* matrix, bool transposed, const float* bias, Interval panels,
             float* packed) const;
-  absl::StatusOr<Tensor> Packed(const float* matrix, bool transposed, const float* bias) const;
+  // Just one, from a transposed matrix that holds no more than the panel's own columns.
+  void PackTransposedPanel(const float* part, const float* bias, int64_t panel,
+                           float* packed) const;
+  absl::StatusOr<Tensor> AllocatePacked() const;
+  absl::StatusOr<Tensor> Packed(const float* matrix, bool transposed, const float* bias,
+                                Team& team) const;
 
   // Writes the columns of `panels`, on the calling thread.
   void Multiply(const GemmRows& rows, const float* packed, Interval panels,
@@ -124,7 +136,7 @@ class GemmSplit {
 // `out` from `offset` floats on.
 inline GemmOutput Advanced(const GemmOutput& out, int64_t offset) {
   return {out.data + offset, out.residual == nullptr ? nullptr : out.residual + offset,
-          out.epilogue};
+          out.epilogue, out.stride};
 }
 
 }  // namespace proa::phi::cpu

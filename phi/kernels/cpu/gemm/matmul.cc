@@ -127,7 +127,7 @@ class Matmul final : public Kernel {
     const Tensor& y = args.inputs[MatmulOp::kY].constant;
     const Gemm gemm(y.dim(op.transpose_y ? 1 : 0), y.dim(op.transpose_y ? 0 : 1));
     PROA_ASSIGN_OR_RETURN(Tensor packed, gemm.Packed(y.data<const float>(), op.transpose_y,
-                                                     op.fusion.ConstantBias(args)));
+                                                     op.fusion.ConstantBias(args), args.team));
     return std::make_unique<Matmul>(std::move(op), Weights{gemm, std::move(packed)});
   }
 

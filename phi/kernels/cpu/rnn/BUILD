@@ -15,18 +15,23 @@ proa_cc_library(
         "//phi/core:kernel_registry",
         "//phi/core:status",
         "//phi/kernels/cpu/gemm",
+        "//phi/kernels/cpu/parallel",
         "//phi/kernels/cpu/simd",
         "//phi/ops:recurrent",
+        "//phi/ops:sequence",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
         "@highway//:hwy",
     ],
 )
 
 proa_cc_test(
-    name = "lstm_test",
+    name = "rnn_test",
     deps = [
         ":rnn",
         "//phi/kernels/cpu:random_fixture",
         "//phi/kernels/cpu:testing",
         "//phi/ops:recurrent",
+        "//phi/ops:sequence",
     ],
 )

@@ -5,8 +5,10 @@
 
 namespace proa::phi::cpu {
 
-// rnn in float32, as an LSTM with constant weights and no sequence_length.
-void RegisterLstmKernels(KernelRegistry& registry);
+// rnn in float32, with constant weights.
+void RegisterRnnKernels(KernelRegistry& registry);
+// viterbi_decode in float32.
+void RegisterViterbiKernels(KernelRegistry& registry);
 
 }  // namespace proa::phi::cpu
 
