@@ -14,11 +14,12 @@ proa_cc_library(
     deps = [
         "//phi/core:kernel_registry",
         "//phi/kernels/cpu:shaped_kernel",
-        "//phi/kernels/cpu/gemm",
         "//phi/kernels/cpu/norm",
         "//phi/kernels/cpu/parallel",
         "//phi/kernels/cpu/simd",
         "//phi/ops:fused",
+        "//phi/ops:interval",
+        "@highway//:hwy",
     ],
 )
 

@@ -1,14 +1,14 @@
-// Attention a head at a time. Heads are read and written where they lie, and a block of scores
-// stays in the cache from one product to the next, so memory grows with the length and not its
-// square.
+// The kernel of fused_attention. It deals out blocks of queries, each of one head, and takes memory
+// that grows with the length and not its square.
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
+#include "proa/phi/kernels/cpu/attention/head.h"
 #include "proa/phi/kernels/cpu/attention/register.h"
-#include "proa/phi/kernels/cpu/gemm/gemm.h"
-#include "proa/phi/kernels/cpu/norm/softmax.h"
 #include "proa/phi/kernels/cpu/parallel/grain.h"
+#include "proa/phi/kernels/cpu/parallel/work_stealing.h"
 #include "proa/phi/kernels/cpu/shaped_kernel.h"
 #include "proa/phi/kernels/cpu/simd/copy_rows.h"
 #include "proa/phi/ops/fused_ops.h"
@@ -18,125 +18,147 @@ namespace {
 
 using Attrs = FusedAttentionAttrs;
 
-// A multiple of the rows of every tile.
-constexpr int64_t kBlockRows = 48;
-
-size_t BytesOf(int64_t floats) { return AlignUp(floats * sizeof(float)); }
-
-void CopyMatrix(const float* from, int64_t from_stride, float* to, int64_t to_stride, int64_t rows,
-                int64_t columns) {
-  constexpr int64_t kFloat = sizeof(float);
-  CopyRows(reinterpret_cast<const std::byte*>(from), from_stride * kFloat,
-           reinterpret_cast<std::byte*>(to), to_stride * kFloat, rows, columns * kFloat);
+int64_t Aligned(int64_t floats) {
+  return static_cast<int64_t>(AlignUp(floats * sizeof(float)) / sizeof(float));
 }
 
-// A tensor of [batch, length, heads, features], in which all but the features may broadcast.
-struct Heads {
-  explicit Heads(const TensorView& x) : x(x), stride(x.dim(1) == 1 ? 0 : x.dim(2) * x.dim(3)) {}
-  float* At(int64_t batch, int64_t head) const {
-    return x.as<float>() + (x.dim(0) == 1 ? 0 : batch) * Product(x.shape.subspan(1)) +
-           (x.dim(2) == 1 ? 0 : head) * x.dim(3);
+// One head of a tensor of [batch, length, heads, features], or with the middle two swapped. `out`
+// has the sizes that it broadcasts to.
+template <typename T>
+Head::Rows<T> RowsOf(const TensorView& x, const TensorView& out, int64_t batch, int64_t head,
+                     bool heads_first = false) {
+  const int64_t length = x.dim(heads_first ? 2 : 1);
+  const int64_t heads = x.dim(heads_first ? 1 : 2);
+  const int64_t features = x.dim(3);
+  return {x.as<T>() + (x.dim(0) == 1 ? 0 : batch) * length * heads * features +
+              head / (out.dim(2) / heads) * (heads_first ? length : 1) * features,
+          length == 1 ? 0 : (heads_first ? 1 : heads) * features};
+}
+
+template <typename T>
+Head::Rows<const T> MaskOf(const TensorView& mask, int64_t batch, int64_t head) {
+  const int64_t matrix =
+      (mask.dim(0) == 1 ? 0 : batch) * mask.dim(1) + (mask.dim(1) == 1 ? 0 : head);
+  return {mask.as<const T>() + matrix * mask.dim(2) * mask.dim(3),
+          mask.dim(2) == 1 ? 0 : mask.dim(3)};
+}
+
+// A head's rows lie far apart, and often in few sets of the cache. So one that many queries read is
+// copied first.
+class DenseCopy {
+ public:
+  explicit DenseCopy(float* space) : space_(space) {}
+
+  Head::Rows<const float> Of(Head::Rows<const float> rows, int64_t count, int64_t length) {
+    if (rows.stride <= length) return rows;
+    constexpr int64_t kFloat = sizeof(float);
+    if (std::exchange(source_, rows.data) != rows.data) {
+      CopyRows(reinterpret_cast<const std::byte*>(rows.data), rows.stride * kFloat,
+               reinterpret_cast<std::byte*>(space_), length * kFloat, count, length * kFloat);
+    }
+    return {space_, length};
   }
 
-  const TensorView& x;
-  int64_t stride;
+ private:
+  float* space_;
+  const float* source_ = nullptr;
 };
 
 class BoundAttention final : public BoundKernel {
  public:
   BoundAttention(const Attrs& attrs, const BindArgs& args)
-      : scale_{.affine = attrs.scale != 1, .scale = attrs.scale},
-        scores_(args.inputs[Attrs::kKey].dim(3), args.inputs[Attrs::kValue].dim(1)),
-        mix_(args.inputs[Attrs::kValue].dim(1), args.inputs[Attrs::kValue].dim(3)),
-        block_bytes_(BytesOf(kBlockRows * scores_.columns())),
-        dense_bytes_(BytesOf(std::max(scores_.columns(), kBlockRows) *
-                             std::max(scores_.depth(), mix_.columns()))),
-        threads_(args.team.size()) {}
+      : attrs_(attrs),
+        sizes_{args.inputs[Attrs::kValue].dim(attrs.heads_first ? 2 : 1),
+               args.inputs[Attrs::kKey].dim(3), args.inputs[Attrs::kValue].dim(3)},
+        streaming_(StreamingAttention::Best()) {
+    const TensorView& out = args.outputs[0];
+    streams_ = out.dim(1) > std::max<int64_t>(streaming_.lanes / 4, 1);
+    block_queries_ = streams_ ? streaming_.block_queries : 1;
+    blocks_ = CeilDiv(out.dim(1), block_queries_);
+    const double work = static_cast<double>(Product(out.shape.first(3))) *
+                        static_cast<double>(sizes_.keys * (sizes_.depth + sizes_.features)) /
+                        (streams_ ? 4 : 1);
+    tasks_ = static_cast<int>(std::clamp<double>(work / kWorkPerTask, 1, args.team.size()));
+    task_floats_ = streams_ ? Aligned(streaming_.ScratchFloats(sizes_)) +
+                                  Aligned(sizes_.keys * sizes_.depth) +
+                                  Aligned(sizes_.keys * sizes_.features)
+                            : Aligned(sizes_.keys);
+  }
 
   absl::Status Run(const KernelArgs& args) const override {
-    const FlushDenormals flush;
     const TensorView& out = args.outputs[0];
-    const int64_t blocks = CeilDiv(out.dim(1), kBlockRows);
-    const int64_t work = std::min(out.dim(1), kBlockRows) * scores_.columns() *
-                         (scores_.depth() + mix_.columns()) / 4;
-    args.team.ParallelFor(out.dim(0) * out.dim(2) * blocks, GrainFor(work),
-                          [&](int64_t begin, int64_t end, int task) {
-                            for (int64_t item = begin; item < end; item += blocks - item % blocks) {
-                              const int64_t first = item % blocks;
-                              const int64_t last = std::min(first + end - item, blocks);
-                              Attend(args, item / blocks,
-                                     {first * kBlockRows, std::min(last * kBlockRows, out.dim(1))},
-                                     args.scratch + task * TaskBytes());
-                            }
-                          });
+    if (sizes_.keys == 0) {
+      std::fill_n(out.as<float>(), out.numel(), 0.0F);
+      return absl::OkStatus();
+    }
+    const FlushDenormals flush;
+    const int64_t items = out.dim(0) * out.dim(2) * blocks_;
+    // Whole heads if there are enough, so that few are copied twice.
+    WorkStealer stealer(items, tasks_, std::clamp<int64_t>(items / tasks_ / 4, 1, blocks_));
+    args.team.Run(tasks_, [&](int task) {
+      Attend(args, stealer, task, reinterpret_cast<float*>(args.scratch) + task * task_floats_);
+    });
     return absl::OkStatus();
   }
 
-  size_t scratch_bytes() const override { return threads_ * TaskBytes(); }
+  size_t scratch_bytes() const override { return tasks_ * task_floats_ * sizeof(float); }
   size_t retained_bytes() const override { return sizeof(*this); }
+  std::string_view implementation() const override { return streams_ ? "streaming" : "by query"; }
 
  private:
-  size_t TaskBytes() const {
-    return scores_.packed_bytes() + mix_.packed_bytes() + block_bytes_ + dense_bytes_;
-  }
-
-  void Attend(const KernelArgs& args, int64_t index, Interval queries, std::byte* space) const {
-    const auto take = [&](size_t bytes) {
-      return reinterpret_cast<float*>(std::exchange(space, space + bytes));
-    };
-    float* keys = take(scores_.packed_bytes());
-    float* values = take(mix_.packed_bytes());
-    float* block = take(block_bytes_);
-    float* dense = take(dense_bytes_);
-    const Heads q(args.inputs[Attrs::kQuery]);
-    const Heads k(args.inputs[Attrs::kKey]);
-    const Heads v(args.inputs[Attrs::kValue]);
-    const Heads out(args.outputs[0]);
-    const int64_t batch = index / out.x.dim(2);
-    const int64_t head = index % out.x.dim(2);
-    const int64_t length = scores_.columns();
-    const int64_t features = mix_.columns();
-    CopyMatrix(k.At(batch, head), k.stride, dense, scores_.depth(), length, scores_.depth());
-    scores_.Pack(dense, true, nullptr, keys);
-    CopyMatrix(v.At(batch, head), v.stride, dense, features, length, features);
-    mix_.Pack(dense, false, nullptr, values);
-    for (int64_t row = queries.begin; row < queries.end; row += kBlockRows) {
-      const int64_t count = std::min(kBlockRows, queries.end - row);
-      GemmRows rows = GemmRows::Dense(q.At(batch, head) + row * q.stride, count, scores_.depth());
-      rows.stride = q.stride;
-      scores_.Multiply(rows, keys, {0, scores_.panels()}, {block, nullptr, scale_});
-      if (const TensorView* mask = args.inputs.optional(Attrs::kMask))
-        AddMask(*mask, batch, head, {row, row + count}, block);
-      SoftmaxOfRows(block, count, length, block);
-      mix_.Multiply(GemmRows::Dense(block, count, length), values, {0, mix_.panels()}, {dense});
-      CopyMatrix(dense, features, out.At(batch, head) + row * out.stride, out.stride, count,
-                 features);
-    }
-  }
-
-  void AddMask(const TensorView& mask, int64_t batch, int64_t head, Interval queries,
-               float* block) const {
-    const auto index = [&](int axis, int64_t wanted) { return mask.dim(axis) == 1 ? 0 : wanted; };
-    const int64_t length = scores_.columns();
-    for (int64_t row = queries.begin; row < queries.end; ++row, block += length) {
-      const float* from =
-          mask.as<const float>() +
-          ((index(0, batch) * mask.dim(1) + index(1, head)) * mask.dim(2) + index(2, row)) *
-              mask.dim(3);
-      if (mask.dim(3) == 1) {
-        for (int64_t i = 0; i < length; ++i) block[i] += *from;
+  Head HeadAt(const KernelArgs& args, int64_t index) const {
+    const TensorView& out = args.outputs[0];
+    const int64_t batch = index / out.dim(2);
+    const int64_t number = index % out.dim(2);
+    Head head{.sizes = sizes_,
+              .query = RowsOf<const float>(args.inputs[Attrs::kQuery], out, batch, number),
+              .key = RowsOf<const float>(args.inputs[Attrs::kKey], out, batch, number,
+                                         attrs_.heads_first),
+              .value = RowsOf<const float>(args.inputs[Attrs::kValue], out, batch, number,
+                                           attrs_.heads_first),
+              .out = RowsOf<float>(out, out, batch, number),
+              .scale = attrs_.scale,
+              .causal = attrs_.causal,
+              .hidden = attrs_.hidden};
+    if (const TensorView* mask = args.inputs.optional(Attrs::kMask)) {
+      head.mask_step = mask->dim(3) == 1 ? 0 : 1;
+      if (mask->dtype == DType::kBool) {
+        head.seen = MaskOf<bool>(*mask, batch, number);
       } else {
-        for (int64_t i = 0; i < length; ++i) block[i] += from[i];
+        head.added = MaskOf<float>(*mask, batch, number);
+      }
+    }
+    return head;
+  }
+
+  void Attend(const KernelArgs& args, WorkStealer& stealer, int task, float* scratch) const {
+    float* copies = streams_ ? scratch + Aligned(streaming_.ScratchFloats(sizes_)) : scratch;
+    DenseCopy keys(copies);
+    DenseCopy values(streams_ ? copies + Aligned(sizes_.keys * sizes_.depth) : scratch);
+    const int64_t queries = args.outputs[0].dim(1);
+    while (const auto items = stealer.Take(task)) {
+      for (int64_t item = items->begin; item < items->end; ++item) {
+        Head head = HeadAt(args, item / blocks_);
+        const int64_t first = item % blocks_ * block_queries_;
+        if (!streams_) {
+          AttendToOneQuery(head, first, scratch);
+          continue;
+        }
+        head.key = keys.Of(head.key, sizes_.keys, sizes_.depth);
+        head.value = values.Of(head.value, sizes_.keys, sizes_.features);
+        streaming_.attend(head, {first, std::min(first + block_queries_, queries)}, scratch);
       }
     }
   }
 
-  TileEpilogue scale_;
-  Gemm scores_;
-  Gemm mix_;
-  size_t block_bytes_;
-  size_t dense_bytes_;
-  int threads_;
+  const Attrs& attrs_;
+  HeadSizes sizes_;
+  StreamingAttention streaming_;
+  bool streams_;
+  int64_t block_queries_;
+  int64_t blocks_;  // In one head.
+  int tasks_;
+  int64_t task_floats_;
 };
 
 }  // namespace
