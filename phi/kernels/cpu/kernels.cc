@@ -18,24 +18,34 @@ namespace proa::phi::cpu {
 
 void RegisterKernels(KernelRegistry& registry) {
   RegisterOneDnnKernels(registry);
+  RegisterAnyAllKernels(registry);
   RegisterAttentionKernels(registry);
-  RegisterBilinearKernels(registry);
   RegisterConcatKernels(registry);
   RegisterConvBlockKernels(registry);
   RegisterConvKernels(registry);
   RegisterElementwiseKernels(registry);
+  RegisterExtremeKernels(registry);
+  RegisterFillKernels(registry);
+  RegisterGatherKernels(registry);
   RegisterGridSampleKernels(registry);
   RegisterGroupNormKernels(registry);
+  RegisterIndexedPoolKernels(registry);
+  RegisterInterpolationKernels(registry);
   RegisterLayerNormKernels(registry);
-  RegisterRnnKernels(registry);
   RegisterMatmulKernels(registry);
   RegisterNearestKernels(registry);
+  RegisterPadKernels(registry);
   RegisterPoolKernels(registry);
   RegisterRearrangeKernels(registry);
   RegisterReduceKernels(registry);
+  RegisterRetypeKernels(registry);
+  RegisterRnnKernels(registry);
   RegisterRoiAlignKernels(registry);
   RegisterSoftmaxKernels(registry);
+  RegisterSortKernels(registry);
   RegisterSuppressionKernels(registry);
+  RegisterUnfoldKernels(registry);
+  RegisterViterbiKernels(registry);
   RegisterYoloBoxKernels(registry);
 }
 

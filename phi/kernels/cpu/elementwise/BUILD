@@ -20,6 +20,7 @@ proa_cc_library(
         "//phi/kernels/cpu/parallel",
         "//phi/kernels/cpu/simd",
         "//phi/ops:activation",
+        "//phi/ops:compare",
         "//phi/ops:elementwise",
         "//phi/ops:fused",
         "//phi/ops:norm",
@@ -40,6 +41,18 @@ proa_cc_test(
         "//phi/ops:fused",
         "//phi/ops:norm",
         "//phi/testing:chains",
+        "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "retype_test",
+    deps = [
+        ":elementwise",
+        "//phi/core:evaluate",
+        "//phi/kernels/cpu:testing",
+        "//phi/ops:compare",
+        "//phi/ops:elementwise",
         "//phi/testing:tensors",
     ],
 )

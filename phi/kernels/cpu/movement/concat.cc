@@ -26,8 +26,7 @@ class Pieces {
         pieces_(pieces),
         axis_(axis < 0 ? axis + whole.rank() : axis),
         rows_(Product(whole.shape.first(axis_))),
-        slab_(Product(whole.shape.subspan(axis_ + 1)) * static_cast<int64_t>(SizeOf(whole.dtype))),
-        width_(whole.dim(axis_) * slab_) {}
+        width_(WidthOf(whole)) {}
 
   void Move(Team& team) const {
     if (rows_ < 4 * int64_t{team.size()}) {
@@ -44,10 +43,15 @@ class Pieces {
   }
 
  private:
+  // A piece may lack the axis, as those of a stack do.
+  int64_t WidthOf(const TensorView& tensor) const {
+    return Product(tensor.shape.subspan(axis_)) * static_cast<int64_t>(SizeOf(tensor.dtype));
+  }
+
   void MoveRectangle(int64_t row, int64_t rows, int64_t left, int64_t right) const {
     int64_t start = 0;
     for (const TensorView& piece : pieces_) {
-      const int64_t width = piece.dim(axis_) * slab_;
+      const int64_t width = WidthOf(piece);
       const int64_t first = std::max(left, start);
       const int64_t bytes = std::min(right, start + width) - first;
       if (bytes > 0) {
@@ -68,7 +72,6 @@ class Pieces {
   absl::Span<const TensorView> pieces_;
   int64_t axis_;
   int64_t rows_;
-  int64_t slab_;  // The bytes of one position on the axis.
   int64_t width_;
 };
 
@@ -87,10 +90,26 @@ absl::Status Split(const Attrs& /*attrs*/, const KernelArgs& args) {
   return absl::OkStatus();
 }
 
+absl::Status Stack(const StackAttrs& attrs, const KernelArgs& args) {
+  Pieces(Pieces::Direction::kJoin, args.outputs[StackAttrs::kOut], attrs.axis,
+         args.inputs.list(StackAttrs::kX))
+      .Move(args.team);
+  return absl::OkStatus();
+}
+
+absl::Status Unbind(const UnbindAttrs& attrs, const KernelArgs& args) {
+  Pieces(Pieces::Direction::kCut, args.inputs[UnbindAttrs::kInput], attrs.axis,
+         args.outputs.list(UnbindAttrs::kOut))
+      .Move(args.team);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 void RegisterConcatKernels(KernelRegistry& registry) {
   registry.Add({Backend::kCpu}, Concat);
+  registry.Add({Backend::kCpu}, Stack);
+  registry.Add({Backend::kCpu}, Unbind);
   registry.Add({Backend::kCpu}, Split<SplitAttrs>);
   registry.Add({Backend::kCpu}, Split<SplitWithNumAttrs>);
 }

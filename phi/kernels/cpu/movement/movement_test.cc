@@ -3,11 +3,16 @@
 #include <algorithm>
 #include <numeric>
 #include <random>
+#include <string>
 #include <vector>
 
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "proa/phi/core/evaluate.h"
 #include "proa/phi/kernels/cpu/movement/register.h"
 #include "proa/phi/kernels/cpu/testing.h"
+#include "proa/phi/ops/creation_ops.h"
+#include "proa/phi/ops/fused_ops.h"
 #include "proa/phi/ops/indexing_ops.h"
 #include "proa/phi/ops/manipulation_ops.h"
 #include "proa/phi/testing/tensors.h"
@@ -17,6 +22,9 @@ namespace {
 
 void RegisterMovement(KernelRegistry& registry) {
   RegisterConcatKernels(registry);
+  RegisterFillKernels(registry);
+  RegisterGatherKernels(registry);
+  RegisterPadKernels(registry);
   RegisterRearrangeKernels(registry);
 }
 
@@ -115,6 +123,109 @@ TEST_F(MovementTest, RandomConcatsAndSplits) {
   }
   for (const int64_t axis : {0, 1, 2}) {
     Check(SplitWithNumAttrs{.num = 3}, {Iota({3, 900, 24}), I64({axis})});
+  }
+}
+
+TEST_F(MovementTest, RandomStacksAndRepeats) {
+  for (int round = 0; round < 100; ++round) {
+    SCOPED_TRACE(round);
+    Shape shape = RandomShape(1 + Below(4));
+    const DType dtype = RandomDType();
+    const auto values = [&] { return Random(shape, Below(1000), 0, 250, dtype); };
+    const auto axis = static_cast<int>(Below(std::ssize(shape)));
+    Check(StackAttrs{.axis = round % 2 == 0 ? axis : -1 - axis}, {{values(), values(), values()}});
+    shape[axis] = 1 + Below(3);
+    Check(UnbindAttrs{.axis = axis}, {values()});
+    std::vector<int64_t> times(1 + Below(4));
+    for (int64_t& count : times) count = 1 + Below(2);
+    Check(TileAttrs{}, {values(), I64(times)});
+    shape[axis] = 1;
+    std::vector<int64_t> wider(shape.begin(), shape.end());
+    wider[axis] = 1 + Below(5);
+    wider.insert(wider.begin(), 1 + Below(2));
+    if (Product(shape) > 0) Check(ExpandAttrs{}, {values(), I64(wider)});
+  }
+}
+
+TEST_F(MovementTest, RandomGathers) {
+  for (int round = 0; round < 100; ++round) {
+    SCOPED_TRACE(round);
+    const Shape shape = RandomShape(1 + Below(4));
+    if (Product(shape) == 0) continue;
+    const Tensor x = Random(shape, round, 0, 250, RandomDType());
+    const auto axis = static_cast<int>(Below(x.rank()));
+    const auto indices = [&](const Shape& dims, int64_t size) {
+      return Random(dims, round, -static_cast<double>(size), static_cast<double>(size) - 1,
+                    round % 2 == 0 ? DType::kInt32 : DType::kInt64);
+    };
+    const Tensor some = indices({Below(shape[axis] + 4)}, shape[axis]);
+    Check(GatherAttrs{}, {x, some, I64({axis})});
+    Check(IndexSelectAttrs{.axis = axis - x.rank()}, {x, some});
+    Check(GatherNdAttrs{}, {x, indices({2, Below(5), axis + 1},
+                                       std::ranges::min(absl::MakeSpan(shape).first(axis + 1)))});
+    Shape along = shape;
+    along[axis] = 1 + Below(shape[axis] + 2);
+    Check(TakeAlongAxisAttrs{.axis = axis}, {x, indices(along, shape[axis])});
+  }
+  const Tensor table = Random({50, 300}, 1);
+  for (const int64_t padding : {-1, 7})
+    Check(EmbeddingAttrs{.padding_idx = padding},
+          {Random({3, 200}, 2, 0, 49, DType::kInt64), table});
+}
+
+TEST_F(MovementTest, GathersRefuseAnIndexOutOfRange) {
+  const KernelChecker check(RegisterGatherKernels);
+  const Tensor x = Iota({3, 2});
+  const auto error = [&](const Op& op, const std::vector<TestOperand>& inputs) {
+    return std::string(
+        Evaluate(check.kernels(), op, ToLists(inputs), {{Backend::kCpu}}).status().message());
+  };
+  for (const int64_t index : {3, -4}) {
+    const Tensor column = Tensor::Of<int64_t>({0, index}, {2, 1});
+    for (const std::string& message :
+         {error(GatherAttrs{}, {x, column, I64({0})}), error(GatherNdAttrs{}, {x, column}),
+          error(TakeAlongAxisAttrs{.axis = 0}, {x, column}),
+          error(EmbeddingAttrs{}, {column, x})}) {
+      EXPECT_THAT(message, testing::HasSubstr("is out of range"));
+    }
+  }
+}
+
+TEST_F(MovementTest, RandomPads) {
+  const std::vector<std::string> modes = {"constant", "reflect", "replicate", "circular"};
+  for (int round = 0; round < 120; ++round) {
+    SCOPED_TRACE(round);
+    const Shape any = RandomShape(1 + Below(4));
+    std::vector<int64_t> widths(2 * any.size());
+    for (int64_t& width : widths) width = Below(2) * Below(4);
+    Check(PadAttrs{.paddings = widths},
+          {Random(any, round, 0, 250, round % 2 == 0 ? DType::kInt16 : DType::kFloat32), F32({7})});
+
+    const std::string& mode = modes[round % modes.size()];
+    const bool last = Below(2) == 0;
+    const int64_t side = round % 10 == 0 ? 90 : 6;
+    Shape shape = {1 + Below(2), 4 + Below(side), 4 + Below(side)};
+    shape.insert(last ? shape.end() : shape.begin() + 1, 1 + Below(9));
+    widths.resize(6);
+    for (int64_t& width : widths) width = Below(2) * (Below(5) - (mode == "constant" ? 1 : 0)) % 4;
+    Check(PadImageAttrs{.paddings = {widths.begin(), widths.begin() + 4},
+                        .mode = mode,
+                        .value = 3,
+                        .data_format = last ? "NHWC" : "NCHW"},
+          {Random(shape, round)});
+    shape.insert(shape.begin() + (last ? 1 : 2), 4);
+    Check(Pad3dAttrs{.mode = mode, .pad_value = 3, .data_format = last ? "NDHWC" : "NCDHW"},
+          {Random(shape, round, 0, 250, RandomDType()), I64(widths)});
+  }
+}
+
+TEST_F(MovementTest, Fill) {
+  for (const DType dtype : {DType::kBool, DType::kFloat16, DType::kInt32, DType::kFloat32,
+                            DType::kInt64, DType::kComplex128}) {
+    for (const int64_t count : {1, 21, 64, 70001}) {
+      Check(FullWithTensorAttrs{.dtype = dtype}, {F32({-2.5}), I64({count, 3})});
+      Check(FullLikeAttrs{.dtype = dtype}, {Random({count}, 1), I64({7})});
+    }
   }
 }
 

@@ -58,6 +58,24 @@ Bound BindCopy(const SliceAttrs& attrs, const BindArgs& args) {
   return std::make_shared<StridedCopy>(x.dtype, shape, strides, offset);
 }
 
+// Each axis of the output is two: the repeats, and x's own.
+Bound BindRepeats(const BindArgs& args) {
+  const TensorView& x = args.inputs[0];
+  const TensorView& out = args.outputs[0];
+  const Shape dense = DenseStrides(x.shape);
+  Shape shape;
+  Shape strides;
+  for (int i = 0, own = x.rank() - out.rank(); i < out.rank(); ++i, ++own) {
+    const int64_t size = own < 0 ? 1 : x.dim(own);
+    shape.insert(shape.end(), {out.dim(i) / std::max<int64_t>(size, 1), size});
+    strides.insert(strides.end(), {0, own < 0 ? 0 : dense[own]});
+  }
+  return std::make_shared<StridedCopy>(x.dtype, shape, strides);
+}
+
+Bound BindCopy(const ExpandAttrs& /*attrs*/, const BindArgs& args) { return BindRepeats(args); }
+Bound BindCopy(const TileAttrs& /*attrs*/, const BindArgs& args) { return BindRepeats(args); }
+
 template <typename Attrs>
 class CopyKernel final : public Kernel {
  public:
@@ -82,6 +100,8 @@ void RegisterRearrangeKernels(KernelRegistry& registry) {
   CopyKernel<TransposeAttrs>::Register(registry);
   CopyKernel<TransferLayoutAttrs>::Register(registry);
   CopyKernel<SliceAttrs>::Register(registry);
+  CopyKernel<ExpandAttrs>::Register(registry);
+  CopyKernel<TileAttrs>::Register(registry);
 }
 
 }  // namespace proa::phi::cpu

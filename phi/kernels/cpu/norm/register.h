@@ -20,7 +20,7 @@ void RegisterLayerNormKernels(KernelRegistry& registry);
 // layer_norm_grad in float32.
 void RegisterLayerNormGradKernels(KernelRegistry& registry);
 
-// softmax in float32, along any axis.
+// softmax and log_softmax in float32, along any axis.
 void RegisterSoftmaxKernels(KernelRegistry& registry);
 
 }  // namespace proa::phi::cpu

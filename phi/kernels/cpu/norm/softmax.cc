@@ -1,8 +1,10 @@
 #include "proa/phi/kernels/cpu/norm/softmax.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 
 #include "proa/phi/kernels/cpu/norm/register.h"
 #include "proa/phi/kernels/cpu/parallel/grain.h"
@@ -50,8 +52,22 @@ void SoftmaxRows(const float* x, int64_t rows, int64_t length, float* out) {
   }
 }
 
+void LogSoftmaxRows(const float* x, int64_t rows, int64_t length, float* out) {
+  for (int64_t row = 0; row < rows; ++row, x += length, out += length) {
+    const Floats greatest = Splat(Greatest(x, length));
+    const double sum = Sum(length, [=](int64_t i, auto lanes) HWY_ATTR {
+      return ExpOfNegative(hn::Sub(lanes.Load(x + i), greatest));
+    });
+    const Floats log_sum = Splat(std::log(static_cast<float>(sum)));
+    ForEachVector(length, [=](int64_t i, auto lanes) HWY_ATTR {
+      lanes.Store(hn::Sub(hn::Sub(lanes.Load(x + i), greatest), log_sum), out + i);
+    });
+  }
+}
+
 // Normalizes each of the first `width` columns of a matrix, one to a lane.
-void SoftmaxColumns(const float* x, int64_t length, int64_t stride, int64_t width, float* out) {
+void SoftmaxColumns(const float* x, int64_t length, int64_t stride, int64_t width, bool log,
+                    float* out) {
   const int64_t size = length * stride;
   ForEachVector(width, [=](int64_t column, auto lanes) HWY_ATTR {
     Floats greatest = Splat(kLowest);
@@ -63,11 +79,17 @@ void SoftmaxColumns(const float* x, int64_t length, int64_t stride, int64_t widt
     Floats excess = Splat(0);
     for (int64_t at = column; at < size; at += stride) {
       const Floats e = ExpOfNegative(hn::Sub(lanes.Load(x + at), greatest));
-      lanes.Store(e, out + at);
+      if (!log) lanes.Store(e, out + at);
       const Floats term = hn::Sub(e, excess);
       const Floats next = hn::Add(sum, term);
       excess = hn::Sub(hn::Sub(next, sum), term);
       sum = next;
+    }
+    if (log) {
+      const Floats log_sum = Log(sum);
+      for (int64_t at = column; at < size; at += stride)
+        lanes.Store(hn::Sub(hn::Sub(lanes.Load(x + at), greatest), log_sum), out + at);
+      return;
     }
     const Floats factor = hn::Div(Splat(1), sum);
     for (int64_t at = column; at < size; at += stride) {
@@ -85,22 +107,25 @@ namespace proa::phi::cpu {
 namespace {
 
 HWY_EXPORT(SoftmaxRows);
+HWY_EXPORT(LogSoftmaxRows);
 HWY_EXPORT(SoftmaxColumns);
 
 constexpr int64_t kWorkPerElement = 8;
 constexpr int64_t kWorkPerRow = 256;
 constexpr int64_t kColumnsPerItem = 128;
 
-absl::Status Softmax(const SoftmaxAttrs& attrs, const KernelArgs& args) {
-  const TensorView& input = args.inputs[SoftmaxAttrs::kX];
+template <typename Attrs>
+absl::Status Softmax(const Attrs& attrs, const KernelArgs& args) {
+  constexpr bool kLog = std::is_same_v<Attrs, LogSoftmaxAttrs>;
+  const TensorView& input = args.inputs[0];
   const float* x = input.as<float>();
-  auto* out = args.outputs[SoftmaxAttrs::kOut].as<float>();
+  auto* out = args.outputs[0].as<float>();
   const int axis = attrs.axis < 0 ? attrs.axis + input.rank() : attrs.axis;
   const int64_t length = input.rank() == 0 ? 1 : input.dim(axis);
   const int64_t inner = input.rank() == 0 ? 1 : Product(input.shape.subspan(axis + 1));
   const int64_t outer = input.numel() / (length * inner);
   if (inner == 1) {
-    const auto rows = HWY_DYNAMIC_POINTER(SoftmaxRows);
+    const auto rows = kLog ? HWY_DYNAMIC_POINTER(LogSoftmaxRows) : HWY_DYNAMIC_POINTER(SoftmaxRows);
     args.team.ParallelFor(outer, GrainFor(kWorkPerRow + kWorkPerElement * length),
                           [&](int64_t begin, int64_t end, int) {
                             rows(x + begin * length, end - begin, length, out + begin * length);
@@ -114,7 +139,7 @@ absl::Status Softmax(const SoftmaxAttrs& attrs, const KernelArgs& args) {
     for (int64_t item = begin; item < end; ++item) {
       const int64_t column = item % tiles * kColumnsPerItem;
       const int64_t at = item / tiles * length * inner + column;
-      columns(x + at, length, inner, std::min(kColumnsPerItem, inner - column), out + at);
+      columns(x + at, length, inner, std::min(kColumnsPerItem, inner - column), kLog, out + at);
     }
   });
   return absl::OkStatus();
@@ -127,7 +152,9 @@ void SoftmaxOfRows(const float* x, int64_t rows, int64_t length, float* out) {
 }
 
 void RegisterSoftmaxKernels(KernelRegistry& registry) {
-  registry.Add({.backend = Backend::kCpu, .dtype = DType::kFloat32}, Softmax);
+  constexpr KernelKey kKey = {.backend = Backend::kCpu, .dtype = DType::kFloat32};
+  registry.Add(kKey, Softmax<SoftmaxAttrs>);
+  registry.Add(kKey, Softmax<LogSoftmaxAttrs>);
 }
 
 }  // namespace proa::phi::cpu

@@ -8,7 +8,6 @@ proa_cc_library(
     deps = [
         ":conv",
         ":matmul",
-        ":pool",
         "//phi/core:kernel_registry",
     ],
 )
@@ -68,19 +67,6 @@ proa_cc_library(
     ],
 )
 
-proa_cc_library(
-    name = "pool",
-    srcs = ["pool.cc"],
-    hdrs = ["pool.h"],
-    deps = [
-        ":primitive",
-        "//phi/core:kernel_registry",
-        "//phi/core:status",
-        "//phi/ops:pool",
-        "//phi/ops:window",
-    ],
-)
-
 proa_cc_test(
     name = "kernels_test",
     deps = [
@@ -91,6 +77,5 @@ proa_cc_test(
         "//phi/kernels/cpu:testing",
         "//phi/ops:conv",
         "//phi/ops:linalg",
-        "//phi/ops:pool",
     ],
 )

@@ -2,14 +2,12 @@
 
 #include "proa/phi/kernels/cpu/onednn/conv.h"
 #include "proa/phi/kernels/cpu/onednn/matmul.h"
-#include "proa/phi/kernels/cpu/onednn/pool.h"
 
 namespace proa::phi::cpu {
 
 void RegisterOneDnnKernels(KernelRegistry& registry) {
   onednn::RegisterConvKernels(registry);
   onednn::RegisterMatmulKernels(registry);
-  onednn::RegisterPoolKernels(registry);
 }
 
 }  // namespace proa::phi::cpu

@@ -5,7 +5,7 @@
 
 namespace proa::phi::cpu {
 
-// Convolution, matmul and pooling in float32. These take nearly every case, but compile code for
+// Convolution and matmul in float32. These take nearly every case, but compile code for
 // each new shape; so register them before the kernels that take the usual cases and compile
 // nothing.
 void RegisterOneDnnKernels(KernelRegistry& registry);

@@ -12,7 +12,6 @@
 #include "proa/phi/kernels/cpu/testing.h"
 #include "proa/phi/ops/conv_ops.h"
 #include "proa/phi/ops/linalg_ops.h"
-#include "proa/phi/ops/pool_ops.h"
 
 namespace proa::phi::cpu {
 namespace {
@@ -53,25 +52,6 @@ TEST_F(OneDnnTest, OutOfMemoryIsResourceExhausted) {
   };
   EXPECT_TRUE(absl::IsResourceExhausted(failing(dnnl_out_of_memory)));
   EXPECT_TRUE(absl::IsUnimplemented(failing(dnnl_unimplemented)));
-}
-
-TEST_F(OneDnnTest, AveragePooling) {
-  const CheckOptions options{.constant = {false, true}, .each_target = false};
-  for (int i = 0; i < 40; ++i) {
-    const std::vector<int64_t> size = {Pick(1, 4), Pick(1, 4)};
-    Pool2dAttrs attrs{.strides = {Pick(1, 3), Pick(1, 3)},
-                      .exclusive = Coin(),
-                      .data_format = Coin() ? "NCHW" : "NHWC",
-                      .pooling_type = "avg"};
-    if (attrs.exclusive) attrs.paddings = {Pick(0, size[0] - 1), Pick(0, size[1] - 1)};
-    onednn_(attrs, {Values({Pick(1, 2), Pick(4, 20), Pick(4, 9), Pick(4, 20)}), I64(size)},
-            options);
-  }
-  onednn_(Pool2dAttrs{.strides = {3, 2}, .exclusive = false, .pooling_type = "avg"},
-          {Values({1, 3, 2, 8}), I64({3, 2})}, options);
-  EXPECT_EQ(onednn_.Chosen(Pool2dAttrs{.pooling_type = "max"}, {Values({1, 3, 4, 4}), I64({2, 2})},
-                           options),
-            "reference");
 }
 
 }  // namespace

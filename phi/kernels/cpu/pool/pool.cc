@@ -4,6 +4,7 @@
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cpu/parallel/grain.h"
+#include "proa/phi/kernels/cpu/pool/planar_pool.h"
 #include "proa/phi/kernels/cpu/pool/register.h"
 #include "proa/phi/kernels/cpu/reduce/axis_sum.h"
 #include "proa/phi/ops/geometry/window.h"
@@ -117,6 +118,7 @@ class PoolKernel final : public Kernel {
         spec_.Geometry(args.inputs[Pool2dAttrs::kX].shape, args.ints(Pool2dAttrs::kKernelSize));
     const int64_t pixels = pool.height.input * pool.width.input;
     if (pool.layout != Layout::kNhwc) {
+      if (!IsGlobalAverage(pool)) return std::make_shared<PlanarPool>(pool, args.team.size());
       return std::make_shared<AxisSum>(AxisSum::Extents{pool.batch * pool.channels, pixels, 1},
                                        /*mean=*/true, args.team.size());
     }
@@ -129,15 +131,6 @@ class PoolKernel final : public Kernel {
   PoolSpec spec_;
 };
 
-bool AcceptsPool(const PrepareArgs& args) {
-  const absl::StatusOr<PoolSpec> spec = PoolSpec::Of(args.op.as<Pool2dAttrs>());
-  if (!spec.ok()) return false;
-  if (spec->layout == Layout::kNhwc) return true;
-  const TensorMeta& out = args.outputs[Pool2dAttrs::kOut].meta;
-  // Global and adaptive together keep the size of the image, so the output must be asked.
-  return !spec->max && (spec->global || spec->adaptive) && out.dim(2) == 1 && out.dim(3) == 1;
-}
-
 absl::StatusOr<std::unique_ptr<Kernel>> PreparePool(const PrepareArgs& args) {
   PROA_ASSIGN_OR_RETURN(const PoolSpec spec, PoolSpec::Of(args.op.as<Pool2dAttrs>()));
   return std::make_unique<PoolKernel>(spec);
@@ -147,8 +140,8 @@ absl::StatusOr<std::unique_ptr<Kernel>> PreparePool(const PrepareArgs& args) {
 
 void RegisterPoolKernels(KernelRegistry& registry) {
   registry.Add(Pool2dAttrs::kDef, {.key = {.backend = Backend::kCpu, .dtype = DType::kFloat32},
-                                   .accepts = AcceptsPool,
-                                   .prepare = PreparePool});
+                                   .prepare = PreparePool,
+                                   .priority = Priority::kGeneral});
 }
 
 }  // namespace proa::phi::cpu

@@ -1,12 +1,11 @@
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <memory>
 
-#include "absl/functional/function_ref.h"
 #include "proa/phi/core/status.h"
-#include "proa/phi/kernels/cpu/parallel/grain.h"
+#include "proa/phi/kernels/cpu/pool/planar_pool.h"
+#include "proa/phi/kernels/cpu/pool/planes.h"
 #include "proa/phi/kernels/cpu/pool/register.h"
 #include "proa/phi/kernels/cpu/shaped_kernel.h"
 #include "proa/phi/ops/geometry/window.h"
@@ -102,82 +101,6 @@ namespace {
 HWY_EXPORT(Halve);
 HWY_EXPORT(HalveGrad);
 
-// The pixels of a plane under one output.
-struct Patch {
-  template <typename Visit>
-  void ForEach(Visit visit) const {
-    for (int64_t y = rows.begin; y < rows.end; ++y) {
-      for (int64_t x = columns.begin; x < columns.end; ++x) visit(y * width + x);
-    }
-  }
-
-  // The first of the largest or the last NaN, or -1 if there are no pixels.
-  int64_t Best(const float* plane) const {
-    if (rows.size() == 0 || columns.size() == 0) return -1;
-    int64_t best = rows.begin * width + columns.begin;
-    float greatest = plane[best];
-    ForEach([&](int64_t at) {
-      const bool beats = plane[at] > greatest || std::isnan(plane[at]);
-      best = beats ? at : best;
-      greatest = beats ? plane[at] : greatest;
-    });
-    return best;
-  }
-
-  Interval rows;
-  Interval columns;
-  int64_t width;
-  double divisor;
-};
-
-// What a pooling and its gradient share. Tasks take whole planes.
-class Planes {
- public:
-  Planes(const PoolSpec& spec, const TensorView& x, absl::Span<const int64_t> kernel_size)
-      : pool_(spec.Geometry(x.shape, kernel_size)) {}
-
-  const PoolGeometry& pool() const { return pool_; }
-  int64_t inputs() const { return pool_.height.input * pool_.width.input; }
-  int64_t outputs() const { return pool_.height.output * pool_.width.output; }
-
-  bool Halves() const {
-    const auto halves = [](const WindowAxis& axis) {
-      return axis.size == 2 && axis.stride == 2 && axis.pad_begin == 0 &&
-             axis.input == 2 * axis.output;
-    };
-    return pool_.max && !pool_.uneven && halves(pool_.height) && halves(pool_.width);
-  }
-
-  void Share(Team& team, absl::FunctionRef<void(int64_t, int64_t, int)> body) const {
-    constexpr int64_t kScalarWork = 16;
-    team.ParallelFor(pool_.batch * pool_.channels,
-                     GrainFor((inputs() + outputs()) * (Halves() ? 2 : kScalarWork)), body);
-  }
-
-  // Calls visit(plane, output, patch), with the offsets of the input's plane and of the output.
-  template <typename Visit>
-  void ForEachPatch(int64_t begin, int64_t end, Visit visit) const {
-    // A patch serves this many planes, which stay in the cache meanwhile.
-    constexpr int64_t kPlanes = 8;
-    for (int64_t first = begin; first < end; first += kPlanes) {
-      for (int64_t y = 0; y < pool_.height.output; ++y) {
-        const Interval rows = pool_.Window(pool_.height, y);
-        const auto height = static_cast<double>(pool_.Divisor(pool_.height, y));
-        for (int64_t x = 0; x < pool_.width.output; ++x) {
-          const Patch patch{rows, pool_.Window(pool_.width, x), pool_.width.input,
-                            height * static_cast<double>(pool_.Divisor(pool_.width, x))};
-          for (int64_t plane = first; plane < std::min(end, first + kPlanes); ++plane) {
-            visit(plane * inputs(), plane * outputs() + y * pool_.width.output + x, patch);
-          }
-        }
-      }
-    }
-  }
-
- private:
-  PoolGeometry pool_;
-};
-
 class MaxPool final : public BoundKernel {
  public:
   using Attrs = Pool2dAttrs;
@@ -188,33 +111,27 @@ class MaxPool final : public BoundKernel {
   }
 
   MaxPool(const PoolSpec& spec, const BindArgs& args)
-      : planes_(spec, args.inputs[Attrs::kX], args.ints(Attrs::kKernelSize)) {}
+      : planes_(spec, args.inputs[Attrs::kX], args.ints(Attrs::kKernelSize)),
+        general_(planes_.pool(), args.team.size()) {}
+
+  size_t scratch_bytes() const override { return general_.scratch_bytes(); }
 
   absl::Status Run(const KernelArgs& args) const override {
+    if (!planes_.Halves()) return general_.Run(args);
     const auto* x = args.inputs[Attrs::kX].as<const float>();
     auto* out = args.outputs[Attrs::kOut].as<float>();
     const PoolGeometry& pool = planes_.pool();
     const auto halve = HWY_DYNAMIC_POINTER(Halve);
     planes_.Share(args.team, [&](int64_t begin, int64_t end, int) {
-      if (planes_.Halves()) {
-        return halve(x + begin * planes_.inputs(), (end - begin) * pool.height.output,
-                     pool.width.output, out + begin * planes_.outputs());
-      }
-      planes_.ForEachPatch(begin, end, [&](int64_t plane, int64_t output, const Patch& patch) {
-        out[output] = Max(x + plane, patch);
-      });
+      halve(x + begin * planes_.inputs(), (end - begin) * pool.height.output, pool.width.output,
+            out + begin * planes_.outputs());
     });
     return absl::OkStatus();
   }
 
  private:
-  static float Max(const float* plane, const Patch& patch) {
-    constexpr float kLowest = std::numeric_limits<float>::lowest();
-    const int64_t best = patch.Best(plane);
-    return best < 0 ? kLowest : std::max(plane[best], kLowest);
-  }
-
   Planes planes_;
+  PlanarPool general_;
 };
 
 class PoolGrad final : public BoundKernel {
@@ -239,7 +156,7 @@ class PoolGrad final : public BoundKernel {
                           (end - begin) * pool.height.output, pool.width.output, x_grad + first);
       }
       std::fill(x_grad + first, x_grad + end * planes_.inputs(), 0.0F);
-      planes_.ForEachPatch(begin, end, [&](int64_t plane, int64_t output, const Patch& patch) {
+      planes_.ForEachPatch(begin, end, [&](int64_t plane, int64_t output, const PoolPatch& patch) {
         if (!pool.max) {
           const auto share = static_cast<float>(out_grad[output] / patch.divisor);
           patch.ForEach([&](int64_t at) { x_grad[plane + at] += share; });
@@ -264,8 +181,7 @@ KernelDef Define() {
           .prepare = [](const PrepareArgs& args) -> absl::StatusOr<std::unique_ptr<Kernel>> {
             PROA_ASSIGN_OR_RETURN(const PoolSpec spec, PoolSpec::Of(args.op.as<Attrs>()));
             return std::make_unique<ShapedKernel<Bound, PoolSpec>>(spec);
-          },
-          .priority = Priority::kGeneral};
+          }};
 }
 
 }  // namespace

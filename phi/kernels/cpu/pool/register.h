@@ -5,9 +5,11 @@
 
 namespace proa::phi::cpu {
 
-// pool2d in float32: any global average, and channels-last windows.
+// pool2d in float32, in either layout.
 void RegisterPoolKernels(KernelRegistry& registry);
 
+// max_pool2d_with_index and unpool in float32.
+void RegisterIndexedPoolKernels(KernelRegistry& registry);
 // Channels-first max pooling and pool2d_grad in float32.
 void RegisterNchwPoolKernels(KernelRegistry& registry);
 

@@ -19,6 +19,7 @@ proa_cc_library(
         "//phi/kernels/cpu/parallel",
         "//phi/kernels/cpu/simd",
         "//phi/ops:reduce",
+        "//phi/ops:sort",
         "@highway//:hwy",
     ],
 )
@@ -35,5 +36,16 @@ proa_cc_test(
         "//phi/ops:pool",
         "//phi/ops:reduce",
         "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "selection_test",
+    deps = [
+        ":reduce",
+        "//phi/kernels/cpu:random_fixture",
+        "//phi/kernels/cpu:testing",
+        "//phi/ops:reduce",
+        "//phi/ops:sort",
     ],
 )

@@ -52,6 +52,18 @@ TEST(Softmax, LastAxis) {
   check(SoftmaxAttrs{}, {Random({3, 0}, 1)});
 }
 
+TEST(LogSoftmax, AnyAxis) {
+  const KernelChecker check(RegisterSoftmaxKernels);
+  for (const int64_t length : kLengths) {
+    for (const int axis : {0, -1}) {
+      check(LogSoftmaxAttrs{.axis = axis}, {SpecialRows(length)}, {.tolerance = 1e-6});
+      check(LogSoftmaxAttrs{.axis = axis}, {Random({7, length}, 1, -3000, -2800)},
+            {.tolerance = 1e-6});
+    }
+  }
+  check(LogSoftmaxAttrs{}, {Random({4, 18385}, 1, -40, 40)}, {.tolerance = 1e-6});
+}
+
 TEST(Softmax, ManySmallTermsStillCount) {
   const KernelChecker check(RegisterSoftmaxKernels);
   for (const int64_t inner : {1, 2}) {
@@ -123,19 +135,6 @@ TEST(Sum, EmptyAndDeclinedUses) {
             "reference");
 }
 
-TEST(Argmax, FindsTheFirstGreatestNumber) {
-  const KernelChecker check(RegisterReduceKernels);
-  for (const int64_t length : kLengths) {
-    const Tensor ties = Random({20, length}, 1, -9, -1);
-    for (float& value : ties.values<float>()) value = static_cast<float>(static_cast<int>(value));
-    check(ArgmaxAttrs{}, {ties, I64({-1})}, ConstantAxes());
-    check(ArgmaxAttrs{.dtype = DType::kInt32}, {SpecialRows(length), I64({1})}, ConstantAxes());
-    check(ArgmaxAttrs{.flatten = true}, {Random({3, length}, 1), I64({0})});
-  }
-  check(ArgmaxAttrs{}, {F32({kNan, kNan, kNan}), I64({0})}, ConstantAxes());
-  EXPECT_EQ(check.Chosen(ArgmaxAttrs{}, {Iota({2, 3}), I64({0})}, ConstantAxes()), "reference");
-}
-
 TEST(Pool, GlobalAverageInBothLayouts) {
   const KernelChecker check(RegisterPoolKernels);
   for (const char* format : {"NHWC", "NCHW"}) {
@@ -145,37 +144,62 @@ TEST(Pool, GlobalAverageInBothLayouts) {
     for (const int64_t last : kLengths) check(global, {Random({2, 3, 7, last}, 1), I64({2, 2})});
     check(adaptive, {Random({1, 70, 81, 24}, 1), I64({1, 1})});
   }
-  EXPECT_EQ(check.Chosen(Pool2dAttrs{.pooling_type = "avg"}, {Iota({1, 1, 4, 4}), I64({2, 2})}),
-            "reference");
 }
 
 TEST(Pool, GlobalAndAdaptiveTogetherAreNoGlobalAverage) {
   const KernelChecker check(RegisterPoolKernels);
   Pool2dAttrs attrs = {.pooling_type = "avg", .global_pooling = true, .adaptive = true};
-  EXPECT_EQ(check.Chosen(attrs, {Iota({3, 2, 2, 3}), I64({1, 1})}), "reference");
+  check(attrs, {Iota({3, 2, 2, 3}), I64({1, 1})});
   attrs.data_format = "NHWC";
   check(attrs, {Iota({3, 2, 2, 3}), I64({1, 1})});
 }
 
-TEST(Pool, RandomChannelsLastWindows) {
+TEST(Pool, WithIndicesAndBack) {
+  const KernelChecker check(RegisterIndexedPoolKernels);
+  const CheckOptions exact = {.tolerance = 0, .each_target = false};
+  std::mt19937 bits(1);
+  const auto upto = [&](int64_t most) { return 1 + static_cast<int64_t>(bits() % most); };
+  for (int round = 0; round < 60; ++round) {
+    SCOPED_TRACE(round);
+    const int64_t most = round % 10 == 0 ? 70 : 8;
+    const Tensor x = Random({upto(2), upto(5), 3 + upto(most), 3 + upto(most)}, bits(), -4, 4);
+    for (float& value : x.values<float>()) value = static_cast<float>(static_cast<int>(value));
+    for (const float special : {kNan, kInf, -kInf}) x.data<float>()[bits() % x.numel()] = special;
+    check(MaxPool2dWithIndexAttrs{.kernel_size = {1 + upto(3), 1 + upto(3)},
+                                  .strides = {upto(3), upto(3)},
+                                  .paddings = {upto(2) - 1, upto(2) - 1},
+                                  .global_pooling = round % 11 == 0,
+                                  .adaptive = round % 5 == 1,
+                                  .ceil_mode = round % 2 == 0},
+          {x}, exact);
+    const Tensor places = Random({x.shape().begin(), x.shape().end()}, bits(), 0, 899,
+                                 round % 2 == 0 ? DType::kInt32 : DType::kInt64);
+    check(UnpoolAttrs{.ksize = {2, 2}}, {x, places, I64({30, 30})}, exact);
+  }
+}
+
+TEST(Pool, RandomWindowsInBothLayouts) {
   const KernelChecker check(RegisterPoolKernels);
   std::mt19937 bits(1);
   const auto between = [&](int64_t low, int64_t high) {
     return low + static_cast<int64_t>(bits() % (high - low + 1));
   };
-  for (int round = 0; round < 200; ++round) {
+  for (int round = 0; round < 400; ++round) {
     SCOPED_TRACE(round);
+    const bool last = round % 3 == 0;
     const Pool2dAttrs attrs = {.strides = {between(1, 4), between(1, 4)},
                                .paddings = {between(0, 2), between(0, 2), between(0, 2), 0},
                                .ceil_mode = bits() % 2 == 0,
                                .exclusive = bits() % 2 == 0,
-                               .data_format = "NHWC",
+                               .data_format = last ? "NHWC" : "NCHW",
                                .pooling_type = bits() % 2 ? "max" : "avg",
                                .global_pooling = bits() % 10 == 0,
                                .adaptive = bits() % 5 == 0,
                                .padding_algorithm = bits() % 5 ? "EXPLICIT" : "SAME"};
     const int64_t most = round % 20 == 0 ? 40 : 9;
-    const Tensor x = Random({2, between(4, most), between(4, most), between(1, 35)}, bits());
+    Shape shape = {2, between(4, most), between(4, last ? most : 45)};
+    shape.insert(last ? shape.end() : shape.begin() + 1, between(1, last ? 35 : most));
+    const Tensor x = Random(shape, bits());
     for (const float special : {kNan, kInf, -kInf}) x.data<float>()[bits() % x.numel()] = special;
     check(attrs, {x, I64({between(1, 4), between(1, 4)})});
   }

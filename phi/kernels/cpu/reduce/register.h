@@ -5,8 +5,14 @@
 
 namespace proa::phi::cpu {
 
-// In float32: sum and mean over neighbouring axes, and argmax along the last one.
+// sum and mean in float32, over neighbouring axes.
 void RegisterReduceKernels(KernelRegistry& registry);
+// The same for max, min, argmax and argmin.
+void RegisterExtremeKernels(KernelRegistry& registry);
+// any and all of bools, over the last axes.
+void RegisterAnyAllKernels(KernelRegistry& registry);
+// topk and argsort in float32.
+void RegisterSortKernels(KernelRegistry& registry);
 
 // sum_to in float32.
 void RegisterSumToKernels(KernelRegistry& registry);

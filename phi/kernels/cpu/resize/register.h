@@ -8,8 +8,8 @@ namespace proa::phi::cpu {
 // nearest_interp, for any dtype and either layout.
 void RegisterNearestKernels(KernelRegistry& registry);
 
-// bilinear_interp in float32, in either layout.
-void RegisterBilinearKernels(KernelRegistry& registry);
+// bilinear_interp and bicubic_interp in float32, in either layout.
+void RegisterInterpolationKernels(KernelRegistry& registry);
 
 // grid_sample in float32.
 void RegisterGridSampleKernels(KernelRegistry& registry);

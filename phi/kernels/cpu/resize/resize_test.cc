@@ -14,7 +14,7 @@ namespace {
 
 void RegisterResize(KernelRegistry& registry) {
   RegisterNearestKernels(registry);
-  RegisterBilinearKernels(registry);
+  RegisterInterpolationKernels(registry);
   RegisterGridSampleKernels(registry);
 }
 
@@ -53,7 +53,7 @@ TEST_F(ResizeTest, RandomNearestResizes) {
   check(NearestInterpAttrs{.data_format = "NHWC", .scale = {8, 8}}, {Iota({1, 7, 9, 24})}, exact);
 }
 
-TEST_F(ResizeTest, RandomBilinearResizes) {
+TEST_F(ResizeTest, RandomBilinearAndBicubicResizes) {
   for (int round = 0; round < 150; ++round) {
     SCOPED_TRACE(round);
     const bool last = OneIn(2);
@@ -66,6 +66,8 @@ TEST_F(ResizeTest, RandomBilinearResizes) {
     shape.insert(last ? shape.end() : shape.begin() + 1, OneIn(2) ? UpTo(7) : UpTo(35));
     if (OneIn(3)) attrs.scale = {0.7 + 0.3 * UpTo(6), 0.9 + 0.35 * UpTo(4)};
     check(attrs, {Values(shape)});
+    attrs.interp_method = "bicubic";
+    check(Ok(Op(attrs).As(BicubicInterpAttrs::Def())), {Values(shape)});
   }
 }
 
