@@ -21,6 +21,7 @@ proa_cc_library(
         "//passes/simplify:cse",
         "//passes/simplify:dead_code",
         "//passes/simplify:fold_constants",
+        "//passes/simplify:hoist_invariants",
         "//passes/simplify:parameters",
         "//passes/simplify:permutation",
         "//passes/target",

@@ -13,6 +13,7 @@
 #include "proa/passes/simplify/cse.h"
 #include "proa/passes/simplify/dead_code.h"
 #include "proa/passes/simplify/fold_constants.h"
+#include "proa/passes/simplify/hoist_invariants.h"
 #include "proa/passes/simplify/parameters.h"
 #include "proa/passes/simplify/permutation.h"
 #include "proa/passes/simplify/simplify.h"
@@ -32,9 +33,9 @@ std::vector<Pass> Pipeline(int opt_level, const Target& target, absl::Span<const
     add(Simplification(kernels));
   }
   add(extra);
-  if (opt_level >= 1) add({DecomposeFor(target)});
+  if (opt_level >= 1) add({DecomposeFor(target), Canonicalize(), HoistInvariants()});
   if (opt_level >= 2) {
-    add({ExpandChannelOps(target), FoldAffine(target)});
+    add({ExpandChannelOps(target), FoldPadding(target), FoldAffine(target), MergeBranches(target)});
     add({FuseAttention(target)});
     // The second round of epilogues takes chains that read a result twice, such as x * sigmoid(x).
     add({FuseEpilogues(target), FuseElementwise(target), FuseEpilogues(target),

@@ -6,23 +6,27 @@ proa_cc_library(
     name = "fuse",
     srcs = [
         "attention.cc",
+        "branches.cc",
         "chains.cc",
         "channel_mean.cc",
         "channel_ops.cc",
         "concat_conv.cc",
         "fold_affine.cc",
+        "padding.cc",
         "residual_norm.cc",
         "separable.cc",
         "upsampling.cc",
     ],
     hdrs = ["fuse.h"],
     deps = [
+        ":attention_match",
         ":conv_match",
         ":expression",
         ":linear",
         ":numbers",
         "//ir/ops:activation",
         "//ir/ops:builtin",
+        "//ir/ops:conv",
         "//ir/ops:elementwise",
         "//ir/ops:fused",
         "//ir/ops:linalg",
@@ -35,11 +39,32 @@ proa_cc_library(
         "//passes/manager:pass",
         "//passes/target",
         "//phi/core:status",
+        "//phi/ops:compare",
         "//phi/ops:elementwise",
         "//phi/ops:fused",
         "//phi/ops:pool",
         "//phi/ops:reciprocal",
         "//phi/ops:reduce",
+        "//phi/ops:window",
+    ],
+)
+
+proa_cc_library(
+    name = "attention_match",
+    srcs = ["attention_match.cc"],
+    hdrs = ["attention_match.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//ir/core:program",
+        "//ir/ops:activation",
+        "//ir/ops:creation",
+        "//ir/ops:elementwise",
+        "//ir/ops:indexing",
+        "//ir/ops:linalg",
+        "//ir/ops:manipulation",
+        "//ir/rewrite:match",
+        "//ir/rewrite:matcher",
+        "//passes/simplify:permutation",
     ],
 )
 
@@ -118,6 +143,25 @@ proa_cc_test(
 proa_cc_test(
     name = "blocks_test",
     deps = [
+        "//passes:pipeline",
+        "//passes/testing:harness",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_test(
+    name = "attention_test",
+    deps = [
+        "//passes:pipeline",
+        "//passes/testing:harness",
+        "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_test(
+    name = "convolutions_test",
+    deps = [
+        ":fuse",
         "//passes:pipeline",
         "//passes/testing:harness",
         "@abseil-cpp//absl/strings:strings",

@@ -1,119 +1,138 @@
-#include <cmath>
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <numeric>
 #include <optional>
+#include <utility>
 #include <vector>
 
-#include "proa/ir/ops/activation_ops.h"
-#include "proa/ir/ops/elementwise_ops.h"
 #include "proa/ir/ops/linalg_ops.h"
 #include "proa/ir/ops/manipulation_ops.h"
-#include "proa/ir/rewrite/matcher.h"
 #include "proa/ir/rewrite/rewriter.h"
+#include "proa/passes/fuse/attention_match.h"
 #include "proa/passes/fuse/fuse.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/compare_ops.h"
+#include "proa/phi/ops/elementwise_ops.h"
 #include "proa/phi/ops/fused_ops.h"
 
 namespace proa::passes {
 namespace {
 
-namespace m = ir::m;
+using Axes = std::vector<int64_t>;
 
-// Only the softmax sees the scores, so a division may become a product that is not exact.
-struct Scaling {
-  double value() const { return factor / divisor; }
+// What BuildHeads gives.
+phi::TensorMeta MetaOf(const HeadsSource& source) {
+  phi::Dims dims = source.tensor.meta().dims;
+  if (source.repeated_axis) dims.erase(dims.begin() + *source.repeated_axis);
+  phi::TensorMeta meta(source.tensor.meta().dtype, {});
+  for (const int64_t axis : source.perm) meta.dims.push_back(dims[axis]);
+  if (meta.rank() == 3) meta.dims.insert(meta.dims.begin() + 2, 1);
+  return meta;
+}
 
-  double factor = 1;
-  double divisor = 1;
-};
+absl::StatusOr<ir::Value> Unsqueezed(ir::Value x, const Axes& axes, ir::Rewriter& rewriter) {
+  if (axes.empty()) return x;
+  PROA_ASSIGN_OR_RETURN(const auto unsqueeze, ir::UnsqueezeOp::Build(rewriter, x, axes));
+  return unsqueeze.out();
+}
 
-// softmax(query @ key + mask) @ value, where the query and the product may each be scaled.
-struct Attention {
-  float scale() const { return static_cast<float>(of_query.value() * of_scores.value()); }
+// The fused op has the heads after the length. These transposes mostly cancel those that parted
+// them.
+absl::StatusOr<ir::Value> BuildHeads(const HeadsSource& source, ir::Rewriter& rewriter) {
+  ir::Value x = source.tensor;
+  if (source.repeated_axis) {
+    PROA_ASSIGN_OR_RETURN(const auto squeeze,
+                          ir::SqueezeOp::Build(rewriter, x, Axes{*source.repeated_axis}));
+    x = squeeze.out();
+  }
+  PROA_ASSIGN_OR_RETURN(x, rewriter.Apply(phi::TransposeAttrs{source.perm}, {x}));
+  return Unsqueezed(x, source.perm.size() == 3 ? Axes{2} : Axes{}, rewriter);
+}
 
-  ir::Value query;
-  ir::Value key;
-  ir::Value value;
-  ir::Value mask;  // May be absent.
-  ir::MatmulOp product;
-  Scaling of_query;
-  Scaling of_scores;
-};
+// Whether a transpose to put the heads after the length would have none to cancel.
+bool HasHeadsFirst(const HeadsSource& source) {
+  return source.perm == Axes{0, 2, 1, 3} && !ir::TransposeOp::Of(source.tensor);
+}
 
-m::Matcher MaybeScaled(const m::Matcher& unscaled, Scaling& scaling) {
-  return m::Optional(unscaled, [&](const m::Matcher& x) {
-    const auto unbiased = [](const phi::ScaleAttrs& attrs) { return attrs.bias.as<double>() == 0; };
-    return m::AnyOf({m::Op<ir::ScaleOp>(x, m::Scalar(&scaling.factor)).With(unbiased),
-                     m::Op<ir::MultiplyOp>(x, m::Scalar(&scaling.factor)),
-                     m::Op<ir::DivideOp>(x, m::Scalar(&scaling.divisor))})
-        .OneUse();
+// A mask of reshaped scores is spread to their shape and reshaped back, for which the sizes must
+// be known. An empty axis would not do, since to a reshape 0 means "as it was".
+bool CanBuildMask(const AttentionMatch& found) {
+  const std::optional<phi::Shape> shape = found.scores.meta().shape();
+  return std::ranges::all_of(found.masks, [&](const AttentionMask& mask) {
+    return !mask.reshaped_scores ||
+           (mask.reshaped_scores.meta().shape() && shape && phi::Product(*shape) > 0);
   });
 }
 
-std::optional<Attention> AttentionOf(ir::Value out) {
-  Attention found;
-  const auto heads = [](ir::Value* capture) { return m::Matcher(capture).Rank(4); };
-  const m::Matcher product =
-      m::Op<ir::MatmulOp>(MaybeScaled(heads(&found.query), found.of_query), heads(&found.key))
-          .With([](const auto& attrs) { return !attrs.transpose_x; })
-          .As(&found.product)
-          .OneUse();
-  const m::Matcher scores =
-      m::Optional(MaybeScaled(product, found.of_scores),
-                  [&](const m::Matcher& x) { return m::Op<ir::AddOp>(x, &found.mask).OneUse(); });
-  const m::Matcher weights =
-      m::Op<ir::SoftmaxOp>(scores)
-          .With([](const auto& attrs) { return attrs.axis == -1 || attrs.axis == 3; })
-          .Rank(4)
-          .OneUse();
-  const m::Matcher attention =
-      m::Op<ir::MatmulOp>(weights, heads(&found.value))
-          .With([](const auto& attrs) { return !attrs.transpose_x && !attrs.transpose_y; })
-          .Where([&](ir::Value) { return std::isnormal(found.scale()); });
-  return Match(out, attention) ? std::optional(found) : std::nullopt;
+absl::StatusOr<ir::Value> InShapeOfScores(const AttentionMask& mask, const phi::TensorMeta& scores,
+                                          ir::Rewriter& rewriter) {
+  if (!mask.reshaped_scores) return mask.tensor;
+  const auto sizes = [](const phi::TensorMeta& meta) {
+    const phi::Shape shape = meta.shape().value_or(phi::Shape());
+    return Axes(shape.begin(), shape.end());
+  };
+  ir::Value spread = mask.tensor;
+  if (!SameShape(spread.meta(), mask.reshaped_scores.meta())) {
+    PROA_ASSIGN_OR_RETURN(
+        const auto expand,
+        ir::ExpandOp::Build(rewriter, spread, sizes(mask.reshaped_scores.meta())));
+    spread = expand.out();
+  }
+  PROA_ASSIGN_OR_RETURN(const auto back, ir::ReshapeOp::Build(rewriter, spread, sizes(scores)));
+  return back.out();
 }
 
-phi::TensorMeta Permuted(ir::Value x, const phi::TransposeAttrs& transpose) {
-  phi::TensorMeta meta(x.meta().dtype, {});
-  for (const int64_t axis : transpose.perm) meta.dims.push_back(x.meta().dims[axis]);
-  return meta;
-}
-
-// A mask as it is with axes of size 1 put before it, up to rank 4.
-CandidateInput Widened(ir::Value mask) {
-  if (!mask) return {};
-  phi::TensorMeta meta = mask.meta();
-  meta.dims.insert(meta.dims.begin(), 4 - meta.rank(), 1);
-  return meta;
+// One mask of rank 4; absent if there is none.
+absl::StatusOr<ir::Value> BuildMask(const AttentionMatch& found, ir::Rewriter& rewriter) {
+  ir::Value all;
+  for (const AttentionMask& mask : found.masks) {
+    PROA_ASSIGN_OR_RETURN(ir::Value next, InShapeOfScores(mask, found.scores.meta(), rewriter));
+    if (all) {
+      PROA_ASSIGN_OR_RETURN(next, rewriter.Apply(phi::AddAttrs{}, {all, next}));
+    }
+    all = next;
+  }
+  if (!all) return all;
+  if (found.mask_hides) {
+    PROA_ASSIGN_OR_RETURN(all, rewriter.Apply(phi::LogicalNotAttrs{}, {all}));
+  }
+  // With a single head, the first of three axes is the batch.
+  if (found.scores.meta().rank() == 3 && all.meta().rank() == 3)
+    return Unsqueezed(all, {1}, rewriter);
+  Axes axes(4 - all.meta().rank());
+  std::iota(axes.begin(), axes.end(), 0);
+  return Unsqueezed(all, axes, rewriter);
 }
 
 absl::StatusOr<bool> Fuse(const Target& target, ir::Operation* root, ir::Rewriter& rewriter) {
-  std::optional<Attention> found = AttentionOf(root->result());
-  if (!found) return false;
-  // The fused op has the heads after the length. These mostly cancel the transposes that parted
-  // them.
-  const phi::TransposeAttrs swap{{0, 2, 1, 3}};
-  const auto swap_key =
-      found->product.attrs().transpose_y ? swap : phi::TransposeAttrs{{0, 3, 1, 2}};
-  const phi::FusedAttentionAttrs attention{.scale = found->scale()};
-  if (!target.Accepts(attention, {Permuted(found->query, swap), Permuted(found->key, swap_key),
-                                  Permuted(found->value, swap), Widened(found->mask)})) {
+  std::optional<AttentionMatch> found = MatchAttention(root->result());
+  if (!found || !CanBuildMask(*found)) return false;
+  const bool heads_first = HasHeadsFirst(found->key) || HasHeadsFirst(found->value);
+  if (heads_first) {
+    for (HeadsSource* source : {&found->key, &found->value})
+      std::swap(source->perm[1], source->perm[2]);
+  }
+  const phi::FusedAttentionAttrs attention{.scale = found->scale,
+                                           .causal = found->causal,
+                                           .hidden = found->hidden,
+                                           .heads_first = heads_first};
+  CandidateInput any_mask;
+  if (!found->masks.empty())
+    any_mask = phi::TensorMeta(found->masks[0].tensor.meta().dtype, {1, 1, 1, 1});
+  if (!target.Accepts(attention,
+                      {MetaOf(found->query), MetaOf(found->key), MetaOf(found->value), any_mask}))
     return false;
-  }
 
-  if (found->mask && found->mask.meta().rank() < 4) {
-    std::vector<int64_t> axes(4 - found->mask.meta().rank());
-    std::iota(axes.begin(), axes.end(), 0);
-    PROA_ASSIGN_OR_RETURN(const auto unsqueeze,
-                          ir::UnsqueezeOp::Build(rewriter, found->mask, axes));
-    found->mask = unsqueeze.out();
-  }
-  PROA_ASSIGN_OR_RETURN(const ir::Value q, rewriter.Apply(swap, {found->query}));
-  PROA_ASSIGN_OR_RETURN(const ir::Value k, rewriter.Apply(swap_key, {found->key}));
-  PROA_ASSIGN_OR_RETURN(const ir::Value v, rewriter.Apply(swap, {found->value}));
-  PROA_ASSIGN_OR_RETURN(const ir::Value fused, rewriter.Apply(attention, {q, k, v, found->mask}));
-  return rewriter.ReplaceWith(root, swap, {fused});
+  PROA_ASSIGN_OR_RETURN(const ir::Value mask, BuildMask(*found, rewriter));
+  PROA_ASSIGN_OR_RETURN(const ir::Value q, BuildHeads(found->query, rewriter));
+  PROA_ASSIGN_OR_RETURN(const ir::Value k, BuildHeads(found->key, rewriter));
+  PROA_ASSIGN_OR_RETURN(const ir::Value v, BuildHeads(found->value, rewriter));
+  PROA_ASSIGN_OR_RETURN(const ir::Value fused, rewriter.Apply(attention, {q, k, v, mask}));
+  if (found->scores.meta().rank() == 4)
+    return rewriter.ReplaceWith(root, phi::TransposeAttrs{{0, 2, 1, 3}}, {fused});
+  PROA_ASSIGN_OR_RETURN(const auto squeeze, ir::SqueezeOp::Build(rewriter, fused, Axes{2}));
+  return rewriter.Replace(root, {squeeze.out()});
 }
 
 }  // namespace

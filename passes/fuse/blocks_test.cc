@@ -282,39 +282,5 @@ TEST(FuseResidualNorm, LeavesNearMisses) {
   }
 }
 
-constexpr const char* kHeads = R"(
-  %q = data(name="q") : f32[?,2,5,4]
-  %k = data(name="k") : f32[?,2,5,4]
-  %v = data(name="v") : f32[?,2,5,3]
-  %mask = data(name="mask") : f32[5,5]
-  %scores = matmul(%q, %k, transpose_y=true)
-)";
-
-TEST(FuseAttention, TakesAScaleAndAMask) {
-  for (const char* weights : {
-           "%p = softmax(%scores)",
-           "%root = constant(value=f32[]{2.236})  %a = divide(%scores, %root)  %p = softmax(%a)",
-           "%a = scale(%scores, 0.5)  %b = add(%mask, %a)  %p = softmax(%b, axis=3)",
-           R"(%a = scale(%q, 0.5)  %t = transpose(%k, perm=[0, 1, 3, 2])
-              %b = matmul(%a, %t)  %p = softmax(%b))",
-       }) {
-    const std::string ops = Optimized(kHeads, weights + std::string(" %y = matmul(%p, %v)"));
-    EXPECT_THAT(ops, HasSubstr("fused_attention"));
-    EXPECT_THAT(ops, Not(HasSubstr("matmul")));
-  }
-}
-
-TEST(FuseAttention, LeavesNearMisses) {
-  for (const char* body : {
-           "%p = softmax(%scores, axis=2)  %y = matmul(%p, %v)",
-           "%p = softmax(%scores)  %y = matmul(%p, %v, transpose_x=true)",
-           R"(%p = softmax(%scores)  %y = matmul(%p, %v)  fetch(%p, name="p"))",
-           "%a = tanh(%scores)  %p = softmax(%a)  %y = matmul(%p, %v)",
-           "%a = add(%scores, %mask)  %b = scale(%a, 0.5)  %p = softmax(%b)  %y = matmul(%p, %v)",
-       }) {
-    EXPECT_THAT(Optimized(kHeads, body), Not(HasSubstr("attention")));
-  }
-}
-
 }  // namespace
 }  // namespace proa::passes

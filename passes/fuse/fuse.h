@@ -13,9 +13,17 @@ namespace proa::passes {
 // that broadcast. The passes below then need no case for either.
 Pass ExpandChannelOps(const Target& target);
 
+// Makes Paddle's three ops for padding an image one, which works in either layout. Zeros before a
+// convolution become its own padding.
+Pass FoldPadding(const Target& target);
+
 // Folds constant scales and shifts, each one number or one for each channel, into the weights and
 // bias of the convolution or matmul before them.
 Pass FoldAffine(const Target& target);
+
+// Adds up the filters of two convolutions of one image whose results are added, if the windows of
+// one lie within those of the other.
+Pass MergeBranches(const Target& target);
 
 // Moves any elementwise work that follows a convolution or matmul into its epilogue.
 Pass FuseEpilogues(const Target& target);
@@ -23,8 +31,9 @@ Pass FuseEpilogues(const Target& target);
 // Joins elementwise ops into chains.
 Pass FuseElementwise(const Target& target);
 
-// Joins matmul, softmax and matmul over [batch, heads, length, features], with a scale and a mask
-// between them. It comes before FuseEpilogues, and leaves transposes for Canonicalize to cancel.
+// Joins matmul, softmax and matmul, with any scales and masks between them. A causal mask is not
+// built at all, nor are the copies of keys and values that several heads share. It comes before
+// FuseEpilogues, and leaves transposes for Canonicalize to cancel.
 Pass FuseAttention(const Target& target);
 
 // Joins a layer norm with an add before it that no epilogue or chain has taken. The sum is still

@@ -12,6 +12,7 @@ proa_cc_library(
         "//ir/rewrite:match",
         "//ir/rewrite:rewriter",
         "//passes/manager:pass",
+        "//passes/simplify:permutation",
         "//passes/target",
         "//phi/core:status",
     ],

@@ -14,6 +14,7 @@
 #include "proa/ir/ops/manipulation_ops.h"
 #include "proa/ir/rewrite/match.h"
 #include "proa/ir/rewrite/rewriter.h"
+#include "proa/passes/simplify/permutation.h"
 #include "proa/phi/core/status.h"
 
 namespace proa::passes {
@@ -69,12 +70,11 @@ std::optional<Conversion> ConversionOf(const ir::Operation& operation) {
   return conversion;
 }
 
-// The value with channels last, if it was transferred from there.
+// The value with channels last, if it was transferred or transposed from there.
 ir::Value SourceOf(ir::Value value) {
-  const auto transfer = ir::TransferLayoutOp::Of(value);
-  const bool found =
-      transfer && transfer.attrs().src_layout == kNhwc && transfer.attrs().dst_layout == kNchw;
-  return found ? transfer.x() : ir::Value();
+  const bool found = PermutationOf(value) == std::vector<int64_t>{0, 3, 1, 2} &&
+                     value.defining_op()->operand(0).meta().ranked;
+  return found ? value.defining_op()->operand(0) : ir::Value();
 }
 
 absl::StatusOr<ir::Value> ToChannelsLast(ir::Value value, ir::Rewriter& rewriter) {

@@ -8,7 +8,9 @@ proa_cc_library(
         "canonicalize.cc",
         "manipulation.cc",
         "math.cc",
+        "shape_queries.cc",
         "structure.cc",
+        "transposes.cc",
     ],
     hdrs = ["canonicalize.h"],
     deps = [
@@ -16,7 +18,9 @@ proa_cc_library(
         "//ir/ops:builtin",
         "//ir/ops:control_flow",
         "//ir/ops:conv",
+        "//ir/ops:creation",
         "//ir/ops:elementwise",
+        "//ir/ops:indexing",
         "//ir/ops:linalg",
         "//ir/ops:manipulation",
         "//ir/ops:random",
@@ -24,6 +28,8 @@ proa_cc_library(
         "//ir/rewrite:rewriter",
         "//passes/manager:pass",
         "//phi/core:status",
+        "//phi/ops:reshape",
+        "//phi/ops:shape_values",
     ],
 )
 
@@ -62,6 +68,7 @@ proa_cc_library(
         "//phi/core:kernel_registry",
         "//phi/core:limits",
         "//phi/core:status",
+        "//phi/ops:creation",
         "//phi/ops:evaluator",
     ],
 )
@@ -80,6 +87,33 @@ proa_cc_library(
         "//phi/core:status",
         "//phi/ops:reshape",
         "//phi/ops:shape_values",
+    ],
+)
+
+proa_cc_library(
+    name = "hoist_invariants",
+    srcs = ["hoist_invariants.cc"],
+    hdrs = ["hoist_invariants.h"],
+    deps = [
+        "//ir/core:infer",
+        "//ir/ops:builtin",
+        "//ir/ops:control_flow",
+        "//ir/rewrite:match",
+        "//ir/rewrite:rewriter",
+        "//passes/manager:pass",
+        "//phi/core:status",
+        "@abseil-cpp//absl/container:flat_hash_set",
+    ],
+)
+
+proa_cc_test(
+    name = "hoist_invariants_test",
+    deps = [
+        ":hoist_invariants",
+        "//passes/testing:harness",
+        "//phi/runtime:executor",
+        "//phi/testing:tensors",
+        "@abseil-cpp//absl/strings:strings",
     ],
 )
 
@@ -120,6 +154,7 @@ proa_cc_test(
         ":parameters",
         ":permutation",
         "//passes/testing:harness",
+        "//phi/runtime:executor",
         "//phi/testing:tensors",
     ],
 )

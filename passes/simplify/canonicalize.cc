@@ -6,7 +6,8 @@ namespace proa::passes {
 
 Pass Canonicalize() {
   std::vector<ir::Pattern> patterns;
-  for (const auto family : {MathPatterns, ManipulationPatterns, StructurePatterns}) {
+  for (const auto family : {MathPatterns, ManipulationPatterns, TransposePatterns,
+                            ShapeQueryPatterns, StructurePatterns}) {
     for (ir::Pattern& pattern : family()) patterns.push_back(std::move(pattern));
   }
   return {"canonicalize", "Removes ops that do nothing, and merges ones that combine.",

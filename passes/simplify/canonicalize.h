@@ -15,6 +15,8 @@ Pass Canonicalize();
 // One file each.
 std::vector<ir::Pattern> MathPatterns();
 std::vector<ir::Pattern> ManipulationPatterns();
+std::vector<ir::Pattern> TransposePatterns();
+std::vector<ir::Pattern> ShapeQueryPatterns();
 std::vector<ir::Pattern> StructurePatterns();
 
 }  // namespace proa::passes

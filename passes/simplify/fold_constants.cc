@@ -1,5 +1,7 @@
 #include "proa/passes/simplify/fold_constants.h"
 
+#include <cmath>
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -8,6 +10,7 @@
 #include "proa/ir/rewrite/rewriter.h"
 #include "proa/phi/core/limits.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/creation_ops.h"
 #include "proa/phi/ops/support/evaluator.h"
 
 namespace proa::passes {
@@ -36,6 +39,17 @@ std::optional<phi::TensorLists> ConstantOperands(const ir::Operation& operation)
   return lists;
 }
 
+// Of one of the operation's results; infinity if there is no telling.
+double CountElements(const ir::Operation& operation, const phi::TensorMeta& result,
+                     const phi::TensorLists& inputs) {
+  if (result.numel().is_number()) return static_cast<double>(result.numel().number());
+  // Shape rules do not follow the floats that a range is saved with.
+  if (!operation.is<phi::ArangeAttrs>()) return std::numeric_limits<double>::infinity();
+  const auto number = [&](int input) { return inputs[input][0].view().ScalarAt(0).as<double>(); };
+  return std::abs((number(phi::ArangeAttrs::kEnd) - number(phi::ArangeAttrs::kStart)) /
+                  number(phi::ArangeAttrs::kStep));
+}
+
 bool IsWorthKeeping(const ir::Operation& operation, const phi::TensorLists& inputs) {
   size_t allowed = kMaxGrowthBytes;
   for (const std::vector<phi::Tensor>& list : inputs) {
@@ -43,9 +57,10 @@ bool IsWorthKeeping(const ir::Operation& operation, const phi::TensorLists& inpu
   }
   for (const ir::Value result : operation.results()) {
     for (const phi::TensorInfo& tensor : result.type().tensors()) {
-      const phi::Dim count = tensor.meta.numel();
-      if (!count.is_number() || count.number() * SizeOf(tensor.meta.dtype) > allowed) return false;
-      allowed -= count.number() * SizeOf(tensor.meta.dtype);
+      const double bytes = CountElements(operation, tensor.meta, inputs) *
+                           static_cast<double>(SizeOf(tensor.meta.dtype));
+      if (!(bytes <= static_cast<double>(allowed))) return false;
+      allowed -= static_cast<size_t>(bytes);
     }
   }
   return true;

@@ -9,6 +9,7 @@
 #include "proa/passes/simplify/parameters.h"
 #include "proa/passes/simplify/permutation.h"
 #include "proa/passes/testing/harness.h"
+#include "proa/phi/runtime/executor.h"
 #include "proa/phi/testing/tensors.h"
 
 namespace proa::passes {
@@ -88,6 +89,64 @@ TEST(PinLayouts, KeepsATransferRightWhenItsOperandIsSimplified) {
             "transpose");
 }
 
+TEST(Canonicalize, MovesATransposePastAViewThatKeepsItsNeighbours) {
+  const auto after = [](const std::string& body) {
+    return After({Canonicalize(), EliminateDeadCode()}, On("f32[?,?,?,4]", R"(
+      %s = shape64(%x)
+      %h = slice(%s, [1], [2], axes=[0])
+      %w = slice(%s, [2], [3], axes=[0])
+      %image = transpose(%x, perm=[0, 3, 1, 2]))" + body));
+  };
+  EXPECT_EQ(after(R"(%rows = flatten(%image, start_axis=2, stop_axis=3)
+                     %y = transpose(%rows, perm=[0, 2, 1]))"),
+            "flatten");
+  EXPECT_EQ(after(R"(%rows = flatten(%image, start_axis=2, stop_axis=3)
+                     %back = reshape(%rows, [0, 4, %w, %h])
+                     %y = transpose(%back, perm=[0, 2, 3, 1]))"),
+            "shape64 slice slice flatten flatten full full reshape");
+  // If h were 0, it would copy the dim at its place.
+  EXPECT_EQ(after("%y = reshape(%image, [0, 2, 2, %h, %w])"),
+            "shape64 slice slice transpose reshape");
+  EXPECT_EQ(after("%y = flatten(%image, start_axis=1, stop_axis=2)"), "transpose flatten");
+}
+
+TEST(Canonicalize, KeepsTheShapeOfAnEmptyViewOfATranspose) {
+  for (const std::string batch : {"0", "%b"}) {
+    const std::string text = On("f32[?,?,?,4]", R"(
+      %s = shape64(%x)
+      %b = slice(%s, [0], [1], axes=[0])
+      %h = slice(%s, [1], [2], axes=[0])
+      %w = slice(%s, [2], [3], axes=[0])
+      %rows = flatten(%x, start_axis=1, stop_axis=2)
+      %columns = transpose(%rows, perm=[0, 2, 1])
+      %y = reshape(%columns, [)" + batch + ", 4, %h, %w])");
+    EXPECT_THAT(After({Canonicalize(), EliminateDeadCode()}, text),
+                ::testing::EndsWith("reshape transpose"));
+    const phi::Executor before(Compile(text, 0));
+    const phi::Executor after(Compile(text, 1));
+    for (int64_t i = 0; i < 8; ++i) {
+      const phi::Tensor x = phi::Random({i % 2 * 2, i / 2 % 2 * 3, i / 4 * 5, 4}, i);
+      EXPECT_THAT(phi::Ok(after.Run({x}))[0], phi::TensorEq(phi::Ok(before.Run({x}))[0]));
+    }
+  }
+}
+
+TEST(Canonicalize, TakesATensorApartBeforeItsTranspose) {
+  EXPECT_EQ(After({Canonicalize(), EliminateDeadCode()}, On("f32[?,3,2,4]", R"(
+    %t = transpose(%x, perm=[2, 1, 0, 3])
+    %parts = unbind(%t, axis=0)
+    %a, %b = builtin.split(%parts)
+    %y = transpose(%b, perm=[1, 0, 2]))")),
+            "unbind");
+}
+
+TEST(Canonicalize, AsksNoTransposeForItsShape) {
+  const std::string ops =
+      After({Canonicalize(), EliminateDeadCode()},
+            On("f32[?,3,?]", "%t = transpose(%x, perm=[2, 0, 1])  %y = shape(%t)"));
+  EXPECT_THAT(ops, ::testing::Not(::testing::HasSubstr("transpose")));
+}
+
 TEST(FoldConstants, FoldsThroughLists) {
   EXPECT_EQ(After({FoldConstants(ReferenceKernels())}, On("f32[?,2]", R"(
     %w = parameter(name="w") : f32[4]
@@ -97,6 +156,12 @@ TEST(FoldConstants, FoldsThroughLists) {
     %joined = stack(%halves)
     fetch(%joined, name="joined"))")),
             "add");
+}
+
+TEST(FoldConstants, FoldsAShortRange) {
+  EXPECT_EQ(After({FoldConstants(ReferenceKernels())}, On("f32[2]", "%y = arange(0.0, 14.0, 1.5)")),
+            "");
+  ExpectUnchanged(FoldConstants(ReferenceKernels()), On("f32[2]", "%y = arange(0.0, 1e9, 1.0)"));
 }
 
 TEST(FoldConstants, LeavesWhatIsLargeOrFails) {
