@@ -49,6 +49,18 @@ def test_a_users_model_gets_every_table(model):
     assert "failed" not in done.stdout
 
 
+def test_an_input_may_come_from_a_file(model, tmp_path):
+    given = np.arange(4, dtype="float32").reshape(1, 1, 4)
+    argument = f"{model},a=1x2:40:2x4,b={tmp_path}/b.npy"
+    with pytest.raises(ValueError, match="there is no file"):
+        make_workload(argument, tmp_path)
+    np.save(tmp_path / "b.npy", given)
+    workload = make_workload(argument, tmp_path)
+    for feed in (workload.typical_feed(), workload.varied_feed(3)):
+        np.testing.assert_array_equal(feed["b"], given)
+    assert bench(argument).stdout.count("| product | ") == 4
+
+
 def test_a_failure_is_shown_and_gives_no_figure(model):
     done = bench(f"{model},a=1x2x4,b=1x3x4")
     assert done.returncode == 1

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Compares proa's speed and memory with Paddle's, ONNX Runtime's and OpenVINO's, in float32.
 
-A MODEL is one of the generated networks, or your own: its .json or .pdmodel file, and the shape of
-each input, which must be float32. A size may be FIRST:LAST:STEP, to vary from call to call:
+A MODEL is one of the generated networks, or your own: its .json or .pdmodel file, and for each
+input a .npy file, or a shape to fill with float32 noise. A size may be FIRST:LAST:STEP, to vary
+from call to call:
 
-    inference.py resnet50 rec/inference.json,x=1x3x48x64:576:8
+    inference.py resnet50 rec/inference.json,x=1x3x48x64:576:8 det/model.json,image=photo.npy
 
 ONNX Runtime and OpenVINO get the .onnx file beside yours, or else paddle2onnx's conversion. An
 engine that fails, or whose answers are not those of most engines, is left out of the ratios.

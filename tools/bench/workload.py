@@ -1,4 +1,4 @@
-"""What is measured: a saved model, and the shapes of its inputs."""
+"""What is measured: a saved model, and its inputs."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Workload:
     name: str
     program: Path  # A .json or a .pdmodel, with its .pdiparams beside it.
     onnx: Path  # It exists once `convert` has succeeded.
-    inputs: dict[str, Shape]
+    inputs: dict[str, Shape | Path]  # The shape of one to generate, or its .npy file.
 
     @property
     def parameters(self) -> Path:
@@ -30,10 +30,22 @@ class Workload:
 
     @property
     def varies(self) -> bool:
-        return any(isinstance(size, range) for shape in self.inputs.values() for size in shape)
+        return any(isinstance(size, range) for shape in self._shapes().values() for size in shape)
+
+    def _shapes(self) -> dict[str, Shape]:
+        return {name: shape for name, shape in self.inputs.items() if not isinstance(shape, Path)}
+
+    def _feed(self, shapes: dict[str, list[int]], seed: int) -> Feed:
+        random = np.random.default_rng(seed)
+        return {
+            name: np.load(source)
+            if isinstance(source, Path)
+            else 2 * random.random(shapes[name], np.float32) - 1
+            for name, source in self.inputs.items()
+        }
 
     def typical_feed(self) -> Feed:
-        return _filled({name: typical(shape) for name, shape in self.inputs.items()}, seed=0)
+        return self._feed({name: typical(shape) for name, shape in self._shapes().items()}, seed=0)
 
     def varied_feed(self, seed: int) -> Feed:
         """Ranges that are equal, at the same axis of several inputs, get the same size."""
@@ -45,9 +57,9 @@ class Workload:
 
         shapes = {
             name: [pick(axis, size) for axis, size in enumerate(shape)]
-            for name, shape in self.inputs.items()
+            for name, shape in self._shapes().items()
         }
-        return _filled(shapes, seed)
+        return self._feed(shapes, seed)
 
     def convert(self) -> None:
         """Writes the ONNX form. In a process of its own, since a failure there ends the process."""
@@ -60,11 +72,6 @@ class Workload:
                 *map(str, (self.program, self.parameters, self.onnx)),
             ]
             subprocess.run(command, capture_output=True, check=False)
-
-
-def _filled(shapes: dict[str, list[int]], seed: int) -> Feed:
-    random = np.random.default_rng(seed)
-    return {name: 2 * random.random(shape, np.float32) - 1 for name, shape in shapes.items()}
 
 
 def parse_shape(text: str) -> Shape:
@@ -81,6 +88,14 @@ def parse_shape(text: str) -> Shape:
     return shape
 
 
+def _parse_input(text: str) -> Shape | Path:
+    if not text.endswith(".npy"):
+        return parse_shape(text)
+    if not Path(text).is_file():
+        raise ValueError(f"there is no file {text}")
+    return Path(text)
+
+
 def _generate(network: Network, folder: Path) -> Workload:
     import proa  # Not at the top: a peer's process must not pay for it.
 
@@ -93,7 +108,7 @@ def _generate(network: Network, folder: Path) -> Workload:
 
 
 def make_workload(argument: str, folder: Path) -> Workload:
-    """From a generated network's name, or FILE,INPUT=SHAPE,... It may write to `folder`."""
+    """From a generated network's name, or FILE,INPUT=SHAPE|NPY,... It may write to `folder`."""
     if argument in _GENERATED:
         return _generate(_GENERATED[argument], folder)
     file, *inputs = argument.split(",")
@@ -104,9 +119,9 @@ def make_workload(argument: str, folder: Path) -> Workload:
         )
     if not inputs or not all("=" in each for each in inputs):
         raise ValueError(f"give the shape of each input, as in {file},x=1x3x224x224")
-    shapes = {
-        name: parse_shape(shape) for name, _, shape in (each.rpartition("=") for each in inputs)
+    sources = {
+        name: _parse_input(text) for name, _, text in (each.rpartition("=") for each in inputs)
     }
     own = program.with_suffix(".onnx")
     name = program.resolve().parent.name if program.stem in ("inference", "model") else program.stem
-    return Workload(name, program, own if own.exists() else folder / "model.onnx", shapes)
+    return Workload(name, program, own if own.exists() else folder / "model.onnx", sources)
