@@ -10,6 +10,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "proa/phi/kernels/cpu/movement/register.h"
+#include "proa/phi/kernels/cpu/movement/repeated_value.h"
 #include "proa/phi/kernels/cpu/parallel/grain.h"
 #include "proa/phi/kernels/cpu/simd/copy_rows.h"
 #include "proa/phi/ops/fused_ops.h"
@@ -29,8 +30,8 @@ class Padding {
         to_(static_cast<std::byte*>(out.data)),
         mode_(mode),
         is_constant_(mode == "constant"),
-        element_(static_cast<int64_t>(SizeOf(x.dtype))),
-        cell_(element_) {
+        cell_(static_cast<int64_t>(SizeOf(x.dtype))),
+        value_(value, x.dtype) {
     for (int i = 0; i < x.rank(); ++i) axes_.push_back({x.dim(i), out.dim(i), before[i]});
     // The last axes that are not padded stay together.
     while (!axes_.empty() && axes_.back().before == 0 &&
@@ -39,11 +40,6 @@ class Padding {
       axes_.pop_back();
     }
     if (axes_.empty()) axes_.push_back({1, 1, 0});
-    VisitDType(x.dtype, [&]<typename T>() {
-      const T element = value.as<T>();
-      for (size_t at = 0; at < fill_.size(); at += sizeof(T))
-        std::memcpy(&fill_[at], &element, sizeof(T));
-    });
   }
 
   void Write(Team& team) const {
@@ -72,12 +68,6 @@ class Padding {
     return (at % axis.input + axis.input) % axis.input;
   }
 
-  void Fill(std::byte* to, int64_t bytes) const {
-    for (; bytes >= std::ssize(fill_); bytes -= std::ssize(fill_), to += fill_.size())
-      std::memcpy(to, fill_.data(), fill_.size());
-    std::memcpy(to, fill_.data(), bytes);
-  }
-
   void WriteRow(int64_t row) const {
     const Axis& last = axes_.back();
     std::byte* to = to_ + row * last.output * cell_;
@@ -85,7 +75,7 @@ class Padding {
     int64_t stride = last.input * cell_;
     for (size_t i = axes_.size() - 1; i-- > 0; row /= axes_[i].output, stride *= axes_[i].input) {
       const int64_t source = Source(axes_[i], row % axes_[i].output);
-      if (source < 0) return Fill(to, last.output * cell_);
+      if (source < 0) return value_.Fill(to, last.output * cell_);
       offset += source * stride;
     }
     const int64_t begin = std::clamp<int64_t>(last.before, 0, last.output);
@@ -95,7 +85,7 @@ class Padding {
                   (end - begin) * cell_);
     for (const auto [first, count] : {std::array{int64_t{0}, begin}, {end, last.output - end}}) {
       if (is_constant_) {
-        Fill(to + first * cell_, count * cell_);
+        value_.Fill(to + first * cell_, count * cell_);
         continue;
       }
       WithCopyOf(cell_, [&, first = first, count = count](auto copy) {
@@ -109,10 +99,9 @@ class Padding {
   std::byte* to_;
   std::string_view mode_;
   bool is_constant_;
-  int64_t element_;  // In bytes, as is the next.
-  int64_t cell_;
+  int64_t cell_;  // In bytes.
+  RepeatedValue value_;
   absl::InlinedVector<Axis, 6> axes_;
-  std::array<std::byte, 64> fill_{};  // The value, repeated.
 };
 
 absl::Status Pad(const PadAttrs& attrs, const KernelArgs& args) {
