@@ -20,6 +20,26 @@ proa_cc_library(
     ],
 )
 
+# For the command line alone, so that the runtime does not need miniz.
+proa_cc_library(
+    name = "npz",
+    srcs = ["npz.cc"],
+    hdrs = ["npz.h"],
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":npy",
+        "//frontend/formats/io:byte_stream",
+        "//frontend/formats/io:file_kind",
+        "//phi/core:status",
+        "//phi/core:tensor",
+        "@abseil-cpp//absl/cleanup",
+        "@abseil-cpp//absl/container:flat_hash_set",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@miniz",
+    ],
+)
+
 proa_cc_library(
     name = "pdiparams",
     srcs = ["pdiparams.cc"],
@@ -57,5 +77,35 @@ proa_cc_test(
         "//frontend/formats:testing",
         "//phi/testing:tensors",
         "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+genrule(
+    name = "npz_archives",
+    testonly = True,
+    srcs = ["npz_fixtures.py"],
+    outs = ["npz_fixtures/%s.npz" % name for name in [
+        "bzip2",
+        "compressed",
+        "empty",
+        "huge_shape",
+        "huge_size",
+        "overlapping",
+        "pickled",
+        "stored",
+        "text",
+        "twice",
+        "zip64",
+    ]],
+    cmd = "python3 -E -s -B $< $(RULEDIR)/npz_fixtures",
+)
+
+proa_cc_test(
+    name = "npz_test",
+    data = [":npz_archives"],
+    deps = [
+        ":npz",
+        "//frontend/formats:testing",
+        "//phi/testing:tensors",
     ],
 )

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -73,6 +74,9 @@ absl::StatusOr<Header> ParseHeader(std::string_view text) {
 
   const bool has_order = type.find_first_of("<>|=") == 0;
   const auto* code = std::ranges::find(kTypeCodes, type.substr(has_order ? 1 : 0));
+  if (type == "|O") {
+    return Unsupported("NumPy's type '|O' has no Paddle dtype: it holds pickled Python objects");
+  }
   if (code == kTypeCodes.end()) {
     return Unsupported("NumPy's type '", type, "' has no Paddle dtype; expected one of ",
                        absl::StrJoin(kTypeCodes, " "));
@@ -118,8 +122,7 @@ absl::StatusOr<Tensor> ToRowMajor(const Tensor& stored) {
   return result;
 }
 
-absl::StatusOr<Tensor> Read(const std::filesystem::path& path) {
-  PROA_ASSIGN_OR_RETURN(ByteStream stream, ByteStream::Open(path));
+absl::StatusOr<Tensor> Read(ByteStream stream) {
   PROA_ASSIGN_OR_RETURN(const std::string text, ReadHeaderText(stream));
   PROA_ASSIGN_OR_RETURN(const Header header, ParseHeader(text));
   PROA_ASSIGN_OR_RETURN(Tensor tensor, stream.ReadTensor(header.dtype, header.shape));
@@ -153,10 +156,13 @@ std::string_view DataOf(const Tensor& tensor) {
 }  // namespace
 
 absl::StatusOr<Tensor> ReadNpy(const std::filesystem::path& path) {
-  absl::StatusOr<Tensor> tensor = Read(path);
+  absl::StatusOr<ByteStream> stream = ByteStream::Open(path);
+  absl::StatusOr<Tensor> tensor = stream.ok() ? Read(*std::move(stream)) : stream.status();
   if (!tensor.ok()) return WithContext(tensor.status(), path.string());
   return tensor;
 }
+
+absl::StatusOr<Tensor> ParseNpy(std::string_view bytes) { return Read(ByteStream(bytes)); }
 
 absl::Status WriteNpy(const std::filesystem::path& path, const Tensor& tensor) {
   if (!tensor.defined()) return Invalid(path.string(), ": cannot write an undefined tensor");
