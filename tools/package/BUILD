@@ -19,6 +19,7 @@ python_package(
     name = "wheel",
     srcs = ["//frontend/python:sources"],
     extension = "//frontend/python:_C.so",
+    notices = ["@miniz//:license"],
     program = "//tools/proa",
     tags = ["manual"],
 )

@@ -13,6 +13,10 @@ def patchelf(*arguments: str | Path) -> str:
     return subprocess.check_output(["patchelf", *arguments], text=True).strip()
 
 
+def run_path_of(binary: Path) -> list[Path]:
+    return [Path(path) for path in patchelf("--print-rpath", binary).split(":") if path]
+
+
 def copy_stripped(binary: Path, copy: Path) -> Path:
     copy.parent.mkdir(parents=True, exist_ok=True)
     subprocess.run([STRIP, "--strip-debug", binary, "-o", copy], check=True)
@@ -24,7 +28,7 @@ class Bundler:
     """Copies libraries from the run path of `binary` to `folder`, each once."""
 
     def __init__(self, binary: Path, folder: Path, *, rename: bool) -> None:
-        self.search = [Path(path) for path in patchelf("--print-rpath", binary).split(":") if path]
+        self.search = run_path_of(binary)
         self.folder = folder
         self.rename = rename
         self.names: dict[Path, str] = {}

@@ -8,6 +8,7 @@ def _python_package(ctx):
     arguments.add("--output", folder.path)
     arguments.add("--extension", ctx.file.extension)
     arguments.add_all("--program", ctx.files.program)
+    arguments.add_all(ctx.files.notices, before_each = "--notice")
     arguments.add("--suffix-file", ctx.file._suffix)
     arguments.add("--root", "/".join([p for p in [root.workspace_root, root.package] if p]))
     arguments.add("--generated-root", ctx.bin_dir.path)
@@ -15,7 +16,7 @@ def _python_package(ctx):
     ctx.actions.run_shell(
         command = 'python3 -E -s -B "$@"',
         arguments = [arguments],
-        inputs = ctx.files.srcs + ctx.files.program + ctx.files._scripts + [ctx.file._suffix, ctx.file.extension],
+        inputs = ctx.files.srcs + ctx.files.program + ctx.files.notices + ctx.files._scripts + [ctx.file._suffix, ctx.file.extension],
         outputs = [folder],
         mnemonic = "PythonPackage",
         use_default_shell_env = True,  # For the build environment's python3 and patchelf.
@@ -27,6 +28,7 @@ python_package = rule(
     implementation = _python_package,
     attrs = {
         "extension": attr.label(allow_single_file = True, mandatory = True),
+        "notices": attr.label_list(allow_files = True, doc = "Licenses, each in its library's folder."),
         "program": attr.label(allow_single_file = True),
         "srcs": attr.label_list(allow_files = True),
         "_scripts": attr.label_list(default = [":python_package.py", ":elf.py"], allow_files = True),

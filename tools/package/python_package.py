@@ -12,7 +12,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from elf import Bundler, copy_stripped, patchelf
+from elf import Bundler, copy_stripped, patchelf, run_path_of
 
 
 def rename_symbols(binaries: list[Path], libraries: list[Path]) -> None:
@@ -32,6 +32,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, required=True)
     parser.add_argument("--extension", type=Path, required=True)
     parser.add_argument("--program", type=Path, help="the command line, to share the libraries")
+    parser.add_argument("--notice", type=Path, action="append", default=[], help="LIBRARY/LICENSE")
     parser.add_argument("--suffix-file", type=Path, required=True)
     parser.add_argument("--root", type=Path, required=True, help="the folder above the package")
     parser.add_argument("--generated-root", type=Path, required=True, help="Bazel's bin folder")
@@ -47,12 +48,17 @@ def main() -> None:
     package = args.output / "proa"
     libraries = package / "_libraries"
     binaries = [copy_stripped(args.extension, package / f"_C{args.suffix_file.read_text()}")]
+    bundler = Bundler(args.extension, libraries, rename=True)
     if args.program:
         binaries.append(copy_stripped(args.program, package / "_program"))
-    bundler = Bundler(args.extension, libraries, rename=True)
+        bundler.search += run_path_of(args.program)
     for binary in binaries:
         bundler.relink(binary, f"$ORIGIN/{libraries.name}")
     rename_symbols(binaries, sorted(libraries.iterdir()))
+    for notice in args.notice:
+        folder = package / "_licenses" / notice.parent.name
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(notice, folder / notice.name)
 
 
 if __name__ == "__main__":
