@@ -6,6 +6,7 @@ proa_cc_library(
     name = "pipeline",
     srcs = ["pipeline.cc"],
     hdrs = ["pipeline.h"],
+    implementation_deps = ["//passes/decompose:widen"],
     deps = [
         "//ir/core:program",
         "//passes/decompose",

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "proa/passes/decompose/decompose.h"
+#include "proa/passes/decompose/widen.h"
 #include "proa/passes/fuse/fuse.h"
 #include "proa/passes/layout/channels_last.h"
 #include "proa/passes/lower/flatten.h"
@@ -33,7 +34,8 @@ std::vector<Pass> Pipeline(int opt_level, const Target& target, absl::Span<const
     add(Simplification(kernels));
   }
   add(extra);
-  if (opt_level >= 1) add({DecomposeFor(target), Canonicalize(), HoistInvariants()});
+  if (opt_level >= 1)
+    add({WidenHalves(target), DecomposeFor(target), Canonicalize(), HoistInvariants()});
   if (opt_level >= 2) {
     add({ExpandChannelOps(target), FoldPadding(target), FoldAffine(target), MergeBranches(target)});
     add({FuseAttention(target)});

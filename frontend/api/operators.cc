@@ -1,6 +1,7 @@
 #include "proa/frontend/api/operators.h"
 
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include "absl/base/no_destructor.h"
@@ -46,6 +47,12 @@ DType ComputeType(Operator op, const math::Number& x, const math::Number& y) {
   return widen ? DType::kInt64 : dtype;
 }
 
+// Whether x is float16 or bfloat16, and float32 holds the reciprocal of `number`.
+bool IsHalfDivisor(const phi::Operand& x, double number) {
+  return SizeOf(x.dtype()) < sizeof(float) && std::abs(number) > 0x1p-126 &&
+         std::abs(number) < 0x1p126;
+}
+
 // A float tensor with a number, as the one-input op that Paddle uses; absent if there is none.
 phi::Operand ApplyNumber(Operator op, const phi::Operand& x, double number, bool number_first) {
   switch (op) {
@@ -58,8 +65,10 @@ phi::Operand ApplyNumber(Operator op, const phi::Operand& x, double number, bool
       return math::Scale(x, number);
     case Operator::kDivide:
       // Paddle always multiplies, and so makes 21 / 7 a little more than 3.
-      return number_first || !phi::HasExactReciprocal(number) ? phi::Operand()
-                                                              : math::Scale(x, 1 / number);
+      // A half could not hold the divisor, and its rounding hides that error.
+      return !number_first && (phi::HasExactReciprocal(number) || IsHalfDivisor(x, number))
+                 ? math::Scale(x, 1 / number)
+                 : phi::Operand();
     case Operator::kPower:
       return number_first ? phi::Operand() : math::Pow(x, {.y = number});
     default:

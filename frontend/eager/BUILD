@@ -39,6 +39,7 @@ proa_cc_library(
         "view_group.h",
         "views.h",
     ],
+    implementation_deps = ["//phi/ops:widening"],
     deps = [
         ":array",
         ":context",

@@ -9,6 +9,7 @@
 #include "proa/frontend/eager/context.h"
 #include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/support/widening.h"
 
 namespace proa::eager {
 namespace {
@@ -83,6 +84,11 @@ class Binder {
            GetRegistries().rules.DecompositionOf(def()) != nullptr;
   }
 
+  bool Widens() const {
+    const auto is_half = [](const TensorSpec& input) { return IsHalf(input.dtype); };
+    return std::ranges::any_of(bound_.inputs, is_half) && CanWiden(GetRegistries().kernels, def());
+  }
+
   absl::Status Prepare() {
     const Registries& registries = GetRegistries();
     phi::Team team(bound_.threads);
@@ -97,8 +103,8 @@ class Binder {
     if (!selected.ok())
       selected = registries.kernels.Select(args, {phi::Backend::kCpu, phi::Backend::kReference});
     if (!selected.ok()) {
-      return registries.rules.DecompositionOf(def()) != nullptr ? absl::OkStatus()
-                                                                : selected.status();
+      const bool runs_otherwise = registries.rules.DecompositionOf(def()) != nullptr || Widens();
+      return runs_otherwise ? absl::OkStatus() : selected.status();
     }
     PROA_ASSIGN_OR_RETURN(bound_.kernel, (*selected)->prepare(args));
     if (!has_work_ && !def().has(phi::Trait::kEffect)) return absl::OkStatus();

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "proa/frontend/eager/context.h"
+#include "proa/frontend/eager/dispatcher.h"
 #include "proa/frontend/eager/gpu.h"
 #include "proa/frontend/eager/kernel_cache.h"
 #include "proa/frontend/eager/launch.h"
@@ -15,6 +16,7 @@
 #include "proa/frontend/eager/views.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/manipulation_math.h"
+#include "proa/phi/ops/support/widening.h"
 
 namespace proa::eager {
 namespace {
@@ -85,6 +87,8 @@ OpCall::OpCall(const phi::Op& op, absl::Span<const phi::OperandList> inputs, phi
   if (call_.needs_kernel && bound_->kernel == nullptr) {
     decomposition_ = GetRegistries().rules.DecompositionOf(def);
   }
+  const bool lacks_kernel = call_.needs_kernel && bound_->kernel == nullptr;
+  widened_ = (lacks_kernel || decomposition_ != nullptr) && HasHalves(inputs);
 }
 
 bool OpCall::GatherInputs() {
@@ -120,6 +124,24 @@ phi::OperandLists OpCall::Decompose() const try {
   throw Error(WithContext(error.status(), call_.op.name()));
 }
 
+phi::OperandLists OpCall::RunWidened() {
+  const phi::Arity& arity = bound_->output_arity;
+  phi::DTypeLists dtypes(arity.size());
+  for (int i = 0; i < arity.size(); ++i) {
+    for (int at = arity.start(i); at < arity.start(i + 1); ++at)
+      dtypes[i].push_back(bound_->outputs[at].spec.dtype);
+  }
+  phi::OperandLists outputs;
+  {
+    // An op with a gradient rule is recorded whole, so that the tape holds no float32 copy.
+    const GradMode mode(GradEnabled() && rule_ == nullptr);
+    outputs = EmitWidened(Dispatcher(), call_.op, inputs_, dtypes, call_.wanted);
+  }
+  outputs.resize(arity.size());
+  if (recorded_ && rule_ != nullptr) RecordOp(std::move(bound_), rule_, call_, inputs_, outputs);
+  return outputs;
+}
+
 phi::OperandLists OpCall::RunAsParts() {
   if (rule_ == nullptr || !call_.op.def().has(phi::Trait::kComposite)) return Decompose();
   // Its own gradient rule counts, as it does in a program, and not those of its parts.
@@ -139,6 +161,7 @@ phi::OperandLists OpCall::RunAsParts() {
 }
 
 phi::OperandLists OpCall::Run(absl::Span<const Array> destinations) {
+  if (widened_) return RunWidened();
   if (decomposition_ != nullptr) return RunAsParts();
   absl::InlinedVector<Array, 1> arrays(bound_->outputs.size());
   if (call_.needs_kernel) {

@@ -40,12 +40,15 @@ class OpCall {
   phi::OperandLists Decompose() const;
   // Run, for an op that has no kernel, or whose gradient is that of its parts.
   phi::OperandLists RunAsParts();
+  // The same, for such an op on float16 or bfloat16.
+  phi::OperandLists RunWidened();
 
   absl::Span<const phi::OperandList> inputs_;
   Call call_;
   std::forward_list<Array> copies_;  // Of inputs that are strided, or are read on the host.
   std::shared_ptr<const BoundOp> bound_;
   bool recorded_ = false;
+  bool widened_ = false;
   const phi::GradientRule* rule_ = nullptr;
   phi::Decomposition decomposition_ = nullptr;
 };

@@ -10,6 +10,7 @@
 #include "proa/frontend/eager/node.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/support/widening.h"
 
 namespace proa::eager {
 namespace {
@@ -56,7 +57,7 @@ class OpNode final : public Node {
     }
     const DeviceScope beside_outputs(outputs()[0].device);
     Context context(*this, request);
-    rule_->run(bound_->op, context);
+    RunGradientRule(*rule_, bound_->op, context);
     return std::move(context).results();
   }
 

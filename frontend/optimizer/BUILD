@@ -6,6 +6,7 @@ proa_cc_library(
     name = "optimizer",
     srcs = ["optimizer.cc"],
     hdrs = ["optimizer.h"],
+    implementation_deps = ["//phi/ops:widening"],
     deps = [
         "//frontend/api",
         "//frontend/eager",

@@ -11,6 +11,7 @@
 #include "proa/frontend/eager/node.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/math.h"
+#include "proa/phi/ops/support/widening.h"
 
 namespace proa::optimizer {
 namespace {
@@ -34,6 +35,8 @@ bool IsCalledFor(const phi::Op& rule, std::string_view input) {
 // The inputs of a parameter's first step, but for its gradient and the rate.
 phi::OperandLists FirstInputs(const phi::Op& rule, const Tensor& parameter) {
   const eager::DeviceScope beside(parameter.device());
+  const eager::GradMode no_grad(false);
+  const phi::DType dtype = Widened(parameter.dtype());
   phi::OperandLists inputs;
   for (const phi::OperandDef& input : rule.def().inputs) {
     phi::OperandList& list = inputs.emplace_back();
@@ -41,10 +44,12 @@ phi::OperandLists FirstInputs(const phi::Op& rule, const Tensor& parameter) {
     if (name == "grad" || name == "learning_rate") continue;
     if (name == "param") {
       list = {parameter};
+    } else if (name == "master_param") {
+      if (dtype != parameter.dtype()) list = {math::Cast(parameter, {.dtype = dtype})};
     } else if (absl::ConsumeSuffix(&name, "_pow")) {
-      list = {Tensor::Full({1}, Setting(rule, name), parameter.dtype())};
+      list = {Tensor::Full({1}, Setting(rule, name), dtype)};
     } else if (!input.optional || IsCalledFor(rule, name)) {
-      list = {math::FullLike(parameter, 0)};
+      list = {math::FullLike(parameter, 0, {.dtype = dtype})};
     }
   }
   return inputs;
@@ -73,6 +78,8 @@ Optimizer::Optimizer(phi::Op rule, std::vector<Tensor> parameters)
     throw Error(Invalid(rule_.name(), " is not an update rule"));
   }
   if (!rule_.is<phi::LambAttrs>()) {
+    if (std::ranges::any_of(parameters_, phi::IsHalf, &Tensor::dtype))
+      rule_ = OrThrow(rule_.With("multi_precision", phi::Scalar(true)));
     for (const Tensor& parameter : parameters_) states_.push_back(FirstInputs(rule_, parameter));
     return;
   }

@@ -30,6 +30,20 @@ auto Near(double a, double b) {
                      FloatNear(static_cast<float>(b), 1e-4));
 }
 
+// Each step is too small for bfloat16 to hold.
+TEST(Optimizer, AddsUpTheStepsOfAHalfInFloat32) {
+  for (const phi::Op& rule : std::vector<phi::Op>{phi::SgdAttrs{}, phi::AdamAttrs{}}) {
+    const Tensor weight = Tensor::Full({1}, 1, phi::DType::kBFloat16);
+    weight.set_stop_gradient(false);
+    Optimizer optimizer(rule, {weight});
+    for (int step = 0; step < 256; ++step) {
+      Tensor(math::Sum(weight, {})).Backward();
+      optimizer.Step(0x1p-10);
+    }
+    EXPECT_EQ(static_cast<float>(weight.values<phi::BFloat16>()[0]), 0.75F) << rule.name();
+  }
+}
+
 TEST(Optimizer, TakesTheStepsOfItsRule) {
   EXPECT_THAT(AfterTwoSteps(phi::SgdAttrs{}), Near(0.75, 1));
   EXPECT_THAT(AfterTwoSteps(phi::MomentumAttrs{.mu = 0.5}), Near(0, 0));

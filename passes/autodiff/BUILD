@@ -24,6 +24,7 @@ proa_cc_library(
         "split.h",
         "stack.h",
     ],
+    implementation_deps = ["//phi/ops:widening"],
     deps = [
         ":detach",
         ":ir_emitter",

@@ -8,6 +8,7 @@
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/support/shape_math.h"
+#include "proa/phi/ops/support/widening.h"
 
 namespace proa::passes {
 namespace {
@@ -121,7 +122,7 @@ void GradientTable::Remove(ir::Value value) {
 
 void GradientTable::Apply(const phi::GradientRule& rule, const ir::Operation& operation) {
   Context context(*this, operation);
-  rule.run(operation.op(), context);
+  RunGradientRule(rule, operation.op(), context);
 }
 
 }  // namespace proa::passes

@@ -6,6 +6,7 @@ proa_cc_library(
     name = "decompose",
     srcs = ["decompose.cc"],
     hdrs = ["decompose.h"],
+    implementation_deps = [":widen"],
     deps = [
         ":checking_emitter",
         ":expand",
@@ -29,6 +30,7 @@ proa_cc_library(
     name = "expand",
     srcs = ["expand.cc"],
     hdrs = ["expand.h"],
+    implementation_deps = ["//phi/ops:widening"],
     deps = [
         "//ir/core:program",
         "//ir/ops:builtin",
@@ -73,6 +75,46 @@ proa_cc_test(
         "//phi/ops:activation",
         "//phi/ops:evaluator",
         "//phi/ops:recurrent",
+        "//phi/runtime:executor",
+        "//phi/testing:tensors",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+proa_cc_library(
+    name = "widen",
+    srcs = ["widen.cc"],
+    hdrs = ["widen.h"],
+    implementation_deps = [
+        ":expand",
+        "//ir/core:builder",
+        "//ir/core:infer",
+        "//ir/ops:builtin",
+        "//ir/rewrite:match",
+        "//passes/autodiff:ir_emitter",
+        "//passes/simplify:cse",
+        "//passes/simplify:dead_code",
+        "//phi/core:evaluate",
+        "//phi/core:status",
+        "//phi/ops:elementwise",
+        "//phi/ops:widening",
+    ],
+    deps = [
+        "//ir/core:program",
+        "//passes/manager:pass",
+        "//passes/target",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+proa_cc_test(
+    name = "widen_test",
+    deps = [
+        ":widen",
+        "//passes:pipeline",
+        "//passes/testing:harness",
+        "//phi/core:evaluate",
+        "//phi/ops:elementwise",
         "//phi/runtime:executor",
         "//phi/testing:tensors",
         "@abseil-cpp//absl/strings",

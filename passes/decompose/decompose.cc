@@ -12,6 +12,7 @@
 #include "proa/passes/autodiff/ir_emitter.h"
 #include "proa/passes/decompose/checking_emitter.h"
 #include "proa/passes/decompose/expand.h"
+#include "proa/passes/decompose/widen.h"
 #include "proa/passes/simplify/dead_code.h"
 #include "proa/passes/simplify/permutation.h"
 #include "proa/passes/simplify/simplify.h"
@@ -152,6 +153,17 @@ class Decomposer {
   Target host_;  // Only if the program will run.
 };
 
+// The parts of an op that makes halves out of other types may be ops on halves.
+absl::StatusOr<bool> WidenAndDecompose(ir::Program& program, const Target& target,
+                                       const Decomposer& decompose) {
+  PROA_ASSIGN_OR_RETURN(const bool widened, WidenEachOp(program, target));
+  PROA_ASSIGN_OR_RETURN(const bool decomposed, decompose(program));
+  if (!decomposed) return widened;
+  PROA_ASSIGN_OR_RETURN(const bool parts_widened, WidenEachOp(program, target));
+  if (parts_widened) PROA_RETURN_IF_ERROR(decompose(program).status());
+  return true;
+}
+
 }  // namespace
 
 Pass Decompose(const phi::RuleRegistry& rules, DecomposeOptions options) {
@@ -166,9 +178,10 @@ Pass DecomposeFor(const Target& target) {
   };
   const Decomposer decompose(target, {.only = lacks_kernel}, Purpose::kOptimize);
   return {"decompose", "Writes the ops that have no kernel in terms of others.",
-          [decompose, simplification = Simplification(*target.kernels)](
+          [target, decompose, simplification = Simplification(*target.kernels)](
               ir::Program& program) -> absl::StatusOr<bool> {
-            PROA_ASSIGN_OR_RETURN(const bool changed, decompose(program));
+            PROA_ASSIGN_OR_RETURN(const bool changed,
+                                  WidenAndDecompose(program, target, decompose));
             if (!changed) return false;
             for (const Pass& pass : simplification)
               PROA_RETURN_IF_ERROR(pass.run(program).status());
@@ -180,7 +193,8 @@ absl::Status DecomposeToLower(ir::Program& program, const Target& target) {
   const auto lacks_kernel = [&, host = target.Host()](const ir::Operation& operation) {
     return !host.Accepts(operation) && !target.Accepts(operation);
   };
-  return Decomposer(target, {.only = lacks_kernel}, Purpose::kLower)(program).status();
+  const Decomposer decompose(target, {.only = lacks_kernel}, Purpose::kLower);
+  return WidenAndDecompose(program, target, decompose).status();
 }
 
 }  // namespace proa::passes

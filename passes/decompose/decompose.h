@@ -26,7 +26,8 @@ struct DecomposeOptions {
 Pass Decompose(const phi::RuleRegistry& rules, DecomposeOptions options = {});
 
 // The two below are for a program that is about to run. The parts keep the op's checks of shapes,
-// and their locations name it: "multiply (part of dot (op 3))".
+// and their locations name it: "multiply (part of dot (op 3))". Both first widen the ops on
+// float16 and bfloat16 that have no kernel; see widen.h.
 
 // Decomposes the ops that the target's device has no kernel for, and simplifies the parts, so that
 // fusion sees them.

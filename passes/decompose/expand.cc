@@ -5,8 +5,18 @@
 #include "proa/ir/ops/builtin.h"
 #include "proa/ir/rewrite/rewriter.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/support/widening.h"
 
 namespace proa::passes {
+
+phi::DTypeLists ResultDTypes(const ir::Operation& operation) {
+  phi::DTypeLists dtypes(operation.result_count());
+  for (const ir::Value result : operation.results()) {
+    for (const phi::TensorInfo& tensor : result.type().tensors())
+      dtypes[result.index()].push_back(tensor.meta.dtype);
+  }
+  return dtypes;
+}
 
 absl::StatusOr<Expansion> Expand(IrEmitter& emitter, const ir::Operation& operation,
                                  phi::Decomposition decomposition) {
@@ -19,7 +29,10 @@ absl::StatusOr<Expansion> Expand(IrEmitter& emitter, const ir::Operation& operat
   PROA_ASSIGN_OR_RETURN(ir::Operation * begin, emitter.builder().Create(ir::CombineAttrs{}, {}));
   Expansion expansion;
   const absl::Status status = Catch([&] {
-    const phi::OperandLists outputs = decomposition(operation.op(), inputs);
+    const phi::OperandLists outputs =
+        HasHalves(inputs)
+            ? ComputeWidened(operation.op(), inputs, ResultDTypes(operation), decomposition)
+            : decomposition(operation.op(), inputs);
     for (int i = 0; i < std::ssize(outputs); ++i) {
       expansion.results.push_back(emitter.Pack(outputs[i], operation.result(i).type().is_vector()));
     }

@@ -16,7 +16,11 @@ struct Expansion {
   std::vector<ir::Value> results;
 };
 
-// Emits the decomposition of `operation`, which is left as it is. On an error nothing is added.
+// For each result, the dtype of each of its tensors.
+std::vector<std::vector<phi::DType>> ResultDTypes(const ir::Operation& operation);
+
+// Emits the decomposition of `operation`, which is left as it is. That of an op on float16 or
+// bfloat16 computes in float32. On an error nothing is added.
 absl::StatusOr<Expansion> Expand(IrEmitter& emitter, const ir::Operation& operation,
                                  phi::Decomposition decomposition);
 

@@ -224,6 +224,10 @@ proa_cc_library(
     name = "evaluator",
     srcs = ["support/evaluator.cc"],
     hdrs = ["support/evaluator.h"],
+    implementation_deps = [
+        ":widening",
+        "//phi/core:shape_rule",
+    ],
     deps = [
         ":emitter",
         "//phi/core:evaluate",
@@ -338,6 +342,21 @@ proa_cc_library(
         "//phi/core:shape_rule",
         "//phi/core:status",
         "@abseil-cpp//absl/status",
+    ],
+)
+
+proa_cc_library(
+    name = "widening",
+    srcs = ["support/widening.cc"],
+    hdrs = ["support/widening.h"],
+    implementation_deps = [":elementwise"],
+    deps = [
+        ":emitter",
+        ":rules",
+        "//phi/core:kernel_registry",
+        "//phi/core:op",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/types:span",
     ],
 )
 

@@ -76,6 +76,7 @@ proa_cc_test(
         "//passes:pipeline",
         "//phi/core:limits",
         "//phi/core:status",
+        "//phi/kernels/reference/support:store",
         "//phi/runtime:executor",
         "//phi/testing:taped_emitter",
         "//phi/testing:tensors",

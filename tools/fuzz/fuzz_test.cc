@@ -32,6 +32,7 @@
 #include "proa/passes/pipeline.h"
 #include "proa/phi/core/limits.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/kernels/reference/support/store.h"
 #include "proa/phi/runtime/executor.h"
 #include "proa/phi/testing/taped_emitter.h"
 #include "proa/phi/testing/tensors.h"
@@ -54,6 +55,36 @@ constexpr int kHangSeconds = 30;
 std::string Setting(const char* name, const char* fallback) {
   const char* value = std::getenv(name);
   return value == nullptr ? fallback : value;
+}
+
+// Two float32 results that are near may round to halves that are a step apart.
+testing::Matcher<const Tensor&> Agrees(const Tensor& wanted) {
+  const double step = wanted.dtype() == phi::DType::kFloat16    ? 0x1p-10
+                      : wanted.dtype() == phi::DType::kBFloat16 ? 0x1p-7
+                                                                : 0;
+  return phi::TensorNear(wanted, 1e-3 + step);
+}
+
+Tensor As(phi::DType dtype, const Tensor& x) {
+  const Tensor cast = phi::Ok(Tensor::Allocate(dtype, x.shape()));
+  phi::reference::StoreAll(x.view(), cast.view());
+  return cast;
+}
+
+// Makes each float32 input and parameter a half. Returns whether there was any.
+bool Narrow(OpCase& made, phi::DType half) {
+  bool any = false;
+  const auto narrow = [&](ir::Value value, Tensor& tensor) {
+    if (tensor.dtype() != phi::DType::kFloat32) return;
+    tensor = As(half, tensor);
+    value.set_type(phi::TensorMeta(half, value.meta().dims));
+    any = true;
+  };
+  const std::vector<ir::DataOp> inputs = ir::TopLevel<ir::DataOp>(*made.program);
+  for (size_t i = 0; i < inputs.size(); ++i) narrow(inputs[i].out(), made.inputs[i]);
+  for (const ir::ParameterOp parameter : ir::TopLevel<ir::ParameterOp>(*made.program))
+    narrow(parameter.out(), made.program->parameters().at(parameter.attrs().name));
+  return any;
 }
 
 class Fuzz : public testing::Test {
@@ -203,7 +234,30 @@ TEST_F(Fuzz, OpsAgreeAtBothLevels) {
     SCOPED_TRACE(ir::Print(*made.program) + testing::PrintToString(made.inputs));
     EXPECT_EQ(phi::ErrorOf(tuned), "no error");
     for (size_t i = 0; tuned.ok() && i < plain->size(); ++i) {
-      EXPECT_THAT((*tuned)[i], phi::TensorNear((*plain)[i], 1e-3));
+      EXPECT_THAT((*tuned)[i], Agrees((*plain)[i]));
+    }
+    return true;
+  });
+}
+
+// The elements are ones that the halves hold exactly.
+TEST_F(Fuzz, OpsOnHalvesGiveTheRoundedFloat32Result) {
+  Repeat(3000, 0.3, [&] {
+    OpCase made =
+        AnyOp(/*wild=*/false, [](const phi::OpDef& def) { return !def.has(phi::Trait::kEffect); });
+    const Outputs wide = Run(made, 0, 0);
+    if (!wide.ok() || !Narrow(made, dice_.From({phi::DType::kFloat16, phi::DType::kBFloat16})))
+      return false;
+    if (auto s = InferTypes(made.program->body()); !s.ok()) {
+      std::cout << "REFUSED " << s.message() << "\n";
+      return false;
+    }
+    SCOPED_TRACE(ir::Print(*made.program) + testing::PrintToString(made.inputs));
+    const Outputs narrow = Run(made, 0, 0);
+    if (absl::IsResourceExhausted(narrow.status())) return false;
+    EXPECT_EQ(phi::ErrorOf(narrow), "no error");
+    for (size_t i = 0; narrow.ok() && i < wide->size(); ++i) {
+      EXPECT_THAT((*narrow)[i], phi::TensorEq(As((*narrow)[i].dtype(), (*wide)[i])));
     }
     return true;
   });
@@ -237,7 +291,7 @@ TEST_F(Fuzz, CompositesAgreeWhetherOrNotTheirSizesAreKnown) {
     EXPECT_EQ(unknown.ok(), known.ok()) << unknown.status() << "\n" << known.status();
     if (!unknown.ok() || !known.ok()) return false;
     for (size_t i = 0; i < known->size(); ++i) {
-      EXPECT_THAT((*unknown)[i], phi::TensorNear((*known)[i], 1e-3));
+      EXPECT_THAT((*unknown)[i], Agrees((*known)[i]));
     }
     return true;
   });

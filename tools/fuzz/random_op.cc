@@ -63,13 +63,17 @@ DType AnyDType(Dice& dice) {
   return static_cast<DType>(dice.Below(static_cast<int>(DType::kUndefined)));
 }
 
+DType UsualDType(Dice& dice) {
+  return dice.OneIn(6) ? dice.From({DType::kFloat16, DType::kBFloat16}) : DType::kFloat32;
+}
+
 // Operands often have to agree, so each choice tends to repeat an earlier one.
 class Operands {
  public:
   Operands(Dice& dice, bool wild)
       : dice_(dice),
         wild_(wild),
-        dtype_(dice.OneIn(4) ? AnyDType(dice) : DType::kFloat32),
+        dtype_(dice.OneIn(4) ? AnyDType(dice) : UsualDType(dice)),
         count_(dice.From({1, 1, 2, 2, 2, 3, 4})),
         shapes_{NewShape(dice.From({0, 1, 2, 2, 3, 4, 4, 4, 5}))} {}
 

@@ -5,7 +5,7 @@ from typing import Any
 from proa import _missing
 from proa._C import Tensor, dtype, ops
 from proa.nn.functional import pad
-from proa.tensor._arguments import check_rank, converted, dim
+from proa.tensor._arguments import check_rank, converted, dim, in_float32
 
 __all__ = ["frame", "istft", "overlap_add", "stft"]
 
@@ -42,6 +42,7 @@ def _window(window: Tensor | None, length: int | None, n_fft: int, x: Tensor) ->
     return ops.pad(window, 0, paddings=[before, n_fft - length - before])
 
 
+@in_float32
 def stft(
     x: Tensor,
     n_fft: int,

@@ -33,6 +33,8 @@ absl::Status AsRealShape(const AsRealAttrs& attrs, ShapeContext& context) {
 
 absl::Status AsComplexShape(const AsComplexAttrs& attrs, ShapeContext& context) {
   PROA_ASSIGN_OR_RETURN(TensorMeta out, Complexified(context.input(0)));
+  if (const DType dtype = context.input(0).dtype; SizeOf(out.dtype) != 2 * SizeOf(dtype))
+    return Invalid("the input must be float32 or float64, but is ", dtype);
   if (out.ranked) {
     if (out.rank() == 0 || Differ(out.dims.back(), 2)) {
       return Invalid("the last dim of input 'x' must be 2, but its shape is ", out.ShapeString());

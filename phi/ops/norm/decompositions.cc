@@ -23,6 +23,13 @@ using composite::RequireRank;
 using composite::Size;
 using composite::ToFormat;
 
+// A float16 or bfloat16 x may have float32 weights.
+Operand WeightsFor(const Operand& x, const Operand& weights) {
+  const bool is_half = x.dtype() == DType::kFloat16 || x.dtype() == DType::kBFloat16;
+  const bool is_wider = is_half && weights.dtype() == DType::kFloat32;
+  return math::AlongChannels(is_wider ? math::Cast(weights, {.dtype = x.dtype()}) : weights, x);
+}
+
 // x has its channels first. The statistics are [batch, groups].
 math::LayerNormOutputs NormalizeGroups(const Operand& x, const Size& groups, float epsilon,
                                        Inputs inputs) {
@@ -36,8 +43,8 @@ math::LayerNormOutputs NormalizeGroups(const Operand& x, const Size& groups, flo
   composite::RequireShape(scale, "scale", {x.meta().dims[1]});
   composite::RequireShape(bias, "bias", {x.meta().dims[1]});
   result.out = math::Reshape(result.out, math::SizesOf(x));
-  if (scale) result.out = result.out * math::AlongChannels(scale, x);
-  if (bias) result.out = result.out + math::AlongChannels(bias, x);
+  if (scale) result.out = result.out * WeightsFor(x, scale);
+  if (bias) result.out = result.out + WeightsFor(x, bias);
   return result;
 }
 

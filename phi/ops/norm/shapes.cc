@@ -25,11 +25,22 @@ absl::Status CheckEpsilon(float epsilon) {
   return Invalid("epsilon must not be negative, but is ", epsilon);
 }
 
-// Checks that `input`, if present, is a vector of `length` with the first input's dtype, and gives
-// the most that is known of that length.
+// As in Paddle, those of float16 and bfloat16 are float32.
+DType StatisticsDType(const TensorMeta& x) {
+  return x.dtype == DType::kFloat16 || x.dtype == DType::kBFloat16 ? DType::kFloat32 : x.dtype;
+}
+
+// That of a vector, or if it is absent, the first input's.
+DType DTypeOf(const ShapeContext& context, int input) {
+  return context.input(context.has(input) ? input : 0).dtype;
+}
+
+// Checks that `input`, if present, is a vector of `length` with the dtype of the first input or of
+// its statistics, and gives the most that is known of that length.
 absl::StatusOr<Dim> UnifyVector(const ShapeContext& context, int input, Dim length) {
   if (!context.has(input)) return length;
-  PROA_RETURN_IF_ERROR(CheckSameDType(context, input, 0));
+  if (context.input(input).dtype != StatisticsDType(context.input(0)))
+    PROA_RETURN_IF_ERROR(CheckSameDType(context, input, 0));
   PROA_RETURN_IF_ERROR(CheckRank(context, input, 1));
   const std::optional<Dim> unified = Unify(length, context.input(input).dim(0));
   if (unified) return *unified;
@@ -51,9 +62,10 @@ absl::Status BatchNormShape(const BatchNormAttrs& attrs, ShapeContext& context) 
     PROA_ASSIGN_OR_RETURN(channels, UnifyVector(context, input, channels));
   }
   context.AddOutput(out);
-  for (int i = BatchNormAttrs::kMeanOut; i <= BatchNormAttrs::kSavedVariance; ++i) {
-    context.AddOutput({out.dtype, {channels}});
-  }
+  context.AddOutput({DTypeOf(context, BatchNormAttrs::kMean), {channels}});
+  context.AddOutput({DTypeOf(context, BatchNormAttrs::kVariance), {channels}});
+  context.AddOutput({StatisticsDType(out), {channels}});
+  context.AddOutput({StatisticsDType(out), {channels}});
   context.AddOutput({DType::kUint8, {0}});
   return absl::OkStatus();
 }
@@ -62,11 +74,11 @@ absl::Status LayerNormShape(const LayerNormAttrs& attrs, ShapeContext& context) 
   const TensorMeta& x = context.input(LayerNormAttrs::kX);
   PROA_RETURN_IF_ERROR(CheckEpsilon(attrs.epsilon));
   if (x.has_rank(0)) return Invalid("input 'x' must have rank 1 or more, but has shape []");
-  TensorMeta statistics = TensorMeta::Unranked(x.dtype);
+  TensorMeta statistics = TensorMeta::Unranked(StatisticsDType(x));
   Dim length = Dim::Unknown();
   if (x.ranked) {
     PROA_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(attrs.begin_norm_axis, x.rank()));
-    statistics = {x.dtype, Dims(x.dims.begin(), x.dims.begin() + axis)};
+    statistics = {statistics.dtype, Dims(x.dims.begin(), x.dims.begin() + axis)};
     length = Product(absl::MakeConstSpan(x.dims).subspan(axis));
   }
   for (const int input : {LayerNormAttrs::kScale, LayerNormAttrs::kBias}) {
@@ -127,8 +139,8 @@ absl::Status LayerNormGradShape(const LayerNormGradAttrs& attrs, ShapeContext& c
       x.ranked ? Product(absl::MakeConstSpan(x.dims).subspan(statistics.rank())) : Dim::Unknown();
   if (context.has(A::kScale) && !length.is_number()) length = context.input(A::kScale).dim(0);
   context.AddOutput(x);
-  context.AddOutput({x.dtype, {length}});
-  context.AddOutput({x.dtype, {length}});
+  context.AddOutput({DTypeOf(context, A::kScale), {length}});
+  context.AddOutput({DTypeOf(context, A::kScale), {length}});
   return absl::OkStatus();
 }
 

@@ -133,7 +133,7 @@ absl::StatusOr<TensorMeta> FlatMoment(const ShapeContext& context) {
   PROA_RETURN_IF_ERROR(CheckSameDType(context, kParam, kParam));
   Dim total = 0;
   for (const TensorInfo& param : context.list(kParam)) total = total + param.meta.numel();
-  return TensorMeta(context.input(kParam).dtype, {total});
+  return TensorMeta(StateMeta(context).dtype, {total});
 }
 
 TensorMeta Offsets(const ShapeContext& context) {

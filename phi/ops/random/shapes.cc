@@ -14,8 +14,8 @@ namespace proa::phi {
 namespace {
 
 absl::Status CheckFloat(DType dtype) {
-  if (dtype == DType::kFloat32 || dtype == DType::kFloat64) return absl::OkStatus();
-  return Invalid("dtype must be float32 or float64, but is ", dtype);
+  if (IsFloat(dtype)) return absl::OkStatus();
+  return Invalid("dtype must be a float, but is ", dtype);
 }
 
 // Of the shape that the first input lists.

@@ -2,10 +2,13 @@
 
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "proa/phi/core/limits.h"
+#include "proa/phi/core/shape_rule.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/support/emitter.h"
+#include "proa/phi/ops/support/widening.h"
 
 namespace proa::phi {
 namespace {
@@ -56,6 +59,22 @@ class Evaluator final : public Emitter {
   const EvaluateOptions options_;
 };
 
+absl::StatusOr<DTypeLists> ResultDTypes(const Op& op, const TensorLists& inputs) {
+  Arity arity;
+  std::vector<TensorInfo> infos;
+  for (const std::vector<Tensor>& list : inputs) {
+    arity.Append(list.size());
+    for (const Tensor& tensor : list) infos.push_back(tensor.view().info());
+  }
+  while (arity.size() < std::ssize(op.def().inputs)) arity.Append(0);
+  PROA_ASSIGN_OR_RETURN(const OutputInfos inferred, InferOutputs(op, {arity, infos.data()}));
+  DTypeLists dtypes(inferred.arity.size());
+  for (int i = 0; i < inferred.arity.size(); ++i) {
+    for (const TensorInfo& info : inferred.view().list(i)) dtypes[i].push_back(info.meta.dtype);
+  }
+  return dtypes;
+}
+
 }  // namespace
 
 absl::StatusOr<TensorLists> EvaluateOrDecompose(const KernelRegistry& kernels, const Op& op,
@@ -63,14 +82,20 @@ absl::StatusOr<TensorLists> EvaluateOrDecompose(const KernelRegistry& kernels, c
                                                 const EvaluateOptions& options) {
   const OpDef& def = op.def();
   absl::StatusOr<TensorLists> whole = Evaluate(kernels, op, inputs, options);
-  if (!absl::IsUnimplemented(whole.status()) || def.decomposition == nullptr) return whole;
+  if (!absl::IsUnimplemented(whole.status())) return whole;
+
+  Evaluator evaluator(kernels, options);
+  OperandLists operands = evaluator.ToOperands(inputs);
+  operands.resize(def.inputs.size());
+  const bool widens = HasHalves(operands) && CanWiden(kernels, def);
+  if (!widens && def.decomposition == nullptr) return whole;
 
   TensorLists outputs;
   PROA_RETURN_IF_ERROR(Catch([&] {
-    Evaluator evaluator(kernels, options);
-    OperandLists operands = evaluator.ToOperands(inputs);
-    operands.resize(def.inputs.size());
-    outputs = Evaluator::ToTensors(def.decomposition(op, operands));
+    outputs =
+        Evaluator::ToTensors(widens ? EmitWidened(evaluator, op, operands,
+                                                  OrThrow(ResultDTypes(op, inputs)), kAllOutputs)
+                                    : def.decomposition(op, operands));
   }));
   outputs.resize(def.outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) {

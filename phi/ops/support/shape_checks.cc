@@ -35,10 +35,8 @@ absl::StatusOr<TensorMeta> PartsOf(TensorMeta x) {
 }
 
 absl::StatusOr<TensorMeta> Complexified(TensorMeta x) {
-  if (x.dtype != DType::kFloat32 && x.dtype != DType::kFloat64) {
-    return Invalid("the input must be float32 or float64, but is ", x.dtype);
-  }
-  x.dtype = x.dtype == DType::kFloat32 ? DType::kComplex64 : DType::kComplex128;
+  if (!IsFloat(x.dtype)) return Invalid("the input must hold floats, but is ", x.dtype);
+  x.dtype = x.dtype == DType::kFloat64 ? DType::kComplex128 : DType::kComplex64;
   return x;
 }
 

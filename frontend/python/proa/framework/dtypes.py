@@ -8,7 +8,8 @@ from proa._C import dtype
 
 DTypeLike: TypeAlias = dtype | str | np.dtype[Any] | type
 
-FLOATING = frozenset({dtype.float16, dtype.bfloat16, dtype.float32, dtype.float64})
+HALVES = frozenset({dtype.float16, dtype.bfloat16})
+FLOATING = HALVES | {dtype.float32, dtype.float64}
 COMPLEX = frozenset({dtype.complex64, dtype.complex128})
 INTEGER = frozenset({dtype.uint8, dtype.int8, dtype.int16, dtype.int32, dtype.int64})
 

@@ -3,6 +3,7 @@
 from typing import TypeAlias
 
 from proa._C import Tensor, dtype, ops
+from proa.framework.dtypes import HALVES
 from proa.tensor._arguments import converted, like
 
 __all__ = ["ClipGradByGlobalNorm", "ClipGradByNorm", "ClipGradByValue"]
@@ -27,10 +28,14 @@ class ClipGradBase:
 def _within_norm(grads: list[Tensor], limit: float) -> list[Tensor]:
     """Scales them alike, so that the norm of all together is at most `limit`."""
     kind = dtype.float64 if any(grad.dtype is dtype.float64 for grad in grads) else dtype.float32
-    squares = ops.add_n([converted(ops.squared_l2_norm(grad), kind) for grad in grads])
+    wide = [converted(grad, dtype.float32) if grad.dtype in HALVES else grad for grad in grads]
+    squares = ops.add_n([converted(ops.squared_l2_norm(grad), kind) for grad in wide])
     norm = ops.reshape(ops.sqrt(squares), [])
     factor = limit / ops.maximum(norm, like(limit, norm))
-    return [grad * converted(factor, grad.dtype) for grad in grads]
+    return [
+        converted(each * converted(factor, each.dtype), grad.dtype)
+        for each, grad in zip(wide, grads, strict=True)
+    ]
 
 
 class ClipGradByValue(ClipGradBase):

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from proa._C import Tensor, Untraced, call_on, is_tracing, ops, to_tensor
+from proa._C import Tensor, Untraced, call_on, dtype, is_tracing, ops, to_tensor
 from proa._C.graph import set_graph
 from proa.framework.backward import append_backward, program_of_loss
+from proa.framework.dtypes import HALVES
 from proa.framework.grad_mode import no_grad
 from proa.framework.program import Operation, Program, default_startup_program
 from proa.framework.scope import declared
@@ -28,6 +29,9 @@ class Optimizer:
     """`parameters` is a list of tensors, or of dicts that each have "params" and settings of their
     own. A group's "learning_rate" multiplies the optimizer's. Its other keys are only kept.
 
+    A float16 or bfloat16 parameter is updated in float32, and its state is float32. With
+    `multi_precision` that float32 copy is kept, so that steps too small for the parameter add up.
+
     A deep copy or a pickle of an optimizer, together with its layers, goes on as the original does.
     """
 
@@ -38,6 +42,8 @@ class Optimizer:
         weight_decay: Decay | Tensor = None,
         grad_clip: Clip = None,
         name: str | None = None,
+        *,
+        multi_precision: bool = False,
         **settings: Any,
     ) -> None:
         if not isinstance(learning_rate, (int, float, LRScheduler)):
@@ -55,6 +61,8 @@ class Optimizer:
         self._name = name
         # Tensors hash by identity, so these follow their parameters into a copy, as ids would not.
         self._accumulators: dict[Tensor, State] = {}
+        self._multi_precision = bool(multi_precision)
+        self._masters: dict[Tensor, Tensor] = {}
         self._answers: dict[Tensor, Any] = {}
         # What set_state_dict left: the state that no step has used yet, the trainable parameters
         # that it had none for, and the entries that were for none of the parameters.
@@ -128,7 +136,7 @@ class Optimizer:
             self._fit(state, parameter)
         elif state:
             first = next(iter(state.values()))
-            if first.dtype is not parameter.dtype or first._gpu != parameter._gpu:
+            if first.dtype is not state_dtype(parameter) or first._gpu != parameter._gpu:
                 self._fit(state, parameter)
         return state
 
@@ -137,9 +145,27 @@ class Optimizer:
         """A layer may be cast or moved between steps, or between saving and resuming."""
         with Untraced():
             for kind, x in state.items():
-                state[kind] = converted(x, parameter.dtype)._beside(parameter)
+                state[kind] = converted(x, state_dtype(parameter))._beside(parameter)
 
-    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: dict[str, Any]) -> None:
+    def _master(self, parameter: Tensor) -> Tensor:
+        """The float32 copy of a half parameter, which the update writes."""
+        weights = converted(parameter, dtype.float32)
+        if not self._multi_precision:
+            return weights
+        master = self._masters.get(parameter)
+        if master is None or master._gpu != parameter._gpu:
+            with Untraced():
+                master = filled(parameter) if master is None else master._beside(parameter)
+            self._masters[parameter] = master
+        # Where something else has written the parameter, that counts.
+        is_current = converted(master, parameter.dtype) == parameter
+        ops.where.into([master], is_current, master, weights)
+        return master
+
+    def _update(
+        self, parameter: Tensor, weights: Tensor, grad: Tensor, rate: Tensor, group: dict[str, Any]
+    ) -> None:
+        """Writes `weights`, which is the parameter itself unless that is float16 or bfloat16."""
         raise NotImplementedError(f"{type(self).__name__} must define _update")
 
     def _regularizer(
@@ -150,11 +176,16 @@ class Optimizer:
 
     def _apply_group(self, pairs: Pairs, rate: Tensor, group: dict[str, Any]) -> None:
         for parameter, grad in group["grad_clip"](pairs) if group["grad_clip"] else pairs:
+            weights = parameter
+            if parameter.dtype in HALVES:
+                weights, grad = self._master(parameter), converted(grad, dtype.float32)
             if regularizer := self._regularizer(parameter, group):
-                grad = grad + regularizer(parameter, grad)
+                grad = grad + regularizer(weights, grad)
             own = getattr(parameter, "optimize_attr", None)
             factor = group.get("learning_rate", own["learning_rate"] if own else 1.0)
-            self._update(parameter, grad, rate if factor == 1 else rate * factor, group)
+            self._update(parameter, weights, grad, rate if factor == 1 else rate * factor, group)
+            if weights is not parameter:
+                ops.cast.into([parameter], weights, dtype=parameter.dtype)
 
     def _apply(self, pairs: Pairs) -> None:
         groups = {id(p): group for group in self._param_groups for p in group["params"]}
@@ -214,7 +245,8 @@ class Optimizer:
         finally:
             set_graph(previous)
         for parameter, _ in pairs:
-            for kind, tensor in self._state(parameter).items():
+            master = {"fp32_master": self._masters[parameter]} if parameter in self._masters else {}
+            for kind, tensor in (self._state(parameter) | master).items():
                 if declared([tensor])[0] is None:
                     tensor.name = f"{parameter.name}_{kind}_0"
                     program._add_variable(tensor, startup_program or default_startup_program())
@@ -263,6 +295,8 @@ class Optimizer:
         for parameter, tensors in (self._accumulators | self._loaded).items():
             for kind, tensor in tensors.items():
                 state[self._unclaimed.key(parameter, kind, numbers.get(parameter, 0))] = tensor
+        if self._masters:
+            state["master_weights"] = {p.name: master for p, master in self._masters.items()}
         if isinstance(self._learning_rate, LRScheduler):
             state["LR_Scheduler"] = self._learning_rate.state_dict()
         return state
@@ -275,7 +309,7 @@ class Optimizer:
         """
         entries = dict(state_dict)
         schedule = entries.pop("LR_Scheduler", None)
-        entries.pop("master_weights", None)
+        masters = entries.pop("master_weights", {})
         # Scripts note the epoch beside the state. Notes alone are some other object's state.
         tensors = {key: x for key, x in entries.items() if not isinstance(x, (int, str))}
         if tensors or schedule is not None:
@@ -283,6 +317,7 @@ class Optimizer:
         saved = SavedState(entries, self._name)
         with Untraced():
             loaded, lacking = self._matched(saved)
+            masters = self._matched_masters(masters)
             scheduler = self._learning_rate
             if isinstance(scheduler, LRScheduler) and schedule is not None:
                 scheduler.set_state_dict(schedule)
@@ -292,7 +327,25 @@ class Optimizer:
             for parameter, state in self._accumulators.items():
                 for kind, value in loaded.pop(parameter, {}).items():
                     state[kind].set_value(converted(value, state[kind].dtype))
+            for parameter, master in masters.items():
+                if self._masters.setdefault(parameter, master) is not master:
+                    self._masters[parameter].set_value(master)
         self._loaded, self._lacking, self._unclaimed = loaded, lacking, saved
+
+    def _matched_masters(self, saved: Mapping[str, Any]) -> dict[Tensor, Tensor]:
+        """A copy of each master that this optimizer would keep."""
+        masters = {}
+        for parameter in self._members() if self._multi_precision else ():
+            if parameter.dtype not in HALVES or parameter.name not in saved:
+                continue
+            master = to_tensor(np.array(saved[parameter.name], "float32"))
+            if master.shape != parameter.shape:
+                raise ValueError(
+                    f"the state's master of {parameter.name} has the shape {master.shape}, "
+                    f"and not {parameter.shape}: {RENAMED}"
+                )
+            masters[parameter] = master._beside(parameter)
+        return masters
 
     def _matched(self, saved: SavedState) -> tuple[dict[Tensor, State], set[Tensor]]:
         """Takes each parameter's state from `saved`. Also gives the trainable ones with none."""
@@ -370,7 +423,15 @@ def _computing_ops(program: Program) -> list[Operation]:
     return [op for op in program.global_block().ops if op.name() != "builtin.parameter"]
 
 
+def state_dtype(parameter: Tensor) -> dtype:
+    return dtype.float32 if parameter.dtype in HALVES else parameter.dtype
+
+
 def filled(parameter: Tensor, value: float = 0, shape: list[int] | None = None) -> Tensor:
     return call_on(
-        parameter._gpu, ops.full, shape=shape or parameter.shape, value=value, dtype=parameter.dtype
+        parameter._gpu,
+        ops.full,
+        shape=shape or parameter.shape,
+        value=value,
+        dtype=state_dtype(parameter),
     )

@@ -26,10 +26,19 @@ class SGD(Optimizer):
         multi_precision: bool = False,
         name: str | None = None,
     ) -> None:
-        super().__init__(learning_rate, parameters, weight_decay, grad_clip, name)
+        super().__init__(
+            learning_rate,
+            parameters,
+            weight_decay,
+            grad_clip,
+            name,
+            multi_precision=multi_precision,
+        )
 
-    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
-        ops.sgd.into([parameter], parameter, rate, grad)
+    def _update(
+        self, parameter: Tensor, weights: Tensor, grad: Tensor, rate: Tensor, group: Group
+    ) -> None:
+        ops.sgd.into([weights], weights, rate, grad)
 
 
 class Momentum(Optimizer):
@@ -54,6 +63,7 @@ class Momentum(Optimizer):
             weight_decay,
             grad_clip,
             name,
+            multi_precision=multi_precision,
             momentum=momentum,
             use_nesterov=use_nesterov,
             rescale_grad=rescale_grad,
@@ -73,11 +83,13 @@ class Momentum(Optimizer):
             return L2Decay(decay.coeff / group["rescale_grad"])
         return decay
 
-    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
+    def _update(
+        self, parameter: Tensor, weights: Tensor, grad: Tensor, rate: Tensor, group: Group
+    ) -> None:
         velocity = self._state(parameter, group)["velocity"]
         ops.momentum.into(
-            [parameter, velocity],
-            parameter,
+            [weights, velocity],
+            weights,
             grad,
             velocity,
             rate,
@@ -131,15 +143,17 @@ class _Adam(_Moments):
             self._attributes["amsgrad"] = True
         super()._apply_group(pairs, rate, group)
 
-    def _operands(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> list[Any]:
+    def _operands(
+        self, parameter: Tensor, weights: Tensor, grad: Tensor, rate: Tensor, group: Group
+    ) -> list[Any]:
         """The targets of adam or adamw, and then its inputs."""
         state = self._state(parameter, group)
         mean, square, peak = state["moment1"], state["moment2"], state.get("moment2_max")
         power1, power2 = state["beta1_pow_acc"], state["beta2_pow_acc"]
-        targets = parameter, mean, square, peak, power1, power2
+        targets = weights, mean, square, peak, power1, power2
         return [
             targets,
-            parameter,
+            weights,
             grad,
             rate,
             mean,
@@ -177,14 +191,17 @@ class Adam(_Adam):
             weight_decay,
             grad_clip,
             name,
+            multi_precision=multi_precision,
             beta1=beta1,
             beta2=beta2,
             epsilon=epsilon,
             lazy_mode=lazy_mode,
         )
 
-    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
-        ops.adam.into(*self._operands(parameter, grad, rate, group), **self._attributes)
+    def _update(
+        self, parameter: Tensor, weights: Tensor, grad: Tensor, rate: Tensor, group: Group
+    ) -> None:
+        ops.adam.into(*self._operands(parameter, weights, grad, rate, group), **self._attributes)
 
 
 class AdamW(_Adam):
@@ -220,6 +237,7 @@ class AdamW(_Adam):
             weight_decay,
             grad_clip,
             name,
+            multi_precision=multi_precision,
             beta1=beta1,
             beta2=beta2,
             epsilon=epsilon,
@@ -234,13 +252,15 @@ class AdamW(_Adam):
         decays = self._decays is None or bool(self._decays(parameter.name))
         return decays, self._lr_ratio(parameter) if self._lr_ratio else 1.0
 
-    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
+    def _update(
+        self, parameter: Tensor, weights: Tensor, grad: Tensor, rate: Tensor, group: Group
+    ) -> None:
         decays, ratio = self._answer(parameter, group)
         coeff = group["weight_decay"] if decays else 0.0
         if isinstance(coeff, Tensor):  # The op takes a number, which a Program would keep.
-            ops.scale.into([parameter], parameter, 1 - rate * ratio * converted(coeff, rate.dtype))
+            ops.scale.into([weights], weights, 1 - rate * ratio * converted(coeff, rate.dtype))
             coeff = 0.0
-        operands = self._operands(parameter, grad, rate, group)
+        operands = self._operands(parameter, weights, grad, rate, group)
         ops.adamw.into(*operands, **self._attributes, coeff=coeff, lr_ratio=ratio)
 
 
@@ -273,11 +293,13 @@ class Adamax(_Moments):
         power = filled(parameter, float(group["beta1"]), [1])
         return {"moment": filled(parameter), "inf_norm": filled(parameter), "beta1_pow_acc": power}
 
-    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
+    def _update(
+        self, parameter: Tensor, weights: Tensor, grad: Tensor, rate: Tensor, group: Group
+    ) -> None:
         moment, norm, power = self._state(parameter, group).values()
         ops.adamax.into(
-            [parameter, moment, norm],
-            parameter,
+            [weights, moment, norm],
+            weights,
             grad,
             rate,
             moment,
@@ -314,6 +336,7 @@ class Lamb(_Moments):
             None,
             grad_clip,
             name,
+            multi_precision=multi_precision,
             beta1=beta1,
             beta2=beta2,
             epsilon=epsilon,
@@ -326,12 +349,14 @@ class Lamb(_Moments):
         is_exempt = group["exclude_from_weight_decay_fn"]
         return is_exempt is not None and bool(is_exempt(parameter))
 
-    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
+    def _update(
+        self, parameter: Tensor, weights: Tensor, grad: Tensor, rate: Tensor, group: Group
+    ) -> None:
         decay = 0.0 if self._answer(parameter, group) else group["lamb_weight_decay"]
         state = self._state(parameter, group).values()
         ops.lamb.into(
-            [parameter, *state],
-            parameter,
+            [weights, *state],
+            weights,
             grad,
             rate,
             *state,
@@ -374,12 +399,14 @@ class RMSProp(Optimizer):
     def _initial_state(self, parameter: Tensor, group: Group) -> dict[str, Tensor]:
         return {kind: filled(parameter) for kind in ("momentum", "mean_square", "mean_grad")}
 
-    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
+    def _update(
+        self, parameter: Tensor, weights: Tensor, grad: Tensor, rate: Tensor, group: Group
+    ) -> None:
         step, square, mean = self._state(parameter, group).values()
         centered_mean = mean if group["centered"] else None
         ops.rmsprop.into(
-            [parameter, step, square, centered_mean],
-            parameter,
+            [weights, step, square, centered_mean],
+            weights,
             square,
             grad,
             step,
@@ -418,11 +445,11 @@ class Adagrad(Optimizer):
     def _initial_state(self, parameter: Tensor, group: Group) -> dict[str, Tensor]:
         return {"moment": filled(parameter, group["initial_accumulator_value"])}
 
-    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
+    def _update(
+        self, parameter: Tensor, weights: Tensor, grad: Tensor, rate: Tensor, group: Group
+    ) -> None:
         moment = self._state(parameter, group)["moment"]
-        ops.adagrad.into(
-            [parameter, moment], parameter, grad, moment, rate, epsilon=group["epsilon"]
-        )
+        ops.adagrad.into([weights, moment], weights, grad, moment, rate, epsilon=group["epsilon"])
 
 
 class Adadelta(Optimizer):
@@ -446,11 +473,13 @@ class Adadelta(Optimizer):
     def _initial_state(self, parameter: Tensor, group: Group) -> dict[str, Tensor]:
         return {kind: filled(parameter) for kind in ("_avg_squared_grad", "_avg_squared_update")}
 
-    def _update(self, parameter: Tensor, grad: Tensor, rate: Tensor, group: Group) -> None:
+    def _update(
+        self, parameter: Tensor, weights: Tensor, grad: Tensor, rate: Tensor, group: Group
+    ) -> None:
         grads, updates = self._state(parameter, group).values()
         ops.adadelta.into(
-            [parameter, grads, updates],
-            parameter,
+            [weights, grads, updates],
+            weights,
             grad,
             grads,
             updates,

@@ -1,6 +1,7 @@
 """The forms that arguments take, and sizes that may be known only at run time."""
 
 import functools
+import inspect
 import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
@@ -10,7 +11,7 @@ import numpy as np
 
 from proa import _C
 from proa._C import Tensor, dtype, ops
-from proa.framework.dtypes import DTypeLike, to_dtype
+from proa.framework.dtypes import HALVES, DTypeLike, to_dtype
 from proa.framework.mode import conversion, export
 from proa.framework.place import gpu_of
 
@@ -31,6 +32,7 @@ _INEXACT = (
     dtype.complex64,
     dtype.complex128,
 )
+_HALVES = tuple(HALVES)
 _SIZES = (int, np.integer, Tensor)
 # For each keyword, the parameters that it may stand for. The first that a function has is meant.
 _ALIASES = {
@@ -57,7 +59,7 @@ _ABOUT_THE_RESULT = ("out", "device", "requires_grad", "pin_memory")
 
 def aliased(function: _Function) -> _Function:
     """Adds the keywords that Paddle shares with PyTorch: `dim`, `input`, `out` and their kin."""
-    code = function.__code__
+    code = inspect.unwrap(function).__code__
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     aliases = {
         alias: name
@@ -115,6 +117,28 @@ def spread(position: int) -> Callable[[_Function], _Function]:
         return cast(_Function, call)
 
     return decorate
+
+
+def in_float32(function: _Function) -> _Function:
+    """For a function of several ops, whose inner values float16 or bfloat16 would not hold. If its
+    first argument is such a tensor, it computes in float32, and its result is rounded once. A
+    second argument of another floating dtype promotes the result, as in an operator."""
+    first, second = function.__code__.co_varnames[:2]
+
+    def widen(x: Any) -> Any:
+        return converted(x, dtype.float32) if isinstance(x, Tensor) and x.dtype in _HALVES else x
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        x = args[0] if args else kwargs.get(first)
+        if not isinstance(x, Tensor) or x.dtype not in _HALVES:
+            return function(*args, **kwargs)
+        result = function(*map(widen, args), **{key: widen(each) for key, each in kwargs.items()})
+        y = args[1] if len(args) > 1 else kwargs.get(second)
+        promotes = isinstance(y, Tensor) and y.ndim and y.dtype in _INEXACT and y.dtype != x.dtype
+        return result if promotes or result.is_complex() else converted(result, x.dtype)
+
+    return cast(_Function, call)
 
 
 def is_in_program(x: Tensor) -> bool:

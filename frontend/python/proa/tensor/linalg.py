@@ -12,6 +12,7 @@ from proa.tensor._arguments import (
     aliased,
     as_rows,
     deliver,
+    in_float32,
     like,
     listed,
     position,
@@ -97,6 +98,7 @@ def vector_norm(
     return _with_axes(ops.p_norm(as_rows(x, axes), porder=p), axes, keepdim)
 
 
+@in_float32
 def matrix_norm(
     x: Tensor,
     p: float | str = "fro",
@@ -144,6 +146,7 @@ def norm(
     return deliver(result, out)
 
 
+@in_float32
 def cdist(
     x: Tensor,
     y: Tensor,

@@ -19,13 +19,7 @@ __all__ = [
     "randn_like", "standard_normal", "uniform",
 ]  # fmt: skip
 
-# The ops draw in float32 and float64 alone.
-_HALVES = (_C.dtype.float16, _C.dtype.bfloat16)
 _PARTS = {_C.dtype.complex64: "float32", _C.dtype.complex128: "float64"}
-
-
-def _rounded(x: Tensor, kind: _C.dtype) -> Tensor:
-    return converted(converted(x, kind), x.dtype)
 
 
 @aliased
@@ -38,13 +32,7 @@ def uniform(
     name: str | None = None,
 ) -> Tensor:
     """Floats from min up to, but without, max."""
-    kind = to_dtype_or_default(dtype)
-    if kind not in _HALVES:
-        return ops.uniform(sizes(shape), min, max, dtype=kind, seed=seed)
-    # Rounding may reach max. Such a value goes to the other end, whose share rounding has halved.
-    values = _rounded(ops.uniform(sizes(shape), min, max, seed=seed), kind)
-    low, high = (_rounded(like(end, values), kind) for end in (min, max))
-    return converted(ops.where(values < high, values, low), kind)
+    return ops.uniform(sizes(shape), min, max, dtype=to_dtype_or_default(dtype), seed=seed)
 
 
 @aliased
@@ -70,8 +58,6 @@ def gaussian(
 ) -> Tensor:
     """Numbers from a normal distribution. The two parts of a complex one share the variance."""
     kind = to_dtype_or_default(dtype)
-    if kind in _HALVES:
-        return converted(gaussian(shape, mean, std, seed, "float32"), kind)
     if kind in _PARTS:  # The two parts share the variance.
         shape = sizes(shape)
         pairs = [*(ops.unbind(shape) if isinstance(shape, Tensor) else shape), 2]

@@ -16,6 +16,7 @@ from proa.tensor._arguments import (
     converted_if_given,
     dim,
     floating,
+    in_float32,
     like,
     listed,
     plain,
@@ -74,6 +75,7 @@ def nansum(
     return sum(ops.where(ops.isnan(x), like(0, x), x), axis, dtype, keepdim)
 
 
+@in_float32
 def nanmean(x: Tensor, axis: Axes = None, keepdim: bool = False, name: str | None = None) -> Tensor:
     """The mean of the elements that are not NaN, or NaN if there are none."""
     count = sum(ops.logical_not(ops.isnan(x)), axis, x.dtype, keepdim)
@@ -91,6 +93,7 @@ def softmax(input: Tensor, dim: int | None = None, dtype: DTypeLike | None = Non
 
 
 @aliased
+@in_float32
 def var(
     x: Tensor,
     axis: Axes = None,
@@ -113,6 +116,7 @@ def var(
 
 
 @aliased
+@in_float32
 def std(
     x: Tensor,
     axis: Axes = None,

@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
+#include <numeric>
 #include <vector>
 
 #include "gtest/gtest.h"
@@ -41,7 +44,40 @@ TEST_F(RetypeTest, Cast) {
         check_(CastAttrs{.dtype = to}, {Elements(from, count)}, exact_);
     }
   }
-  EXPECT_EQ(check_.Chosen(CastAttrs{.dtype = DType::kFloat16}, {F32({1})}), "reference");
+  EXPECT_EQ(check_.Chosen(CastAttrs{.dtype = DType::kFloat64}, {F32({1})}), "reference");
+}
+
+TEST_F(RetypeTest, CastOfHalvesGivesTheBitsOfTheReference) {
+  const auto expect_same_bits = [&](const Tensor& x, DType to) {
+    const CastAttrs cast{.dtype = to};
+    EXPECT_EQ(check_.Chosen(cast, {x}), "cpu");
+    const Tensor wanted = As(to, x);
+    ForEachTarget([&] {
+      const Tensor got = Ok(Evaluate(check_.kernels(), cast, {{x}},
+                                     {.backends = {Backend::kCpu}, .threads = 3}))[0][0];
+      EXPECT_EQ(std::memcmp(got.raw(), wanted.raw(), wanted.bytes()), 0)
+          << x.numel() << " of " << Name(x.dtype()) << " to " << Name(to);
+    });
+  };
+  // Every upper half of a float, with each lower half that is at or beside a tie of either type.
+  std::vector<float> floats;
+  for (uint32_t high = 0; high <= 0xffff; ++high) {
+    for (const uint32_t tie : {0, 0x1000, 0x2000, 0x3000, 0x4000, 0x8000, 0xf000}) {
+      for (const int step : {-1, 0, 1})
+        floats.push_back(std::bit_cast<float>((high << 16) + tie + step));
+    }
+  }
+  for (const DType dtype : {DType::kFloat16, DType::kBFloat16}) {
+    const Tensor halves = Ok(Tensor::Allocate(dtype, {1 << 16}));
+    std::iota(static_cast<uint16_t*>(halves.raw()),
+              static_cast<uint16_t*>(halves.raw()) + (1 << 16), 0);
+    expect_same_bits(halves, DType::kFloat32);
+    expect_same_bits(Tensor::Of<float>(floats, {std::ssize(floats)}), dtype);
+    for (int64_t count = 1; count < 35; ++count) {
+      expect_same_bits(Elements(dtype, count), DType::kFloat32);
+      expect_same_bits(Random({count}, count), dtype);
+    }
+  }
 }
 
 TEST_F(RetypeTest, ComparisonWithANumber) {

@@ -222,7 +222,10 @@ void RegisterElementwiseKernels(KernelRegistry& registry) {
     registry.Add(key, FloorDivision<T, RemainderAttrs, &Division<T>::remainder>);
   });
   registry.Add({}, Cast);
-  registry.Add({}, AddN);
+  // Halves are widened, so that their sum is rounded once.
+  ForEachType(AllTypes{}, [&]<typename T>() {
+    if constexpr (!kIsHalf<T>) registry.Add({.dtype = kDTypeOf<T>}, AddN);
+  });
   RegisterFunctionKernels(registry);
 }
 

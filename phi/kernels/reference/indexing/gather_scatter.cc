@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <string_view>
 #include <type_traits>
 #include <vector>
@@ -291,6 +292,36 @@ absl::Status PutAlongAxis(const PutAlongAxisAttrs& attrs, const KernelArgs& args
   return done ? absl::OkStatus() : Unsupported("cannot reduce ", out.dtype, " by ", attrs.reduce);
 }
 
+bool Accumulates(const ScatterAttrs& attrs) { return !attrs.overwrite; }
+bool Accumulates(const ScatterAxisAddAttrs& /*attrs*/) { return true; }
+bool Accumulates(const ScatterNdAddAttrs& /*attrs*/) { return true; }
+bool Accumulates(const IndexPutAttrs& attrs) { return attrs.accumulate; }
+bool Accumulates(const PutAlongAxisAttrs& attrs) { return attrs.reduce != "assign"; }
+
+// Writes elements of any type. Halves that it would accumulate are left to be widened, so that each
+// sum is rounded once.
+template <OpAttrs Attrs, absl::Status (*kRun)(const Attrs&, const KernelArgs&)>
+class Writer final : public UnshapedKernel {
+ public:
+  static void Register(KernelRegistry& registry) {
+    const auto prepare = [](const PrepareArgs& args) { return std::make_unique<Writer>(args.op); };
+    registry.Add(Attrs::Def(), {.accepts = Accepts, .prepare = prepare});
+  }
+
+  explicit Writer(const Op& op) : attrs_(op.as<Attrs>()) {}
+
+  absl::Status Run(const KernelArgs& args) const override { return kRun(attrs_, args); }
+
+ private:
+  static bool Accepts(const PrepareArgs& args) {
+    const DType dtype = args.outputs[0].meta.dtype;
+    return !Accumulates(args.op.as<Attrs>()) ||
+           (dtype != DType::kFloat16 && dtype != DType::kBFloat16);
+  }
+
+  Attrs attrs_;
+};
+
 }  // namespace
 
 void RegisterGatherAndScatterKernels(KernelRegistry& registry) {
@@ -298,11 +329,11 @@ void RegisterGatherAndScatterKernels(KernelRegistry& registry) {
   registry.Add({}, IndexSelect);
   registry.Add({}, GatherNd);
   registry.Add({}, TakeAlongAxis);
-  registry.Add({}, Scatter);
-  registry.Add({}, ScatterAxisAdd);
-  registry.Add({}, ScatterNdAdd);
-  registry.Add({}, IndexPut);
-  registry.Add({}, PutAlongAxis);
+  Writer<ScatterAttrs, Scatter>::Register(registry);
+  Writer<ScatterAxisAddAttrs, ScatterAxisAdd>::Register(registry);
+  Writer<ScatterNdAddAttrs, ScatterNdAdd>::Register(registry);
+  Writer<IndexPutAttrs, IndexPut>::Register(registry);
+  Writer<PutAlongAxisAttrs, PutAlongAxis>::Register(registry);
 }
 
 }  // namespace proa::phi::reference

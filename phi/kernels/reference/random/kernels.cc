@@ -15,6 +15,7 @@
 
 #include "proa/phi/core/generator.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/kernels/reference/support/store.h"
 #include "proa/phi/ops/random_ops.h"
 
 namespace proa::phi::reference {
@@ -347,12 +348,38 @@ absl::Status ShuffleBatchGrad(const ShuffleBatchGradAttrs& attrs, const KernelAr
   return absl::OkStatus();
 }
 
+// Rounding may reach max. Such a value goes to the other end, whose share rounding has halved.
+template <typename T>
+void WrapAround(const KernelArgs& args) {
+  const T low = args.inputs[UniformAttrs::kMin].ScalarAt(0).as<T>();
+  const auto high = static_cast<float>(args.inputs[UniformAttrs::kMax].ScalarAt(0).as<T>());
+  for (T& value : absl::MakeSpan(args.outputs[0].as<T>(), args.outputs[0].numel())) {
+    if (static_cast<float>(value) >= high) value = low;
+  }
+}
+
+// Halves are drawn in float32, and rounded.
+template <OpAttrs Attrs, absl::Status (*kDraw)(const Attrs&, const KernelArgs&)>
+absl::Status DrawFloats(const Attrs& attrs, const KernelArgs& args) {
+  if (attrs.dtype == DType::kFloat32 || attrs.dtype == DType::kFloat64) return kDraw(attrs, args);
+  Attrs wide = attrs;
+  wide.dtype = DType::kFloat32;
+  PROA_ASSIGN_OR_RETURN(const Tensor drawn, Tensor::Allocate(wide.dtype, args.outputs[0].shape));
+  const TensorView view = drawn.view();
+  PROA_RETURN_IF_ERROR(kDraw(wide, {{args.inputs, {args.outputs.arity(), &view}, args.team}}));
+  StoreAll(view, args.outputs[0]);
+  if constexpr (std::is_same_v<Attrs, UniformAttrs>) {
+    attrs.dtype == DType::kFloat16 ? WrapAround<Float16>(args) : WrapAround<BFloat16>(args);
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 void RegisterRandomKernels(KernelRegistry& registry) {
-  registry.Add({}, Uniform);
-  registry.Add({}, Gaussian);
-  registry.Add({}, TruncatedGaussian);
+  registry.Add({}, DrawFloats<UniformAttrs, Uniform>);
+  registry.Add({}, DrawFloats<GaussianAttrs, Gaussian>);
+  registry.Add({}, DrawFloats<TruncatedGaussianRandomAttrs, TruncatedGaussian>);
   registry.Add({}, Randint);
   registry.Add({}, Randperm);
   registry.Add({}, ShuffleBatch);

@@ -6,7 +6,17 @@ from typing import Any
 from proa._C import Tensor, dtype, ops
 from proa.framework.grad_mode import no_grad
 from proa.nn.functional._windows import channels_last
-from proa.tensor._arguments import Size, aliased, check_rank, converted, dim, like, listed, position
+from proa.tensor._arguments import (
+    Size,
+    aliased,
+    check_rank,
+    converted,
+    dim,
+    in_float32,
+    like,
+    listed,
+    position,
+)
 
 __all__ = [
     "cosine_similarity", "dropout", "dropout2d", "dropout3d", "embedding", "linear", "one_hot",
@@ -134,6 +144,7 @@ def dropout3d(
     return dropout(x, p, [0, -1 if channels_last(data_format, 3) else 1], training)
 
 
+@in_float32
 def cosine_similarity(x1: Tensor, x2: Tensor, axis: int = 1, eps: float = 1e-8) -> Tensor:
     """The cosine of the angle between the vectors along `axis`. The product of their lengths counts
     as at least `eps`."""
@@ -155,6 +166,7 @@ def pairwise_distance(
     return ops.p_norm(x - y + epsilon, porder=p, axis=-1, keepdim=keepdim)
 
 
+@in_float32
 def scaled_dot_product_attention(
     query: Tensor,
     key: Tensor,

@@ -1,7 +1,7 @@
 """Loss functions. `reduction` is "mean", "sum" or "none"."""
 
 from proa._C import Tensor, ops, promote
-from proa.tensor._arguments import converted, dim, like, may_be_resized, position
+from proa.tensor._arguments import converted, dim, in_float32, like, may_be_resized, position
 from proa.tensor.creation import full, ones_like
 
 __all__ = [
@@ -61,6 +61,7 @@ def softmax_with_cross_entropy(
     return (loss, softmax) if return_softmax else loss
 
 
+@in_float32
 def cross_entropy(
     input: Tensor,
     label: Tensor,
@@ -154,6 +155,7 @@ def square_error_cost(input: Tensor, label: Tensor) -> Tensor:
     return ops.square(input - label)
 
 
+@in_float32
 def mse_loss(
     input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None
 ) -> Tensor:
@@ -215,6 +217,7 @@ def binary_cross_entropy_with_logits(
     return _reduced(losses if weight is None else losses * weight, reduction)
 
 
+@in_float32
 def sigmoid_focal_loss(
     logit: Tensor,
     label: Tensor,

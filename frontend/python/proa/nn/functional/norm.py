@@ -5,7 +5,7 @@ from typing import Any
 
 from proa._C import Tensor, ops
 from proa.nn.functional._windows import layout_of
-from proa.tensor._arguments import dims
+from proa.tensor._arguments import dims, in_float32
 from proa.tensor.manipulation import moveaxis
 
 __all__ = [
@@ -109,6 +109,7 @@ def rms_norm(
     return out, inverse
 
 
+@in_float32
 def local_response_norm(
     x: Tensor,
     size: int,
@@ -135,6 +136,7 @@ def local_response_norm(
     return x * ops.pow(ops.scale(ops.reshape(means, dims(x)), alpha, bias=k), y=-beta)
 
 
+@in_float32
 def normalize(
     x: Tensor, p: float = 2, axis: int = 1, epsilon: float = 1e-12, name: str | None = None
 ) -> Tensor:

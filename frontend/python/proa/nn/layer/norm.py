@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from proa._C import Tensor
-from proa.framework.dtypes import DTypeLike
+from proa.framework.dtypes import HALVES, DTypeLike, to_dtype
 from proa.nn import functional as F
 from proa.nn._param_attr import ParamAttr, ParamAttrLike
 from proa.nn.initializer import Constant
@@ -68,11 +68,14 @@ class _BatchNorm(BuiltinLayer):
         self._num_features, self._momentum, self._epsilon = num_features, momentum, epsilon
         self._data_format, self._use_global_stats = data_format, use_global_stats
         self._name = name
-        self.weight, self.bias = _affine(self, num_features, weight_attr, bias_attr)
+        # As in Paddle. Running statistics change by steps that are too small for a half.
+        kind = "float32" if to_dtype(self._dtype) in HALVES else None
+        self.weight, self.bias = _affine(self, num_features, weight_attr, bias_attr, kind)
         self._mean, self._variance = (
             self.create_parameter(
                 [num_features],
                 ParamAttr(name and f"{name}_{role}", Constant(first), trainable=False),
+                kind,
             )
             for role, first in (("mean", 0), ("variance", 1))
         )
