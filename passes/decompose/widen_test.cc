@@ -51,7 +51,7 @@ TEST(WidenHalves, LeavesTheOpsOfTheFloat32ModelBetweenTwoCasts) {
   constexpr std::string_view kText = R"(%x = data(name="x") : f32[?,512]
     %w = parameter(name="w") : f32[512,512]  %b = parameter(name="b") : f32[512]
     %p = matmul(%x, %w)  %s = add(%p, %b)  %r = relu(%s)
-    %pieces = split_with_num(%r, 1, num=2)  %u, %v = unpack(%pieces)
+    %pieces = split_with_num(%r, 1, num=2)  %u, %v = builtin.split(%pieces)
     %t = transpose(%u, perm=[1,0])  %y = matmul(%t, %v)  %z = softmax(%y)
     fetch(%z, name="z"))";
   for (const std::string_view half : {"f16", "bf16"}) {
@@ -95,7 +95,7 @@ TEST(WidenEachOp, ComputesACompositeWholeInFloat32) {
   for (int64_t i = 0; i < x.numel(); ++i)
     x.data<phi::Float16>()[i] = phi::Float16(i >= 1000 ? 0.0F : i % 2 == 0 ? 1000.0F : -1000.0F);
   constexpr std::string_view kText =
-      R"(%x = data(name="x") : f16[?]  %y = var(%x, unbiased=false)  fetch(%y, name="y"))";
+      R"(%x = data(name="x") : f16[?]  %y = var(%x, correction=0)  fetch(%y, name="y"))";
   for (const int level : {0, 1, 2})
     EXPECT_THAT(RunAt(level, kText, x), TensorEq(F16({10000}).Reshaped({})));
 }

@@ -248,8 +248,9 @@ TEST_F(Fuzz, OpsOnHalvesGiveTheRoundedFloat32Result) {
     const Outputs wide = Run(made, 0, 0);
     if (!wide.ok() || !Narrow(made, dice_.From({phi::DType::kFloat16, phi::DType::kBFloat16})))
       return false;
-    if (auto s = InferTypes(made.program->body()); !s.ok()) {
-      std::cout << "REFUSED " << s.message() << "\n";
+    // Some operands must be float32, such as an optimizer's state.
+    if (const absl::Status typed = InferTypes(made.program->body()); !typed.ok()) {
+      EXPECT_THAT(typed.message(), testing::HasSubstr("float32"));
       return false;
     }
     SCOPED_TRACE(ir::Print(*made.program) + testing::PrintToString(made.inputs));

@@ -69,8 +69,8 @@ TEST_F(RetypeTest, CastOfHalvesGivesTheBitsOfTheReference) {
   }
   for (const DType dtype : {DType::kFloat16, DType::kBFloat16}) {
     const Tensor halves = Ok(Tensor::Allocate(dtype, {1 << 16}));
-    std::iota(static_cast<uint16_t*>(halves.raw()),
-              static_cast<uint16_t*>(halves.raw()) + (1 << 16), 0);
+    auto* bits = static_cast<uint16_t*>(halves.view().data);
+    std::iota(bits, bits + halves.numel(), 0);
     expect_same_bits(halves, DType::kFloat32);
     expect_same_bits(Tensor::Of<float>(floats, {std::ssize(floats)}), dtype);
     for (int64_t count = 1; count < 35; ++count) {
