@@ -8,7 +8,7 @@ from proa._C import dtype
 
 DTypeLike: TypeAlias = dtype | str | np.dtype[Any] | type
 
-HALVES = frozenset({dtype.float16, dtype.bfloat16})
+HALVES: frozenset[dtype] = frozenset({dtype.float16, dtype.bfloat16})
 FLOATING = HALVES | {dtype.float32, dtype.float64}
 COMPLEX = frozenset({dtype.complex64, dtype.complex128})
 INTEGER = frozenset({dtype.uint8, dtype.int8, dtype.int16, dtype.int32, dtype.int64})

@@ -189,11 +189,12 @@ class Compare final : public UnshapedKernel {
 };
 
 template <typename Attrs, typename T, typename Kernel>
-void Register(KernelRegistry& registry) {
+void Register(KernelRegistry& registry, Priority priority = Priority::kDefault) {
   registry.Add(Attrs::kDef,
                {.key = {.backend = Backend::kCpu, .dtype = kDTypeOf<T>},
                 .accepts = Kernel::Accepts,
-                .prepare = [](const PrepareArgs&) { return std::make_unique<Kernel>(); }});
+                .prepare = [](const PrepareArgs&) { return std::make_unique<Kernel>(); },
+                .priority = priority});
 }
 
 }  // namespace
@@ -202,7 +203,7 @@ void RegisterRetypeKernels(KernelRegistry& registry) {
   ForEachType(CastTypes{}, [&]<typename T>() { Register<CastAttrs, T, Cast<T>>(registry); });
   Register<CastAttrs, Float16, Widen>(registry);
   Register<CastAttrs, BFloat16, Widen>(registry);
-  Register<CastAttrs, float, Narrow>(registry);
+  Register<CastAttrs, float, Narrow>(registry, Priority::kGeneral);
   ForEachType(ComparedTypes{}, [&]<typename T>() {
     Register<EqualAttrs, T, Compare<T, std::equal_to<>>>(registry);
     Register<NotEqualAttrs, T, Compare<T, std::not_equal_to<>>>(registry);
