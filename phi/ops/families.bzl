@@ -17,6 +17,7 @@ FAMILIES = [
     "norm",
     "optimizer",
     "pool",
+    "quantization",
     "random",
     "recurrent",
     "reduce",

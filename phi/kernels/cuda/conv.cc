@@ -154,7 +154,7 @@ absl::Status Backward(const Attrs& attrs, const KernelArgs& args) {
 }  // namespace
 
 void RegisterConvKernels(KernelRegistry& registry) {
-  ConvOp::Register(registry, {kFloatKey, {}, HasLowRanks, Prepare});
+  ConvOp::Register(registry, {kFloatKey, {}, TakesFused, Prepare});
   Add(registry, kFloatKey, Backward<Conv2dGradAttrs>, BackwardScratch<Conv2dGradAttrs>);
   Add(registry, kFloatKey, Backward<Conv2dTransposeGradAttrs>,
       BackwardScratch<Conv2dTransposeGradAttrs>);

@@ -181,7 +181,7 @@ void RegisterElementwiseKernels(KernelRegistry& registry) {
         &SquareAttrs::kDef}) {
     registry.Add(*op, {kFloatKey, {}, HasLowRanks, PrepareSingle});
   }
-  registry.Add(FusedElementwiseAttrs::kDef, {kFloatKey, {}, HasLowRanks, PrepareFused});
+  registry.Add(FusedElementwiseAttrs::kDef, {kFloatKey, {}, TakesFused, PrepareFused});
   Add(registry, kFloatKey, Prelu);
   Add(registry, kFloatKey, AddN);
   Add(registry, kFloatKey, Formula<SinAttrs, Kind::kSin>);

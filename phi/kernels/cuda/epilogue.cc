@@ -6,6 +6,8 @@
 
 namespace proa::phi::cuda {
 
+bool TakesFused(const PrepareArgs& args) { return HasLowRanks(args) && IsAllFloat32(args); }
+
 BoundChain BindChain(const Chain& chain, absl::Span<const TensorView> inputs,
                      absl::Span<const int64_t> shape, const TensorView* bias) {
   BoundChain bound{.input_count = chain.inputs,

@@ -8,6 +8,9 @@
 
 namespace proa::phi::cuda {
 
+// Whether the GPU takes this use of an op that may have a chain.
+bool TakesFused(const PrepareArgs& args);
+
 // `bias`, if there is one, broadcasts as the inputs do.
 BoundChain BindChain(const Chain& chain, absl::Span<const TensorView> inputs,
                      absl::Span<const int64_t> shape, const TensorView* bias = nullptr);

@@ -78,7 +78,7 @@ absl::Status MultiplyAndFinish(const Gemm::Sizes& sizes, Floats x, Floats y,
 }
 
 void RegisterMatmulKernels(KernelRegistry& registry) {
-  MatmulOp::Register(registry, {kFloatKey, "cublaslt", HasLowRanks, Prepare});
+  MatmulOp::Register(registry, {kFloatKey, "cublaslt", TakesFused, Prepare});
 }
 
 }  // namespace proa::phi::cuda

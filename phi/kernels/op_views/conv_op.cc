@@ -24,15 +24,21 @@ absl::StatusOr<ConvOp> ConvOp::Of(const PrepareArgs& args) {
   return ConvOp{*spec, Fusion::Of(args)};
 }
 
-absl::StatusOr<std::vector<ConvOp>> ConvOp::StagesOf(const FusedConvBlockAttrs& block) {
+absl::StatusOr<std::vector<ConvOp>> ConvOp::StagesOf(const PrepareArgs& block) {
   std::vector<ConvOp> stages;
   int biases = 0;
   int operands = 0;
-  for (const ConvStage& stage : block.stages) {
+  for (const ConvStage& stage : block.op.as<FusedConvBlockAttrs>().stages) {
     PROA_ASSIGN_OR_RETURN(const ConvSpec spec,
                           ConvSpec::Parse({stage.strides, stage.paddings, stage.dilations,
                                            stage.padding_algorithm, "NHWC", stage.groups}));
-    Fusion fusion{.chain = stage.epilogue, .first_bias = biases, .first_operand = operands};
+    const DType filter = block.inputs.list(FusedConvBlockAttrs::kFilters)[stages.size()].meta.dtype;
+    Fusion fusion{.chain = stage.epilogue,
+                  .first_bias = biases,
+                  .first_operand = operands,
+                  .product = filter == DType::kInt8 ? DType::kUint8 : filter,
+                  .zero_points = stage.zero_points,
+                  .filter_scales = stage.filter_scales};
     if (stage.has_bias) fusion.bias = FusedConvBlockAttrs::kBiases;
     if (stage.epilogue.inputs > 1) fusion.operands = FusedConvBlockAttrs::kOperands;
     stages.push_back({spec, std::move(fusion)});

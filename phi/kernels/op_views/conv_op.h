@@ -20,7 +20,7 @@ struct ConvOp {
 
   static absl::StatusOr<ConvOp> Of(const PrepareArgs& args);
   // Stage i has the filter at index i of the block's list.
-  static absl::StatusOr<std::vector<ConvOp>> StagesOf(const FusedConvBlockAttrs& block);
+  static absl::StatusOr<std::vector<ConvOp>> StagesOf(const PrepareArgs& block);
   // Adds `kernel` for all five.
   static void Register(KernelRegistry& registry, const KernelDef& kernel);
 

@@ -22,11 +22,12 @@ namespace {
 using Opcode = Chain::Opcode;
 
 constexpr auto kNames = std::to_array<std::string_view>(
-    {"add",    "subtract",  "multiply",    "divide",   "maximum",    "minimum", "prelu",
-     "affine", "clip",      "hardsigmoid", "softplus", "leaky_relu", "elu",     "mish",
-     "relu",   "hardswish", "sigmoid",     "swish",    "tanh",       "gelu",    "gelu_tanh",
-     "abs",    "exp",       "log",         "sqrt",     "rsqrt",      "erf"});
-static_assert(kNames.size() == static_cast<size_t>(Opcode::kErf) + 1);
+    {"add",   "subtract", "multiply",  "divide",      "maximum",  "minimum",
+     "prelu", "affine",   "clip",      "hardsigmoid", "softplus", "leaky_relu",
+     "elu",   "mish",     "relu",      "hardswish",   "sigmoid",  "swish",
+     "tanh",  "gelu",     "gelu_tanh", "abs",         "exp",      "log",
+     "sqrt",  "rsqrt",    "erf",       "to_bfloat16", "to_uint8"});
+static_assert(kNames.size() == static_cast<size_t>(Opcode::kToUint8) + 1);
 
 size_t NumberCount(Opcode opcode) {
   if (opcode >= Opcode::kLeakyRelu && opcode <= Opcode::kMish) return 1;

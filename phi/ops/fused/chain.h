@@ -8,6 +8,9 @@
 //
 // The text has the fewest inputs with which no step reads a register before it is filled, unless it
 // starts with their count, as in "3: relu $1".
+//
+// Registers hold float32. An input may also be bfloat16 or uint8, and the result is one of those if
+// the last step narrows to it.
 
 #ifndef PROA_PHI_OPS_FUSED_CHAIN_H_
 #define PROA_PHI_OPS_FUSED_CHAIN_H_
@@ -59,10 +62,14 @@ struct Chain {
     kSqrt,
     kRsqrt,
     kErf,
+    // The nearest value that the type holds, and of two the even one. A uint8 has 0 for NaN.
+    kToBfloat16,
+    kToUint8,
   };
 
   struct Step {
     bool binary() const { return opcode <= Opcode::kPrelu; }
+    bool narrows() const { return opcode >= Opcode::kToBfloat16; }
     // Equal to the bit, as attributes are.
     friend bool operator==(const Step& x, const Step& y);
 
@@ -87,6 +94,15 @@ struct Chain {
   absl::Status Check() const;
 
   int result() const { return steps.empty() ? 0 : inputs + static_cast<int>(steps.size()) - 1; }
+
+  DType result_dtype() const {
+    if (!steps.empty() && steps.back().opcode == Opcode::kToBfloat16) return DType::kBFloat16;
+    return !steps.empty() && steps.back().opcode == Opcode::kToUint8 ? DType::kUint8
+                                                                     : DType::kFloat32;
+  }
+  static constexpr bool Reads(DType dtype) {
+    return dtype == DType::kFloat32 || dtype == DType::kBFloat16 || dtype == DType::kUint8;
+  }
 
   int inputs = 1;
   std::vector<Step> steps;

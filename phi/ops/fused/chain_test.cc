@@ -35,7 +35,7 @@ TEST(ChainTest, ParsesSteps) {
 }
 
 TEST(ChainTest, EveryOpcodeSurvivesPrintingToTheBit) {
-  for (int code = 0; code <= static_cast<int>(Opcode::kErf); ++code) {
+  for (int code = 0; code <= static_cast<int>(Opcode::kToUint8); ++code) {
     Chain::Step step{static_cast<Opcode>(code), 1};
     if (step.binary()) step.b = 2;
     if (!step.binary() && step.opcode <= Opcode::kMish) step.alpha = -1.0F / 3;

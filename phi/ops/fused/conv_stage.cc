@@ -24,6 +24,8 @@ constexpr std::array kFields = {
     Field<&ConvStage::groups>("groups"),
     Field<&ConvStage::has_bias>("has_bias"),
     Field<&ConvStage::epilogue>("epilogue"),
+    Field<&ConvStage::zero_points>("zero_points"),
+    Field<&ConvStage::filter_scales>("filter_scales"),
 };
 
 }  // namespace

@@ -28,6 +28,8 @@ struct ConvStage {
   int32_t groups = 1;
   bool has_bias = false;
   Chain epilogue;
+  std::vector<int64_t> zero_points;
+  std::vector<double> filter_scales;
 };
 
 }  // namespace proa::phi

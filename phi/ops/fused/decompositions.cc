@@ -19,6 +19,10 @@ using composite::Require;
 using composite::RequireRank;
 using composite::RequireShape;
 
+Operand As(const Operand& x, DType dtype) {
+  return x.dtype() == dtype ? x : math::Cast(x, {.dtype = dtype});
+}
+
 Operand Apply(const Chain::Step& step, const Operand& a, const Operand& b) {
   switch (step.opcode) {
     case Opcode::kAdd:
@@ -73,6 +77,10 @@ Operand Apply(const Chain::Step& step, const Operand& a, const Operand& b) {
       return math::Rsqrt(a);
     case Opcode::kLog:
       return math::Log(a);
+    case Opcode::kToBfloat16:
+      return As(As(a, DType::kBFloat16), DType::kFloat32);
+    case Opcode::kToUint8:
+      return As(As(math::RoundToRange(a, {.low = 0, .high = 255}), DType::kUint8), DType::kFloat32);
     case Opcode::kErf:
       break;
   }
@@ -80,6 +88,7 @@ Operand Apply(const Chain::Step& step, const Operand& a, const Operand& b) {
 }
 
 OperandLists ExpandChain(const Chain& chain, OperandList registers) {
+  for (Operand& input : registers) input = As(input, DType::kFloat32);
   // For each register, a bit for each input that it depends on.
   std::vector<uint32_t> sources(chain.inputs);
   for (int i = 0; i < chain.inputs; ++i) sources[i] = 1U << i;
@@ -93,11 +102,22 @@ OperandLists ExpandChain(const Chain& chain, OperandList registers) {
     if (((sources[chain.result()] >> i) & 1U) != 0) continue;
     result = result * math::Fill(result.emitter(), math::SizesOf(registers[i]), 1, result.dtype());
   }
-  return {{result}};
+  return {{As(result, chain.result_dtype())}};
+}
+
+// A number for each channel of x, which are on axis 1 or else on the last.
+template <typename T>
+Operand PerChannel(const std::vector<T>& numbers, const Operand& x, bool channels_first) {
+  const std::vector<float> floats(numbers.begin(), numbers.end());
+  const Operand vector = x.emitter().Constant(
+      Tensor::Of<float>(floats, x.rank() == 0 ? Shape() : Shape{std::ssize(floats)}));
+  return channels_first ? math::AlongChannels(vector, x) : vector;
 }
 
 template <typename Attrs>
-OperandLists Finish(const Attrs& attrs, Inputs inputs, const Operand& result, bool channels_first) {
+OperandLists Finish(const Attrs& attrs, Inputs inputs, Operand result, bool channels_first) {
+  if (!attrs.filter_scales.empty())
+    result = result * PerChannel(attrs.filter_scales, result, channels_first);
   const Operand bias = math::First(inputs[Attrs::kBias]);
   OperandList registers = inputs[Attrs::kOperands];
   registers.insert(registers.begin(), result);
@@ -106,9 +126,26 @@ OperandLists Finish(const Attrs& attrs, Inputs inputs, const Operand& result, bo
 }
 
 // The op's leading inputs, and its attributes, are those of `plain`.
-Operand Unfused(const Op& op, const OpDef& plain, Inputs inputs) {
-  return inputs[0][0].emitter().Emit(OrThrow(op.As(plain)), inputs.first(plain.inputs.size()),
-                                     1)[0][0];
+template <typename Attrs>
+Operand Unfused(const Attrs& attrs, const OpDef& plain, Inputs inputs, bool channels_first) {
+  OperandLists leading(inputs.begin(), inputs.begin() + plain.inputs.size());
+  Operand& x = leading[0][0];
+  for (Operand* factor : {&x, leading[1].data()}) *factor = As(*factor, DType::kFloat32);
+  if constexpr (requires { attrs.transpose_x; }) {
+    if (!attrs.zero_points.empty()) {
+      const Operand zeros = PerChannel(attrs.zero_points, x, false);
+      x = x - (attrs.transpose_x && x.rank() > 1 ? math::Unsqueeze(zeros, {1}) : zeros);
+    }
+  } else if (!attrs.zero_points.empty()) {
+    x = x - PerChannel(attrs.zero_points, x, channels_first);
+  }
+  return x.emitter().Emit(OrThrow(Op(attrs).As(plain)), leading, 1)[0][0];
+}
+
+template <typename Attrs>
+OperandLists ExpandConv(const Attrs& attrs, const OpDef& plain, Inputs inputs) {
+  const bool channels_first = attrs.data_format != "NHWC";
+  return Finish(attrs, inputs, Unfused(attrs, plain, inputs, channels_first), channels_first);
 }
 
 Operand Enlarged(const Operand& piece, int64_t scale) {
@@ -159,17 +196,15 @@ OperandLists DecomposeFusedElementwise(const FusedElementwiseAttrs& attrs, Input
 }
 
 OperandLists DecomposeFusedConv2d(const FusedConv2dAttrs& attrs, Inputs inputs) {
-  return Finish(attrs, inputs, Unfused(attrs, Conv2dAttrs::Def(), inputs),
-                attrs.data_format != "NHWC");
+  return ExpandConv(attrs, Conv2dAttrs::Def(), inputs);
 }
 
 OperandLists DecomposeFusedConv2dTranspose(const FusedConv2dTransposeAttrs& attrs, Inputs inputs) {
-  return Finish(attrs, inputs, Unfused(attrs, Conv2dTransposeAttrs::Def(), inputs),
-                attrs.data_format != "NHWC");
+  return ExpandConv(attrs, Conv2dTransposeAttrs::Def(), inputs);
 }
 
 OperandLists DecomposeFusedMatmul(const FusedMatmulAttrs& attrs, Inputs inputs) {
-  const Operand product = Unfused(attrs, MatmulAttrs::Def(), inputs);
+  const Operand product = Unfused(attrs, MatmulAttrs::Def(), inputs, false);
   OperandLists shaped(inputs.begin(), inputs.end());
   // The product of two vectors has no axis for the bias's.
   for (Operand& bias : shaped[FusedMatmulAttrs::kBias]) {
@@ -184,11 +219,12 @@ OperandLists DecomposeFusedConvBlock(const FusedConvBlockAttrs& attrs, Inputs in
   absl::Span<const Operand> operands = inputs[FusedConvBlockAttrs::kOperands];
   Operand x = SourceOf(attrs, inputs);
   for (const ConvStage& stage : attrs.stages) {
-    x = math::FusedConv2d(x, Take(filters, 1, "filters")[0],
-                          math::First(Take(biases, stage.has_bias ? 1 : 0, "biases")),
-                          Take(operands, stage.epilogue.inputs - 1, "operands"),
-                          {stage.strides, stage.paddings, stage.padding_algorithm, stage.dilations,
-                           stage.groups, "NHWC", stage.epilogue});
+    x = math::FusedConv2d(
+        x, Take(filters, 1, "filters")[0],
+        math::First(Take(biases, stage.has_bias ? 1 : 0, "biases")),
+        Take(operands, stage.epilogue.inputs - 1, "operands"),
+        {stage.strides, stage.paddings, stage.padding_algorithm, stage.dilations, stage.groups,
+         "NHWC", stage.epilogue, stage.zero_points, stage.filter_scales});
   }
   Require(filters.empty() && biases.empty() && operands.empty(),
           "has a filter, a bias or an operand that no stage takes");
@@ -204,13 +240,31 @@ OperandLists DecomposeFusedAttention(const FusedAttentionAttrs& attrs, Inputs in
     for (const Operand& x : input) RequireRank(x, "each input", 4, 4);
   }
   const Operand& query = inputs[A::kQuery][0];
+  if (query.dtype() == DType::kBFloat16) {
+    OperandLists wide(inputs.begin(), inputs.end());
+    for (const int input : {A::kQuery, A::kKey, A::kValue}) {
+      Require(wide[input][0].dtype() == query.dtype(),
+              "key and value must have the dtype of query");
+      wide[input][0] = As(wide[input][0], DType::kFloat32);
+    }
+    for (Operand& mask : wide[A::kMask])
+      mask = mask.dtype() == query.dtype() ? As(mask, DType::kFloat32) : mask;
+    return {{As(DecomposeFusedAttention(attrs, wide)[0][0], query.dtype())}};
+  }
   const auto swapped = [](const Operand& x) { return math::Transpose(x, {.perm = {0, 2, 1, 3}}); };
   const auto for_each_head = [&](const Operand& given) {
     Operand x = attrs.heads_first ? given : swapped(given);
     const Dim all = query.meta().dims[2];
     const Dim own = x.meta().dims[1];
-    if (!all.is_number() || !own.is_number() || own.number() <= 1 || all.number() <= own.number())
-      return x;
+    if (all == own || own == 1) return x;
+    if (!all.is_number() || !own.is_number()) {
+      using composite::Size;
+      const auto positive = [](const Size& size) { return size + 1 - Least(size, 1); };
+      const Size sharers = positive(Size(query, 2) / positive(Size(x, 1)));
+      return math::Flatten(math::Tile(math::Unsqueeze(x, {2}), {1, 1, sharers, 1, 1}),
+                           {.start_axis = 1, .stop_axis = 2});
+    }
+    if (own == 0 || all.number() < own.number()) return x;
     Require(all.number() % own.number() == 0, "the ", all, " heads of query cannot share ", own);
     return math::RepeatInterleave(
         x, {.repeats = static_cast<int32_t>(all.number() / own.number()), .axis = 1});

@@ -1,9 +1,12 @@
 family: fused
 doc: >-
-  What fusion makes, in float32. These ops are not stable. A chain or an epilogue is a phi::Chain.
-  An epilogue's first input is the op's result plus bias, and the others are operands; all
-  broadcast, so the output can be larger than the op's own result. The blocks, which stand for
-  several ops, take images channels-last.
+  What fusion makes. These ops are not stable. A chain or an epilogue is a phi::Chain, which reads
+  float32, bfloat16 or uint8, computes in float32, and may end by narrowing. An epilogue's first
+  input is the op's result plus bias, and the others are operands; all broadcast, so the output can
+  be larger than the op's own result. The two factors of a product are both float32, or both
+  bfloat16, or uint8 and int8. In that last case zero_points has what to subtract from each input
+  channel, and filter_scales what to multiply each output channel's sum by. The blocks, which stand
+  for several ops, take images channels-last.
 dialect: proa
 attribute_headers: [proa/phi/ops/fused/chain.h, proa/phi/ops/fused/conv_stage.h]
 ops:
@@ -30,6 +33,8 @@ ops:
       groups: {type: i32, default: 1}
       data_format: {type: str, default: NCHW}
       epilogue: {type: Chain, default: {}}
+      zero_points: {type: "i64[]", default: []}
+      filter_scales: {type: "f64[]", default: []}
     outputs: [out]
     layout: {images: [input, operands], format: data_format, preferred: true}
     decomposition: true
@@ -51,6 +56,8 @@ ops:
       dilations: {type: "i64[]", default: [1, 1]}
       data_format: {type: str, default: NCHW}
       epilogue: {type: Chain, default: {}}
+      zero_points: {type: "i64[]", default: []}
+      filter_scales: {type: "f64[]", default: []}
     outputs: [out]
     layout: {images: [x, operands], format: data_format, preferred: true}
     decomposition: true
@@ -66,6 +73,8 @@ ops:
       transpose_x: {type: bool, default: false}
       transpose_y: {type: bool, default: false}
       epilogue: {type: Chain, default: {}}
+      zero_points: {type: "i64[]", default: []}
+      filter_scales: {type: "f64[]", default: []}
     outputs: [out]
     decomposition: true
 

@@ -73,6 +73,11 @@ bool HasHalfInputs(const OpDef& def, const GradientContext& context) {
 
 }  // namespace
 
+bool ConvertsItself(const OpDef& def) {
+  return &def == &CastAttrs::Def() ||
+         std::ranges::count(def.attributes, "Chain", &AttributeDef::type) > 0;
+}
+
 bool HasHalves(absl::Span<const OperandList> inputs) {
   return std::ranges::any_of(inputs, [](const OperandList& list) {
     return std::ranges::any_of(list, [](const Operand& x) { return x && IsHalf(x.dtype()); });
@@ -80,7 +85,7 @@ bool HasHalves(absl::Span<const OperandList> inputs) {
 }
 
 bool CanWiden(const KernelRegistry& kernels, const OpDef& def) {
-  if (&def == &CastAttrs::Def()) return false;
+  if (ConvertsItself(def)) return false;
   return def.has(Trait::kComposite) ||
          std::ranges::any_of(kernels.KernelsOf(def), [](const KernelDef& kernel) {
            return kernel.key.dtype == DType::kFloat32 || kernel.key.dtype == DType::kUndefined;

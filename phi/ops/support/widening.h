@@ -25,6 +25,9 @@ constexpr DType Widened(DType dtype) { return IsHalf(dtype) ? DType::kFloat32 : 
 
 bool HasHalves(absl::Span<const OperandList> inputs);
 
+// Whether the op says itself what it widens and narrows, as a cast and the ops with a Chain do.
+bool ConvertsItself(const OpDef& def);
+
 // Whether the op has something to run in float32: a kernel, or the decomposition that defines it.
 bool CanWiden(const KernelRegistry& kernels, const OpDef& def);
 

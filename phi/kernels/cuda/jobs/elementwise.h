@@ -46,6 +46,8 @@ PROA_DEVICE inline float Apply(const Chain::Step& step, float a, float b) {
     case Opcode::kRsqrt: return 1 / sqrtf(a);
     case Opcode::kLog: return logf(a);
     case Opcode::kErf: return erff(a);
+    case Opcode::kToBfloat16:
+    case Opcode::kToUint8: break;  // No kernel accepts a chain that has these.
   }
   // clang-format on
   return a;

@@ -51,14 +51,21 @@ double Apply(const Chain::Step& step, double a, double b) {
     case kRsqrt: return 1 / std::sqrt(a);
     case kLog: return std::log(a);
     case kErf: return std::erf(a);
+    case kToBfloat16: return static_cast<float>(BFloat16(static_cast<float>(a)));
+    case kToUint8: return a > 0 ? std::min(std::rint(a), 255.0) : 0;
   }
   // clang-format on
   return a;
 }
 
+float ElementOf(const TensorView& x, int64_t index) {
+  if (x.dtype == DType::kFloat32) return x.as<const float>()[index];
+  return x.ScalarAt(index).as<float>();
+}
+
 // The element of `input` that broadcasts to element `index` of `out`.
 float BroadcastElement(const TensorView& input, const TensorView& out, int64_t index) {
-  if (input.shape == out.shape) return input.as<const float>()[index];
+  if (input.shape == out.shape) return ElementOf(input, index);
   int64_t offset = 0;
   int64_t stride = 1;
   for (int axis = -1; axis >= -input.rank(); --axis) {
@@ -66,7 +73,7 @@ float BroadcastElement(const TensorView& input, const TensorView& out, int64_t i
     stride *= input.dim(axis);
     index /= out.dim(axis);
   }
-  return input.as<const float>()[offset];
+  return ElementOf(input, offset);
 }
 
 void RunChain(const Chain& chain, absl::Span<const TensorView> inputs, const TensorView& out) {
@@ -78,13 +85,55 @@ void RunChain(const Chain& chain, absl::Span<const TensorView> inputs, const Ten
     for (const Chain::Step& step : chain.steps) {
       *next++ = static_cast<float>(Apply(step, registers[step.a], registers[step.b]));
     }
-    out.as<float>()[i] = registers[chain.result()];
+    const float result = registers[chain.result()];
+    if (out.dtype == DType::kFloat32) out.as<float>()[i] = result;
+    if (out.dtype == DType::kBFloat16) out.as<BFloat16>()[i] = BFloat16(result);
+    if (out.dtype == DType::kUint8) out.as<uint8_t>()[i] = static_cast<uint8_t>(result);
   }
 }
 
-// Adds the bias, each of whose values serves `run` elements in a row, and runs the epilogue.
+// The op's inputs, with its two factors in float32.
+class Factors {
+ public:
+  // Each zero point serves `run` elements in a row.
+  static absl::StatusOr<Factors> Of(const KernelArgs& args, absl::Span<const int64_t> zero_points,
+                                    int64_t run) {
+    Factors factors;
+    factors.inputs_.assign(args.inputs.flat().begin(), args.inputs.flat().end());
+    for (int i = 0; i < 2 && args.inputs[0].dtype != DType::kFloat32; ++i) {
+      TensorView& x = factors.inputs_[i];
+      PROA_ASSIGN_OR_RETURN(factors.widened_[i], Tensor::Allocate(DType::kFloat32, x.shape));
+      int64_t at = 0;
+      for (float& value : factors.widened_[i].values<float>()) {
+        value = ElementOf(x, at);
+        if (i == 0 && !zero_points.empty())
+          value -= static_cast<float>(zero_points[at / run % zero_points.size()]);
+        ++at;
+      }
+      x = {factors.widened_[i].raw(), x.shape, DType::kFloat32, x.layout};
+    }
+    return factors;
+  }
+
+  KernelArgs InPlaceOf(KernelArgs args) const {
+    args.inputs = {args.inputs.arity(), inputs_.data()};
+    return args;
+  }
+
+ private:
+  std::vector<TensorView> inputs_;
+  std::array<Tensor, 2> widened_;
+};
+
+// Applies the filter's scales and the bias, each of whose values serves `run` elements in a row,
+// and runs the epilogue.
 template <typename Attrs>
 absl::Status Finish(const Attrs& attrs, const KernelArgs& args, const Tensor& result, int64_t run) {
+  if (const std::vector<double>& scales = attrs.filter_scales; !scales.empty()) {
+    int64_t i = 0;
+    for (float& value : result.values<float>())
+      value *= static_cast<float>(scales[i++ / run % scales.size()]);
+  }
   if (const TensorView* bias = args.inputs.optional(Attrs::kBias)) {
     int64_t i = 0;
     for (float& value : result.values<float>()) {
@@ -111,7 +160,11 @@ absl::Status FusedConv(const Attrs& attrs, const KernelArgs& args) {
                     spec.transposed ? args.ints(FusedConv2dTransposeAttrs::kOutputSize) : Shape());
   PROA_ASSIGN_OR_RETURN(const Tensor result,
                         Tensor::Allocate(DType::kFloat32, geometry.OutputShape()));
-  Convolve(spec, args, result.data<float>());
+  const int64_t pixels = geometry.height.input * geometry.width.input;
+  PROA_ASSIGN_OR_RETURN(
+      const Factors factors,
+      Factors::Of(args, attrs.zero_points, spec.layout == Layout::kNhwc ? 1 : pixels));
+  Convolve(spec, factors.InPlaceOf(args), result.data<float>());
   return Finish(attrs, args, result,
                 spec.layout == Layout::kNhwc ? 1 : geometry.height.output * geometry.width.output);
 }
@@ -121,14 +174,18 @@ absl::Status FusedMatmul(const FusedMatmulAttrs& attrs, const KernelArgs& args) 
   const TensorView& y = args.inputs[FusedMatmulAttrs::kY];
   const auto dims = MatmulDims::Of(x.shape, y.shape, attrs.transpose_x, attrs.transpose_y);
   PROA_ASSIGN_OR_RETURN(const Tensor result, Tensor::Allocate(DType::kFloat32, dims.OutputShape()));
-  MultiplyMatrices(dims, x.as<const float>(), y.as<const float>(), result.data<float>());
+  PROA_ASSIGN_OR_RETURN(const Factors factors,
+                        Factors::Of(args, attrs.zero_points, dims.transpose_x ? dims.m : 1));
+  const KernelArgs widened = factors.InPlaceOf(args);
+  MultiplyMatrices(dims, widened.inputs[0].as<const float>(), widened.inputs[1].as<const float>(),
+                   result.data<float>());
   return Finish(attrs, args, result, 1);
 }
 
 }  // namespace
 
 void RegisterFusedKernels(KernelRegistry& registry) {
-  const KernelKey key{.dtype = DType::kFloat32};
+  const KernelKey key;
   registry.Add(key, FusedElementwise);
   registry.Add(key, FusedConv<FusedConv2dAttrs>);
   registry.Add(key, FusedConv<FusedConv2dTransposeAttrs>);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 
 #include "absl/functional/function_ref.h"
 #include "proa/phi/core/status.h"
@@ -35,6 +36,7 @@ T PoolWindow(const PoolGeometry& g, const T* plane, int64_t depth, int64_t y, in
 template <typename T>
 absl::Status Pool2d(const Pool2dAttrs& attrs, const KernelArgs& args) {
   PROA_ASSIGN_OR_RETURN(const PoolSpec spec, PoolSpec::Of(attrs));
+  if (std::is_integral_v<T> && !spec.max) return Invalid("an average takes floats");
   const TensorView& input = args.inputs[Pool2dAttrs::kX];
   const PoolGeometry g = spec.Geometry(input.shape, args.ints(Pool2dAttrs::kKernelSize));
   const auto [images, depth] = Stack(g);
@@ -112,6 +114,7 @@ void RegisterPoolKernels(KernelRegistry& registry) {
     registry.Add(key, Pool2dGrad<T>);
     registry.Add(key, Pool2dDoubleGrad<T>);
   });
+  registry.Add({.dtype = DType::kUint8}, Pool2d<uint8_t>);
 }
 
 }  // namespace proa::phi::reference
