@@ -22,6 +22,7 @@ proa_cc_library(
         "//phi/kernels/cpu/reduce",
         "//phi/kernels/cpu/resize",
         "//phi/kernels/cpu/rnn",
+        "//phi/kernels/cpu/simd",
     ],
 )
 
@@ -114,5 +115,22 @@ proa_cc_library(
         "//phi/core:evaluate",
         "//phi/testing:chains",
         "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_test(
+    name = "narrow_test",
+    size = "medium",
+    deps = [
+        ":cpu",
+        ":random_fixture",
+        ":testing",
+        "//phi/kernels/cpu/emulation",
+        "//phi/kernels/cpu/simd",
+        "//phi/ops:fused",
+        "//phi/ops:pool",
+        "//phi/ops:window",
+        "@abseil-cpp//absl/cleanup",
+        "@abseil-cpp//absl/strings",
     ],
 )

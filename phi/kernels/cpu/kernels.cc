@@ -13,6 +13,7 @@
 #include "proa/phi/kernels/cpu/reduce/register.h"
 #include "proa/phi/kernels/cpu/resize/register.h"
 #include "proa/phi/kernels/cpu/rnn/register.h"
+#include "proa/phi/kernels/cpu/simd/extensions.h"
 
 namespace proa::phi::cpu {
 
@@ -48,5 +49,9 @@ void RegisterKernels(KernelRegistry& registry) {
   RegisterViterbiKernels(registry);
   RegisterYoloBoxKernels(registry);
 }
+
+bool HasVnni() { return UsedExtensions().avx512_vnni || UsedExtensions().avx_vnni; }
+
+bool HasBfloat16() { return UsedExtensions().avx512_bf16; }
 
 }  // namespace proa::phi::cpu

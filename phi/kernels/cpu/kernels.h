@@ -11,6 +11,12 @@ namespace proa::phi::cpu {
 // reference kernels too.
 void RegisterKernels(KernelRegistry& registry);
 
+// Whether this CPU has instructions that multiply bfloat16. The kernels run without them, but more
+// slowly than in float32.
+bool HasBfloat16();
+// The same for 8-bit integers.
+bool HasVnni();
+
 }  // namespace proa::phi::cpu
 
 #endif  // PROA_PHI_KERNELS_CPU_KERNELS_H_

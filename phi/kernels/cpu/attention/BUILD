@@ -12,6 +12,8 @@ proa_cc_library(
     hdrs = glob(["*.h"]),
     copts = HIGHWAY_COPTS,
     deps = [
+        "//phi/core:dtype",
+        "//phi/core:half",
         "//phi/core:kernel_registry",
         "//phi/kernels/cpu:shaped_kernel",
         "//phi/kernels/cpu/norm",

@@ -2,14 +2,18 @@
 // that grows with the length and not its square.
 
 #include <algorithm>
+#include <cstdint>
+#include <cstring>
 #include <memory>
 #include <utility>
 
 #include "proa/phi/kernels/cpu/attention/head.h"
+#include "proa/phi/kernels/cpu/attention/narrow_head.h"
 #include "proa/phi/kernels/cpu/attention/register.h"
 #include "proa/phi/kernels/cpu/parallel/grain.h"
 #include "proa/phi/kernels/cpu/parallel/work_stealing.h"
 #include "proa/phi/kernels/cpu/shaped_kernel.h"
+#include "proa/phi/kernels/cpu/simd/convert.h"
 #include "proa/phi/kernels/cpu/simd/copy_rows.h"
 #include "proa/phi/ops/fused_ops.h"
 
@@ -69,10 +73,12 @@ class BoundAttention final : public BoundKernel {
   BoundAttention(const Attrs& attrs, const BindArgs& args)
       : attrs_(attrs),
         sizes_{args.inputs[Attrs::kValue].dim(attrs.heads_first ? 2 : 1),
-               args.inputs[Attrs::kKey].dim(3), args.inputs[Attrs::kValue].dim(3)},
-        streaming_(StreamingAttention::Best()) {
+               CeilDiv(args.inputs[Attrs::kKey].dim(3), PerWord(args.outputs[0].dtype)),
+               args.inputs[Attrs::kValue].dim(3)},
+        streaming_(StreamingAttention::Best(args.outputs[0].dtype)),
+        is_narrow_(args.outputs[0].dtype == DType::kBFloat16) {
     const TensorView& out = args.outputs[0];
-    streams_ = out.dim(1) > std::max<int64_t>(streaming_.lanes / 4, 1);
+    streams_ = is_narrow_ || out.dim(1) > std::max<int64_t>(streaming_.lanes / 4, 1);
     block_queries_ = streams_ ? streaming_.block_queries : 1;
     blocks_ = CeilDiv(out.dim(1), block_queries_);
     const double work = static_cast<double>(Product(out.shape.first(3))) *
@@ -83,12 +89,16 @@ class BoundAttention final : public BoundKernel {
                                   Aligned(sizes_.keys * sizes_.depth) +
                                   Aligned(sizes_.keys * sizes_.features)
                             : Aligned(sizes_.keys);
+    if (is_narrow_) {
+      task_floats_ = Aligned(streaming_.ScratchFloats(sizes_)) +
+                     Aligned(NarrowHead::ScratchFloats(sizes_, out.dim(1)));
+    }
   }
 
   absl::Status Run(const KernelArgs& args) const override {
     const TensorView& out = args.outputs[0];
     if (sizes_.keys == 0) {
-      std::fill_n(out.as<float>(), out.numel(), 0.0F);
+      std::memset(out.data, 0, out.bytes());
       return absl::OkStatus();
     }
     const FlushDenormals flush;
@@ -96,30 +106,40 @@ class BoundAttention final : public BoundKernel {
     // Whole heads if there are enough, so that few are copied twice.
     WorkStealer stealer(items, tasks_, std::clamp<int64_t>(items / tasks_ / 4, 1, blocks_));
     args.team.Run(tasks_, [&](int task) {
-      Attend(args, stealer, task, reinterpret_cast<float*>(args.scratch) + task * task_floats_);
+      float* scratch = reinterpret_cast<float*>(args.scratch) + task * task_floats_;
+      is_narrow_ ? AttendNarrow(args, stealer, task, scratch)
+                 : Attend(args, stealer, task, scratch);
     });
     return absl::OkStatus();
   }
 
   size_t scratch_bytes() const override { return tasks_ * task_floats_ * sizeof(float); }
   size_t retained_bytes() const override { return sizeof(*this); }
-  std::string_view implementation() const override { return streams_ ? "streaming" : "by query"; }
+  std::string_view implementation() const override {
+    if (is_narrow_) return "bfloat16 streaming";
+    return streams_ ? "streaming" : "by query";
+  }
 
  private:
-  Head HeadAt(const KernelArgs& args, int64_t index) const {
+  // Sets the query, key, value and out of a Head, or of a NarrowHead's tensors.
+  template <typename T, typename Rows>
+  void Locate(const KernelArgs& args, int64_t index, Rows& rows) const {
     const TensorView& out = args.outputs[0];
     const int64_t batch = index / out.dim(2);
     const int64_t number = index % out.dim(2);
-    Head head{.sizes = sizes_,
-              .query = RowsOf<const float>(args.inputs[Attrs::kQuery], out, batch, number),
-              .key = RowsOf<const float>(args.inputs[Attrs::kKey], out, batch, number,
-                                         attrs_.heads_first),
-              .value = RowsOf<const float>(args.inputs[Attrs::kValue], out, batch, number,
-                                           attrs_.heads_first),
-              .out = RowsOf<float>(out, out, batch, number),
-              .scale = attrs_.scale,
-              .causal = attrs_.causal,
-              .hidden = attrs_.hidden};
+    rows.query = RowsOf<const T>(args.inputs[Attrs::kQuery], out, batch, number);
+    rows.key = RowsOf<const T>(args.inputs[Attrs::kKey], out, batch, number, attrs_.heads_first);
+    rows.value =
+        RowsOf<const T>(args.inputs[Attrs::kValue], out, batch, number, attrs_.heads_first);
+    rows.out = RowsOf<T>(out, out, batch, number);
+  }
+
+  // All but those.
+  Head HeadAt(const KernelArgs& args, int64_t index) const {
+    const int64_t batch = index / args.outputs[0].dim(2);
+    const int64_t number = index % args.outputs[0].dim(2);
+    Head head{
+        .sizes = sizes_, .scale = attrs_.scale, .causal = attrs_.causal, .hidden = attrs_.hidden};
     if (const TensorView* mask = args.inputs.optional(Attrs::kMask)) {
       head.mask_step = mask->dim(3) == 1 ? 0 : 1;
       if (mask->dtype == DType::kBool) {
@@ -139,6 +159,7 @@ class BoundAttention final : public BoundKernel {
     while (const auto items = stealer.Take(task)) {
       for (int64_t item = items->begin; item < items->end; ++item) {
         Head head = HeadAt(args, item / blocks_);
+        Locate<float>(args, item / blocks_, head);
         const int64_t first = item % blocks_ * block_queries_;
         if (!streams_) {
           AttendToOneQuery(head, first, scratch);
@@ -151,9 +172,27 @@ class BoundAttention final : public BoundKernel {
     }
   }
 
+  void AttendNarrow(const KernelArgs& args, WorkStealer& stealer, int task, float* scratch) const {
+    const int64_t queries = args.outputs[0].dim(1);
+    NarrowHead copies(sizes_, queries, scratch + Aligned(streaming_.ScratchFloats(sizes_)));
+    NarrowHead::Tensors tensors{.depth = args.inputs[Attrs::kKey].dim(3)};
+    while (const auto items = stealer.Take(task)) {
+      for (int64_t item = items->begin; item < items->end; ++item) {
+        Head head = HeadAt(args, item / blocks_);
+        Locate<BFloat16>(args, item / blocks_, tensors);
+        const int64_t first = item % blocks_ * block_queries_;
+        const Interval block = {first, std::min(first + block_queries_, queries)};
+        copies.Read(tensors, block, head);
+        streaming_.attend(head, block, scratch);
+        copies.Write(tensors, block);
+      }
+    }
+  }
+
   const Attrs& attrs_;
   HeadSizes sizes_;
   StreamingAttention streaming_;
+  bool is_narrow_;
   bool streams_;
   int64_t block_queries_;
   int64_t blocks_;  // In one head.
@@ -164,8 +203,16 @@ class BoundAttention final : public BoundKernel {
 }  // namespace
 
 void RegisterAttentionKernels(KernelRegistry& registry) {
-  registry.Add(Attrs::kDef, {.key = {.backend = Backend::kCpu, .dtype = DType::kFloat32},
-                             .prepare = PrepareShaped<BoundAttention, Attrs>});
+  const auto accepts = [](const PrepareArgs& args) {
+    const StaticOperand* mask = args.inputs.optional(Attrs::kMask);
+    return mask == nullptr || mask->meta.dtype == DType::kBool ||
+           mask->meta.dtype == DType::kFloat32;
+  };
+  for (const DType dtype : {DType::kFloat32, DType::kBFloat16}) {
+    registry.Add(Attrs::kDef, {.key = {.backend = Backend::kCpu, .dtype = dtype},
+                               .accepts = accepts,
+                               .prepare = PrepareShaped<BoundAttention, Attrs>});
+  }
 }
 
 }  // namespace proa::phi::cpu

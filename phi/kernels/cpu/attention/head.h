@@ -5,13 +5,14 @@
 
 #include <cstdint>
 
+#include "proa/phi/core/dtype.h"
 #include "proa/phi/ops/geometry/interval.h"
 
 namespace proa::phi::cpu {
 
 struct HeadSizes {
   int64_t keys;
-  int64_t depth;     // Of a query and a key.
+  int64_t depth;     // Of a query and a key, in words.
   int64_t features;  // Of a value.
 };
 
@@ -28,6 +29,8 @@ struct Head {
   bool has_mask() const { return added.data != nullptr || seen.data != nullptr; }
 
   HeadSizes sizes;
+  // In words (simd/dot-inl.h). Those of bfloat16 values hold one feature of two neighbouring keys,
+  // so that there are half as many rows.
   Rows<const float> query;
   Rows<const float> key;
   Rows<const float> value;
@@ -45,8 +48,8 @@ struct Head {
 // the queries, a head of any size fills the vectors, and softmax needs no sum across lanes. The
 // sums so far are rescaled whenever a greater score turns up.
 struct StreamingAttention {
-  // For the instruction set that is best now.
-  static StreamingAttention Best();
+  // For the instruction set that is best now. The heads are of float32 or bfloat16.
+  static StreamingAttention Best(DType dtype);
 
   int64_t ScratchFloats(const HeadSizes& sizes) const;
 

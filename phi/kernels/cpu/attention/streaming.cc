@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <type_traits>
 
 #include "proa/phi/kernels/cpu/attention/head.h"
 #include "proa/phi/kernels/cpu/parallel/grain.h"
@@ -10,7 +11,7 @@
 #define HWY_TARGET_INCLUDE "phi/kernels/cpu/attention/streaming.cc"
 #include "hwy/foreach_target.h"  // IWYU pragma: keep
 #include "hwy/highway.h"
-#include "proa/phi/kernels/cpu/simd/vector_math-inl.h"
+#include "proa/phi/kernels/cpu/simd/dot-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace proa::phi::cpu::HWY_NAMESPACE {
@@ -38,7 +39,7 @@ struct Product {
   float* out;
 };
 
-template <int kRows, int kVectors>
+template <typename Dot, int kRows, int kVectors>
 HWY_NOINLINE void MultiplyTile(const Product& product, int64_t row) {
   Floats sums[kRows * kVectors];
   HWY_UNROLL(24)
@@ -51,10 +52,10 @@ HWY_NOINLINE void MultiplyTile(const Product& product, int64_t row) {
   for (int64_t k = product.depth; k > 0; --k, left += depth_stride, right += kVectors * kLanes) {
     HWY_UNROLL(6)
     for (int r = 0; r < kRows; ++r) {
-      const Floats a = Splat(left[r * row_stride]);
+      const Floats a = SplatWord(left + r * row_stride);
       HWY_UNROLL(4)
       for (int v = 0; v < kVectors; ++v)
-        AddProduct(a, hn::Load(kFloats, right + v * kLanes), sums[r * kVectors + v]);
+        Dot::Add(a, hn::Load(kFloats, right + v * kLanes), sums[r * kVectors + v]);
     }
   }
   float* out = product.out + row * kVectors * kLanes;
@@ -69,11 +70,12 @@ HWY_NOINLINE void MultiplyTile(const Product& product, int64_t row) {
   for (int i = 0; i < kRows * kVectors; ++i) hn::Store(sums[i], kFloats, out + i * kLanes);
 }
 
-template <int kVectors>
+template <typename Dot, int kVectors>
 void Multiply(const Product& product, int64_t rows) {
-  static constexpr std::array kTiles = {MultiplyTile<1, kVectors>, MultiplyTile<2, kVectors>,
-                                        MultiplyTile<3, kVectors>, MultiplyTile<4, kVectors>,
-                                        MultiplyTile<5, kVectors>, MultiplyTile<6, kVectors>};
+  static constexpr std::array kTiles = {
+      MultiplyTile<Dot, 1, kVectors>, MultiplyTile<Dot, 2, kVectors>,
+      MultiplyTile<Dot, 3, kVectors>, MultiplyTile<Dot, 4, kVectors>,
+      MultiplyTile<Dot, 5, kVectors>, MultiplyTile<Dot, 6, kVectors>};
   static_assert(kTiles.size() == kTileRows);
   // The last tiles share out what is left, since a small one is slow.
   for (int64_t row = 0, height = 0; row < rows; row += height) {
@@ -84,9 +86,10 @@ void Multiply(const Product& product, int64_t rows) {
 }
 
 // The state of a block of queries. Each array has a row of kVectors for each of its items.
-template <int kVectors>
+template <typename Dot, int kVectors>
 class QueryBlock {
  public:
+  static constexpr bool kIsNarrow = !std::is_same_v<Dot, FloatDot>;
   static constexpr int64_t kWidth = kVectors * kLanes;
 
   QueryBlock(const Head& head, Interval queries, float* scratch)
@@ -104,22 +107,23 @@ class QueryBlock {
     }
     TransposeMatrix(head.query[queries.begin], head.query.stride, scaled_, kWidth, depth,
                     queries.size());
-    for (float* at = scaled_; at < sums_; at += kLanes)
-      hn::Store(hn::Mul(hn::Load(kFloats, at), Splat(head.scale)), kFloats, at);
+    if (!kIsNarrow) Scale(scaled_, sums_);
     greatest_.fill(kLowest);
   }
 
   void Attend(Interval keys) {
     const HeadSizes& sizes = head_.sizes;
-    Multiply<kVectors>(
+    Multiply<Dot, kVectors>(
         {head_.key[keys.begin], head_.key.stride, 1, sizes.depth, scaled_, nullptr, scores_},
         keys.size());
+    if (kIsNarrow) Scale(scores_, scores_ + keys.size() * kWidth);
     if (head_.has_mask()) Mask(keys);
     if (head_.causal) HideLaterKeys(keys);
     Exponentiate(keys.size());
-    Multiply<kVectors>({head_.value[keys.begin], 1, head_.value.stride, keys.size(), scores_,
-                        keys.begin == 0 ? nullptr : factors_.data(), sums_},
-                       sizes.features);
+    const Interval words = kIsNarrow ? PairWeights(keys) : keys;
+    Multiply<Dot, kVectors>({head_.value[words.begin], 1, head_.value.stride, words.size(), scores_,
+                             keys.begin == 0 ? nullptr : factors_.data(), sums_},
+                            sizes.features);
   }
 
   void Finish() const {
@@ -133,6 +137,29 @@ class QueryBlock {
   }
 
  private:
+  void Scale(float* begin, const float* end) const {
+    for (float* at = begin; at < end; at += kLanes)
+      hn::Store(hn::Mul(hn::Load(kFloats, at), Splat(head_.scale)), kFloats, at);
+  }
+
+  // Rounds the weights to bfloat16, and puts those of two keys in one word. Gives their rows.
+  Interval PairWeights(Interval keys) const {
+    // They are from 0 to 1, or the usual NaN, so adding half a unit overflows nothing.
+    const auto rounded = [&](int64_t key, int64_t at) HWY_ATTR {
+      if (key == keys.size()) return hn::Zero(kWords);
+      return hn::Add(hn::BitCast(kWords, hn::Load(kFloats, scores_ + key * kWidth + at)),
+                     hn::Set(kWords, 0x8000));
+    };
+    for (int64_t key = 0; key < keys.size(); key += 2) {
+      for (int64_t at = 0; at < kWidth; at += kLanes) {
+        const auto pair = hn::OrAnd(hn::ShiftRight<16>(rounded(key, at)), rounded(key + 1, at),
+                                    hn::Set(kWords, 0xFFFF0000));
+        hn::Store(hn::BitCast(kFloats, pair), kFloats, scores_ + key / 2 * kWidth + at);
+      }
+    }
+    return {keys.begin / 2, (keys.end + 1) / 2};
+  }
+
   // A bool becomes 0 or 1.
   float MaskAt(int64_t query, int64_t key) const {
     key *= head_.mask_step;
@@ -232,22 +259,28 @@ class QueryBlock {
 
 // NOLINTEND(modernize-avoid-c-arrays)
 
-template <int kVectors>
+template <typename Dot, int kVectors>
 void Attend(const Head& head, Interval queries, float* scratch) {
   if constexpr (kVectors > 1) {
     if (queries.size() <= (kVectors - 1) * kLanes)
-      return Attend<kVectors - 1>(head, queries, scratch);
+      return Attend<Dot, kVectors - 1>(head, queries, scratch);
   }
-  QueryBlock<kVectors> block(head, queries, scratch);
+  QueryBlock<Dot, kVectors> block(head, queries, scratch);
   const int64_t keys = head.causal ? std::min(head.sizes.keys, queries.end) : head.sizes.keys;
-  // Even blocks, in whole tiles.
+  // Even blocks, in whole tiles, and so in whole words.
+  static_assert(kTileRows % 2 == 0);
   const int64_t size = CeilDiv(CeilDiv(keys, CeilDiv(keys, kBlockKeys)), kTileRows) * kTileRows;
   for (int64_t key = 0; key < keys; key += size) block.Attend({key, std::min(key + size, keys)});
   block.Finish();
 }
 
-StreamingAttention Describe() {
-  return {kLanes, kMostVectors * kLanes, kBlockKeys, Attend<kMostVectors>};
+StreamingAttention Describe(DType dtype) {
+  StreamingAttention best{kLanes, kMostVectors * kLanes, kBlockKeys,
+                          Attend<FloatDot, kMostVectors>};
+  if (dtype == DType::kBFloat16) {
+    best.attend = WithBfloat16Dot([]<typename Dot>(Dot) { return &Attend<Dot, kMostVectors>; });
+  }
+  return best;
 }
 
 }  // namespace
@@ -262,7 +295,9 @@ HWY_EXPORT(Describe);
 
 }  // namespace
 
-StreamingAttention StreamingAttention::Best() { return HWY_DYNAMIC_DISPATCH(Describe)(); }
+StreamingAttention StreamingAttention::Best(DType dtype) {
+  return HWY_DYNAMIC_DISPATCH(Describe)(dtype);
+}
 
 int64_t StreamingAttention::ScratchFloats(const HeadSizes& sizes) const {
   return (sizes.depth + sizes.features + 3 * block_keys) * block_queries;

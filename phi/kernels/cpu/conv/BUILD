@@ -51,6 +51,7 @@ proa_cc_library(
         "//phi/ops:interval",
         "//phi/ops:window",
         "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/types:span",
         "@highway//:hwy",
     ],

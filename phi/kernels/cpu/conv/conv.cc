@@ -48,9 +48,8 @@ class Conv final : public Kernel {
 }  // namespace
 
 void RegisterConvKernels(KernelRegistry& registry) {
-  ConvOp::Register(registry, {.key = {.backend = Backend::kCpu, .dtype = DType::kFloat32},
-                              .accepts = Conv::Accepts,
-                              .prepare = Conv::Prepare});
+  ConvOp::Register(registry,
+                   {.key = {Backend::kCpu}, .accepts = Conv::Accepts, .prepare = Conv::Prepare});
 }
 
 }  // namespace proa::phi::cpu

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "proa/phi/kernels/cpu/conv/depthwise.h"
 #include "proa/phi/kernels/cpu/conv/direct_sums.h"
+#include "proa/phi/kernels/cpu/conv/narrow_depthwise.h"
 #include "proa/phi/kernels/cpu/conv/narrow_groups.h"
 #include "proa/phi/kernels/cpu/gemm/epilogue.h"
 #include "proa/phi/kernels/cpu/gemm/gemm.h"
@@ -32,16 +35,17 @@ struct Problem {
 // What the algorithms share: each computes its sums, and the epilogue then finishes them.
 class BoundConv : public BoundKernel {
  public:
-  explicit BoundConv(const Problem& problem, bool tiled = true)
+  explicit BoundConv(const Problem& problem, std::string_view name, bool tiled = true)
       : conv_(problem.conv),
         scales_(problem.scales),
         geometry_(problem.geometry),
-        epilogue_(conv_.op.fusion, geometry_.OutputShape(), problem.args, tiled) {}
+        epilogue_(conv_.op.fusion, geometry_.OutputShape(), problem.args, tiled, conv_.sink.get()) {
+    SetName(name);
+  }
 
   absl::Status Run(const KernelArgs& args) const final {
     const FlushDenormals flush;
-    Convolve(InputOf(args, scales_),
-             {epilogue_.Result(args), epilogue_.Residual(args), epilogue_.tile()},
+    Convolve(InputOf(args, scales_), epilogue_.Output(args),
              reinterpret_cast<float*>(args.scratch + epilogue_.scratch_bytes()), args.team);
     epilogue_.Finish(args);
     return absl::OkStatus();
@@ -49,8 +53,11 @@ class BoundConv : public BoundKernel {
 
   size_t scratch_bytes() const final { return epilogue_.scratch_bytes() + own_scratch_bytes(); }
   size_t retained_bytes() const override { return sizeof(*this) + epilogue_.retained_bytes(); }
+  std::string_view implementation() const final { return name_; }
 
  protected:
+  void SetName(std::string_view name) { name_ = absl::StrCat(PrefixOf(conv_.gemm.dtype()), name); }
+  bool has_sink() const { return epilogue_.has_sink(); }
   const PackedConv& conv() const { return conv_; }
   const Gemm& gemm() const { return conv_.gemm; }
   const float* packed(int64_t index = 0) const { return conv_.weights(index); }
@@ -65,18 +72,17 @@ class BoundConv : public BoundKernel {
   absl::Span<const int64_t> scales_;
   ConvGeometry geometry_;
   Epilogue epilogue_;
+  std::string name_;
 };
 
 // The image is already a matrix with a row for each pixel.
 class PointwiseConv final : public BoundConv {
  public:
   explicit PointwiseConv(const Problem& problem)
-      : BoundConv(problem),
+      : BoundConv(problem, "pointwise"),
         split_(gemm(), geometry().batch * geometry().height.input * geometry().width.input, 1,
                problem.args.team.size()),
         band_bytes_(PointwiseBandBytes(InputOf(problem.args, problem.scales))) {}
-
-  std::string_view implementation() const override { return "pointwise"; }
 
  private:
   size_t own_scratch_bytes() const override { return band_bytes_ * split_.tasks(); }
@@ -99,19 +105,19 @@ class PointwiseConv final : public BoundConv {
 class WindowConv final : public BoundConv {
  public:
   explicit WindowConv(const Problem& problem)
-      : BoundConv(problem),
+      : BoundConv(problem, "direct"),
         // Each group's product counts as more rows.
         split_(gemm(), LineCount(), geometry().width.output * geometry().groups,
                problem.args.team.size()),
-        direct_(conv(), geometry(), problem.scales.empty()) {
+        direct_(conv(), geometry(), InputOf(problem.args, problem.scales).is_whole()) {
     const std::optional<WinogradFilter>& filter = conv().winograd;
     if (!filter) return;
     if (std::optional<Tiling> tiling = filter->TilingFor(geometry(), problem.scales.empty()))
       winograd_.emplace(*filter, *std::move(tiling), problem.scales.empty(),
                         problem.args.team.size());
+    if (winograd_) SetName("winograd");
   }
 
-  std::string_view implementation() const override { return winograd_ ? "winograd" : "direct"; }
   size_t retained_bytes() const override {
     return BoundConv::retained_bytes() + sizeof(*this) +
            (winograd_ ? winograd_->retained_bytes() : 0);
@@ -154,25 +160,43 @@ class WindowConv final : public BoundConv {
 
 class DepthwiseConv final : public BoundConv {
  public:
-  using BoundConv::BoundConv;
+  explicit DepthwiseConv(const Problem& problem)
+      : BoundConv(problem, "depthwise"), tasks_(problem.args.team.size()) {
+    if (has_sink()) narrow_.emplace(conv(), geometry());
+  }
 
-  std::string_view implementation() const override { return "depthwise"; }
+  size_t retained_bytes() const override {
+    return BoundConv::retained_bytes() + sizeof(*this) + (narrow_ ? narrow_->retained_bytes() : 0);
+  }
 
  private:
-  void Convolve(const ConvInput& input, const GemmOutput& out, float*, Team& team) const override {
-    const ConvGeometry& g = geometry();
-    const DepthwiseArgs args{g, input.data(), packed(), out.residual, out.epilogue, out.data};
-    team.ParallelFor(
-        g.batch * g.height.output, GrainFor(g.width.output * g.in_channels * (g.height.size + 1)),
-        [&](int64_t begin, int64_t end, int) { ConvolveDepthwise(args, {begin, end}); });
+  size_t own_scratch_bytes() const override {
+    return narrow_ ? narrow_->scratch_bytes() * tasks_ : 0;
   }
+
+  void Convolve(const ConvInput& input, const GemmOutput& out, float* scratch,
+                Team& team) const override {
+    const ConvGeometry& g = geometry();
+    const int64_t line = g.width.output * g.in_channels;
+    const auto convolve = [&](int64_t begin, int64_t end, int task) {
+      if (narrow_) {
+        return narrow_->Run(
+            input.data(), 0, {begin, end}, out.target.Advanced(begin * line),
+            reinterpret_cast<std::byte*>(scratch) + task * narrow_->scratch_bytes());
+      }
+      ConvolveDepthwise({g, input.data(), packed(), out.residual, out.epilogue, out.data},
+                        {begin, end});
+    };
+    team.ParallelFor(g.batch * g.height.output, GrainFor(line * (g.height.size + 1)), convolve);
+  }
+
+  int tasks_;
+  std::optional<NarrowDepthwise> narrow_;
 };
 
 class NarrowGroupsConv final : public BoundConv {
  public:
-  using BoundConv::BoundConv;
-
-  std::string_view implementation() const override { return "narrow groups"; }
+  explicit NarrowGroupsConv(const Problem& problem) : BoundConv(problem, "narrow groups") {}
 
  private:
   void Convolve(const ConvInput& input, const GemmOutput& out, float*, Team& team) const override {
@@ -190,11 +214,9 @@ class NarrowGroupsConv final : public BoundConv {
 class TiledDeconv final : public BoundConv {
  public:
   explicit TiledDeconv(const Problem& problem)
-      : BoundConv(problem),
+      : BoundConv(problem, "tiled deconv"),
         split_(gemm(), geometry().batch * geometry().height.output, geometry().width.input,
                problem.args.team.size()) {}
-
-  std::string_view implementation() const override { return "tiled deconv"; }
 
  private:
   void Convolve(const ConvInput& input, const GemmOutput& out, float*, Team& team) const override {
@@ -217,27 +239,30 @@ class TiledDeconv final : public BoundConv {
 class NarrowTiledDeconv final : public BoundConv {
  public:
   explicit NarrowTiledDeconv(const Problem& problem)
-      : BoundConv(problem, /*tiled=*/false), tasks_(problem.args.team.size()) {}
-
-  std::string_view implementation() const override { return "narrow tiled deconv"; }
+      : BoundConv(problem, "narrow tiled deconv",
+                  /*tiled=*/false),
+        tasks_(problem.args.team.size()) {}
 
  private:
-  int64_t BandFloats() const { return Gemm::kBlockRows * gemm().columns(); }
+  // The sums of some pixels, and room to gather one line of their windows.
+  int64_t BandFloats() const { return 2 * Gemm::kBlockRows * gemm().columns() + SumSink::kSlack; }
   size_t own_scratch_bytes() const override { return BandFloats() * tasks_ * sizeof(float); }
 
   // `out` is at the first of the lines that the row gives.
-  void ConvolveRow(const float* row, float* band, float* out) const {
+  void ConvolveRow(const float* row, float* band, const GemmOutput& out) const {
     const ConvGeometry& g = geometry();
     const int64_t part = g.width.size * g.out_channels;
     const auto bytes = [](int64_t floats) { return floats * int64_t{sizeof(float)}; };
+    float* line = band + Gemm::kBlockRows * gemm().columns();
     for (int64_t x = 0; x < g.width.input; x += Gemm::kBlockRows) {
       const int64_t count = std::min(g.width.input - x, Gemm::kBlockRows);
-      gemm().Multiply(GemmRows::Dense(row + x * g.in_channels, count, g.in_channels), packed(),
-                      {0, gemm().panels()}, {band});
+      gemm().Sum(GemmRows::Dense(row + x * gemm().depth(), count, gemm().depth()), packed(), band);
       for (int64_t i = 0; i < g.height.size; ++i) {
-        float* to = out + (i * g.width.input + x) * part;
+        const GemmOutput to = Advanced(out, (i * g.width.input + x) * part);
         CopyRows(reinterpret_cast<const std::byte*>(band + i * part), bytes(gemm().columns()),
-                 reinterpret_cast<std::byte*>(to), bytes(part), count, bytes(part));
+                 reinterpret_cast<std::byte*>(has_sink() ? line : to.data), bytes(part), count,
+                 bytes(part));
+        if (has_sink()) to.target.Take(line, count, part, part);
       }
     }
   }
@@ -245,14 +270,14 @@ class NarrowTiledDeconv final : public BoundConv {
   void Convolve(const ConvInput& input, const GemmOutput& out, float* scratch,
                 Team& team) const override {
     const ConvGeometry& g = geometry();
-    const int64_t in_row = g.width.input * g.in_channels;
+    const int64_t in_row = g.width.input * gemm().depth();
     const int64_t out_lines = g.height.size * g.width.output * g.out_channels;
     const auto convolve = [&](int64_t begin, int64_t end, int task) {
       float* band = scratch + task * BandFloats();
       for (int64_t row = begin; row < end; ++row)
-        ConvolveRow(input.data() + row * in_row, band, out.data + row * out_lines);
+        ConvolveRow(input.data() + row * in_row, band, Advanced(out, row * out_lines));
     };
-    team.ParallelFor(g.batch * g.height.input, GrainFor(in_row), convolve);
+    team.ParallelFor(g.batch * g.height.input, GrainFor(g.width.input * g.in_channels), convolve);
   }
 
   int tasks_;
@@ -306,7 +331,7 @@ size_t PointwiseBandBytes(const ConvInput& input) {
   if (input.is_whole()) return 0;
   const Shape shape = input.shape();
   const int64_t pixels = std::min(shape[0] * shape[1] * shape[2], Gemm::kBlockRows);
-  return AlignUp(pixels * shape[3] * sizeof(float));
+  return AlignUp(pixels * input.words() * sizeof(float));
 }
 
 }  // namespace proa::phi::cpu

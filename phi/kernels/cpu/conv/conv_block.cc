@@ -7,8 +7,10 @@
 //   pointwise, depthwise, [pointwise]    a concat and a gate              if asked
 //   depthwise, [pointwise]               one piece, as it is              if asked
 //
-// Any stage can have any epilogue.
+// Any stage can have any epilogue, and any type that a convolution takes. A gate, and an output
+// whose channels are summed, must be float32.
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -55,6 +57,12 @@ std::optional<std::vector<ConvMethod>> MethodsFor(absl::Span<const ConvOp> stage
                                                   const PrepareArgs& args) {
   const auto& attrs = args.op.as<Attrs>();
   std::vector<ConvMethod> methods(stages.size(), ConvMethod::kDirect);
+  const auto is_float = [](const StaticOperand& x) { return x.meta.dtype == DType::kFloat32; };
+  if (!Chain::Reads(args.inputs[Attrs::kPieces].meta.dtype) ||
+      !std::ranges::all_of(args.inputs.list(Attrs::kGate), is_float) ||
+      (attrs.sums_channels && !is_float(args.outputs[Attrs::kOut]))) {
+    return std::nullopt;
+  }
   if (stages.empty()) {
     if (attrs.sums_channels || args.inputs.has(Attrs::kGate) || !CanBindUpsampled(args))
       return std::nullopt;
@@ -78,12 +86,12 @@ std::optional<std::vector<ConvMethod>> MethodsFor(absl::Span<const ConvOp> stage
 class ConvBlock final : public Kernel {
  public:
   static bool Accepts(const PrepareArgs& args) {
-    const absl::StatusOr<std::vector<ConvOp>> stages = ConvOp::StagesOf(args.op.as<Attrs>());
+    const absl::StatusOr<std::vector<ConvOp>> stages = ConvOp::StagesOf(args);
     return stages.ok() && MethodsFor(*stages, args).has_value();
   }
 
   static absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const PrepareArgs& args) {
-    PROA_ASSIGN_OR_RETURN(std::vector<ConvOp> stages, ConvOp::StagesOf(args.op.as<Attrs>()));
+    PROA_ASSIGN_OR_RETURN(std::vector<ConvOp> stages, ConvOp::StagesOf(args));
     const std::optional<std::vector<ConvMethod>> methods = MethodsFor(stages, args);
     if (!methods) return Unsupported("no method takes this block");
     std::vector<PackedConv> packed;
@@ -121,9 +129,9 @@ class ConvBlock final : public Kernel {
 }  // namespace
 
 void RegisterConvBlockKernels(KernelRegistry& registry) {
-  registry.Add(Attrs::kDef, {.key = {.backend = Backend::kCpu, .dtype = DType::kFloat32},
-                             .accepts = ConvBlock::Accepts,
-                             .prepare = ConvBlock::Prepare});
+  registry.Add(
+      Attrs::kDef,
+      {.key = {Backend::kCpu}, .accepts = ConvBlock::Accepts, .prepare = ConvBlock::Prepare});
 }
 
 }  // namespace proa::phi::cpu

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
+
+#include "proa/phi/kernels/cpu/simd/convert.h"
+#include "proa/phi/kernels/cpu/simd/copy_rows.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "phi/kernels/cpu/conv/conv_input.cc"
@@ -52,15 +56,35 @@ ConvInput::ConvInput(absl::Span<const TensorView> pieces, absl::Span<const int64
       height_(pieces[0].dim(1) * Scale(0)),
       width_(pieces[0].dim(2) * Scale(0)) {
   for (const TensorView& piece : pieces) channels_ += piece.dim(3);
+  const int64_t per_word = PerWord(pieces[0].dtype);
+  words_ = (channels_ + per_word - 1) / per_word;
+  is_padded_ = words_ * per_word > channels_;
+}
+
+void ConvInput::ReadNarrowRow(int64_t row, Interval columns, float* to) const {
+  for (int64_t i = 1; is_padded_ && i <= columns.size(); ++i) to[i * words_ - 1] = 0;
+  auto* part = reinterpret_cast<std::byte*>(to);
+  for (size_t i = 0; i < pieces_.size(); ++i) {
+    const int shift = std::countr_zero(static_cast<uint64_t>(Scale(i)));
+    const int64_t bytes = pieces_[i].dim(3) * BytesOf(pieces_[i].dtype);
+    const auto* from =
+        static_cast<const std::byte*>(pieces_[i].data) + (row >> shift) * pieces_[i].dim(2) * bytes;
+    WithCopyOf(bytes, [=, stride = words_ * int64_t{sizeof(float)}](auto copy) {
+      for (int64_t x = columns.begin; x < columns.end; ++x)
+        copy(part + (x - columns.begin) * stride, from + (x >> shift) * bytes);
+    });
+    part += bytes;
+  }
 }
 
 void ConvInput::ReadRow(int64_t row, Interval columns, float* to) const {
   if (columns.size() <= 0) return;
   if (is_whole()) {
-    std::copy_n(data() + (row * width_ + columns.begin) * channels_, columns.size() * channels_,
-                to);
+    std::memcpy(to, data() + (row * width_ + columns.begin) * words_,
+                columns.size() * words_ * sizeof(float));
     return;
   }
+  if (pieces_[0].dtype != DType::kFloat32) return ReadNarrowRow(row, columns, to);
   int64_t channel = 0;
   for (size_t i = 0; i < pieces_.size(); ++i) {
     const TensorView& piece = pieces_[i];
@@ -79,7 +103,7 @@ void ConvInput::ReadPixels(Interval pixels, float* to) const {
     const int64_t count = std::min(pixels.end - pixel, width_ - x);
     ReadRow(pixel / width_, {x, x + count}, to);
     pixel += count;
-    to += count * channels_;
+    to += count * words_;
   }
 }
 

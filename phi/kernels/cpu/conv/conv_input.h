@@ -12,8 +12,9 @@
 
 namespace proa::phi::cpu {
 
-// Channels-last float32 images that are made a few pixels at a time, from the channels of several
-// pieces, each enlarged by a power of 2, and times a gate for each image and channel. A view.
+// Channels-last images that are made a few pixels at a time, from the channels of several pieces,
+// each enlarged by a power of 2, and times a gate for each image and channel. Pixels of a narrow
+// type have no gate, and are padded with zeros to whole words. A view.
 class ConvInput {
  public:
   // No `scales` stands for one piece, as it is. `gate` may be null.
@@ -21,9 +22,10 @@ class ConvInput {
             const TensorView* gate);
 
   Shape shape() const { return {pieces_[0].dim(0), height_, width_, channels_}; }
+  int64_t words() const { return words_; }  // Of a pixel.
   // Whether the first piece is all there is to it, and so can be read in place.
-  bool is_whole() const { return scales_.empty(); }
-  const float* data() const { return pieces_[0].as<const float>(); }
+  bool is_whole() const { return scales_.empty() && !is_padded_; }
+  const float* data() const { return static_cast<const float*>(pieces_[0].data); }
 
   // Writes some pixels of one row, which is counted through all images.
   void ReadRow(int64_t row, Interval columns, float* to) const;
@@ -31,7 +33,8 @@ class ConvInput {
   void ReadPixels(Interval pixels, float* to) const;
 
  private:
-  int64_t Scale(size_t piece) const { return is_whole() ? 1 : scales_[piece]; }
+  int64_t Scale(size_t piece) const { return scales_.empty() ? 1 : scales_[piece]; }
+  void ReadNarrowRow(int64_t row, Interval columns, float* to) const;
 
   absl::Span<const TensorView> pieces_;
   absl::Span<const int64_t> scales_;
@@ -39,6 +42,8 @@ class ConvInput {
   int64_t height_;
   int64_t width_;
   int64_t channels_ = 0;
+  int64_t words_;
+  bool is_padded_;
 };
 
 }  // namespace proa::phi::cpu

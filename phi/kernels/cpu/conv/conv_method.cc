@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "proa/phi/kernels/cpu/conv/narrow_groups.h"
+#include "proa/phi/kernels/cpu/gemm/words.h"
+#include "proa/phi/kernels/cpu/simd/convert.h"
 #include "proa/phi/ops/conv_ops.h"
 
 namespace proa::phi::cpu {
@@ -29,9 +31,23 @@ bool WindowsTile(const ConvOp& op, const PrepareArgs& args) {
                              [](const StaticOperand& size) { return size.meta.numel() == 0; });
 }
 
+bool SuitsItsType(const ConvOp& op, const Tensor& filter) {
+  const DType dtype = op.fusion.product;
+  // A plain op has no Fusion, and may have any dtype.
+  if (dtype == DType::kFloat32) return filter.dtype() == dtype;
+  const ConvSpec& spec = op.spec;
+  const int64_t depth = spec.transposed ? filter.dim(0) : filter.numel() / filter.dim(0);
+  if (dtype == DType::kUint8 && depth > kMaxIntegerDepth) return false;
+  if (!spec.transposed && IsDepthwise(spec, filter)) return op.Reach() <= kMaxReach;
+  if (spec.groups > 1 && filter.dim(0) / spec.groups < kNarrowWindow) return false;
+  // Only a ConvInput pads pixels to whole words.
+  return (!spec.transposed && IsDirect(spec)) ||
+         filter.dim(spec.transposed ? 0 : 1) % PerWord(dtype) == 0;
+}
+
 bool HasKnownWeights(const ConvOp& op, const Tensor& filter, const PrepareArgs& args) {
   return op.spec.layout == Layout::kNhwc && filter.defined() && filter.numel() > 0 &&
-         op.fusion.BiasIsKnown(args);
+         op.fusion.BiasIsKnown(args) && SuitsItsType(op, filter);
 }
 
 // The band of such a convolution holds just the taps, so any reach will do.
@@ -69,7 +85,8 @@ std::optional<ConvMethod> MethodFor(const ConvOp& op, const PrepareArgs& args) {
                                                            : ConvMethod::kTiledDeconv;
   }
   if (is_near && IsDepthwise(op.spec, filter)) return ConvMethod::kDepthwise;
-  if (is_near && HasNarrowGroups(filter, op.spec.groups)) return ConvMethod::kNarrowGroups;
+  if (is_near && filter.dtype() == DType::kFloat32 && HasNarrowGroups(filter, op.spec.groups))
+    return ConvMethod::kNarrowGroups;
   if (is_near || IsDilatedBothWays(op.spec, filter)) return ConvMethod::kDirect;
   return std::nullopt;
 }

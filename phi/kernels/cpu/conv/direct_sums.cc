@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "proa/phi/kernels/cpu/parallel/grain.h"
+#include "proa/phi/kernels/cpu/simd/convert.h"
 #include "proa/phi/kernels/cpu/simd/copy_rows.h"
 
 namespace proa::phi::cpu {
@@ -22,10 +23,10 @@ DirectSums::DirectSums(const PackedConv& conv, const ConvGeometry& g, bool input
       geometry_(g),
       down_(g.height),
       across_(g.width),
-      channels_(g.in_channels / g.groups),
+      words_(CeilDiv(g.in_channels / g.groups, PerWord(conv.gemm.dtype()))),
       copies_(!input_is_whole || IsPadded(g.height) || IsPadded(g.width) || g.groups > 1 ||
               across_.dilated),
-      row_floats_((copies_ ? across_.Span(g.width.output) : g.width.input) * channels_),
+      row_floats_((copies_ ? across_.Span(g.width.output) : g.width.input) * words_),
       band_lines_(g.height.output) {
   if (!copies_) return;
   const int64_t spare = kBandFloats / std::max<int64_t>(row_floats_, 1) - down_.taps;
@@ -36,37 +37,49 @@ DirectSums::DirectSums(const PackedConv& conv, const ConvGeometry& g, bool input
   band_bytes_ = AlignUp(down_.Span(band_lines_) * row_floats_ * sizeof(float));
 }
 
+void DirectSums::Pad(int64_t group, int64_t count, int64_t step, float* to) const {
+  if (conv_.padding.empty() && step == 1) {
+    std::fill_n(to, count * words_, 0.0F);
+    return;
+  }
+  for (int64_t i = 0; i < count; ++i, to += step * words_) {
+    if (conv_.padding.empty()) {
+      std::fill_n(to, words_, 0.0F);
+    } else {
+      std::copy_n(conv_.padding.data() + group * words_, words_, to);
+    }
+  }
+}
+
 void DirectSums::CopyRow(const ConvInput& input, int64_t row, int64_t group, float* to) const {
   const ConvGeometry& g = geometry_;
   const auto bytes = [](int64_t floats) { return floats * int64_t{sizeof(float)}; };
   // Fills every `taps`th pixel of the band's row, with columns of the input that are `step` apart.
   const auto place = [&](int64_t first, int64_t step, int64_t count, int64_t taps, float* pixel) {
     const Interval inside = StepsWithin(first, step, count, g.width.input);
-    for (const Interval padding : {Interval{0, inside.begin}, Interval{inside.end, count}}) {
-      for (int64_t i = padding.begin; i < padding.end; ++i)
-        std::fill_n(pixel + i * taps * channels_, channels_, 0.0F);
-    }
+    Pad(group, inside.begin, taps, pixel);
+    Pad(group, count - inside.end, taps, pixel + inside.end * taps * words_);
     if (inside.size() == 0) return;
     first += inside.begin * step;
-    pixel += inside.begin * taps * channels_;
+    pixel += inside.begin * taps * words_;
     if (g.groups == 1 && taps == 1)
       return input.ReadRow(row, {first, first + inside.size()}, pixel);
     const float* from =
-        input.data() + (row * g.width.input + first) * g.in_channels + group * channels_;
-    CopyRows(reinterpret_cast<const std::byte*>(from), bytes(step * g.in_channels),
-             reinterpret_cast<std::byte*>(pixel), bytes(taps * channels_), inside.size(),
-             bytes(channels_));
+        input.data() + (row * g.width.input + first) * input.words() + group * words_;
+    CopyRows(reinterpret_cast<const std::byte*>(from), bytes(step * input.words()),
+             reinterpret_cast<std::byte*>(pixel), bytes(taps * words_), inside.size(),
+             bytes(words_));
   };
   if (!across_.dilated) return place(-g.width.pad_begin, 1, across_.Span(g.width.output), 1, to);
   for (int64_t tap = 0; tap < across_.taps; ++tap) {
     place(g.width.Position(0, tap), g.width.stride, g.width.output, across_.taps,
-          to + tap * channels_);
+          to + tap * words_);
   }
 }
 
 Interval DirectSums::TapsOf(int64_t y) const {
   const WindowAxis& height = geometry_.height;
-  if (!down_.dilated) return {0, height.size};
+  if (!down_.dilated || !conv_.padding.empty()) return {0, height.size};
   return StepsWithin(height.Position(y, 0), height.dilation, height.size, height.input);
 }
 
@@ -81,7 +94,7 @@ void DirectSums::CopyBand(const ConvInput& input, int64_t image, Interval lines,
     if (row >= 0 && row < height.input) {
       CopyRow(input, image * height.input + row, group, band);
     } else {
-      std::fill_n(band, row_floats_, 0.0F);
+      Pad(group, across_.Span(geometry_.width.output), 1, band);
     }
   }
 }
@@ -101,10 +114,10 @@ void DirectSums::Run(const ConvInput& input, Interval lines, Interval panels, fl
     count = CeilDiv(left, CeilDiv(left, band_lines_));
     const int64_t row = image * g.height.input + y * g.height.stride;
     const int64_t step = !copies_ ? g.height.stride : down_.dilated ? taps.size() : down_.step;
-    const int64_t segment = g.width.size * channels_;
+    const int64_t segment = g.width.size * words_;
     const GemmRows rows{.data = copies_ ? band : input.data() + row * row_floats_,
                         .count = count * g.width.output,
-                        .stride = across_.step * channels_,
+                        .stride = across_.step * words_,
                         .line_length = g.width.output,
                         .line_stride = step * row_floats_,
                         .segment_length = segment,

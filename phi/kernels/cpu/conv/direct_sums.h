@@ -15,7 +15,7 @@ namespace proa::phi::cpu {
 
 // Windows are read in place where they can be. If the input is padded, grouped or in pieces, it is
 // first copied a band at a time, which leaves the band in the cache. Along a dilated axis, each
-// window has its own copy of its taps, and rows of them that are all padding are skipped.
+// window has its own copy of its taps, and rows of them that are all zeros are skipped.
 // Immutable; its arguments must outlive it.
 class DirectSums {
  public:
@@ -49,13 +49,15 @@ class DirectSums {
   Interval TapsOf(int64_t y) const;
   void CopyBand(const ConvInput& input, int64_t image, Interval lines, Interval taps, int64_t group,
                 float* band) const;
+  // Writes pixels of padding, each `step` pixels after the one before.
+  void Pad(int64_t group, int64_t count, int64_t step, float* to) const;
   void CopyRow(const ConvInput& input, int64_t row, int64_t group, float* to) const;
 
   const PackedConv& conv_;
   const ConvGeometry& geometry_;
   BandAxis down_;
   BandAxis across_;
-  int64_t channels_;  // Of one group's input.
+  int64_t words_;  // Of one group's part of a pixel.
   bool copies_;
   int64_t row_floats_;  // Of the band, or else of the input.
   int64_t band_lines_;

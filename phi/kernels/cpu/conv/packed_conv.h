@@ -2,6 +2,7 @@
 #define PROA_PHI_KERNELS_CPU_CONV_PACKED_CONV_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -17,7 +18,7 @@ namespace proa::phi::cpu {
 // A convolution with its own copy of the filter and the bias, laid out for its method.
 struct PackedConv {
   // `method` must suit the op.
-  static absl::StatusOr<PackedConv> Of(ConvOp op, ConvMethod method, const Tensor& filter,
+  static absl::StatusOr<PackedConv> Of(ConvOp op, ConvMethod method, const Tensor& weights,
                                        const PrepareArgs& args);
 
   const float* weights(int64_t index = 0) const { return packed[index].data<const float>(); }
@@ -28,6 +29,8 @@ struct PackedConv {
   // kDirect has one for each group, and kTiledDeconv one for each row of the filter.
   std::vector<Tensor> packed;
   std::optional<WinogradFilter> winograd;
+  std::vector<float> padding;                // The words of a pixel of uint8 that stands for zeros.
+  std::unique_ptr<const PreparedSink> sink;  // If it reads or writes a narrow type.
 };
 
 }  // namespace proa::phi::cpu

@@ -11,7 +11,7 @@
 #include <cstdint>
 
 #include "hwy/highway.h"
-#include "proa/phi/kernels/cpu/simd/vector_math-inl.h"
+#include "proa/phi/kernels/cpu/simd/dot-inl.h"
 #include "proa/phi/ops/geometry/window.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -35,7 +35,7 @@ HWY_INLINE bool IsInside(const WindowAxis& width, int64_t column) {
 //
 // With the stride known, there is no dilation, and each input is loaded once for all of the sums
 // that it joins. A size of kAny must then be 4, or at least 6.
-template <int kSize, int kStride, bool kEdge, typename Lanes>
+template <int kSize, int kStride, bool kEdge, typename Dot = FloatDot, typename Lanes>
 HWY_INLINE void AddRow(const WindowAxis& width, int64_t channels, int64_t column,
                        const float* input, int64_t offset, const float* weights, Lanes lanes,
                        Floats* sums) {
@@ -47,18 +47,18 @@ HWY_INLINE void AddRow(const WindowAxis& width, int64_t channels, int64_t column
       for (int p = 0; p < kPixels; ++p) {
         const int64_t i = p * width.stride + j * width.dilation;
         if (kEdge && static_cast<uint64_t>(column + i) >= limit) continue;
-        sums[p] = hn::MulAdd(lanes.Load(input + (offset + i * channels)), weight, sums[p]);
+        Dot::Add(lanes.Load(input + (offset + i * channels)), weight, sums[p]);
       }
     }
   } else if constexpr (kSize == kAny) {
     int64_t j = 0;
     for (; (width.size - j) % 3 != 0; j += 4) {
-      AddRow<4, kStride, kEdge>(width, channels, column + j, input, offset + j * channels,
-                                weights + j * kBlock, lanes, sums);
+      AddRow<4, kStride, kEdge, Dot>(width, channels, column + j, input, offset + j * channels,
+                                     weights + j * kBlock, lanes, sums);
     }
     for (; j < width.size; j += 3) {
-      AddRow<3, kStride, kEdge>(width, channels, column + j, input, offset + j * channels,
-                                weights + j * kBlock, lanes, sums);
+      AddRow<3, kStride, kEdge, Dot>(width, channels, column + j, input, offset + j * channels,
+                                     weights + j * kBlock, lanes, sums);
     }
   } else {
     Floats taps[kSize];  // NOLINT(modernize-avoid-c-arrays): as Highway advises.
@@ -71,7 +71,7 @@ HWY_INLINE void AddRow(const WindowAxis& width, int64_t channels, int64_t column
       HWY_UNROLL(8)
       for (int p = 0; p < kPixels; ++p) {
         const int j = i - p * kStride;
-        if (j >= 0 && j < kSize) sums[p] = hn::MulAdd(x, taps[j], sums[p]);
+        if (j >= 0 && j < kSize) Dot::Add(x, taps[j], sums[p]);
       }
     }
   }

@@ -7,6 +7,7 @@
 
 #include "proa/phi/kernels/cpu/elementwise/chain_engine.h"
 #include "proa/phi/kernels/cpu/parallel/grain.h"
+#include "proa/phi/kernels/cpu/simd/convert.h"
 #include "proa/phi/kernels/cpu/simd/copy_rows.h"
 
 namespace proa::phi::cpu {
@@ -18,12 +19,13 @@ class UpsampledChain final : public BoundKernel {
  public:
   UpsampledChain(const FusedConvBlockAttrs& attrs, const BindArgs& args)
       : engine_(attrs.join, InputShapes(attrs, args),
-                Split(args.outputs[0].shape, std::ranges::max(attrs.scales))) {}
+                Split(args.outputs[0].shape, std::ranges::max(attrs.scales)),
+                DTypesOf(args.inputs.flat())) {}
 
   absl::Status Run(const KernelArgs& args) const override {
-    std::array<const float*, Chain::kMaxInputs> inputs{};
-    std::ranges::transform(args.inputs.flat(), inputs.begin(), &TensorView::as<const float>);
-    engine_.Run(inputs, args.outputs[0].as<float>(), args.team);
+    std::array<const void*, Chain::kMaxInputs> inputs{};
+    std::ranges::transform(args.inputs.flat(), inputs.begin(), &TensorView::data);
+    engine_.Run(inputs, args.outputs[0].data, args.team);
     return absl::OkStatus();
   }
   size_t retained_bytes() const override { return engine_.retained_bytes(); }
@@ -56,7 +58,7 @@ class UpsampledConcat final : public BoundKernel {
 
   absl::Status Run(const KernelArgs& args) const override {
     const TensorView& out = args.outputs[0];
-    const int64_t pixel = out.dim(3) * static_cast<int64_t>(sizeof(float));
+    const int64_t pixel = out.dim(3) * BytesOf(out.dtype);
     args.team.ParallelFor(
         out.dim(0) * out.dim(1), GrainFor(out.dim(2) * out.dim(3)),
         [&](int64_t begin, int64_t end, int) {
@@ -65,7 +67,7 @@ class UpsampledConcat final : public BoundKernel {
             for (size_t i = 0; i < scales_.size(); ++i) {
               const TensorView& x = args.inputs.flat()[i];
               const int64_t scale = scales_[i];
-              const int64_t bytes = x.dim(3) * static_cast<int64_t>(sizeof(float));
+              const int64_t bytes = x.dim(3) * BytesOf(out.dtype);
               const auto* from =
                   static_cast<const std::byte*>(x.data) + line / scale * x.dim(2) * bytes;
               for (int64_t copy = 0; copy < scale && bytes > 0; ++copy) {

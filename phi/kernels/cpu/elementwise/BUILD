@@ -13,8 +13,10 @@ proa_cc_library(
     copts = HIGHWAY_COPTS,
     deps = [
         "//phi/core:dim",
+        "//phi/core:dtype",
         "//phi/core:kernel_registry",
         "//phi/core:status",
+        "//phi/core:tensor",
         "//phi/core:thread_pool",
         "//phi/kernels/cpu:shaped_kernel",
         "//phi/kernels/cpu/parallel",

@@ -6,6 +6,7 @@
 
 #include "absl/log/absl_check.h"
 #include "proa/phi/kernels/cpu/parallel/grain.h"
+#include "proa/phi/kernels/cpu/simd/convert.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "phi/kernels/cpu/elementwise/chain_engine.cc"
@@ -23,83 +24,106 @@ constexpr int64_t kBlock = 512;
 // Each value that is live beside another needs a later step to combine them.
 constexpr int kMaxTemporaries = Chain::kMaxSteps / 2 + 1;
 
-// These two write whole vectors, and so up to a vector too much.
-HWY_INLINE void CopyPadded(const float* from, int64_t count, float* to) {
-  ForEachVector(count, [&](int64_t i, auto lanes)
-                           HWY_ATTR { hn::StoreU(lanes.Load(from + i), kFloats, to + i); });
-}
+// It writes whole vectors, and so up to a vector too much.
 HWY_INLINE void FillPadded(float value, int64_t count, float* to) {
   for (int64_t i = 0; i < count; i += kLanes) hn::StoreU(Splat(value), kFloats, to + i);
 }
 
-// Presents one input as if it had the output's shape, a block at a time.
+// Presents one input as if it were float32 and had the output's shape, a block at a time.
 class Reader {
  public:
-  void Start(const ChainEngine::Walk& walk, const float* data) {
-    walk_ = walk;
+  void Start(const ChainEngine::Input& input, const void* data) {
+    walk_ = input.walk;
+    dtype_ = input.dtype;
     data_ = data;
-    unrolled_ = nullptr;
+    unrolled_ = kNone;
   }
 
   // The elements for the output's [position, position + count). No block is longer than the first.
   HWY_INLINE const float* Read(int64_t position, int64_t count) {
     const ChainEngine::Axis inner = walk_[0];
-    if (inner.stride != 0 && position + count <= inner.size) return data_ + position;
+    if (inner.stride != 0 && position + count <= inner.size) return Run(position, count);
     return ReadBroadcast(position, count);
   }
 
  private:
+  static constexpr int64_t kNone = -1;
+
+  const float* floats() const { return static_cast<const float*>(data_); }
+
+  // It may write up to a vector too much.
+  HWY_INLINE void CopyPadded(int64_t offset, int64_t count, float* to) const {
+    if (dtype_ != DType::kFloat32)
+      return Widen(static_cast<const std::byte*>(data_) + offset * BytesOf(dtype_), dtype_, count,
+                   to);
+    ForEachVector(count, [to, from = floats() + offset](int64_t i, auto lanes)
+                             HWY_ATTR { hn::StoreU(lanes.Load(from + i), kFloats, to + i); });
+  }
+
+  float At(int64_t offset) const {
+    if (dtype_ == DType::kFloat32) return floats()[offset];
+    if (dtype_ == DType::kUint8) return static_cast<const uint8_t*>(data_)[offset];
+    return static_cast<float>(static_cast<const BFloat16*>(data_)[offset]);
+  }
+
+  HWY_INLINE const float* Run(int64_t offset, int64_t count) {
+    if (dtype_ == DType::kFloat32) return floats() + offset;
+    unrolled_ = kNone;
+    CopyPadded(offset, count, buffer_.data());
+    return buffer_.data();
+  }
+
   // A row is one pass along the innermost axis.
-  const float* RowData(int64_t row) const {
-    const float* data = data_;
+  int64_t OffsetOfRow(int64_t row) const {
+    int64_t offset = 0;
     for (size_t i = 1; i < walk_.size() && row > 0; ++i) {
-      data += row % walk_[i].size * walk_[i].stride;
+      offset += row % walk_[i].size * walk_[i].stride;
       row /= walk_[i].size;
     }
-    return data;
+    return offset;
   }
 
   const float* ReadBroadcast(int64_t position, int64_t count) {
     const int64_t width = walk_[0].size;
     const int64_t row = position / width;
     const int64_t column = position % width;
-    const float* data = RowData(row);
+    const int64_t offset = OffsetOfRow(row);
     if (column + count <= width) {
-      return walk_[0].stride != 0 ? data + column : Unroll(data, 1, count);
+      return walk_[0].stride != 0 ? Run(offset + column, count) : Unroll(offset, 1, count);
     }
     const int64_t repeats = walk_[1].size - row % walk_[1].size;
     if (walk_[0].stride != 0 && width <= kBlock && column + count <= repeats * width) {
-      return Unroll(data, width, count) + column;
+      return Unroll(offset, width, count) + column;
     }
     Gather(row, column, count);
     return buffer_.data();
   }
 
-  // Repeats a pattern until a block can start anywhere in its first copy.
-  const float* Unroll(const float* pattern, int64_t period, int64_t count) {
-    if (unrolled_ == pattern) return buffer_.data();
-    unrolled_ = pattern;
+  // Repeats the pattern at `offset` until a block can start anywhere in its first copy.
+  const float* Unroll(int64_t offset, int64_t period, int64_t count) {
+    if (unrolled_ == offset) return buffer_.data();
+    unrolled_ = offset;
     if (period == 1) {
-      FillPadded(*pattern, count, buffer_.data());
+      FillPadded(At(offset), count, buffer_.data());
     } else {
       for (int64_t i = 0; i < count + period - 1; i += period) {
-        CopyPadded(pattern, std::min(period, count + period - i), &buffer_[i]);
+        CopyPadded(offset, std::min(period, count + period - i), &buffer_[i]);
       }
     }
     return buffer_.data();
   }
 
   void Gather(int64_t row, int64_t column, int64_t count) {
-    unrolled_ = nullptr;
+    unrolled_ = kNone;
     const ChainEngine::Axis inner = walk_[0];
     const ChainEngine::Axis next = walk_[1];
     for (int64_t done = 0; done < count;) {
-      const float* first = RowData(row);
+      const int64_t first = OffsetOfRow(row);
       const int64_t rows = next.size - row % next.size;
       for (int64_t i = 0; i < rows && done < count; ++i) {
         const int64_t length = std::min(inner.size - column, count - done);
         if (inner.stride == 0) {
-          FillPadded(first[i * next.stride], length, &buffer_[done]);
+          FillPadded(At(first + i * next.stride), length, &buffer_[done]);
         } else {
           CopyPadded(first + column, length, &buffer_[done]);
         }
@@ -112,8 +136,9 @@ class Reader {
 
   alignas(64) std::array<float, 2 * kBlock + kLanes> buffer_;
   absl::Span<const ChainEngine::Axis> walk_;
-  const float* data_;
-  const float* unrolled_;  // The pattern that the buffer holds, if any.
+  const void* data_;
+  int64_t unrolled_;  // The offset of the pattern that the buffer holds, if any.
+  DType dtype_;
 };
 
 struct Block {
@@ -146,6 +171,14 @@ HWY_INLINE Floats Magnitude(Floats x) { return hn::Abs(x); }
 HWY_INLINE Floats SquareRoot(Floats x) { return hn::Sqrt(x); }
 HWY_INLINE Floats InverseRoot(Floats x) { return hn::Div(Splat(1), hn::Sqrt(x)); }
 
+// For a step that narrows and is not the last.
+void RoundTrip(Block block, DType dtype) {
+  alignas(64) std::array<uint16_t, kBlock>
+      narrow;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  Narrow(block.a, block.count, dtype, narrow.data());
+  Widen(narrow.data(), dtype, block.count, block.out);
+}
+
 HWY_INLINE void Execute(const Chain::Step& step, Block block) {
   using enum Chain::Opcode;
   // clang-format off
@@ -177,32 +210,39 @@ HWY_INLINE void Execute(const Chain::Step& step, Block block) {
     case kRsqrt: return Map<InverseRoot>(block);
     case kLog: return Map<Log>(block);
     case kErf: return Map<Erf>(block);
+    case kToBfloat16: return RoundTrip(block, DType::kBFloat16);
+    case kToUint8: return RoundTrip(block, DType::kUint8);
   }
   // clang-format on
 }
 
-// `out` is at element `begin`. If `in_place`, it holds the first input.
-void Interpret(absl::Span<const ChainEngine::Instruction> program,
-               absl::Span<const ChainEngine::Walk> walks, const float* const* inputs, float* out,
-               int64_t begin, int64_t end, bool in_place) {
+// `output` is at element `begin`. So is `band`, which if not null holds the first input.
+void Interpret(const ChainEngine::Program& program, const void* const* inputs, const float* band,
+               void* output, int64_t begin, int64_t end) {
   // NOLINTBEGIN(cppcoreguidelines-pro-type-member-init): clearing these would cost more than a run.
   std::array<Reader, Chain::kMaxInputs> readers;
   alignas(64) std::array<std::array<float, kBlock>, kMaxTemporaries> temporaries;
   std::array<const float*, Chain::kMaxInputs + kMaxTemporaries> slots;
   // NOLINTEND(cppcoreguidelines-pro-type-member-init)
-  const size_t first = walks.size();
-  for (size_t i = 0; i < first; ++i) readers[i].Start(walks[i], inputs[i]);
+  const size_t first = program.inputs.size();
+  for (size_t i = 0; i < first; ++i) readers[i].Start(program.inputs[i], inputs[i]);
   for (size_t i = 0; i < kMaxTemporaries; ++i) slots[first + i] = temporaries[i].data();
 
-  for (int64_t position = begin; position < end; position += kBlock, out += kBlock) {
+  const bool narrows = program.dtype != DType::kFloat32;
+  for (int64_t position = begin; position < end; position += kBlock) {
     const int64_t count = std::min(kBlock, end - position);
-    slots[0] = in_place ? out : readers[0].Read(position, count);
+    void* out = static_cast<std::byte*>(output) + (position - begin) * BytesOf(program.dtype);
+    slots[0] = band != nullptr ? band + (position - begin) : readers[0].Read(position, count);
     for (size_t i = 1; i < first; ++i) slots[i] = readers[i].Read(position, count);
-    if (program.empty() && slots[0] != out) std::memcpy(out, slots[0], count * sizeof(float));
-    for (const auto& [step, target] : program) {
-      const bool last = &step == &program.back().step;
-      float* to = last ? out : temporaries[target - first].data();
+    for (const auto& [step, target] : program.instructions) {
+      const bool stores = !narrows && &step == &program.instructions.back().step;
+      float* to = stores ? static_cast<float*>(out) : temporaries[target - first].data();
       Execute(step, {slots[step.a], slots[step.b], to, count});
+    }
+    if (narrows) {
+      Narrow(slots[program.result], count, program.dtype, out);
+    } else if (program.instructions.empty() && slots[0] != out) {
+      std::memcpy(out, slots[0], count * sizeof(float));
     }
   }
 }
@@ -284,35 +324,43 @@ int64_t CostOf(const Chain::Step& step) {
 }  // namespace
 
 ChainEngine::ChainEngine(const Chain& chain, absl::Span<const Shape> input_shapes,
-                         absl::Span<const int64_t> output_shape)
-    : size_(Product(output_shape)) {
+                         absl::Span<const int64_t> output_shape,
+                         absl::Span<const DType> input_dtypes)
+    : program_{.instructions = Compile(chain), .dtype = chain.result_dtype()},
+      size_(Product(output_shape)) {
   ABSL_CHECK(std::ssize(input_shapes) == chain.inputs && chain.inputs <= Chain::kMaxInputs &&
              chain.steps.size() <= Chain::kMaxSteps);
-  program_ = Compile(chain);
-  for (const Shape& shape : input_shapes) walks_.push_back(WalkOf(shape, output_shape));
+  if (program_.dtype != DType::kFloat32) {
+    program_.result = program_.instructions.back().step.a;
+    program_.instructions.pop_back();
+  }
+  for (size_t i = 0; i < input_shapes.size(); ++i) {
+    program_.inputs.push_back({WalkOf(input_shapes[i], output_shape),
+                               i < input_dtypes.size() ? input_dtypes[i] : DType::kFloat32});
+  }
   int64_t cost = chain.inputs;
-  for (const Instruction& instruction : program_) cost += CostOf(instruction.step);
+  for (const Instruction& instruction : program_.instructions) cost += CostOf(instruction.step);
   grain_ = GrainFor(kUnit * cost);
 }
 
-void ChainEngine::Run(absl::Span<const float* const> inputs, float* out, Team& team) const {
+void ChainEngine::Run(absl::Span<const void* const> inputs, void* out, Team& team) const {
   team.ParallelFor(CeilDiv(size_, kUnit), grain_, [&](int64_t begin, int64_t end, int) {
-    HWY_DYNAMIC_DISPATCH(Interpret)(program_, walks_, inputs.data(), out + begin * kUnit,
-                                    begin * kUnit, std::min(end * kUnit, size_),
-                                    /*in_place=*/false);
+    HWY_DYNAMIC_DISPATCH(Interpret)(
+        program_, inputs.data(), /*band=*/nullptr,
+        static_cast<std::byte*>(out) + begin * kUnit * BytesOf(program_.dtype), begin * kUnit,
+        std::min(end * kUnit, size_));
   });
 }
 
-void ChainEngine::RunInPlace(absl::Span<const float* const> inputs, float* band, int64_t begin,
-                             int64_t end) const {
-  ABSL_DCHECK(inputs.size() >= walks_.size() && begin >= 0 && end <= size_);
-  HWY_DYNAMIC_DISPATCH(Interpret)(program_, walks_, inputs.data(), band, begin, end,
-                                  /*in_place=*/true);
+void ChainEngine::RunOnBand(absl::Span<const void* const> inputs, const float* band, void* out,
+                            int64_t begin, int64_t end) const {
+  ABSL_DCHECK(inputs.size() >= program_.inputs.size() && begin >= 0 && end <= size_);
+  HWY_DYNAMIC_DISPATCH(Interpret)(program_, inputs.data(), band, out, begin, end);
 }
 
 size_t ChainEngine::retained_bytes() const {
-  return sizeof(*this) + walks_.capacity() * sizeof(Walk) +
-         program_.capacity() * sizeof(Instruction);
+  return sizeof(*this) + program_.inputs.capacity() * sizeof(Input) +
+         program_.instructions.capacity() * sizeof(Instruction);
 }
 
 }  // namespace proa::phi::cpu

@@ -1,4 +1,4 @@
-// Runs a Chain over float32 operands that broadcast as in NumPy, in one pass over memory.
+// Runs a Chain over operands that broadcast as in NumPy, in one pass over memory.
 //
 // It interprets the chain a block of the output at a time, with every register in the first-level
 // cache. An operand that repeats, such as one value for each channel, is unrolled to the length of
@@ -14,6 +14,8 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "proa/phi/core/dim.h"
+#include "proa/phi/core/dtype.h"
+#include "proa/phi/core/tensor.h"
 #include "proa/phi/core/thread_pool.h"
 #include "proa/phi/ops/fused/chain.h"
 
@@ -23,18 +25,20 @@ namespace proa::phi::cpu {
 // 60 KiB of stack.
 class ChainEngine {
  public:
-  // One shape for each of the chain's inputs, each of which must broadcast to `output_shape`.
+  // One shape for each of the chain's inputs, each of which must broadcast to `output_shape`. An
+  // input that `input_dtypes` does not reach is float32.
   ChainEngine(const Chain& chain, absl::Span<const Shape> input_shapes,
-              absl::Span<const int64_t> output_shape);
+              absl::Span<const int64_t> output_shape, absl::Span<const DType> input_dtypes = {});
 
-  // `out` may be the very buffer of an input that has as many elements.
-  void Run(absl::Span<const float* const> inputs, float* out, Team& team) const;
+  // `out` may be the very buffer of an input that has as many elements, and its dtype.
+  void Run(absl::Span<const void* const> inputs, void* out, Team& team) const;
 
   // Computes elements [begin, end) on the calling thread. `band` holds just those of the first
-  // input, which must have the output's shape, and gets the results; inputs[0] is not read. Bands
-  // of a thousand elements or more hide the cost of the call.
-  void RunInPlace(absl::Span<const float* const> inputs, float* band, int64_t begin,
-                  int64_t end) const;
+  // input, which must be float32 and have the output's shape; inputs[0] is not read. `out` gets
+  // just their results, and may be `band` if those are float32. Bands of a thousand elements or
+  // more hide the cost of the call.
+  void RunOnBand(absl::Span<const void* const> inputs, const float* band, void* out, int64_t begin,
+                 int64_t end) const;
 
   size_t retained_bytes() const;
 
@@ -54,12 +58,30 @@ class ChainEngine {
     int target;
   };
 
+  struct Input {
+    Walk walk;
+    DType dtype;
+  };
+
+  // A last step that narrows is left to the store.
+  struct Program {
+    std::vector<Input> inputs;
+    std::vector<Instruction> instructions;
+    int result;  // Its slot.
+    DType dtype;
+  };
+
  private:
-  std::vector<Walk> walks_;
-  std::vector<Instruction> program_;
+  Program program_;
   int64_t size_;
   int64_t grain_;
 };
+
+inline absl::InlinedVector<DType, Chain::kMaxInputs> DTypesOf(absl::Span<const TensorView> views) {
+  absl::InlinedVector<DType, Chain::kMaxInputs> dtypes;
+  for (const TensorView& view : views) dtypes.push_back(view.dtype);
+  return dtypes;
+}
 
 }  // namespace proa::phi::cpu
 

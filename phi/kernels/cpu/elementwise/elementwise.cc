@@ -38,12 +38,13 @@ Shape ChannelShape(const TensorView& x, bool channels_last) {
 class BoundChain final : public BoundKernel {
  public:
   BoundChain(const Chain& chain, absl::Span<const Shape> shapes, const BindArgs& args)
-      : engine_(chain, shapes, args.outputs[0].shape), inputs_(shapes.size()) {}
+      : engine_(chain, shapes, args.outputs[0].shape, DTypesOf(args.inputs.flat())),
+        inputs_(shapes.size()) {}
 
   absl::Status Run(const KernelArgs& args) const override {
-    std::array<const float*, Chain::kMaxInputs> inputs{};
-    for (size_t i = 0; i < inputs_; ++i) inputs[i] = args.inputs.flat()[i].as<float>();
-    engine_.Run({inputs.data(), inputs_}, args.outputs[0].as<float>(), args.team);
+    std::array<const void*, Chain::kMaxInputs> inputs{};
+    for (size_t i = 0; i < inputs_; ++i) inputs[i] = args.inputs.flat()[i].data;
+    engine_.Run({inputs.data(), inputs_}, args.outputs[0].data, args.team);
     return absl::OkStatus();
   }
 
@@ -182,7 +183,7 @@ void RegisterElementwiseKernels(KernelRegistry& registry) {
         &SquareAttrs::kDef}) {
     registry.Add(*op, {kKey, "chain", AcceptsSingle, PrepareSingle});
   }
-  registry.Add(FusedElementwiseAttrs::kDef, {kKey, "chain", nullptr, PrepareFused});
+  registry.Add(FusedElementwiseAttrs::kDef, {{Backend::kCpu}, "chain", nullptr, PrepareFused});
   registry.Add(PreluAttrs::kDef, {kKey, "chain", nullptr, PreparePrelu});
   registry.Add(BatchNormAttrs::kDef, {kKey, "chain", AcceptsBatchNorm, PrepareBatchNorm});
 }

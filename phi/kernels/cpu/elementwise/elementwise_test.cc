@@ -180,8 +180,8 @@ TEST_F(ElementwiseTest, BandsInPlaceMakeUpTheWhole) {
     for (const int64_t length : {1, 7, 24, 100, 513, 3000}) {
       const Tensor out = Ok(Tensor::CopyOf(x.view()));
       for (int64_t at = 0; at < x.numel(); at += length) {
-        engine.RunInPlace({nullptr, gate.data<float>(), plane.data<float>()},
-                          out.data<float>() + at, at, std::min(at + length, x.numel()));
+        engine.RunOnBand({nullptr, gate.data<float>(), plane.data<float>()}, out.data<float>() + at,
+                         out.data<float>() + at, at, std::min(at + length, x.numel()));
       }
       EXPECT_THAT(out, TensorNear(wanted)) << length;
     }

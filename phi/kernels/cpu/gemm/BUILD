@@ -13,6 +13,7 @@ proa_cc_library(
     copts = HIGHWAY_COPTS,
     deps = [
         "//phi/core:allocator",
+        "//phi/core:dim",
         "//phi/core:kernel",
         "//phi/core:kernel_registry",
         "//phi/core:status",
@@ -28,6 +29,7 @@ proa_cc_library(
         "@abseil-cpp//absl/container:inlined_vector",
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
         "@highway//:hwy",
     ],
 )

@@ -66,7 +66,7 @@ void BroadcastWith(absl::Span<const int64_t> other, Shape& shape) {
 }  // namespace
 
 Epilogue::Epilogue(const Fusion& fusion, const Shape& result_shape, const BindArgs& args,
-                   bool tiled)
+                   bool tiled, const PreparedSink* sink)
     : fusion_(fusion), output_shape_(result_shape) {
   absl::InlinedVector<Shape, 3> shapes = {result_shape};
   for (const TensorView& operand : fusion.Operands(args)) {
@@ -74,15 +74,26 @@ Epilogue::Epilogue(const Fusion& fusion, const Shape& result_shape, const BindAr
     BroadcastWith(operand.shape, output_shape_);
   }
   enlarges_ = Product(output_shape_) != Product(result_shape);
-  if (enlarges_) scratch_bytes_ = AlignUp(Product(result_shape) * sizeof(float));
-  const Chain rest = tiled && !enlarges_ ? TakeTileSteps(fusion.chain, shapes) : fusion.chain;
-  if (enlarges_ || !rest.steps.empty()) rest_.emplace(rest, shapes, output_shape_);
+  auto dtypes = DTypesOf(fusion.Operands(args));
+  dtypes.insert(dtypes.begin(), DType::kFloat32);
+  const bool narrows = fusion.chain.result_dtype() != DType::kFloat32;
+  if (sink != nullptr && !enlarges_) {
+    sink_.emplace(*sink, fusion.chain, shapes, dtypes);
+    return;
+  }
+  if (sink != nullptr) sink_.emplace(*sink);
+  if (enlarges_ || narrows) scratch_bytes_ = AlignUp(Product(result_shape) * sizeof(float));
+  const Chain rest =
+      tiled && !enlarges_ ? TakeTileSteps(fusion.chain, shapes, dtypes) : fusion.chain;
+  if (enlarges_ || !rest.steps.empty()) rest_.emplace(rest, shapes, output_shape_, dtypes);
 }
 
-Chain Epilogue::TakeTileSteps(Chain chain, absl::Span<const Shape> shapes) {
+Chain Epilogue::TakeTileSteps(Chain chain, absl::Span<const Shape> shapes,
+                              absl::Span<const DType> dtypes) {
   if (StartsWith(chain, Opcode::kAdd)) {
     const int other = std::max(chain.steps.front().a, chain.steps.front().b);
-    if (other > 0 && Product(shapes[other]) == Product(shapes[0])) {
+    if (other > 0 && Product(shapes[other]) == Product(shapes[0]) &&
+        dtypes[other] == DType::kFloat32) {
       residual_ = other - 1;
       DropFirstStep(chain);
     }
@@ -91,24 +102,28 @@ Chain Epilogue::TakeTileSteps(Chain chain, absl::Span<const Shape> shapes) {
   return chain;
 }
 
-const float* Epilogue::Residual(const KernelArgs& args, int64_t offset) const {
-  return residual_ ? fusion_.Operands(args)[*residual_].as<const float>() + offset : nullptr;
+GemmOutput Epilogue::Output(const KernelArgs& args, int64_t element, void* data) const {
+  const absl::Span<const TensorView> operands = fusion_.Operands(args);
+  if (sink_) return {.target = {&*sink_, operands, element, static_cast<std::byte*>(data)}};
+  return {static_cast<float*>(data),
+          residual_ ? operands[*residual_].as<const float>() + element : nullptr, tile_};
 }
 
-absl::InlinedVector<const float*, Chain::kMaxInputs> Epilogue::ChainInputs(
-    const KernelArgs& args, const float* result) const {
-  absl::InlinedVector<const float*, Chain::kMaxInputs> inputs = {result};
-  for (const TensorView& operand : fusion_.Operands(args))
-    inputs.push_back(operand.as<const float>());
+absl::InlinedVector<const void*, Chain::kMaxInputs> Epilogue::ChainInputs(
+    const KernelArgs& args, const void* result) const {
+  absl::InlinedVector<const void*, Chain::kMaxInputs> inputs = {result};
+  for (const TensorView& operand : fusion_.Operands(args)) inputs.push_back(operand.data);
   return inputs;
 }
 
-void Epilogue::Finish(const KernelArgs& args, float* out) const {
+void Epilogue::Finish(const KernelArgs& args, void* out) const {
   if (rest_) rest_->Run(ChainInputs(args, Result(args, out)), out, args.team);
 }
 
-void Epilogue::FinishBand(const KernelArgs& args, Interval elements, float* band) const {
-  if (rest_) rest_->RunInPlace(ChainInputs(args, nullptr), band, elements.begin, elements.end);
+void Epilogue::FinishBand(const KernelArgs& args, Interval elements, void* band) const {
+  if (!rest_) return;
+  rest_->RunOnBand(ChainInputs(args, nullptr), static_cast<const float*>(band), band,
+                   elements.begin, elements.end);
 }
 
 }  // namespace proa::phi::cpu

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
 #include <limits>
 #include <utility>
 
 #include "proa/phi/core/status.h"
+#include "proa/phi/kernels/cpu/gemm/narrow_sums.h"
 #include "proa/phi/kernels/cpu/parallel/grain.h"
 #include "proa/phi/kernels/cpu/parallel/work_stealing.h"
 #include "proa/phi/kernels/cpu/simd/transpose.h"
@@ -14,6 +17,7 @@
 #define HWY_TARGET_INCLUDE "phi/kernels/cpu/gemm/gemm.cc"
 #include "hwy/foreach_target.h"  // IWYU pragma: keep
 #include "hwy/highway.h"
+#include "proa/phi/kernels/cpu/gemm/microkernel-inl.h"
 #include "proa/phi/kernels/cpu/gemm/tile_epilogue-inl.h"
 #include "proa/phi/kernels/cpu/simd/vector_math-inl.h"
 
@@ -21,118 +25,24 @@ HWY_BEFORE_NAMESPACE();
 namespace proa::phi::cpu::HWY_NAMESPACE {
 namespace {
 
-// A tile's sums take three quarters of the registers: 6 x 4 or 8 x 3 vectors of 32, and 6 x 2 or
-// 4 x 3 of 16. Eight rows are as many as leave each a register for its address.
-constexpr int kSums = kLanes >= 16 ? 24 : 12;
-constexpr int kMaxVectors = kLanes >= 16 ? 4 : 3;
-constexpr int RowsOfTile(int vectors) { return std::min(8, kSums / vectors); }
-
 // A block of rows and a slice of a panel both stay in the second-level cache during their product.
 constexpr int64_t kBlockRows = Gemm::kBlockRows;
 constexpr int64_t kSliceDepth = 768;
 
 // Some rows times a slice of one panel.
 struct Pass {
-  const GemmRows& rows;
-  int64_t depth;
-  int64_t offset;         // Of the slice in a row.
-  int64_t first_segment;  // What is left of the segment in which the slice starts.
-  const float* bias;      // Null if earlier slices have left their sums in the output.
-  const float* matrix;
+  Slice slice;
+  const float* bias;  // Null if earlier slices have left their sums in the output.
   bool last;
-  GemmOutput out;  // At the panel's first column.
+  const GemmOutput& out;  // At the panel's first column.
   int64_t out_stride;
   int64_t last_lanes;  // How much of the last vector is real columns.
 };
 
-class RowCursor {
- public:
-  RowCursor(const GemmRows& rows, int64_t row)
-      : rows_(rows),
-        column_(row < rows.line_length ? row : row % rows.line_length),
-        line_(row < rows.line_length ? 0 : row / rows.line_length * rows.line_stride) {}
-
-  template <int kCount>
-  HWY_INLINE std::array<const float*, kCount> Next() {
-    std::array<const float*, kCount> starts{};
-    const float* row = rows_.data + line_ + column_ * rows_.stride;
-    HWY_UNROLL(8)
-    for (const float*& start : starts) {
-      start = row;
-      row += rows_.stride;
-      if (HWY_UNLIKELY(++column_ == rows_.line_length)) {
-        column_ = 0;
-        line_ += rows_.line_stride;
-        row = rows_.data + line_;
-      }
-    }
-    return starts;
-  }
-
- private:
-  const GemmRows& rows_;
-  int64_t column_;
-  int64_t line_;
-};
-
-// Calls body(sum, address, lanes) on each vector of a tile. The addresses are hidden from the
-// compiler, which would otherwise work them all out at the start, and keep them on the stack.
-template <int kRows, int kVectors, typename Float, typename Body>
-HWY_INLINE void ForEachInTile(Floats* sums, Float* row, int64_t stride, int64_t last_lanes,
-                              const Body& body) {
-  const auto each = [&](auto last) HWY_ATTR __attribute__((always_inline)) {
-    HWY_UNROLL(8)
-    for (int r = 0; r < kRows; ++r, row += stride) {
-      asm("" : "+r"(row));
-      HWY_UNROLL(4)
-      for (int v = 0; v + 1 < kVectors; ++v)
-        body(sums[r * kVectors + v], row + v * kLanes, WholeVector{});
-      body(sums[(r + 1) * kVectors - 1], row + (kVectors - 1) * kLanes, last);
-    }
-  };
-  if (last_lanes == kLanes) return each(WholeVector{});
-  each(PartialVector{static_cast<size_t>(last_lanes)});
-}
-
-// How many cache lines of the next slice or panel a tile prefetches at each step of the depth. A
-// product of few rows waits longest for the matrix, and its few tiles are mostly less than full
+// A product of few rows waits longest for the matrix, and its few tiles are mostly less than full
 // height, so those prefetch more.
 constexpr int LinesFetched(int rows, int vectors) {
   return rows == RowsOfTile(vectors) ? 1 : rows > 2 ? 2 : 0;
-}
-
-template <int kRows, int kVectors>
-HWY_INLINE void Accumulate(const Pass& pass, const std::array<const float*, kRows>& rows,
-                           const float* ahead, Floats* sums) {
-  const float* matrix = pass.matrix;
-  const auto step = [&](int64_t k) HWY_ATTR __attribute__((always_inline)) {
-    HWY_UNROLL(8)
-    for (int r = 0; r < kRows; ++r) {
-      const Floats a = Splat(rows[r][k]);
-      HWY_UNROLL(4)
-      for (int v = 0; v < kVectors; ++v) {
-        AddProduct(a, hn::Load(kFloats, matrix + v * kLanes), sums[r * kVectors + v]);
-      }
-    }
-    matrix += kVectors * kLanes;
-    for (int i = 0; i < LinesFetched(kRows, kVectors); ++i)
-      __builtin_prefetch(ahead += kLanes, 0, 2);
-  };
-  int64_t k = pass.offset;
-  for (int64_t left = pass.depth, segment = pass.first_segment; left > 0;) {
-    const int64_t end = k + std::min(left, segment);
-    if constexpr (kRows >= RowsOfTile(kVectors) - 1 && kLanes >= 8) {
-      for (; k + 4 <= end; k += 4) {
-        HWY_UNROLL(4)
-        for (int i = 0; i < 4; ++i) step(k + i);
-      }
-    }
-    HWY_UNROLL(1)
-    for (; k < end; ++k) step(k);
-    left -= segment;
-    segment = pass.rows.segment_length;
-    k += pass.rows.segment_stride - segment;
-  }
 }
 
 // The microkernel: computes one tile of the output, with its sums in registers.
@@ -155,7 +65,8 @@ HWY_NOINLINE void MultiplyTile(const Pass& pass, RowCursor& cursor, int64_t row,
   ForEachInTile<kRows, kVectors>(sums, out, stride, kLanes, fetch);
   if (addend != nullptr)
     ForEachInTile<kRows, kVectors>(sums, addend + row * stride, stride, kLanes, fetch);
-  Accumulate<kRows, kVectors>(pass, rows, ahead, sums);
+  Accumulate<FloatDot, kRows, kVectors, LinesFetched(kRows, kVectors)>(pass.slice, rows, ahead,
+                                                                       sums);
   if (addend != nullptr) {
     ForEachInTile<kRows, kVectors>(sums, addend + row * stride, stride, pass.last_lanes,
                                    [](Floats& sum, const float* at, auto lanes)
@@ -182,11 +93,11 @@ void MultiplyRows(const Pass& pass, int64_t vectors, Interval rows) {
   }
   constexpr int kRows = RowsOfTile(kVectors);
   static constexpr auto kTiles = TilesOf<kVectors>(std::make_index_sequence<kRows>());
-  RowCursor cursor(pass.rows, rows.begin);
+  RowCursor cursor(pass.slice.rows, rows.begin);
   // The next slice or panel follows this one, and the first tiles each prefetch a part of it.
   // Later tiles prefetch this slice, which is cached already, so that the microkernel needs no
   // branch.
-  const int64_t part = pass.depth * kLanes;
+  const int64_t part = pass.slice.depth * kLanes;
   int64_t next = kVectors;
   // The tiles differ by one row at most, since a small one is slow.
   const int64_t count = CeilDiv(rows.size(), kRows);
@@ -196,11 +107,12 @@ void MultiplyRows(const Pass& pass, int64_t vectors, Interval rows) {
   for (int64_t i = 0, row = rows.begin; i < count; ++i, row += height) {
     if (i == tall) --height;
     kTiles[height - 1](pass, cursor, row,
-                       pass.matrix + (next < int64_t{2} * kVectors ? next * part : 0));
+                       pass.slice.matrix + (next < int64_t{2} * kVectors ? next * part : 0));
     next += LinesFetched(height, kVectors);
   }
 }
 
+// `out` is at the panel's first column.
 void MultiplyPanel(const Gemm& gemm, const GemmRows& rows, Interval block, const float* packed,
                    Interval columns, const GemmOutput& out) {
   const float* bias = packed + columns.begin * (gemm.depth() + 1);
@@ -209,16 +121,17 @@ void MultiplyPanel(const Gemm& gemm, const GemmRows& rows, Interval block, const
   const int64_t segment = std::max<int64_t>(rows.segment_length, 1);
   for (int64_t i = 0, begin = 0; i < slices; ++i) {
     const int64_t end = i + 1 == slices ? depth : begin + depth / slices;
-    const Pass pass{.rows = rows,
-                    .depth = end - begin,
-                    .offset = i == 0 ? 0 : begin / segment * rows.segment_stride + begin % segment,
-                    .first_segment = i == 0 ? segment : segment - begin % segment,
-                    .bias = i == 0 ? bias : nullptr,
-                    .matrix = bias + (rows.skipped_first + begin + 1) * columns.size(),
-                    .last = i + 1 == slices,
-                    .out = Advanced(out, columns.begin),
-                    .out_stride = out.stride > 0 ? out.stride : gemm.columns(),
-                    .last_lanes = std::min(kLanes, gemm.columns() - (columns.end - kLanes))};
+    const Pass pass{
+        .slice = {.rows = rows,
+                  .depth = end - begin,
+                  .offset = i == 0 ? 0 : begin / segment * rows.segment_stride + begin % segment,
+                  .first_segment = i == 0 ? segment : segment - begin % segment,
+                  .matrix = bias + (rows.skipped_first + begin + 1) * columns.size()},
+        .bias = i == 0 ? bias : nullptr,
+        .last = i + 1 == slices,
+        .out = out,
+        .out_stride = out.stride > 0 ? out.stride : gemm.columns(),
+        .last_lanes = std::min(kLanes, gemm.columns() - (columns.end - kLanes))};
     MultiplyRows<kMaxVectors>(pass, columns.size() / kLanes, block);
     begin = end;
   }
@@ -230,9 +143,20 @@ void Multiply(const Gemm& gemm, const GemmRows& rows, const float* packed, Inter
     // A last few rows join the block before them, and so do not fetch the matrix again.
     const int64_t end = rows.count - begin < kBlockRows * 3 / 2 ? rows.count : begin + kBlockRows;
     for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
-      MultiplyPanel(gemm, rows, {begin, end}, packed, gemm.Panel(panel), out);
+      const Interval columns = gemm.Panel(panel);
+      MultiplyPanel(gemm, rows, {begin, end}, packed, columns, Advanced(out, columns.begin));
     }
     begin = end;
+  }
+}
+
+void SumFloats(const Gemm& gemm, const GemmRows& rows, const float* packed, Interval panels,
+               float* sums) {
+  const Interval all = gemm.Columns(panels);
+  for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
+    const Interval columns = gemm.Panel(panel);
+    MultiplyPanel(gemm, rows, {0, rows.count}, packed, columns,
+                  {.data = sums + (columns.begin - all.begin), .stride = all.size()});
   }
 }
 
@@ -262,6 +186,7 @@ namespace proa::phi::cpu {
 namespace {
 
 HWY_EXPORT(Multiply);
+HWY_EXPORT(SumFloats);
 HWY_EXPORT(PackRows);
 HWY_EXPORT(LaneCount);
 HWY_EXPORT(PanelCount);
@@ -271,6 +196,13 @@ constexpr int64_t kRowsPerFetch = 12;
 // A stolen piece is at least this many times kWorkPerTask, since its data must change cores.
 constexpr int64_t kTasksPerPiece = 4;
 
+// For a sink, this much of the rows and this much of the matrix share the second-level cache.
+constexpr int64_t kBlockWords = 48 << 10;
+// A multiple of the height of every tile that is held in vectors.
+constexpr int64_t kChunkRows = 24;
+
+using SinkBuffer = std::array<float, Gemm::kSinkRows * Gemm::kSinkColumns + SumSink::kSlack>;
+
 // The first `real` of a panel's columns are the matrix's, and the rest padding.
 void PackBias(const float* bias, Interval columns, int64_t real, float* to) {
   std::fill_n(to, columns.size(), 0.0F);
@@ -279,14 +211,64 @@ void PackBias(const float* bias, Interval columns, int64_t real, float* to) {
 
 }  // namespace
 
-Gemm::Gemm(int64_t depth, int64_t columns)
+Gemm::Gemm(int64_t depth, int64_t columns, DType dtype, bool small_pairs)
     : depth_(depth),
       columns_(columns),
       lanes_(HWY_DYNAMIC_DISPATCH(LaneCount)()),
       panels_(HWY_DYNAMIC_DISPATCH(PanelCount)(CeilDiv(columns, lanes_))),
       narrow_(CeilDiv(columns, lanes_) / std::max<int64_t>(panels_, 1)),
       wide_panels_(CeilDiv(columns, lanes_) - narrow_ * panels_),
-      multiply_(HWY_DYNAMIC_POINTER(Multiply)) {}
+      dtype_(dtype),
+      multiply_(HWY_DYNAMIC_POINTER(Multiply)),
+      sum_(dtype == DType::kFloat32 ? HWY_DYNAMIC_POINTER(SumFloats)
+                                    : NarrowSumsFor(dtype, depth, small_pairs)) {}
+
+void Gemm::SubtractRow(const float* row, float* packed) const {
+  alignas(64) SinkBuffer sums;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  for (int64_t panel = 0; panel < panels_; ++panel) {
+    float* biases = packed + Panel(panel).begin * (depth_ + 1);
+    std::fill_n(biases, Panel(panel).size(), 0.0F);
+    sum_(*this, GemmRows::Dense(row, 1, depth_), packed, {panel, panel + 1}, sums.data());
+    for (int64_t i = 0; i < Columns({panel, panel + 1}).size(); ++i)
+      biases[i] = std::bit_cast<float>(-std::bit_cast<int32_t>(sums[i]));
+  }
+}
+
+void Gemm::Sum(const GemmRows& rows, const float* packed, float* sums) const {
+  GemmRows part = rows;
+  for (int64_t row = 0; row < rows.count; row += kSinkRows) {
+    part.first = rows.first + row;
+    part.count = std::min(kSinkRows, rows.count - row);
+    sum_(*this, part, packed, {0, panels_}, sums + row * columns_);
+  }
+}
+
+void Gemm::MultiplyIntoSink(const GemmRows& rows, const float* packed, Interval panels,
+                            const GemmOutput& out) const {
+  alignas(64) SinkBuffer sums;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  const int64_t stride = out.stride > 0 ? out.stride : columns_;
+  const int64_t widest = std::min(kSinkColumns, kBlockWords / std::max<int64_t>(depth_, 1));
+  const int64_t chunk = IsSumOnTiles(sum_) ? kSinkRows : kChunkRows;
+  const int64_t block =
+      std::max(kBlockRows, kBlockWords / std::max<int64_t>(rows.stride, 1)) / chunk * chunk;
+  GemmRows part = rows;
+  for (int64_t begin = 0, end = 0; begin < rows.count; begin = end) {
+    end = rows.count - begin < block * 3 / 2 ? rows.count : begin + block;
+    for (Interval group = {panels.begin, panels.begin}; group.end < panels.end;) {
+      group = {group.end, group.end + 1};
+      while (group.end < panels.end && Panel(group.end).end - Panel(group.begin).begin <= widest)
+        ++group.end;
+      const Interval columns = Columns(group);
+      for (int64_t row = begin; row < end; row += part.count) {
+        part.first = rows.first + row;
+        part.count = end - row <= kSinkRows ? end - row : chunk;
+        sum_(*this, part, packed, group, sums.data());
+        out.target.Advanced(row * stride + columns.begin)
+            .Take(sums.data(), part.count, columns.size(), stride);
+      }
+    }
+  }
+}
 
 size_t Gemm::packed_bytes() const {
   return AlignUp(padded_columns() * (depth_ + 1) * sizeof(float));

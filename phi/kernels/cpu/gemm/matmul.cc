@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cstring>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -7,7 +9,9 @@
 #include "proa/phi/kernels/cpu/gemm/gemm.h"
 #include "proa/phi/kernels/cpu/gemm/register.h"
 #include "proa/phi/kernels/cpu/gemm/sliced_matmul.h"
+#include "proa/phi/kernels/cpu/gemm/words.h"
 #include "proa/phi/kernels/cpu/parallel/grain.h"
+#include "proa/phi/kernels/cpu/simd/copy_rows.h"
 #include "proa/phi/kernels/cpu/simd/transpose.h"
 #include "proa/phi/kernels/op_views/matmul_op.h"
 
@@ -20,6 +24,7 @@ constexpr int64_t kMaxPackedFloats = int64_t{1} << 21;
 struct Weights {
   Gemm gemm;
   Tensor packed;
+  std::unique_ptr<const PreparedSink> sink;
 };
 
 // With constant `weights`, x's matrices are stacked into one product. Without, each task packs the
@@ -32,11 +37,12 @@ class BoundMatmul final : public BoundKernel {
         dims_(op.Sizes(args)),
         gemm_(weights != nullptr ? weights->gemm : Gemm(dims_.k, dims_.n)),
         split_(gemm_, Product(dims_.batch) * dims_.m, 1, args.team.size()),
-        epilogue_(op.fusion, dims_.OutputShape(), args, /*tiled=*/true) {}
+        epilogue_(op.fusion, dims_.OutputShape(), args,
+                  /*tiled=*/true, weights != nullptr ? weights->sink.get() : nullptr) {}
 
   absl::Status Run(const KernelArgs& args) const override {
     const FlushDenormals flush;
-    const GemmOutput out{epilogue_.Result(args), epilogue_.Residual(args), epilogue_.tile()};
+    const GemmOutput out = epilogue_.Output(args);
     const float* x = RowsOfX(args);
     if (weights_ == nullptr) {
       args.team.Run(split_.tasks(), [&](int task) { MultiplyBatch(args, x, out, task); });
@@ -52,20 +58,34 @@ class BoundMatmul final : public BoundKernel {
   }
   size_t retained_bytes() const override { return sizeof(*this) + epilogue_.retained_bytes(); }
   std::string_view implementation() const override {
-    return weights_ == nullptr ? "batched" : "packed";
+    if (gemm_.dtype() == DType::kFloat32) return weights_ == nullptr ? "batched" : "packed";
+    return gemm_.dtype() == DType::kUint8 ? "int8 packed" : "bfloat16 packed";
   }
 
  private:
-  // Scratch space holds the epilogue's share, x if it is transposed, and each task's matrix of y.
+  bool EndsInPartOfWord() const { return dims_.k % PerWord(gemm_.dtype()) != 0; }
+
+  // Scratch space holds the epilogue's share, x if it is transposed or padded to whole words, and
+  // each task's matrix of y.
   size_t PackingOffset() const {
-    const int64_t floats = dims_.transpose_x ? Product(dims_.x_batch) * dims_.m * dims_.k : 0;
-    return epilogue_.scratch_bytes() + AlignUp(floats * sizeof(float));
+    const int64_t words = dims_.transpose_x || EndsInPartOfWord()
+                              ? Product(dims_.x_batch) * dims_.m * gemm_.depth()
+                              : 0;
+    return epilogue_.scratch_bytes() + AlignUp(words * sizeof(float));
   }
 
   const float* RowsOfX(const KernelArgs& args) const {
-    const auto* x = args.inputs[MatmulOp::kX].as<const float>();
-    if (!dims_.transpose_x) return x;
+    const auto* x = static_cast<const float*>(args.inputs[MatmulOp::kX].data);
     auto* rows = reinterpret_cast<float*>(args.scratch + epilogue_.scratch_bytes());
+    if (EndsInPartOfWord()) {
+      const int64_t count = Product(dims_.x_batch) * dims_.m;
+      const int64_t bytes = dims_.k * BytesOf(gemm_.dtype());
+      for (int64_t row = 1; row <= count; ++row) rows[row * gemm_.depth() - 1] = 0;
+      CopyRows(reinterpret_cast<const std::byte*>(x), bytes, reinterpret_cast<std::byte*>(rows),
+               gemm_.depth() * int64_t{sizeof(float)}, count, bytes);
+      return rows;
+    }
+    if (!dims_.transpose_x) return x;
     const int64_t m = dims_.m;
     const int64_t k = dims_.k;
     args.team.ParallelFor(
@@ -118,17 +138,27 @@ class Matmul final : public Kernel {
   static bool Accepts(const PrepareArgs& args) {
     const absl::StatusOr<MatmulOp> op = MatmulOp::Of(args);
     const TensorMeta& y = args.inputs[MatmulOp::kY].meta;
-    return op.ok() && (HasWeights(*op, args) || (y.ranked && y.rank() > 2));
+    if (!op.ok()) return false;
+    if (args.inputs[MatmulOp::kX].meta.dtype == DType::kFloat32)
+      return HasWeights(*op, args) || (y.ranked && y.rank() > 2);
+    return op->fusion.product != DType::kFloat32 && HasWeights(*op, args) && !op->transpose_x &&
+           y.numel() != 0 && std::ssize(op->fusion.zero_points) <= kMaxIntegerDepth;
   }
 
   static absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const PrepareArgs& args) {
     PROA_ASSIGN_OR_RETURN(MatmulOp op, MatmulOp::Of(args));
     if (!HasWeights(op, args)) return std::make_unique<Matmul>(std::move(op), std::nullopt);
-    const Tensor& y = args.inputs[MatmulOp::kY].constant;
-    const Gemm gemm(y.dim(op.transpose_y ? 1 : 0), y.dim(op.transpose_y ? 0 : 1));
+    const int depth_axis = op.transpose_y ? 1 : 0;
+    PROA_ASSIGN_OR_RETURN(const Tensor y, InWords(args.inputs[MatmulOp::kY].constant, depth_axis));
+    const bool integers = op.fusion.product == DType::kUint8;
+    const Gemm gemm(y.dim(depth_axis), y.dim(1 - depth_axis), op.fusion.product,
+                    integers && HasSmallPairs(y));
     PROA_ASSIGN_OR_RETURN(Tensor packed, gemm.Packed(y.data<const float>(), op.transpose_y,
                                                      op.fusion.ConstantBias(args), args.team));
-    return std::make_unique<Matmul>(std::move(op), Weights{gemm, std::move(packed)});
+    if (integers)
+      gemm.SubtractRow(WordsOfZeroPoints(op.fusion.zero_points).data(), packed.data<float>());
+    Weights weights{gemm, std::move(packed), PreparedSink::Of(op.fusion, args, gemm.columns())};
+    return std::make_unique<Matmul>(std::move(op), std::move(weights));
   }
 
   Matmul(MatmulOp op, std::optional<Weights> weights)
@@ -154,9 +184,8 @@ class Matmul final : public Kernel {
 }  // namespace
 
 void RegisterMatmulKernels(KernelRegistry& registry) {
-  MatmulOp::Register(registry, {.key = {.backend = Backend::kCpu, .dtype = DType::kFloat32},
-                                .accepts = Matmul::Accepts,
-                                .prepare = Matmul::Prepare});
+  MatmulOp::Register(
+      registry, {.key = {Backend::kCpu}, .accepts = Matmul::Accepts, .prepare = Matmul::Prepare});
 }
 
 }  // namespace proa::phi::cpu

@@ -1,6 +1,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <type_traits>
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cpu/parallel/grain.h"
@@ -48,20 +49,38 @@ HWY_INLINE void PoolPatch(const float* image, Patch patch, int64_t channels, flo
   });
 }
 
+HWY_INLINE void PoolBytes(const uint8_t* image, Patch patch, int64_t channels, uint8_t* out) {
+  const hn::ScalableTag<uint8_t> bytes;
+  for (int64_t channel = 0; channel < channels; channel += hn::MaxLanes(bytes)) {
+    const size_t count = channels - channel;
+    auto result = hn::Zero(bytes);
+    for (int64_t row = 0; row < patch.rows; ++row) {
+      const uint8_t* from = image + patch.first + row * patch.row_stride + channel;
+      for (int64_t at = 0; at < patch.row_length; at += channels)
+        result = hn::Max(result, hn::LoadN(bytes, from + at, count));
+    }
+    hn::StoreN(result, bytes, out + channel, count);
+  }
+}
+
 // Channels-last output rows [begin, end), counted through the batch.
-void PoolRows(const PoolGeometry& pool, const float* x, int64_t begin, int64_t end, float* out) {
+template <typename T>
+void PoolRowsOf(const PoolGeometry& pool, const T* x, int64_t begin, int64_t end, T* out) {
   const int64_t channels = pool.channels;
   const int64_t row_stride = pool.width.input * channels;
   out += begin * pool.width.output * channels;
   for (int64_t row = begin; row < end; ++row) {
-    const float* image = x + row / pool.height.output * pool.height.input * row_stride;
+    const T* image = x + row / pool.height.output * pool.height.input * row_stride;
     const Interval ys = pool.Window(pool.height, row % pool.height.output);
-    const auto height = static_cast<float>(pool.Divisor(pool.height, row % pool.height.output));
+    [[maybe_unused]] const auto height =
+        static_cast<float>(pool.Divisor(pool.height, row % pool.height.output));
     for (int64_t column = 0; column < pool.width.output; ++column, out += channels) {
       const Interval xs = pool.Window(pool.width, column);
       const Patch patch = {ys.begin * row_stride + xs.begin * channels,
                            xs.size() > 0 ? ys.size() : 0, row_stride, xs.size() * channels};
-      if (pool.max) {
+      if constexpr (std::is_same_v<T, uint8_t>) {
+        PoolBytes(image, patch, channels, out);
+      } else if (pool.max) {
         PoolPatch<true>(image, patch, channels, 1, out);
       } else {
         const float divisor = height * static_cast<float>(pool.Divisor(pool.width, column));
@@ -69,6 +88,13 @@ void PoolRows(const PoolGeometry& pool, const float* x, int64_t begin, int64_t e
       }
     }
   }
+}
+
+void PoolRows(const PoolGeometry& pool, const TensorView& x, int64_t begin, int64_t end,
+              const TensorView& out) {
+  if (x.dtype == DType::kUint8)
+    return PoolRowsOf(pool, x.as<uint8_t>(), begin, end, out.as<uint8_t>());
+  PoolRowsOf(pool, x.as<float>(), begin, end, out.as<float>());
 }
 
 }  // namespace
@@ -90,10 +116,9 @@ class BoundWindows final : public BoundKernel {
     const TensorView& out = args.outputs[Pool2dAttrs::kOut];
     const int64_t rows = pool_.batch * pool_.height.output;
     const auto pool_rows = HWY_DYNAMIC_POINTER(PoolRows);
-    args.team.ParallelFor(rows, GrainFor((x.numel() + 4 * out.numel()) / rows),
-                          [&](int64_t begin, int64_t end, int) {
-                            pool_rows(pool_, x.as<float>(), begin, end, out.as<float>());
-                          });
+    args.team.ParallelFor(
+        rows, GrainFor((x.numel() + 4 * out.numel()) / rows),
+        [&](int64_t begin, int64_t end, int) { pool_rows(pool_, x, begin, end, out); });
     return absl::OkStatus();
   }
 
@@ -142,6 +167,13 @@ void RegisterPoolKernels(KernelRegistry& registry) {
   registry.Add(Pool2dAttrs::kDef, {.key = {.backend = Backend::kCpu, .dtype = DType::kFloat32},
                                    .prepare = PreparePool,
                                    .priority = Priority::kGeneral});
+  const auto is_greatest_of_pixels = [](const PrepareArgs& args) {
+    const auto& attrs = args.op.as<Pool2dAttrs>();
+    return attrs.pooling_type == "max" && attrs.data_format == "NHWC";
+  };
+  registry.Add(Pool2dAttrs::kDef, {.key = {.backend = Backend::kCpu, .dtype = DType::kUint8},
+                                   .accepts = is_greatest_of_pixels,
+                                   .prepare = PreparePool});
 }
 
 }  // namespace proa::phi::cpu

@@ -11,5 +11,8 @@ proa_cc_library(
     ),
     hdrs = glob(["*.h"]),
     copts = HIGHWAY_COPTS,
-    deps = ["@highway//:hwy"],
+    deps = [
+        "//phi/core:dtype",
+        "@highway//:hwy",
+    ],
 )

@@ -19,6 +19,16 @@ void WithCopyOf(int64_t bytes, Body body) {
     return body([](std::byte* to, const std::byte* from) { std::memcpy(to, from, 4); });
   if (bytes == 8)
     return body([](std::byte* to, const std::byte* from) { std::memcpy(to, from, 8); });
+  // Two copies of a fixed size, which may overlap.
+  const auto from_both_ends = [&]<int64_t kSize>() {
+    body([last = bytes - kSize](std::byte* to, const std::byte* from) {
+      std::memcpy(to, from, kSize);
+      std::memcpy(to + last, from + last, kSize);
+    });
+  };
+  if (bytes == 2 || bytes == 3) return from_both_ends.template operator()<2>();
+  if (bytes > 4 && bytes < 8) return from_both_ends.template operator()<4>();
+  if (bytes > 8 && bytes < kPiece) return from_both_ends.template operator()<8>();
   if (bytes < kPiece || bytes > kLongestInline) {
     return body([=](std::byte* to, const std::byte* from) { std::memcpy(to, from, bytes); });
   }
