@@ -17,6 +17,7 @@ proa_cc_library(
         "//passes/lower:placement",
         "//passes/manager:pass",
         "//passes/manager:pass_manager",
+        "//passes/precision",
         "//passes/simplify",
         "//passes/simplify:canonicalize",
         "//passes/simplify:cse",

@@ -10,6 +10,7 @@
 #include "proa/passes/lower/flatten.h"
 #include "proa/passes/lower/lower.h"
 #include "proa/passes/lower/placement.h"
+#include "proa/passes/precision/precision.h"
 #include "proa/passes/simplify/canonicalize.h"
 #include "proa/passes/simplify/cse.h"
 #include "proa/passes/simplify/dead_code.h"
@@ -43,10 +44,10 @@ std::vector<Pass> Pipeline(int opt_level, const Target& target, absl::Span<const
     add({FuseEpilogues(target), FuseElementwise(target), FuseEpilogues(target),
          ChannelsLast(target), Canonicalize(), FoldConstants(kernels),
          EliminateCommonSubexpressions(), EliminateDeadCode()});
-    // The first round of means moves some ahead of convolutions that have not joined a block yet.
-    // The second finds those that follow a block's last stage.
-    add({FuseResidualNorm(target), FuseChannelMean(target), FuseSeparable(target),
-         FuseChannelMean(target), FuseUpsampling(target), FuseConcatConv(target)});
+    add({HoistChannelMean(target), UseIntegers(target), UseBfloat16(target),
+         FuseConversions(target)});
+    add({FuseResidualNorm(target), FuseSeparable(target), FuseChannelMean(target),
+         FuseUpsampling(target), FuseConcatConv(target)});
   }
   return passes;
 }

@@ -45,10 +45,11 @@ std::string Config::Summary() const {
   line("model", buffers_ != nullptr ? "in memory" : model_.string());
   if (!parameters_.empty()) line("parameters", parameters_.string());
   line("device", Name(device_));
-  constexpr std::array kOnGpu = {"float32", "int8", "tf32", "bfloat16", "tf32"};
-  const bool is_plain = precision() == PrecisionType::kFloat32;
-  line("precision", use_gpu() || is_plain ? kOnGpu.at(static_cast<size_t>(precision()))
-                                          : "float32 (bfloat16 was asked for)");
+  constexpr std::array kNames = {"float32", "int8", "tf32", "bfloat16", "tf32"};
+  line("precision",
+       absl::StrCat(
+           kNames.at(static_cast<size_t>(precision())),
+           !use_gpu() && precision() == PrecisionType::kBfloat16 ? ", if the CPU has it" : ""));
   line("opt level", opt_level());
   line("threads", executor_.threads);
   line("binding cache bytes", executor_.binding_cache_bytes);

@@ -83,7 +83,8 @@ class Config {
     gpu_precision_ = precision;
   }
   void DisableGpu() { device_ = phi::DeviceKind::kCpu; }
-  // The CPU still computes in float32, and making a Predictor warns of that.
+  // Convolutions and matmuls multiply in bfloat16. On a CPU that has no instructions for it they
+  // keep to float32, and making a Predictor warns of that.
   void EnableMkldnnBfloat16() { precision_ = PrecisionType::kBfloat16; }
   void EnableOnednnBfloat16() { EnableMkldnnBfloat16(); }
 

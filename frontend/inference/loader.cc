@@ -1,8 +1,10 @@
 #include "proa/frontend/inference/loader.h"
 
+#include <cstdlib>
 #include <filesystem>
 #include <iostream>
 #include <new>
+#include <string_view>
 #include <system_error>
 #include <utility>
 
@@ -81,17 +83,28 @@ phi::KernelRegistry KernelsFor(const Config& config) {
   return kernels;
 }
 
+// Why a model runs in float32 although bfloat16 was asked for; empty if it does not.
+std::string_view WhyNoBfloat16(const Config& config) {
+  if (config.use_gpu() || config.precision() != PrecisionType::kBfloat16) return {};
+  if (config.opt_level() < passes::kMaxOptLevel) return "it needs opt level 2";
+  const char* emulate = std::getenv("PROA_EMULATE_BFLOAT16");  // NOLINT(concurrency-mt-unsafe)
+  const bool emulates = emulate != nullptr && std::string_view(emulate) == "1";
+  return emulates || phi::cpu::HasBfloat16() ? "" : "this CPU has no instructions for it";
+}
+
 passes::CompileOptions OptionsFor(const Config& config) {
-  return {.opt_level = config.opt_level(),
-          .threads = config.executor_options().threads,
-          .extra_passes = config.extensions().passes,
-          .choose_passes =
-              [builder = *config.pass_builder()](auto standard, const passes::Target& target) {
-                return builder.Choose(std::move(standard), target);
-              },
-          .rules = &StandardRules(),
-          .precision = config.precision() == PrecisionType::kBfloat16 ? phi::DType::kBFloat16
-                                                                      : phi::DType::kUndefined};
+  return {
+      .opt_level = config.opt_level(),
+      .threads = config.executor_options().threads,
+      .extra_passes = config.extensions().passes,
+      .choose_passes =
+          [builder = *config.pass_builder()](auto standard, const passes::Target& target) {
+            return builder.Choose(std::move(standard), target);
+          },
+      .rules = &StandardRules(),
+      .precision = config.precision() == PrecisionType::kBfloat16 && WhyNoBfloat16(config).empty()
+                       ? phi::DType::kBFloat16
+                       : phi::DType::kUndefined};
 }
 
 // Only the first compilation writes files, and not one for other input sizes.
@@ -219,8 +232,9 @@ absl::StatusOr<std::shared_ptr<const CompiledModel>> Load(const Config& config) 
   if (config.precision() != config.asked_precision()) {
     Warn(config, "mixed precision is off for some ops, so the whole model runs without it");
   }
-  if (!config.use_gpu() && config.precision() == PrecisionType::kBfloat16) {
-    Warn(config, "bfloat16 was asked for, but the CPU runs this model in float32");
+  if (const std::string_view why = WhyNoBfloat16(config); !why.empty()) {
+    Warn(config,
+         absl::StrCat("bfloat16 was asked for, but ", why, ", so the model runs in float32"));
   }
   return std::make_shared<const CompiledModel>(std::move(plan), running, SourceOf(saved, options));
 } catch (const std::bad_alloc&) {

@@ -30,7 +30,7 @@ absl::StatusOr<Expansion> Expand(IrEmitter& emitter, const ir::Operation& operat
   Expansion expansion;
   const absl::Status status = Catch([&] {
     const phi::OperandLists outputs =
-        HasHalves(inputs)
+        HasHalves(inputs) && !ConvertsItself(operation.def())
             ? ComputeWidened(operation.op(), inputs, ResultDTypes(operation), decomposition)
             : decomposition(operation.op(), inputs);
     for (int i = 0; i < std::ssize(outputs); ++i) {

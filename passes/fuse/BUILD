@@ -19,6 +19,7 @@ proa_cc_library(
     ],
     hdrs = ["fuse.h"],
     deps = [
+        ":affine",
         ":attention_match",
         ":conv_match",
         ":expression",
@@ -72,7 +73,6 @@ proa_cc_library(
     name = "expression",
     srcs = ["expression.cc"],
     hdrs = ["expression.h"],
-    visibility = ["//passes:__subpackages__"],
     deps = [
         "//ir/core:program",
         "//ir/rewrite:match",
@@ -84,7 +84,6 @@ proa_cc_library(
 proa_cc_library(
     name = "numbers",
     hdrs = ["numbers.h"],
-    visibility = ["//visibility:private"],
     deps = [
         "//phi/core:tensor",
         "@abseil-cpp//absl/status:statusor",
@@ -96,7 +95,6 @@ proa_cc_library(
     name = "linear",
     srcs = ["linear.cc"],
     hdrs = ["linear.h"],
-    visibility = ["//passes:__subpackages__"],
     deps = [
         ":expression",
         "//ir/core:builder",
@@ -165,5 +163,18 @@ proa_cc_test(
         "//passes:pipeline",
         "//passes/testing:harness",
         "@abseil-cpp//absl/strings:strings",
+    ],
+)
+
+proa_cc_library(
+    name = "affine",
+    srcs = ["affine.cc"],
+    hdrs = ["affine.h"],
+    deps = [
+        ":expression",
+        ":numbers",
+        "//ir/core:program",
+        "//ir/rewrite:match",
+        "//phi/ops:reciprocal",
     ],
 )

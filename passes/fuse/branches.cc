@@ -25,7 +25,8 @@ struct Branch {
   static std::optional<Branch> Of(ir::Value value, const ir::Operation* user) {
     std::optional<Linear> linear = Linear::Of(value);
     if (!linear || !linear->op.is<phi::FusedConv2dAttrs>() || !ir::OnlyFeeds(value, user) ||
-        !linear->epilogue.chain.steps.empty() || linear->epilogue.inputs.size() > 1 ||
+        linear->is_narrow() || !linear->epilogue.chain.steps.empty() ||
+        linear->epilogue.inputs.size() > 1 ||
         (linear->bias && ir::ConstantOf(linear->bias) == nullptr)) {
       return std::nullopt;
     }

@@ -17,23 +17,6 @@ bool CanMerge(ir::Value input, const ir::Operation* user) {
   return OnlyFeeds(input, user) && !IsRepeatedIn(input.meta(), user->result().meta());
 }
 
-absl::StatusOr<bool> IntoEpilogue(const Target& target, ir::Operation* user,
-                                  ir::Rewriter& rewriter) {
-  const std::optional<Expression> outer = ExpressionOf(*user);
-  if (!outer) return false;
-  for (const ir::Value input : outer->inputs) {
-    std::optional<Linear> linear = Linear::Of(input);
-    if (!linear || !CanMerge(input, user)) continue;
-    std::optional<Expression> epilogue = Substitute(*outer, input, linear->epilogue);
-    if (!epilogue) continue;
-    linear->epilogue = *std::move(epilogue);
-    if (!linear->IsAcceptedBy(target)) continue;
-    PROA_ASSIGN_OR_RETURN(const ir::Value fused, linear->Build(rewriter));
-    return rewriter.Replace(user, {fused});
-  }
-  return false;
-}
-
 absl::StatusOr<bool> IntoChain(const Target& target, ir::Operation* user, ir::Rewriter& rewriter) {
   const std::optional<Expression> outer = ExpressionOf(*user);
   if (!outer) return false;
@@ -53,8 +36,25 @@ absl::StatusOr<bool> IntoChain(const Target& target, ir::Operation* user, ir::Re
 
 }  // namespace
 
+absl::StatusOr<bool> MoveIntoEpilogue(const Target& target, ir::Operation* user,
+                                      ir::Rewriter& rewriter) {
+  const std::optional<Expression> outer = ExpressionOf(*user);
+  if (!outer) return false;
+  for (const ir::Value input : outer->inputs) {
+    std::optional<Linear> linear = Linear::Of(input);
+    if (!linear || !CanMerge(input, user)) continue;
+    std::optional<Expression> epilogue = Substitute(*outer, input, linear->epilogue);
+    if (!epilogue) continue;
+    linear->epilogue = *std::move(epilogue);
+    if (!linear->IsAcceptedBy(target)) continue;
+    PROA_ASSIGN_OR_RETURN(const ir::Value fused, linear->Build(rewriter));
+    return rewriter.Replace(user, {fused});
+  }
+  return false;
+}
+
 Pass FuseEpilogues(const Target& target) {
-  const ir::Pattern pattern(nullptr, std::bind_front(IntoEpilogue, target));
+  const ir::Pattern pattern(nullptr, std::bind_front(MoveIntoEpilogue, target));
   return {"fuse-epilogues", "Moves elementwise work into the convolution or matmul before it.",
           [pattern](ir::Program& program) { return ApplyPatterns(program, {pattern}); }};
 }

@@ -31,7 +31,9 @@ bool IsChannelMean(const ir::Operation* operation) {
 
 // Whether it is one linear map of each pixel, to at least twice as many channels.
 bool WidensEachPixel(const Linear& linear) {
-  if (!linear.op.is<phi::FusedConv2dAttrs>() || linear.epilogue.chain != phi::Chain()) return false;
+  if (!linear.op.is<phi::FusedConv2dAttrs>() || linear.epilogue.chain != phi::Chain() ||
+      linear.is_narrow())
+    return false;
   const auto& conv = linear.op.as<phi::FusedConv2dAttrs>();
   const std::optional<phi::Shape> filter = linear.weights().meta().shape();
   const auto all = [](const std::vector<int64_t>& sizes, int64_t size) {
@@ -71,12 +73,18 @@ absl::StatusOr<bool> AsSink(const Target& target, ir::Operation* root, ir::Rewri
 
 }  // namespace
 
+Pass HoistChannelMean(const Target& target) {
+  const ir::Pattern pattern(nullptr, std::bind_front(BeforePointwise, target));
+  return {"hoist-channel-mean",
+          "Takes the means of a widening pointwise convolution from those of its input.",
+          [pattern](ir::Program& program) { return ApplyPatterns(program, {pattern}); }};
+}
+
 Pass FuseChannelMean(const Target& target) {
-  const std::vector<ir::Pattern> patterns = {{nullptr, std::bind_front(BeforePointwise, target)},
-                                             {nullptr, std::bind_front(AsSink, target)}};
+  const ir::Pattern pattern(nullptr, std::bind_front(AsSink, target));
   return {"fuse-channel-mean",
           "Takes the means of a convolution's channels without reading its result.",
-          [patterns](ir::Program& program) { return ApplyPatterns(program, patterns); }};
+          [pattern](ir::Program& program) { return ApplyPatterns(program, {pattern}); }};
 }
 
 }  // namespace proa::passes

@@ -34,7 +34,8 @@ std::optional<phi::Shape> ChannelShape(const phi::TensorMeta& x, std::string_vie
 
 // Expanding is only of use where the pieces can then join a chain.
 bool CanBeChained(ir::Value x, const Target& target) {
-  return target.Accepts(phi::FusedElementwiseAttrs{{1, {{Opcode::kAffine}}}}, {x});
+  return x.meta().dtype == phi::DType::kFloat32 &&
+         target.Accepts(phi::FusedElementwiseAttrs{{1, {{Opcode::kAffine}}}}, {x});
 }
 
 absl::StatusOr<bool> ExpandBatchNorm(const Target& target, ir::Operation* root,

@@ -39,7 +39,8 @@ std::optional<ConvBlock> ConvBlock::Of(const ir::Operation& operation) {
   if (linear->bias) block.biases = {linear->bias};
   block.attrs.stages.push_back(
       {conv.strides, conv.paddings, conv.padding_algorithm, conv.dilations, conv.groups,
-       /*has_bias=*/!block.biases.empty(), std::move(linear->epilogue.chain)});
+       /*has_bias=*/!block.biases.empty(), std::move(linear->epilogue.chain), conv.zero_points,
+       conv.filter_scales});
   return block;
 }
 

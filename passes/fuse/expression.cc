@@ -88,11 +88,10 @@ std::optional<Expression> ExpressionOf(const ir::Operation& operation) {
   if (!chain) return std::nullopt;
   std::vector<ir::Value> inputs = operation.operands();
   inputs.resize(chain->inputs);
-  // A chain has one dtype, which the abs of a complex number does not.
-  const auto converts = [&](ir::Value x) {
-    return x.meta().dtype != operation.result().meta().dtype;
-  };
-  if (std::ranges::any_of(inputs, converts)) return std::nullopt;
+  // A chain computes in float32, whatever it reads.
+  const auto is_float32 = [](ir::Value x) { return x.meta().dtype == phi::DType::kFloat32; };
+  if (!is_float32(operation.result()) || !std::ranges::all_of(inputs, is_float32))
+    return std::nullopt;
   return AbsorbNumber({*std::move(chain), std::move(inputs)});
 }
 

@@ -7,18 +7,16 @@
 #include "proa/ir/ops/builtin.h"
 #include "proa/ir/rewrite/match.h"
 #include "proa/ir/rewrite/rewriter.h"
+#include "proa/passes/fuse/affine.h"
 #include "proa/passes/fuse/expression.h"
 #include "proa/passes/fuse/fuse.h"
 #include "proa/passes/fuse/linear.h"
 #include "proa/passes/fuse/numbers.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/fused_ops.h"
-#include "proa/phi/ops/support/reciprocal.h"
 
 namespace proa::passes {
 namespace {
-
-using Opcode = phi::Chain::Opcode;
 
 // The weights as [groups, outer, channels in a group, inner], and the channels' axis in the result.
 struct Channels {
@@ -33,7 +31,8 @@ struct Channels {
 
 std::optional<Channels> ChannelsOf(const Linear& linear, const phi::TensorMeta& result) {
   const phi::Tensor* weights = ir::ConstantOf(linear.weights());
-  if (weights == nullptr || weights->numel() == 0 || result.rank() < 1) return std::nullopt;
+  if (weights == nullptr || weights->numel() == 0 || result.rank() < 1 || linear.is_narrow())
+    return std::nullopt;
   const absl::Span<const int64_t> dims = weights->shape();
   const auto axis = [](const auto& attrs) { return attrs.data_format == "NHWC" ? 3 : 1; };
   if (linear.op.is<phi::FusedConv2dAttrs>()) {
@@ -48,46 +47,6 @@ std::optional<Channels> ChannelsOf(const Linear& linear, const phi::TensorMeta& 
   if (linear.op.as<phi::FusedMatmulAttrs>().transpose_y)
     return Channels{result.rank() - 1, 1, 1, dims[0], dims[1]};
   return Channels{result.rank() - 1, 1, dims[0], dims[1], 1};
-}
-
-// A constant's number for each channel, if it varies along no other axis and enlarges nothing.
-std::optional<std::vector<float>> PerChannel(ir::Value value, const Channels& channels, int rank) {
-  const phi::Tensor* tensor = ir::ConstantOf(value);
-  if (tensor == nullptr || tensor->rank() > rank) return std::nullopt;
-  if (tensor->numel() == 1) return std::vector<float>(channels.count(), NumbersOf(*tensor)[0]);
-  const int axis = channels.axis - (rank - tensor->rank());
-  if (axis < 0 || tensor->dim(axis) != channels.count() || tensor->numel() != channels.count())
-    return std::nullopt;
-  return NumbersOf(*tensor);
-}
-
-struct Affine {
-  std::vector<float> scale;
-  std::vector<float> shift;
-};
-
-std::optional<Affine> AffineOf(const Expression& expression, ir::Value x,
-                               const Channels& channels) {
-  if (expression.chain.steps.size() != 1) return std::nullopt;
-  const phi::Chain::Step step = expression.chain.steps[0];
-  const auto all = [&](float number) { return std::vector<float>(channels.count(), number); };
-  if (step.opcode == Opcode::kAffine && expression.inputs.size() == 1)
-    return Affine{all(step.alpha), all(step.beta)};
-  if (!step.binary() || expression.inputs.size() != 2 || step.a == step.b) return std::nullopt;
-
-  const bool x_first = expression.inputs[step.a] == x;
-  std::optional<std::vector<float>> other =
-      PerChannel(expression.inputs[x_first ? step.b : step.a], channels, x.meta().rank());
-  if (!other) return std::nullopt;
-  if (step.opcode == Opcode::kAdd) return Affine{all(1), *other};
-  if (step.opcode == Opcode::kMultiply) return Affine{*other, all(0)};
-  if (step.opcode == Opcode::kSubtract && !x_first) return Affine{all(-1), *other};
-  if (!x_first || (step.opcode != Opcode::kSubtract && step.opcode != Opcode::kDivide))
-    return std::nullopt;
-  if (step.opcode == Opcode::kDivide && !std::ranges::all_of(*other, phi::HasExactReciprocal))
-    return std::nullopt;
-  for (float& number : *other) number = step.opcode == Opcode::kDivide ? 1 / number : -number;
-  return step.opcode == Opcode::kDivide ? Affine{*other, all(0)} : Affine{all(1), *other};
 }
 
 absl::StatusOr<phi::Tensor> Scaled(ir::Value weights, const Channels& channels,
@@ -134,7 +93,7 @@ absl::StatusOr<bool> FoldInto(Linear linear, const Channels& channels, Affine af
 
 absl::StatusOr<bool> Fold(const Target& target, ir::Operation* user, ir::Rewriter& rewriter) {
   const std::optional<Expression> expression = ExpressionOf(*user);
-  if (!expression) return false;
+  if (!expression || expression->chain.steps.size() != 1) return false;
   for (const ir::Value x : expression->inputs) {
     const std::optional<Linear> linear = Linear::Of(x);
     if (!linear || !OnlyFeeds(x, user) || !linear->epilogue.chain.steps.empty() ||
@@ -144,7 +103,7 @@ absl::StatusOr<bool> Fold(const Target& target, ir::Operation* user, ir::Rewrite
     }
     const std::optional<Channels> channels = ChannelsOf(*linear, x.meta());
     const std::optional<Affine> affine =
-        channels ? AffineOf(*expression, x, *channels) : std::nullopt;
+        channels ? AffineOf(*expression, x, channels->axis, channels->count()) : std::nullopt;
     if (channels && affine && IsFinite(affine->scale) && linear->IsAcceptedBy(target))
       return FoldInto(*linear, *channels, *affine, user, rewriter);
   }

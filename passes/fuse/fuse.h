@@ -4,6 +4,7 @@
 #ifndef PROA_PASSES_FUSE_FUSE_H_
 #define PROA_PASSES_FUSE_FUSE_H_
 
+#include "proa/ir/rewrite/rewriter.h"
 #include "proa/passes/manager/pass.h"
 #include "proa/passes/target/target.h"
 
@@ -27,6 +28,9 @@ Pass MergeBranches(const Target& target);
 
 // Moves any elementwise work that follows a convolution or matmul into its epilogue.
 Pass FuseEpilogues(const Target& target);
+// Its pattern, for one elementwise op.
+absl::StatusOr<bool> MoveIntoEpilogue(const Target& target, ir::Operation* user,
+                                      ir::Rewriter& rewriter);
 
 // Joins elementwise ops into chains.
 Pass FuseElementwise(const Target& target);
@@ -40,10 +44,13 @@ Pass FuseAttention(const Target& target);
 // there for others to read.
 Pass FuseResidualNorm(const Target& target);
 
+// Works out the means of a widening pointwise convolution's channels from those of its input. It
+// comes after ChannelsLast.
+Pass HoistChannelMean(const Target& target);
+
 // These make and grow convolution blocks. They come after ChannelsLast.
 
-// A sink: a block sums its channels as it writes them, for a mean such as squeeze-excite's. The
-// means of a widening pointwise convolution are instead worked out from those of its input.
+// A sink: a block sums its channels as it writes them, for a mean such as squeeze-excite's.
 Pass FuseChannelMean(const Target& target);
 
 // Stages: joins a depthwise convolution with the pointwise ones before and after it.

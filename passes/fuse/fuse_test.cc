@@ -151,9 +151,13 @@ TEST(FuseElementwise, StartsAnotherChainAtTheLimit) {
 }
 
 TEST(FuseElementwise, LeavesOtherDTypesAndSharedResults) {
-  ExpectUnchanged(
-      FuseElementwise(CpuTarget()),
-      R"(%x = data(name="x") : f64[3]  %a = exp(%x)  %y = relu(%a)  fetch(%y, name="y"))");
+  // A chain can read the last two, but it would not wrap or round as these ops do.
+  for (const char* dtype : {"f64", "u8", "bf16"}) {
+    const std::string x = absl::Substitute(R"(%x = data(name="x") : $0[3,3] )", dtype);
+    const std::string rest = R"( %y = subtract(%x, %a)  fetch(%y, name="y"))";
+    ExpectUnchanged(FuseElementwise(CpuTarget()), x + "%a = multiply(%x, %x)" + rest);
+    ExpectUnchanged(FuseEpilogues(CpuTarget()), x + "%a = matmul(%x, %x)" + rest);
+  }
   ExpectUnchanged(FuseElementwise(CpuTarget()),
                   AfterConv(R"(%a = exp(%conv)  %y = relu(%a)  fetch(%a, name="a"))"));
 }

@@ -31,6 +31,16 @@ absl::StatusOr<phi::Op> FusedOp(const Linear& linear) {
   return linear.op.With("epilogue", phi::ToAttribute(linear.epilogue.chain));
 }
 
+const phi::KernelDef* KernelFor(const Linear& linear, const Target& target, const CandidateInput& x,
+                                const CandidateInput& y) {
+  std::vector<CandidateInput> inputs = {x, y};
+  inputs.insert(inputs.end(), linear.operands.begin() + 2, linear.operands.end());
+  inputs.emplace_back(linear.bias);
+  inputs.emplace_back(linear.EpilogueOperands());
+  const absl::StatusOr<phi::Op> fused = FusedOp(linear);
+  return fused.ok() ? target.KernelFor(*fused, inputs) : nullptr;
+}
+
 }  // namespace
 
 std::optional<Linear> Linear::Of(ir::Value value) {
@@ -40,6 +50,8 @@ std::optional<Linear> Linear::Of(ir::Value value) {
   const auto* forms = std::ranges::find_if(
       kForms, [&](const Forms& f) { return f.plain == def || f.fused == def; });
   if (forms == kForms.end()) return std::nullopt;
+  // A fused product gives float32, whatever its factors are.
+  if (def == forms->plain && value.meta().dtype != phi::DType::kFloat32) return std::nullopt;
 
   std::vector<ir::Value> operands = operation->operands();
   operands.resize(forms->fused->inputs.size());
@@ -62,11 +74,13 @@ std::optional<Linear> Linear::Of(ir::Value value) {
 }
 
 bool Linear::IsAcceptedBy(const Target& target) const {
-  std::vector<CandidateInput> inputs(operands.begin(), operands.end());
-  inputs.emplace_back(bias);
-  inputs.emplace_back(EpilogueOperands());
-  const absl::StatusOr<phi::Op> fused = FusedOp(*this);
-  return fused.ok() && target.Accepts(*fused, inputs);
+  return KernelFor(*this, target, operands[0], weights()) != nullptr;
+}
+
+bool Linear::IsTunedFor(const Target& target, const CandidateInput& x,
+                        const CandidateInput& y) const {
+  const phi::KernelDef* kernel = KernelFor(*this, target, x, y);
+  return kernel != nullptr && kernel->key.backend != phi::Backend::kReference;
 }
 
 absl::StatusOr<ir::Value> Linear::Build(ir::Builder& builder) const {

@@ -22,8 +22,12 @@ struct Linear {
 
   // These are of the fused op.
   bool IsAcceptedBy(const Target& target) const;
+  // Whether a kernel that is not the reference would take it, with these in place of its factors.
+  bool IsTunedFor(const Target& target, const CandidateInput& x, const CandidateInput& y) const;
   absl::StatusOr<ir::Value> Build(ir::Builder& builder) const;
 
+  // Whether its factors are bfloat16, or 8-bit integers.
+  bool is_narrow() const { return SizeOf(weights().meta().dtype) < sizeof(float); }
   ir::Value& weights() { return operands[1]; }
   ir::Value weights() const { return operands[1]; }
   std::vector<ir::Value> EpilogueOperands() const {

@@ -69,7 +69,9 @@ proa_cc_library(
         "//phi/core:limits",
         "//phi/core:status",
         "//phi/ops:creation",
+        "//phi/ops:elementwise",
         "//phi/ops:evaluator",
+        "//phi/ops:quantization",
     ],
 )
 

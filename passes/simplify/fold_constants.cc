@@ -11,6 +11,8 @@
 #include "proa/phi/core/limits.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/creation_ops.h"
+#include "proa/phi/ops/elementwise_ops.h"
+#include "proa/phi/ops/quantization_ops.h"
 #include "proa/phi/ops/support/evaluator.h"
 
 namespace proa::passes {
@@ -50,7 +52,18 @@ double CountElements(const ir::Operation& operation, const phi::TensorMeta& resu
                   number(phi::ArangeAttrs::kStep));
 }
 
+bool Dequantizes(const ir::Operation* operation) {
+  return operation->is<phi::DequantizeLinearAttrs>() ||
+         operation->is<phi::DequantizeAbsMaxAttrs>() ||
+         operation->is<phi::FakeChannelWiseDequantizeMaxAbsAttrs>();
+}
+
 bool IsWorthKeeping(const ir::Operation& operation, const phi::TensorLists& inputs) {
+  // Weights are folded in float32 with what follows them, until UseIntegers narrows them again.
+  if (Dequantizes(&operation) ||
+      (operation.is<phi::CastAttrs>() && operation.result().all_users(Dequantizes))) {
+    return true;
+  }
   size_t allowed = kMaxGrowthBytes;
   for (const std::vector<phi::Tensor>& list : inputs) {
     for (const phi::Tensor& tensor : list) allowed += tensor.bytes();

@@ -167,6 +167,7 @@ def test_a_missing_gpu_is_an_error_and_bfloat16_a_warning():
         inference.create_predictor(config)
     config.disable_gpu()
     config.enable_mkldnn_bfloat16()
+    config.set_opt_level(1)
     with pytest.warns(UserWarning, match="in float32"):
         inference.create_predictor(config)
 
