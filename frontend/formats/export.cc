@@ -33,18 +33,21 @@ std::string RecordHeader(const phi::Tensor& tensor) {
 
 }  // namespace
 
-absl::Status SaveModel(ir::Program& program, const ModelFiles& files,
-                       const phi::RuleRegistry& rules,
-                       const absl::flat_hash_set<std::string>& trainable) {
+absl::Status KeepToPaddlesOps(ir::Program& program, const phi::RuleRegistry& rules) {
   PROA_RETURN_IF_ERROR(passes::Decompose(rules, {.only = PaddleLacks}).run(program).status());
   PROA_RETURN_IF_ERROR(ToPaddleForms(program));
   std::set<std::string_view> lacking;
   program.body().Walk([&](const ir::Operation* operation) {
     if (PaddleLacks(*operation)) lacking.insert(operation->name());
   });
-  if (!lacking.empty()) {
-    return Unsupported("Paddle's format cannot hold these ops: ", absl::StrJoin(lacking, ", "));
-  }
+  if (lacking.empty()) return absl::OkStatus();
+  return Unsupported("Paddle's format cannot hold these ops: ", absl::StrJoin(lacking, ", "));
+}
+
+absl::Status SaveModel(ir::Program& program, const ModelFiles& files,
+                       const phi::RuleRegistry& rules,
+                       const absl::flat_hash_set<std::string>& trainable) {
+  PROA_RETURN_IF_ERROR(KeepToPaddlesOps(program, rules));
   PROA_ASSIGN_OR_RETURN(const std::string json, ToPirJson(program, trainable));
   const std::vector<std::string_view> text = {json};
   std::deque<std::string> headers;

@@ -13,10 +13,12 @@
 
 namespace proa::formats {
 
+// Decomposes the ops that Paddle lacks by `rules`, in place. An error lists any that remain.
+absl::Status KeepToPaddlesOps(ir::Program& program, const phi::RuleRegistry& rules);
+
 // Saves `program`, whose inputs and outputs are its data and fetch ops, and which has the value of
-// each parameter. Ops that Paddle lacks are first decomposed by `rules`, in place; an error lists
-// any that remain. Both files are written in full before either replaces an old one. A model with
-// no parameters has no parameters file. The folders must exist.
+// each parameter. It first calls KeepToPaddlesOps. Both files are written in full before either
+// replaces an old one. A model with no parameters has no parameters file. The folders must exist.
 absl::Status SaveModel(ir::Program& program, const ModelFiles& files,
                        const phi::RuleRegistry& rules,
                        const absl::flat_hash_set<std::string>& trainable = {});

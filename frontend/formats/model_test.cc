@@ -38,6 +38,18 @@ TEST(Parameters, AreInTheOrderOfTheirSortedNames) {
   EXPECT_EQ(program->body().back()->location(), "line 5");
 }
 
+TEST(Parameters, MayBeAsPaddlesQuantizerStoresThem) {
+  constexpr const char* kQuantized = R"(
+    %s = parameter(name="s") : f32[2]
+    %w = parameter(name="w") : f32[2]
+    %y = dequantize_linear(%w, %s))";
+  const std::string records =
+      Record(F32({3, 4}, phi::Shape{1, 2})) + Record(phi::Tensor::Of<int8_t>({-128, 127}, {2}));
+  const auto program = Ok(LoadModelFromMemory(kQuantized, records, ir::StandardOps()));
+  EXPECT_EQ(program->parameters().at("s"), F32({3, 4}));
+  EXPECT_EQ(program->parameters().at("w"), F32({-128, 127}));
+}
+
 TEST(Parameters, MayHaveAFileEach) {
   for (const char* name : {"__model__", "model", "net.pir"}) {
     const fs::path folder = TestFolder();

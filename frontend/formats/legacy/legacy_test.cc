@@ -110,6 +110,22 @@ TEST(Legacy, TakesACopyBetweenDevicesForAnAssign) {
   }
 }
 
+TEST(Legacy, ReadsWhatPaddlesQuantizerWrites) {
+  const std::string file = File(
+      {{Var("s", {1}, DType::kFloat32, true), Feed("x", 0, {2}),
+        Op("Y=q", "quantize_linear", "X=x Scale=s", {Int("quant_axis", -1)}),
+        Op("Out=d", "fake_dequantize_max_abs", "X=q Scale=s", {Float("max_range", 127)}),
+        Op("Out=y", "relu", "X=d", {Str("quantization_type", "qat_with_weight")}), Fetch("y")}});
+  // It stores the scale with no dims.
+  EXPECT_EQ(Loaded(file, Record(F32({4}, Shape{}))), Ir(R"(
+    %x = data(name="x") : f32[2]
+    %s = parameter(name="s") : f32[1]
+    %q = quantize_linear(%x, %s, quant_axis=-1)
+    %d = fake_dequantize_max_abs(%q, %s, max_range=127.0)
+    %y = relu(%d)
+    fetch(%y, name="y"))"));
+}
+
 TEST(Legacy, RenamesVariablesAndOrdersByColumn) {
   const std::string file =
       File({{Var("w", {2}, DType::kFloat32, true), Var("unused", {1}, DType::kFloat32, true),

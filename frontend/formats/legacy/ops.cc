@@ -37,7 +37,7 @@ constexpr auto kSynonyms = std::to_array<std::pair<std::string_view, std::string
 });
 
 // Attributes that change an op's results unless they are false or empty. Paddle's own optimizer
-// and quantizer set them.
+// sets them.
 constexpr auto kMustBeOff = std::to_array<std::string_view>({
     "allow_out_of_range",
     "diag_num",
@@ -48,7 +48,6 @@ constexpr auto kMustBeOff = std::to_array<std::string_view>({
     "fuse_relu_before_depthwise_conv",
     "fuse_residual_connection",
     "fuse_with_relu",
-    "quantization_type",
     "use_quantizer",
 });
 
@@ -128,9 +127,10 @@ void Translate(LegacyTranslator& translator, const phi::OpRegistry& ops, LodTabl
   for (const SavedAttribute& attribute : op.attributes) {
     if (!ChangesResults(attribute)) continue;
     if (def != nullptr && def->FindAttribute(attribute.name) != nullptr) continue;
-    return translator.Fail(Unsupported("attribute '", attribute.name,
-                                       "' is set, which is not supported; use the model as it was "
-                                       "exported, before any fusion or quantization"));
+    return translator.Fail(
+        Unsupported("attribute '", attribute.name,
+                    "' is set, which is not supported; use the model as it was "
+                    "exported or quantized, before Paddle optimized it for a device"));
   }
   if (IsSequenceOp(op.name)) return TranslateSequenceOp(translator, lods);
   const Value offsets = lods.SharedBy(translator, def);

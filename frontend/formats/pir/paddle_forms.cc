@@ -13,6 +13,7 @@
 #include "proa/ir/ops/manipulation_ops.h"
 #include "proa/ir/ops/pool_ops.h"
 #include "proa/ir/ops/random_ops.h"
+#include "proa/ir/ops/recurrent_ops.h"
 #include "proa/ir/rewrite/match.h"
 #include "proa/ir/rewrite/rewriter.h"
 #include "proa/phi/core/status.h"
@@ -115,6 +116,14 @@ absl::StatusOr<bool> DropoutInTraining(ir::DropoutOp dropout, ir::Rewriter& rewr
   if (attrs.is_test || dropout->result(1).used()) return false;
   attrs.is_test = true;
   return rewriter.ReplaceWith(dropout.operation(), attrs, dropout->operands());
+}
+
+// Paddle's rnn needs a state for its dropout, even where that is off. Legacy models have none.
+absl::StatusOr<bool> DropoutState(ir::RnnOp rnn, ir::Rewriter& rewriter) {
+  if (rnn.dropout_state_in()) return false;
+  PROA_ASSIGN_OR_RETURN(const ir::Value state,
+                        rewriter.Apply(phi::FullAttrs{{1}, 0, phi::DType::kUint8}, {}));
+  return rewriter.SetOperand(rnn.operation(), phi::RnnAttrs::kDropoutStateIn, state);
 }
 
 // Paddle's `where` does not broadcast.
@@ -225,8 +234,9 @@ absl::Status ToPaddleForms(ir::Program& program) {
     if (operation->is<phi::WhereAttrs>()) selections.push_back(operation);
   });
   for (ir::Operation* where : selections) PROA_RETURN_IF_ERROR(ExpandOperands(where));
-  return ApplyPatterns(program, {AdaptiveMaximum, AdaptiveMaximum3d, Depthwise, DepthwiseTranspose,
-                                 LossOfAnyRank, NegativeAxis, NotANumber, DropoutInTraining})
+  return ApplyPatterns(program,
+                       {AdaptiveMaximum, AdaptiveMaximum3d, Depthwise, DepthwiseTranspose,
+                        LossOfAnyRank, NegativeAxis, NotANumber, DropoutInTraining, DropoutState})
       .status();
 }
 

@@ -12,6 +12,7 @@
 #include "proa/ir/ops/control_flow.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/creation_ops.h"
+#include "proa/phi/ops/quantization_ops.h"
 #include "proa/phi/ops/support/emitter.h"
 #include "simdjson.h"
 
@@ -40,8 +41,8 @@ std::string Named(std::string_view name, std::string_view value) {
 }
 
 std::string Dims(const phi::TensorMeta& meta) {
-  if (!meta.ranked)
-    throw Error(Unsupported("Paddle's format cannot hold a tensor of unknown rank"));
+  // The format has no unknown rank. Both Paddle and proa infer the shapes of results anew.
+  if (!meta.ranked) return "[-1]";
   Items dims;
   for (const phi::Dim dim : meta.dims) dims.push_back(StrCat(dim.is_number() ? dim.number() : -1));
   return List(dims);
@@ -133,17 +134,30 @@ phi::Op AsLiteral(const phi::Op& op) {
   return attrs;
 }
 
+// The type to save for a result, or for an argument of a loop's body.
+std::string SavedType(const ir::Operation* owner, ir::Value value) {
+  // Paddle would take a state that has a type for one to update.
+  if ((owner->is<phi::QuantizeLinearAttrs>() || owner->is<phi::DequantizeLinearAttrs>()) &&
+      value.index() > 0 && !value.used()) {
+    return R"({"#":"NULL"})";
+  }
+  // It wants what a loop carries to keep the rank that it starts with.
+  if (owner->is<ir::WhileAttrs>() && !value.type().is_vector() && !value.meta().ranked)
+    return TypeOf(owner->operand(value.index() + 1).type());
+  return TypeOf(value.type());
+}
+
 class Writer {
  public:
   explicit Writer(const absl::flat_hash_set<std::string>& trainable) : trainable_(trainable) {}
 
-  std::string Region(const ir::Block& block) {
+  std::string Region(const ir::Block& block, const ir::Operation* owner = nullptr) {
     const int number = regions_++;
     Items arguments;
     for (int i = 0; i < block.argument_count(); ++i) {
       const ir::Value argument = block.argument(i);
       arguments.push_back(StrCat(R"({"#":)", ids_[argument] = --last_argument_, R"(,"TT":)",
-                                 TypeOf(argument.type()), "}"));
+                                 SavedType(owner, argument), "}"));
     }
     Items operations;
     for (const ir::Operation* operation : block) operations.push_back(Operation(*operation));
@@ -152,14 +166,16 @@ class Writer {
   }
 
  private:
-  std::string Result(const ir::Type& type) {
-    return StrCat(R"({"%":)", ++last_result_, R"(,"TT":)", TypeOf(type), "}");
+  std::string Result(std::string_view type) {
+    return StrCat(R"({"%":)", ++last_result_, R"(,"TT":)", type, "}");
   }
 
   std::pair<std::string, Items> Head(const ir::Operation& operation) {
     const phi::Op op = AsLiteral(operation.op());
     if (op.is<ir::DataAttrs>()) {
       const phi::TensorMeta& meta = operation.result().meta();
+      if (!meta.ranked)
+        throw Error(Unsupported("Paddle's format cannot hold an input of unknown rank"));
       return {"1.data",
               {Named("name", AttributeOf("str", op.as<ir::DataAttrs>().name)),
                Named("shape", Tagged("1.a_intarray", Dims(meta))),
@@ -182,7 +198,7 @@ class Writer {
       operands.push_back(StrCat(R"({"%":)", operand ? ids_.at(operand) : 0, "}"));
     Items results;
     for (const ir::Value result : operation.results()) {
-      results.push_back(Result(result.type()));
+      results.push_back(Result(SavedType(&operation, result)));
       ids_[result] = last_result_;
     }
     if (operation.is<ir::ParameterAttrs>()) {
@@ -191,7 +207,7 @@ class Writer {
                     R"(,"OA":)", trainable_.contains(name) ? "[1,0,1]" : "[1,1,0]", R"(,"QA":[]})");
     }
     const bool is_fetch = operation.is<ir::FetchAttrs>();
-    if (is_fetch) results = {Result(operation.operand(0).type())};
+    if (is_fetch) results = {Result(TypeOf(operation.operand(0).type()))};
     const std::string all_set =
         Tagged("0.a_array", List(Items(results.size(), Number("bool", true))));
     Items flags;
@@ -199,7 +215,7 @@ class Writer {
     if (!results.empty()) flags.push_back(Named("stop_gradient", all_set));
     Items regions;
     for (int i = 0; i < operation.region_count(); ++i)
-      regions.push_back(Region(operation.region(i)));
+      regions.push_back(Region(operation.region(i), &operation));
     const auto [name, attributes] = Head(operation);
     return StrCat(R"({"#":")", name, R"(","A":)", List(attributes), R"(,"I":)", List(operands),
                   R"(,"O":)", List(results), R"(,"OA":)", List(flags),

@@ -1,5 +1,6 @@
 #include "proa/frontend/formats/weights/pdiparams.h"
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <string_view>
@@ -50,12 +51,43 @@ absl::StatusOr<TensorMeta> ReadRecordHeader(ByteStream& stream, bool first) {
   return ParseTensorDesc(description);
 }
 
-absl::StatusOr<phi::Tensor> ReadRecord(ByteStream& stream, const TensorMeta& expected, bool first) {
+// Paddle's quantizer stores some parameters otherwise than it declares them: scales of [n] as
+// [1,n], or one with no dims; and the levels of float32 weights as int8.
+bool IsQuantizersForm(const TensorMeta& stored, const TensorMeta& declared) {
+  if (stored.dtype == phi::DType::kInt8 && declared.dtype == phi::DType::kFloat32)
+    return SameShape(stored, declared);
+  return stored.dtype == declared.dtype && declared.has_rank(1) &&
+         stored.numel() == declared.numel() &&
+         (stored.has_rank(0) || (stored.has_rank(2) && stored.dims[0] == 1));
+}
+
+bool IsQuantized(const ir::Program& program) {
+  bool found = false;
+  program.body().Walk([&](const ir::Operation* operation) {
+    found = found || operation->name().find("quantize") != std::string_view::npos;
+  });
+  return found;
+}
+
+absl::StatusOr<phi::Tensor> ReadAs(phi::DType dtype, ByteStream& stream, phi::DType stored,
+                                   const phi::Shape& shape) {
+  PROA_ASSIGN_OR_RETURN(phi::Tensor tensor, stream.ReadTensor(stored, shape));
+  if (stored == dtype) return tensor;
+  PROA_ASSIGN_OR_RETURN(phi::Tensor wide, phi::Tensor::Allocate(dtype, shape));
+  std::ranges::copy(tensor.values<const int8_t>(), wide.data<float>());
+  return wide;
+}
+
+absl::StatusOr<phi::Tensor> ReadRecord(ByteStream& stream, const TensorMeta& expected, bool first,
+                                       bool quantized) {
   if (stream.remaining() == 0) {
     return Invalid("the file ends before it, so it is truncated or belongs to another model");
   }
   PROA_ASSIGN_OR_RETURN(const TensorMeta stored, ReadRecordHeader(stream, first));
   const std::optional<phi::Shape> shape = stored.shape();
+  if (const auto declared = expected.shape();
+      quantized && declared && IsQuantizersForm(stored, expected))
+    return ReadAs(expected.dtype, stream, stored.dtype, *declared);
   if (!shape || stored.dtype != expected.dtype || !SameShape(stored, expected)) {
     return Invalid("the program needs ", expected.dtype, " ", expected.ShapeString(),
                    ", but the file holds ", stored.dtype, " ", stored.ShapeString(), kWrongFile);
@@ -64,9 +96,10 @@ absl::StatusOr<phi::Tensor> ReadRecord(ByteStream& stream, const TensorMeta& exp
 }
 
 absl::StatusOr<phi::Tensor> ReadOnlyRecord(absl::StatusOr<ByteStream> stream,
-                                           const TensorMeta& expected) {
+                                           const TensorMeta& expected, bool quantized) {
   PROA_RETURN_IF_ERROR(stream.status());
-  PROA_ASSIGN_OR_RETURN(phi::Tensor tensor, ReadRecord(*stream, expected, /*first=*/true));
+  PROA_ASSIGN_OR_RETURN(phi::Tensor tensor,
+                        ReadRecord(*stream, expected, /*first=*/true, quantized));
   PROA_ASSIGN_OR_RETURN(const std::string extra, stream->ReadUpTo(1));
   if (!extra.empty()) return Invalid("the file goes on after its one record", kWrongFile);
   return tensor;
@@ -90,8 +123,9 @@ absl::StatusOr<Expected> ParametersOf(const ir::Program& program) {
 absl::Status ReadSeparateParameters(
     absl::FunctionRef<absl::StatusOr<ByteStream>(std::string_view)> open, ir::Program& program) {
   PROA_ASSIGN_OR_RETURN(const Expected expected, ParametersOf(program));
+  const bool quantized = IsQuantized(program);
   for (const auto& [name, meta] : expected) {
-    absl::StatusOr<phi::Tensor> tensor = ReadOnlyRecord(open(name), *meta);
+    absl::StatusOr<phi::Tensor> tensor = ReadOnlyRecord(open(name), *meta, quantized);
     if (!tensor.ok()) {
       return WithContext(tensor.status(), absl::StrCat("the file of parameter '", name, "'"));
     }
@@ -102,9 +136,10 @@ absl::Status ReadSeparateParameters(
 
 absl::Status ReadParameters(ByteStream& stream, ir::Program& program) {
   PROA_ASSIGN_OR_RETURN(const Expected expected, ParametersOf(program));
+  const bool quantized = IsQuantized(program);
   size_t count = 0;
   for (const auto& [name, meta] : expected) {
-    absl::StatusOr<phi::Tensor> tensor = ReadRecord(stream, *meta, count++ == 0);
+    absl::StatusOr<phi::Tensor> tensor = ReadRecord(stream, *meta, count++ == 0, quantized);
     if (!tensor.ok()) {
       return WithContext(tensor.status(), absl::StrCat("parameter '", name, "' (", count, " of ",
                                                        expected.size(), ")"));
