@@ -66,6 +66,7 @@ proa_cc_binary(
         "//frontend/python/bindings:graph",
         "//frontend/python/bindings:inference",
         "//frontend/python/bindings:ops",
+        "//frontend/python/bindings:quantize",
         "//frontend/python/bindings:random",
         "@nanobind",
     ],

@@ -20,6 +20,11 @@ proa_py_test(
     data = [":proa"],
 )
 
+proa_py_test(
+    name = "quantize_test",
+    data = [":proa"],
+)
+
 # Unoptimized, since CLI11 runs once and takes long to compile.
 proa_cc_library(
     name = "command_line",
@@ -33,9 +38,11 @@ proa_cc_library(
         ":bench",
         ":inspect",
         ":opt",
+        ":quantize",
         ":run",
         ":suggest",
         "//frontend/inference:version",
+        "//frontend/quantize",
         "//passes:pipeline",
         "//phi/core:status",
         "//phi/core:thread_pool",
@@ -224,5 +231,22 @@ proa_cc_library(
     deps = [
         "@abseil-cpp//absl/strings:strings",
         "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "quantize",
+    srcs = ["quantize.cc"],
+    hdrs = ["quantize.h"],
+    deps = [
+        ":json",
+        ":report",
+        "//frontend/formats/weights:npy",
+        "//frontend/formats/weights:npz",
+        "//frontend/quantize",
+        "//phi/core:status",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
     ],
 )

@@ -8,12 +8,14 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "proa/frontend/inference/version.h"
+#include "proa/frontend/quantize/quantize.h"
 #include "proa/passes/pipeline.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/core/thread_pool.h"
 #include "proa/tools/proa/bench.h"
 #include "proa/tools/proa/inspect.h"
 #include "proa/tools/proa/opt.h"
+#include "proa/tools/proa/quantize.h"
 #include "proa/tools/proa/run.h"
 #include "proa/tools/proa/suggest.h"
 
@@ -65,20 +67,24 @@ void AddDevice(CLI::App& command, std::string& device, const std::string& help) 
   command.add_option("--device", device, help)->type_name("cpu|gpu")->check(OneOf({"cpu", "gpu"}));
 }
 
+void AddThreads(CLI::App& command, int& threads) {
+  command.add_option("--threads", threads, "By default, one for each usable core")
+      ->type_name("N")
+      ->check(Between(1, phi::kMaxThreads))
+      ->default_val(phi::DefaultThreadCount());
+}
+
 void AddSession(CLI::App& command, SessionOptions& options) {
   AddModel(command, options.model)->required();
   command.add_option("--input", options.inputs, "One input of the model; repeat it for each")
       ->type_name("NAME=FILE.npy")
       ->allow_extra_args(false);
   AddOptLevel(command, options.opt_level);
-  command.add_option("--threads", options.threads, "By default, one for each usable core")
-      ->type_name("N")
-      ->check(Between(1, phi::kMaxThreads))
-      ->default_val(phi::DefaultThreadCount());
+  AddThreads(command, options.threads);
   AddDevice(command, options.device, "The GPU needs a build with --config=cuda");
   command
       .add_option("--precision", options.precision,
-                  "Of a GPU's products. The CPU runs bf16 in f32, with a warning")
+                  "Of products. tf32 needs a GPU; a CPU without bf16 warns, and keeps to f32")
       ->type_name("f32|tf32|bf16")
       ->check(OneOf({"f32", "tf32", "bf16"}));
   command
@@ -179,6 +185,33 @@ CLI::App* AddBench(CLI::App& app, BenchOptions& options) {
   proa bench rec --shape x=1x3x48x320 --callers 4)");
 }
 
+CLI::App* AddQuantize(CLI::App& app, QuantizeOptions& options) {
+  CLI::App* command = app.add_subcommand("quantize", "Write an int8 model, in Paddle's own form");
+  AddModel(*command, options.model)->required();
+  command
+      ->add_option(
+          "--samples", options.samples,
+          "Real inputs: a .npy file for each sample, or a .npz with an array for each input")
+      ->type_name("DIR")
+      ->check(NotEmpty())
+      ->required();
+  command->add_option("--output-dir", options.output_dir, "Where the model is written")
+      ->type_name("DIR")
+      ->check(NotEmpty())
+      ->required();
+  command
+      ->add_option("--max-error", options.max_error,
+                   "Layers stay in float32 until the outputs are off by no more than this share")
+      ->type_name("SHARE")
+      ->check(NotEmpty())
+      ->default_val(quantize::kDefaultMaxError);
+  AddThreads(*command, options.threads);
+  command->add_flag("--json", options.json, "Print one JSON object instead of text");
+  return command->footer(R"(Examples:
+  proa quantize det --samples pages --output-dir det_int8
+  proa quantize rec --samples lines --output-dir rec_int8 --max-error 0.02)");
+}
+
 // For the first argument that `command` did not expect: a flag of its own, or a command.
 std::string SuggestionFor(const CLI::App& command) {
   const std::vector<std::string> extras = command.remaining();
@@ -204,10 +237,12 @@ absl::Status Dispatch(int argc, const char* const* argv) {
   InspectOptions inspect;
   OptOptions opt;
   BenchOptions bench;
+  QuantizeOptions quantize;
   const CLI::App* run_command = AddRun(app, run);
   const CLI::App* inspect_command = AddInspect(app, inspect);
   const CLI::App* opt_command = AddOpt(app, opt);
   const CLI::App* bench_command = AddBench(app, bench);
+  const CLI::App* quantize_command = AddQuantize(app, quantize);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -223,7 +258,8 @@ absl::Status Dispatch(int argc, const char* const* argv) {
   if (inspect_command->parsed()) return Inspect(inspect);
   if (opt_command->parsed()) return Opt(opt);
   if (bench_command->parsed()) return Bench(bench);
-  return Invalid("expected a command: run, inspect, opt or bench (see proa --help)");
+  if (quantize_command->parsed()) return Quantize(quantize);
+  return Invalid("expected a command: run, inspect, opt, bench or quantize (see proa --help)");
 }
 
 }  // namespace proa::cli

@@ -77,7 +77,10 @@ def test_run_counts_nans():
 
 
 def test_bf16_says_that_it_runs_in_float32():
-    assert "in float32" in proa("run", ".", *INPUTS, "--precision", "bf16").stderr
+    run = ["run", ".", *INPUTS, "--precision", "bf16"]
+    assert "needs opt level 2" in proa(*run, "--opt-level", "1").stderr
+    has_it = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+    assert ("no instructions for it, so the model runs in float32" in proa(*run).stderr) != has_it
 
 
 def test_relative_paths_are_the_users_under_bazel_run_only():
@@ -93,7 +96,7 @@ OWN_INPUTS = "inputs are x (float32 [?,3]), b (float32 [8])"
 @pytest.mark.parametrize(
     ("arguments", "parts"),
     [
-        ("", ["run, inspect, opt or bench"]),
+        ("", ["run, inspect, opt, bench or quantize"]),
         ("walk", ["walk"]),
         ("bnech net.pir", ["did you mean 'bench'?"]),
         ("run net.pir --thread 2", ["did you mean '--threads'?"]),

@@ -315,3 +315,17 @@ proa_cc_library(
         "@nanobind",
     ],
 )
+
+proa_cc_library(
+    name = "quantize",
+    srcs = ["quantize.cc"],
+    hdrs = ["quantize.h"],
+    copts = COPTS,
+    deps = [
+        ":arrays",
+        ":errors",
+        ":gil",
+        "//frontend/quantize",
+        "@nanobind",
+    ],
+)

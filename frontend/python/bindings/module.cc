@@ -6,6 +6,7 @@
 #include "proa/frontend/python/bindings/graph.h"
 #include "proa/frontend/python/bindings/inference.h"
 #include "proa/frontend/python/bindings/ops.h"
+#include "proa/frontend/python/bindings/quantize.h"
 #include "proa/frontend/python/bindings/random.h"
 
 // NOLINTNEXTLINE: nanobind's macro.
@@ -14,6 +15,7 @@ NB_MODULE(_C, module) {
   nanobind::set_leak_warnings(false);
   nanobind::module_ inference = module.def_submodule("inference");
   proa::python::BindInference(inference);
+  proa::python::BindQuantize(inference);
   nanobind::module_ eager = module.def_submodule("eager");
   proa::python::BindEager(eager);
   for (const auto [name, member] : nanobind::cast<nanobind::dict>(eager.attr("__dict__"))) {

@@ -13,18 +13,22 @@ from proa._C.inference import (
     create_predictor,
     get_version,
 )
+from proa._quantize import LayerReport, QuantizeReport, quantize
 
 __all__ = [
     "Config",
     "DataType",
+    "LayerReport",
     "PassBuilder",
     "PlaceType",
     "PrecisionType",
     "Predictor",
     "PredictorPool",
+    "QuantizeReport",
     "Tensor",
     "create_predictor",
     "get_version",
+    "quantize",
 ]
 
 

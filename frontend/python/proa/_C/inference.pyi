@@ -1,6 +1,7 @@
 import enum
 import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, ClassVar, TypeAlias, overload
 
 from numpy.typing import NDArray
@@ -211,3 +212,16 @@ class PredictorPool:
 
 def create_predictor(config: Config) -> Predictor: ...
 def get_version() -> str: ...
+
+DEFAULT_MAX_ERROR: float
+
+def quantize(
+    model: Path,
+    names: list[str],
+    read: Callable[[int], dict[str, NDArray[Any]]],
+    output_dir: Path,
+    max_error: float,
+    threads: int | None,
+    progress: Callable[[str, int, int], object],
+    /,
+) -> tuple[list[tuple[str, list[int], float, float, bool]], float, list[str], Path]: ...
