@@ -168,6 +168,19 @@ class Fuzz : public testing::Test {
     return executor->Run(made.inputs);
   }
 
+  // Returns whether the op ran.
+  bool CompareLevels(const OpCase& made) const {
+    const Outputs plain = Run(made, 0, 0);
+    const Outputs tuned = Run(made, 2, 0);
+    if (!plain.ok() || absl::IsResourceExhausted(tuned.status())) return false;
+    SCOPED_TRACE(ir::Print(*made.program) + testing::PrintToString(made.inputs));
+    EXPECT_EQ(phi::ErrorOf(tuned), "no error");
+    for (size_t i = 0; tuned.ok() && i < plain->size(); ++i) {
+      EXPECT_THAT((*tuned)[i], Agrees((*plain)[i]));
+    }
+    return true;
+  }
+
   OpCase AnyOp(bool wild, bool (*takes)(const phi::OpDef&)) {
     while (true) {
       const phi::OpDef& def = *dice_.From(ops_.ops());
@@ -226,17 +239,15 @@ TEST_F(Fuzz, OpsTakeExtremes) {
 
 TEST_F(Fuzz, OpsAgreeAtBothLevels) {
   Repeat(3000, 0.3, [&] {
-    const OpCase made =
-        AnyOp(/*wild=*/false, [](const phi::OpDef& def) { return !def.has(phi::Trait::kEffect); });
-    const Outputs plain = Run(made, 0, 0);
-    const Outputs tuned = Run(made, 2, 0);
-    if (!plain.ok() || absl::IsResourceExhausted(tuned.status())) return false;
-    SCOPED_TRACE(ir::Print(*made.program) + testing::PrintToString(made.inputs));
-    EXPECT_EQ(phi::ErrorOf(tuned), "no error");
-    for (size_t i = 0; tuned.ok() && i < plain->size(); ++i) {
-      EXPECT_THAT((*tuned)[i], Agrees((*plain)[i]));
-    }
-    return true;
+    return CompareLevels(
+        AnyOp(/*wild=*/false, [](const phi::OpDef& def) { return !def.has(phi::Trait::kEffect); }));
+  });
+}
+
+TEST_F(Fuzz, ProductsOfLevelsAgreeAtBothLevels) {
+  Repeat(1000, 0.05, [&] {
+    const OpCase made = AnyOp(/*wild=*/false, TakesNarrowFactors);
+    return CompareLevels(made) && made.inputs[0].dtype() == phi::DType::kUint8;
   });
 }
 
@@ -248,9 +259,10 @@ TEST_F(Fuzz, OpsOnHalvesGiveTheRoundedFloat32Result) {
     const Outputs wide = Run(made, 0, 0);
     if (!wide.ok() || !Narrow(made, dice_.From({phi::DType::kFloat16, phi::DType::kBFloat16})))
       return false;
-    // Some operands must be float32, such as an optimizer's state.
+    // Some operands must be float32, such as an optimizer's state; and the two halves do not mix.
     if (const absl::Status typed = InferTypes(made.program->body()); !typed.ok()) {
-      EXPECT_THAT(typed.message(), testing::HasSubstr("float32"));
+      EXPECT_THAT(typed.message(),
+                  testing::ContainsRegex("float32|float16, but must be b?float16"));
       return false;
     }
     SCOPED_TRACE(ir::Print(*made.program) + testing::PrintToString(made.inputs));

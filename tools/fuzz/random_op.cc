@@ -28,25 +28,16 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr int kTries = 400;
 constexpr int64_t kMaxElements = 1000;
 
-constexpr auto kWords = std::to_array<std::string_view>({"NCHW",      "NHWC",
-                                                         "NCDHW",     "NDHWC",
-                                                         "max",       "avg",
-                                                         "SAME",      "VALID",
-                                                         "EXPLICIT",  "constant",
-                                                         "reflect",   "replicate",
-                                                         "circular",  "none",
-                                                         "sum",       "mean",
-                                                         "all",       "channel",
-                                                         "add",       "mul",
-                                                         "assign",    "nearest",
-                                                         "bilinear",  "zeros",
-                                                         "border",    "reflection",
-                                                         "ortho",     "forward",
-                                                         "backward",  "upscale_in_train",
-                                                         "ij,jk->ik", "...i,...i",
-                                                         "ii->i",     "add $0 $1; relu $2",
-                                                         "tanh $0",   "LSTM",
-                                                         "GRU"});
+constexpr auto kWords = std::to_array<std::string_view>(
+    {"NCHW",      "NHWC",       "NCDHW",    "NDHWC",    "max",      "avg",
+     "SAME",      "VALID",      "EXPLICIT", "constant", "reflect",  "replicate",
+     "circular",  "none",       "sum",      "mean",     "all",      "channel",
+     "add",       "mul",        "assign",   "nearest",  "bilinear", "zeros",
+     "border",    "reflection", "ortho",    "forward",  "backward", "upscale_in_train",
+     "ij,jk->ik", "...i,...i",  "ii->i",    "LSTM",     "GRU"});
+
+constexpr auto kChains = std::to_array<std::string_view>(
+    {"add $0 $1; relu $2", "tanh $0", "affine $0 2 100; to_uint8 $1", "add $0 $1; to_bfloat16 $2"});
 
 Scalar Integer(Dice& dice, bool wild) {
   if (wild && dice.OneIn(6)) return dice.Extreme();
@@ -80,6 +71,7 @@ class Operands {
   phi::Attribute Attribute(std::string_view type) {
     if (type == "bool") return Scalar(dice_.OneIn(2));
     if (type == "ConvStage[]") return std::vector<phi::Record>(dice_.Below(3));
+    if (type == "Chain" && !dice_.OneIn(8)) return std::string(dice_.From(kChains));
     if (type == "str" || type == "Chain") return std::string(dice_.From(kWords));
     if (type == "dtype") return dice_.OneIn(2) ? DType::kFloat32 : AnyDType(dice_);
     const auto number = type.starts_with('i') ? Integer : Real;
@@ -156,22 +148,49 @@ struct Call {
   std::vector<std::vector<Tensor>> inputs;
 };
 
-std::optional<Call> TryCall(Dice& dice, const phi::OpDef& def, bool wild) {
+using Attributes = std::vector<std::pair<std::string_view, phi::Attribute>>;
+
+// Gives the first two inputs the dtypes of a narrow product. Nearly all else is float32.
+void MakeNarrow(Dice& dice, DType dtype, std::vector<std::vector<Tensor>>& inputs,
+                Attributes& attributes) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const DType factor = i == 1 && dtype == DType::kUint8 ? DType::kInt8 : dtype;
+    for (Tensor& tensor : inputs[i]) {
+      tensor = *Tensor::Allocate(i < 2 || dice.OneIn(4) ? factor : DType::kFloat32, tensor.shape());
+    }
+  }
+  if (dtype != DType::kUint8 || inputs[0][0].rank() == 0 || inputs[1][0].rank() == 0) return;
+  std::vector<Scalar> points(dice.From(inputs[0][0].shape()));
+  for (Scalar& point : points) point = dice.Below(256);
+  std::vector<Scalar> scales(dice.From(inputs[1][0].shape()));
+  for (Scalar& scale : scales) scale = dice.From({0x1p-10, -0x1p-12, 0.0});
+  std::erase_if(attributes, [](const auto& attribute) {
+    return attribute.first == "zero_points" || attribute.first == "filter_scales";
+  });
+  attributes.insert(attributes.end(), {{"zero_points", points}, {"filter_scales", scales}});
+}
+
+// With a defined `factors`, the op is a product of those.
+std::optional<Call> TryCall(Dice& dice, const phi::OpDef& def, bool wild, DType factors) {
   Operands operands(dice, wild);
-  std::vector<std::pair<std::string_view, phi::Attribute>> attributes;
+  Attributes attributes;
   for (const phi::AttributeDef& attribute : def.attributes) {
     if (!attribute.required && !dice.OneIn(3)) continue;
     attributes.emplace_back(attribute.name, operands.Attribute(attribute.type));
   }
+  std::vector<std::vector<Tensor>> inputs;
+  for (const phi::OperandDef& input : def.inputs) inputs.push_back(operands.Input(input));
+  if (factors != DType::kUndefined) MakeNarrow(dice, factors, inputs, attributes);
   const absl::StatusOr<phi::Op> op = phi::Op::Create(def, attributes);
   if (!op.ok()) return std::nullopt;
-  Call call{*op};
+  const Call call{*op, inputs};
   phi::Arity arity;
   std::vector<phi::TensorInfo> infos;
-  for (const phi::OperandDef& input : def.inputs) {
-    arity.Append(call.inputs.emplace_back(operands.Input(input)).size());
-    for (const Tensor& tensor : call.inputs.back()) {
-      infos.push_back(IsLiteral(input) ? tensor.view().info() : phi::TensorInfo{tensor.meta()});
+  for (size_t i = 0; i < def.inputs.size(); ++i) {
+    arity.Append(inputs[i].size());
+    for (const Tensor& tensor : inputs[i]) {
+      infos.push_back(IsLiteral(def.inputs[i]) ? tensor.view().info()
+                                               : phi::TensorInfo{tensor.meta()});
     }
   }
   if (!InferOutputs(*op, {arity, infos.data()}).ok()) return std::nullopt;
@@ -181,6 +200,10 @@ std::optional<Call> TryCall(Dice& dice, const phi::OpDef& def, bool wild) {
     const Elements tame = def.inputs[i].name == "filter" ? Elements::kFinite : Elements::kSmall;
     for (const Tensor& tensor : call.inputs[i])
       FillAtRandom(dice, tensor, wild ? Elements::kAny : tame);
+  }
+  for (int i = 0; i < 2 && factors == DType::kUint8; ++i) {
+    std::generate_n(inputs[i][0].raw(), inputs[i][0].bytes(),
+                    [&] { return static_cast<std::byte>(dice.Below(256)); });
   }
   return call;
 }
@@ -253,9 +276,16 @@ void FillAtRandom(Dice& dice, const Tensor& tensor, Elements elements) {
   }
 }
 
+bool TakesNarrowFactors(const phi::OpDef& def) {
+  return def.FindAttribute("zero_points") != nullptr;
+}
+
 OpCase RandomOp(Dice& dice, const phi::OpDef& def, bool wild) {
+  const DType factors = TakesNarrowFactors(def)
+                            ? dice.From({DType::kUndefined, DType::kUint8, DType::kBFloat16})
+                            : DType::kUndefined;
   for (int i = 0; i < kTries; ++i) {
-    const std::optional<Call> call = TryCall(dice, def, wild);
+    const std::optional<Call> call = TryCall(dice, def, wild, factors);
     if (!call) continue;
     if (OpCase made = Build(dice, *call, wild); made.program != nullptr) return made;
   }

@@ -28,6 +28,9 @@ struct OpCase {
 // attributes and elements may be huge, and optional outputs are fetched too.
 OpCase RandomOp(Dice& dice, const phi::OpDef& def, bool wild);
 
+// Whether the op is a product, for which RandomOp may choose factors of 8 or 16 bits.
+bool TakesNarrowFactors(const phi::OpDef& def);
+
 }  // namespace proa::fuzz
 
 #endif  // PROA_TOOLS_FUZZ_RANDOM_OP_H_
