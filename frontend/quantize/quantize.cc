@@ -34,7 +34,7 @@ absl::StatusOr<formats::ModelFiles> OutputFiles(const formats::ModelFiles& sourc
   if (fs::exists(folder, absent) && !fs::is_directory(folder, absent))
     return Invalid(folder.string(), " is not a folder");
   const fs::path program = folder / source.program.filename().replace_extension(".json");
-  const formats::ModelFiles files = formats::WithParameters(program);
+  formats::ModelFiles files = formats::WithParameters(program);
   const bool is_quantized = fs::is_regular_file(program, absent) &&
                             absl::StrContains(TextOf(program), "1.quantize_linear");
   if ((!is_quantized && (fs::exists(program, absent) || fs::exists(files.parameters, absent))) ||

@@ -153,10 +153,10 @@ TEST(FuseElementwise, StartsAnotherChainAtTheLimit) {
 TEST(FuseElementwise, LeavesOtherDTypesAndSharedResults) {
   // A chain can read the last two, but it would not wrap or round as these ops do.
   for (const char* dtype : {"f64", "u8", "bf16"}) {
-    const std::string x = absl::Substitute(R"(%x = data(name="x") : $0[3,3] )", dtype);
-    const std::string rest = R"( %y = subtract(%x, %a)  fetch(%y, name="y"))";
-    ExpectUnchanged(FuseElementwise(CpuTarget()), x + "%a = multiply(%x, %x)" + rest);
-    ExpectUnchanged(FuseEpilogues(CpuTarget()), x + "%a = matmul(%x, %x)" + rest);
+    constexpr const char* kText = R"(
+      %x = data(name="x") : $0[3,3]  %a = $1(%x, %x)  %y = subtract(%x, %a)  fetch(%y, name="y"))";
+    ExpectUnchanged(FuseElementwise(CpuTarget()), absl::Substitute(kText, dtype, "multiply"));
+    ExpectUnchanged(FuseEpilogues(CpuTarget()), absl::Substitute(kText, dtype, "matmul"));
   }
   ExpectUnchanged(FuseElementwise(CpuTarget()),
                   AfterConv(R"(%a = exp(%conv)  %y = relu(%a)  fetch(%a, name="a"))"));

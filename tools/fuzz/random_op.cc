@@ -183,7 +183,7 @@ std::optional<Call> TryCall(Dice& dice, const phi::OpDef& def, bool wild, DType 
   if (factors != DType::kUndefined) MakeNarrow(dice, factors, inputs, attributes);
   const absl::StatusOr<phi::Op> op = phi::Op::Create(def, attributes);
   if (!op.ok()) return std::nullopt;
-  const Call call{*op, inputs};
+  Call call{*op, inputs};
   phi::Arity arity;
   std::vector<phi::TensorInfo> infos;
   for (size_t i = 0; i < def.inputs.size(); ++i) {

@@ -39,7 +39,7 @@ nb::tuple Quantize(const Path& model, std::vector<std::string> names, const nb::
   };
   const auto read_sample = [&](size_t index) -> absl::StatusOr<quantize::Sample> {
     quantize::Sample sample;
-    const absl::Status status = in_python([&] {
+    absl::Status status = in_python([&] {
       for (const auto [name, array] : nb::cast<nb::dict>(read(index)))
         sample.emplace_back(nb::cast<std::string>(name), ShareOrCopyArray(array));
     });

@@ -24,6 +24,7 @@ void Store(float* to, int64_t stride) {  // NOLINT(readability-non-const-paramet
 
 template <bool kIntegers, int kDown, int kAcross>
 void AddProduct() {
+  // NOLINTNEXTLINE(bugprone-branch-clone): it does not read the assembly.
   if constexpr (kIntegers) {
     asm volatile("tdpbusd %%tmm%c2, %%tmm%c1, %%tmm%c0"
                  :

@@ -134,7 +134,8 @@ FinishingPass::FinishingPass(const FoldedChain& folded, int64_t channels, bool i
   const size_t stride = AlignUp((channels + kSlack) * sizeof(float)) / sizeof(float);
   tables_.resize(kTables * stride + kAlignment / sizeof(float));
   const auto address = reinterpret_cast<uintptr_t>(tables_.data());
-  float* next = tables_.data() + (AlignUp(address) - address) / sizeof(float);
+  const size_t skipped = (AlignUp(address) - address) / sizeof(float);
+  float* next = tables_.data() + skipped;
   const auto lay = [&](const std::vector<float>& numbers, float neutral) {
     for (int64_t i = 0; i < channels; ++i) next[i] = numbers.empty() ? neutral : numbers[i];
     for (int64_t i = 0; i < kSlack; ++i) next[channels + i] = next[i];

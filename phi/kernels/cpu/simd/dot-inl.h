@@ -48,6 +48,7 @@ struct FloatDot {
 struct VnniDot {
   static constexpr bool kIsOneInstruction = true;
   static HWY_INLINE void Add(Floats x, Floats weights, Floats& sum) {
+    // NOLINTNEXTLINE(bugprone-branch-clone): it does not read the assembly.
     if constexpr (kLanes == 16) {
       asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(x.raw), "v"(weights.raw));
     } else {
