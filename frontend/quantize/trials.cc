@@ -26,8 +26,11 @@ using ::proa::phi::Tensor;
 
 // Each layer is tried on this many samples at most.
 constexpr size_t kFewSamples = 8;
-// Fewer samples say too little of how each channel varies.
-constexpr size_t kFewestForChannels = 4;
+
+// Whether so many samples, each with so many values in a channel, show how that channel varies.
+bool ShowChannels(size_t samples, int64_t values) {
+  return samples >= 4 || (samples >= 2 && values >= 64);
+}
 
 bool IsFinite(const Tensor& tensor) {
   return !IsFloat(tensor.dtype()) ||
@@ -62,7 +65,7 @@ absl::Status CheckSample(const Sample& sample) {
   return absl::OkStatus();
 }
 
-// For each site its least, greatest and mean values; then for each layer two shapes.
+// For each site its least, greatest and mean values, and its shape; then for each layer two shapes.
 absl::StatusOr<std::vector<ir::Value>> AddObservers(FloatModel& model) {
   ir::Builder builder(model.program->body());
   std::vector<ir::Value> observed;
@@ -84,6 +87,7 @@ absl::StatusOr<std::vector<ir::Value>> AddObservers(FloatModel& model) {
                             BuildFromArgs(builder, op, {x, ir::IntArrayArg(axes)}));
       observed.push_back(built->result());
     }
+    PROA_ASSIGN_OR_RETURN(observed.emplace_back(), builder.Apply(phi::Shape64Attrs{}, {x}));
   }
   for (const Layer& layer : model.layers) {
     for (const ir::Value x : {layer.operation->operand(0), layer.operation->result()}) {
@@ -168,8 +172,7 @@ absl::StatusOr<Trials::Tensors> Trials::Run(const inference::CompiledModel& mode
 
 absl::Status Trials::Calibrate() {
   PROA_ASSIGN_OR_RETURN(FloatModel model, Read());
-  statistics_.assign(model.sites.size(), Statistics(samples_.names.size() >= kFewestForChannels));
-  of_the_others_ = statistics_;
+  const size_t sites = model.sites.size();
   sizes_.resize(model.layers.size());
   PROA_ASSIGN_OR_RETURN(const std::vector<ir::Value> observers, AddObservers(model));
   PROA_ASSIGN_OR_RETURN(const Runnable observed, Compile(std::move(model), observers));
@@ -186,7 +189,11 @@ absl::Status Trials::Calibrate() {
     if (!std::ranges::all_of(outputs, IsFinite))
       return Invalid(samples_.names[sample], ": the model itself reaches NaN or infinity on it");
     const Tensor* next = outputs.data();
-    for (size_t site = 0; site < statistics_.size(); ++site, next += 3) {
+    for (size_t site = 0; site < sites; ++site, next += 4) {
+      if (sample == 0) {
+        const int64_t values = phi::Product(next[3].values<const int64_t>()) / next[0].numel();
+        of_the_others_.push_back(statistics_.emplace_back(ShowChannels(count, values)));
+      }
       const auto add_to = [&](Statistics& all) {
         all.Add(next[0].values<const float>(), next[1].values<const float>(),
                 next[2].values<const float>());

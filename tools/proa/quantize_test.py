@@ -178,6 +178,19 @@ def test_few_samples_of_one_row_give_ranges_for_other_rows(count):
     assert error(output("int8"), output("net.pir")) < 0.08
 
 
+def test_two_images_give_each_channel_its_own_range():
+    gains = np.geomspace(0.01, 1, 8, dtype="float32").reshape(8, 1, 1)
+    weights = [noise(0, SHAPES[0]) / gains, *(noise(0, shape) for shape in SHAPES[1:])]
+    Path("net.pdiparams").write_bytes(b"".join(record(each / 4) for each in weights))
+    for file in sorted(Path("samples").iterdir())[2:]:
+        file.unlink()
+    for seed in (1, 2):
+        np.savez(f"samples/{seed}.npz", x=noise(seed) * gains, gain=GAIN)
+    np.save("x.npy", noise(99) * gains)
+    assert "3 of 3 layers" in proa(*QUANTIZE).stdout
+    assert error(output("int8"), output("net.pir")) < 0.04
+
+
 def test_samples_of_zeros_are_refused():
     for seed in range(1, 9):
         np.savez(f"samples/{seed}.npz", x=noise(0) * 0, gain=GAIN * 0)
