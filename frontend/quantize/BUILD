@@ -24,6 +24,7 @@ proa_cc_library(
         "//frontend/formats:model",
         "//frontend/formats/io:held_files",
         "//frontend/formats/io:write_file",
+        "//frontend/formats/weights:quantized",
         "//frontend/inference:compiled_model",
         "//frontend/inference:loader",
         "//ir/core:builder",

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <iterator>
 #include <optional>
-#include <string_view>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "proa/frontend/formats/weights/quantized.h"
 #include "proa/frontend/inference/loader.h"
 #include "proa/ir/ops/builtin.h"
 #include "proa/ir/ops/register.h"
@@ -43,15 +43,6 @@ absl::Status Simplify(ir::Program& program, const phi::KernelRegistry& kernels) 
                          passes::FuseEpilogues(target), passes::FuseElementwise(target),
                          passes::FuseEpilogues(target), passes::EliminateDeadCode()});
   return RunPasses(all, program, {}).status();
-}
-
-absl::Status CheckIsFloat(const ir::Program& program) {
-  absl::Status status;
-  program.body().Walk([&](const ir::Operation* operation) {
-    if (operation->name().find("quantize") != std::string_view::npos)
-      status.Update(Invalid("the model is quantized already: it has ", operation->Describe()));
-  });
-  return status;
 }
 
 bool MakesAChoice(const ir::Operation& operation) {
@@ -168,7 +159,8 @@ absl::StatusOr<FloatModel> FloatModel::Read(const formats::ModelFiles& files,
   PROA_ASSIGN_OR_RETURN(model.program, formats::LoadModel(files, ir::StandardOps(),
                                                           {.force_is_test = true, .held = &held}));
   PROA_RETURN_IF_ERROR(held.CheckUnchanged());
-  PROA_RETURN_IF_ERROR(CheckIsFloat(*model.program));
+  if (const ir::Operation* found = formats::FindQuantization(*model.program))
+    return Invalid("the model is quantized already: it has ", found->Describe());
   PROA_RETURN_IF_ERROR(Simplify(*model.program, kernels));
   Survey survey(model, kernels);
   for (ir::Operation* operation : model.program->body()) survey.Visit(operation);

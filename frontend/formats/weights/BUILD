@@ -45,6 +45,7 @@ proa_cc_library(
     srcs = ["pdiparams.cc"],
     hdrs = ["pdiparams.h"],
     deps = [
+        ":quantized",
         ":tensor_desc",
         "//frontend/formats/io:byte_stream",
         "//frontend/formats/io:file_kind",
@@ -107,5 +108,15 @@ proa_cc_test(
         ":npz",
         "//frontend/formats:testing",
         "//phi/testing:tensors",
+    ],
+)
+
+proa_cc_library(
+    name = "quantized",
+    hdrs = ["quantized.h"],
+    visibility = ["//frontend:__subpackages__"],
+    deps = [
+        "//ir/core:program",
+        "@abseil-cpp//absl/strings",
     ],
 )

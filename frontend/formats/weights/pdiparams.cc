@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "proa/frontend/formats/io/file_kind.h"
+#include "proa/frontend/formats/weights/quantized.h"
 #include "proa/frontend/formats/weights/tensor_desc.h"
 #include "proa/ir/ops/builtin.h"
 #include "proa/phi/core/status.h"
@@ -59,14 +60,6 @@ bool IsQuantizersForm(const TensorMeta& stored, const TensorMeta& declared) {
   return stored.dtype == declared.dtype && declared.has_rank(1) &&
          stored.numel() == declared.numel() &&
          (stored.has_rank(0) || (stored.has_rank(2) && stored.dims[0] == 1));
-}
-
-bool IsQuantized(const ir::Program& program) {
-  bool found = false;
-  program.body().Walk([&](const ir::Operation* operation) {
-    found = found || operation->name().find("quantize") != std::string_view::npos;
-  });
-  return found;
 }
 
 absl::StatusOr<phi::Tensor> ReadAs(phi::DType dtype, ByteStream& stream, phi::DType stored,
@@ -123,7 +116,7 @@ absl::StatusOr<Expected> ParametersOf(const ir::Program& program) {
 absl::Status ReadSeparateParameters(
     absl::FunctionRef<absl::StatusOr<ByteStream>(std::string_view)> open, ir::Program& program) {
   PROA_ASSIGN_OR_RETURN(const Expected expected, ParametersOf(program));
-  const bool quantized = IsQuantized(program);
+  const bool quantized = FindQuantization(program) != nullptr;
   for (const auto& [name, meta] : expected) {
     absl::StatusOr<phi::Tensor> tensor = ReadOnlyRecord(open(name), *meta, quantized);
     if (!tensor.ok()) {
@@ -136,7 +129,7 @@ absl::Status ReadSeparateParameters(
 
 absl::Status ReadParameters(ByteStream& stream, ir::Program& program) {
   PROA_ASSIGN_OR_RETURN(const Expected expected, ParametersOf(program));
-  const bool quantized = IsQuantized(program);
+  const bool quantized = FindQuantization(program) != nullptr;
   size_t count = 0;
   for (const auto& [name, meta] : expected) {
     absl::StatusOr<phi::Tensor> tensor = ReadRecord(stream, *meta, count++ == 0, quantized);

@@ -12,6 +12,7 @@ namespace proa::formats {
 
 // Fills program.parameters() from a .pdiparams file, which must hold exactly one record for each
 // name among the program's parameter ops, in sorted order and of the same dtype and shape.
+// A quantized program may also have them as Paddle's quantizer stores them.
 absl::Status ReadParameters(ByteStream& stream, ir::Program& program);
 
 // The same from a file for each parameter, which `open` gives by the parameter's name.
