@@ -76,10 +76,18 @@ newaxis = None
 
 # These load on first use, so that a program pays only for what it touches.
 _SUBMODULES = (
+    "_C_ops",
+    "_legacy_C_ops",
+    "amp",
     "base",
+    "callbacks",
+    "common_ops_import",
+    "dataset",
     "decomposition",
     "distributed",
+    "distribution",
     "fft",
+    "hapi",
     "incubate",
     "inference",
     "io",
@@ -88,6 +96,9 @@ _SUBMODULES = (
     "metric",
     "nn",
     "optimizer",
+    "pir",
+    "pir_utils",
+    "profiler",
     "regularizer",
     "signal",
     "static",
@@ -98,8 +109,10 @@ _SUBMODULES = (
 )
 _LAZY = {
     "DataParallel": "_parallel",
+    "Model": "hapi.model",
     "ParamAttr": "nn._param_attr",
     "create_parameter": "nn._param_attr",
+    "flops": "hapi.dynamic_flops",
     "from_dlpack": "utils.dlpack",
     "install_as_paddle": "_alias",
     "load": "_checkpoint",
@@ -111,6 +124,19 @@ for _name in ("istft", "stft"):
     setattr(Tensor, _name, _lazy.function("proa.signal", _name))
 
 if _typing.TYPE_CHECKING:
+    from proa import amp as amp
+    from proa import callbacks as callbacks
+    from proa import common_ops_import as common_ops_import
+    from proa import dataset as dataset
+    from proa import distribution as distribution
+    from proa import hapi as hapi
+    from proa import pir as pir
+    from proa import pir_utils as pir_utils
+    from proa import profiler as profiler
+    from proa import _C_ops as _C_ops
+    from proa import _legacy_C_ops as _legacy_C_ops
+    from proa.hapi.model import Model as Model
+    from proa.hapi.dynamic_flops import flops as flops
     from proa import base as base
     from proa import decomposition as decomposition
     from proa import distributed as distributed
