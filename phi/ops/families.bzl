@@ -9,6 +9,7 @@ FAMILIES = [
     "creation",
     "detection",
     "elementwise",
+    "factorization",
     "fused",
     "indexing",
     "linalg",
@@ -25,6 +26,7 @@ FAMILIES = [
     "scan",
     "sequence",
     "sort",
+    "special",
     "spectral",
     "transformer",
 ]

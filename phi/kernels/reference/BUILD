@@ -60,6 +60,7 @@ MORE_DEPS = {
         "//phi/ops:reduce",
     ],
     "detection": ["//phi/kernels/boxes"],
+    "factorization": ["@eigen"],
     "fused": [
         ":conv",
         ":linalg",
