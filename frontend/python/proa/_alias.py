@@ -31,7 +31,11 @@ class _Alias(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
     def exec_module(self, module: ModuleType) -> None:
         # An import returns whatever is in sys.modules at its end.
-        sys.modules[module.__name__] = importlib.import_module(_ours(module.__name__))
+        sys.modules[module.__name__] = importlib.import_module(ours := _ours(module.__name__))
+        # A first import binds a submodule in its package, and would hide a function of its name.
+        for name, loaded in list(sys.modules.items()):
+            if name.startswith(f"{ours}."):
+                sys.modules.setdefault("paddle" + name.removeprefix("proa"), loaded)
 
 
 def install_as_paddle() -> None:
