@@ -5,11 +5,14 @@ Users cannot see when these imports happen, so a fork waits for them.
 """
 
 import importlib
+import importlib.util
 import os
 import threading
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
+
+from proa import _missing, _unsupported
 
 _importers: list[int] = []  # A thread's id, for each import that it is in.
 _changed = threading.Condition(threading.Lock())
@@ -29,6 +32,25 @@ def load(name: str) -> ModuleType:
 def function(module: str, name: str) -> Callable[..., Any]:
     """Stands for a function of a module that loads on the first call."""
     return lambda *args, **kwargs: getattr(load(module), name)(*args, **kwargs)
+
+
+def forward(module: str, target: str) -> None:
+    """Has `module` also give the names of `target`, which loads when one of them is first read.
+
+    Paddle files some names in a module that ours may not import them into, for the order of the
+    layers. `module` is made if there is none.
+    """
+    owner = _unsupported.module_at(module)
+
+    def look_up(name: str) -> Any:
+        if name.isidentifier() and not name.startswith("__"):
+            if "__path__" in vars(owner) and importlib.util.find_spec(f"{module}.{name}"):
+                return load(f"{module}.{name}")
+            if hasattr(found := load(target), name):
+                return getattr(found, name)
+        raise _missing.missing_name(module, name)
+
+    vars(owner)["__getattr__"] = look_up
 
 
 def _before_fork() -> None:
