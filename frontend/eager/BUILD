@@ -6,6 +6,7 @@ package(default_visibility = ["//:__subpackages__"])
 proa_cc_library(
     name = "eager",
     srcs = [
+        "autocast.cc",
         "backward.cc",
         "bound_op.cc",
         "dispatcher.cc",
@@ -16,6 +17,7 @@ proa_cc_library(
         "node.cc",
         "op_call.cc",
         "op_node.cc",
+        "op_timing.cc",
         "placement.cc",
         "tracer.cc",
         "variable.cc",
@@ -23,6 +25,7 @@ proa_cc_library(
         "views.cc",
     ],
     hdrs = [
+        "autocast.h",
         "backward.h",
         "bound_op.h",
         "dispatcher.h",
@@ -33,6 +36,7 @@ proa_cc_library(
         "node.h",
         "op_call.h",
         "op_node.h",
+        "op_timing.h",
         "placement.h",
         "tracer.h",
         "variable.h",
@@ -46,6 +50,7 @@ proa_cc_library(
         ":gpu",
         "//phi/core:accelerator",
         "//phi/core:device",
+        "//phi/core:dtype",
         "//phi/core:kernel",
         "//phi/core:op",
         "//phi/core:operands",

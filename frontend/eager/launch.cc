@@ -10,6 +10,7 @@
 #include "proa/frontend/eager/context.h"
 #include "proa/frontend/eager/gpu.h"
 #include "proa/frontend/eager/kernel_cache.h"
+#include "proa/frontend/eager/op_timing.h"
 #include "proa/phi/core/status.h"
 #include "proa/phi/ops/manipulation_ops.h"
 
@@ -157,6 +158,7 @@ void LaunchBetweenCopies(const BoundOp& bound, const Call& call, absl::Span<Arra
 }  // namespace
 
 void Launch(const BoundOp& bound, const Call& call, absl::Span<Array> outputs) {
+  const OpTimer timer(call.op.def().dialect, call.op.def().name);
   if (!call.device.is_gpu()) return LaunchOnCpu(bound, call, outputs);
   if (bound.runs_on == phi::DeviceKind::kGpu) return LaunchOnGpu(bound, call, outputs);
   LaunchBetweenCopies(bound, call, outputs);

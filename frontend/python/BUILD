@@ -25,6 +25,7 @@ filegroup(
 
 FROM_YAML = {
     "proa/_C/ops.pyi": "python_op_stubs",
+    "proa/_op_table.py": "python_op_table",
     "proa/linalg/_generated.py": "python_linalg",
     "proa/nn/functional/_generated.py": "python_functional",
     "proa/tensor/_generated.py": "python_tensor",
@@ -61,10 +62,12 @@ proa_cc_binary(
     linkshared = True,
     visibility = ["//tools/package:__pkg__"],
     deps = [
+        "//frontend/python/bindings:autocast",
         "//frontend/python/bindings:eager",
         "//frontend/python/bindings:files",
         "//frontend/python/bindings:graph",
         "//frontend/python/bindings:inference",
+        "//frontend/python/bindings:op_timing",
         "//frontend/python/bindings:ops",
         "//frontend/python/bindings:quantize",
         "//frontend/python/bindings:random",

@@ -2,6 +2,7 @@
 
 FAMILIES = [
     "activation",
+    "amp",
     "array",
     "compare",
     "complex",

@@ -41,7 +41,10 @@ proa_cc_library(
 
 proa_cc_library(
     name = "emit_python",
-    srcs = ["emit_python.cc"],
+    srcs = [
+        "emit_op_table.cc",
+        "emit_python.cc",
+    ],
     hdrs = ["emit_python.h"],
     deps = [
         ":schema",

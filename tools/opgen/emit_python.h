@@ -17,6 +17,9 @@ namespace proa::opgen {
 absl::StatusOr<std::string> PythonModule(absl::Span<const Family> families,
                                          std::string_view package);
 
+// proa/_op_table.py: what `_C_ops`, `_legacy_C_ops` and `amp` need to know of each op.
+std::string PythonOpTable(absl::Span<const Family> families);
+
 // proa/_C/ops.pyi.
 std::string PythonOpStubs(absl::Span<const Family> families);
 

@@ -35,6 +35,7 @@ absl::StatusOr<std::string> Generate(const std::vector<std::string>& args) {
       {"python_functional", python("nn.functional")},
       {"python_linalg", python("linalg")},
       {"python_op_stubs", PythonOpStubs},
+      {"python_op_table", PythonOpTable},
       {"python_tensor", python("tensor")},
       {"reference", Reference},
       {"register_decompositions", RegisterDecompositions},

@@ -184,10 +184,37 @@ void ReadLayout(const YAML::Node& node, Op& op) {
   op.layout.preferred = Optional(node["preferred"], false);
 }
 
+std::optional<Positional> ReadPositional(const YAML::Node& node, const Op& op) {
+  if (node && node.IsScalar() && OneOf(node, "c_ops", {"false"}) == "false") return std::nullopt;
+  Positional whole;
+  for (const Operand& input : op.inputs) whole.arguments.push_back(input.name);
+  for (const Attribute& attribute : op.attributes) {
+    if (attribute.saved_type != "none") whole.arguments.push_back(attribute.name);
+  }
+  if (std::ranges::count(op.traits, "placed") > 0) whole.arguments.emplace_back("place");
+  for (const Operand& output : op.outputs) whole.returns.push_back(output.name);
+  if (!node) return whole;
+
+  CheckKeys(node, {}, {"arguments", "returns"});
+  const auto choose = [&](const char* key, std::vector<std::string>& names) {
+    if (!node[key]) return;
+    const std::vector<std::string> known = std::exchange(names, {});
+    for (const YAML::Node& entry : List(node[key])) {
+      const std::string& name = names.emplace_back(entry.as<std::string>());
+      if (!name.starts_with('_') && std::ranges::count(known, name) == 0)
+        Fail(entry, "'", name, "' is not among: ", absl::StrJoin(known, ", "));
+    }
+  };
+  choose("arguments", whole.arguments);
+  choose("returns", whole.returns);
+  return whole;
+}
+
 Op ReadOp(const YAML::Node& node) {
   CheckKeys(node, {"op", "doc", "outputs"},
             {"op", "doc", "inputs", "attributes", "outputs", "traits", "shape", "gradient",
-             "decomposition", "kernel_input", "layout", "dialect", "legacy", "promote", "python"});
+             "decomposition", "kernel_input", "layout", "dialect", "legacy", "promote", "python",
+             "c_ops", "amp"});
   Op op{.name = Identifier(node["op"])};
   op.doc = absl::StripAsciiWhitespace(node["doc"].as<std::string>());
   if (node["dialect"]) op.dialect = Identifier(node["dialect"]);
@@ -228,6 +255,9 @@ Op ReadOp(const YAML::Node& node) {
   op.has_decomposition = op.composite || Optional(node["decomposition"], false);
   if (node["legacy"]) ReadLegacy(node["legacy"], op);
   op.python = ReadPythonFunctions(node, op);
+  op.c_ops = ReadPositional(node["c_ops"], op);
+  for (const YAML::Node& list : List(node["amp"]))
+    op.amp.push_back(OneOf(list, "amp list", {"white", "black", "always_black", "keep"}));
   return op;
 }
 

@@ -45,6 +45,13 @@ struct Layout {
   bool preferred = false;
 };
 
+// How the op's function in `_C_ops` is called. A name that starts with "_" is one that Paddle has
+// and proa has no use for: such an argument is ignored, and such a result is None.
+struct Positional {
+  std::vector<std::string> arguments;
+  std::vector<std::string> returns;
+};
+
 struct Op {
   std::string name;
   std::string dialect;  // Empty for the family's.
@@ -63,6 +70,8 @@ struct Op {
   Layout layout;
   std::string legacy_name;
   std::vector<PythonFunction> python;
+  std::optional<Positional> c_ops;  // None if Paddle's function of that name is another.
+  std::vector<std::string> amp;     // The lists of automatic mixed precision that it is on.
 };
 
 struct Family {

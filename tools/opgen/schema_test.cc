@@ -116,5 +116,28 @@ TEST(SchemaTest, AMistakeInAFamilyNamesItsFileAndLine) {
 
 TEST(SchemaTest, CamelCase) { EXPECT_EQ(CamelCase("conv2d_transpose"), "Conv2dTranspose"); }
 
+TEST(ParseFamily, ReadsThePositionalForm) {
+  const std::string op = R"(
+dialect: pd_op
+ops:
+  - op: cut
+    doc: Cuts.
+    inputs: [x, {name: starts, kind: int_array}]
+    attributes: {axes: "i64[]", ours: {type: bool, default: false, saved: none}}
+    outputs: [out, rest]
+)";
+  const auto read = [&](const std::string& more) {
+    return ParseFamily("f.yaml", op + more).value().ops[0].c_ops.value_or(Positional{});
+  };
+  using Names = std::vector<std::string>;
+  EXPECT_EQ(read("").arguments, (Names{"x", "starts", "axes"}));
+  EXPECT_EQ(read("").returns, (Names{"out", "rest"}));
+  EXPECT_EQ(read("    c_ops: {arguments: [x, axes, _hint]}").arguments,
+            (Names{"x", "axes", "_hint"}));
+  EXPECT_EQ(read("    c_ops: false").returns, Names{});
+  EXPECT_THAT(ParseFamily("f.yaml", op + "    c_ops: {returns: [y]}").status().message(),
+              ::testing::HasSubstr("'y' is not among: out, rest"));
+}
+
 }  // namespace
 }  // namespace proa::opgen

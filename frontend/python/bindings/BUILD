@@ -21,6 +21,31 @@ proa_cc_library(
 )
 
 proa_cc_library(
+    name = "autocast",
+    srcs = ["autocast.cc"],
+    hdrs = ["autocast.h"],
+    copts = COPTS,
+    deps = [
+        "//frontend/eager",
+        "//frontend/eager:context",
+        "//phi/core:status",
+        "@nanobind",
+    ],
+)
+
+proa_cc_library(
+    name = "op_timing",
+    srcs = ["op_timing.cc"],
+    hdrs = ["op_timing.h"],
+    copts = COPTS,
+    deps = [
+        "//frontend/eager",
+        "@abseil-cpp//absl/strings",
+        "@nanobind",
+    ],
+)
+
+proa_cc_library(
     name = "errors",
     srcs = ["errors.cc"],
     hdrs = ["errors.h"],

@@ -1,10 +1,12 @@
 // The extension module proa._C. Each area of the API has a submodule, and a file of its own.
 
 #include "nanobind/nanobind.h"
+#include "proa/frontend/python/bindings/autocast.h"
 #include "proa/frontend/python/bindings/eager.h"
 #include "proa/frontend/python/bindings/files.h"
 #include "proa/frontend/python/bindings/graph.h"
 #include "proa/frontend/python/bindings/inference.h"
+#include "proa/frontend/python/bindings/op_timing.h"
 #include "proa/frontend/python/bindings/ops.h"
 #include "proa/frontend/python/bindings/quantize.h"
 #include "proa/frontend/python/bindings/random.h"
@@ -18,6 +20,8 @@ NB_MODULE(_C, module) {
   proa::python::BindQuantize(inference);
   nanobind::module_ eager = module.def_submodule("eager");
   proa::python::BindEager(eager);
+  proa::python::BindAutocast(eager);
+  proa::python::BindOpTiming(eager);
   for (const auto [name, member] : nanobind::cast<nanobind::dict>(eager.attr("__dict__"))) {
     if (nanobind::str(name).c_str()[0] != '_') module.attr(name) = member;
   }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "proa/frontend/eager/autocast.h"
 #include "proa/frontend/eager/context.h"
 #include "proa/frontend/eager/dispatcher.h"
 #include "proa/frontend/eager/in_place.h"
@@ -58,7 +59,8 @@ nb::object WrapOutput(const phi::OperandDef& def, phi::OperandList& output) {
 PyObject* First(PyObject* self, PyObject* const* args, size_t count, PyObject* names) {
   return Guarded([&] {
     const ParsedCall call(self, args, PyVectorcall_NARGS(count), names);
-    phi::OperandLists outputs = eager::Dispatcher().Emit(call.op, call.inputs, 1);
+    phi::OperandLists outputs =
+        eager::CastingEmitter(eager::Dispatcher()).Emit(call.op, call.inputs, 1);
     return WrapOutput(call.def.outputs[0], outputs[0]);
   });
 }
@@ -66,7 +68,8 @@ PyObject* First(PyObject* self, PyObject* const* args, size_t count, PyObject* n
 PyObject* All(PyObject* self, PyObject* const* args, Py_ssize_t count, PyObject* names) {
   return Guarded([&] {
     const ParsedCall call(self, args, count, names);
-    phi::OperandLists outputs = eager::Dispatcher().Emit(call.op, call.inputs, phi::kAllOutputs);
+    phi::OperandLists outputs =
+        eager::CastingEmitter(eager::Dispatcher()).Emit(call.op, call.inputs, phi::kAllOutputs);
     nb::list results;
     for (size_t i = 0; i < outputs.size(); ++i) {
       results.append(WrapOutput(call.def.outputs[i], outputs[i]));

@@ -234,6 +234,27 @@ class SavedTensor:
     def unpack(self, user: str) -> Tensor:
         """With the history that it had. Raises, naming `user`, if it was written since."""
 
+class CastRule(enum.Enum):
+    """What becomes of an op's float32, float16 and bfloat16 inputs under `auto_cast`."""
+
+    NARROW = 0
+    WIDEN = 1
+    PROMOTE = 2  # To float32, if their dtypes differ.
+    KEEP = 3
+
+class AutocastPolicy: ...
+
+def autocast_policy(
+    bfloat16: bool, rules: dict[str, CastRule], otherwise: CastRule, gpu_only: bool
+) -> AutocastPolicy: ...
+def set_autocast(policy: AutocastPolicy | None) -> None:
+    """For this thread."""
+
+def start_op_timing() -> None: ...
+def stop_op_timing() -> list[tuple[str, int, int, int]]:
+    """Each kernel since the start: its op, its thread's native id, and when it began and ended,
+    in nanoseconds of `time.monotonic_ns`."""
+
 def is_tracing() -> bool: ...
 
 class Untraced:

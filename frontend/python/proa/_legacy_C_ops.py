@@ -1,0 +1,51 @@
+"""Ops under Paddle 2's names, called as `op(x, y, "attribute", value, ...)`."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from proa import _C, _missing
+from proa._op_table import OPS
+
+# They choose among kernels, and never change a result.
+_HINTS = frozenset({"use_cudnn", "use_mkldnn", "use_onednn", "force_cpu"})
+
+# Some ops have their present name in a legacy program too, and so need no `legacy` key.
+_OP_NAMES = {name: name for name, entry in OPS.items() if entry.arguments is not None}
+_OP_NAMES |= {entry.legacy: name for name, entry in OPS.items() if entry.legacy}
+
+
+def _run(legacy_name: str, tensors: Sequence[Any], given: Mapping[str, Any]) -> list[Any]:
+    """Every output, from the tensor inputs in order and the attributes by their legacy names."""
+    name = _OP_NAMES[legacy_name]
+    entry, rest, left = OPS[name], list(tensors), dict(given)
+    inputs = [
+        left.pop(each.legacy_attribute, None) if each.legacy_attribute
+        else rest.pop(0) if rest else None
+        for each in entry.inputs
+    ]  # fmt: skip
+    attributes = {ours: left.pop(key) for ours, key in entry.attributes.items() if key in left}
+    if any(each is not None for each in rest):
+        raise TypeError(f"_legacy_C_ops.{legacy_name} has {len(rest)} inputs too many")
+    if unknown := sorted(left.keys() - _HINTS):
+        raise NotImplementedError(f"_legacy_C_ops.{legacy_name} cannot honour {', '.join(unknown)}")
+    return list(getattr(_C.ops, name).all(*inputs, **attributes))
+
+
+def _call(legacy_name: str, *arguments: Any) -> Any:
+    count = next((i for i, each in enumerate(arguments) if isinstance(each, str)), len(arguments))
+    pairs = arguments[count:]
+    if len(pairs) % 2:
+        raise TypeError(f"_legacy_C_ops.{legacy_name}: each attribute needs a name and a value")
+    outputs = _run(legacy_name, arguments[:count], dict(zip(pairs[::2], pairs[1::2], strict=True)))
+    return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+
+def __getattr__(name: str) -> Callable[..., Any]:
+    if name not in _OP_NAMES:
+        raise _missing.missing_name(__name__, name)
+    return functools.partial(_call, name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_OP_NAMES)
