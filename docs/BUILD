@@ -10,11 +10,12 @@ proa_op_reference(
 genrule(
     name = "supported",
     srcs = [
+        "paddle_names.txt",
         "supported.py",
         "//frontend/python:package",
     ],
     outs = ["supported.generated.md"],
-    cmd = "PYTHONPATH=$(location //frontend/python:package) python3 -B -s $(location supported.py) >$@",
+    cmd = "PYTHONPATH=$(location //frontend/python:package) python3 -B -s $(location supported.py) $(location paddle_names.txt) >$@",
 )
 
 PAGES = [

@@ -1,62 +1,73 @@
-"""Prints supported.md, for the `proa` package on PYTHONPATH. See BUILD."""
+"""Prints supported.md, from the `proa` package on PYTHONPATH and paddle_names.txt. See BUILD."""
 
 import importlib
-import pkgutil
+import re
+import sys
 import textwrap
-from collections.abc import Iterable, Iterator
-from types import ModuleType
+from collections.abc import Iterable
+from pathlib import Path
 
 import proa
+from proa._unsupported import is_unsupported
 
-# They hold what other modules publish, and the machinery behind it.
-INTERNAL = {"proa.base", "proa.framework", "proa.nn.layer", "proa.tensor"}
+# What proa leaves out on purpose: sparse and LoD tensors, other vendors' devices, and the parameter
+# server. These names are listed, and not counted.
+LEFT_OUT = re.compile(
+    r"sparse|lod|selected_rows|_coo$|_csr$|^(nnz|crows|cols|rows|indices|values|coalesce|to_dense)$"
+    r"|^is_(coalesced|same_shape)$|sequence_(?!mask)|xpu|ipu|npu(?!t)|CustomPlace|ctr_metric",
+    re.IGNORECASE,
+)
 
 HEADER = """\
 # The Python names
 
-Written from the `proa` package by `tools/bazel run //docs:update_supported`.
+Written from the `proa` package by `tools/bazel run //docs:update_supported`. It is compared with the
+`__all__` of each module of Paddle 3.2.2, and with the public members of its Tensor.
 
-With `import proa as paddle`, each name here stands for Paddle's, but for proa's own
-[`install_as_paddle`](python.md). Any other raises `AttributeError`.
-[Another page](differences.md) says where their behaviour differs."""
-
-
-def public_names(module: ModuleType) -> list[str]:
-    if hasattr(module, "__all__"):
-        names = list(module.__all__)
-    elif hasattr(module, "__path__"):  # A package imports only what it publishes.
-        names = [name for name in dir(module) if not name.startswith("_")]
-    else:
-        names = [
-            name
-            for name, value in vars(module).items()
-            if not name.startswith("_") and getattr(value, "__module__", "") == module.__name__
-        ]
-    return [name for name in names if not isinstance(getattr(module, name), ModuleType)]
+A name that is missing raises `AttributeError`, or, where toolkits import it, `NotImplementedError` when
+it is used. The shares do not count what proa leaves out on purpose: sparse and LoD tensors, other
+vendors' devices and the parameter server. [Another page](differences.md) says where behaviour differs."""
 
 
-def sections(module: ModuleType) -> Iterator[tuple[str, list[str]]]:
-    """The module and those inside it, but for any whose names the module gathers."""
-    names = public_names(module)
-    yield module.__name__, names
-    inside = pkgutil.iter_modules(getattr(module, "__path__", []), f"{module.__name__}.")
-    for path in sorted({info.name for info in inside} - INTERNAL):
-        if "._" not in path:
-            child = importlib.import_module(path)
-            is_gathered = module is not proa and not set(public_names(child)).isdisjoint(names)
-            if hasattr(child, "__path__") or not is_gathered:
-                yield from sections(child)
+def read_names(path: Path) -> dict[str, list[str]]:
+    entries = re.findall(r"^([\w.]+):(.*(?:\n  .*)*)", path.read_text(), re.MULTILINE)
+    return {module: names.split() for module, names in entries}
 
 
-def section(title: str, names: Iterable[str]) -> str:
+def owner_of(module: str) -> object:
+    """None if proa has no such module."""
+    if module in ("paddle", "Tensor"):
+        return proa if module == "paddle" else proa.Tensor
+    try:
+        return importlib.import_module(f"proa.{module}")
+    except ModuleNotFoundError as error:
+        if not f"proa.{module}".startswith(str(error.name)):
+            raise
+        return None
+
+
+def has(owner: object, name: str) -> bool:
+    return hasattr(owner, name) and not is_unsupported(getattr(owner, name))
+
+
+def paragraph(label: str, names: Iterable[str]) -> list[str]:
     listed = ", ".join(f"`{name}`" for name in sorted(names, key=lambda name: (name.lower(), name)))
-    return f"## {title}\n\n{textwrap.fill(listed, 100)}"
+    return [textwrap.fill(label + listed, 100)] if listed else []
 
 
 def main() -> None:
-    top, *rest = (section(title, names) for title, names in sections(proa) if names)
-    members = section("proa.Tensor", (name for name in dir(proa.Tensor) if name[0] != "_"))
-    print(HEADER, top, members, *rest, sep="\n\n")
+    rows, sections = ["| Module | Has | Of | Share |", "|---|--:|--:|--:|"], []
+    for module, names in read_names(Path(sys.argv[1])).items():
+        owner = owner_of(module)
+        present = {name for name in names if has(owner, name)}
+        left_out = {name for name in set(names) - present if LEFT_OUT.search(name)}
+        missing = set(names) - present - left_out
+        total = len(present) + len(missing)
+        rows.append(f"| `{module}` | {len(present)} | {total} | {100 * len(present) // total}% |")
+        if present:
+            sections += [f"## {module}", *paragraph("", present)]
+            sections += paragraph("**Missing:** ", missing) + paragraph("**Left out:** ", left_out)
+    print(HEADER, "\n".join(rows), *sections, sep="\n\n")
 
 
 if __name__ == "__main__":

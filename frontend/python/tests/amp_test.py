@@ -185,5 +185,5 @@ def test_an_overflow_in_any_optimizer_lowers_the_scale(casting):
     ],
 )
 def test_bad_settings_are_refused(options):
-    with pytest.raises(ValueError, match="must be|both have"), amp.auto_cast(**options):
+    with pytest.raises(ValueError, match=r"must be|both have"), amp.auto_cast(**options):
         pass
