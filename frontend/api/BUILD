@@ -37,6 +37,7 @@ proa_cc_library(
     hdrs = ["operators.h"],
     deps = [
         ":promotion",
+        "//frontend/eager",
         "//phi/ops:compare",
         "//phi/ops:elementwise",
         "//phi/ops:emitter",

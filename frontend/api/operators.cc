@@ -6,6 +6,7 @@
 
 #include "absl/base/no_destructor.h"
 #include "proa/frontend/api/promotion.h"
+#include "proa/frontend/eager/autocast.h"
 #include "proa/phi/ops/compare_ops.h"
 #include "proa/phi/ops/elementwise_math.h"
 #include "proa/phi/ops/elementwise_ops.h"
@@ -70,7 +71,8 @@ phi::Operand ApplyNumber(Operator op, const phi::Operand& x, double number, bool
                  ? math::Scale(x, 1 / number)
                  : phi::Operand();
     case Operator::kPower:
-      return number_first ? phi::Operand() : math::Pow(x, {.y = number});
+      if (number_first) return {};
+      return eager::CastingEmitter(x.emitter()).Emit(phi::PowAttrs{.y = number}, {{x}}, 1)[0][0];
     default:
       return {};
   }
@@ -95,7 +97,7 @@ phi::Operand Apply(Operator op, const math::Number& x, const math::Number& y) {
     }
     inputs[at].push_back(ToOperand(number, dtype, emitter));
   }
-  return std::move(emitter.Emit(OpOf(op), inputs, 1)[0][0]);
+  return std::move(eager::CastingEmitter(emitter).Emit(OpOf(op), inputs, 1)[0][0]);
 }
 
 }  // namespace proa::api

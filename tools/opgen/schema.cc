@@ -82,7 +82,11 @@ Attribute ReadAttribute(const YAML::Node& name, const YAML::Node& node) {
       {"scalar[]", "std::vector<::proa::phi::Scalar>"},
   };
   if (!node.IsScalar()) CheckKeys(node, {"type"}, {"type", "default", "saved"});
-  Attribute attribute{.name = Identifier(name), .legacy_name = Identifier(name)};
+  // Saved programs hold a few of Paddle's attributes in capitals, such as eigh's UPLO.
+  const auto text = name.as<std::string>();
+  const bool is_acronym = text.size() > 1 && std::ranges::all_of(text, absl::ascii_isupper);
+  Attribute attribute{.name = is_acronym ? text : Identifier(name)};
+  attribute.legacy_name = attribute.name;
   const YAML::Node type = node.IsScalar() ? node : node["type"];
   attribute.type = type.as<std::string>();
   if (!attribute.type.empty() && absl::ascii_isupper(attribute.type[0])) {

@@ -114,6 +114,10 @@ _LAZY = {
     "create_parameter": "nn._param_attr",
     "flops": "hapi.dynamic_flops",
     "from_dlpack": "utils.dlpack",
+    "get_autocast_cpu_dtype": "amp",
+    "get_autocast_dtype": "amp",
+    "get_autocast_gpu_dtype": "amp",
+    "is_autocast_enabled": "amp",
     "install_as_paddle": "_alias",
     "load": "_checkpoint",
     "save": "_checkpoint",
@@ -124,23 +128,18 @@ for _name in ("istft", "stft"):
     setattr(Tensor, _name, _lazy.function("proa.signal", _name))
 
 if _typing.TYPE_CHECKING:
+    from proa import _C_ops as _C_ops
+    from proa import _legacy_C_ops as _legacy_C_ops
     from proa import amp as amp
+    from proa import base as base
     from proa import callbacks as callbacks
     from proa import common_ops_import as common_ops_import
     from proa import dataset as dataset
-    from proa import distribution as distribution
-    from proa import hapi as hapi
-    from proa import pir as pir
-    from proa import pir_utils as pir_utils
-    from proa import profiler as profiler
-    from proa import _C_ops as _C_ops
-    from proa import _legacy_C_ops as _legacy_C_ops
-    from proa.hapi.model import Model as Model
-    from proa.hapi.dynamic_flops import flops as flops
-    from proa import base as base
     from proa import decomposition as decomposition
     from proa import distributed as distributed
+    from proa import distribution as distribution
     from proa import fft as fft
+    from proa import hapi as hapi
     from proa import incubate as incubate
     from proa import inference as inference
     from proa import io as io
@@ -149,6 +148,9 @@ if _typing.TYPE_CHECKING:
     from proa import metric as metric
     from proa import nn as nn
     from proa import optimizer as optimizer
+    from proa import pir as pir
+    from proa import pir_utils as pir_utils
+    from proa import profiler as profiler
     from proa import regularizer as regularizer
     from proa import signal as signal
     from proa import static as static
@@ -161,6 +163,12 @@ if _typing.TYPE_CHECKING:
     from proa._checkpoint import save as save
     from proa._parallel import DataParallel as DataParallel
     from proa._summary import summary as summary
+    from proa.amp import get_autocast_cpu_dtype as get_autocast_cpu_dtype
+    from proa.amp import get_autocast_dtype as get_autocast_dtype
+    from proa.amp import get_autocast_gpu_dtype as get_autocast_gpu_dtype
+    from proa.amp import is_autocast_enabled as is_autocast_enabled
+    from proa.hapi.dynamic_flops import flops as flops
+    from proa.hapi.model import Model as Model
     from proa.nn._param_attr import ParamAttr as ParamAttr
     from proa.nn._param_attr import create_parameter as create_parameter
     from proa.utils.dlpack import from_dlpack as from_dlpack
