@@ -1,0 +1,5 @@
+"""Layers whose weights can be shared out."""
+
+from proa.distributed.fleet.layers import mpu
+
+__all__ = ["mpu"]

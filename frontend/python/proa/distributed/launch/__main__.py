@@ -1,0 +1,3 @@
+from proa.distributed.launch.main import launch
+
+launch()
