@@ -4,11 +4,13 @@ import contextlib
 import io
 import os
 import re
+import threading
+import warnings
 from collections.abc import Mapping
 from typing import IO, Any
 
 from proa import _safetensors
-from proa._C import Tensor, Untraced, to_tensor
+from proa._C import Tensor, Untraced, is_tracing, to_tensor
 from proa._model_files import model_files, read_model
 from proa._pickling import pickled
 from proa._unpickling import unpickled
@@ -64,6 +66,54 @@ def save(
         with writing(path) as file:
             for piece in pieces:
                 file.write(piece)
+
+
+class _Writer(threading.Thread):
+    """Writes a file once the writer before it has finished, so that the last save wins."""
+
+    def __init__(self, data: bytes, path: Source, before: "_Writer | None") -> None:
+        super().__init__(name="async_save")
+        self._data, self._path, self._before = data, path, before
+        self.failure: Exception | None = None
+
+    def run(self) -> None:
+        if self._before is not None:
+            self._before.join()
+        data, self._data, self._before = self._data, b"", None
+        try:
+            with writing(self._path) as file:
+                file.write(data)
+        except Exception as error:
+            self.failure = error
+            warnings.warn(f"async_save: {self._path} was not written: {error}", stacklevel=1)
+
+
+_writers: list[_Writer] = []
+
+
+def async_save(obj: Any, path: Source, protocol: int = 4, sync_other_task: bool = False) -> None:
+    """As `save`, of a tensor or dict as it is now, but another thread writes the file.
+    `sync_other_task` first waits for the earlier ones."""
+    if is_tracing():
+        raise ValueError("async_save needs eager mode")
+    if not isinstance(obj, (dict, Tensor)):
+        raise TypeError(f"async_save takes a dict or a Tensor, not a {type(obj).__name__}")
+    if sync_other_task:
+        clear_async_save_task_queue()
+    where = os.path.abspath(path) if isinstance(path, (str, os.PathLike)) else path
+    writer = _Writer(b"".join(pickled(obj, protocol)), where, _writers[-1] if _writers else None)
+    writer.start()
+    _writers.append(writer)
+
+
+def clear_async_save_task_queue() -> None:
+    """Waits for every `async_save`, and raises what the first that failed did."""
+    writers, _writers[:] = list(_writers), []
+    for writer in writers:
+        writer.join()
+    for writer in writers:
+        if writer.failure is not None:
+            raise writer.failure
 
 
 def save_all(objects: Mapping[str, Any], protocol: int) -> None:

@@ -1,13 +1,19 @@
-"""The public parts of `paddle.utils`."""
+"""`paddle.utils`."""
 
 import importlib
 from types import ModuleType
 
-from proa import _missing
-from proa.utils import dlpack, download, unique_name
+from proa import _missing, _unsupported
+from proa.utils import dlpack, download, layers_utils, unique_name
+from proa.utils._deprecation import deprecated
 from proa.utils._install_check import require_version, run_check
+from proa.utils.layers_utils import *  # noqa: F403
+from proa.utils.layers_utils import _hash_with_id as _hash_with_id
 
-__all__ = ["dlpack", "download", "require_version", "run_check", "try_import", "unique_name"]
+__all__ = [
+    "deprecated", "dlpack", "download", "layers_utils", "require_version", "run_check", "strtobool",
+    "try_import", "unique_name",
+]  # fmt: skip
 
 
 def try_import(module_name: str, err_msg: str | None = None) -> ModuleType:
@@ -18,4 +24,19 @@ def try_import(module_name: str, err_msg: str | None = None) -> ModuleType:
         raise ImportError(err_msg or f"this needs the module {module_name}; install it") from error
 
 
+def strtobool(val: str) -> bool:
+    """What such as "yes", "off" or "1" means."""
+    if val.lower() in ("y", "yes", "t", "true", "on", "1"):
+        return True
+    if val.lower() in ("n", "no", "f", "false", "off", "0"):
+        return False
+    raise ValueError(f"{val!r} is neither true nor false")
+
+
+_unsupported.declare(
+    f"{__name__}.cpp_extension",
+    "an extension is compiled against Paddle's own headers and library",
+    """BuildExtension CUDAExtension CppExtension get_build_directory load
+    load_op_meta_info_and_register_op setup extension_utils.load_op_meta_info_and_register_op""",
+)
 _missing.explain_missing_names(__name__)

@@ -6,6 +6,7 @@ import os
 import string
 import time
 import urllib.parse
+from collections.abc import Iterable
 from typing import IO
 
 from proa import _missing
@@ -119,11 +120,20 @@ def get_path_from_url(
     path = _cached_path(url, root_dir, md5sum)
     if not (check_exist and _is_there(path, md5sum)):
         _fetch(url, path, md5sum)
-    if not decompress:
-        return path
+    return _decompress(path) if decompress else path
+
+
+def _decompress(fname: str) -> str:
+    """Unpacks an archive beside itself, and gives the path of its contents."""
     from proa.utils._archives import unpacked  # Slow to import too.
 
-    return unpacked(path)
+    return unpacked(fname)
+
+
+def _get_unique_endpoints(trainer_endpoints: Iterable[str]) -> set[str]:
+    """One "host:port" for each host: the process that is to download for the others there."""
+    first = {each.partition(":")[0]: each for each in sorted(trainer_endpoints, reverse=True)}
+    return set(first.values())
 
 
 def get_weights_path_from_url(url: str, md5sum: str | None = None) -> str:

@@ -19,7 +19,10 @@ from proa.framework import unique_name
 from proa.framework.dtypes import FLOATING, DTypeLike, get_default_dtype, to_dtype
 from proa.framework.mode import conversion
 from proa.framework.place import gpu_of
-from proa.nn._param_attr import ParamAttr, ParamAttrLike, make_parameter
+from proa.framework.program import Program
+from proa.nn._layer_helper import LayerHelper
+from proa.nn._lazy_guard import LAZY_HOOK, initializing_program, new_parameter, require_initialized
+from proa.nn._param_attr import ParamAttrLike
 from proa.nn.initializer import Initializer
 
 _L = TypeVar("_L", bound="Layer")
@@ -44,6 +47,11 @@ class HookRemoveHelper:
         hooks = self._hooks()
         if hooks is not None:
             hooks.pop(self._hook_id, None)
+
+
+def in_declarative_mode() -> bool:
+    """Whether `to_static` is tracing."""
+    return conversion.apply is not None
 
 
 def _join(prefix: str, name: str) -> str:
@@ -130,6 +138,8 @@ class Layer:
             for table in MEMBER_TABLES:
                 if name in own[table]:
                     return own[table][name]
+            if name == "_helper":
+                return LayerHelper(self._full_name, name=self._full_name)
         elif name in Layer.__annotations__:
             raise AttributeError(f"{type(self).__name__} must call super().__init__() first")
         # Repeating the look-up shows the real error of a property that raised AttributeError.
@@ -237,19 +247,15 @@ class Layer:
         device: Any = None,
     ) -> Any:
         """A Parameter that is named after this layer, or None if `attr` is False."""
-        options = ParamAttr._to_attr(attr)
-        if options is False:
-            return None
-        return call_on(
-            gpu_of(device),
-            make_parameter,
-            self._full_name,
-            shape,
-            dtype,
-            options,
-            is_bias,
-            default_initializer,
-        )
+        settings = self._full_name, shape, dtype, attr, is_bias, default_initializer
+        parameter = call_on(gpu_of(device), new_parameter, *settings)
+        if parameter is not None and parameter._init_func is not None:
+            self._forward_pre_hooks[LAZY_HOOK] = require_initialized, False
+        return parameter
+
+    def _startup_program(self) -> Program:
+        """A Program that runs the initializers that `LazyGuard` put off."""
+        return initializing_program(self.parameters())
 
     def create_tensor(
         self,
@@ -409,8 +415,13 @@ class Layer:
             if value is not None and not isinstance(value, Tensor):
                 value = _C.to_tensor(np.asarray(value))
             if value is None or value.shape != tensor.shape:
-                found = "is absent" if value is None else f"has shape {value.shape}"
-                warnings.warn(f"skipped {key}, of shape {tensor.shape}: it {found}", stacklevel=2)
+                # Toolkits tell the two cases apart by these words, which are Paddle's.
+                found = (
+                    "is not found in the provided dict"
+                    if value is None
+                    else f"has shape {value.shape}, but the expected shape is {tensor.shape}"
+                )
+                warnings.warn(f"skipped {key}: it {found}", stacklevel=2)
                 missing.append(key)
             elif value.dtype != tensor.dtype:
                 raise ValueError(f"{key} must be {tensor.dtype.name}, but is {value.dtype.name}")
@@ -456,6 +467,8 @@ class Layer:
     ) -> _L:
         """In place: moves the parameters, their gradients and the buffers to `device`, and casts
         the floating ones to `dtype`."""
+        if not isinstance(blocking, bool | None):
+            raise AssertionError(f"blocking must be a bool or None, not {blocking!r}")
         if device is not None:
             self._move(gpu_of(device))
         return self if dtype is None else self._cast(dtype)

@@ -1,0 +1,5 @@
+"""Where Paddle defines LayerHelper."""
+
+from proa.nn._layer_helper import LayerHelper
+
+__all__ = ["LayerHelper"]

@@ -1,0 +1,3 @@
+"""The other name of `core`."""
+
+from proa.base.core import *  # noqa: F403

@@ -1,0 +1,5 @@
+"""Export to ONNX, which Paddle leaves to the package paddle2onnx."""
+
+from proa import _unsupported
+
+_unsupported.declare(__name__, "save the model with jit.save, and run paddle2onnx on it", "export")

@@ -1,0 +1,5 @@
+"""Where Paddle has the headers and libraries that extensions are built against."""
+
+from proa import _unsupported
+
+_unsupported.declare(__name__, "C++ code depends on proa through Bazel", "get_include get_lib")
