@@ -106,8 +106,8 @@ def istft(
             f"istft: shape {x.shape} does not suit n_fft {n_fft} and onesided {onesided}"
         )
     hop = n_fft // 4 if hop_length is None else hop_length
-    if window is not None and window.is_complex():
-        raise NotImplementedError("istft: a complex window is not supported")
+    if window is not None and window.is_complex() and not return_complex:
+        raise ValueError("istft: a complex window needs return_complex")
     weights = ops.unsqueeze(_window(window, win_length, n_fft, x), [1])
     options: dict[str, Any] = {
         "axes": [x.ndim - 2],
@@ -122,7 +122,7 @@ def istft(
     start = n_fft // 2 if center else 0
     kept = slice(start, (-start or None) if length is None else start + length)
     envelope = overlap_add(ops.expand(weights * weights, [n_fft, dim(x, -1)]), hop)[kept]
-    if not envelope._is_traced and envelope.size and envelope.min() < 1e-11:
+    if not envelope._is_traced and envelope.size and envelope.abs().min() < 1e-11:
         raise ValueError("istft: the windows leave a gap, so the signal cannot be recovered")
     return overlap_add(frames * weights, hop)[..., kept] / envelope
 

@@ -55,6 +55,7 @@ cc_library(
 # What a family's kernels need besides, and besides its own ops.
 MORE_DEPS = {
     "complex": [
+        "//phi/ops:activation",
         "//phi/ops:compare",
         "//phi/ops:elementwise",
         "//phi/ops:reduce",
@@ -69,13 +70,11 @@ MORE_DEPS = {
         "//phi/kernels/op_views:slice_window",
         "//phi/ops:slice_range",
     ],
-    "linalg": [
-        "//phi/ops:matmul_dims",
-        "@eigen",
-    ],
+    "linalg": ["//phi/ops:matmul_dims"],
     "manipulation": ["//phi/ops:slice_range"],
     "optimizer": ["//phi/kernels/op_views:update_op"],
     "resize": ["//phi/ops:resize_geometry"],
+    "special": [":elementwise"],
     "spectral": ["@eigen"],
 }
 

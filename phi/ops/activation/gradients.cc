@@ -2,6 +2,7 @@
 
 #include "proa/phi/ops/activation/prelu.h"
 #include "proa/phi/ops/activation_rules.h"
+#include "proa/phi/ops/complex/conjugate.h"
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/support/shape_math.h"
 #include "proa/phi/ops/support/unary_gradient.h"
@@ -24,7 +25,7 @@ Operand SaturatedGradient(const GradientContext& context, double top) {
 }
 
 void SelfGatedGradient(GradientContext& context) {
-  const Operand x = context.input(0);
+  const Operand x = Conjugated(context.input(0));
   const Operand gate = math::Sigmoid(x);
   context.Set(0, context.grad(0) * (gate * (x * (1 - gate) + 1)));
 }
@@ -67,12 +68,12 @@ void EluGradient(const EluAttrs& attrs, GradientContext& context) {
 }
 
 void SigmoidGradient(const SigmoidAttrs& attrs, GradientContext& context) {
-  const Operand out = context.output(0);
+  const Operand out = Conjugated(context.output(0));
   context.Set(0, context.grad(0) * (out * (1 - out)));
 }
 
 void TanhGradient(const TanhAttrs& attrs, GradientContext& context) {
-  const Operand out = context.output(0);
+  const Operand out = Conjugated(context.output(0));
   context.Set(0, context.grad(0) * (1 - out * out));
 }
 
@@ -83,7 +84,7 @@ void HardsigmoidGradient(const HardsigmoidAttrs& attrs, GradientContext& context
 void HardswishGradient(const HardswishAttrs& attrs, GradientContext& context) {
   const Operand x = context.input(0);
   const Operand grad = context.grad(0);
-  const Operand curved = grad * math::Scale(x, 1.0 / 3, {.bias = 0.5});
+  const Operand curved = grad * math::Scale(Conjugated(x), 1.0 / 3, {.bias = 0.5});
   context.Set(0, math::Where(x >= 3, grad, ZeroUnless(x > -3, curved)));
 }
 
@@ -105,7 +106,7 @@ void GeluGradient(const GeluAttrs& attrs, GradientContext& context) {
 }
 
 void SoftplusGradient(const SoftplusAttrs& attrs, GradientContext& context) {
-  Times(context, SoftplusSlope(attrs.beta * X(context), attrs.threshold));
+  Times(context, Conjugated(SoftplusSlope(attrs.beta * X(context), attrs.threshold)));
 }
 
 void PreluGradient(const PreluAttrs& attrs, GradientContext& context) {

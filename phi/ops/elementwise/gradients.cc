@@ -1,6 +1,7 @@
 #include <limits>
 #include <numbers>
 
+#include "proa/phi/ops/complex/conjugate.h"
 #include "proa/phi/ops/elementwise_rules.h"
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/support/adjoint.h"
@@ -12,7 +13,6 @@ namespace {
 
 using ::proa::math::SetUnbroadcast;
 using unary::Out;
-using unary::Times;
 using unary::X;
 
 // The gradient goes to the input that `wins`, and half to each at a tie.
@@ -27,11 +27,6 @@ void ExtremumGradient(Operand (*wins)(const Operand&, const Operand&), GradientC
   }
 }
 
-// A complex derivative reaches the gradient conjugated.
-Operand Adjoint(const Operand& slope) {
-  return IsComplex(slope.dtype()) ? math::Conj(slope) : slope;
-}
-
 // A scalar input, made to combine with `x`.
 Operand Bound(const Operand& scalar, const Operand& x) {
   const Operand bound =
@@ -39,7 +34,13 @@ Operand Bound(const Operand& scalar, const Operand& x) {
   return bound.dtype() == x.dtype() ? bound : math::Cast(bound, {.dtype = x.dtype()});
 }
 
-void Over(GradientContext& context, const Operand& run) { context.Set(0, context.grad(0) / run); }
+void Times(GradientContext& context, const Operand& slope) {
+  unary::Times(context, Conjugated(slope));
+}
+
+void Over(GradientContext& context, const Operand& run) {
+  context.Set(0, context.grad(0) / Conjugated(run));
+}
 
 // For a function that is constant between its steps.
 void Flat(GradientContext& context) { context.Set(0, adjoint::Zeros(context, 0)); }
@@ -61,15 +62,15 @@ void SubtractGradient(const SubtractAttrs& attrs, GradientContext& context) {
 void MultiplyGradient(const MultiplyAttrs& attrs, GradientContext& context) {
   for (const int input : {0, 1}) {
     if (context.needs(input)) {
-      SetUnbroadcast(context, input, context.grad(0) * Adjoint(context.input(1 - input)));
+      SetUnbroadcast(context, input, context.grad(0) * Conjugated(context.input(1 - input)));
     }
   }
 }
 
 void DivideGradient(const DivideAttrs& attrs, GradientContext& context) {
-  const Operand share = context.grad(0) / Adjoint(context.input(1));
+  const Operand share = context.grad(0) / Conjugated(context.input(1));
   SetUnbroadcast(context, 0, share);
-  if (context.needs(1)) SetUnbroadcast(context, 1, -(share * Adjoint(context.output(0))));
+  if (context.needs(1)) SetUnbroadcast(context, 1, -(share * Conjugated(context.output(0))));
 }
 
 void FloorDivideGradient(const FloorDivideAttrs& attrs, GradientContext& context) {
@@ -83,7 +84,10 @@ void RemainderGradient(const RemainderAttrs& attrs, GradientContext& context) {
   const Operand grad = context.grad(Attrs::kOut);
   if (context.needs(Attrs::kX)) adjoint::SetSummed(context, Attrs::kX, grad);
   if (context.needs(Attrs::kY)) {
-    const Operand quotient = math::FloorDivide(context.input(Attrs::kX), context.input(Attrs::kY));
+    const Operand x = context.input(Attrs::kX);
+    const Operand y = context.input(Attrs::kY);
+    const Operand quotient =
+        IsComplex(x.dtype()) ? math::Conj(math::Round(x / y)) : math::FloorDivide(x, y);
     adjoint::SetSummed(context, Attrs::kY, -grad * quotient);
   }
 }
@@ -97,12 +101,14 @@ void ElementwisePowGradient(const ElementwisePowAttrs& attrs, GradientContext& c
   if (context.needs(Attrs::kX)) {
     // Where x and y are both 0 the slope is 0, and not 0 times infinity.
     const Operand exponent = math::Where(math::LogicalOr(x, y), y - 1, one);
-    adjoint::SetSummed(context, Attrs::kX, grad * y * math::ElementwisePow(x, exponent));
+    adjoint::SetSummed(context, Attrs::kX,
+                       grad * Conjugated(y) * Conjugated(math::ElementwisePow(x, exponent)));
   }
   if (context.needs(Attrs::kY)) {
     // Likewise, the powers of 0 do not change with y.
     const Operand base = math::Where(math::LogicalAnd(math::LogicalNot(x), y >= 0), one, x);
-    adjoint::SetSummed(context, Attrs::kY, grad * math::Log(base) * math::ElementwisePow(x, y));
+    adjoint::SetSummed(context, Attrs::kY,
+                       grad * Conjugated(math::Log(base)) * Conjugated(math::ElementwisePow(x, y)));
   }
 }
 
@@ -127,7 +133,7 @@ void PowGradient(const PowAttrs& attrs, GradientContext& context) {
     context.Set(0, math::Fill(context.emitter(), context.shape(0), 0, x.dtype()));
     return;
   }
-  context.Set(0, context.grad(0) * ((y == 2 ? x : math::Pow(x, {.y = y - 1})) * y));
+  Times(context, (y == 2 ? x : math::Pow(x, {.y = y - 1})) * y);
 }
 
 void ScaleGradient(const ScaleAttrs& attrs, GradientContext& context) {
@@ -156,6 +162,7 @@ void AbsGradient(const AbsAttrs& attrs, GradientContext& context) {
   context.Set(0, x * math::Cast(share, {.dtype = x.dtype()}));
 }
 
+// As in Paddle, the sign of a complex number counts as a constant too.
 void SignGradient(const SignAttrs& attrs, GradientContext& context) { Flat(context); }
 
 void SquareGradient(const SquareAttrs& attrs, GradientContext& context) {
@@ -163,7 +170,7 @@ void SquareGradient(const SquareAttrs& attrs, GradientContext& context) {
 }
 
 void SqrtGradient(const SqrtAttrs& attrs, GradientContext& context) {
-  context.Set(0, context.grad(0) * 0.5 / context.output(0));
+  context.Set(0, context.grad(0) * 0.5 / Conjugated(context.output(0)));
 }
 
 void RsqrtGradient(const RsqrtAttrs& attrs, GradientContext& context) {
@@ -175,7 +182,7 @@ void ReciprocalGradient(const ReciprocalAttrs& attrs, GradientContext& context) 
 }
 
 void ExpGradient(const ExpAttrs& attrs, GradientContext& context) {
-  context.Set(0, context.grad(0) * Adjoint(context.output(0)));
+  context.Set(0, context.grad(0) * Conjugated(context.output(0)));
 }
 
 void Expm1Gradient(const Expm1Attrs& attrs, GradientContext& context) {

@@ -185,10 +185,6 @@ OperandLists DecomposeTrace(const TraceAttrs& attrs, Inputs inputs) {
   return {{math::Sum(diagonal, {-1}, {.dtype = diagonal.dtype()})}};
 }
 
-OperandLists DecomposeSvdvals(const SvdvalsAttrs& attrs, Inputs inputs) {
-  return {{math::SvdAll(inputs[0][0]).s}};
-}
-
 OperandLists DecomposeBilinear(const BilinearAttrs& attrs, Inputs inputs) {
   const Operand& x = inputs[BilinearAttrs::kX][0];
   const Operand& y = inputs[BilinearAttrs::kY][0];

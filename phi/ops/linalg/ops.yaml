@@ -1,5 +1,5 @@
 family: linalg
-doc: Products, norms and factorizations of matrices.
+doc: Products and norms of matrices.
 dialect: pd_op
 ops:
   - op: matmul
@@ -69,6 +69,7 @@ ops:
     legacy: {op: baddbmm, attributes: {beta: Beta, alpha: Alpha}}
     python:
       signature: input, x, y, beta=1.0, alpha=1.0, name=None
+      in_place: true
 
   - op: bilinear
     doc: For each row of x and of y, and each matrix of weight, x * matrix * y; plus bias.
@@ -184,35 +185,3 @@ ops:
     promote: common
     python:
       doc: The `vector_norm` of x - y.
-
-  - op: inverse
-    doc: The inverse of each square matrix over the last two axes. A singular one is an error.
-    inputs: [x]
-    outputs: [out]
-    gradient: {reads: [out]}
-    legacy: {op: inverse, inputs: {x: Input}, outputs: {out: Output}}
-    python:
-      - {in: [proa, Tensor]}
-      - {name: inv, in: [linalg]}
-
-  - op: svd
-    doc: >
-      The singular value decomposition u @ diag(s) @ vh of each real matrix over the last two axes,
-      with s in falling order. u and vh are square if full_matrices. A matrix that is not finite
-      gives NaN.
-    inputs: [x]
-    attributes: {full_matrices: {type: bool, default: false}}
-    outputs: [u, s, vh]
-    gradient: {reads: [u, s, vh]}
-    legacy: {op: svd, outputs: {vh: VH}}
-    python:
-      in: [linalg]
-      returns: [u, s, vh]
-
-  - op: svdvals
-    doc: The singular values of each real matrix over the last two axes, in falling order.
-    inputs: [x]
-    outputs: [s]
-    traits: [composite]
-    python:
-      in: [linalg]

@@ -352,11 +352,26 @@ class Methods(_generated.Methods):
     zero_ = inplace.zero_
 
     cdist = linalg.cdist
+    cholesky_inverse = linalg.cholesky_inverse
+    cond = linalg.cond
+    corrcoef = linalg.corrcoef
+    cov = linalg.cov
+    ger = linalg.ger
+    householder_product = linalg.householder_product
     inner = linalg.inner
+    lstsq = linalg.lstsq
+    lu = linalg.lu
     matmul = linalg.matmul
     matrix_norm = linalg.matrix_norm
+    multi_dot = _generated.multi_dot
     norm = linalg.norm
+    ormqr = linalg.ormqr
     outer = linalg.outer
+    pca_lowrank = linalg.pca_lowrank
+    pinv = linalg.pinv
+    qr = linalg.qr
+    solve = linalg.solve
+    svd_lowrank = linalg.svd_lowrank
     tensordot = linalg.tensordot
     vector_norm = linalg.vector_norm
 

@@ -1,4 +1,4 @@
-"""Products and norms."""
+"""Products, norms and covariances. As in Paddle, the factorizations are found here too."""
 
 import math
 import string
@@ -11,17 +11,44 @@ from proa.tensor._arguments import (
     Axes,
     aliased,
     as_rows,
+    converted,
     deliver,
+    dim,
     in_float32,
+    is_in_program,
     like,
     listed,
     position,
 )
+from proa.tensor._generated import cholesky_solve as cholesky_solve
+from proa.tensor._generated import det as det
+from proa.tensor._generated import eig as eig
+from proa.tensor._generated import eigh as eigh
+from proa.tensor._generated import eigvals as eigvals
+from proa.tensor._generated import lu_solve as lu_solve
+from proa.tensor._generated import lu_unpack as lu_unpack
+from proa.tensor._generated import slogdet as slogdet
+from proa.tensor._generated import svd as svd
+from proa.tensor._generated import svdvals as svdvals
+from proa.tensor._generated import triangular_solve as triangular_solve
+from proa.tensor.factorization import cholesky_inverse as cholesky_inverse
+from proa.tensor.factorization import conjugate
+from proa.tensor.factorization import householder_product as householder_product
+from proa.tensor.factorization import lstsq as lstsq
+from proa.tensor.factorization import lu as lu
+from proa.tensor.factorization import matrix_exp as matrix_exp
+from proa.tensor.factorization import matrix_rank as matrix_rank
+from proa.tensor.factorization import ormqr as ormqr
+from proa.tensor.factorization import pca_lowrank as pca_lowrank
+from proa.tensor.factorization import pinv as pinv
+from proa.tensor.factorization import qr as qr
+from proa.tensor.factorization import solve as solve
+from proa.tensor.factorization import svd_lowrank as svd_lowrank
 from proa.tensor.manipulation import cast, flatten, matrix_transpose, moveaxis
 
 __all__ = [
-    "cdist", "einsum", "inner", "matmul", "matrix_norm", "norm", "outer", "tensordot",
-    "vector_norm",
+    "cdist", "einsum", "ger", "inner", "matmul", "matrix_norm", "norm", "outer", "pdist",
+    "tensordot", "vecdot", "vector_norm",
 ]  # fmt: skip
 
 
@@ -44,10 +71,18 @@ def inner(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     return x * y if x.ndim == 0 or y.ndim == 0 else tensordot(x, y, [[-1], [-1]])
 
 
+def vecdot(x: Tensor, y: Tensor, axis: int = -1, name: str | None = None) -> Tensor:
+    """The sums of conj(x) * y along an axis."""
+    return stat.sum(conjugate(x) * y, axis)
+
+
 @aliased
 def outer(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """A matrix of the products of each element of x with each element of y."""
     return ops.unsqueeze(flatten(x), [1]) * flatten(y)
+
+
+ger = outer
 
 
 def tensordot(
@@ -146,6 +181,85 @@ def norm(
     return deliver(result, out)
 
 
+def cond(x: Tensor, p: float | str | None = None, name: str | None = None) -> Tensor:
+    """The condition number of each matrix: its `matrix_norm` times that of its inverse.
+
+    For p of 2, the default, or -2, the matrices need not be square. An empty one has 0.
+    """
+    if x.ndim < 2:
+        raise ValueError(f"cond needs matrices, but got shape {x.shape}")
+    if p not in (None, "fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf):
+        raise ValueError(f"there is no condition number of order {p!r}")
+    inverse = None if p in (None, 2, -2) else ops.inverse(x)
+    if 0 in x.shape:
+        return stat.sum(ops.abs(x), [-2, -1])
+    if inverse is not None and p is not None:
+        return matrix_norm(x, p) * matrix_norm(inverse, p)
+    values = ops.svdvals(x)
+    greatest, least = ops.max(values, [-1]), ops.min(values, [-1])
+    return least / greatest if p == -2 else greatest / least
+
+
+def _observation_weights(weights: Tensor, rows: Tensor, name: str) -> Tensor:
+    count = rows.shape[1]
+    if weights.ndim != 1 or (weights.shape[0] != count and min(weights.shape[0], count) >= 0):
+        raise ValueError(f"cov: {name} must have shape [{count}], but has shape {weights.shape}")
+    if not is_in_program(weights):
+        if ops.any(weights < 0):
+            raise ValueError(f"cov: {name} must not be negative")
+        if name == "fweights" and ops.any(weights != ops.floor(weights)):
+            raise ValueError("cov: fweights must be whole numbers")
+    return converted(weights, rows.dtype)
+
+
+def cov(
+    x: Tensor,
+    rowvar: bool = True,
+    ddof: bool = True,
+    fweights: Tensor | None = None,
+    aweights: Tensor | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """The covariances of the rows of x, or of its columns if not `rowvar`.
+
+    With `ddof` the estimate is unbiased. `fweights` says how often each observation was made, and
+    `aweights` how much it counts.
+    """
+    if x.ndim not in (1, 2):
+        raise ValueError(f"cov needs a vector or a matrix, but got shape {x.shape}")
+    if not (x.is_floating_point() or x.is_complex()):
+        raise TypeError(f"cov needs floats, but got {x.dtype.name}")
+    rows = ops.unsqueeze(x, [0]) if x.ndim == 1 else x
+    if not rowvar and rows.shape[0] != 1:
+        rows = matrix_transpose(rows)
+    weights = ops.full_with_tensor(1, [dim(rows, 1)], dtype=x.dtype)._beside(x)
+    if fweights is not None:
+        weights = _observation_weights(fweights, rows, "fweights")
+    importance = None if aweights is None else _observation_weights(aweights, rows, "aweights")
+    if importance is not None:
+        weights = weights * importance
+    total = stat.sum(weights)
+    if (fweights is not None or aweights is not None) and not is_in_program(total) and total == 0:
+        raise ValueError("cov: the weights sum to 0")
+    lost = 1 if importance is None else stat.sum(weights * importance) / total
+    freedom = total - lost if ddof else total
+    centered = rows - stat.sum(rows * weights, 1, keepdim=True) / total
+    products = matmul(centered * weights, conjugate(centered), transpose_y=True)
+    return ops.squeeze(products / ops.where(freedom > 0, freedom, like(0, x)), [])
+
+
+def corrcoef(x: Tensor, rowvar: bool = True, name: str | None = None) -> Tensor:
+    """Pearson's correlations of the rows of x, or of its columns if not `rowvar`."""
+    covariances = cov(x, rowvar)
+    if covariances.ndim == 0:
+        return covariances / covariances
+    deviations = ops.sqrt(ops.diagonal(covariances))
+    ratios = covariances / ops.unsqueeze(deviations, [1]) / deviations
+    if x.is_complex():
+        return ops.as_complex(ops.clip(ops.as_real(ratios), -1, 1))
+    return ops.clip(ratios, -1, 1)
+
+
 @in_float32
 def cdist(
     x: Tensor,
@@ -170,6 +284,15 @@ def cdist(
     squares = left + matrix_transpose(right) - 2 * matmul(x, y, transpose_y=True)
     apart = squares > 0
     return ops.where(apart, ops.sqrt(ops.where(apart, squares, like(1, x))), like(0, x))
+
+
+def pdist(x: Tensor, p: float = 2.0, name: str | None = None) -> Tensor:
+    """The distance from each row of x to each later row, as a vector."""
+    if x.ndim != 2:
+        raise AssertionError(f"pdist needs a matrix, but got shape {x.shape}")  # As in Paddle.
+    distances = cdist(x, x, p, "donot_use_mm_for_euclid_dist")
+    later = ops.triu(ops.full_like(distances, 1, dtype="bool"), diagonal=1)
+    return ops.masked_select(distances, later)
 
 
 def einsum(equation: str, *operands: Tensor) -> Tensor:

@@ -12,6 +12,8 @@
 #include <vector>
 
 #include "proa/phi/core/status.h"
+#include "proa/phi/kernels/reference/complex/functions.h"
+#include "proa/phi/kernels/reference/support/store.h"
 #include "proa/phi/kernels/reference/support/strided_loop.h"
 #include "proa/phi/ops/compare_ops.h"
 #include "proa/phi/ops/complex_ops.h"
@@ -66,26 +68,35 @@ absl::Status Scale(const ScaleAttrs& attrs, const KernelArgs& args) {
   return absl::OkStatus();
 }
 
+// A sum, a mean or a product.
 template <typename T, typename Attrs>
-absl::Status SumOrMean(const Attrs& attrs, const KernelArgs& args) {
+absl::Status Reduce(const Attrs& attrs, const KernelArgs& args) {
+  constexpr bool kProduct = std::is_same_v<Attrs, ProdAttrs>;
   const TensorView& x = args.inputs[0];
   const TensorView& out = args.outputs[0];
-  if (out.dtype != x.dtype) return Unsupported("a sum of ", x.dtype, " as ", out.dtype);
-  const Shape axes = args.ints(Attrs::kAxis);
+  Shape axes = args.ints(Attrs::kAxis);
+  if constexpr (kProduct) {
+    if (attrs.reduce_all) axes.clear();
+  }
   PROA_ASSIGN_OR_RETURN(const AxisSet reduced, DistinctAxes(ToDims(axes), x.rank()));
   Shape kept(x.shape.begin(), x.shape.end());
   for (int i = 0; i < x.rank(); ++i) {
     if (axes.empty() || reduced[i]) kept[i] = 1;
   }
-  std::vector<std::complex<double>> sums(out.numel());
+  std::vector<std::complex<double>> totals(out.numel(), kProduct ? 1 : 0);
   StridedLoop(x.shape, DenseStrides(x.shape), BroadcastStrides(kept, kept.size()))
       .ForEachRow([&](const StridedLoop::Row& row) {
-        for (int64_t i = 0; i < row.length; ++i) sums[row.b(i)] += x.as<const T>()[row.a(i)];
+        for (int64_t i = 0; i < row.length; ++i) {
+          const std::complex<double> value = x.as<const T>()[row.a(i)];
+          std::complex<double>& total = totals[row.b(i)];
+          total = kProduct ? total * value : total + value;
+        }
       });
-  const int64_t divisor = std::is_same_v<Attrs, MeanAttrs> ? x.numel() / out.numel() : 1;
-  for (size_t i = 0; i < sums.size(); ++i) {
-    out.as<T>()[i] = T(sums[i] / static_cast<double>(divisor));
+  if constexpr (std::is_same_v<Attrs, MeanAttrs>) {
+    const int64_t count = x.numel() / out.numel();
+    for (std::complex<double>& total : totals) total /= static_cast<double>(count);
   }
+  StoreAll({.data = totals.data(), .shape = out.shape, .dtype = DType::kComplex128}, out);
   return absl::OkStatus();
 }
 
@@ -128,9 +139,11 @@ void RegisterComplexKernels(KernelRegistry& registry) {
     registry.Add(key, Zip<Z, EqualAttrs, std::equal_to<Z>>);
     registry.Add(key, Zip<Z, NotEqualAttrs, std::not_equal_to<Z>>);
     registry.Add(key, Scale<T>);
-    registry.Add(key, SumOrMean<Z, SumAttrs>);
-    registry.Add(key, SumOrMean<Z, MeanAttrs>);
+    registry.Add(key, Reduce<Z, SumAttrs>);
+    registry.Add(key, Reduce<Z, MeanAttrs>);
+    registry.Add(key, Reduce<Z, ProdAttrs>);
   });
+  RegisterComplexFunctionKernels(registry);
 }
 
 }  // namespace proa::phi::reference

@@ -1,7 +1,13 @@
 #include "proa/phi/kernels/reference/kernels.h"
 
+#include "proa/phi/kernels/reference/factorization/solvers.h"
+
 namespace proa::phi::reference {
 
-void RegisterFactorizationKernels(KernelRegistry& registry) {}
+void RegisterFactorizationKernels(KernelRegistry& registry) {
+  matrices::RegisterEliminationKernels(registry);
+  matrices::RegisterOrthogonalKernels(registry);
+  matrices::RegisterEigenvalueKernels(registry);
+}
 
 }  // namespace proa::phi::reference

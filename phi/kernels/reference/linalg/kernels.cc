@@ -1,10 +1,10 @@
 #include "proa/phi/kernels/reference/linalg/kernels.h"
 
 #include <algorithm>
+#include <complex>
 #include <type_traits>
 
 #include "proa/phi/kernels/reference/kernels.h"
-#include "proa/phi/kernels/reference/linalg/factorizations.h"
 #include "proa/phi/ops/linalg_ops.h"
 
 namespace proa::phi::reference {
@@ -69,9 +69,9 @@ template void MultiplyMatrices(const MatmulDims&, const int32_t*, const int32_t*
 template void MultiplyMatrices(const MatmulDims&, const int64_t*, const int64_t*, int64_t*);
 
 void RegisterLinalgKernels(KernelRegistry& registry) {
-  RegisterFactorizationKernels(registry);
-  ForEachType(NumberTypes{},
-              [&]<typename T>() { registry.Add({.dtype = kDTypeOf<T>}, Matmul<T>); });
+  ForEachType(
+      TypeList<int32_t, int64_t, float, double, std::complex<float>, std::complex<double>>{},
+      [&]<typename T>() { registry.Add({.dtype = kDTypeOf<T>}, Matmul<T>); });
 }
 
 }  // namespace proa::phi::reference

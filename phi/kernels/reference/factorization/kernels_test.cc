@@ -1,9 +1,10 @@
+#include "proa/phi/kernels/reference/kernels.h"
+
 #include <limits>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "proa/phi/kernels/reference/kernels.h"
-#include "proa/phi/ops/linalg_ops.h"
+#include "proa/phi/ops/factorization_ops.h"
 #include "proa/phi/testing/gradient_check.h"
 #include "proa/phi/testing/run_op.h"
 #include "proa/phi/testing/tensors.h"
@@ -15,7 +16,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 TEST(Inverse, InvertsEachMatrixOrNamesASingularOne) {
-  const OpRunner run(RegisterLinalgKernels);
+  const OpRunner run(RegisterFactorizationKernels);
   EXPECT_THAT(run(InverseAttrs{}, {F32({1, 2, 3, 4, 0, 2, 4, 0}, Shape{2, 2, 2})}),
               TensorNear(F32({-2, 1, 1.5, -0.5, 0, 0.25, 0.5, 0}, Shape{2, 2, 2})));
   EXPECT_THAT(run.Error(InverseAttrs{}, {F32({1, 0}, Shape{2, 1, 1})}),
@@ -29,7 +30,7 @@ TEST(Inverse, HasGradients) {
 }
 
 TEST(Svd, GivesTheSingularValuesInFallingOrder) {
-  const OpRunner run(RegisterLinalgKernels);
+  const OpRunner run(RegisterFactorizationKernels);
   const auto values = [&](const Tensor& x) { return Ok(run.All(SvdAttrs{}, {x}))[SvdAttrs::kS]; };
   EXPECT_THAT(values(F32({0, -2, 0, 3, 0, 4}, Shape{2, 3})), ElementsAre(TensorNear(F32({5, 2}))));
   constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
