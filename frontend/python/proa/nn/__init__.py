@@ -5,9 +5,15 @@
 from proa import _missing
 from proa._parameter import Parameter as Parameter
 from proa.nn import functional as functional
+from proa.nn import init as init
 from proa.nn import initializer as initializer
+from proa.nn import layer as layer
 from proa.nn import loss as loss
+from proa.nn import parameter as parameter
+from proa.nn import quant as quant
+from proa.nn import utils as utils
 from proa.nn.clip import *
+from proa.nn.decode import *
 from proa.nn.layer.activation import *
 from proa.nn.layer.container import LayerDict as LayerDict
 from proa.nn.layer.container import LayerList as LayerList
@@ -29,4 +35,5 @@ from proa.nn.layer.rnn import *
 from proa.nn.layer.transformer import *
 from proa.nn.layer.vision import *
 
+_missing.share_names(layer.__name__)
 _missing.explain_missing_names(__name__)

@@ -50,7 +50,7 @@ def _check_rank(layer: Layer, x: Tensor, ranks: Sequence[int]) -> None:
         )
 
 
-class _BatchNorm(BuiltinLayer):
+class _BatchNormBase(BuiltinLayer):
     _ranks: ClassVar[tuple[int, ...]] = 2, 3, 4, 5
 
     def __init__(
@@ -96,25 +96,25 @@ class _BatchNorm(BuiltinLayer):
         )
 
 
-class BatchNorm1D(_BatchNorm):
+class BatchNorm1D(_BatchNormBase):
     """Normalizes each channel over the batch, for inputs of rank 2 or 3."""
 
     _ranks = 2, 3
 
 
-class BatchNorm2D(_BatchNorm):
+class BatchNorm2D(_BatchNormBase):
     """Normalizes each channel over a batch of images. Eval mode uses the running statistics."""
 
     _ranks = (4,)
 
 
-class BatchNorm3D(_BatchNorm):
+class BatchNorm3D(_BatchNormBase):
     """Normalizes each channel over a batch of volumes."""
 
     _ranks = (5,)
 
 
-class SyncBatchNorm(_BatchNorm):
+class SyncBatchNorm(_BatchNormBase):
     """In one process it is batch norm."""
 
     def __init__(
@@ -164,7 +164,7 @@ class SyncBatchNorm(_BatchNorm):
         return layer
 
 
-class BatchNorm(_BatchNorm):
+class BatchNorm(_BatchNormBase):
     """Paddle's older layer, of any rank and with an activation."""
 
     def __init__(
@@ -251,7 +251,7 @@ class GroupNorm(BuiltinLayer):
         )
 
 
-class _InstanceNorm(BuiltinLayer):
+class _InstanceNormBase(BuiltinLayer):
     _ranks: ClassVar[tuple[int, ...]]
 
     def __init__(
@@ -280,19 +280,19 @@ class _InstanceNorm(BuiltinLayer):
         )
 
 
-class InstanceNorm1D(_InstanceNorm):
+class InstanceNorm1D(_InstanceNormBase):
     """Normalizes each channel of each sequence by itself."""
 
     _ranks = 2, 3
 
 
-class InstanceNorm2D(_InstanceNorm):
+class InstanceNorm2D(_InstanceNormBase):
     """Normalizes each channel of each image by itself."""
 
     _ranks = (4,)
 
 
-class InstanceNorm3D(_InstanceNorm):
+class InstanceNorm3D(_InstanceNormBase):
     """Normalizes each channel of each volume by itself."""
 
     _ranks = (5,)

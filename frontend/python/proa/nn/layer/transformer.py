@@ -5,7 +5,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from proa._C import Tensor, ops
+from proa.framework.dtypes import DTypeLike, to_dtype
 from proa.nn import functional as F
+from proa.nn._param_attr import ParamAttr
 from proa.nn.layer.container import LayerList
 from proa.nn.layer.dropout import Dropout
 from proa.nn.layer.layers import Layer
@@ -19,12 +21,25 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _attrs(attr: Any, count: int) -> list[Any]:
-    if not isinstance(attr, (list, tuple)):
-        return [attr] * count
-    if len(attr) != count:
-        raise ValueError(f"a list of parameter attributes must have {count}, not {len(attr)}")
-    return list(attr)
+def _convert_param_attr_to_list(param_attr: Any, n: int) -> list[Any]:
+    """A ParamAttr, or False, for each of n sublayers. One name for all gets a number for each."""
+    if isinstance(param_attr, list | tuple):
+        if len(param_attr) != n:
+            raise AssertionError(f"there must be {n} parameter attributes, not {len(param_attr)}")
+        return [ParamAttr._to_attr(each) for each in param_attr]
+    attrs = [copy.copy(ParamAttr._to_attr(param_attr)) for _ in range(n)]
+    for i, attr in enumerate(attrs):
+        if attr and attr.name:
+            attr.name += f"_{i}"
+    return attrs
+
+
+def _convert_attention_mask(attn_mask: Any, dtype: DTypeLike) -> Any:
+    """What to add to the scores, or None for None. Bools and integers are 0 where they hide."""
+    if attn_mask is None:
+        return None
+    mask = converted(attn_mask, to_dtype(dtype))
+    return mask if attn_mask.is_floating_point() else (mask - 1) * 1e9
 
 
 class MultiHeadAttention(Layer):
@@ -72,6 +87,18 @@ class MultiHeadAttention(Layer):
     def compute_kv(self, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
         return self._heads(self.k_proj(key)), self._heads(self.v_proj(value))
 
+    def _keys_and_values(self, key: Any, value: Any, cache: Any) -> tuple[Tensor, Tensor, Any]:
+        k, v = cache if isinstance(cache, self.StaticCache) else self.compute_kv(key, value)
+        if isinstance(cache, self.Cache):
+            k, v = cache = self.Cache(ops.concat([cache.k, k], 2), ops.concat([cache.v, v], 2))
+        return k, v, cache
+
+    def _prepare_qkv(self, query: Tensor, key: Tensor, value: Tensor, cache: Any = None) -> Any:
+        """For subclasses: the projections, split into heads, and the new cache if there is one."""
+        q = self._heads(self.q_proj(query))
+        k, v, cache = self._keys_and_values(key, value, cache)
+        return (q, k, v) if cache is None else (q, k, v, cache)
+
     def gen_cache(self, key: Tensor, value: Tensor | None = None, type: Any = Cache) -> Any:
         if type is self.StaticCache:
             return self.StaticCache(*self.compute_kv(key, key if value is None else value))
@@ -91,16 +118,11 @@ class MultiHeadAttention(Layer):
         cache: Any = None,
     ) -> Any:
         q = self._heads(self.q_proj(query) * self.head_dim**-0.5)
-        if isinstance(cache, self.StaticCache):
-            k, v = cache
-        else:
-            k, v = self.compute_kv(query if key is None else key, query if value is None else value)
-        if isinstance(cache, self.Cache):
-            k, v = cache = self.Cache(ops.concat([cache.k, k], 2), ops.concat([cache.v, v], 2))
+        key, value = (query if each is None else each for each in (key, value))
+        k, v, cache = self._keys_and_values(key, value, cache)
         scores = ops.matmul(q, k, transpose_y=True)
         if attn_mask is not None:
-            mask = converted(attn_mask, scores.dtype)
-            scores = scores + (mask if attn_mask.is_floating_point() else (mask - 1) * 1e9)
+            scores = scores + _convert_attention_mask(attn_mask, scores.dtype)
         weights = ops.softmax(scores)
         if self.training or weights._is_traced:  # Otherwise dropout would only copy them.
             weights = F.dropout(weights, self.dropout, training=self.training)
@@ -155,7 +177,10 @@ class TransformerEncoderLayer(_Block):
         config = {k: v for k, v in locals().items() if k not in ("self", "__class__")}
         super().__init__()
         self._config, self.normalize_before = config, normalize_before
-        weights, biases = _attrs(weight_attr, 2), _attrs(bias_attr, 2)
+        weights, biases = (
+            _convert_param_attr_to_list(weight_attr, 2),
+            _convert_param_attr_to_list(bias_attr, 2),
+        )
         inside = dropout if attn_dropout is None else attn_dropout
         self.self_attn = MultiHeadAttention(
             d_model, nhead, inside, weight_attr=weights[0], bias_attr=biases[0]
@@ -198,7 +223,10 @@ class TransformerDecoderLayer(_Block):
         config = {k: v for k, v in locals().items() if k not in ("self", "__class__")}
         super().__init__()
         self._config, self.normalize_before = config, normalize_before
-        weights, biases = _attrs(weight_attr, 3), _attrs(bias_attr, 3)
+        weights, biases = (
+            _convert_param_attr_to_list(weight_attr, 3),
+            _convert_param_attr_to_list(bias_attr, 3),
+        )
         inside = dropout if attn_dropout is None else attn_dropout
         self.self_attn, self.cross_attn = (
             MultiHeadAttention(d_model, nhead, inside, weight_attr=weights[i], bias_attr=biases[i])

@@ -1,0 +1,1 @@
+"""The fused layers, in the modules where Paddle has them."""

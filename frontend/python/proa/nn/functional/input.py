@@ -1,0 +1,1 @@
+"""Paddle files `embedding` and `one_hot` here. This finds all of `nn.functional`."""

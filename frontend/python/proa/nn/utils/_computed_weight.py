@@ -1,0 +1,57 @@
+"""A weight that a hook computes from other parameters, before each call of its layer."""
+
+from typing import Any, Self
+
+from proa._C import Tensor, Untraced
+from proa._parameter import Parameter
+from proa.framework.grad_mode import no_grad
+from proa.nn._param_attr import ParamAttr
+from proa.nn.initializer import Constant
+from proa.nn.layer.layers import Layer
+
+
+class ComputedWeight:
+    """The hook. `name` is the layer's attribute that it sets."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def compute_weight(self, layer: Layer) -> Tensor:
+        raise NotImplementedError
+
+    def __call__(self, layer: Layer, inputs: Any) -> None:
+        # A plain attribute: as a buffer, it would be state that a Program has to keep up to date.
+        vars(layer)[self.name] = self.compute_weight(layer)
+
+    @classmethod
+    def find(cls, layer: Layer, name: str) -> tuple[int, Self] | None:
+        """Such a hook for that weight, and its key among the layer's hooks."""
+        for key, (hook, _) in layer._forward_pre_hooks.items():
+            if isinstance(hook, cls) and hook.name == name:
+                return key, hook
+        return None
+
+    def replaced(self, layer: Layer) -> Parameter:
+        """The parameter whose place this is to take."""
+        if self.find(layer, self.name):
+            raise RuntimeError(f"'{self.name}' already has a {type(self).__name__}")
+        weight: Parameter | None = layer._parameters.get(self.name)
+        if weight is None:
+            raise KeyError(f"{type(layer).__name__} has no parameter '{self.name}'")
+        return weight
+
+    def install(self, layer: Layer) -> None:
+        layer.register_forward_pre_hook(self)
+        # It has a value before the first call, but no history, which would prevent a deep copy.
+        with Untraced(), no_grad():
+            vars(layer)[self.name] = self.compute_weight(layer)
+
+
+def parameter_from(layer: Layer, value: Tensor) -> Parameter:
+    """A new parameter that is named after the layer, with a copy of those elements."""
+    parameter: Parameter = layer.create_parameter(
+        value.shape, ParamAttr(initializer=Constant()), value.dtype, device=value.place
+    )
+    with Untraced():
+        parameter.set_value(value)
+    return parameter
