@@ -196,4 +196,39 @@ phi::Operand Windows(const phi::Operand& x, int64_t axis, int64_t size, int64_t 
   });
 }
 
+phi::Operand Strided(const phi::Operand& x, absl::Span<const int64_t> shape,
+                     absl::Span<const int64_t> strides, int64_t offset, phi::DType dtype) {
+  const Variable& base = Concrete(x);
+  const Array& whole = base.array();
+  OrThrow(CheckedBytes(dtype, shape));
+  const auto size = static_cast<int64_t>(SizeOf(dtype));
+  const auto limit = static_cast<int64_t>(whole.buffer->bytes());
+  const bool is_empty = phi::Product(shape) == 0;
+  bool fits = shape.size() == strides.size() && offset >= 0 && offset % size == 0;
+  // The elements that there are after the first, counted down so that nothing overflows.
+  int64_t spare = fits ? ((limit - std::min(offset, limit)) / size) - 1 : 0;
+  for (size_t i = 0; fits && !is_empty && i < shape.size(); ++i) {
+    fits = strides[i] >= 0 &&
+           strides[i] <= (shape[i] > 1 ? spare / (shape[i] - 1) : phi::kMaxTensorBytes);
+    if (fits) spare -= strides[i] * (shape[i] - 1);
+  }
+  if (!fits || (!is_empty && spare < 0)) {
+    throw Error(Invalid("as_strided: ", dtype, phi::ToString(shape), " with strides ",
+                        phi::ToString(strides), " from byte ", offset,
+                        " does not fit in memory of ", limit, " bytes"));
+  }
+  Array part{.buffer = whole.buffer, .offset = is_empty ? 0 : offset, .dtype = dtype};
+  part.SetGeometry({shape.begin(), shape.end()}, {strides.begin(), strides.end()});
+  phi::Operand view = FromArray(part);
+  if (dtype != whole.dtype) return view;
+  if (ShouldRecord({x})) {
+    if (whole.RepeatingAxis()) {
+      throw Error(Invalid("as_strided: a view of overlapping elements has no gradient"));
+    }
+    Concrete(view).set_history(HistoryOfPart(part, whole, whole.device(), base.edge()));
+  }
+  Concrete(view).MarkViewOf(base);
+  return view;
+}
+
 }  // namespace proa::eager

@@ -27,6 +27,10 @@ void MakeViews(const BoundOp& bound, const Call& call, absl::Span<Array> outputs
 phi::Operand Diagonal(const phi::Operand& x, int64_t offset);
 // Windows along an axis, which may overlap, with a new last axis for their elements:
 phi::Operand Windows(const phi::Operand& x, int64_t axis, int64_t size, int64_t step);
+// Any elements of the memory that x lies in, as `dtype`. The offset is in bytes from the start of
+// that memory. Gradients pass only if the dtype is x's own.
+phi::Operand Strided(const phi::Operand& x, absl::Span<const int64_t> shape,
+                     absl::Span<const int64_t> strides, int64_t offset, phi::DType dtype);
 
 }  // namespace proa::eager
 

@@ -337,6 +337,8 @@ proa_cc_library(
         ":tensor_object",
         "//frontend/eager",
         "//frontend/eager:gpu",
+        "//phi/core:status",
+        "//phi/kernels/cuda:usage",
         "@nanobind",
     ],
 )

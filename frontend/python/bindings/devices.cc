@@ -7,7 +7,9 @@
 #include "proa/frontend/eager/placement.h"
 #include "proa/frontend/python/bindings/errors.h"
 #include "proa/frontend/python/bindings/tensor_object.h"
+#include "proa/phi/core/status.h"
 #include "proa/phi/kernels/cuda/open.h"
+#include "proa/phi/kernels/cuda/usage.h"
 
 namespace proa::python {
 namespace {
@@ -31,6 +33,13 @@ nb::object CallOn(Gpu gpu, const nb::callable& function, const nb::args& args,
   return function(*args, **kwargs);
 }
 
+phi::cuda::CountedMemory& PoolOf(int gpu) {
+  auto* pool =
+      dynamic_cast<phi::cuda::CountedMemory*>(eager::StreamOf(ToDevice(gpu))->allocator().get());
+  if (pool == nullptr) throw Error(Unsupported("GPU ", gpu, " does not count its memory"));
+  return *pool;
+}
+
 }  // namespace
 
 void BindDevices(nb::module_& module, nb::handle tensor) {
@@ -42,6 +51,15 @@ void BindDevices(nb::module_& module, nb::handle tensor) {
       "gpu"_a.none());
   module.def("call_on", CallOn, nb::arg().none(), nb::arg(), "args"_a, "kwargs"_a);
   module.def("synchronize", [](Gpu gpu) { eager::Synchronize(ToDevice(gpu)); }, "gpu"_a.none());
+  module.def("gpu_memory", [](int gpu) {
+    const phi::cuda::Usage usage = PoolOf(gpu).usage();
+    return nb::make_tuple(usage.allocated, usage.reserved, usage.most_allocated,
+                          usage.most_reserved);
+  });
+  module.def("reset_gpu_memory_peak", [](int gpu, bool allocated, bool reserved) {
+    PoolOf(gpu).ResetMost(allocated, reserved);
+  });
+  module.def("release_gpu_memory", [](int gpu) { PoolOf(gpu).Release(); });
 
   AddMethod(
       tensor, "_on", [](nb::handle self, Gpu gpu) { return Moved(self, ToDevice(gpu)); },

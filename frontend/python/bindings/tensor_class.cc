@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "nanobind/stl/vector.h"
 #include "proa/frontend/eager/gpu.h"
 #include "proa/frontend/eager/in_place.h"
 #include "proa/frontend/eager/placement.h"
@@ -65,12 +66,13 @@ int Initialize(PyObject* self, PyObject* args, PyObject* keywords) {
                                .On(eager::CurrentDevice()));
       return 0;
     }
-    std::array<const char*, 2> names = {"value"};
-    PyObject* value = Py_None;
-    if (PyArg_ParseTupleAndKeywords(args, keywords, "|O:Tensor", const_cast<char**>(names.data()),
-                                    &value) == 0) {
-      return -1;
+    if (PyTuple_GET_SIZE(args) > 1 || (keywords != nullptr && PyDict_Size(keywords) > 0)) {
+      // Python reads the other forms.
+      const nb::object initialize = nb::getattr(self, "_initialize");
+      Owned(PyObject_Call(initialize.ptr(), args, keywords));
+      return 0;
     }
+    PyObject* value = PyTuple_GET_SIZE(args) == 0 ? Py_None : PyTuple_GET_ITEM(args, 0);
     if (value != Py_None) OperandOf(self) = InitialValue(value);
     return 0;
   });
@@ -295,14 +297,31 @@ void BindMethods(nb::handle type) {
   AddMethod(type, "_windows", [](nb::handle self, int64_t axis, int64_t size, int64_t step) {
     return eager::Windows(phi::Operand(OperandOf(self)), axis, size, step);
   });
+  AddMethod(type, "_strided",
+            [](nb::handle self, const std::vector<int64_t>& shape,
+               const std::vector<int64_t>& strides, int64_t offset, phi::DType dtype) {
+              return eager::Strided(phi::Operand(OperandOf(self)), shape, strides, offset, dtype);
+            });
+  AddMethod(type, "_offset", [](nb::handle self) { return ArrayOf(self).offset; });
+  AddMethod(type, "_holder_size", [](nb::handle self) { return ArrayOf(self).buffer->bytes(); });
+  AddMethod(type, "_is_shared_buffer_with", [](nb::handle self, nb::handle other) {
+    return ArrayOf(self).buffer == ArrayOf(other).buffer;
+  });
+  AddMethod(type, "_bump_inplace_version",
+            [](nb::handle self) { ArrayOf(self).buffer->MarkWritten(); });
   AddMethod(type, "_mark_view", MarkView);
   AddMethod(type, "is_contiguous", [](nb::handle self) {
     const eager::Variable* variable = eager::AsVariable(OperandOf(self));
     return variable == nullptr || variable->array().dense();
   });
-  AddMethod(type, "data_ptr",
-            [](nb::handle self) { return reinterpret_cast<uintptr_t>(ArrayOf(self).data()); });
+  AddMethod(type, "data_ptr", [](nb::handle self) {
+    const eager::Array& array = ArrayOf(self);
+    return array.numel() == 0 ? 0 : reinterpret_cast<uintptr_t>(array.data());
+  });
   AddMethod(type, "numpy", [](nb::handle self) { return ToNumpy(phi::Operand(OperandOf(self))); });
+  // Older programs pass a flag that once made a vector of a 0-D tensor. Paddle ignores it too.
+  AddMethod(type, "numpy",
+            [](nb::handle self, bool /*flag*/) { return ToNumpy(phi::Operand(OperandOf(self))); });
   AddMethod(type, "__array__", AsArray, "dtype"_a = nb::none(), "copy"_a = nb::none());
   AddMethod(type, "item", Item);
   AddMethod(type, "__complex__", [](nb::handle self) {

@@ -16,14 +16,18 @@ from proa._C import dtype as dtype
 from proa._C import get_num_threads as get_num_threads
 from proa._C import set_num_threads as set_num_threads
 from proa.autograd import grad as grad
+from proa.device import device_guard as device_guard
+from proa.device import get_cudnn_version as get_cudnn_version
 from proa.device import get_device as get_device
 from proa.device import is_compiled_with_cinn as is_compiled_with_cinn
 from proa.device import is_compiled_with_cuda as is_compiled_with_cuda
 from proa.device import is_compiled_with_custom_device as is_compiled_with_custom_device
 from proa.device import is_compiled_with_distribute as is_compiled_with_distribute
+from proa.device import is_compiled_with_ipu as is_compiled_with_ipu
 from proa.device import is_compiled_with_rocm as is_compiled_with_rocm
 from proa.device import is_compiled_with_xpu as is_compiled_with_xpu
 from proa.device import set_device as set_device
+from proa.framework.dtypes import ABSENT as _ABSENT
 from proa.framework.dtypes import finfo as finfo
 from proa.framework.dtypes import get_default_dtype as get_default_dtype
 from proa.framework.dtypes import iinfo as iinfo
@@ -36,27 +40,39 @@ from proa.framework.grad_mode import no_grad as no_grad
 from proa.framework.grad_mode import set_grad_enabled as set_grad_enabled
 from proa.framework.mode import in_dynamic_mode as in_dynamic_mode
 from proa.framework.place import CPUPlace as CPUPlace
+from proa.framework.place import CUDAPinnedPlace as CUDAPinnedPlace
 from proa.framework.place import CUDAPlace as CUDAPlace
+from proa.framework.place import CustomPlace as CustomPlace
+from proa.framework.place import IPUPlace as IPUPlace
+from proa.framework.place import XPUPinnedPlace as XPUPinnedPlace
+from proa.framework.place import XPUPlace as XPUPlace
 from proa.framework.program import disable_static as disable_static
 from proa.framework.program import enable_static as enable_static
+from proa.framework.random import get_cuda_rng_state as get_cuda_rng_state
 from proa.framework.random import get_rng_state as get_rng_state
 from proa.framework.random import seed as seed
+from proa.framework.random import set_cuda_rng_state as set_cuda_rng_state
 from proa.framework.random import set_rng_state as set_rng_state
 from proa.tensor._generated import *
 from proa.tensor.attribute import *
+from proa.tensor.binning import *
+from proa.tensor.constructors import *
 from proa.tensor.creation import *
 from proa.tensor.inplace import *
 from proa.tensor.linalg import *
 from proa.tensor.manipulation import *
 from proa.tensor.math import *
+from proa.tensor.matrices import *
 from proa.tensor.random import *
 from proa.tensor.search import *
 from proa.tensor.selection import *
 from proa.tensor.stat import *
+from proa.tensor.strides import *
 from proa.tensor.to_string import *
 from proa.tensor.unary import *
 
 __version__ = _C.inference.get_version()
+__git_commit__ = "Unknown"
 
 bool = dtype.bool
 uint8 = dtype.uint8
@@ -70,6 +86,10 @@ float32 = dtype.float32
 float64 = dtype.float64
 complex64 = dtype.complex64
 complex128 = dtype.complex128
+float8_e4m3fn = _ABSENT["float8_e4m3fn"]
+float8_e5m2 = _ABSENT["float8_e5m2"]
+pstring = _ABSENT["pstring"]
+raw = _ABSENT["raw"]
 
 e, inf, nan, pi = _math.e, _math.inf, _math.nan, _math.pi
 newaxis = None
@@ -79,15 +99,18 @@ _SUBMODULES = (
     "_C_ops",
     "_legacy_C_ops",
     "amp",
+    "audio",
     "base",
     "callbacks",
     "common_ops_import",
+    "compat",
     "dataset",
     "decomposition",
     "distributed",
     "distribution",
     "fft",
     "hapi",
+    "hub",
     "incubate",
     "inference",
     "io",
@@ -95,13 +118,16 @@ _SUBMODULES = (
     "linalg",
     "metric",
     "nn",
+    "onnx",
     "optimizer",
     "pir",
     "pir_utils",
     "profiler",
     "regularizer",
     "signal",
+    "special",
     "static",
+    "sysconfig",
     "text",
     "utils",
     "version",
@@ -109,9 +135,16 @@ _SUBMODULES = (
 )
 _LAZY = {
     "DataParallel": "_parallel",
+    "LazyGuard": "base",
     "Model": "hapi.model",
     "ParamAttr": "nn._param_attr",
+    "async_save": "_checkpoint",
+    "batch": "_readers",
+    "check_shape": "base.data_feeder",
+    "clear_async_save_task_queue": "_checkpoint",
+    "core": "base",
     "create_parameter": "nn._param_attr",
+    "disable_signal_handler": "base.framework",
     "flops": "hapi.dynamic_flops",
     "from_dlpack": "utils.dlpack",
     "get_autocast_cpu_dtype": "amp",
@@ -126,6 +159,20 @@ _LAZY = {
 }
 for _name in ("istft", "stft"):
     setattr(Tensor, _name, _lazy.function("proa.signal", _name))
+for _name in ("atleast_1d", "atleast_2d", "atleast_3d", "multiplex"):
+    setattr(Tensor, _name, globals()[_name])
+for _name, _read in {
+    "block": lambda _: _lazy.load("proa.static").default_main_program().global_block(),
+    "type": lambda _: _lazy.load("proa.base").core.VarDesc.VarType.DENSE_TENSOR,
+}.items():
+    setattr(Tensor, _name, property(_read))
+# Paddle's Tensor has these functions too, though they take no tensor.
+for _name in ("broadcast_shape", "broadcast_shapes", "create_parameter", "create_tensor"):
+    setattr(Tensor, _name, staticmethod(_lazy.function("proa", _name)))
+_lazy.forward("proa.framework", "proa.base.framework")
+_lazy.forward("proa.framework.io", "proa.base.serialization")
+_lazy.forward("proa.framework.random", "proa.base.framework")
+_lazy.forward("proa.framework.recall_error", "proa.base.recall_error")
 
 if _typing.TYPE_CHECKING:
     from proa import _C_ops as _C_ops
@@ -134,6 +181,7 @@ if _typing.TYPE_CHECKING:
     from proa import base as base
     from proa import callbacks as callbacks
     from proa import common_ops_import as common_ops_import
+    from proa import compat as compat
     from proa import dataset as dataset
     from proa import decomposition as decomposition
     from proa import distributed as distributed
@@ -153,6 +201,7 @@ if _typing.TYPE_CHECKING:
     from proa import profiler as profiler
     from proa import regularizer as regularizer
     from proa import signal as signal
+    from proa import special as special
     from proa import static as static
     from proa import text as text
     from proa import utils as utils

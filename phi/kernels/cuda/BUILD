@@ -230,5 +230,14 @@ proa_cc_library(
     name = "pool",
     srcs = ["pool.cc"],
     hdrs = ["pool.h"],
-    deps = ["//phi/core:allocator"],
+    deps = [
+        ":usage",
+        "//phi/core:allocator",
+    ],
+)
+
+proa_cc_library(
+    name = "usage",
+    hdrs = ["usage.h"],
+    visibility = ["//visibility:public"],
 )

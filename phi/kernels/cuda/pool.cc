@@ -34,12 +34,30 @@ void* Pool::Allocate(size_t bytes) {
   }
   live_bytes_ += bytes;
   peak_bytes_ = std::max(peak_bytes_, live_bytes_);
+  most_live_bytes_ = std::max(most_live_bytes_, live_bytes_);
+  most_held_bytes_ = std::max(most_held_bytes_, held_bytes_);
   return data;
 }
 
 void Pool::Free(void* data, size_t bytes) {
   const std::scoped_lock lock(mutex_);
   live_bytes_ -= kept_.emplace(SizeClass(bytes), data).first->first;
+}
+
+Usage Pool::usage() {
+  const std::scoped_lock lock(mutex_);
+  return {live_bytes_, held_bytes_, most_live_bytes_, most_held_bytes_};
+}
+
+void Pool::ResetMost(bool allocated, bool reserved) {
+  const std::scoped_lock lock(mutex_);
+  if (allocated) most_live_bytes_ = live_bytes_;
+  if (reserved) most_held_bytes_ = held_bytes_;
+}
+
+void Pool::Release() {
+  const std::scoped_lock lock(mutex_);
+  Trim();
 }
 
 void Pool::Trim() {

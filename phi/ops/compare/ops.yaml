@@ -11,7 +11,7 @@ ops:
     shape: CompareInputs
     gradient: none
     legacy: equal
-    python: {operator: "==", torch_keywords: true, in_place: retype}
+    python: {synonyms: [eq], operator: "==", torch_keywords: true, in_place: retype}
 
   - op: not_equal
     doc: x != y.
@@ -51,7 +51,7 @@ ops:
     shape: CompareInputs
     gradient: none
     legacy: greater_than
-    python: {synonyms: [greater], operator: ">", torch_keywords: true, in_place: retype}
+    python: {synonyms: [greater, gt], operator: ">", torch_keywords: true, in_place: retype}
 
   - op: greater_equal
     doc: x >= y.
@@ -201,6 +201,37 @@ ops:
     legacy: bitwise_not
     python:
       signature: x, out=None, name=None
+      synonyms: [bitwise_invert]
+      in_place: true
+
+  - op: bitwise_left_shift
+    doc: >
+      The bits of the integer x, y places higher. A y that is negative, or is x's width or more,
+      shifts them all out.
+    inputs: [x, y]
+    attributes: {is_arithmetic: {type: bool, default: true}}
+    outputs: [out]
+    traits: [elementwise]
+    shape: BroadcastInputs
+    gradient: none
+    promote: common
+    python:
+      signature: "x, y: Operand, is_arithmetic=True, out=None, name=None"
+      in_place: true
+
+  - op: bitwise_right_shift
+    doc: >
+      The bits of the integer x, y places lower. The sign fills the top if is_arithmetic, and
+      otherwise zeros do. A y that is negative, or is x's width or more, shifts them all out.
+    inputs: [x, y]
+    attributes: {is_arithmetic: {type: bool, default: true}}
+    outputs: [out]
+    traits: [elementwise]
+    shape: BroadcastInputs
+    gradient: none
+    promote: common
+    python:
+      signature: "x, y: Operand, is_arithmetic=True, out=None, name=None"
       in_place: true
 
   - op: isnan

@@ -1,3 +1,5 @@
+#include <cstddef>
+
 #include "proa/phi/ops/elementwise_rules.h"
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/support/composite_checks.h"
@@ -33,6 +35,20 @@ OperandLists DecomposeAtan2(const Atan2Attrs& attrs, Inputs inputs) {
 OperandLists DecomposeLerp(const LerpAttrs& attrs, Inputs inputs) {
   const Operand& x = Floats(inputs[LerpAttrs::kX]);
   return {{x + (inputs[LerpAttrs::kWeight][0] * (inputs[LerpAttrs::kY][0] - x))}};
+}
+
+OperandLists DecomposeGcd(const GcdAttrs& attrs, Inputs inputs) {
+  Operand x = math::Abs(inputs[GcdAttrs::kX][0]);
+  Operand y = math::Abs(inputs[GcdAttrs::kY][0]);
+  const Operand zero = math::Like(x, 0);
+  const Operand one = math::Like(x, 1);
+  // Euclid's algorithm is slowest for Fibonacci numbers, of which there are under 12 to a byte.
+  for (size_t step = 0; step < 12 * SizeOf(x.dtype()) + 1; ++step) {
+    const Operand rest = math::Remainder(x, math::Maximum(y, one));
+    x = Where(math::Equal(y, zero), x, y);
+    y = rest;
+  }
+  return {{x}};
 }
 
 OperandLists DecomposeIncrement(const IncrementAttrs& attrs, Inputs inputs) {

@@ -153,6 +153,28 @@ ops:
     promote: common
     python: true
 
+  - op: nextafter
+    doc: The float that comes next after x in the direction of y.
+    inputs: [x, y]
+    outputs: [out]
+    traits: [elementwise]
+    shape: BroadcastInputs
+    gradient: none
+    promote: widest
+    python: true
+
+  - op: gcd
+    dialect: proa
+    doc: The greatest common divisor of two integers, which is never negative, and 0 for two zeros.
+    inputs: [x, y]
+    outputs: [out]
+    traits: [elementwise, commutative]
+    shape: BroadcastInputs
+    gradient: none
+    decomposition: true
+    promote: common
+    python: {in_place: true}
+
   - op: increment
     doc: x + value, for a counter.
     inputs: [x]

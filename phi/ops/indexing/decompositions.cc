@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
@@ -42,6 +43,14 @@ std::vector<int64_t> WithLastTwo(const Operand& x, int64_t first, int64_t second
   return perm;
 }
 
+// x with its last two axes moved to these places.
+Operand FromLastTwo(const Operand& x, int64_t first, int64_t second) {
+  const std::vector<int64_t> places = WithLastTwo(x, first, second);
+  std::vector<int64_t> perm(places.size());
+  for (int64_t axis = 0; axis < std::ssize(places); ++axis) perm[places[axis]] = axis;
+  return math::Transpose(x, {.perm = std::move(perm)});
+}
+
 }  // namespace
 
 OperandLists DecomposeDiag(const DiagAttrs& attrs, Inputs inputs) {
@@ -54,10 +63,7 @@ OperandLists DecomposeDiag(const DiagAttrs& attrs, Inputs inputs) {
 OperandLists DecomposeDiagEmbed(const DiagEmbedAttrs& attrs, Inputs inputs) {
   RequireRank(inputs[0][0], "input", 1, kMaxRank - 1);
   const Operand matrices = OnDiagonal(inputs[0][0], attrs.offset, 0);
-  const std::vector<int64_t> places = WithLastTwo(matrices, attrs.dim1, attrs.dim2);
-  std::vector<int64_t> perm(places.size());
-  for (int64_t axis = 0; axis < std::ssize(places); ++axis) perm[places[axis]] = axis;
-  return {{math::Transpose(matrices, {.perm = std::move(perm)})}};
+  return {{FromLastTwo(matrices, attrs.dim1, attrs.dim2)}};
 }
 
 OperandLists DecomposeDiagonal(const DiagonalAttrs& attrs, Inputs inputs) {
@@ -73,6 +79,66 @@ OperandLists DecomposeDiagonal(const DiagonalAttrs& attrs, Inputs inputs) {
   return {{math::StridedSlice(math::Flatten(matrices, {.start_axis = -2, .stop_axis = -1}), {0},
                               {Least(Size(matrices, -2), width) * step}, {step},
                               {.axes = {x.rank() - 2}})}};
+}
+
+OperandLists DecomposeFillDiagonalTensor(const FillDiagonalTensorAttrs& attrs, Inputs inputs) {
+  const Operand& x = inputs[FillDiagonalTensorAttrs::kX][0];
+  RequireRank(x, "x", 2, kMaxRank);
+  Require(attrs.offset > -kMaxTensorBytes && attrs.offset < kMaxTensorBytes, "offset ",
+          attrs.offset, " is out of range");
+  const Operand matrices = math::Transpose(x, {.perm = WithLastTwo(x, attrs.dim1, attrs.dim2)});
+  const Size width(matrices, -1);
+  const Size across = Least(std::max<int64_t>(attrs.offset, 0), width);
+  const Size down = Least(std::max<int64_t>(-attrs.offset, 0), Size(matrices, -2));
+  const Size start = (down * width) + across;
+  const Size step = width + 1;
+  const Size end = start + (Least(Size(matrices, -2) - down, width - across) * step);
+  const Operand filled = math::SetValueWithTensor(
+      math::Flatten(matrices, {.start_axis = -2, .stop_axis = -1}),
+      inputs[FillDiagonalTensorAttrs::kY][0], {start}, {end}, {step}, {.axes = {x.rank() - 2}});
+  if (matrices.meta().numel() == 0) return {{math::Assign(x)}};
+  return {{FromLastTwo(math::Reshape(filled, math::SizesOf(matrices)), attrs.dim1, attrs.dim2)}};
+}
+
+OperandLists DecomposeCrop(const CropAttrs& attrs, Inputs inputs) {
+  const Operand& x = inputs[CropAttrs::kX][0];
+  const Operand shape = math::Joined(x.emitter(), inputs[CropAttrs::kShape]);
+  const Operand starts = math::Joined(x.emitter(), inputs[CropAttrs::kOffsets]);
+  composite::RequireShape(shape, "shape", {x.rank()});
+  composite::RequireShape(starts, "offsets", {x.rank()});
+  // In arithmetic that shape rules follow: the factor is -1 for a size of -1, and otherwise 0.
+  const Operand rest = (math::Shape64(x) - starts) + math::Like(shape, 1);
+  const Operand sizes = shape - (math::Minimum(shape, math::Like(shape, 0)) * rest);
+  const Operand block = math::Slice(
+      x, starts, starts + sizes,
+      {.axes = math::AxisRange(0, x.rank()), .infer_flags = std::vector<int64_t>(x.rank(), 1)});
+  // A slice that leaves x is cut short. This refuses it, and states the sizes.
+  return {{math::Reshape(block, sizes)}};
+}
+
+OperandLists DecomposeMultiplex(const MultiplexAttrs& attrs, Inputs inputs) {
+  const Operand& index = inputs[MultiplexAttrs::kIndex][0];
+  const OperandList& choices = inputs[MultiplexAttrs::kInputs];
+  Require(choices.size() > 1, "needs two or more inputs, but has ", choices.size());
+  RequireRank(choices[0], "inputs", 2, kMaxRank - 1);
+  composite::RequireShape(index, "index", {Dim::Unknown(), 1});
+  const Operand rows = composite::Iota(index.emitter(), Size(index, 0), index.dtype());
+  return {
+      {math::GatherNd(math::Stack(choices), math::Concat({index, math::Unsqueeze(rows, {1})}, 1))}};
+}
+
+OperandLists DecomposeShardIndex(const ShardIndexAttrs& attrs, Inputs inputs) {
+  const Operand& x = inputs[ShardIndexAttrs::kInput][0];
+  Require(IsInteger(x.dtype()), "the input must hold integers, but is ", x.dtype());
+  RequireRank(x, "input", 2, kMaxRank);
+  Require(!Differ(x.meta().dim(x.rank() - 1), 1), "the last dim must be 1, but the shape is ",
+          x.meta().ShapeString());
+  Require(attrs.index_num > 0 && attrs.shard_id >= 0 && attrs.shard_id < attrs.nshards,
+          "there is no shard ", attrs.shard_id, " among ", attrs.nshards, " of ", attrs.index_num,
+          " indices");
+  const Operand length = math::Like(x, ((attrs.index_num - 1) / attrs.nshards) + 1);
+  return {{Where(math::Equal(math::FloorDivide(x, length), math::Like(x, attrs.shard_id)),
+                 math::Remainder(x, length), math::Like(x, attrs.ignore_value))}};
 }
 
 OperandLists DecomposeMaskedFill(const MaskedFillAttrs& attrs, Inputs inputs) {

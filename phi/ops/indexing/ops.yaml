@@ -153,6 +153,45 @@ ops:
     traits: [composite]
     legacy: {op: diagonal, inputs: {x: Input}}
 
+  - op: fill_diagonal_tensor
+    doc: x, with y in the place of what diagonal would pick along dim1 and dim2.
+    inputs: [x, y]
+    attributes:
+      offset: {type: i64, default: 0}
+      dim1: {type: i32, default: 0}
+      dim2: {type: i32, default: 1}
+    outputs: [out]
+    traits: [composite]
+    legacy: fill_diagonal_tensor
+
+  - op: crop
+    doc: The block of x that has this shape and starts at offsets. A size of -1 reaches the end.
+    inputs: [x, {name: shape, kind: int_array}, {name: offsets, kind: int_array}]
+    outputs: [out]
+    traits: [composite]
+
+  - op: multiplex
+    doc: Row i of the input that row i of index names. index has shape [rows, 1].
+    inputs: [{name: inputs, kind: tensors}, index]
+    outputs: [out]
+    traits: [composite]
+    legacy: {op: multiplex, inputs: {inputs: X, index: Ids}}
+    python: {in: [proa]}
+
+  - op: shard_index
+    doc: >
+      Deals the indices below index_num into nshards ranges of one length. Those in range shard_id
+      become their place in it, and the others ignore_value. The last dim of the input is 1.
+    inputs: [input]
+    attributes:
+      index_num: i32
+      nshards: i32
+      shard_id: i32
+      ignore_value: {type: i32, default: -1}
+    outputs: [out]
+    traits: [composite]
+    legacy: {op: shard_index, inputs: {input: X}}
+
   - op: nonzero
     doc: The index of each nonzero element, one to a row, as int64.
     inputs: [condition]

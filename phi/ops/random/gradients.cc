@@ -15,6 +15,11 @@ void DropoutGradient(const DropoutAttrs& attrs, GradientContext& context) {
                                         context.grad(0), context.input(DropoutAttrs::kP)));
 }
 
+// A count is a step function of its rate.
+void PoissonGradient(const PoissonAttrs& attrs, GradientContext& context) {
+  context.Set(PoissonAttrs::kX, math::FullLike(context.grad(PoissonAttrs::kOut), 0));
+}
+
 void ShuffleBatchGradient(const ShuffleBatchAttrs& attrs, GradientContext& context) {
   context.Set(ShuffleBatchAttrs::kX,
               math::ShuffleBatchGrad(context.output(ShuffleBatchAttrs::kShuffleIdx),

@@ -81,6 +81,40 @@ ops:
     gradient: none
     legacy: bernoulli
 
+  - op: poisson
+    doc: A count from the Poisson distribution of each rate in x, in x's dtype.
+    inputs: [x]
+    outputs: [out]
+    traits: [effect]
+    shape: SameAsInput
+    gradient: {reads: []}
+    legacy: poisson
+    python: {in: [proa]}
+
+  - op: binomial
+    doc: The int64 number of successes in count trials of probability prob. Both have one shape.
+    inputs: [count, prob]
+    outputs: [out]
+    traits: [effect]
+    gradient: none
+
+  - op: standard_gamma
+    doc: A number from the gamma distribution of each shape parameter in x, with scale 1.
+    inputs: [x]
+    outputs: [out]
+    traits: [effect]
+    shape: SameAsInput
+    gradient: none
+    python: {in: [proa]}
+
+  - op: dirichlet
+    doc: For each row of concentrations along the last axis, shares that sum to 1.
+    inputs: [alpha]
+    outputs: [out]
+    traits: [effect]
+    gradient: none
+    legacy: dirichlet
+
   - op: multinomial
     doc: int64 indices along the last axis of x, of rank 1 or 2, drawn in proportion to its elements.
     inputs: [x, {name: num_samples, kind: scalar, literal: int32, decides_shape: true}]

@@ -107,6 +107,22 @@ absl::Status BernoulliShape(const BernoulliAttrs& attrs, ShapeContext& context) 
   return SameAsInput(context);
 }
 
+absl::Status BinomialShape(const BinomialAttrs& attrs, ShapeContext& context) {
+  PROA_RETURN_IF_ERROR(CheckSameDType(context, BinomialAttrs::kProb, BinomialAttrs::kCount));
+  PROA_ASSIGN_OR_RETURN(TensorMeta out, UnifyShapes(context.input(BinomialAttrs::kCount),
+                                                    context.input(BinomialAttrs::kProb), "prob"));
+  out.dtype = DType::kInt64;
+  context.AddOutput(out);
+  return absl::OkStatus();
+}
+
+absl::Status DirichletShape(const DirichletAttrs& attrs, ShapeContext& context) {
+  if (context.input(DirichletAttrs::kAlpha).has_rank(0)) {
+    return Invalid("alpha must have rank 1 or more, but has shape []");
+  }
+  return SameAsInput(context);
+}
+
 absl::Status MultinomialShape(const MultinomialAttrs& attrs, ShapeContext& context) {
   TensorMeta out = context.input(MultinomialAttrs::kX);
   const Dim samples = context.scalar(MultinomialAttrs::kNumSamples);

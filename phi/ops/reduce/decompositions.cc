@@ -1,3 +1,4 @@
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -27,6 +28,37 @@ OperandLists DecomposeMean(const MeanAttrs& attrs, absl::Span<const OperandList>
     throw Error(Unsupported("only the mean of floats is decomposed, not of ", x.dtype()));
   const Operand sum = math::Sum(x, inputs[kAxis], {.keepdim = attrs.keepdim});
   return {{Averaged(sum, x.meta().numel(), [&] { return math::SizesOf(x); })}};
+}
+
+OperandLists DecomposeReduceAs(const ReduceAsAttrs& attrs, Inputs inputs) {
+  const Operand& x = inputs[ReduceAsAttrs::kX][0];
+  const math::Ints shape = math::SizesOf(inputs[ReduceAsAttrs::kTarget][0]);
+  if (IsFloat(x.dtype()) || IsComplex(x.dtype())) return {{math::SumTo(x, shape)}};
+  const Operand sum = math::SumTo(math::Cast(x, {.dtype = DType::kInt64}), shape);
+  const bool widens = x.dtype() == DType::kBool || x.dtype() == DType::kInt32;
+  return {{widens ? sum : math::Cast(sum, {.dtype = x.dtype()})}};
+}
+
+OperandLists DecomposeRenorm(const RenormAttrs& attrs, Inputs inputs) {
+  const Operand& x = Floats(inputs[RenormAttrs::kX]);
+  composite::RequireRank(x, "x", 1, kMaxRank - 1);
+  composite::Require(attrs.p > 0 && attrs.max_norm >= 0,
+                     "p must be positive and max_norm not negative, but they are ", attrs.p,
+                     " and ", attrs.max_norm);
+  // A last axis of size 1 leaves a vector, too, something to reduce.
+  const Operand sizes = math::Unsqueeze(math::Abs(x), {-1});
+  std::vector<int64_t> others = math::AxisRange(0, sizes.rank());
+  std::erase(others, math::AxisOf(x, attrs.axis));
+  const bool is_maximum = std::isinf(attrs.p);
+  const double p = is_maximum ? 1 : attrs.p;
+  const Operand powers = is_maximum
+                             ? math::Max(sizes, others, {.keepdim = true})
+                             : math::Sum(math::Pow(sizes, {.y = p}), others, {.keepdim = true});
+  const Operand is_over = powers > std::pow(double{attrs.max_norm}, p);
+  // The root of 0 has no gradient, so it is not taken where it is not used.
+  const Operand one = math::Like(x, 1);
+  const Operand inverse = math::Pow(math::Where(is_over, powers, one), {.y = -1 / p});
+  return {{x * math::Squeeze(math::Where(is_over, inverse * attrs.max_norm, one), {-1})}};
 }
 
 OperandLists DecomposeMeanAll(const MeanAllAttrs& attrs, Inputs inputs) {

@@ -60,7 +60,8 @@ void ProdGradient(const ProdAttrs& attrs, GradientContext& context) {
   const adjoint::Factors product{math::Prod(factors.nonzero, axes, {.keepdim = true}),
                                  math::Sum(factors.zeros, axes, {.keepdim = true})};
   const Operand grad = math::Reshape(context.grad(ProdAttrs::kOut), math::Shape64(product.nonzero));
-  context.Set(ProdAttrs::kX, grad * product.Without(factors));
+  const Operand others = product.Without(factors);
+  context.Set(ProdAttrs::kX, grad * (IsComplex(others.dtype()) ? math::Conj(others) : others));
 }
 
 // Differentiating the decomposition would hand the rounding error of the whole sum to the greatest

@@ -23,6 +23,24 @@ ops:
     outputs: [out]
     gradient: {reads: []}
 
+  - op: reduce_as
+    doc: x summed to the shape of target, which broadcasts to x's. bool and int32 widen to int64.
+    inputs: [x, target]
+    outputs: [out]
+    traits: [composite]
+    python: true
+
+  - op: renorm
+    doc: x, with each slice along axis scaled down as far as needed to have a p-norm of max_norm.
+    inputs: [x]
+    attributes: {p: f32, axis: i32, max_norm: f32}
+    outputs: [out]
+    traits: [composite]
+    legacy: renorm
+    python:
+      signature: x, p, axis, max_norm
+      in_place: true
+
   - op: mean
     doc: The mean.
     inputs: [x, {name: axis, kind: int_array}]

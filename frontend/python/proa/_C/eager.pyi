@@ -7,7 +7,7 @@ NotImplementedError.
 
 import enum
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ParamSpec, Self, TypeAlias, TypeVar
+from typing import Any, ClassVar, ParamSpec, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,11 +53,15 @@ class Tensor(Methods):
     stop_gradient: bool
     grad: Tensor | None
     def __init__(
-        self, value: Tensor | NDArray[Any] | Sequence[Any] | int | None = None, *sizes: int
+        self,
+        value: Tensor | NDArray[Any] | Sequence[Any] | int | None = None,
+        *args: Any,
+        **kwargs: Any,
     ) -> None:
         """A new leaf on an eager tensor's elements, a Program's value, or a copy of an array.
 
-        A list becomes float32, and integers are the shape of float32 zeros.
+        A list becomes float32, and integers are the shape of float32 zeros. `_initialize` reads
+        any other arguments.
         """
     def __setattr__(self, name: str, value: Any) -> None: ...
     @property
@@ -77,7 +81,7 @@ class Tensor(Methods):
     def _is_traced(self) -> bool: ...
     def is_contiguous(self) -> bool: ...
     def data_ptr(self) -> int: ...
-    def numpy(self) -> NDArray[Any]:
+    def numpy(self, flag: bool = ..., /) -> NDArray[Any]:
         """A copy. As in Paddle, uint16 stands for bfloat16."""
     def item(self, *index: int) -> Any: ...
     def detach(self) -> Tensor: ...
@@ -91,6 +95,16 @@ class Tensor(Methods):
         """A view of a diagonal of an eager tensor's last two axes."""
     def _windows(self, axis: int, size: int, step: int) -> Tensor:
         """The view that `unfold` gives of an eager tensor."""
+    def _strided(
+        self, shape: Sequence[int], strides: Sequence[int], offset: int, dtype: _DType, /
+    ) -> Tensor:
+        """Any view of the memory that an eager tensor lies in. The offset is in bytes."""
+    def _offset(self) -> int:
+        """Of its first element in that memory, in bytes."""
+    def _holder_size(self) -> int:
+        """Of that memory, in bytes."""
+    def _is_shared_buffer_with(self, other: Tensor, /) -> bool: ...
+    def _bump_inplace_version(self) -> None: ...
     def _mark_view(self, base: Tensor, retake: Callable[[Tensor], Tensor]) -> None:
         """Tells a program that in eager mode this would be `retake(base)`, on the same elements."""
     def _share(self, value: Tensor) -> None:
@@ -112,6 +126,18 @@ class Tensor(Methods):
     def clear_grad(self, set_to_zero: bool = True) -> None:
         """Zeros cost nothing until they are read."""
     def clear_gradient(self, set_to_zero: bool = True) -> None: ...
+    def atleast_1d(self) -> Tensor: ...
+    def atleast_2d(self) -> Tensor: ...
+    def atleast_3d(self) -> Tensor: ...
+    broadcast_shape: ClassVar[Callable[..., Any]]
+    broadcast_shapes: ClassVar[Callable[..., Any]]
+    create_parameter: ClassVar[Callable[..., Any]]
+    create_tensor: ClassVar[Callable[..., Any]]
+    multiplex: ClassVar[Callable[..., Any]]
+    @property
+    def block(self) -> Any: ...
+    @property
+    def type(self) -> Any: ...
     def stft(
         self,
         n_fft: int,
@@ -276,6 +302,11 @@ def call_on(
     """Calls `function` with that as this thread's current device."""
 
 def synchronize(gpu: int | None) -> None: ...
+def gpu_memory(gpu: int, /) -> tuple[int, int, int, int]:
+    """The bytes in use, those in use or kept, and the most that each has been."""
+
+def reset_gpu_memory_peak(gpu: int, allocated: bool, reserved: bool, /) -> None: ...
+def release_gpu_memory(gpu: int, /) -> None: ...
 def gpu_count() -> int: ...
 def is_compiled_with_cuda() -> bool: ...
 def trim_memory() -> None: ...

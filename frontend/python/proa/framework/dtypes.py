@@ -18,12 +18,27 @@ _BY_NAME: dict[str, dtype] = {**dtype.__members__, "uint16": dtype.bfloat16}
 _default = dtype.float32
 
 
+class AbsentDType:
+    """A dtype of Paddle's that no tensor here can have. Toolkits list these in their tables."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f"paddle.{self.name}"
+
+
+ABSENT = {name: AbsentDType(name) for name in ("float8_e4m3fn", "float8_e5m2", "pstring", "raw")}
+
+
 def to_dtype(value: DTypeLike) -> dtype:
     """Takes a dtype, its name, or what NumPy takes for one."""
     if isinstance(value, dtype):
         return value
     if isinstance(value, str) and value in _BY_NAME:
         return _BY_NAME[value]
+    if isinstance(value, AbsentDType) or (isinstance(value, str) and value in ABSENT):
+        raise NotImplementedError(f"proa has no tensors of {value}")
     found = None if value is None else _BY_NAME.get(np.dtype(value).name)
     if found is None:
         raise TypeError(f"{value!r} is not a dtype; the dtypes are {', '.join(dtype.__members__)}")

@@ -23,7 +23,7 @@ class Place:
     def is_cuda_pinned_place(self) -> bool:
         return False
 
-    is_xpu_place = is_custom_place = is_cuda_pinned_place
+    is_xpu_place = is_xpu_pinned_place = is_ipu_place = is_custom_place = is_cuda_pinned_place
 
     def gpu_device_id(self) -> int:
         """0 for the host."""
@@ -61,6 +61,39 @@ class CUDAPlace(Place):
         return self._gpu
 
 
+class CUDAPinnedPlace(Place):
+    """The host, for a program that keeps a GPU's tensors there. proa does not pin that memory."""
+
+    def __init__(self) -> None:
+        if not _C.is_compiled_with_cuda():
+            raise NotImplementedError("pinned memory needs a proa built with --config=cuda")
+
+
+class _AbsentPlace(Place):
+    """Programs test for these classes, which can have no instance."""
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise NotImplementedError(
+            f"{type(self).__name__}: the devices are the CPU and NVIDIA's GPUs"
+        )
+
+
+class XPUPlace(_AbsentPlace):
+    """Not supported: one of Kunlun's XPUs."""
+
+
+class XPUPinnedPlace(_AbsentPlace):
+    """Not supported: the host's memory, pinned for an XPU."""
+
+
+class IPUPlace(_AbsentPlace):
+    """Not supported: one of Graphcore's IPUs."""
+
+
+class CustomPlace(_AbsentPlace):
+    """Not supported: a plug-in device."""
+
+
 def name_of(place: Place) -> str:
     return "cpu" if place._gpu is None else f"gpu:{place._gpu}"
 
@@ -75,6 +108,8 @@ def to_place(place: object) -> Place:
         return place_of(_C.current_gpu())
     if isinstance(place, Place):
         return place
+    if place == "gpu_pinned":
+        return CUDAPinnedPlace()
     name = re.fullmatch(r"(cpu|gpu|cuda)(?::(\d+))?", str(place).lower())
     if name is None:
         raise ValueError(f"cannot use {place!r}: the devices are 'cpu', 'gpu' and 'gpu:N'")

@@ -45,3 +45,16 @@ def set_rng_state(state_list: Sequence[tuple[int, int]], device: str | None = No
     if len(state_list) != 1:
         raise ValueError(f"set_rng_state: there is one generator, but {len(state_list)} states")
     _C.random.set_state(*state_list[0])
+
+
+def get_cuda_rng_state() -> list[tuple[int, int]]:
+    """The generator's state, once for each GPU."""
+    return [_C.random.get_state()] * _C.gpu_count()
+
+
+def set_cuda_rng_state(state_list: Sequence[tuple[int, int]]) -> None:
+    """Puts back what `get_cuda_rng_state` gave. A build without GPUs has no such state to set."""
+    if _C.is_compiled_with_cuda() and len(state_list) != _C.gpu_count():
+        raise ValueError(f"there are {_C.gpu_count()} GPUs, but {len(state_list)} states")
+    if _C.gpu_count():
+        _C.random.set_state(*state_list[_C.current_gpu() or 0])

@@ -6,22 +6,38 @@ Many take a `name`, as in Paddle, where it only labels the op.
 
 # ruff: noqa: F403
 
+import sys as _sys
+import types as _types
+
 from proa import _missing
 from proa.tensor import _methods
 from proa.tensor._generated import *
 from proa.tensor.attribute import *
+from proa.tensor.binning import *
+from proa.tensor.constructors import *
+from proa.tensor.constructors import tensor as tensor
 from proa.tensor.creation import *
 from proa.tensor.inplace import *
 from proa.tensor.linalg import *
 from proa.tensor.logic import *
 from proa.tensor.manipulation import *
 from proa.tensor.math import *
+from proa.tensor.matrices import *
 from proa.tensor.random import *
 from proa.tensor.search import *
 from proa.tensor.selection import *
 from proa.tensor.stat import *
+from proa.tensor.strides import *
 from proa.tensor.to_string import *
 from proa.tensor.unary import *
 
+
+class _CallableModule(_types.ModuleType):
+    """As in Paddle, `proa.tensor` is both this package and the function of that name."""
+
+    __call__ = staticmethod(tensor)
+
+
+_sys.modules[__name__].__class__ = _CallableModule
 _methods.attach()
 _missing.share_names(__name__)

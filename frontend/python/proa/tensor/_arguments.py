@@ -44,11 +44,13 @@ _ALIASES = {
     "end_dim": ("stop_axis",),
     "exponent": ("y",),
     "input": ("x", "arr"),
+    "lambd": ("lam",),
     "m": ("num_columns",),
     "mat2": ("y",),
     "n": ("num_rows",),
     "ord": ("p",),
     "other": ("y",),
+    "perm": ("axis0",),
     "size": ("shape",),
     "start_dim": ("start_axis",),
     "tensors": ("x",),
@@ -325,13 +327,23 @@ def truths(x: Tensor, y: Operand) -> tuple[Tensor, Tensor]:
 
 
 def assignable(x: Tensor, y: Operand) -> Tensor:
-    """y in x's dtype, as the other operand of an op that writes into x."""
+    """y in x's dtype, as the other operand of an op that writes into x.
+
+    As in Paddle, a wider float or a complex y first widens x itself.
+    """
     if isinstance(y, Tensor) and y.dtype is x.dtype:
         return y
-    first, second = _C.promote(x, y)
-    if first.dtype is not x.dtype and not (x.is_floating_point() and first.is_floating_point()):
-        raise TypeError(f"cannot write a {first.dtype.name} result into a {x.dtype.name} tensor")
-    return like(second, x)
+    first, second = widened(x, y)
+    if first.dtype is not x.dtype:
+        if x.dtype not in _INEXACT and not first.is_complex():
+            raise TypeError(
+                f"cannot write a {first.dtype.name} result into a {x.dtype.name} tensor"
+            )
+        pairs = zip(reversed(second.shape), reversed(x.shape), strict=False)
+        if second.ndim > x.ndim or any(a not in (1, -1, b) and b != -1 for a, b in pairs):
+            raise ValueError(f"cannot write shape {second.shape} into shape {x.shape}")
+        retyped(x, first)
+    return second
 
 
 def retyped(x: Tensor, result: Tensor) -> Tensor:

@@ -16,16 +16,21 @@ from proa.framework.place import CUDAPlace, Place, gpu_of, place_of
 from proa.tensor import (
     _generated,
     _indexing,
+    _storage,
     attribute,
+    binning,
+    constructors,
     creation,
     inplace,
     linalg,
     manipulation,
     math,
+    matrices,
     random,
     search,
     selection,
     stat,
+    strides,
     to_string,
     unary,
 )
@@ -34,6 +39,7 @@ from proa.tensor._arguments import (
     Shape,
     Size,
     converted,
+    deliver,
     dims,
     is_in_program,
     like,
@@ -231,7 +237,42 @@ def _type_as(self: Tensor, other: Tensor) -> Tensor:
     return converted(self, other.dtype)
 
 
-class Methods(_generated.Methods):
+def _shift_left(self: Tensor, other: Tensor | int) -> Tensor:
+    return _generated.bitwise_left_shift(*_integers(self, other))
+
+
+def _shift_right(self: Tensor, other: Tensor | int) -> Tensor:
+    return _generated.bitwise_right_shift(*_integers(self, other))
+
+
+def _shift_other_left(self: Tensor, other: int) -> Tensor:
+    return _generated.bitwise_left_shift(*_integers(other, self))
+
+
+def _shift_other_right(self: Tensor, other: int) -> Tensor:
+    return _generated.bitwise_right_shift(*_integers(other, self))
+
+
+def _integers(x: Tensor | int, y: Tensor | int) -> tuple[Tensor, Tensor]:
+    x, y = _C.promote(x, y)
+    if not x.is_integer():
+        raise TypeError(f"a shift needs integers, but got {x.dtype.name}")
+    return x, y
+
+
+def _apply(self: Tensor, func: Callable[[Tensor], Tensor]) -> Tensor:
+    """`func` of a tensor that requires no gradient."""
+    if not self.stop_gradient:
+        raise RuntimeError("apply needs a tensor that requires no gradient")
+    return func(self)
+
+
+def _apply_in_place(self: Tensor, func: Callable[[Tensor], Tensor]) -> Tensor:
+    """`apply`, written into the tensor."""
+    return deliver(_apply(self, func), self)
+
+
+class Methods(_generated.Methods, _storage.Methods):
     """`attach` copies these to Tensor, and tools/opgen/method_stubs.py writes their stub."""
 
     _is_number = False  # See static._numbers.
@@ -279,11 +320,19 @@ class Methods(_generated.Methods):
     __format__ = _format
     __invert__ = _invert
     __iter__ = _rows
+    __lshift__ = _shift_left
+    __rlshift__ = _shift_other_left
+    __rshift__ = _shift_right
+    __rrshift__ = _shift_other_right
     __or__ = __ror__ = _generated.bitwise_or
     __reduce__ = _reduce
     __repr__ = to_string.describe
     __reversed__ = _reversed_rows
     __xor__ = __rxor__ = _generated.bitwise_xor
+    _initialize = constructors.initialize
+    _to = _to
+    apply = _apply
+    apply_ = _apply_in_place
     astype = _astype
     contiguous = _contiguous
     copy_ = _copy_from
@@ -323,28 +372,40 @@ class Methods(_generated.Methods):
     diagonal = creation.diagonal
     empty_like = creation.empty_like
     ones_like = creation.ones_like
+    polar = creation.polar
     zeros_like = creation.zeros_like
 
     bernoulli_ = inplace.bernoulli_
     cast_ = inplace.cast_
+    cauchy_ = inplace.cauchy_
     clip_ = inplace.clip_
+    cumprod_ = inplace.cumprod_
     cumsum_ = inplace.cumsum_
     div_ = inplace.div_
     divide_ = inplace.divide_
     exponential_ = inplace.exponential_
     fill_ = inplace.fill_
     fill_diagonal_ = inplace.fill_diagonal_
+    fill_diagonal_tensor_ = inplace.fill_diagonal_tensor_
     flatten_ = inplace.flatten_
     frac_ = inplace.frac_
+    geometric_ = inplace.geometric_
+    hypot_ = inplace.hypot_
     index_fill_ = inplace.index_fill_
+    lcm_ = inplace.lcm_
+    ldexp_ = inplace.ldexp_
+    log_normal_ = inplace.log_normal_
     masked_scatter_ = inplace.masked_scatter_
     nan_to_num_ = inplace.nan_to_num_
     normal_ = inplace.normal_
+    polygamma_ = inplace.polygamma_
     pow_ = inplace.pow_
     put_along_axis_ = inplace.put_along_axis_
     reshape_ = inplace.reshape_
     scale_ = inplace.scale_
     scatter_ = inplace.scatter_
+    scatter_add_ = inplace.scatter_add_
+    sinc_ = inplace.sinc_
     t_ = inplace.t_
     transpose_ = inplace.transpose_
     uniform_ = inplace.uniform_
@@ -394,6 +455,7 @@ class Methods(_generated.Methods):
     rot90 = manipulation.rot90
     split = manipulation.split
     swapaxes = manipulation.swapaxes
+    swapdims = manipulation.swapdims
     t = manipulation.t
     tensor_split = manipulation.tensor_split
     tolist = manipulation.tolist
@@ -404,28 +466,36 @@ class Methods(_generated.Methods):
     unstack = manipulation.unstack
     view = manipulation.view
     view_as = manipulation.view_as
+    view_as_complex = manipulation.view_as_complex
+    view_as_real = manipulation.view_as_real
     vsplit = manipulation.vsplit
 
     clamp = math.clamp
     clip = math.clip
+    cumulative_trapezoid = math.cumulative_trapezoid
     diff = math.diff
     div = math.div
     divide = math.divide
+    frexp = math.frexp
     hypot = math.hypot
     increment = math.increment
+    lcm = math.lcm
     ldexp = math.ldexp
     logaddexp = math.logaddexp
     nan_to_num = math.nan_to_num
     scale = math.scale
+    trapezoid = math.trapezoid
     true_divide = math.true_divide
 
     bernoulli = random.bernoulli
     rand_like = random.rand_like
     randint_like = random.randint_like
     randn_like = random.randn_like
+    top_p_sampling = random.top_p_sampling
 
     bucketize = search.bucketize
     isin = search.isin
+    msort = search.msort
     nonzero = search.nonzero
     searchsorted = search.searchsorted
     unique = search.unique
@@ -437,9 +507,14 @@ class Methods(_generated.Methods):
     masked_scatter = selection.masked_scatter
     put_along_axis = selection.put_along_axis
     scatter = selection.scatter
+    scatter_add = selection.scatter_add
+    scatter_nd = selection.scatter_nd
+    scatter_reduce = selection.scatter_reduce
     select_scatter = selection.select_scatter
+    shard_index = selection.shard_index
     take = selection.take
     take_along_axis = selection.take_along_axis
+    take_along_dim = selection.take_along_dim
 
     bincount = stat.bincount
     count_nonzero = stat.count_nonzero
@@ -448,6 +523,7 @@ class Methods(_generated.Methods):
     median = stat.median
     nanmean = stat.nanmean
     nanmedian = stat.nanmedian
+    nanquantile = stat.nanquantile
     nansum = stat.nansum
     quantile = stat.quantile
     softmax = stat.softmax
@@ -467,10 +543,24 @@ class Methods(_generated.Methods):
     signbit = unary.signbit
     sinc = unary.sinc
 
+    histogram_bin_edges = binning.histogram_bin_edges
+    histogramdd = binning.histogramdd
+
+    block_diag = matrices.block_diag
+    combinations = matrices.combinations
+    diagonal_scatter = matrices.diagonal_scatter
+    fill_diagonal_tensor = matrices.fill_diagonal_tensor
+    vander = matrices.vander
+
+    as_strided = strides.as_strided
+    resize_ = strides.resize_
+    set_ = strides.set_
+
 
 def attach() -> None:
     machinery = vars(type("Empty", (), {}))
-    for name, member in {**vars(_generated.Methods), **vars(Methods)}.items():
-        if name not in machinery:
-            setattr(Tensor, name, member)
+    for methods in reversed(Methods.__mro__[:-1]):
+        for name, member in vars(methods).items():
+            if name not in machinery:
+                setattr(Tensor, name, member)
     _C.set_advanced_indexing(_indexing.getitem, _indexing.setitem)

@@ -1,6 +1,8 @@
 """Functions that make tensors."""
 
+import builtins
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -35,7 +37,7 @@ from proa.tensor._generated import full_like
 
 __all__ = [
     "arange", "assign", "diagflat", "diagonal", "empty_like", "eye", "full", "linspace", "logspace",
-    "meshgrid", "ones", "ones_like", "polar", "to_tensor", "zeros", "zeros_like",
+    "meshgrid", "ones", "ones_like", "polar", "range", "to_tensor", "zeros", "zeros_like",
 ]  # fmt: skip
 
 _FLOAT64, _INT64 = _C.dtype.float64, _C.dtype.int64
@@ -198,7 +200,31 @@ def arange(
         bounds = [
             converted(b, _INT64) if isinstance(b, Tensor) else full([1], b, _INT64) for b in bounds
         ]
-    return ops.arange(*bounds, dtype=kind)
+    values = ops.arange(*bounds, dtype=kind)
+    if values._is_traced and not any(isinstance(bound, Tensor) for bound in bounds):
+        # Shape rules follow integers alone, so the length of a range of floats is stated.
+        steps = (bounds[1] - bounds[0]) / bounds[2] if bounds[2] else math.nan
+        if math.isfinite(steps):
+            return ops.reshape(values, [max(math.ceil(steps), 0)])
+    return values
+
+
+@aliased
+def range(
+    start: Operand = 0,
+    end: Operand | None = None,
+    step: Operand = 1,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """As `arange`, but with `end` if a step lands on it, and in the default float dtype."""
+    start, end = (0, start) if end is None else (start, end)
+    first, last, stride = (_double(bound) for bound in (start, end, step))
+    if isinstance(stride, float) and stride == 0:
+        raise ValueError("range: step must not be 0")
+    # The margin keeps an end that rounding has put just short of a step, as in 0.3 / 0.1.
+    steps = (last - first) / stride * (1 + 1e-7) // 1
+    return arange(first, first + (steps + 0.5) * stride, stride, to_dtype_or_default(dtype))
 
 
 def _count(user: str, num: Size) -> Size:
@@ -278,7 +304,7 @@ def diagonal(
     pair = [position(axis1, x.ndim), position(axis2, x.ndim)]
     if pair[0] == pair[1]:
         raise ValueError(f"diagonal needs two axes, but got {axis1} and {axis2} of shape {x.shape}")
-    perm = [*(i for i in range(x.ndim) if i not in pair), *pair]
+    perm = [*(i for i in builtins.range(x.ndim) if i not in pair), *pair]
     return ops.transpose(x, perm=perm)._diagonal(offset)
 
 

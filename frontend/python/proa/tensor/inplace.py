@@ -6,16 +6,18 @@ the old elements, unless it saved them as a view.
 
 import inspect
 from collections.abc import Callable, Sequence
+from math import pi
 from typing import Any, Concatenate, ParamSpec
 
 from proa import _C
 from proa._C import Tensor, ops
-from proa.framework.dtypes import DTypeLike
+from proa.framework.dtypes import DTypeLike, finfo
 from proa.framework.grad_mode import no_grad
 from proa.tensor import (
     _generated,
     creation,
     math,
+    matrices,
     random,
     search,
     selection,
@@ -37,10 +39,42 @@ from proa.tensor._arguments import (
 from proa.tensor._generated import full_like, index_put_, masked_fill_
 
 __all__ = [
-    "bernoulli_", "cast_", "clip_", "cumsum_", "div_", "divide_", "exponential_", "fill_",
-    "fill_diagonal_", "flatten_", "frac_", "index_fill_", "masked_scatter_", "nan_to_num_",
-    "normal_", "pow_", "put_along_axis_", "reshape_", "scale_", "scatter_", "t_", "transpose_",
-    "uniform_", "where_", "zero_",
+    "bernoulli_",
+    "cast_",
+    "cauchy_",
+    "clip_",
+    "cumprod_",
+    "cumsum_",
+    "div_",
+    "divide_",
+    "exponential_",
+    "fill_",
+    "fill_diagonal_",
+    "fill_diagonal_tensor_",
+    "flatten_",
+    "frac_",
+    "geometric_",
+    "hypot_",
+    "index_fill_",
+    "lcm_",
+    "ldexp_",
+    "log_normal_",
+    "masked_scatter_",
+    "nan_to_num_",
+    "normal_",
+    "polygamma_",
+    "pow_",
+    "put_along_axis_",
+    "reshape_",
+    "scale_",
+    "scatter_",
+    "scatter_add_",
+    "sinc_",
+    "t_",
+    "transpose_",
+    "uniform_",
+    "where_",
+    "zero_",
 ]  # fmt: skip
 
 _Rest = ParamSpec("_Rest")
@@ -52,7 +86,7 @@ def _in_place(function: _Function[_Rest], retypes: bool = False) -> _Function[_R
     first = inspect.unwrap(function).__code__.co_varnames[0]
 
     def write(x: Any = None, /, *args: Any, **kwargs: Any) -> Tensor:
-        target: Tensor = kwargs.pop(first, None) if x is None else x
+        target: Tensor = kwargs.pop(first, kwargs.pop("input", None)) if x is None else x
         if not isinstance(target, Tensor):
             raise TypeError(f"{write.__name__} needs a Tensor, but got {type(target).__name__}")
         source = target
@@ -164,9 +198,31 @@ def uniform_(
     return _refill(x, random.uniform(dims(x), x.dtype, min, max, seed))
 
 
-def normal_(x: Tensor, mean: float = 0.0, std: float = 1.0, name: str | None = None) -> Tensor:
+def normal_(x: Tensor, mean: complex = 0.0, std: float = 1.0, name: str | None = None) -> Tensor:
     """Fills x with numbers drawn from a normal distribution, and returns it."""
     return _refill(x, random.gaussian(dims(x), mean, std, dtype=x.dtype))
+
+
+def log_normal_(x: Tensor, mean: float = 1.0, std: float = 2.0, name: str | None = None) -> Tensor:
+    """Fills x with numbers whose logarithms are normal, and returns it."""
+    return _refill(x, ops.exp(random.gaussian(dims(x), mean, std, dtype=x.dtype)))
+
+
+def cauchy_(x: Tensor, loc: Operand = 0, scale: Operand = 1, name: str | None = None) -> Tensor:
+    """Fills x with numbers drawn from a Cauchy distribution, and returns it."""
+    angles = random.uniform(dims(x), x.dtype, -pi / 2, pi / 2)._beside(x)
+    return _refill(x, (ops.tan(angles) * like(scale, x) + like(loc, x)).detach())
+
+
+def geometric_(x: Tensor, probs: Operand, name: str | None = None) -> Tensor:
+    """Fills x with the waiting times for a success of probability `probs`, and returns it.
+
+    As in Paddle they are not rounded: their ceilings have the geometric distribution.
+    """
+    if not isinstance(probs, Tensor) and not 0 < probs <= 1:
+        raise ValueError(f"geometric_: probs must be above 0 and at most 1, but is {probs}")
+    draws = random.uniform(dims(x), x.dtype, finfo(x.dtype).tiny, 1.0)._beside(x)
+    return _refill(x, (ops.log(draws) / ops.log1p(-like(probs, x))).detach())
 
 
 def bernoulli_(x: Tensor, p: Operand = 0.5, name: str | None = None) -> Tensor:
@@ -174,6 +230,7 @@ def bernoulli_(x: Tensor, p: Operand = 0.5, name: str | None = None) -> Tensor:
     return _refill(x, ops.bernoulli(ops.expand(like(p, x), dims(x))))
 
 
+@aliased
 def exponential_(x: Tensor, lam: float = 1.0, name: str | None = None) -> Tensor:
     """Fills x with numbers drawn from the exponential distribution of rate lam, and returns it."""
     return _refill(x, ops.log1p(-random.rand(dims(x), x.dtype)) / -lam)
@@ -196,6 +253,16 @@ def cumsum_(
     return _cumsum_along(x, axis, dtype or x.dtype)
 
 
+def cumprod_(
+    x: Tensor, dim: int | None = None, dtype: DTypeLike | None = None, name: str | None = None
+) -> Tensor:
+    """`cumprod`, written into x. Without a dim, x becomes a vector."""
+    if dim is None:
+        x, dim = flatten_(x), 0
+    return _cumprod_along(x, dim, dtype)
+
+
+_cumprod_along = _in_place(stat.cumprod, retypes=True)
 _cumsum_along = _in_place(stat.cumsum, retypes=True)
 frac_ = _in_place(unary.frac)
 clip_ = _in_place(_clip)
@@ -207,3 +274,10 @@ masked_scatter_ = _in_place(selection.masked_scatter)
 put_along_axis_ = _in_place(selection.put_along_axis)
 scatter_ = _in_place(selection.scatter)
 div_ = divide_
+hypot_ = _in_place(math.hypot, retypes=True)
+lcm_ = _in_place(math.lcm)
+ldexp_ = _in_place(math.ldexp, retypes=True)
+scatter_add_ = _in_place(selection.scatter_add)
+fill_diagonal_tensor_ = _in_place(matrices.fill_diagonal_tensor)
+polygamma_ = _in_place(unary.polygamma)
+sinc_ = _in_place(unary.sinc)

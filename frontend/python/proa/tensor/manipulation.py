@@ -1,5 +1,6 @@
 """Functions that reshape, join, cut and repeat tensors."""
 
+import functools
 import itertools
 import math
 import operator
@@ -29,13 +30,15 @@ from proa.tensor._arguments import (
 )
 from proa.tensor._generated import flip, unsqueeze
 from proa.tensor.creation import arange, to_tensor
+from proa.tensor.strides import reinterpreted
 
 __all__ = [
-    "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_shape", "cast", "chunk", "column_stack",
-    "dsplit", "dstack", "expand_as", "flatten", "hsplit", "hstack", "matrix_transpose", "moveaxis",
-    "narrow", "ravel", "repeat_interleave", "reshape", "rot90", "row_stack", "split", "swapaxes",
-    "t", "tensor_split", "tolist", "transfer_layout", "transpose", "unflatten", "unfold", "unstack",
-    "view", "view_as", "vsplit", "vstack",
+    "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_shape", "broadcast_shapes", "cast",
+    "chunk", "column_stack", "crop", "dsplit", "dstack", "expand_as", "flatten", "hsplit", "hstack",
+    "matrix_transpose", "moveaxis", "narrow", "ravel", "repeat_interleave", "reshape", "rot90",
+    "row_stack", "split", "swapaxes", "swapdims", "t", "tensor_split", "tolist", "transfer_layout",
+    "transpose", "unflatten", "unfold", "unstack", "view", "view_as", "view_as_complex",
+    "view_as_real", "vsplit", "vstack",
 ]  # fmt: skip
 
 _LAYOUTS = {"ANY": 0, "NHWC": 1, "NCHW": 2}
@@ -115,11 +118,31 @@ def reshape(x: Tensor, shape: Shape, name: str | None = None) -> Tensor:
 
 
 @spread(1)
-def view(x: Tensor, shape_or_dtype: Shape, name: str | None = None) -> Tensor:
-    """x under another shape, as a view where strides allow."""
-    if not isinstance(shape_or_dtype, list | tuple | Tensor):
-        raise NotImplementedError(f"view takes a shape, but not the dtype {shape_or_dtype}")
-    return ops.reshape(x, shape_or_dtype)
+def view(
+    x: Tensor,
+    shape_or_dtype: Shape | DTypeLike | None = None,
+    name: str | None = None,
+    *,
+    size: Shape | None = None,
+    dtype: DTypeLike | None = None,
+) -> Tensor:
+    """x under another shape, as a view where strides allow; or its bytes as another dtype."""
+    given: list[Any] = [each for each in (shape_or_dtype, size, dtype) if each is not None]
+    if len(given) != 1:
+        raise TypeError(f"view takes one shape or dtype, but got {len(given)}")
+    if isinstance(given[0], list | tuple | Tensor):
+        return ops.reshape(x, given[0])
+    return reinterpreted(x, given[0])
+
+
+def view_as_complex(input: Tensor) -> Tensor:
+    """`as_complex`."""
+    return ops.as_complex(input)
+
+
+def view_as_real(input: Tensor) -> Tensor:
+    """`as_real`."""
+    return ops.as_real(input)
 
 
 def view_as(x: Tensor, other: Tensor, name: str | None = None) -> Tensor:
@@ -175,13 +198,22 @@ def transpose(
 
 
 @aliased
-def swapaxes(x: Tensor, axis0: int, axis1: int, name: str | None = None) -> Tensor:
-    """A view with two axes exchanged."""
+def swapaxes(
+    x: Tensor, axis0: int | Sequence[int], axis1: int | None = None, name: str | None = None
+) -> Tensor:
+    """A view with two axes exchanged. As in Paddle, it also takes the `perm` of `transpose`."""
+    if isinstance(axis0, Sequence):
+        return ops.transpose(x, perm=axis0)
+    if axis1 is None:
+        raise TypeError(f"two axes or a perm are needed, but only {axis0} was given")
     perm = list(range(x.ndim))
     if perm:
         i, j = position(axis0, x.ndim), position(axis1, x.ndim)
         perm[i], perm[j] = j, i
     return ops.transpose(x, perm=perm)
+
+
+swapdims = swapaxes
 
 
 def moveaxis(
@@ -375,6 +407,20 @@ def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     return pinned(part, [dim])  # A slice would just be shorter.
 
 
+def crop(
+    x: Tensor, shape: Shape | None = None, offsets: Shape | None = None, name: str | None = None
+) -> Tensor:
+    """The block of x that has this shape and starts at offsets. A size of -1 reaches the end."""
+    for what, values, least in (("a size", shape, -1), ("an offset", offsets, 0)):
+        if not isinstance(values, list | tuple | Tensor | None):
+            raise TypeError(f"crop needs lists, tuples or Tensors, but got {values!r}")
+        for value in values if isinstance(values, list | tuple) else ():
+            if not isinstance(value, Tensor) and operator.index(value) < least:
+                raise ValueError(f"crop: {what} must be at least {least}, but is {value}")
+    sizes = [-1] * x.ndim if shape is None else shape
+    return ops.crop(x, sizes, [0] * x.ndim if offsets is None else offsets)
+
+
 @aliased
 def expand_as(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """x broadcast to the shape of y."""
@@ -389,6 +435,11 @@ def broadcast_shape(x_shape: Sequence[int], y_shape: Sequence[int]) -> list[int]
             raise ValueError(f"shapes {list(x_shape)} and {list(y_shape)} do not broadcast")
         result.append(b if a == 1 or (a == -1 and b != 1) else a)
     return result[::-1]
+
+
+def broadcast_shapes(*shapes: Sequence[int]) -> list[int]:
+    """`broadcast_shape`, of any number of shapes."""
+    return functools.reduce(broadcast_shape, shapes, list[int]())
 
 
 @aliased

@@ -2,9 +2,11 @@
 
 import math
 
+import numpy as np
+
 from proa import _C
 from proa._C import Tensor, ops
-from proa.framework.dtypes import INTEGER, finfo, iinfo
+from proa.framework.dtypes import INTEGER, finfo, get_default_dtype, iinfo
 from proa.tensor._arguments import (
     Operand,
     aliased,
@@ -15,10 +17,11 @@ from proa.tensor._arguments import (
     position,
     widened,
 )
+from proa.tensor.creation import to_tensor
 
 __all__ = [
-    "clamp", "clip", "diff", "div", "divide", "hypot", "increment", "ldexp", "logaddexp",
-    "nan_to_num", "scale", "true_divide",
+    "clamp", "clip", "cumulative_trapezoid", "diff", "div", "divide", "frexp", "hypot", "increment",
+    "lcm", "ldexp", "logaddexp", "nan_to_num", "positive", "scale", "trapezoid", "true_divide",
 ]  # fmt: skip
 
 
@@ -99,10 +102,37 @@ def logaddexp(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
 
 def ldexp(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """x times 2 to the power of y."""
-    x = floating(x)
-    if isinstance(y, Tensor) and y.is_floating_point():
-        x, y = widened(x, y)
+    if not isinstance(x, Tensor) or not isinstance(y, Tensor):
+        raise TypeError(f"ldexp needs Tensors, but got {type(x).__name__} and {type(y).__name__}")
+    x = x.astype("float64" if _C.dtype.float64 in (x.dtype, y.dtype) else get_default_dtype())
     return x * 2.0 ** like(y, x)
+
+
+def frexp(x: Tensor, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The mantissa, whose magnitude is from 0.5 up to 1, and the exponent, both in x's dtype."""
+    if not x.is_floating_point():
+        raise TypeError(f"frexp needs floats, but got {x.dtype.name}")
+    size = ops.abs(x.detach())
+    is_regular = ops.logical_and(ops.isfinite(size), size > 0)
+    guess = ops.where(is_regular, ops.floor(ops.log2(size)), like(0, x))
+    # In two steps, since the power of the largest or the least exponent is out of range.
+    half = ops.floor(guess * 0.5)
+    mantissa = x * 2.0**-half * 2.0 ** (half - guess)
+    carry = like(ops.logical_and(is_regular, ops.abs(mantissa) >= 1), x)
+    return mantissa / (carry + 1), guess + carry
+
+
+def lcm(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """The least common multiple of two integers, which is never negative."""
+    x, y = _C.promote(x, y)
+    return ops.abs(x // ops.maximum(ops.gcd(x, y), like(1, x)) * y)
+
+
+def positive(x: Tensor, name: str | None = None) -> Tensor:
+    """x itself, unless it holds bools."""
+    if x.dtype is _C.dtype.bool:
+        raise TypeError("positive needs numbers, but got bools")
+    return x
 
 
 def nan_to_num(
@@ -141,3 +171,45 @@ def diff(
         later, earlier = x[(*before, slice(1, None))], x[(*before, slice(None, -1))]
         x = later != earlier if x.dtype is _C.dtype.bool else later - earlier
     return x
+
+
+def _trapezoids(y: Tensor, x: Tensor | None, dx: Operand | None, axis: int) -> Tensor:
+    """The area between each two neighbours."""
+    if x is not None and dx is not None:
+        raise ValueError("the trapezoid rule takes either x or dx, but got both")
+    if not y.is_floating_point() or (x is not None and not x.is_floating_point()):
+        raise TypeError("the trapezoid rule needs floats")
+    axis = position(axis, y.ndim)
+    if x is None:
+        widths = to_tensor(dx, y.dtype) if isinstance(dx, list | tuple | np.ndarray) else dx
+        if isinstance(widths, Tensor) and widths.ndim > 1:
+            raise ValueError(f"dx must be a number or a vector, but has shape {widths.shape}")
+    elif x.ndim == 1:
+        widths = diff(x)[(..., *[None] * (y.ndim - 1 - axis))]
+    else:
+        widths = diff(x, axis=axis)
+    before = (slice(None),) * axis
+    heights = (y[(*before, slice(1, None))] + y[(*before, slice(None, -1))]) * 0.5
+    return heights if widths is None else heights * widths
+
+
+def trapezoid(
+    y: Tensor,
+    x: Tensor | None = None,
+    dx: Operand | None = None,
+    axis: int = -1,
+    name: str | None = None,
+) -> Tensor:
+    """The integral of samples y along axis, which are at x, or else dx apart, or else 1."""
+    return ops.sum(_trapezoids(y, x, dx, axis), axis)
+
+
+def cumulative_trapezoid(
+    y: Tensor,
+    x: Tensor | None = None,
+    dx: Operand | None = None,
+    axis: int = -1,
+    name: str | None = None,
+) -> Tensor:
+    """`trapezoid`, up to each sample after the first."""
+    return ops.cumsum(_trapezoids(y, x, dx, axis), axis)

@@ -7,7 +7,9 @@ from proa.tensor._arguments import (
     Operand,
     Shape,
     aliased,
+    check_rank,
     converted,
+    dim,
     dims,
     like,
     sizes,
@@ -15,8 +17,8 @@ from proa.tensor._arguments import (
 )
 
 __all__ = [
-    "bernoulli", "gaussian", "normal", "rand", "rand_like", "randint", "randint_like", "randn",
-    "randn_like", "standard_normal", "uniform",
+    "bernoulli", "binomial", "gaussian", "log_normal", "normal", "rand", "rand_like", "randint",
+    "randint_like", "randn", "randn_like", "standard_normal", "top_p_sampling", "uniform",
 ]  # fmt: skip
 
 _PARTS = {_C.dtype.complex64: "float32", _C.dtype.complex128: "float64"}
@@ -50,19 +52,23 @@ def rand_like(input: Tensor, name: str | None = None, *, dtype: DTypeLike | None
 @aliased
 def gaussian(
     shape: Shape,
-    mean: float = 0.0,
+    mean: complex = 0.0,
     std: float = 1.0,
     seed: int = 0,
     dtype: DTypeLike | None = None,
     name: str | None = None,
 ) -> Tensor:
     """Numbers from a normal distribution. The two parts of a complex one share the variance."""
-    kind = to_dtype_or_default(dtype)
-    if kind in _PARTS:  # The two parts share the variance.
+    kind = to_dtype_or_default(
+        "complex64" if dtype is None and isinstance(mean, complex) else dtype
+    )
+    if isinstance(mean, complex) and kind not in _PARTS:
+        raise TypeError(f"a complex mean does not fit in {kind.name}")
+    if kind in _PARTS:
         shape = sizes(shape)
         pairs = [*(ops.unbind(shape) if isinstance(shape, Tensor) else shape), 2]
         return ops.as_complex(gaussian(pairs, 0, std * 0.5**0.5, seed, _PARTS[kind])) + mean
-    return ops.gaussian(sizes(shape), mean=mean, std=std, seed=seed, dtype=kind)
+    return ops.gaussian(sizes(shape), mean=mean.real, std=std, seed=seed, dtype=kind)
 
 
 @spread(0)
@@ -81,7 +87,10 @@ def randn_like(x: Tensor, dtype: DTypeLike | None = None, name: str | None = Non
 
 
 def normal(
-    mean: Operand = 0.0, std: Operand = 1.0, shape: Shape | None = None, name: str | None = None
+    mean: Tensor | complex = 0.0,
+    std: Operand = 1.0,
+    shape: Shape | None = None,
+    name: str | None = None,
 ) -> Tensor:
     """A tensor for mean or std gives each element its own, and decides the shape."""
     if isinstance(mean, Tensor):
@@ -89,10 +98,25 @@ def normal(
             std = ops.reshape(like(std, mean), dims(mean))
         return (randn_like(mean) * std + mean).detach()
     if isinstance(std, Tensor):
-        return (randn_like(std) * std + mean).detach()
+        noise = randn_like(std, "complex64" if isinstance(mean, complex) else None)
+        return (noise * std + mean).detach()
     if shape is None:
         raise ValueError("normal needs a shape, unless mean or std is a tensor")
     return gaussian(shape, mean, std)
+
+
+def log_normal(
+    mean: Operand = 1.0, std: Operand = 2.0, shape: Shape | None = None, name: str | None = None
+) -> Tensor:
+    """Numbers whose logarithms are `normal`."""
+    return ops.exp(normal(mean, std, shape))
+
+
+def binomial(count: Tensor, prob: Tensor, name: str | None = None) -> Tensor:
+    """The int64 number of successes in `count` trials of probability `prob`. The two broadcast."""
+    # Only float64 holds every count.
+    pair = [converted(each, _C.dtype.float64) for each in (count, prob)]
+    return ops.binomial(*ops.broadcast_tensors(pair))
 
 
 def randint(
@@ -124,3 +148,42 @@ def randint_like(
 def bernoulli(x: Tensor, p: float | None = None, name: str | None = None) -> Tensor:
     """1 with the probability in x, or with p if that is given, and otherwise 0."""
     return ops.bernoulli(x if p is None else ops.full_like(x, p))
+
+
+def top_p_sampling(
+    x: Tensor,
+    ps: Tensor,
+    threshold: Tensor | None = None,
+    topp_seed: Tensor | None = None,
+    seed: int = -1,
+    k: int = 0,
+    mode: str = "truncated",
+    return_top: bool = False,
+    name: str | None = None,
+) -> tuple[Tensor, ...]:
+    """From each row of probabilities, draws among the likeliest that add up to that row's `ps`.
+
+    Gives the probabilities and the indices that were drawn, as columns, and with `return_top` the
+    k likeliest too. In mode "truncated" the last candidate counts only as far as `ps` reaches. No
+    candidate but the first may be under `threshold`. `topp_seed` has a seed for each row.
+    """
+    check_rank("top_p_sampling", x, 2)
+    if mode not in ("truncated", "non-truncated"):
+        raise ValueError(f"mode must be 'truncated' or 'non-truncated', but is {mode!r}")
+    scores, order = ops.argsort.all(x.detach(), axis=1, descending=True)
+    shares = converted(scores, _C.dtype.float64)
+    totals, reach = ops.cumsum(shares, 1), ops.reshape(like(ps, shares), [-1, 1])
+    is_candidate = totals - shares < reach
+    if threshold is not None:
+        is_candidate = is_candidate & (scores >= ops.reshape(like(threshold, x), [-1, 1]))
+    mass = ops.sum(shares * like(is_candidate, shares), 1, keepdim=True)
+    mass = ops.minimum(mass, reach) if mode == "truncated" else mass
+    # The op takes a seed of 0 for none, and here that is -1.
+    if topp_seed is None:
+        draws = uniform([dim(x, 0), 1], "float64", 0.0, 1.0, (max(seed, -1) + 1) % 2**31)
+    else:
+        seeds = topp_seed.numpy().ravel().tolist()
+        draws = ops.stack([uniform([1], "float64", 0.0, 1.0, s % (2**31 - 1) + 1) for s in seeds])
+    passed = ops.sum(totals[:, :-1] <= draws._beside(x) * mass, 1, keepdim=True)
+    drawn = tuple(ops.take_along_axis(each, passed, axis=1) for each in (scores, order))
+    return (*drawn, scores[:, :k], order[:, :k]) if return_top else drawn

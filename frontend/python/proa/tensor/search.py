@@ -19,8 +19,15 @@ from proa.tensor.creation import to_tensor
 from proa.tensor.manipulation import flatten
 
 __all__ = [
-    "bucketize", "isin", "nonzero", "searchsorted", "unique", "unique_consecutive", "where",
+    "bucketize", "isin", "msort", "nonzero", "searchsorted", "unique", "unique_consecutive",
+    "where",
 ]  # fmt: skip
+
+
+@aliased
+def msort(input: Tensor) -> Tensor:
+    """`sort`, along the first axis."""
+    return sort(input, 0)
 
 
 def searchsorted(

@@ -9,6 +9,7 @@ from proa.tensor._arguments import (
     aliased,
     dim,
     dims,
+    is_in_program,
     like,
     may_be_resized,
     may_vary,
@@ -18,8 +19,9 @@ from proa.tensor.creation import arange, to_tensor
 from proa.tensor.manipulation import flatten, moveaxis
 
 __all__ = [
-    "index_fill", "index_select", "masked_scatter", "put_along_axis", "scatter", "scatter_nd",
-    "select_scatter", "take", "take_along_axis",
+    "index_fill", "index_select", "masked_scatter", "put_along_axis", "scatter", "scatter_add",
+    "scatter_nd", "scatter_reduce", "select_scatter", "shard_index", "take", "take_along_axis",
+    "take_along_dim",
 ]  # fmt: skip
 
 
@@ -76,6 +78,9 @@ def take_along_axis(arr: Tensor, indices: Tensor, axis: int, broadcast: bool = T
     return ops.take_along_axis(arr, indices, axis=axis)
 
 
+take_along_dim = take_along_axis
+
+
 def put_along_axis(
     arr: Tensor,
     indices: Tensor,
@@ -105,6 +110,19 @@ def put_along_axis(
     return ops.put_along_axis(
         arr, indices, like(values, arr), axis=axis, reduce=reduce, include_self=include_self
     )
+
+
+def scatter_reduce(
+    input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True
+) -> Tensor:
+    """`put_along_axis` without broadcasting, where `reduce` is sum, prod, mean, amax or amin."""
+    merge = {"sum": "add", "prod": "multiply"}.get(reduce, reduce)
+    return put_along_axis(input, index, src, dim, merge, include_self, broadcast=False)
+
+
+def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
+    """`scatter_reduce` by sum."""
+    return scatter_reduce(input, dim, index, src, "sum")
 
 
 def scatter(
@@ -147,3 +165,15 @@ def select_scatter(
     result = ops.assign(x)
     result[(*[slice(None)] * position(axis, x.ndim), index)] = values
     return result
+
+
+def shard_index(
+    input: Tensor, index_num: int, nshards: int, shard_id: int, ignore_value: int = -1
+) -> Tensor:
+    """Deals the indices below index_num into nshards ranges of one length. Those in range shard_id
+    become their place in it, and the others ignore_value. The input's last dim is 1."""
+    if not is_in_program(input) and ((input < 0) | (input >= index_num)).any():
+        raise ValueError(f"shard_index: an index is negative, or not below {index_num}")
+    return ops.shard_index(
+        input, index_num=index_num, nshards=nshards, shard_id=shard_id, ignore_value=ignore_value
+    )

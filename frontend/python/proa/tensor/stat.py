@@ -8,6 +8,7 @@ from proa._C import Tensor, ops
 from proa.framework.dtypes import DTypeLike, to_dtype
 from proa.tensor._arguments import (
     Axes,
+    Operand,
     Size,
     aliased,
     as_rows,
@@ -26,8 +27,8 @@ from proa.tensor._arguments import (
 from proa.tensor._generated import mean
 
 __all__ = [
-    "bincount", "count_nonzero", "cumprod", "cumsum", "median", "nanmean", "nanmedian", "nansum",
-    "quantile", "softmax", "std", "sum", "var",
+    "bincount", "count_nonzero", "cumprod", "cumsum", "median", "nanmean", "nanmedian",
+    "nanquantile", "nansum", "quantile", "softmax", "std", "sum", "var",
 ]  # fmt: skip
 
 _INT64 = _C.dtype.int64
@@ -155,24 +156,21 @@ def _pick(rows: Tensor, index: Tensor) -> Tensor:
     return ops.take_along_axis(rows, index, axis=rows.ndim - 1)
 
 
-def quantile(
-    x: Tensor,
-    q: float | Sequence[float] | Tensor,
-    axis: Axes = None,
-    keepdim: bool = False,
-    interpolation: str = "linear",
-) -> Tensor:
-    """The value that a share q of the elements lie under. Several q make a new first axis."""
-    shares = q.tolist() if isinstance(q, Tensor) else q
-    if isinstance(shares, Sequence):
-        results = [quantile(x, share, axis, keepdim, interpolation) for share in shares]
-        return ops.stack(results)
-    if not 0 <= shares <= 1:
-        raise ValueError(f"quantile: q must be between 0 and 1, but is {shares}")
-    axes = _reduced(x, axis)
-    rows = ops.argsort(as_rows(floating(x), axes))
-    last = ops.shape64(rows)[-1] - 1
-    place = converted(last, _C.dtype.float64) * shares
+def _shares(q: float | Sequence[float] | Tensor) -> list[Operand]:
+    if isinstance(q, Tensor):
+        check_rank("quantile's q", q, 0, 1)
+        if q._is_traced:
+            return [*converted(ops.reshape(q, [-1]), _C.dtype.float64)]
+    values = q.tolist() if isinstance(q, Tensor) else plain(q)
+    values = [values] if isinstance(values, int | float) else values
+    if not isinstance(values, list | tuple):
+        raise TypeError(f"q must be a number, a list or a Tensor, but is {type(q).__name__}")
+    if not values or not all(0 <= share <= 1 for share in values):
+        raise ValueError(f"q must be one or more numbers from 0 to 1, but is {values}")
+    return list(values)
+
+
+def _interpolated(rows: Tensor, place: Tensor, interpolation: str) -> Tensor:
     below, above = ops.floor(place), ops.ceil(place)
     weights = {
         "linear": place - below,
@@ -185,21 +183,73 @@ def quantile(
         raise ValueError(f"quantile: interpolation must be one of {list(weights)}")
     low, high, weight = _pick(rows, below), _pick(rows, above), like(weights[interpolation], rows)
     mixed = low * (1 - weight) + high * weight
-    result = ops.where(weight == 0, low, ops.where(weight == 1, high, mixed))
-    result = ops.squeeze(
-        ops.where(ops.isnan(_pick(rows, last)), like(math.nan, rows), result), [-1]
-    )
-    return ops.unsqueeze(result, sorted(axes)) if keepdim else result
+    return ops.where(weight == 0, low, ops.where(weight == 1, high, mixed))
+
+
+def _quantile(
+    x: Tensor, shares: list[Operand], axis: Axes, keepdim: bool, interpolation: str, skips_nan: bool
+) -> Tensor:
+    if not isinstance(x, Tensor):
+        raise TypeError(f"a quantile needs a Tensor, but got {type(x).__name__}")
+    if not all(
+        isinstance(i, int) for i in (axis if isinstance(axis, Sequence) else [plain(axis) or 0])
+    ):
+        raise ValueError(f"a quantile's axes must be integers, but are {axis}")
+    axes = _reduced(x, axis)
+    rows = ops.argsort(as_rows(floating(x), axes))  # NaN comes last.
+    if rows.shape[-1] == 0:
+        rows = ops.pad(rows, math.nan, paddings=[0] * (2 * rows.ndim - 1) + [1])
+    count = sum(ops.logical_not(ops.isnan(rows)), -1, _C.dtype.float64, keepdim=True)
+    results = []
+    for share in shares:
+        result = _interpolated(rows, ops.clip(count - 1, 0, math.inf) * share, interpolation)
+        if not skips_nan:
+            result = ops.where(ops.isnan(rows[..., -1:]), like(math.nan, rows), result)
+        result = ops.squeeze(result, [-1])
+        results.append(ops.unsqueeze(result, sorted(axes)) if keepdim else result)
+    return ops.stack(results) if len(results) > 1 else results[0]
+
+
+def quantile(
+    x: Tensor,
+    q: float | Sequence[float] | Tensor,
+    axis: Axes = None,
+    keepdim: bool = False,
+    interpolation: str = "linear",
+) -> Tensor:
+    """The value that a share q of the elements lie under. Several q make a new first axis."""
+    return _quantile(x, _shares(q), axis, keepdim, interpolation, skips_nan=False)
+
+
+def nanquantile(
+    x: Tensor,
+    q: float | Sequence[float] | Tensor,
+    axis: Axes = None,
+    keepdim: bool = False,
+    interpolation: str = "linear",
+) -> Tensor:
+    """The `quantile` of the elements that are not NaN, or NaN if there are none."""
+    return _quantile(x, _shares(q), axis, keepdim, interpolation, skips_nan=True)
 
 
 def median(
-    x: Tensor,
+    x: Tensor | None = None,
     axis: int | None = None,
     keepdim: bool = False,
-    mode: str = "avg",
+    mode: str | None = None,
     name: str | None = None,
+    *,
+    input: Tensor | None = None,
+    dim: int | None = None,
 ) -> Tensor | tuple[Tensor, Tensor]:
-    """The mean of the middle two, or for mode "min" the lower: with its index, if `axis`."""
+    """The mean of the middle two, or for mode "min" the lower: with its index, if `axis`.
+
+    The mode is "avg" by default, and "min" in a call that uses PyTorch's `input` or `dim`.
+    """
+    mode = mode or ("avg" if input is None and dim is None else "min")
+    x, axis = input if x is None else x, axis if dim is None else dim
+    if not isinstance(x, Tensor):
+        raise TypeError(f"median needs a Tensor, but got {type(x).__name__}")
     x = floating(x) if mode == "avg" else x
     value, index = ops.median.all(x, axis=listed(axis), keepdim=keepdim, mode=mode)
     return (value, index) if mode == "min" and axis is not None else value

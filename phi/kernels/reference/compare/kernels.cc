@@ -12,6 +12,8 @@
 namespace proa::phi::reference {
 namespace {
 
+using RealTypes = TypeList<bool, uint8_t, int8_t, int16_t, int32_t, int64_t, float, double>;
+
 template <typename T, typename Attrs, typename Predicate>
 absl::Status Compare(const Attrs& attrs, const KernelArgs& args) {
   return Zip<T>(args, Predicate());
@@ -45,6 +47,30 @@ absl::Status Bitwise(const Attrs& attrs, const KernelArgs& args) {
 }
 
 template <typename T>
+bool ShiftsAllOut(T places) {
+  return static_cast<uint64_t>(places) >= 8 * sizeof(T);
+}
+
+template <typename T>
+absl::Status LeftShift(const BitwiseLeftShiftAttrs& attrs, const KernelArgs& args) {
+  return Zip<T>(
+      args, +[](T x, T y) {
+        return static_cast<T>(ShiftsAllOut(y) ? 0 : static_cast<uint64_t>(x) << y);
+      });
+}
+
+template <typename T>
+absl::Status RightShift(const BitwiseRightShiftAttrs& attrs, const KernelArgs& args) {
+  const auto arithmetic = +[](T x, T y) {
+    return static_cast<T>(static_cast<int64_t>(x) >> (ShiftsAllOut(y) ? 63 : y));
+  };
+  const auto logical = +[](T x, T y) {
+    return static_cast<T>(ShiftsAllOut(y) ? 0 : static_cast<std::make_unsigned_t<T>>(x) >> y);
+  };
+  return Zip<T>(args, attrs.is_arithmetic ? arithmetic : logical);
+}
+
+template <typename T>
 absl::Status LogicalXor(const LogicalXorAttrs& attrs, const KernelArgs& args) {
   return Zip<T>(args, +[](T x, T y) { return Convert<bool>(x) != Convert<bool>(y); });
 }
@@ -71,27 +97,29 @@ absl::Status CheckTrue(const CheckTrueAttrs& attrs, const KernelArgs& args) {
 }  // namespace
 
 void RegisterCompareKernels(KernelRegistry& registry) {
-  ForEachType(TypeList<bool, uint8_t, int8_t, int16_t, int32_t, int64_t, float, double>{},
-              [&]<typename T>() {
-                const KernelKey key{.dtype = kDTypeOf<T>};
-                registry.Add(key, Compare<T, EqualAttrs, std::equal_to<T>>);
-                registry.Add(key, Compare<T, NotEqualAttrs, std::not_equal_to<T>>);
-                registry.Add(key, Compare<T, LessThanAttrs, std::less<T>>);
-                registry.Add(key, Compare<T, LessEqualAttrs, std::less_equal<T>>);
-                registry.Add(key, Compare<T, GreaterThanAttrs, std::greater<T>>);
-                registry.Add(key, Compare<T, GreaterEqualAttrs, std::greater_equal<T>>);
-                registry.Add(key, Compare<T, LogicalAndAttrs, std::logical_and<T>>);
-                registry.Add(key, Compare<T, LogicalOrAttrs, std::logical_or<T>>);
-                registry.Add(key, LogicalNot<T>);
-              });
-  ForEachType(NumberTypes{}, [&]<typename T>() {
+  ForEachType(RealTypes{}, [&]<typename T>() {
+    const KernelKey key{.dtype = kDTypeOf<T>};
+    registry.Add(key, Compare<T, EqualAttrs, std::equal_to<T>>);
+    registry.Add(key, Compare<T, NotEqualAttrs, std::not_equal_to<T>>);
+    registry.Add(key, Compare<T, LessThanAttrs, std::less<T>>);
+    registry.Add(key, Compare<T, LessEqualAttrs, std::less_equal<T>>);
+    registry.Add(key, Compare<T, GreaterThanAttrs, std::greater<T>>);
+    registry.Add(key, Compare<T, GreaterEqualAttrs, std::greater_equal<T>>);
+    registry.Add(key, Compare<T, LogicalAndAttrs, std::logical_and<T>>);
+    registry.Add(key, Compare<T, LogicalOrAttrs, std::logical_or<T>>);
+    registry.Add(key, LogicalNot<T>);
+  });
+  ForEachType(RealTypes{}, [&]<typename T>() {
     const KernelKey key{.dtype = kDTypeOf<T>};
     registry.Add(key, Classify<T, IsnanAttrs>);
     registry.Add(key, Classify<T, IsinfAttrs>);
     registry.Add(key, Classify<T, IsfiniteAttrs>);
     registry.Add(key, LogicalXor<T>);
   });
-  registry.Add({.dtype = DType::kBool}, LogicalXor<bool>);
+  ForEachType(TypeList<uint8_t, int8_t, int16_t, int32_t, int64_t>{}, [&]<typename T>() {
+    registry.Add({.dtype = kDTypeOf<T>}, LeftShift<T>);
+    registry.Add({.dtype = kDTypeOf<T>}, RightShift<T>);
+  });
   registry.Add({}, EqualAll);
   registry.Add({}, CheckTrue);
   ForEachType(TypeList<bool, uint8_t, int8_t, int16_t, int32_t, int64_t>{}, [&]<typename T>() {

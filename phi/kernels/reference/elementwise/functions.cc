@@ -152,13 +152,14 @@ void RegisterFunctionKernels(KernelRegistry& registry) {
     registry.Add(key, Logit<T>);
     ForEachType(Functions{}, [&]<typename Attrs>() { registry.Add(key, FloatFunction<T, Attrs>); });
   });
-  ForEachType(NumberTypes{}, [&]<typename T>() {
-    const KernelKey key{.dtype = kDTypeOf<T>};
-    registry.Add(key, Abs<T>);
-    registry.Add(key, Square<T>);
-    registry.Add(key, Sign<T>);
-    registry.Add(key, Round<T>);
-  });
+  ForEachType(TypeList<uint8_t, int8_t, int16_t, int32_t, int64_t, float, double>{},
+              [&]<typename T>() {
+                const KernelKey key{.dtype = kDTypeOf<T>};
+                registry.Add(key, Abs<T>);
+                registry.Add(key, Square<T>);
+                registry.Add(key, Sign<T>);
+                registry.Add(key, Round<T>);
+              });
   ForEachType(TypeList<bool, uint8_t, int8_t, int16_t, int32_t, int64_t>{}, [&]<typename T>() {
     const KernelKey key{.dtype = kDTypeOf<T>};
     registry.Add(key, Unchanged<FloorAttrs>);

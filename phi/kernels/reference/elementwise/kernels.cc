@@ -1,10 +1,12 @@
 #include "proa/phi/kernels/reference/kernels.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <numeric>
 #include <type_traits>
 
 #include "proa/phi/core/status.h"
@@ -92,6 +94,38 @@ absl::Status Heaviside(const HeavisideAttrs& attrs, const KernelArgs& args) {
   return Zip<T>(args, +[](T x, T y) { return x == 0 ? y : static_cast<T>(x > 0); });
 }
 
+// Halves have a kernel of their own, since a step in float32 would be rounded away.
+template <typename T>
+T Neighbour(T x, T y) {
+  if constexpr (kIsHalf<T>) {
+    const auto from = static_cast<float>(x);
+    const auto to = static_cast<float>(y);
+    if (std::isnan(from)) return x;
+    if (std::isnan(to) || from == to) return y;
+    if (from == 0) return std::bit_cast<T>(static_cast<uint16_t>(to < 0 ? 0x8001 : 1));
+    const int outward = (from < to) == (from > 0) ? 1 : -1;
+    return std::bit_cast<T>(static_cast<uint16_t>(std::bit_cast<uint16_t>(x) + outward));
+  } else {
+    return std::nextafter(x, y);
+  }
+}
+
+template <typename T>
+absl::Status Nextafter(const NextafterAttrs& attrs, const KernelArgs& args) {
+  return Zip<T>(args, Neighbour<T>);
+}
+
+// Unsigned, since the least integer has no opposite.
+uint64_t Magnitude(int64_t x) {
+  return x < 0 ? 0 - static_cast<uint64_t>(x) : static_cast<uint64_t>(x);
+}
+
+template <typename T>
+absl::Status Gcd(const GcdAttrs& attrs, const KernelArgs& args) {
+  return Zip<T>(
+      args, +[](T x, T y) { return static_cast<T>(std::gcd(Magnitude(x), Magnitude(y))); });
+}
+
 template <typename T>
 absl::Status Pow(const PowAttrs& attrs, const KernelArgs& args) {
   if constexpr (std::is_integral_v<T>) {
@@ -135,7 +169,7 @@ template <typename T>
 T Power(T x, T y) {
   if constexpr (std::is_integral_v<T>) {
     // A fraction is cut to 0.
-    if (y < 0 && x != 1 && x != -1) return 0;
+    if (y < 0 && Magnitude(x) != 1) return 0;
     T power = 1;
     for (; y != 0; y /= 2) {
       if (y % 2 != 0) power = Times()(power, x);
@@ -162,8 +196,10 @@ template <typename T>
 Division<T> DivideDown(T x, T y) {
   Division<T> result;
   if constexpr (std::is_integral_v<T>) {
-    if (y == -1) return {Times()(x, y), 0};
-    result = {x / y, x % y};
+    if constexpr (std::is_signed_v<T>) {
+      if (y == -1) return {Times()(x, y), 0};
+    }
+    result = {static_cast<T>(x / y), static_cast<T>(x % y)};
   } else {
     if (y == 0) return {x / y, std::fmod(x, y)};
     // floor(x / y) would be one too many where the division rounds up to an integer.
@@ -171,7 +207,7 @@ Division<T> DivideDown(T x, T y) {
     result.quotient = std::nearbyint((x - result.remainder) / y);
   }
   if (result.remainder == 0 || (result.remainder < 0) == (y < 0)) return result;
-  return {result.quotient - 1, result.remainder + y};
+  return {static_cast<T>(result.quotient - 1), static_cast<T>(result.remainder + y)};
 }
 
 template <typename T, typename Attrs, T Division<T>::* kPart>
@@ -210,9 +246,6 @@ void RegisterElementwiseKernels(KernelRegistry& registry) {
     registry.Add(key, Scale<T>);
     registry.Add(key, Copysign<T>);
     registry.Add(key, Heaviside<T>);
-  });
-  ForEachType(NumberTypes{}, [&]<typename T>() {
-    const KernelKey key{.dtype = kDTypeOf<T>};
     registry.Add(key, Maximum<T>);
     registry.Add(key, Minimum<T>);
     registry.Add(key, Pow<T>);
@@ -221,6 +254,10 @@ void RegisterElementwiseKernels(KernelRegistry& registry) {
     registry.Add(key, FloorDivision<T, FloorDivideAttrs, &Division<T>::quotient>);
     registry.Add(key, FloorDivision<T, RemainderAttrs, &Division<T>::remainder>);
   });
+  ForEachType(TypeList<Float16, BFloat16, float, double>{},
+              [&]<typename T>() { registry.Add({.dtype = kDTypeOf<T>}, Nextafter<T>); });
+  ForEachType(TypeList<int32_t, int64_t>{},
+              [&]<typename T>() { registry.Add({.dtype = kDTypeOf<T>}, Gcd<T>); });
   registry.Add({}, Cast);
   // Halves are widened, so that their sum is rounded once.
   ForEachType(AllTypes{}, [&]<typename T>() {

@@ -15,6 +15,7 @@
 
 #include "proa/phi/core/generator.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/kernels/reference/random/distributions.h"
 #include "proa/phi/kernels/reference/support/store.h"
 #include "proa/phi/ops/random_ops.h"
 
@@ -380,6 +381,7 @@ void RegisterRandomKernels(KernelRegistry& registry) {
   registry.Add({}, DrawFloats<UniformAttrs, Uniform>);
   registry.Add({}, DrawFloats<GaussianAttrs, Gaussian>);
   registry.Add({}, DrawFloats<TruncatedGaussianRandomAttrs, TruncatedGaussian>);
+  RegisterDistributionKernels(registry);
   registry.Add({}, Randint);
   registry.Add({}, Randperm);
   registry.Add({}, ShuffleBatch);

@@ -201,14 +201,15 @@ void RegisterReduceKernels(KernelRegistry& registry) {
     registry.Add(key, Sum<T>);
     registry.Add(key, Mean<T>);
     registry.Add(key, Prod<T>);
-    registry.Add(key, ExtremeValue<T, MaxAttrs, std::greater<>>);
-    registry.Add(key, ExtremeValue<T, MinAttrs, std::less<>>);
   });
-  ForEachType(TypeList<uint8_t, int16_t, int32_t, int64_t, float, double>{}, [&]<typename T>() {
-    const KernelKey key{.dtype = kDTypeOf<T>};
-    registry.Add(key, ExtremeIndex<T, ArgmaxAttrs, std::greater<>>);
-    registry.Add(key, ExtremeIndex<T, ArgminAttrs, std::less<>>);
-  });
+  ForEachType(TypeList<uint8_t, int8_t, int16_t, int32_t, int64_t, float, double>{},
+              [&]<typename T>() {
+                const KernelKey key{.dtype = kDTypeOf<T>};
+                registry.Add(key, ExtremeValue<T, MaxAttrs, std::greater<>>);
+                registry.Add(key, ExtremeValue<T, MinAttrs, std::less<>>);
+                registry.Add(key, ExtremeIndex<T, ArgmaxAttrs, std::greater<>>);
+                registry.Add(key, ExtremeIndex<T, ArgminAttrs, std::less<>>);
+              });
   ForEachType(
       TypeList<int32_t, int64_t, float, double, std::complex<float>, std::complex<double>>{},
       [&]<typename T>() {

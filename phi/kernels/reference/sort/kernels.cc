@@ -220,6 +220,10 @@ void RegisterSortKernels(KernelRegistry& registry) {
     registry.Add(key, Argsort<T>);
     registry.Add(key, Searchsorted<T>);
   });
+  ForEachType(TypeList<uint8_t, int8_t, int16_t>{}, [&]<typename T>() {
+    registry.Add({.dtype = kDTypeOf<T>}, Topk<T>);
+    registry.Add({.dtype = kDTypeOf<T>}, Argsort<T>);
+  });
   ForEachType(AllTypes{}, [&]<typename T>() {
     if (IsComplex(kDTypeOf<T>)) return;
     registry.Add({.dtype = kDTypeOf<T>}, Unique);
