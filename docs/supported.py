@@ -21,12 +21,13 @@ LEFT_OUT = re.compile(
 HEADER = """\
 # The Python names
 
-Written from the `proa` package by `tools/bazel run //docs:update_supported`. It is compared with the
-`__all__` of each module of Paddle 3.2.2, and with the public members of its Tensor.
+Written from the `proa` package by `tools/bazel run //docs:update_supported`. It is compared with
+the `__all__` of each module of Paddle 3.2.2, and with the public members of its Tensor.
 
-A name that is missing raises `AttributeError`, or, where toolkits import it, `NotImplementedError` when
-it is used. The shares do not count what proa leaves out on purpose: sparse and LoD tensors, other
-vendors' devices and the parameter server. [Another page](differences.md) says where behaviour differs."""
+A name that is missing raises `AttributeError`, or, where toolkits import it, `NotImplementedError`
+when it is used. The shares do not count what proa leaves out on purpose: sparse and LoD tensors,
+other vendors' devices and the parameter server. [Another page](differences.md) says where behaviour
+differs."""
 
 
 def read_names(path: Path) -> dict[str, list[str]]:
