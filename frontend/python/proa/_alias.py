@@ -6,7 +6,7 @@ import importlib.util
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import CodeType, ModuleType
 
 from proa import version
 
@@ -36,6 +36,11 @@ class _Alias(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         for name, loaded in list(sys.modules.items()):
             if name.startswith(f"{ours}."):
                 sys.modules.setdefault("paddle" + name.removeprefix("proa"), loaded)
+
+    def get_code(self, fullname: str) -> CodeType:
+        """What `python -m paddle.x` runs."""
+        run = f"run_module({_ours(fullname)!r}, run_name='__main__', alter_sys=True)"
+        return compile(f"from runpy import run_module; {run}", f"<{fullname}>", "exec")
 
 
 def install_as_paddle() -> None:
