@@ -3,7 +3,7 @@
 import collections
 import contextlib
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from proa._C import Tensor, Untraced
@@ -56,6 +56,19 @@ def _megabytes(value: Any) -> float:
     return sum(_count([x]) * to_numpy_dtype(x.dtype).itemsize for x in tensors) / 2**20
 
 
+@contextlib.contextmanager
+def evaluating(net: Layer) -> Iterator[None]:
+    """Puts `net` in eval mode for a while, and makes sure that its hooks are called."""
+    with contextlib.ExitStack() as undo:
+        for layer in net.sublayers(include_self=True):
+            undo.callback(setattr, layer, "training", layer.training)
+        # A program that was traced earlier would not call the hooks.
+        undo.callback(setattr, _static_function, "enabled", _static_function.enabled)
+        _static_function.enabled = False
+        net.eval()
+        yield
+
+
 def _observe(net: Layer, inputs: Sequence[Any]) -> tuple[list[tuple[str, ...]], float]:
     """A row for each layer that a forward pass calls, and the size of their outputs."""
     rows: dict[int, tuple[str, ...]] = {}
@@ -70,16 +83,12 @@ def _observe(net: Layer, inputs: Sequence[Any]) -> tuple[list[tuple[str, ...]], 
             shapes = str(_shapes(given)), str(_shapes(returned))
             rows[id(layer)] = (f"{kind}-{seen[kind]}", *shapes, f"{own:,}")
 
-    with contextlib.ExitStack() as undo:
+    with evaluating(net), contextlib.ExitStack() as undo:
         for layer in net.sublayers(include_self=True):
-            undo.callback(setattr, layer, "training", layer.training)
             only_holds_others = layer is net or isinstance(layer, Sequential | LayerList)
             if not (only_holds_others and layer.sublayers()) or layer.parameters(False):
                 undo.callback(layer.register_forward_post_hook(note).remove)
-        # A program that was traced earlier would not call the hooks.
-        undo.callback(setattr, _static_function, "enabled", _static_function.enabled)
-        _static_function.enabled = False
-        net.eval()(*inputs)
+        net(*inputs)
     return list(rows.values()), sum(sizes)
 
 
