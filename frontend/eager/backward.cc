@@ -8,7 +8,6 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "proa/frontend/eager/leaf.h"
-#include "proa/frontend/eager/placement.h"
 #include "proa/frontend/eager/tracer.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/phi/core/status.h"
@@ -21,16 +20,6 @@ namespace {
 using Place = std::pair<const Node*, int>;
 
 Place PlaceOf(const Edge& edge) { return {edge.node.get(), edge.output}; }
-
-// Checks `grad` against its tensor, and moves it to that tensor's device.
-void Fit(std::string_view source, phi::Operand& grad, const Node::Output& tensor) {
-  const Array& array = Concrete(grad).array();
-  if (array.shape != tensor.shape || array.dtype != tensor.dtype) {
-    throw Error(Invalid(source, " gives the gradient ", array.dtype, phi::ToString(array.shape),
-                        " for a tensor that is ", tensor.dtype, phi::ToString(tensor.shape)));
-  }
-  if (array.device() != tensor.device) grad = ToDevice(grad, tensor.device);
-}
 
 // One pass over the part of the tape behind some outputs.
 class Pass {
@@ -105,7 +94,7 @@ class Pass {
   }
 
   void Send(std::string_view source, const Edge& edge, phi::Operand grad) {
-    Fit(source, grad, edge.node->outputs()[edge.output]);
+    edge.node->outputs()[edge.output].Fit(source, grad);
     Gradients& grads = states_.at(edge.node.get()).grads;
     grads.resize(edge.node->outputs().size());
     phi::Operand& sum = grads[edge.output];
@@ -120,15 +109,12 @@ class Pass {
 
   // Shows the whole gradient of an output to all who asked, and returns what flows on.
   phi::Operand Observe(const Node& node, int output, phi::Operand grad) {
-    grad = node.RunHooks(output, std::move(grad));
-    Fit("a hook", grad, node.outputs()[output]);
-    if (accumulate_) {
-      if (const std::shared_ptr<Node> keeper = node.keeper(output)) {
-        phi::Operand copy = grad;
-        keeper->Backward({.grads = {&copy, 1}});
-      }
-      return grad;
+    // As in Paddle, a leaf's hooks concern only what is added to its own gradient.
+    if (accumulate_ || dynamic_cast<const Leaf*>(&node) == nullptr) {
+      grad = node.RunHooks(output, std::move(grad), /*keep=*/accumulate_);
     }
+    node.outputs()[output].Fit("a hook", grad);
+    if (accumulate_) return grad;
     const Place place = {&node, output};
     if (const auto found = captured_.find(place); found != captured_.end()) found->second = grad;
     return blocked_.contains(place) ? phi::Operand() : grad;
@@ -137,6 +123,9 @@ class Pass {
   void Visit(Node& node) {
     State state = std::move(states_.at(&node));
     for (int i = 0; i < std::ssize(state.grads); ++i) {
+      if (!state.grads[i] && accumulate_ && node.shows_zeros() && node.IsObserved(i)) {
+        state.grads[i] = node.Zeros(i);
+      }
       if (state.grads[i]) state.grads[i] = Observe(node, i, std::move(state.grads[i]));
     }
     if (!state.runs || std::ranges::none_of(state.grads, &phi::Operand::operator bool)) return;
@@ -212,6 +201,15 @@ HookHandle RegisterHook(const phi::Operand& x, Hook hook) {
         "a hook cannot be registered on a tensor that has stop_gradient set"));
   }
   return {edge.node, edge.node->AddHook(edge.output, std::move(hook))};
+}
+
+HookHandle RegisterHookAfterAccumulation(const phi::Operand& x, Hook hook) {
+  const Variable& variable = Concrete(x);
+  if (!variable.is_leaf() || !variable.requires_grad()) {
+    throw Error(Invalid("only a leaf that requires a gradient accumulates one, to be hooked"));
+  }
+  const Edge edge = variable.edge();
+  return {edge.node, edge.node->AddHook(Leaf::kAccumulated, std::move(hook))};
 }
 
 }  // namespace proa::eager

@@ -48,6 +48,9 @@ class HookHandle {
 
 // Throws unless x requires a gradient.
 HookHandle RegisterHook(const phi::Operand& x, Hook hook);
+// The hook sees x's own gradient, each time that a pass has added to it. What it returns is
+// ignored. Throws unless x is a leaf that requires a gradient.
+HookHandle RegisterHookAfterAccumulation(const phi::Operand& x, Hook hook);
 
 }  // namespace proa::eager
 

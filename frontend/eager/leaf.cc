@@ -10,7 +10,9 @@
 namespace proa::eager {
 
 Gradients Leaf::Backward(const Request& request) {
-  if (!frozen_) Accumulate(std::move(request.grads[0]));
+  if (frozen_) return {};
+  Accumulate(std::move(request.grads[0]));
+  RunHooks(kAccumulated, grad_);
   return {};
 }
 

@@ -10,6 +10,9 @@ namespace proa::eager {
 // Where the tape ends: the node that adds up one tensor's gradient.
 class Leaf final : public Node {
  public:
+  // For AddHook, in place of an output: the hook runs once the gradient has been added.
+  static constexpr int kAccumulated = -1;
+
   explicit Leaf(const Array& like) { AddOutput(like); }
 
   std::string_view name() const override { return "leaf"; }

@@ -6,6 +6,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "proa/frontend/eager/placement.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/phi/core/status.h"
 
@@ -30,10 +31,24 @@ struct Node::Observers {
     Hook hook;
   };
 
+  struct Keeper {
+    std::weak_ptr<Node> node;
+    int64_t before = 0;  // The id of the first hook that comes after it.
+  };
+
   std::vector<Entry> hooks;
   int64_t next_id = 0;
-  absl::flat_hash_map<int, std::weak_ptr<Node>> keepers;
+  absl::flat_hash_map<int, Keeper> keepers;
 };
+
+void Node::Output::Fit(std::string_view source, phi::Operand& grad) const {
+  const Array& array = Concrete(grad).array();
+  if (array.shape != shape || array.dtype != dtype) {
+    throw Error(Invalid(source, " gives the gradient ", array.dtype, phi::ToString(array.shape),
+                        " for a tensor that is ", dtype, phi::ToString(shape)));
+  }
+  if (array.device() != device) grad = ToDevice(grad, device);
+}
 
 Node::~Node() {
   absl::InlinedVector<std::shared_ptr<Node>, 8> doomed;
@@ -72,25 +87,36 @@ bool Node::RemoveHook(int64_t id) {
   return true;
 }
 
-phi::Operand Node::RunHooks(int output, phi::Operand grad) const {
+phi::Operand Node::RunHooks(int output, phi::Operand grad, bool keep) const {
   if (observers_ == nullptr) return grad;
   const std::vector<Observers::Entry> hooks = observers_->hooks;  // One may remove another.
-  for (const Observers::Entry& entry : hooks) {
-    if (entry.output != output) continue;
-    if (phi::Operand replacement = entry.hook(grad)) grad = std::move(replacement);
+  const std::shared_ptr<Node> kept_by = keep ? keeper(output) : nullptr;
+  const int64_t turn = kept_by == nullptr ? 0 : observers_->keepers.at(output).before;
+  const auto run = [&](bool early) {
+    for (const Observers::Entry& entry : hooks) {
+      if (entry.output != output || (entry.id < turn) != early) continue;
+      if (phi::Operand replacement = entry.hook(grad)) grad = std::move(replacement);
+    }
+  };
+  if (kept_by != nullptr) {
+    run(/*early=*/true);
+    outputs_[output].Fit("a hook", grad);
+    phi::Operand copy = grad;
+    kept_by->Backward({.grads = {&copy, 1}});
   }
+  run(/*early=*/false);
   return grad;
 }
 
 void Node::KeepGrad(int output, std::weak_ptr<Node> keeper) {
   if (observers_ == nullptr) observers_ = std::make_shared<Observers>();
-  observers_->keepers[output] = std::move(keeper);
+  observers_->keepers[output] = {std::move(keeper), observers_->next_id};
 }
 
 std::shared_ptr<Node> Node::keeper(int output) const {
   if (observers_ == nullptr) return nullptr;
   const auto found = observers_->keepers.find(output);
-  return found == observers_->keepers.end() ? nullptr : found->second.lock();
+  return found == observers_->keepers.end() ? nullptr : found->second.node.lock();
 }
 
 bool Node::IsObserved(int output) const {

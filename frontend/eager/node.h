@@ -54,6 +54,9 @@ class Node : public std::enable_shared_from_this<Node> {
  public:
   // What the gradient of an output is. Backward moves each gradient to its device.
   struct Output : TensorSpec {
+    // Throws, naming `source`, unless `grad` has this shape and dtype. Moves it to this device.
+    void Fit(std::string_view source, phi::Operand& grad) const;
+
     phi::Device device;
   };
 
@@ -81,6 +84,8 @@ class Node : public std::enable_shared_from_this<Node> {
   virtual Gradients Backward(const Request& request) = 0;
   // Drops what was saved. Called after Backward, unless the graph is retained.
   virtual void Release() {}
+  // Whether those who observe an output that got no gradient see zeros, if another output got one.
+  virtual bool shows_zeros() const { return false; }
 
   // Empty for an input that wants no gradient.
   absl::Span<const Edge> inputs() const { return inputs_; }
@@ -90,9 +95,11 @@ class Node : public std::enable_shared_from_this<Node> {
   // Hooks run in the order they were added. The result names the hook to RemoveHook.
   int64_t AddHook(int output, Hook hook);
   bool RemoveHook(int64_t id);
-  phi::Operand RunHooks(int output, phi::Operand grad) const;
+  // With `keep`, the output's keeper gets the gradient too, in its turn among the hooks.
+  phi::Operand RunHooks(int output, phi::Operand grad, bool keep = false) const;
 
-  // Has backward add the gradient of an output to `keeper`, for as long as that lives.
+  // Has backward add the gradient of an output to `keeper`, for as long as that lives. It sees what
+  // the hooks that were added before it have made of the gradient.
   void KeepGrad(int output, std::weak_ptr<Node> keeper);
   // Null if there is none.
   std::shared_ptr<Node> keeper(int output) const;

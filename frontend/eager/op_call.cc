@@ -28,6 +28,12 @@ bool IsTakenByValue(const phi::OperandDef& def, const Variable& input) {
          input.array().numel() <= phi::kMaxIntArray;
 }
 
+// An op with no rule is an error in backward for floats, which must not lose a gradient silently.
+// For integers, as in a bitwise op, there is none to lose.
+bool PassesGradientTo(const phi::OpDef& def, phi::DType dtype) {
+  return IsDifferentiable(dtype) || GetRegistries().rules.GradientOf(def) != nullptr;
+}
+
 phi::OutputSet OptionalOutputs(const phi::OpDef& def) {
   phi::OutputSet optional = 0;
   for (size_t i = 0; i < def.outputs.size(); ++i) optional |= def.outputs[i].optional ? 1U << i : 0;
@@ -99,7 +105,7 @@ bool OpCall::GatherInputs() {
     call_.arity.Append(inputs_[i].size());
     for (const phi::Operand& input : inputs_[i]) {
       const Variable& variable = Concrete(input);
-      requires_grad |= variable.requires_grad();
+      requires_grad |= variable.requires_grad() && PassesGradientTo(def, variable.dtype());
       const Array* array = &variable.array();
       if (array->device().is_gpu() && IsReadOnHost(def.inputs[i])) {
         array = &copies_.emplace_front(array->CopyTo(phi::Device::kCpu));
@@ -172,14 +178,12 @@ phi::OperandLists OpCall::Run(absl::Span<const Array> destinations) {
   }
   const phi::Arity& arity = bound_->output_arity;
   phi::OperandLists outputs(arity.size());
-  bool differentiable = false;
   for (int i = 0; i < arity.size(); ++i) {
     for (int at = arity.start(i); at < arity.start(i + 1) && bound_->outputs[at].used; ++at) {
-      differentiable |= IsDifferentiable(arrays[at].dtype);
       outputs[i].push_back(FromArray(std::move(arrays[at])));
     }
   }
-  if (recorded_ && differentiable) RecordOp(std::move(bound_), rule_, call_, inputs_, outputs);
+  if (recorded_) RecordOp(std::move(bound_), rule_, call_, inputs_, outputs);
   if (!call_.needs_kernel) {
     const Variable& base = Concrete(inputs_[0][0]);
     for (const phi::Operand& output : outputs[0]) {

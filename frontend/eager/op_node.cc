@@ -61,6 +61,8 @@ class OpNode final : public Node {
     return std::move(context).results();
   }
 
+  bool shows_zeros() const override { return true; }
+
   void Release() override {
     for (Saved& saved : saved_) saved.tensor.Release();
   }
@@ -147,10 +149,27 @@ class OpNode final : public Node {
   std::vector<Saved> saved_;
 };
 
+bool IntegersRequireGrad(absl::Span<const phi::OperandList> inputs) {
+  return std::ranges::any_of(inputs, [](const phi::OperandList& list) {
+    return std::ranges::any_of(list, [](const phi::Operand& input) {
+      return !IsDifferentiable(input.dtype()) && Concrete(input).requires_grad();
+    });
+  });
+}
+
 }  // namespace
 
 void RecordOp(std::shared_ptr<const BoundOp> bound, const phi::GradientRule* rule, const Call& call,
               absl::Span<const phi::OperandList> inputs, const phi::OperandLists& outputs) {
+  const bool of_integers = rule != nullptr && IntegersRequireGrad(inputs);
+  const auto has_history = [&](const phi::Operand& output) {
+    return of_integers || IsDifferentiable(output.dtype());
+  };
+  if (std::ranges::none_of(outputs, [&](const phi::OperandList& list) {
+        return std::ranges::any_of(list, has_history);
+      })) {
+    return;
+  }
   const BoundOp& shapes = *bound;
   const auto node = std::make_shared<OpNode>(std::move(bound), rule);
   node->Save(call, inputs, outputs);
@@ -165,7 +184,7 @@ void RecordOp(std::shared_ptr<const BoundOp> bound, const phi::GradientRule* rul
     for (const phi::Operand& output : outputs[i]) {
       Variable& variable = Concrete(output);
       const int index = node->AddOutput(variable.array());
-      if (IsDifferentiable(variable.dtype())) variable.set_history({node, index});
+      if (has_history(output)) variable.set_history({node, index});
     }
   }
 }

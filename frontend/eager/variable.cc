@@ -53,17 +53,16 @@ void Variable::set_history(Edge history) {
 }
 
 void Variable::ReplaceHistory(Edge history) {
-  const bool retained =
-      history_.node != nullptr && history_.node->keeper(history_.output) != nullptr;
-  const std::shared_ptr<Node> leaf = std::exchange(leaf_, nullptr);
+  // A leaf's gradient goes with its place on the tape, but a retained one stays.
+  const bool stays = history_.node != nullptr && history.node != nullptr;
+  const std::shared_ptr<Node> leaf = stays ? nullptr : std::exchange(leaf_, nullptr);
   std::swap(history_, history);
   stop_gradient_ = history_.node == nullptr;
-  if (retained) RetainGrad();
 }
 
 void Variable::MarkViewOf(const Variable& base) {
   is_view_ = true;
-  if (!GradEnabled() || !IsDifferentiable(array_.dtype)) return;
+  if (!GradEnabled() || (!IsDifferentiable(array_.dtype) && !base.requires_grad())) return;
   if (base.writes_seen_.load(std::memory_order_acquire) == kNoGroup) {
     if (base.is_leaf() && base.requires_grad()) return;
     auto group = std::make_shared<ViewGroup>(base.array_, base.edge());
@@ -96,10 +95,6 @@ void Variable::FollowGroup() const {
     old = std::exchange(history_,
                         HistoryOfPart(array_, group_->whole(), array_.device(), group_->history()));
     stop_gradient_ = history_.node == nullptr;
-    if (old.node != nullptr && leaf_ != nullptr && old.node->keeper(old.output) == leaf_) {
-      old.node->KeepGrad(old.output, {});
-      if (history_.node != nullptr) history_.node->KeepGrad(history_.output, leaf_);
-    }
   }
   writes_seen_.store(group_->writes(), std::memory_order_release);
 }
@@ -131,7 +126,9 @@ void Variable::ZeroGrad() {
 void Variable::RetainGrad() {
   if (is_leaf()) return;
   EnsureLeaf();
-  history_.node->KeepGrad(history_.output, leaf_);
+  if (history_.node->keeper(history_.output) != leaf_) {
+    history_.node->KeepGrad(history_.output, leaf_);
+  }
 }
 
 Leaf* Variable::leaf() const { return static_cast<Leaf*>(leaf_.get()); }

@@ -49,7 +49,9 @@ class Variable final : public phi::Operand::State {
     return stop_gradient_;
   }
   void set_stop_gradient(bool stop);
-  bool requires_grad() const { return !stop_gradient() && IsDifferentiable(array_.dtype); }
+  // As in Paddle, integers and bools can have one, but only if they are asked to, or are computed
+  // from others that are. None passes through integers that were made from floats.
+  bool requires_grad() const { return !stop_gradient(); }
 
   // Whether no recorded op made it.
   bool is_leaf() const {
@@ -83,6 +85,7 @@ class Variable final : public phi::Operand::State {
   void set_grad(const phi::Operand& grad);
   // Makes the gradient zeros, if there is one.
   void ZeroGrad();
+  // The gradient is that of its present value, even if it is then written.
   void RetainGrad();
 
  private:

@@ -249,6 +249,7 @@ proa_cc_library(
         "//frontend/eager",
         "//phi/core:status",
         "//phi/ops:emitter",
+        "@abseil-cpp//absl/cleanup",
         "@abseil-cpp//absl/container:flat_hash_map",
         "@abseil-cpp//absl/strings",
         "@nanobind",

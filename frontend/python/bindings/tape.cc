@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "nanobind/stl/optional.h"
 #include "nanobind/stl/string.h"
 #include "nanobind/stl/vector.h"
@@ -88,22 +89,39 @@ Operands Record(std::string name, const Operands& inputs, const Operands& output
     results.push_back(eager::FromArray(copied ? eager::DenseCopy(array) : array));
   }
   if (recorded) {
-    eager::Record(
-        std::make_shared<PythonNode>(std::move(name), Hold(std::move(backward)), materialize_grads),
-        inputs, results);
+    const auto node =
+        std::make_shared<PythonNode>(std::move(name), Hold(std::move(backward)), materialize_grads);
+    eager::Record(node, inputs, results);
+    // Integers too, since the user's backward may define their gradient.
+    for (int i = 0; i < std::ssize(results); ++i)
+      eager::Concrete(results[i]).set_history({node, i});
   }
   return results;
 }
 
 struct Saved {
-  explicit Saved(const phi::Operand& tensor) : elements(tensor) {
+  Saved(const phi::Operand& tensor, bool is_output) : elements(tensor) {
+    const eager::Edge edge = eager::Concrete(tensor).edge();
+    if (is_output) {
+      maker = edge.node;
+      output = edge.output;
+      return;
+    }
     const phi::Operand empty = eager::FromArray(eager::Array::Allocate(phi::DType::kFloat32, {0}));
-    eager::Concrete(empty).set_history(eager::Concrete(tensor).edge());
+    eager::Concrete(empty).set_history(edge);
     history = Wrap(empty);
+  }
+
+  phi::Operand Unpack(const std::string& user) const {
+    return elements.Unpack(user, history.is_valid() ? eager::Concrete(OperandOf(history)).edge()
+                                                    : eager::Edge{maker.lock(), output});
   }
 
   eager::SavedTensor elements;
   nb::object history;  // A Tensor with nothing else, since the collector looks behind Tensors.
+  // Instead of `history`, for a node that keeps its own output, and must not own itself.
+  std::weak_ptr<eager::Node> maker;
+  int output = 0;
 };
 
 int TraverseSaved(PyObject* self, visitproc visit, void* arg) {
@@ -117,12 +135,61 @@ int TraverseSaved(PyObject* self, visitproc visit, void* arg) {
   return 0;
 }
 
-eager::HookHandle RegisterHook(nb::handle self, nb::callable hook) {
-  // The hook would see the gradient of this call alone, and not those of the program's runs.
+// The hook would see the gradient of this call alone, and not those of the program's runs.
+void RefuseHookInTrace() {
   if (eager::CurrentTracer() != nullptr) {
     throw eager::TracedValueError("a hook cannot be registered while a program is being traced");
   }
+}
+
+eager::HookHandle RegisterHook(nb::handle self, nb::callable hook) {
+  RefuseHookInTrace();
   return eager::RegisterHook(OperandOf(self), PythonHook{Hold(std::move(hook))});
+}
+
+void RegisterBackwardHook(nb::handle self, nb::callable hook) {
+  RefuseHookInTrace();
+  eager::RegisterHookAfterAccumulation(
+      OperandOf(self), PythonHook{.function = Hold(std::move(hook)), .takes_gradient = false});
+}
+
+// The functions that wait for the end of this thread's next backward pass.
+std::vector<Callback>& FinalHooks() {
+  thread_local std::vector<Callback> hooks;
+  return hooks;
+}
+
+void Backward(const Operands& outputs, const Operands& seeds, bool retain_graph) {
+  thread_local int depth = 0;  // A PyLayer may run a pass inside a pass.
+  {
+    ++depth;
+    const absl::Cleanup leave = [] { --depth; };
+    eager::Backward(outputs, seeds, retain_graph);
+  }
+  if (depth > 0) return;
+  for (const Callback& hook : std::exchange(FinalHooks(), {})) nb::handle(hook.get())();
+}
+
+// A node of the tape, for Python to look at.
+struct GradNode {
+  std::shared_ptr<eager::Node> node;
+};
+
+nb::object ViewOf(const eager::Edge& edge) {
+  return edge.node == nullptr ? nb::none() : nb::cast(GradNode{edge.node});
+}
+
+nb::list NextFunctions(const GradNode& self) {
+  nb::list nodes;
+  for (const eager::Edge& input : self.node->inputs()) {
+    if (input.node != nullptr) nodes.append(ViewOf(input));
+  }
+  return nodes;
+}
+
+nb::object GradFn(nb::handle self) {
+  eager::RefuseIfLikeEager("read a tensor's grad_fn");
+  return ViewOf(eager::Concrete(OperandOf(self)).edge());
 }
 
 // `pack` takes a tensor, and returns a function that gives it back.
@@ -144,10 +211,13 @@ void BindMethods(nb::handle tensor) {
   AddMethod(
       tensor, "backward",
       [](nb::handle self, const phi::Operand& seed, bool retain_graph) {
-        eager::Backward({OperandOf(self)}, {seed}, retain_graph);
+        Backward({OperandOf(self)}, {seed}, retain_graph);
       },
       "grad_tensor"_a = nb::none(), "retain_graph"_a = false);
   AddMethod(tensor, "register_hook", RegisterHook, "hook"_a);
+  AddMethod(tensor, "_register_backward_hook", RegisterBackwardHook, "hook"_a);
+  tensor.attr("grad_fn") =
+      nb::handle(reinterpret_cast<PyObject*>(&PyProperty_Type))(nb::cpp_function(GradFn));
   AddMethod(tensor, "retain_grads", [](nb::handle self) {
     eager::RefuseIfLikeEager("retain a tensor's grad");
     eager::Concrete(OperandOf(self)).RetainGrad();
@@ -163,13 +233,11 @@ void BindTape(nb::module_& module, nb::handle tensor) {
   nb::class_<eager::HookHandle>(module, "HookHandle").def("remove", &eager::HookHandle::Remove);
   static const std::array<PyType_Slot, 2> kSlots = {Slot(Py_tp_traverse, TraverseSaved)};
   nb::class_<Saved>(module, "SavedTensor", nb::type_slots(kSlots.data()))
-      .def(nb::init<const phi::Operand&>(), "tensor"_a)
-      .def(
-          "unpack",
-          [](const Saved& self, const std::string& user) {
-            return self.elements.Unpack(user, eager::Concrete(OperandOf(self.history)).edge());
-          },
-          "user"_a);
+      .def(nb::init<const phi::Operand&, bool>(), "tensor"_a, "is_output"_a = false)
+      .def("unpack", &Saved::Unpack, "user"_a);
+  nb::class_<GradNode>(module, "GradNode")
+      .def("name", [](const GradNode& self) { return std::string(self.node->name()); })
+      .def_prop_ro("next_functions", NextFunctions);
   BindMethods(tensor);
   WatchCollections(module);
 
@@ -177,12 +245,10 @@ void BindTape(nb::module_& module, nb::handle tensor) {
   module.def("is_grad_enabled", eager::GradEnabled,
              "Whether this thread records ops for backward.");
   module.def("set_grad_enabled", eager::SetGradEnabled, "enabled"_a);
+  module.def("backward", Backward, "outputs"_a, "seeds"_a = nb::tuple(), "retain_graph"_a = false);
   module.def(
-      "backward",
-      [](const Operands& outputs, const Operands& seeds, bool retain_graph) {
-        eager::Backward(outputs, seeds, retain_graph);
-      },
-      "outputs"_a, "seeds"_a = nb::tuple(), "retain_graph"_a = false);
+      "add_backward_final_hook",
+      [](nb::callable hook) { FinalHooks().push_back(Hold(std::move(hook))); }, "hook"_a);
   module.def(
       "grad",
       [](const Operands& outputs, const Operands& inputs, Operands seeds,

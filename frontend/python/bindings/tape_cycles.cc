@@ -199,7 +199,9 @@ phi::Operand AsGradient(std::string_view source, nb::handle result) {
 }
 
 phi::Operand PythonHook::operator()(const phi::Operand& grad) const {
-  return AsGradient("a hook", nb::handle(function.get())(Wrap(grad)));
+  if (takes_gradient) return AsGradient("a hook", nb::handle(function.get())(Wrap(grad)));
+  nb::handle(function.get())();
+  return {};
 }
 
 phi::Operand PythonUnpacker::operator()() const {

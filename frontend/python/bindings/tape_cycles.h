@@ -28,6 +28,7 @@ Callback Hold(nanobind::callable function);
 struct PythonHook {
   phi::Operand operator()(const phi::Operand& grad) const;
   Callback function;
+  bool takes_gradient = true;  // If not, it takes nothing, and what it returns is ignored.
 };
 
 struct PythonUnpacker {

@@ -223,7 +223,7 @@ def test_a_retained_gradient_and_a_hook_outlast_a_write_to_another_row():
     first.register_hook(lambda grad: seen.append(grad.tolist()))
     second.scale_(2)
     (3 * first.sum() + y.sum()).backward()
-    assert (seen, y.grad.tolist()) == ([[3, 3]], [[1, 1], [1, 1]])
+    assert (seen, y.grad.tolist()) == ([[3, 3]], [[4, 4], [2, 2]])
 
 
 def test_an_infinite_gradient_does_not_reach_what_was_overwritten():

@@ -41,6 +41,14 @@ _DType: TypeAlias = dtype
 class HookHandle:
     def remove(self) -> bool: ...
 
+class GradNode:
+    """A node of the tape."""
+
+    def name(self) -> str: ...
+    @property
+    def next_functions(self) -> list[GradNode]:
+        """Those of its inputs that require a gradient."""
+
 class Tensor(Methods):
     """An eager tensor, or a value in a Program.
 
@@ -122,6 +130,10 @@ class Tensor(Methods):
         """Whether both point at one tensor or value."""
     def backward(self, grad_tensor: Tensor | None = None, retain_graph: bool = False) -> None: ...
     def register_hook(self, hook: Callable[[Tensor], Tensor | None]) -> HookHandle: ...
+    def _register_backward_hook(self, hook: Callable[[], object]) -> None:
+        """Calls `hook` each time that a pass has added to this leaf's gradient."""
+    @property
+    def grad_fn(self) -> GradNode | None: ...
     def retain_grads(self) -> None: ...
     def clear_grad(self, set_to_zero: bool = True) -> None:
         """Zeros cost nothing until they are read."""
@@ -229,6 +241,9 @@ def set_pack_hook(pack: Callable[[Tensor], Callable[[], Tensor]] | None) -> None
 def backward(
     outputs: Sequence[Tensor], seeds: Sequence[Tensor | None] = (), retain_graph: bool = False
 ) -> None: ...
+def add_backward_final_hook(hook: Callable[[], object]) -> None:
+    """Calls `hook` once, at the end of this thread's next backward pass."""
+
 def grad(
     outputs: Sequence[Tensor],
     inputs: Sequence[Tensor],
@@ -256,7 +271,8 @@ def record(
 class SavedTensor:
     """Keeps a tensor for backward."""
 
-    def __init__(self, tensor: Tensor) -> None: ...
+    def __init__(self, tensor: Tensor, is_output: bool = False) -> None:
+        """`is_output` says that the node which made the tensor is the one that will hold this."""
     def unpack(self, user: str) -> Tensor:
         """With the history that it had. Raises, naming `user`, if it was written since."""
 

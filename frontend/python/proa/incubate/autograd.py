@@ -5,16 +5,29 @@ from typing import Any
 
 from proa import _missing
 from proa._C import Tensor, ops
-from proa.autograd import grad
+from proa.autograd.backward_mode import pulled_back
+from proa.framework.backward import gradients
 from proa.framework.grad_mode import enable_grad
 
-__all__ = ["Hessian", "Jacobian", "jvp", "vjp"]
+__all__ = [
+    "Hessian",
+    "Jacobian",
+    "disable_prim",
+    "enable_prim",
+    "forward_grad",
+    "grad",
+    "jvp",
+    "vjp",
+]
 
 Tensors = Tensor | Sequence[Tensor]
 
 
 def _listed(values: Tensors) -> list[Tensor]:
-    return [values] if isinstance(values, Tensor) else list(values)
+    listed = [values] if isinstance(values, Tensor) else list(values)
+    if not all(isinstance(x, Tensor) for x in listed):
+        raise TypeError("a Tensor, or a sequence of them, is needed")
+    return listed
 
 
 def _like(pattern: Tensors, values: list[Tensor]) -> Tensors:
@@ -29,22 +42,13 @@ def _variables(xs: Tensors) -> list[Tensor]:
     return copies
 
 
-def _pulled_back(
-    ys: list[Tensor], xs: list[Tensor], seeds: Sequence[Tensor] | None
-) -> list[Tensor]:
-    live = [i for i, y in enumerate(ys) if not y.stop_gradient]
-    found: list[Tensor | None] = [None] * len(xs)
-    if live:
-        found = grad(
-            [ys[i] for i in live],
-            xs,
-            seeds and [seeds[i] for i in live],
-            create_graph=True,
-            allow_unused=True,
-        )
-    return [
-        ops.full_like(x, 0) if each is None else each for x, each in zip(xs, found, strict=True)
-    ]
+def _checked(v: Tensors | None, like: list[Tensor]) -> list[Tensor] | None:
+    if v is None:
+        return None
+    given, wanted = [x.shape for x in _listed(v)], [x.shape for x in like]
+    if given != wanted:
+        raise RuntimeError(f"v must have the shapes {wanted}, but has {given}")
+    return _listed(v)
 
 
 @enable_grad
@@ -54,19 +58,51 @@ def vjp(
     """func(*xs), and v times its Jacobian. v is ones by default."""
     inputs = _variables(xs)
     ys = func(*inputs)
-    return ys, _like(xs, _pulled_back(_listed(ys), inputs, None if v is None else _listed(v)))
+    return ys, _like(xs, pulled_back(_listed(ys), inputs, _checked(v, _listed(ys))))
 
 
 @enable_grad
 def jvp(
     func: Callable[..., Tensors], xs: Tensors, v: Tensors | None = None
 ) -> tuple[Tensors, Tensors]:
-    """func(*xs), and its Jacobian times v. It is the vjp of the vjp, which is linear."""
+    """func(*xs), and its Jacobian times v. v is ones by default."""
     inputs = _variables(xs)
     ys = func(*inputs)
-    seeds = _variables([ops.full_like(y, 0) for y in _listed(ys)])
-    pulled = _pulled_back(_listed(ys), inputs, seeds)
-    return ys, _like(ys, _pulled_back(pulled, seeds, None if v is None else _listed(v)))
+    return ys, forward_grad(ys, inputs, v)
+
+
+@enable_grad
+def forward_grad(outputs: Tensors, inputs: Tensors, grad_inputs: Tensors | None = None) -> Tensors:
+    """The Jacobian of `outputs` times `grad_inputs`. It is the vjp of the vjp, which is linear."""
+    ys, xs = _listed(outputs), _listed(inputs)
+    seeds = _variables([ops.full_like(y, 0) for y in ys])
+    return _like(outputs, pulled_back(pulled_back(ys, xs, seeds), seeds, _checked(grad_inputs, xs)))
+
+
+def grad(outputs: Tensors, inputs: Tensors, grad_outputs: Tensors | None = None) -> Any:
+    """`static.gradients`, but one Tensor for one input."""
+    found = gradients(_listed(outputs), _listed(inputs), grad_outputs)
+    return found[0] if isinstance(inputs, Tensor) else found
+
+
+_is_prim_enabled = False
+
+
+def enable_prim() -> None:
+    """Paddle needs this for `forward_grad` and for high orders in a Program. In proa those always
+    work, so it changes only what `prim_enabled` says."""
+    global _is_prim_enabled
+    _is_prim_enabled = True
+
+
+def disable_prim() -> None:
+    """Undoes `enable_prim`."""
+    global _is_prim_enabled
+    _is_prim_enabled = False
+
+
+def prim_enabled() -> bool:
+    return _is_prim_enabled
 
 
 def _flat(values: list[Tensor], is_batched: bool) -> Tensor:
@@ -80,7 +116,7 @@ class Jacobian:
     def __init__(self, func: Callable[..., Tensors], xs: Tensors, is_batched: bool = False) -> None:
         inputs = _variables(xs)
         ys = _flat(_listed(func(*inputs)), is_batched)
-        rows = [_flat(_pulled_back([y], inputs, None), is_batched) for y in ops.unbind(ys, axis=-1)]
+        rows = [_flat(pulled_back([y], inputs, None), is_batched) for y in ops.unbind(ys, axis=-1)]
         self._matrix = ops.stack(rows, axis=-2)
 
     @property
@@ -98,8 +134,10 @@ class Hessian(Jacobian):
         def slope(*inputs: Tensor) -> list[Tensor]:
             y = func(*inputs)
             if any(size != 1 for size in y.shape[is_batched:]):
-                raise ValueError(f"Hessian: the function must give one number, not shape {y.shape}")
-            return _pulled_back([y], list(inputs), None)
+                raise RuntimeError(
+                    f"Hessian: the function must give one number, not shape {y.shape}"
+                )
+            return pulled_back([y], list(inputs), None)
 
         super().__init__(slope, xs, is_batched)
 

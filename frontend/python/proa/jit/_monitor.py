@@ -100,7 +100,7 @@ class _Monitor:
         elif not is_pure(module, name):
             shows = module.endswith("to_string")
             state.refuse("it turns a tensor into text" if shows else f"it calls {module}.{name}")
-        elif (module, name) == ("proa.autograd", "grad"):
+        elif (module, name) == ("proa.autograd.backward_mode", "grad"):
             self._check_gradient(frame.f_locals["inputs"])
         elif module.startswith("proa.nn") and isinstance(layer := _first_argument(frame), Layer):
             if name == "__init__" and not vars(layer):

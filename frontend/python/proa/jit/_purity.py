@@ -20,6 +20,7 @@ _OWN = {
     "proa._lazy": "",
     "proa._missing": "",
     "proa._parameter": "",
+    "proa._refusal": "",
     "proa.autograd": "__enter__ backward",
     "proa.device": "set_device",
     "proa.distributed": "",
