@@ -70,3 +70,35 @@ def test_shuffling_and_splitting_lose_nothing():
     first, second = ([i for (batch,) in loader for i in batch.tolist()] for _ in range(2))
     assert [len(part) for part in parts] == [35, 15]
     assert first != second and sorted(first) == sorted(second) == list(range(50))
+
+
+def test_a_matrix_of_weights_draws_for_each_row():
+    sampler = io.WeightedRandomSampler([[0, 2, 0], [0, 0, 5]], 2)
+    assert (len(sampler), list(sampler)) == (4, [1, 1, 2, 2])
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: io.BatchSampler(),
+        lambda: io.BatchSampler(io.IterableDataset()),
+        lambda: io.ConcatDataset([]),
+        lambda: io.DataLoader([1], num_workers=-1),
+        lambda: list(io.WeightedRandomSampler([1, 0], 2, replacement=False)),
+    ],
+)
+def test_what_paddle_asserts_is_both_kinds_of_error(make):
+    with pytest.raises(AssertionError) as raised:
+        make()
+    assert isinstance(raised.value, ValueError)
+
+
+def test_the_parts_are_where_paddle_files_them():
+    from proa.io.dataloader.collate import default_convert_fn
+    from proa.io.dataloader.dataloader_iter import _DataLoaderIterBase
+    from proa.io.reader import DataLoader
+
+    batches = iter(DataLoader([1, 2, 3], batch_size=2))
+    assert isinstance(batches, _DataLoaderIterBase)
+    assert (batches._batch_sampler.batch_size, batches._dataset) == (2, [1, 2, 3])
+    assert default_convert_fn(({"a": (1, "b")},)) == [{"a": [1, "b"]}]

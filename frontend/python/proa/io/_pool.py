@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from proa.io import _pipes
-from proa.io._worker import Recipe, Request, WorkerInfo, serve
+from proa.io.dataloader.worker import Recipe, Request, WorkerInfo, serve
 
 # The seconds that a worker gets to finish its batch, and then to unwind after SIGTERM.
 _FINISHING_TIME = 3

@@ -3,10 +3,11 @@
 import bisect
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import Any, Generic, TypeVar
 
 from proa._C import Tensor, ops
+from proa._refusal import require
 
 __all__ = [
     "ChainDataset",
@@ -46,8 +47,7 @@ class TensorDataset(Dataset[tuple[Tensor, ...]]):
     """Sample i has row i of each tensor."""
 
     def __init__(self, tensors: Sequence[Tensor]) -> None:
-        if len({len(each) for each in tensors}) != 1:
-            raise ValueError("the tensors must have the same first dim")
+        require(len({len(x) for x in tensors}) == 1, "the tensors must have the same first dim")
         self.tensors = tensors
 
     def __getitem__(self, idx: int) -> tuple[Tensor, ...]:
@@ -70,29 +70,48 @@ class Subset(Dataset[_Sample]):
         return len(self.indices)
 
 
+class _BeforeTheStart(IndexError, ValueError):
+    """An IndexError, of the class that Paddle raises too."""
+
+
+def _indexed(datasets: Iterable[Dataset[_Sample]]) -> list[Dataset[_Sample]]:
+    listed = list(datasets)
+    require(listed, "there must be at least one dataset")
+    require(
+        not any(isinstance(x, IterableDataset) for x in listed), "an IterableDataset has no indices"
+    )
+    return listed
+
+
 class ConcatDataset(Dataset[_Sample]):
     """Several datasets, end to end."""
 
     def __init__(self, datasets: Iterable[Dataset[_Sample]]) -> None:
-        self.datasets = list(datasets)
-        self._starts = [0, *itertools.accumulate(map(len, self.datasets))]
+        self.datasets = _indexed(datasets)
+        self.cumulative_sizes = self.cumsum(self.datasets)
+
+    @staticmethod
+    def cumsum(sequence: Iterable[Sized]) -> list[int]:
+        """Where each dataset ends."""
+        return list(itertools.accumulate(map(len, sequence)))
 
     def __getitem__(self, idx: int) -> _Sample:
+        if idx < -len(self):
+            raise _BeforeTheStart(f"index {idx} is out of range for {len(self)} samples")
         idx = range(len(self))[idx]
-        part = bisect.bisect_right(self._starts, idx) - 1
-        return self.datasets[part][idx - self._starts[part]]
+        part = bisect.bisect_right(self.cumulative_sizes, idx)
+        return self.datasets[part][idx - self.cumulative_sizes[part - 1] if part else idx]
 
     def __len__(self) -> int:
-        return self._starts[-1]
+        return self.cumulative_sizes[-1]
 
 
 class ComposeDataset(Dataset[tuple[Any, ...]]):
     """A sample has the fields of every dataset's."""
 
     def __init__(self, datasets: Iterable[Dataset[Any]]) -> None:
-        self.datasets = list(datasets)
-        if len(set(map(len, self.datasets))) != 1:
-            raise ValueError("the datasets must have one length")
+        self.datasets = _indexed(datasets)
+        require(len(set(map(len, self.datasets))) == 1, "the datasets must have one length")
 
     def __getitem__(self, idx: int) -> tuple[Any, ...]:
         samples = (each[idx] for each in self.datasets)
@@ -112,8 +131,13 @@ class ChainDataset(IterableDataset[_Sample]):
         return itertools.chain.from_iterable(self.datasets)
 
 
-def random_split(dataset: Dataset[_Sample], lengths: Sequence[float]) -> list[Subset[_Sample]]:
-    """`lengths` are counts, or fractions that add up to 1."""
+def random_split(
+    dataset: Dataset[_Sample], lengths: Sequence[float], generator: Any = None
+) -> list[Subset[_Sample]]:
+    """`lengths` are counts, or fractions that add up to 1. As in Paddle, `seed` decides the split,
+    and `generator` has no effect."""
+    if any(each < 0 for each in lengths):
+        raise ValueError(f"the lengths must not be negative, but are {lengths}")
     are_fractions = math.isclose(sum(lengths), 1)
     counts = [int(each * len(dataset) if are_fractions else each) for each in lengths]
     for i in range(len(dataset) - sum(counts) if are_fractions else 0):

@@ -3,37 +3,35 @@
 import contextlib
 import copy
 import itertools
-import numbers
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from proa import _C
-from proa._C import Tensor, ops
-from proa.framework.place import gpu_of
+from proa._C import Tensor
+from proa._refusal import require
+from proa.framework.place import CPUPlace, CUDAPlace, gpu_of
 from proa.io._pool import Pool
-from proa.io._worker import Recipe, get_worker_info
-from proa.io.datasets import IterableDataset, TensorDataset
-from proa.io.samplers import BatchSampler, batches
+from proa.io.dataloader.batch_sampler import BatchSampler, batches
+from proa.io.dataloader.collate import default_collate_fn, default_convert_fn
+from proa.io.dataloader.dataloader_iter import _DataLoaderIterBase
+from proa.io.dataloader.dataset import IterableDataset, TensorDataset
+from proa.io.dataloader.worker import Recipe
 
-__all__ = ["DataLoader", "default_collate_fn", "get_worker_info"]
+__all__ = ["DataLoader"]
 
 
-def default_collate_fn(batch: Sequence[Any]) -> Any:
-    """Stacks each field of the samples."""
-    first = batch[0]
-    if isinstance(first, Tensor):
-        return ops.stack(list(batch))
-    if isinstance(first, (str, bytes)):
-        return list(batch)
-    if isinstance(first, (np.ndarray, np.generic, numbers.Number)):
-        return np.stack(batch) if isinstance(first, np.ndarray) else np.array(batch)
-    if isinstance(first, Mapping):
-        return {key: default_collate_fn([sample[key] for sample in batch]) for key in first}
-    if isinstance(first, Sequence):
-        return [default_collate_fn(field) for field in zip(*batch, strict=True)]
-    raise TypeError(f"a sample cannot hold a {type(first).__name__}, unless collate_fn handles it")
+_use_pinned_memory: bool | None = None
+
+
+def use_pinned_memory(*args: bool) -> bool | None:
+    """Reads Paddle's setting, or sets it. No batch depends on it: proa pins no memory."""
+    global _use_pinned_memory
+    if not args:
+        return _use_pinned_memory
+    (_use_pinned_memory,) = args
+    return None
 
 
 def _as_tensors(batch: Any) -> Any:
@@ -44,19 +42,6 @@ def _as_tensors(batch: Any) -> Any:
     if isinstance(batch, Mapping):
         return {key: _as_tensors(part) for key, part in batch.items()}
     return [_as_tensors(part) for part in batch] if isinstance(batch, (list, tuple)) else batch
-
-
-class _Pass(Iterator[Any]):
-    """One pass through a loader. Progress bars ask for its length."""
-
-    def __init__(self, loader: Sized, batches: Iterator[Any]) -> None:
-        self._loader, self._batches = loader, batches
-
-    def __next__(self) -> Any:
-        return next(self._batches)
-
-    def __len__(self) -> int:
-        return len(self._loader)
 
 
 class DataLoader:
@@ -89,18 +74,16 @@ class DataLoader:
         if isinstance(places, (list, tuple)):
             places = places[0] if places else None
         self._gpu = gpu_of(places)
-        if (
-            num_workers < 0
-            or prefetch_factor < 1
-            or timeout < 0
-            or (batch_size is not None and batch_size < 1)
-        ):
-            raise ValueError(
-                "batch_size and prefetch_factor must be positive, "
-                "and num_workers and timeout not negative"
-            )
-        if batch_sampler is not None and (batch_size != 1 or shuffle or drop_last):
-            raise ValueError("a batch_sampler decides batch_size, shuffle and drop_last")
+        self.places = [CPUPlace() if self._gpu is None else CUDAPlace(self._gpu)]
+        require(
+            prefetch_factor >= 1 and (batch_size is None or batch_size >= 1),
+            "batch_size and prefetch_factor must be positive",
+        )
+        require(num_workers >= 0 and timeout >= 0, "num_workers and timeout must not be negative")
+        require(
+            batch_sampler is None or (batch_size == 1 and not shuffle and not drop_last),
+            "a batch_sampler decides batch_size, shuffle and drop_last",
+        )
         self._is_stream = isinstance(dataset, IterableDataset)
         if self._is_stream and (shuffle or batch_sampler is not None):
             raise ValueError("an IterableDataset decides its own order")
@@ -115,12 +98,17 @@ class DataLoader:
             batch_size,
             drop_last,
         )
-        self.collate_fn = collate_fn or (
-            default_collate_fn if is_batched else lambda sample: sample
+        self.collate_fn = collate_fn or (default_collate_fn if is_batched else default_convert_fn)
+        self.auto_collate_batch, self.feed_list, self.return_list = (
+            is_batched,
+            feed_list,
+            return_list,
         )
+        # These two are for whoever copies the settings. Batches always come through pipes.
+        self.use_buffer_reader, self.use_shared_memory = use_buffer_reader, use_shared_memory
         self.num_workers, self.prefetch_factor = num_workers, prefetch_factor
         self.timeout, self.worker_init_fn = timeout, worker_init_fn
-        self._persistent = persistent_workers
+        self._persistent_workers = persistent_workers
         self._pool: Pool | None = None
         self._names = [value.name for value in feed_list] if feed_list and not return_list else None
 
@@ -131,7 +119,7 @@ class DataLoader:
         return iter(self)
 
     def __iter__(self) -> Iterator[Any]:
-        return _Pass(self, self._batches())
+        return _DataLoaderIterBase(self, self._batches())
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_pool": None}  # A copy starts workers of its own.
@@ -181,5 +169,5 @@ class DataLoader:
             loader = self._for_workers()
             stream = loader._stream if self._is_stream else None
             recipe = Recipe(loader.dataset, loader._fetch, stream, self.worker_init_fn)
-            pool = self._pool = Pool(recipe, self.num_workers, self._persistent)
+            pool = self._pool = Pool(recipe, self.num_workers, self._persistent_workers)
         return pool
