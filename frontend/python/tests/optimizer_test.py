@@ -18,6 +18,10 @@ KINDS = (
     optimizer.Adagrad,
     optimizer.Adadelta,
     optimizer.Adamax,
+    optimizer.NAdam,
+    optimizer.RAdam,
+    optimizer.Rprop,
+    lambda rate, **named: optimizer.ASGD(rate, 2, **named),
 )
 
 
@@ -246,7 +250,7 @@ def test_settings_in_tensors_are_read_at_each_step(is_static):
     w = weight()
     chosen = optimizer.AdamW(0.1, parameters=[w], **numbers)
     descend(w, chosen, 2)
-    chosen._param_groups[0]["weight_decay"] = 0
+    chosen._weight_decay = 0
     expected = descend(w, chosen)
 
     tensors = {key: proa.to_tensor([value]) for key, value in numbers.items()}

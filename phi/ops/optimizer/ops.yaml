@@ -171,6 +171,107 @@ ops:
       - *master_out
     gradient: none
 
+  - op: nadam
+    doc: >
+      Adam with Nesterov's momentum. At step t that is mu(t), or
+      beta1 * (1 - 0.96 ** (t * momentum_decay) / 2). The first three of the state have the
+      parameter's shape and start at 1, and become 0.96 ** t, beta2 ** t and the product of mu so
+      far.
+    inputs:
+      [param, grad, *rate, momentum_decay_pow, beta2_pow, mu_product, moment1, moment2, *master]
+    attributes:
+      beta1: {type: f64, default: 0.9, saved: f32}
+      beta2: {type: f64, default: 0.999, saved: f32}
+      epsilon: {type: f64, default: 1e-8, saved: f32}
+      momentum_decay: {type: f64, default: 0.004, saved: f32}
+      multi_precision: *off
+    outputs:
+      - {name: param_out, overwrites: param}
+      - {name: momentum_decay_pow_out, overwrites: momentum_decay_pow}
+      - {name: beta2_pow_out, overwrites: beta2_pow}
+      - {name: mu_product_out, overwrites: mu_product}
+      - {name: moment1_out, overwrites: moment1}
+      - {name: moment2_out, overwrites: moment2}
+      - *master_out
+    gradient: none
+
+  - op: radam
+    doc: >
+      Adam whose step is damped while few gradients have been seen, and is plain momentum at the
+      very first. The powers and rho have the parameter's shape and start at 1. At step t, rho
+      becomes t * beta2 ** t / (1 - beta2 ** t).
+    inputs: [param, grad, *rate, beta1_pow, beta2_pow, rho, moment1, moment2, *master]
+    attributes:
+      beta1: {type: f64, default: 0.9, saved: f32}
+      beta2: {type: f64, default: 0.999, saved: f32}
+      epsilon: {type: f64, default: 1e-8, saved: f32}
+      multi_precision: *off
+    outputs:
+      - {name: param_out, overwrites: param}
+      - {name: beta1_pow_out, overwrites: beta1_pow}
+      - {name: beta2_pow_out, overwrites: beta2_pow}
+      - {name: rho_out, overwrites: rho}
+      - {name: moment1_out, overwrites: moment1}
+      - {name: moment2_out, overwrites: moment2}
+      - *master_out
+    gradient: none
+
+  - op: asgd
+    doc: >
+      d is the sum of the last n gradients. grad replaces the oldest, y, in it and becomes y. The
+      step is learning_rate * d / n.
+    inputs: [param, grad, *rate, d, y, {name: n, kind: scalar, literal: int64}, *master]
+    attributes:
+      multi_precision: *off
+    outputs:
+      - {name: param_out, overwrites: param}
+      - {name: d_out, overwrites: d}
+      - {name: y_out, overwrites: y}
+      - *master_out
+    gradient: none
+
+  - op: rprop
+    doc: >
+      Each element steps by its own learning_rate, against the sign of grad, which becomes prev.
+      That rate is first multiplied by etas[1] if grad and prev agree in sign. If they disagree it
+      is multiplied by etas[0], and grad counts as 0. It stays within learning_rate_range.
+    inputs: [param, grad, prev, learning_rate, *master, learning_rate_range, etas]
+    attributes:
+      multi_precision: *off
+    outputs:
+      - {name: param_out, overwrites: param}
+      - {name: prev_out, overwrites: prev}
+      - {name: learning_rate_out, overwrites: learning_rate}
+      - *master_out
+    gradient: none
+
+  - op: average_accumulates
+    doc: >
+      Adds param to a sum over recent steps. The open window is sum_1, which is moved to sum_2 now
+      and then to keep its precision. It closes, and replaces sum_3, once it has min_average_window
+      steps, and either max_average_window or the fraction average_window of all. The counts are
+      int64: the steps in the open window, in the closed one, and in all.
+    inputs:
+      - param
+      - in_sum_1
+      - in_sum_2
+      - in_sum_3
+      - in_num_accumulates
+      - in_old_num_accumulates
+      - in_num_updates
+    attributes:
+      average_window: {type: f64, default: 0, saved: f32}
+      max_average_window: {type: i64, default: 9223372036854775807}
+      min_average_window: {type: i64, default: 10000}
+    outputs:
+      - {name: out_sum_1, overwrites: in_sum_1}
+      - {name: out_sum_2, overwrites: in_sum_2}
+      - {name: out_sum_3, overwrites: in_sum_3}
+      - {name: out_num_accumulates, overwrites: in_num_accumulates}
+      - {name: out_old_num_accumulates, overwrites: in_old_num_accumulates}
+      - {name: out_num_updates, overwrites: in_num_updates}
+    gradient: none
+
   - op: lamb
     doc: >
       Steps along adam's direction plus weight_decay * param. If weight_decay is positive or
@@ -238,3 +339,11 @@ ops:
     inputs: [x]
     outputs: [out]
     gradient: {reads: [x]}
+
+  - op: clip_by_norm
+    doc: x, scaled down if need be so that its L2 norm is at most max_norm.
+    inputs: [x]
+    attributes:
+      max_norm: {type: f64, saved: f32}
+    outputs: [out]
+    traits: [composite]

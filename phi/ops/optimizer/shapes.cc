@@ -193,6 +193,60 @@ absl::Status AdamaxShape(const AdamaxAttrs& attrs, ShapeContext& context) {
   return AddMaster<A>(context);
 }
 
+absl::Status NadamShape(const NadamAttrs& attrs, ShapeContext& context) {
+  using A = NadamAttrs;
+  PROA_RETURN_IF_ERROR(CheckAdamSettings(attrs.beta1, attrs.beta2, attrs.epsilon));
+  if (!(attrs.momentum_decay >= 0)) {
+    return Invalid("momentum_decay must not be negative, but is ", attrs.momentum_decay);
+  }
+  PROA_RETURN_IF_ERROR(
+      AddUpdate(attrs, context,
+                {A::kMomentumDecayPow, A::kBeta2Pow, A::kMuProduct, A::kMoment1, A::kMoment2}));
+  return AddMaster<A>(context);
+}
+
+absl::Status RadamShape(const RadamAttrs& attrs, ShapeContext& context) {
+  using A = RadamAttrs;
+  PROA_RETURN_IF_ERROR(CheckAdamSettings(attrs.beta1, attrs.beta2, attrs.epsilon));
+  PROA_RETURN_IF_ERROR(
+      AddUpdate(attrs, context, {A::kBeta1Pow, A::kBeta2Pow, A::kRho, A::kMoment1, A::kMoment2}));
+  return AddMaster<A>(context);
+}
+
+absl::Status AsgdShape(const AsgdAttrs& attrs, ShapeContext& context) {
+  using A = AsgdAttrs;
+  if (IsComplex(context.input(A::kN).dtype)) return Invalid("input 'n' must not be complex");
+  PROA_RETURN_IF_ERROR(AddUpdate(attrs, context, {A::kD, A::kY}));
+  return AddMaster<A>(context);
+}
+
+absl::Status RpropShape(const RpropAttrs& attrs, ShapeContext& context) {
+  using A = RpropAttrs;
+  for (const int pair : {A::kLearningRateRange, A::kEtas}) {
+    const TensorMeta& given = context.input(pair);
+    if (IsFloat(given.dtype) && !Differ(given.numel(), 2)) continue;
+    return Invalid("input '", context.def().inputs[pair].name, "' must be two floats, but is ",
+                   given.dtype, " of shape ", given.ShapeString());
+  }
+  PROA_RETURN_IF_ERROR(AddUpdate(attrs, context, {A::kPrev, A::kLearningRate}));
+  return AddMaster<A>(context);
+}
+
+absl::Status AverageAccumulatesShape(const AverageAccumulatesAttrs& attrs, ShapeContext& context) {
+  using A = AverageAccumulatesAttrs;
+  if (attrs.min_average_window > attrs.max_average_window) {
+    return Invalid("min_average_window, ", attrs.min_average_window,
+                   ", must not exceed max_average_window, ", attrs.max_average_window);
+  }
+  PROA_RETURN_IF_ERROR(
+      AddState(context, {A::kInSum1, A::kInSum2, A::kInSum3}, context.input(kParam)));
+  for (const int count : {A::kInNumAccumulates, A::kInOldNumAccumulates, A::kInNumUpdates}) {
+    PROA_RETURN_IF_ERROR(CheckOneElement(context, count, DType::kInt64));
+    context.AddOutput(context.input(count));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status LambShape(const LambAttrs& attrs, ShapeContext& context) {
   using A = LambAttrs;
   PROA_RETURN_IF_ERROR(CheckSkipUpdate<A>(context));

@@ -2,20 +2,25 @@
 
 from proa import _missing
 from proa.optimizer import lr
-from proa.optimizer._base import Optimizer
-from proa.optimizer._rules import (
-    SGD,
-    Adadelta,
-    Adagrad,
-    Adam,
-    Adamax,
-    AdamW,
-    Lamb,
-    Momentum,
-    RMSProp,
-)
+from proa.optimizer.adadelta import Adadelta
+from proa.optimizer.adagrad import Adagrad
+from proa.optimizer.adam import Adam
+from proa.optimizer.adamax import Adamax
+from proa.optimizer.adamw import AdamW
+from proa.optimizer.asgd import ASGD
+from proa.optimizer.lamb import Lamb
+from proa.optimizer.lbfgs import LBFGS
+from proa.optimizer.momentum import Momentum
+from proa.optimizer.nadam import NAdam
+from proa.optimizer.optimizer import Optimizer
+from proa.optimizer.radam import RAdam
+from proa.optimizer.rmsprop import RMSProp
+from proa.optimizer.rprop import Rprop
+from proa.optimizer.sgd import SGD
 
 __all__ = [
+    "ASGD",
+    "LBFGS",
     "SGD",
     "Adadelta",
     "Adagrad",
@@ -24,8 +29,11 @@ __all__ = [
     "Adamax",
     "Lamb",
     "Momentum",
+    "NAdam",
     "Optimizer",
+    "RAdam",
     "RMSProp",
+    "Rprop",
     "lr",
 ]
 

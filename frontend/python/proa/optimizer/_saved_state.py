@@ -1,18 +1,23 @@
 """Which entry of an optimizer's state dict is whose.
 
 A key is `<parameter's name>_<kind>_<number>`, as in `linear_0.w_0_moment1_0`. An optimizer that has
-a name puts it before the kind.
+a name puts it before the kind. A parameter that has master weights goes by their name, as in
+`linear_0.w_0_fp32_master_0_moment1_0`, though either form is read for any parameter.
 """
 
 import collections
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from proa._C import Tensor, to_tensor
+from proa.tensor._arguments import converted
 
 State = dict[str, Tensor]  # One parameter's, by kind.
+
+MASTER = "_fp32_master_0"  # Ends the name of master weights.
 
 RENAMED = (
     "the state is keyed by generated names, so build the network under utils.unique_name.guard() "
@@ -33,6 +38,10 @@ def key_numbers(parameters: Iterable[Tensor]) -> dict[Tensor, int]:
     }
 
 
+def _stem(key: str) -> str:
+    return re.sub(r"_fp32_master_\d+", "", key).rpartition("_")[0]
+
+
 class SavedState:
     """The entries of a state dict that no parameter has taken yet."""
 
@@ -41,10 +50,10 @@ class SavedState:
         self._infix = f"{optimizer_name}_" if optimizer_name else ""
         self._keys = collections.defaultdict(list)
         for key in entries:
-            self._keys[key.rpartition("_")[0]].append(key)
+            self._keys[_stem(key)].append(key)
 
-    def key(self, parameter: Tensor, kind: str, number: int) -> str:
-        return f"{parameter.name}_{self._infix}{kind}_{number}"
+    def key(self, name: str, kind: str, number: int) -> str:
+        return f"{name}_{self._infix}{kind}_{number}"
 
     def take(self, parameter: Tensor, number: int, blank: State) -> State:
         """A copy of the parameter's state, which must be like `blank`. Empty if it has none."""
@@ -54,29 +63,32 @@ class SavedState:
             lacking = ", ".join(kind for kind in blank if kind not in found)
             raise ValueError(f"the state lacks the {lacking} of {parameter.name}")
         state = {
-            kind: self._copy(key, blank[kind].shape)._beside(parameter)
+            kind: converted(self._copy(key, blank[kind].shape), blank[kind].dtype)._beside(
+                parameter
+            )
             for kind, key in found.items()
         }
         for key in found.values():
             del self.entries[key]
-            self._keys[key.rpartition("_")[0]].remove(key)
+            self._keys[_stem(key)].remove(key)
         return state
 
     def first_of(self, kinds: Iterable[str]) -> str | None:
         endings = tuple(f"_{kind}" for kind in kinds)
-        return next((key for key in self.entries if key.rpartition("_")[0].endswith(endings)), None)
+        return next((key for key in self.entries if _stem(key).endswith(endings)), None)
 
     def _find(self, parameter: Tensor, kind: str, number: int) -> str:
+        """Empty if there is no such key."""
         stem = f"{parameter.name}_{self._infix}{kind}"
         if stem not in self._keys:
             stem = f"{parameter.name}_{kind}"
         keys = self._keys.get(stem, [])
         if number == 0 and len(keys) > 1:
             raise ValueError(f"the state is for {len(keys)} parameters named {parameter.name}")
-        if number > 0 and f"{stem}_0" in keys:
+        if number > 0 and any(key.endswith("_0") for key in keys):
             raise ValueError(f"the state is for one of the parameters named {parameter.name}")
         # Paddle goes on counting for a second optimizer of a parameter, so any number will do.
-        return keys[0] if keys and number == 0 else f"{stem}_{number}"
+        return next((key for key in keys if number == 0 or key.endswith(f"_{number}")), "")
 
     def _copy(self, key: str, shape: list[int]) -> Tensor:
         array = np.asarray(self.entries[key])

@@ -7,6 +7,43 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from proa import _missing
+from proa._C import Tensor
+
+__all__ = [
+    "CosineAnnealingDecay",
+    "CosineAnnealingWarmRestarts",
+    "CyclicLR",
+    "ExponentialDecay",
+    "InverseTimeDecay",
+    "LRScheduler",
+    "LambdaDecay",
+    "LinearLR",
+    "LinearWarmup",
+    "MultiStepDecay",
+    "MultiplicativeDecay",
+    "NaturalExpDecay",
+    "NoamDecay",
+    "OneCycleLR",
+    "PiecewiseDecay",
+    "PolynomialDecay",
+    "ReduceOnPlateau",
+    "StepDecay",
+]
+
+
+def _check_rate(learning_rate: object) -> None:
+    if not isinstance(learning_rate, (int, float)):
+        raise TypeError(f"learning_rate must be a float, not {learning_rate!r}")
+
+
+def _check_function(lr_lambda: object) -> None:
+    if not callable(lr_lambda):
+        raise TypeError(f"lr_lambda must be a function, not {lr_lambda!r}")
+
+
+def _check_decay(gamma: float) -> None:
+    if gamma > 1:
+        raise ValueError(f"gamma must not exceed 1, but is {gamma}")
 
 
 class LRScheduler:
@@ -15,8 +52,7 @@ class LRScheduler:
     def __init__(
         self, learning_rate: float = 0.1, last_epoch: int = -1, verbose: bool = False
     ) -> None:
-        if not isinstance(learning_rate, (int, float)):
-            raise TypeError(f"learning_rate must be a float, not {learning_rate!r}")
+        _check_rate(learning_rate)
         if learning_rate < 0:
             raise ValueError(f"learning_rate must not be negative, but is {learning_rate}")
         self.base_lr = self.last_lr = float(learning_rate)
@@ -31,7 +67,9 @@ class LRScheduler:
 
     def step(self, epoch: int | None = None) -> None:
         self.last_epoch = self.last_epoch + 1 if epoch is None else epoch
-        self.last_lr = self.get_lr()
+        # A subclass whose `get_lr` goes on from `last_lr` may define this, for a jump to an epoch.
+        closed_form = None if epoch is None else getattr(self, "_get_closed_form_lr", None)
+        self.last_lr = (closed_form or self.get_lr)()
         if self.verbose:
             print(f"Epoch {self.last_epoch}: {type(self).__name__} set learning rate to {self()}.")
 
@@ -40,7 +78,8 @@ class LRScheduler:
 
     def state_dict(self) -> dict[str, Any]:
         self.state_keys()
-        return {key: getattr(self, key) for key in self.keys}
+        state = {key: getattr(self, key) for key in self.keys if hasattr(self, key)}
+        return {key: float(x) if isinstance(x, Tensor) else x for key, x in state.items()}
 
     def _check_state(self, state_dict: Mapping[str, Any]) -> None:
         self.state_keys()
@@ -65,6 +104,8 @@ class NoamDecay(LRScheduler):
         last_epoch: int = -1,
         verbose: bool = False,
     ) -> None:
+        if d_model <= 0:
+            raise ValueError(f"d_model must be positive, but is {d_model}")
         self.d_model, self.warmup_steps = d_model, warmup_steps
         super().__init__(learning_rate, last_epoch, verbose)
 
@@ -84,8 +125,8 @@ class PiecewiseDecay(LRScheduler):
         last_epoch: int = -1,
         verbose: bool = False,
     ) -> None:
-        if len(values) <= len(boundaries):
-            raise ValueError("there must be one more value than boundaries")
+        if not len(values) > len(boundaries) > 0:
+            raise ValueError("there must be some boundaries, and one more value than those")
         self.boundaries, self.values = boundaries, values
         super().__init__(0.1, last_epoch, verbose)
 
@@ -146,6 +187,7 @@ class StepDecay(LRScheduler):
     ) -> None:
         if step_size < 1:
             raise ValueError("step_size must be positive")
+        _check_decay(gamma)
         self.step_size, self.gamma = step_size, gamma
         super().__init__(learning_rate, last_epoch, verbose)
 
@@ -164,6 +206,9 @@ class MultiStepDecay(LRScheduler):
         last_epoch: int = -1,
         verbose: bool = False,
     ) -> None:
+        if isinstance(milestones, str):
+            raise TypeError(f"milestones must be a list of epochs, not {milestones!r}")
+        _check_decay(gamma)
         if list(milestones) != sorted(set(milestones)):
             raise ValueError("milestones must increase")
         self.milestones, self.gamma = milestones, gamma
@@ -183,6 +228,7 @@ class LambdaDecay(LRScheduler):
         last_epoch: int = -1,
         verbose: bool = False,
     ) -> None:
+        _check_function(lr_lambda)
         self.lr_lambda = lr_lambda
         super().__init__(learning_rate, last_epoch, verbose)
 
@@ -200,6 +246,7 @@ class MultiplicativeDecay(LRScheduler):
         last_epoch: int = -1,
         verbose: bool = False,
     ) -> None:
+        _check_function(lr_lambda)
         self.lr_lambda = lr_lambda
         super().__init__(learning_rate, last_epoch, verbose)
 
@@ -253,6 +300,67 @@ class CosineAnnealingDecay(LRScheduler):
         return self.eta_min + (self.base_lr - self.eta_min) * height
 
 
+class CosineAnnealingWarmRestarts(LRScheduler):
+    """Falls along a cosine toward `eta_min`, and starts over. The first fall takes `T_0` epochs,
+    and each takes `T_mult` times as long as the last. `step` may be given a fractional epoch."""
+
+    def __init__(
+        self,
+        learning_rate: float,
+        T_0: int,
+        T_mult: int = 1,
+        eta_min: float = 0,
+        last_epoch: int = -1,
+        verbose: bool = False,
+    ) -> None:
+        if not all(isinstance(each, int) and each > 0 for each in (T_0, T_mult)):
+            raise ValueError(f"T_0 and T_mult must be positive integers, not {T_0} and {T_mult}")
+        self.T_0, self.T_mult, self.eta_min = T_0, T_mult, eta_min
+        super().__init__(learning_rate, last_epoch, verbose)
+
+    def _locate(self, epoch: float) -> None:
+        """Finds the length of the present fall, and how much of it is over."""
+        self.T_i, self.T_cur = self.T_0, epoch % self.T_0 if self.T_mult == 1 else epoch
+        while self.T_cur >= self.T_i:
+            self.T_i, self.T_cur = self.T_i * self.T_mult, self.T_cur - self.T_i
+
+    def get_lr(self) -> float:
+        height = (1 + math.cos(math.pi * self.T_cur / self.T_i)) / 2
+        return self.eta_min + (self.base_lr - self.eta_min) * height
+
+    def step(self, epoch: float | None = None) -> None:
+        epoch = max(self.last_epoch + 1, 0) if epoch is None else epoch
+        if not 0 <= epoch < math.inf:
+            raise ValueError(f"the epoch must be finite and not negative, but is {epoch}")
+        self._locate(epoch)
+        super().step(math.floor(epoch))
+
+
+class LinearLR(LRScheduler):
+    """Multiplies the rate by a factor that goes from `start_factor` to `end_factor` in a straight
+    line, over `total_steps`."""
+
+    def __init__(
+        self,
+        learning_rate: float,
+        total_steps: int,
+        start_factor: float = 1 / 3,
+        end_factor: float = 1.0,
+        last_epoch: int = -1,
+        verbose: bool = False,
+    ) -> None:
+        if not (0 < start_factor <= 1 and 0 <= end_factor <= 1):
+            raise ValueError("start_factor must be in (0, 1], and end_factor in [0, 1]")
+        if total_steps <= 0:
+            raise ValueError(f"total_steps must be positive, but is {total_steps}")
+        self.total_steps, self.start_factor, self.end_factor = total_steps, start_factor, end_factor
+        super().__init__(learning_rate, last_epoch, verbose)
+
+    def get_lr(self) -> float:
+        done = min(self.last_epoch / self.total_steps, 1)
+        return self.base_lr * (self.start_factor + (self.end_factor - self.start_factor) * done)
+
+
 class LinearWarmup(LRScheduler):
     """Climbs from start_lr to end_lr, and then follows `learning_rate`."""
 
@@ -265,6 +373,8 @@ class LinearWarmup(LRScheduler):
         last_epoch: int = -1,
         verbose: bool = False,
     ) -> None:
+        if not isinstance(learning_rate, LRScheduler):
+            _check_rate(learning_rate)
         self.learning_rate, self.warmup_steps = learning_rate, warmup_steps
         self.start_lr, self.end_lr = start_lr, end_lr
         super().__init__(start_lr, last_epoch, verbose)
@@ -408,6 +518,7 @@ class ReduceOnPlateau(LRScheduler):
         epsilon: float = 1e-8,
         verbose: bool = False,
     ) -> None:
+        _check_rate(learning_rate)
         mode, threshold_mode = mode.lower(), threshold_mode.lower()
         if mode not in ("min", "max") or threshold_mode not in ("rel", "abs") or factor >= 1:
             raise ValueError(
@@ -430,6 +541,8 @@ class ReduceOnPlateau(LRScheduler):
         return metric < self.best - margin if self.mode == "min" else metric > self.best + margin
 
     def step(self, metrics: Any, epoch: int | None = None) -> None:  # type: ignore[override]
+        if isinstance(metrics, str):
+            raise TypeError(f"the metric must be a number or a Tensor, not {metrics!r}")
         self.last_epoch = self.last_epoch + 1 if epoch is None else epoch
         if self.cooldown_counter > 0:
             self.cooldown_counter -= 1

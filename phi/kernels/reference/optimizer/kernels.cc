@@ -180,6 +180,148 @@ absl::Status Adamax(const AdamaxAttrs& attrs, const KernelArgs& args) {
   return absl::OkStatus();
 }
 
+template <typename T>
+absl::Status Nadam(const NadamAttrs& attrs, const KernelArgs& args) {
+  using A = NadamAttrs;
+  constexpr double kBase = 0.96;  // Of the schedule of the momentum, from Dozat's paper.
+  const double rate = RateOf<A>(args);
+  const auto weights = Weights<T>::template Of<A>(args);
+  const State<T> decays(args, A::kMomentumDecayPow, A::kMomentumDecayPowOut);
+  const State<T> powers(args, A::kBeta2Pow, A::kBeta2PowOut);
+  const State<T> products(args, A::kMuProduct, A::kMuProductOut);
+  const State<T> first(args, A::kMoment1, A::kMoment1Out);
+  const State<T> second(args, A::kMoment2, A::kMoment2Out);
+  const double beta2 = Rounded<T>(attrs.beta2);
+  const double ahead = std::pow(kBase, attrs.momentum_decay);
+  // The elements of `decays` are equal in practice, so one power serves them all.
+  double decay = 1;
+  double lag = 0.5;
+  for (int64_t i = 0; i < weights.count(); ++i) {
+    if (const double own = decays.Set(i, decays[i] * kBase); own != decay) {
+      decay = own;
+      lag = std::pow(decay, attrs.momentum_decay) / 2;
+    }
+    const double mu = attrs.beta1 * (1 - lag);
+    const double next_mu = attrs.beta1 * (1 - (lag * ahead));
+    const double product = products.Set(i, products[i] * mu);
+    const double grad = weights.grad(i);
+    const double mean = first.Average(i, Rounded<T>(attrs.beta1), grad);
+    const double square =
+        second.Average(i, beta2, grad * grad) / (1 - powers.Set(i, powers[i] * beta2));
+    const double direction =
+        (next_mu * mean / (1 - (product * next_mu))) + ((1 - mu) * grad / (1 - product));
+    weights.Subtract(i, rate * direction / (std::sqrt(square) + attrs.epsilon));
+  }
+  return absl::OkStatus();
+}
+
+template <typename T>
+absl::Status Radam(const RadamAttrs& attrs, const KernelArgs& args) {
+  using A = RadamAttrs;
+  const double rate = RateOf<A>(args);
+  const auto weights = Weights<T>::template Of<A>(args);
+  const State<T> powers1(args, A::kBeta1Pow, A::kBeta1PowOut);
+  const State<T> powers2(args, A::kBeta2Pow, A::kBeta2PowOut);
+  const State<T> rhos(args, A::kRho, A::kRhoOut);
+  const State<T> first(args, A::kMoment1, A::kMoment1Out);
+  const State<T> second(args, A::kMoment2, A::kMoment2Out);
+  const double beta1 = Rounded<T>(attrs.beta1);
+  const double beta2 = Rounded<T>(attrs.beta2);
+  // The length of the plain average that is as steady as the second moment, in the long run.
+  const double longest = (2 / (1 - beta2)) - 1;
+  for (int64_t i = 0; i < weights.count(); ++i) {
+    const double grad = weights.grad(i);
+    const double power = powers2.Set(i, powers2[i] * beta2);
+    const double length =
+        longest - (2 * rhos.Set(i, ((rhos[i] * (beta2 - power)) + power) / (1 - power)));
+    const double square = second.Average(i, beta2, grad * grad);
+    double step = rate * first.Average(i, beta1, grad) / (1 - powers1.Set(i, powers1[i] * beta1));
+    if (length > 5) {
+      const double damping =
+          (length - 4) * (length - 2) * longest / ((longest - 4) * (longest - 2) * length);
+      step *= std::sqrt(damping * (1 - power)) / (std::sqrt(square) + attrs.epsilon);
+    }
+    weights.Subtract(i, step);
+  }
+  return absl::OkStatus();
+}
+
+template <typename T>
+absl::Status Asgd(const AsgdAttrs& /*attrs*/, const KernelArgs& args) {
+  using A = AsgdAttrs;
+  const auto count = args.inputs[A::kN].ScalarAt(0).as<double>();
+  if (!(count > 0)) return Invalid("n must be positive, but is ", count);
+  const double rate = RateOf<A>(args) / count;
+  const auto weights = Weights<T>::template Of<A>(args);
+  const State<T> sums(args, A::kD, A::kDOut);
+  const State<T> oldest(args, A::kY, A::kYOut);
+  for (int64_t i = 0; i < weights.count(); ++i) {
+    const double sum = sums.Set(i, sums[i] - oldest[i] + weights.grad(i));
+    oldest.Set(i, weights.grad(i));
+    weights.Subtract(i, rate * sum);
+  }
+  return absl::OkStatus();
+}
+
+// NaN for NaN.
+double Sign(double x) { return x == 0 || std::isnan(x) ? x : std::copysign(1.0, x); }
+
+template <typename T>
+absl::Status Rprop(const RpropAttrs& /*attrs*/, const KernelArgs& args) {
+  using A = RpropAttrs;
+  const auto at = [&](int input, int i) { return args.inputs[input].ScalarAt(i).as<double>(); };
+  const double least = at(A::kLearningRateRange, 0);
+  const double most = at(A::kLearningRateRange, 1);
+  if (!(least <= most)) return Invalid("learning_rate_range is from ", least, " to ", most);
+  const double shrink = at(A::kEtas, 0);
+  const double grow = at(A::kEtas, 1);
+  const auto weights = Weights<T>::template Of<A>(args);
+  const State<T> previous(args, A::kPrev, A::kPrevOut);
+  const State<T> rates(args, A::kLearningRate, A::kLearningRateOut);
+  for (int64_t i = 0; i < weights.count(); ++i) {
+    const double agreement = Sign(weights.grad(i)) * Sign(previous[i]);
+    double rate = rates[i];
+    if (agreement > 0) rate *= grow;
+    if (agreement < 0) rate *= shrink;
+    const double grad = previous.Set(i, agreement < 0 ? 0 : weights.grad(i));
+    weights.Subtract(i, Sign(grad) * rates.Set(i, std::clamp(rate, least, most)));
+  }
+  return absl::OkStatus();
+}
+
+template <typename T>
+absl::Status AverageAccumulates(const AverageAccumulatesAttrs& attrs, const KernelArgs& args) {
+  using A = AverageAccumulatesAttrs;
+  constexpr int64_t kStepsPerSum = 16384;
+  const auto count = [&](int input) { return *args.inputs[input].as<const int64_t>(); };
+  if (std::max(count(A::kInNumUpdates), count(A::kInNumAccumulates)) == INT64_MAX) {
+    return Invalid("a count of steps is too great");
+  }
+  const int64_t updates = count(A::kInNumUpdates) + 1;
+  const int64_t open = count(A::kInNumAccumulates) + 1;
+  const int64_t closed = count(A::kInOldNumAccumulates);
+  const double share = std::floor(static_cast<double>(updates) * attrs.average_window);
+  const bool closes = open >= attrs.min_average_window &&
+                      (open >= attrs.max_average_window || static_cast<double>(open) >= share);
+  const bool spills = closes || updates % kStepsPerSum == 0;
+
+  const TensorView& param = args.inputs[A::kParam];
+  const State<T> newest(args, A::kInSum1, A::kOutSum1);
+  const State<T> older(args, A::kInSum2, A::kOutSum2);
+  const State<T> oldest(args, A::kInSum3, A::kOutSum3);
+  for (int64_t i = 0; i < param.numel(); ++i) {
+    const double sum = newest[i] + param.as<const T>()[i];
+    const double spilled = spills ? older[i] + sum : older[i];
+    newest.Set(i, spills ? 0 : sum);
+    older.Set(i, closes ? 0 : spilled);
+    oldest.Set(i, closes ? spilled : oldest[i]);
+  }
+  *args.outputs[A::kOutNumAccumulates].as<int64_t>() = closes ? 0 : open;
+  *args.outputs[A::kOutOldNumAccumulates].as<int64_t>() = closes ? open : closed;
+  *args.outputs[A::kOutNumUpdates].as<int64_t>() = updates;
+  return absl::OkStatus();
+}
+
 // All but the powers, which the parameters of fused_lamb share.
 template <typename T>
 void AdamStep(const AdamUpdate& op) {
@@ -311,12 +453,17 @@ void RegisterOptimizerKernels(KernelRegistry& registry) {
     registry.Add(key, Adadelta<T>);
     registry.Add(key, Rmsprop<T>);
     registry.Add(key, Adamax<T>);
+    registry.Add(key, Nadam<T>);
+    registry.Add(key, Radam<T>);
+    registry.Add(key, Asgd<T>);
+    registry.Add(key, Rprop<T>);
     registry.Add(key, Adam<T, AdamAttrs>);
     registry.Add(key, Adam<T, AdamwAttrs>);
     registry.Add(key, Adam<T, LambAttrs>);
   });
   ForEachType(FloatTypes{}, [&]<typename T>() {
     const KernelKey key{.dtype = kDTypeOf<T>};
+    registry.Add(key, AverageAccumulates<T>);
     registry.Add(key, FusedLambInit<T>);
     registry.Add(key, FusedLamb<T>);
     registry.Add(key, SquaredL2Norm<T>);

@@ -80,6 +80,55 @@ TEST_F(OptimizerTest, AdadeltaAveragesTheUpdateBeforeTheRate) {
               ElementsAre(Is(F64({0.5})), Is(F64({13})), Is(F64({1.75})), IsEmpty()));
 }
 
+TEST_F(OptimizerTest, AsgdReplacesTheOldestGradient) {
+  std::vector<TestOperand> inputs = {F64({1}), F64({4}), F64({0.5}), F64({3}),
+                                     F64({1}), F64({2}), {}};
+  EXPECT_THAT(Ok(run.All(AsgdAttrs{}, inputs)),
+              ElementsAre(Is(F64({-0.5})), Is(F64({6})), Is(F64({4})), IsEmpty()));
+  inputs[AsgdAttrs::kN] = F64({0});
+  EXPECT_THAT(run.Error(AsgdAttrs{}, inputs), HasSubstr("n must be positive"));
+}
+
+TEST_F(OptimizerTest, RpropGrowsShrinksAndLimitsEachRate) {
+  EXPECT_THAT(Ok(run.All(RpropAttrs{}, {F64({0, 0, 0, 0}),
+                                        F64({3, 3, -3, 3}),
+                                        F64({1, -1, 0, 1}),
+                                        F64({1, 1, 1, 3}),
+                                        {},
+                                        F64({0.25, 4}),
+                                        F64({0.5, 2})})),
+              ElementsAre(Is(F64({-2, 0, 1, -4})), Is(F64({3, 0, -3, 3})), Is(F64({2, 0.5, 1, 4})),
+                          IsEmpty()));
+  EXPECT_THAT(InferText(RpropAttrs{}, "f32[2] f32[2] f32[2] f32[2] _ f32[2] f32[1]"),
+              HasSubstr("'etas' must be two floats"));
+}
+
+TEST_F(OptimizerTest, RadamStartsAsMomentum) {
+  const Tensor one = F64({1});
+  EXPECT_THAT(Ok(run.All(RadamAttrs{.beta1 = 0.5, .beta2 = 0.75},
+                         {one, F64({4}), F64({0.5}), one, one, one, F64({0}), F64({0}), {}})),
+              ElementsAre(Is(F64({-1})), Is(F64({0.5})), Is(F64({0.75})), Is(F64({3})),
+                          Is(F64({2})), Is(F64({4})), IsEmpty()));
+}
+
+TEST_F(OptimizerTest, NadamLooksAhead) {
+  const Tensor one = F64({1});
+  const NadamAttrs attrs{.beta1 = 0.5, .beta2 = 0.75, .epsilon = 0, .momentum_decay = 0};
+  EXPECT_THAT(run(attrs, {one, F64({4}), F64({15}), one, one, one, F64({0}), F64({0}), {}}),
+              TensorNear(F64({-16}), 1e-12));
+}
+
+TEST_F(OptimizerTest, AverageAccumulatesClosesAFullWindow) {
+  const std::vector<TestOperand> inputs = {F64({1}), F64({2}), F64({4}), F64({8}),
+                                           I64({2}), I64({5}), I64({7})};
+  AverageAccumulatesAttrs attrs{.average_window = 0.5, .min_average_window = 1};
+  EXPECT_THAT(Ok(run.All(attrs, inputs)), ElementsAre(Is(F64({3})), Is(F64({4})), Is(F64({8})),
+                                                      Is(I64({3})), Is(I64({5})), Is(I64({8}))));
+  attrs.max_average_window = 3;
+  EXPECT_THAT(Ok(run.All(attrs, inputs)), ElementsAre(Is(F64({0})), Is(F64({0})), Is(F64({7})),
+                                                      Is(I64({0})), Is(I64({3})), Is(I64({8}))));
+}
+
 TEST_F(OptimizerTest, Rmsprop) {
   const std::vector<TestOperand> inputs = {F64({1}),   F64({24}), F64({4}), F64({2}),
                                            F64({0.5}), F64({4}),  {}};
