@@ -2,6 +2,7 @@
 
 import collections
 import inspect
+import os
 import subprocess
 import sys
 import warnings
@@ -184,11 +185,6 @@ def test_a_wrapped_decorator_keeps_the_signature():
     assert (function(2), str(inspect.signature(function))) == (6, "(x, y=1)")
 
 
-def test_batches_of_a_reader():
-    assert list(proa.batch(lambda: range(5), 2)()) == [[0, 1], [2, 3], [4]]
-    assert list(proa.batch(lambda: range(5), 2, drop_last=True)()) == [[0, 1], [2, 3]]
-
-
 def test_async_save_writes_what_there_was_and_reports_failure(tmp_path):
     x, path = proa.zeros([3]), tmp_path / "x.pdparams"
     for _ in range(3):
@@ -207,3 +203,30 @@ def test_masked_softmaxes():
     assert causal[0, 0].tolist() == [[1, 0], [0.5, 0.5]]
     masked = proa.incubate.softmax_mask_fuse(x, proa.to_tensor([-1e9, 0.0]))
     assert masked[0, 0].tolist() == [[0, 1], [0, 1]]
+
+
+def leaky(x, slot="X"):
+    helper = base.layer_helper.LayerHelper("leaky_relu")
+    out = helper.create_variable_for_type_inference(x.dtype)
+    helper.append_op("leaky_relu", {slot: x}, {"Out": out}, {"alpha": 0.5})
+    return out
+
+
+@pytest.mark.parametrize("function", [leaky, proa.jit.to_static(leaky, full_graph=True)])
+def test_an_op_is_appended_by_its_older_names(function):
+    x = proa.to_tensor([-2.0, 3.0], stop_gradient=False)
+    y = function(x)
+    y.sum().backward()
+    assert (y.tolist(), x.grad.tolist()) == ([-1, 3], [0.5, 1])
+    with pytest.raises(NotImplementedError, match="no input Y"):
+        leaky(x, "Y")
+
+
+def test_a_guard_leaves_an_unset_variable_unset(monkeypatch):
+    from proa.utils.environments import BooleanEnvironmentVariable, EnvironmentVariableGuard
+
+    monkeypatch.delenv("PROA_TEST_SWITCH", raising=False)
+    switch = BooleanEnvironmentVariable("PROA_TEST_SWITCH", False)
+    with EnvironmentVariableGuard(switch, True):
+        assert (switch.get(), os.environ[switch.name]) == (True, "true")
+    assert not switch.get() and switch.name not in os.environ

@@ -24,9 +24,14 @@ from proa.base.backward import append_backward, gradients
 from proa.base.compiler import CompiledProgram
 from proa.base.core import (
     CPUPlace,
+    CUDAPinnedPlace,
     CUDAPlace,
+    CustomPlace,
     DenseTensor,
+    IPUPlace,
     Scope,
+    XPUPinnedPlace,
+    XPUPlace,
     is_compiled_with_cinn,
     is_compiled_with_cuda,
     is_compiled_with_rocm,
@@ -53,15 +58,16 @@ from proa.nn._lazy_guard import LazyGuard
 from proa.nn.initializer import set_global_initializer
 
 __all__ = [
-    "CPUPlace", "CUDAPlace", "CompiledProgram", "DenseTensor", "Executor", "LazyGuard", "ParamAttr",
-    "Program", "Scope", "Tensor", "Variable", "append_backward", "backward", "compiler", "core",
-    "cpu_places", "data_feeder", "default_main_program", "default_startup_program",
-    "disable_dygraph", "disable_imperative", "dygraph", "enable_dygraph", "enable_imperative",
-    "executor", "framework", "get_flags", "global_scope", "gradients", "in_dygraph_mode",
-    "in_dynamic_or_pir_mode", "in_pir_mode", "is_compiled_with_cinn", "is_compiled_with_cuda",
-    "is_compiled_with_rocm", "is_compiled_with_xpu", "layer_helper", "libpaddle", "param_attr",
-    "program_guard", "require_version", "scope_guard", "set_flags", "set_global_initializer",
-    "unique_name", "variable_index", "wrapped_decorator",
+    "CPUPlace", "CUDAPinnedPlace", "CUDAPlace", "CompiledProgram", "CustomPlace", "DenseTensor",
+    "Executor", "IPUPlace", "LazyGuard", "ParamAttr", "Program", "Scope", "Tensor", "Variable",
+    "XPUPinnedPlace", "XPUPlace", "append_backward", "backward", "compiler", "core", "cpu_places",
+    "data_feeder", "default_main_program", "default_startup_program", "disable_dygraph",
+    "disable_imperative", "dygraph", "enable_dygraph", "enable_imperative", "executor", "framework",
+    "get_flags", "global_scope", "gradients", "in_dygraph_mode", "in_dynamic_or_pir_mode",
+    "in_pir_mode", "is_compiled_with_cinn", "is_compiled_with_cuda", "is_compiled_with_rocm",
+    "is_compiled_with_xpu", "layer_helper", "libpaddle", "param_attr", "program_guard",
+    "require_version", "scope_guard", "set_flags", "set_global_initializer", "unique_name",
+    "variable_index", "wrapped_decorator",
 ]  # fmt: skip
 
 Tensor = DenseTensor

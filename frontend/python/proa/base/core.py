@@ -11,39 +11,38 @@ from proa.device import (
     is_compiled_with_cuda,
     is_compiled_with_custom_device,
     is_compiled_with_distribute,
+    is_compiled_with_ipu,
     is_compiled_with_rocm,
     is_compiled_with_xpu,
 )
-from proa.framework import scope
 from proa.framework.flags import get_flags, set_flags
-from proa.framework.place import CPUPlace, CUDAPlace, gpu_of
+from proa.framework.place import (
+    CPUPlace,
+    CUDAPinnedPlace,
+    CUDAPlace,
+    CustomPlace,
+    IPUPlace,
+    XPUPinnedPlace,
+    XPUPlace,
+    gpu_of,
+)
 from proa.framework.random import Generator
 from proa.framework.scope import Scope
+from proa.tensor._storage import DenseTensor
 
 __all__ = [
-    "AmpLevel", "CPUPlace", "CUDAPlace", "DataType", "DenseTensor", "Generator", "Place", "Scope",
-    "VarDesc", "default_cpu_generator", "default_cuda_generator", "eager", "get_cuda_device_count",
-    "get_custom_device_count", "get_xpu_device_count", "grad_var_suffix", "is_bfloat16_supported",
-    "is_compiled_with_cinn", "is_compiled_with_cuda", "is_compiled_with_custom_device",
-    "is_compiled_with_dist", "is_compiled_with_distribute", "is_compiled_with_ipu",
-    "is_compiled_with_mkldnn", "is_compiled_with_onednn", "is_compiled_with_rocm",
-    "is_compiled_with_xpu", "is_float16_supported", "op_support_gpu", "set_prim_eager_enabled",
-    "supports_bfloat16",
+    "AmpLevel", "CPUPlace", "CUDAPinnedPlace", "CUDAPlace", "CustomPlace", "DataType",
+    "DenseTensor", "Generator", "IPUPlace", "Place", "Scope", "VarDesc", "XPUPinnedPlace",
+    "XPUPlace", "default_cpu_generator", "default_cuda_generator", "eager", "get_all_op_protos",
+    "get_cuda_device_count", "get_custom_device_count", "get_xpu_device_count", "grad_var_suffix",
+    "is_bfloat16_supported", "is_compiled_with_cinn", "is_compiled_with_cuda",
+    "is_compiled_with_custom_device", "is_compiled_with_dist", "is_compiled_with_distribute",
+    "is_compiled_with_ipu", "is_compiled_with_mkldnn", "is_compiled_with_onednn",
+    "is_compiled_with_rocm", "is_compiled_with_xpu", "is_float16_supported", "op_support_gpu",
+    "set_prim_eager_enabled", "supports_bfloat16",
 ]  # fmt: skip
 
 is_compiled_with_dist = is_compiled_with_distribute
-
-
-class DenseTensor(scope.Variable):
-    """An array to feed, which `set` fills. It has no LoD."""
-
-    def __init__(self) -> None:
-        super().__init__("DenseTensor")
-
-
-def is_compiled_with_ipu() -> bool:
-    """False: proa has no back end for Graphcore's IPUs."""
-    return False
 
 
 def is_compiled_with_onednn() -> bool:
@@ -93,6 +92,11 @@ def default_cuda_generator(device_id: int) -> Generator:
     """The one generator, if there is such a GPU."""
     CUDAPlace(device_id)
     return Generator()
+
+
+def get_all_op_protos() -> list[bytes]:
+    """Empty: no op of proa's is defined by a protobuf message, as Paddle 2's were."""
+    return []
 
 
 def grad_var_suffix() -> str:

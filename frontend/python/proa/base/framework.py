@@ -20,7 +20,16 @@ from proa.framework import unique_name
 from proa.framework.dtypes import DTypeLike, to_dtype, to_dtype_or_default
 from proa.framework.flags import get_flags, set_flags
 from proa.framework.mode import in_dynamic_mode
-from proa.framework.place import CPUPlace, Place, to_place
+from proa.framework.place import (
+    CPUPlace,
+    CUDAPinnedPlace,
+    CustomPlace,
+    IPUPlace,
+    Place,
+    XPUPinnedPlace,
+    XPUPlace,
+    to_place,
+)
 from proa.framework.program import (
     Block,
     Program,
@@ -35,7 +44,8 @@ from proa.nn._param_attr import ParamAttr
 from proa.utils._install_check import require_version
 
 __all__ = [
-    "Block", "EagerParamBase", "LayerHelper", "ParamAttr", "Parameter", "Program", "Variable",
+    "Block", "CUDAPinnedPlace", "CustomPlace", "EagerParamBase", "IPUPlace", "LayerHelper",
+    "ParamAttr", "Parameter", "Program", "Variable", "XPUPinnedPlace", "XPUPlace",
     "convert_np_dtype_to_dtype_", "convert_np_dtype_to_proto_type", "core", "cpu_places",
     "default_main_program", "default_startup_program", "disable_signal_handler", "disable_static",
     "dtype", "dygraph_only", "enable_static", "get_flags", "grad", "grad_var_name",

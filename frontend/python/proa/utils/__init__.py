@@ -7,6 +7,7 @@ from proa import _missing, _unsupported
 from proa.utils import dlpack, download, layers_utils, unique_name
 from proa.utils._deprecation import deprecated
 from proa.utils._install_check import require_version, run_check
+from proa.utils.environments import strtobool
 from proa.utils.layers_utils import *  # noqa: F403
 from proa.utils.layers_utils import _hash_with_id as _hash_with_id
 
@@ -22,15 +23,6 @@ def try_import(module_name: str, err_msg: str | None = None) -> ModuleType:
         return importlib.import_module(module_name)
     except ImportError as error:
         raise ImportError(err_msg or f"this needs the module {module_name}; install it") from error
-
-
-def strtobool(val: str) -> bool:
-    """What such as "yes", "off" or "1" means."""
-    if val.lower() in ("y", "yes", "t", "true", "on", "1"):
-        return True
-    if val.lower() in ("n", "no", "f", "false", "off", "0"):
-        return False
-    raise ValueError(f"{val!r} is neither true nor false")
 
 
 _unsupported.declare(

@@ -1,10 +1,18 @@
 """Shares memory with other libraries."""
 
+import enum
 from typing import Any
 
 from proa import _C, _missing
 from proa._C import Tensor
 from proa.framework.place import gpu_of
+
+
+class DLDeviceType(enum.IntEnum):
+    """DLPack's numbers for kinds of device."""
+
+    kDLCPU, kDLCUDA, kDLCUDAHost, kDLOpenCL = 1, 2, 3, 4
+    kDLVulkan, kDLMetal, kDLVPI, kDLROCM, kDLExtDev, kDLOneAPI = 7, 8, 9, 10, 12, 14
 
 
 def to_dlpack(x: Tensor) -> Any:

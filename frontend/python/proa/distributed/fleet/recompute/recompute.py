@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from proa._C import Tensor, is_tracing
+from proa.amp.auto_cast import amp_state, auto_cast, is_autocast_enabled
 from proa.autograd import saved_tensors_hooks
 from proa.distributed.fleet.layers.mpu.random import get_rng_state_tracker
 from proa.framework.grad_mode import enable_grad, is_grad_enabled
@@ -67,6 +68,7 @@ class _Replay:
         self._run = run
         self._inputs = [(x, x.inplace_version) for x in _tensors_in(inputs)]
         self._random = _random_states() if keeps_random else None
+        self._casting = amp_state() if is_autocast_enabled() else None
         self._types: list[tuple[Any, ...]] = []
         self._ready: dict[int, tuple[Tensor, int]] = {}
 
@@ -94,6 +96,7 @@ class _Replay:
         with contextlib.ExitStack() as stack:
             if self._random is not None:
                 stack.enter_context(switch_rng_state_tracker(*self._random))
+            stack.enter_context(auto_cast(**self._casting or {"enable": False}))
             with enable_grad(), saved_tensors_hooks(keep, lambda tensor: tensor):
                 self._run()
         if [(x.dtype, x.shape) for x, _ in saved][: len(self._types)] != self._types:
