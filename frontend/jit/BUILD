@@ -11,6 +11,7 @@ proa_cc_library(
     ],
     hdrs = [
         "cell.h",
+        "edits.h",
         "graph.h",
     ],
     deps = [
@@ -19,7 +20,9 @@ proa_cc_library(
         "//frontend/eager:context",
         "//frontend/eager:gpu",
         "//ir/core:builder",
+        "//ir/core:infer",
         "//ir/core:program",
+        "//ir/core:verifier",
         "//ir/ops:builtin",
         "//ir/rewrite:copier",
         "//passes/autodiff",
@@ -34,9 +37,37 @@ proa_cc_library(
         "//phi/ops:math",
         "//phi/ops:norm",
         "//phi/ops:random",
+        "@abseil-cpp//absl/cleanup",
         "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/container:flat_hash_set",
+        "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/types:span",
+    ],
+)
+
+proa_cc_library(
+    name = "editor",
+    srcs = ["editor.cc"],
+    hdrs = ["editor.h"],
+    deps = [
+        ":graph",
+        "//frontend/eager",
+        "//frontend/eager:context",
+        "//ir/core:builder",
+        "//ir/core:infer",
+        "//ir/core:program",
+        "//ir/ops:builtin",
+        "//ir/text:printer",
+        "//passes:pipeline",
+        "//passes/autodiff:detach",
+        "//passes/manager:pass",
+        "//passes/manager:pass_manager",
+        "//phi/core:op",
+        "//phi/core:status",
+        "//phi/ops:emitter",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/container:flat_hash_set",
     ],
 )
 
@@ -61,6 +92,7 @@ proa_cc_library(
         "//passes/autodiff:detach",
         "//passes/simplify:dead_code",
         "//phi/core:status",
+        "//phi/ops:array",
         "//phi/ops:math",
         "//phi/ops:norm",
         "@abseil-cpp//absl/container:flat_hash_set",

@@ -1,6 +1,7 @@
 #include "proa/frontend/jit/function.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
@@ -18,6 +19,7 @@
 #include "proa/passes/autodiff/detach.h"
 #include "proa/passes/simplify/dead_code.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/array_ops.h"
 #include "proa/phi/ops/manipulation_math.h"
 #include "proa/phi/ops/norm_ops.h"
 
@@ -26,10 +28,19 @@ namespace {
 
 using ValueSet = absl::flat_hash_set<ir::Value>;
 
+bool Prints(const ir::Operation& operation) {
+  bool found = operation.is<phi::PrintAttrs>();
+  for (int i = 0; i < operation.region_count(); ++i) {
+    operation.region(i).Walk(
+        [&](const ir::Operation* inner) { found |= inner->is<phi::PrintAttrs>(); });
+  }
+  return found;
+}
+
 // The operations of `body` that compute `needed` from `given`, in order. Adds what they read.
-// `with_effects` keeps those too that only draw random numbers.
+// `with_effects` keeps those too that only draw random numbers, and `with_prints` those that print.
 std::vector<const ir::Operation*> Slice(const ir::Block& body, const ValueSet& given,
-                                        ValueSet& needed, bool with_effects) {
+                                        ValueSet& needed, bool with_effects, bool with_prints) {
   const auto add_operands = [&](const ir::Operation* operation) {
     for (const ir::Value operand : operation->operands()) needed.insert(operand);
   };
@@ -38,6 +49,7 @@ std::vector<const ir::Operation*> Slice(const ir::Block& body, const ValueSet& g
        operation = operation->previous()) {
     const auto is_wanted = [&](ir::Value x) { return needed.contains(x) && !given.contains(x); };
     if (std::ranges::none_of(operation->results(), is_wanted) &&
+        !(with_prints && Prints(*operation)) &&
         !(with_effects && ir::HasEffect(*operation) && !operation->is<ir::DataAttrs>())) {
       continue;
     }
@@ -61,6 +73,17 @@ bool IsStatistic(ir::Value parameter) {
   });
 }
 
+phi::Tensor Zeros(const phi::TensorMeta& meta) {
+  phi::Shape shape;
+  for (const phi::Dim dim : meta.dims) {
+    if (!dim.is_number()) throw Error(Invalid("a parameter has the shape ", meta.ShapeString()));
+    shape.push_back(dim.number());
+  }
+  phi::Tensor zeros = OrThrow(phi::Tensor::Allocate(meta.dtype, shape));
+  std::fill_n(static_cast<std::byte*>(zeros.view().data), zeros.bytes(), std::byte{0});
+  return zeros;
+}
+
 }  // namespace
 
 Function::Function(Graph& graph, const Operands& inputs, const Operands& outputs, bool write_back)
@@ -70,6 +93,7 @@ Function::Function(Graph& graph, const Operands& inputs, const Operands& outputs
       outputs_(outputs.size()),
       observations_(graph.observations_) {
   graph.CheckTopLevel("a function");
+  graph.CheckEdits();
   std::vector<CellPtr> output_cells;
   std::vector<ir::Value> results;
   for (const phi::Operand& output : outputs) {
@@ -109,7 +133,7 @@ Function::Function(Graph& graph, const Operands& inputs, const Operands& outputs
     }
   }
   const std::vector<const ir::Operation*> operations =
-      Slice(graph.program_.body(), given, needed, like_eager_ && write_back);
+      Slice(graph.program_.body(), given, needed, like_eager_ && write_back, write_back);
   for (const Graph::Source& capture : graph.captures_) {
     if (!needed.contains(capture.initial) || given.contains(capture.initial)) continue;
     sources.push_back(capture);
@@ -254,6 +278,20 @@ Operands Function::operator()(const Operands& arguments, bool need_grad, const O
   for (const phi::Operand& input : inputs) {
     if (graph == nullptr) graph = Graph::Of(input).get();
   }
+  return Call(graph, std::move(inputs), need_grad);
+}
+
+Operands Function::AddTo(Graph& graph, const Operands& arguments) const {
+  if (arguments.size() + captures_.size() != data_.size()) {
+    throw Error(Invalid("the program takes ", data_.size() - captures_.size(), " inputs, but has ",
+                        arguments.size()));
+  }
+  Operands inputs = arguments;
+  inputs.insert(inputs.end(), captures_.begin(), captures_.end());
+  return Call(&graph, std::move(inputs), true);
+}
+
+Operands Function::Call(Graph* graph, Operands inputs, bool need_grad) const {
   Operands results = graph != nullptr ? graph->Inline(program(), inputs) : Run(inputs, need_grad);
   for (const Write& write : writes_) {
     const eager::GradMode mode(write.is_recorded);
@@ -309,15 +347,17 @@ void Function::Save(const formats::ModelFiles& files, const std::vector<std::str
   OrThrow(status);
 }
 
-Model::Model(const formats::ModelFiles& files) {
-  const std::unique_ptr<ir::Program> program =
-      OrThrow(formats::LoadModel(files, eager::GetRegistries().ops));
+Model::Model(const formats::ModelFiles& files, bool with_parameters) {
+  const std::unique_ptr<ir::Program> program = OrThrow(
+      formats::LoadModel(files, eager::GetRegistries().ops, {.check_only = !with_parameters}));
   Operands arguments;
   for (ir::Operation* operation : program->body()) {
     if (const ir::DataOp data(operation); data) {
       arguments.push_back(graph->AddInput(data.attrs().name, data.out().meta()));
     } else if (const ir::ParameterOp parameter(operation); parameter) {
       phi::Operand& tensor = parameters[parameter.attrs().name];
+      if (!with_parameters)
+        program->parameters()[parameter.attrs().name] = Zeros(parameter.out().meta());
       if (!tensor)
         tensor = eager::FromArray(eager::Array::CopyOf(
             program->parameters().at(parameter.attrs().name).view(), eager::CurrentDevice()));

@@ -43,6 +43,10 @@ class Function {
   Operands operator()(const Operands& arguments, bool need_grad = true,
                       const Operands* captures = nullptr);
 
+  // Adds its ops to `graph`, which must be this thread's, for arguments of any shapes that the ops
+  // themselves take.
+  Operands AddTo(Graph& graph, const Operands& arguments) const;
+
   // Saves it for inference, without its writes. `names` and `values` are those of the captures; a
   // name that is empty or repeated is made up.
   void Save(const formats::ModelFiles& files, const std::vector<std::string>& input_names,
@@ -67,6 +71,7 @@ class Function {
 
   Operands Checked(const Operands& arguments, const Operands& captures) const;
   void CheckWritable(const Operands& inputs) const;
+  Operands Call(Graph* graph, Operands inputs, bool need_grad) const;
   Operands Run(const Operands& inputs, bool need_grad) const;
 
   bool like_eager_;
@@ -87,7 +92,8 @@ class Function {
 
 // A saved model in any format. Its parameters are the graph's captures.
 struct Model {
-  explicit Model(const formats::ModelFiles& files);
+  // Without `with_parameters`, their file is not read, and they are zeros.
+  explicit Model(const formats::ModelFiles& files, bool with_parameters = true);
 
   std::shared_ptr<Graph> graph = std::make_shared<Graph>();
   Operands outputs;

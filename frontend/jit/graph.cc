@@ -141,7 +141,7 @@ CellPtr Graph::CellOf(const phi::Operand& x) {
   ++revision_;
   ir::Builder first(program_.body());
   if (program_.body().front() != nullptr) first.InsertBefore(program_.body().front());
-  const std::string name = absl::StrCat("capture_", captures_.size());
+  const std::string name = absl::StrCat("capture_", captures_made_++);
   const ir::Value value = OrThrow(ir::ParameterOp::Build(first, name, variable.meta())).out();
   const auto cell = std::make_shared<Cell>(value.meta());
   cell->device = variable.array().device();
@@ -173,9 +173,10 @@ ir::Value Graph::Lookup(const CellPtr& cell) {
   size_t depth = scopes_.size();
   while (depth > 0 && !scopes_[depth - 1]->values.contains(cell)) --depth;
   if (depth == 0) {
-    throw TracedValueError(
-        absl::StrCat("this ", cell->meta.dtype, cell->meta.ShapeString(),
-                     " is a value of another program, or of a branch or loop that has ended"));
+    throw TracedValueError(absl::StrCat(
+        "this ", cell->meta.dtype, cell->meta.ShapeString(),
+        " is a value of another program, or of a branch or loop that has ended, or of ",
+        "an op that has been removed"));
   }
   ir::Value value = scopes_[depth - 1]->values.at(cell);
   for (; depth < scopes_.size(); ++depth) {
@@ -232,7 +233,13 @@ void Graph::Enter(Scope& scope) {
 
 void Graph::Leave(const Scope& scope) {
   scopes_.erase(std::ranges::find(scopes_, &scope), scopes_.end());
+  PlaceBuilder();
+}
+
+void Graph::PlaceBuilder() {
   builder_ = ir::Builder(*scopes_.back()->block);
+  if (scopes_.size() == 1 && edits_.insert_before != nullptr)
+    builder_.InsertBefore(edits_.insert_before);
 }
 
 void Graph::CheckTopLevel(std::string_view what) const {

@@ -19,10 +19,12 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "proa/frontend/eager/gpu.h"
 #include "proa/frontend/eager/tracer.h"
 #include "proa/frontend/jit/cell.h"
+#include "proa/frontend/jit/edits.h"
 #include "proa/ir/core/builder.h"
 #include "proa/ir/core/program.h"
 #include "proa/passes/autodiff/ir_emitter.h"
@@ -111,6 +113,7 @@ class Graph final : public eager::Tracer, public std::enable_shared_from_this<Gr
   bool is_like_eager() const override { return like_eager_; }
 
  private:
+  friend class Editor;
   friend class Function;
   friend class Region;
   class Handle;
@@ -133,6 +136,14 @@ class Graph final : public eager::Tracer, public std::enable_shared_from_this<Gr
   void Enter(Scope& scope);
   void Leave(const Scope& scope);
   void CheckTopLevel(std::string_view what) const;
+  // At the end of the innermost scope, or at the insertion point.
+  void PlaceBuilder();
+  // Throws if edits have left the program invalid.
+  void CheckEdits() const;
+  // Calls `change`, and then forgets each operation and value that it has erased.
+  void Erasing(absl::FunctionRef<void()> change);
+  // The same, but the tensors in `kept` are used meanwhile, and follow what replaces their values.
+  void Rewrite(const std::vector<CellPtr>& kept, absl::FunctionRef<void()> change);
 
   bool like_eager_;
   const phi::Device current_device_ = eager::CurrentDevice();  // When the trace began.
@@ -147,7 +158,9 @@ class Graph final : public eager::Tracer, public std::enable_shared_from_this<Gr
   std::vector<Source> captures_;
   absl::flat_hash_map<const void*, CellPtr> captured_;
   std::vector<Observation> observations_;
-  CellPtr asserts_hold_;  // Null if there are none.
+  CellPtr asserts_hold_;       // Null if there are none.
+  int64_t captures_made_ = 0;  // Those that edits have removed too.
+  Edits edits_;
 };
 
 }  // namespace proa::jit

@@ -4,11 +4,15 @@
 #include <ranges>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/container/flat_hash_set.h"
 #include "proa/frontend/eager/context.h"
 #include "proa/frontend/eager/node.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/frontend/jit/graph.h"
 #include "proa/frontend/jit/run_program.h"
+#include "proa/ir/core/infer.h"
+#include "proa/ir/core/verifier.h"
 #include "proa/ir/ops/builtin.h"
 #include "proa/ir/rewrite/copier.h"
 #include "proa/passes/autodiff/gradients.h"
@@ -27,6 +31,22 @@ phi::Op InMode(const phi::Op& op, bool training) {
   // With trainable_statistics it uses the batch's own in either mode.
   if (!attrs.trainable_statistics) attrs.is_test = attrs.use_global_stats = !training;
   return attrs;
+}
+
+// The operation that each value is a result of, or an argument in.
+using Owners = absl::flat_hash_map<ir::Value, const ir::Operation*>;
+
+Owners OwnersIn(const ir::Block& body, absl::FunctionRef<bool(const ir::Operation*)> counts) {
+  Owners owners;
+  body.Walk([&](const ir::Operation* operation) {
+    if (!counts(operation)) return;
+    for (const ir::Value result : operation->results()) owners[result] = operation;
+    for (int i = 0; i < operation->region_count(); ++i) {
+      const ir::Block& region = operation->region(i);
+      for (int j = 0; j < region.argument_count(); ++j) owners[region.argument(j)] = operation;
+    }
+  });
+  return owners;
 }
 
 }  // namespace
@@ -50,6 +70,9 @@ Operands Graph::Gradients(const Operands& outputs, const Operands& inputs, const
     throw Error(Invalid("there are ", outputs.size(), " outputs, but ", seeds.size(),
                         " gradients for them"));
   }
+  if (edits_.insert_before != nullptr)
+    throw Error(Invalid("gradients go at the end of a program; reset the insertion point first"));
+  CheckEdits();
   passes::GradientRequest request;
   for (const phi::Operand& output : outputs) request.outputs.push_back(ValueOf(output));
   for (const phi::Operand& seed : seeds)
@@ -87,24 +110,97 @@ Operands Graph::Gradients(const Operands& outputs, const Operands& inputs, const
 
 void Graph::Decompose(std::vector<std::string> allow, std::vector<std::string> deny) {
   CheckTopLevel("a decomposition");
-  ++revision_;
-  // A fetch follows its value through the rewrite.
-  std::vector<std::pair<ir::Value*, ir::FetchOp>> followed;
-  for (auto& [cell, value] : top_.values) {
-    followed.emplace_back(&value, OrThrow(ir::FetchOp::Build(builder_, value, "")));
-  }
   const passes::Pass pass =
       passes::Decompose(eager::GetRegistries().rules, {std::move(allow), std::move(deny)});
-  const absl::Status status = pass.run(program_).status();
-  for (const auto& [value, fetch] : followed) {
-    *value = fetch.x();
-    fetch->Erase();
-  }
-  OrThrow(status);
+  std::vector<CellPtr> all;
+  for (const auto& [cell, value] : top_.values) all.push_back(cell);
+  Rewrite(all, [&] { OrThrow(pass.run(program_)); });
+}
+
+void Graph::CheckEdits() const {
+  if (!edits_.may_be_invalid) return;
+  absl::Status status = ir::InferTypes(program_.body());
+  if (status.ok()) status = ir::Verify(program_);
+  if (!status.ok()) throw Error(WithContext(status, "edits have left the program invalid"));
+}
+
+void Graph::Erasing(absl::FunctionRef<void()> change) {
+  // A new operation may come to lie where an old one did. It cannot have other attributes at the
+  // old ones' address while they are held here, and that tells the two apart.
+  absl::flat_hash_map<const ir::Operation*, phi::Op> before;
+  const Owners owners_before = OwnersIn(program_.body(), [&](const ir::Operation* operation) {
+    return before.try_emplace(operation, operation->op()).second;
+  });
+  std::vector<ir::Operation*> later;
+  for (ir::Operation* next = edits_.insert_before; next != nullptr; next = next->next())
+    later.push_back(next);
+
+  const absl::Cleanup forget = [&] {
+    ++revision_;
+    absl::flat_hash_set<const ir::Operation*> alive;
+    const Owners owners = OwnersIn(program_.body(), [&](const ir::Operation* operation) {
+      const auto old = before.find(operation);
+      return old != before.end() && old->second.attrs() == operation->op().attrs() &&
+             alive.insert(operation).second;
+    });
+    const auto is_gone = [&](ir::Value value) {
+      const auto owner = owners.find(value);
+      const auto old = owners_before.find(value);
+      return owner == owners.end() || old == owners_before.end() || owner->second != old->second;
+    };
+    absl::erase_if(edits_.held, [&](const auto& entry) {
+      if (!alive.contains(entry.first)) entry.second->operation = nullptr;
+      return entry.second->operation == nullptr;
+    });
+    for (auto* values : {&top_.values, &edits_.inner})
+      absl::erase_if(*values, [&](const auto& entry) { return is_gone(entry.second); });
+    for (std::vector<Source>* sources : {&inputs_, &captures_}) {
+      std::erase_if(*sources, [&](const Source& source) {
+        if (!is_gone(source.initial)) {
+          top_.values.try_emplace(source.cell, source.initial);  // If what wrote it is gone.
+          return false;
+        }
+        if (source.tensor) captured_.erase(Identity(source.tensor));
+        return true;
+      });
+    }
+    if (!top_.values.contains(asserts_hold_)) asserts_hold_ = nullptr;
+    const auto next = std::ranges::find_if(later, [&](const ir::Operation* operation) {
+      return alive.contains(operation) && operation->block() == top_.block;
+    });
+    edits_.insert_before = next == later.end() ? nullptr : *next;
+    PlaceBuilder();
+  };
+  change();
+}
+
+void Graph::Rewrite(const std::vector<CellPtr>& kept, absl::FunctionRef<void()> change) {
+  CheckEdits();
+  // A fetch follows its value. These are the last ones, whatever the change does.
+  ir::Builder end(program_.body());
+  for (const CellPtr& cell : kept) OrThrow(ir::FetchOp::Build(end, top_.values.at(cell), ""));
+  std::vector<ir::Value> followed;
+  const absl::Cleanup rebind = [&, asserts = asserts_hold_] {
+    for (size_t i = 0; i < followed.size(); ++i) {
+      top_.values[kept[i]] = followed[i];
+      if (kept[i] == asserts) asserts_hold_ = asserts;
+    }
+  };
+  Erasing([&] {
+    const absl::Cleanup unfetch = [&] {
+      const std::vector<ir::FetchOp> fetches = ir::TopLevel<ir::FetchOp>(program_);
+      for (const ir::FetchOp fetch : absl::MakeConstSpan(fetches).last(kept.size())) {
+        followed.push_back(fetch.x());
+        fetch->Erase();
+      }
+    };
+    change();
+  });
 }
 
 std::shared_ptr<Graph> Graph::Clone(std::optional<bool> training) const {
   CheckTopLevel("a clone");
+  CheckEdits();
   auto twin = std::make_shared<Graph>(like_eager_);
   ir::Copier copier([&](const phi::Op& op) { return training ? InMode(op, *training) : op; });
   for (const ir::Operation* operation : program_.body())
@@ -119,6 +215,7 @@ std::shared_ptr<Graph> Graph::Clone(std::optional<bool> training) const {
     if (training == false) twin->top_.values[cell] = copier.Find(initial);
   }
   twin->captured_ = captured_;
+  twin->captures_made_ = captures_made_;
   twin->observations_ = observations_;
   twin->asserts_hold_ = asserts_hold_;
   for (const ir::Operation* operation : twin->program_.body()) {

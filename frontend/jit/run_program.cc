@@ -8,6 +8,7 @@
 #include "proa/frontend/eager/backward.h"
 #include "proa/frontend/eager/gpu.h"
 #include "proa/frontend/eager/node.h"
+#include "proa/frontend/eager/op_timing.h"
 #include "proa/frontend/eager/placement.h"
 #include "proa/frontend/eager/variable.h"
 #include "proa/frontend/jit/run_on_tape.h"
@@ -67,6 +68,7 @@ class CallNode final : public eager::Node {
   }
 
   Gradients Backward(const Request& request) override {
+    const eager::OpTimer timer("pd_op", "run_program_grad");
     const std::shared_ptr<const Recording> recording = std::exchange(lent_, nullptr);
     Flags seeded;
     for (const Operand& grad : request.grads) seeded.push_back(static_cast<bool>(grad));
@@ -285,6 +287,7 @@ phi::Device DeviceOfProgram(const Operands& inputs) {
 
 Operands RunProgram(const std::shared_ptr<CompiledProgram>& program, const Operands& inputs,
                     const Placement& placement, bool need_grad) {
+  const eager::OpTimer timer("pd_op", "run_program");
   std::shared_ptr<const Flow> flow;
   if (eager::ShouldRecord(inputs)) {
     Flags wanted;

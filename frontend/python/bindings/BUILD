@@ -311,18 +311,26 @@ proa_cc_library(
 
 proa_cc_library(
     name = "graph",
-    srcs = ["graph.cc"],
+    srcs = [
+        "graph.cc",
+        "graph_editor.cc",
+        "graph_editor.h",
+    ],
     hdrs = ["graph.h"],
     copts = COPTS,
     deps = [
         ":dtype_object",
+        ":op_arguments",
         ":tensor_object",
         "//frontend/eager",
+        "//frontend/eager:context",
+        "//frontend/jit:editor",
         "//frontend/jit:function",
         "//frontend/jit:graph",
         "//frontend/jit:region",
         "//ir/text:printer",
-        "//passes/autodiff:detach",
+        "//phi/core:status",
+        "@abseil-cpp//absl/hash",
         "@abseil-cpp//absl/strings:strings",
         "@nanobind",
     ],

@@ -1,6 +1,5 @@
 #include "proa/frontend/python/bindings/graph.h"
 
-#include "absl/strings/str_cat.h"
 #include "nanobind/stl/filesystem.h"
 #include "nanobind/stl/map.h"
 #include "nanobind/stl/optional.h"
@@ -13,9 +12,9 @@
 #include "proa/frontend/jit/graph.h"
 #include "proa/frontend/jit/region.h"
 #include "proa/frontend/python/bindings/dtype_object.h"
+#include "proa/frontend/python/bindings/graph_editor.h"
 #include "proa/frontend/python/bindings/tensor_object.h"
 #include "proa/ir/text/printer.h"
-#include "proa/passes/autodiff/detach.h"
 
 namespace proa::python {
 namespace {
@@ -29,11 +28,6 @@ using ::proa::jit::Operands;
 using ::proa::jit::Region;
 using Path = std::filesystem::path;
 using Names = std::vector<std::string>;
-
-// nanobind's own shared pointers would keep a Python object alive from a thread-local variable.
-struct GraphHandle {
-  std::shared_ptr<Graph> graph;
-};
 
 std::optional<GraphHandle> HandleOn(std::shared_ptr<Graph> graph) {
   return graph == nullptr ? std::nullopt : std::optional(GraphHandle{std::move(graph)});
@@ -57,15 +51,6 @@ phi::Operand Input(const GraphHandle& self, const std::string& name,
   for (const int64_t size : shape) dims.push_back(size < 0 ? phi::Dim::Unknown() : size);
   return self.graph->AddInput(name, {dtype, dims, like ? like.meta().layout : phi::Layout::kNchw},
                               stop_gradient, like ? eager::DeviceOf(like) : eager::CurrentDevice());
-}
-
-Names OpNames(const GraphHandle& self) {
-  Names names;
-  for (const ir::Operation* operation : self.graph->program().body()) {
-    if (operation->is<passes::DetachAttrs>()) continue;
-    names.push_back(absl::StrCat(operation->def().dialect, ".", operation->name()));
-  }
-  return names;
 }
 
 void BindGraphClass(nb::module_& module) {
@@ -103,7 +88,6 @@ void BindGraphClass(nb::module_& module) {
             self.graph->Decompose(allow, deny);
           },
           "allow"_a = nb::tuple(), "deny"_a = nb::tuple())
-      .def("op_names", OpNames)
       .def(
           "clone",
           [](Self self, std::optional<bool> training) {
@@ -135,6 +119,8 @@ void BindFunction(nb::module_& module) {
             return self(arguments, need_grad, captures ? &*captures : nullptr);
           },
           "arguments"_a, "need_grad"_a = true, "captures"_a = nb::none())
+      .def("add_to", [](const Function& self, const GraphHandle& graph,
+                        const Operands& arguments) { return self.AddTo(*graph.graph, arguments); })
       .def(
           "save",
           [](const Function& self, const Path& program, const Path& parameters,
@@ -153,8 +139,12 @@ void BindFunction(nb::module_& module) {
       .def("__str__", [](const Function& self) { return ir::Print(self.program()); });
 
   nb::class_<Model>(module, "Model")
-      .def("__init__", [](Model* self, const Path& program,
-                          const Path& parameters) { new (self) Model({program, parameters}); })
+      .def(
+          "__init__",
+          [](Model* self, const Path& program, const std::optional<Path>& parameters) {
+            new (self) Model({program, parameters.value_or(Path())}, parameters.has_value());
+          },
+          "program_path"_a, "parameters_path"_a.none())
       .def_prop_ro("graph", [](const Model& self) { return GraphHandle{self.graph}; })
       .def_ro("outputs", &Model::outputs)
       .def_ro("output_names", &Model::output_names)
@@ -171,6 +161,7 @@ void BindGraph(nb::module_& module) {
       .def("__exit__", [](Region& self, const nb::args& /*error*/) { self.Leave(); });
   BindGraphClass(module);
   BindFunction(module);
+  BindGraphEditor(module);
   module.def(
       "set_graph",
       [](const std::optional<GraphHandle>& handle) {

@@ -88,7 +88,7 @@ def model_files(
     return program, os.path.join(folder, params_filename)
 
 
-def read_model(program: str, weights: str) -> tuple[Model, dict[str, Parameter]]:
+def read_model(program: str, weights: str | None) -> tuple[Model, dict[str, Parameter]]:
     parameters = {}
     with Untraced():
         try:

@@ -343,13 +343,6 @@ def writes_through_a_view(x):
     return y
 
 
-def appends_in_a_branch(x):
-    parts = [x]
-    if x.sum() > 0:
-        parts.append(x)
-    return proa.add_n(parts)
-
-
 def changes_an_array_in_a_branch(x):
     factors = np.full(1, 2, "float32")
     if x.sum() < 0:
@@ -379,7 +372,6 @@ def advances_in_a_branch(x):
         reads_elements,
         draws_in_python,
         writes_through_a_view,
-        appends_in_a_branch,
         changes_an_array_in_a_branch,
         changes_a_setting_in_a_branch,
         advances_in_a_branch,

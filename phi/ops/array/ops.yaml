@@ -3,7 +3,8 @@ doc: >-
   Tensor arrays: lists whose length, and whose elements' shapes, are known only in a run. An array
   is one float64 vector that holds its elements' bytes and shapes, so branches and loops carry it as
   they do any tensor; only these ops can read it. An index is an integer, and a negative one counts
-  from the end. Importers make these ops of Paddle's. They cannot be differentiated.
+  from the end. Importers make these ops of Paddle's. They cannot be differentiated. Beside them is
+  print, the other op that is about a program's run and not its arithmetic.
 dialect: proa
 ops:
   - op: array_create
@@ -89,4 +90,26 @@ ops:
       use_stack: {type: bool, default: false}
     outputs: [out, out_index]
     traits: [data_dependent]
+    gradient: {reads: []}
+
+  - op: print
+    doc: >
+      x, which it also writes to the standard output: in its first `first_n` runs if that is
+      positive, and up to `summarize` elements unless that is negative. `print_phase` is FORWARD,
+      BACKWARD for x's gradient, or BOTH.
+    dialect: pd_op
+    inputs: [x]
+    attributes:
+      first_n: {type: i32, default: -1}
+      message: {type: str, default: ""}
+      summarize: {type: i32, default: 20}
+      print_tensor_name: {type: bool, default: true}
+      print_tensor_type: {type: bool, default: true}
+      print_tensor_shape: {type: bool, default: true}
+      print_tensor_layout: {type: bool, default: true}
+      print_tensor_lod: {type: bool, default: true}
+      print_phase: {type: str, default: BOTH}
+      is_forward: {type: bool, default: true}
+    outputs: [out]
+    traits: [effect]
     gradient: {reads: []}

@@ -86,4 +86,15 @@ absl::Status ArrayToTensorShape(const ArrayToTensorAttrs& attrs, ShapeContext& c
   return absl::OkStatus();
 }
 
+absl::Status PrintShape(const PrintAttrs& attrs, ShapeContext& context) {
+  const auto& phase = attrs.print_phase;
+  if (phase != "FORWARD" && phase != "BACKWARD" && phase != "BOTH") {
+    return Invalid("print_phase must be FORWARD, BACKWARD or BOTH, but is ", phase);
+  }
+  const TensorMeta& x = context.input(PrintAttrs::kX);
+  if (IsComplex(x.dtype)) return Unsupported("complex numbers cannot be printed");
+  context.AddOutput(x);
+  return absl::OkStatus();
+}
+
 }  // namespace proa::phi

@@ -3,60 +3,21 @@
 from __future__ import annotations
 
 import contextlib
-import weakref
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from proa import _missing
 from proa._C import Tensor, Untraced, set_current_gpu
-from proa._C.graph import Graph, current_graph, set_graph
+from proa._C.graph import Editor, Graph, current_graph, set_graph
 from proa._parameter import Parameter
 from proa.framework.dtypes import to_numpy_dtype
 from proa.framework.mode import export
+from proa.framework.operations import Block, IrMapping, Operation, programs
 from proa.framework.place import gpu_of
 from proa.framework.scope import Scope, declare, declared, global_scope
-
-_programs: weakref.WeakValueDictionary[Graph, Program] = weakref.WeakValueDictionary()
-
-
-class Operation:
-    """An op of a Program, as `Block.ops` lists it."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def name(self) -> str:
-        """Such as "pd_op.matmul"."""
-        return self._name
-
-    def __repr__(self) -> str:
-        return f"Operation({self._name})"
-
-
-class Block:
-    """The top level of a Program."""
-
-    def __init__(self, program: Program) -> None:
-        self.program = program
-
-    @property
-    def ops(self) -> list[Operation]:
-        return [Operation(name) for name in self.program._graph.op_names()]
-
-    def all_parameters(self) -> list[Parameter]:
-        return self.program.all_parameters()
-
-    def has_var(self, name: str) -> bool:
-        return any(value.name == name for value in self.program.list_vars())
-
-    def var(self, name: str) -> Tensor:
-        for value in self.program.list_vars():
-            if value.name == name:
-                return value
-        raise ValueError(f"the program has no input or parameter named {name!r}")
 
 
 class Program:
@@ -73,8 +34,15 @@ class Program:
         # Called before each run. An optimizer's brings its learning rate up to date.
         self._before_run: list[Callable[[], object]] = []
         self._saved_revision: int | None = None  # The graph's, when it was read from a file.
+        self._results: list[Tensor] = []  # A function's, which passes keep. No op shows them.
+        self._source: bytes | None = None  # What it was deserialized from.
+        # Eager tensors that it reads in place of a Scope's, as a Layer's are. By identity.
+        self._shared: dict[int, Tensor] = {}
         self._has_folded_sizes = False  # See `note_folded_sizes`.
-        _programs[graph] = self
+        self.random_seed = 0  # Kept for those who read it back; `paddle.seed` seeds programs.
+        # Each has its inputs, its outputs, and a function from their gradients to the inputs'.
+        self._custom_gradients: list[tuple[list[Tensor], list[Tensor], Callable[..., Any]]] = []
+        programs[graph] = self
 
     def _is_as_saved(self) -> bool:
         """Whether it was read from a file, and nothing has been added to it."""
@@ -87,12 +55,71 @@ class Program:
         return program
 
     def global_block(self) -> Block:
-        return Block(self)
+        return Block(self._graph)
 
-    def clone(self, for_test: bool = False) -> Program:
-        """It accepts the values of this one. `for_test` turns off dropout and all updates."""
+    current_block = global_block
+
+    @property
+    def blocks(self) -> list[Block]:
+        """The global block, and then those of branches and loops."""
+        return [self.global_block(), *(block for op in self._walk() for block in op.blocks())]
+
+    def block(self, index: int) -> Block:
+        return self.blocks[index]
+
+    @property
+    def num_blocks(self) -> int:
+        return len(self.blocks)
+
+    def num_ops(self) -> int:
+        """Those of the global block."""
+        return len(self.global_block())
+
+    def _walk(self) -> Iterator[Operation]:
+        return self.global_block()._walk()
+
+    @property
+    def desc(self) -> Program:
+        """Itself: there is no older form to translate from."""
+        return self
+
+    @property
+    def _seed(self) -> int:
+        return self.random_seed
+
+    def global_seed(self, seed: int = 0) -> None:
+        self.random_seed = seed
+
+    @contextlib.contextmanager
+    def _optimized_guard(self, param_and_grads: object) -> Iterator[None]:
+        """In Paddle it labels an optimizer's ops. Here they are known by what they write."""
+        yield
+
+    def get_output_value_by_name(self, name: str) -> Tensor:
+        for op in self.global_block().ops:
+            if op.name() == "pd_op.fetch" and op.attrs()["name"] == name:
+                return op.operand_source(0)
+        raise ValueError(f"the program has no output named {name!r}")
+
+    def get_parameter_value_by_name(self, name: str) -> Tensor:
+        if name not in (state := self._state()):
+            raise ValueError(f"the program has no parameter named {name!r}")
+        return state[name]
+
+    def _add_outputs(self, outputs: Mapping[str, Tensor]) -> None:
+        for name, value in outputs.items():
+            Editor(self._graph).add_output(value, name)
+
+    def clone(self, for_test: bool | IrMapping = False) -> Program:
+        """It accepts the values of this one. `for_test` turns off dropout and all updates. In its
+        place an IrMapping comes to have the copy's own values."""
+        if isinstance(for_test, IrMapping):
+            for_test._target = (twin := self.clone())._graph
+            return twin
         twin = Program._around(self._graph.clone(False if for_test else None))
+        twin.random_seed, twin._custom_gradients = self.random_seed, list(self._custom_gradients)
         twin._variables = dict(self._variables)
+        twin._shared, twin._results = self._shared, self._results
         twin._initial = list(self._initial)
         twin._before_run = [] if for_test else list(self._before_run)
         twin._has_folded_sizes = self._has_folded_sizes
@@ -105,11 +132,17 @@ class Program:
         return self._variables | {each.name: each for each in used}
 
     def all_parameters(self) -> list[Parameter]:
-        return [each for each in self._state().values() if isinstance(each, Parameter)]
+        held = *self._state().values(), *self._shared.values()
+        return [each for each in held if isinstance(each, Parameter)]
 
-    def list_vars(self) -> list[Tensor]:
+    def _named(self) -> list[Tensor]:
         """The inputs, the parameters and the optimizers' state."""
         return [*self._graph.inputs, *self._state().values()]
+
+    def list_vars(self) -> list[Tensor]:
+        """The parameters and the optimizers' state, and then the results of the other ops."""
+        ops = (op for op in self.global_block().ops if op.name() != "builtin.parameter")
+        return [*self._state().values(), *(value for op in ops for value in op.results())]
 
     def state_dict(self, mode: str = "all", scope: Scope | None = None) -> dict[str, Tensor]:
         """`mode` is "param", "opt" or "all"."""
@@ -153,7 +186,27 @@ _main, _startup = Program(), Program()
 
 def program_of(graph: Graph | None) -> Program | None:
     """None for a graph that `to_static` traces."""
-    return None if graph is None else _programs.get(graph)
+    return None if graph is None else cast("Program | None", programs.get(graph))
+
+
+def add_gradients(
+    graph: Graph,
+    outputs: list[Tensor],
+    inputs: list[Tensor],
+    seeds: list[Tensor | None],
+    no_grad: list[Tensor],
+) -> list[Tensor | None]:
+    """`Graph.gradients`, which also goes through the functions given to `static_pylayer`."""
+    program = program_of(graph)
+    outputs, seeds = list(outputs), list(seeds) or [None] * len(outputs)
+    for sources, results, backward in reversed(program._custom_gradients if program else []):
+        found = graph.gradients(outputs, results, seeds, no_grad)
+        if any(each is not None for each in found):
+            for source, gradient in zip(sources, backward(found), strict=True):
+                if gradient is not None:
+                    outputs.append(source)
+                    seeds.append(gradient)
+    return graph.gradients(outputs, inputs, seeds, no_grad)
 
 
 def note_folded_sizes(graph: Graph | None) -> None:

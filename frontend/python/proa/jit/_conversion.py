@@ -1,11 +1,12 @@
 """Makes the converted twin of a function, and watches the variables that it takes from outside."""
 
+import ast
 import dis
 import weakref
 from dataclasses import dataclass
 from types import CellType, CodeType, FunctionType, ModuleType
 
-from proa.jit import _source
+from proa.jit import _logging, _source
 from proa.jit._rewrite import BLOCK, rewrite
 from proa.jit._state import State
 
@@ -48,6 +49,23 @@ class _Conversion:
 _conversions = weakref.WeakKeyDictionary[CodeType, dict[str, _Conversion]]()
 _converted = weakref.WeakValueDictionary[int, CodeType]()
 
+# The modules and packages that `ignore_module` has named.
+ignored: set[str] = set()
+
+
+def is_left_as_written(function: FunctionType) -> bool:
+    module = f"{function.__globals__.get('__name__')}."
+    is_ignored = any(module.startswith(f"{name}.") for name in ignored)
+    return is_ignored or getattr(function, "_not_to_static", False)
+
+
+def converted_source(function: FunctionType) -> str:
+    if (definition := _source.find(function)) is None:
+        raise ValueError(f"{function.__qualname__} has no source")
+    rewrite(definition)
+    definition.node.name = function.__name__
+    return ast.unparse(definition.node)
+
 
 def is_converted(code: CodeType) -> bool:
     return _converted.get(id(code)) is code
@@ -70,6 +88,8 @@ def _conversion_of(function: FunctionType) -> _Conversion:
         if definition := _source.find(function):
             reads = rewrite(definition)
             _register(code := _source.build(definition, original))
+            if _logging.code.is_on:
+                _logging.code.tell(f"to_static converts to:\n{converted_source(function)}")
         known[original.co_filename] = _Conversion(code, Names.of(original), reads)
     return known[original.co_filename]
 

@@ -19,6 +19,7 @@ from proa.jit._conversion import is_converted
 from proa.jit._guards import Swaps
 from proa.jit._places import SEQUENCES, Elements, Items, Slot, Table, plain_type
 from proa.jit._state import State
+from proa.static._lists import Packed, is_packed, unpack
 from proa.static._numbers import Number
 from proa.static._regions import MISSING
 from proa.static._structure import CONSTANTS, parts_of
@@ -124,12 +125,17 @@ class Planner:
     def _new(self, value: Any) -> Plan:
         """Makes one like it, and runs none of its class's code."""
         kind = type(value)
+        if kind is Packed:
+            raise TracedValueError("a list from outside gets a length that only a run knows")
         if isinstance(value, np.ndarray) and value.dtype != object:
             array = value.copy()
             return lambda call: array.copy()
         if isinstance(value, slice):
             bounds = self._all((value.start, value.stop, value.step))
             return lambda call: slice(*bounds(call))
+        if is_packed(value):
+            pieces = [self._members(each) for each in value]
+            return lambda call: kind(x for piece in pieces for x in piece(call))
         if isinstance(value, tuple):
             parts = self._all(tuple.__iter__(value))
             return self._with_attributes(value, lambda call: tuple.__new__(kind, parts(call)))
@@ -140,6 +146,13 @@ class Planner:
             if kind.__new__ is base.__new__:
                 return self._with_attributes(value, lambda call: base.__new__(kind))
         raise TracedValueError(f"a program cannot give out a {kind.__name__}")
+
+    def _members(self, value: Any) -> Plan:
+        if not isinstance(value, Packed):
+            return self._all([value])
+        elements, table = self._tensor(value.elements), self._tensor(value.table)
+        member = value.member
+        return lambda call: unpack(Packed(elements(call), table(call), member))
 
     def _container(self, value: Any) -> Plan:
         kind, base = type(value), plain_type(value)

@@ -1,24 +1,23 @@
 """Python's control flow on values that may be tensors. A block is a function whose closure holds
 the variables that it reads and assigns."""
 
-import contextlib
-from collections.abc import Callable, Iterable, Iterator
-from types import CellType, FunctionType
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from types import CellType
+from typing import Any
 
 from proa._C import Tensor, TracedValueError, dtype, is_tracing, ops
 from proa._C.graph import Region
-from proa.jit._conversion import Names
 from proa.jit._jumps import RESULT, RETURNED
-from proa.jit._places import Table, contents
+from proa.jit._packed_lists import Indexed, length, packs_lists
 from proa.jit._source import RUNTIME
-from proa.jit._state import Mode, Replacement, State, active
+from proa.jit._state import active
+from proa.jit._variables import Thunk, Variables
+from proa.static._lists import is_packed
 from proa.static._numbers import Number
 from proa.static._regions import MISSING, as_condition, graph, join, repeat
-from proa.static._structure import leaves, map_leaves
+from proa.static._structure import map_leaves
 from proa.tensor._arguments import converted, stated_dim
-
-Thunk: TypeAlias = Callable[[], Any]
 
 # A loop over more numbers than this, once a tensor decides when it stops, is not unrolled.
 _MAX_UNROLLED = 64
@@ -28,110 +27,13 @@ def is_undecided(value: Any) -> bool:
     return isinstance(value, Tensor) and is_tracing()
 
 
-@contextlib.contextmanager
-def maybe_run(replaced: list[Replacement] | None = None) -> Iterator[None]:
-    """Around a path that a tensor decides. Whatever Python state it changes is put back, and that
-    is an error, but for a tensor that takes another's place if `replaced` is there to list it."""
-    state = active.state or State(Mode.EXPORT)
-    mark = state.mark()
-    active.regions += 1
-    try:
-        yield
-    except TracedValueError:
-        raise
-    except Exception as error:
-        message = f"a path that depends on a tensor raises {error!r}"
-        raise TracedValueError(message).with_traceback(error.__traceback__) from error
-    finally:
-        active.regions -= 1
-        changed = state.undo(mark, replaced)
-    if changed:
-        raise TracedValueError("Python state is changed on a path that depends on a tensor")
-
-
-class _Entry:
-    """An attribute or an item, as if it were a closure's cell."""
-
-    def __init__(self, table: Table, name: Any) -> None:
-        self._table, self._name = table, name
-
-    @property
-    def cell_contents(self) -> Any:
-        return self._table.get(self._name)
-
-    @cell_contents.setter
-    def cell_contents(self, value: Any) -> None:
-        self._table.assign({self._name: value})
+def _tested(value: Any) -> Any:
+    """What has the truth of `value`."""
+    return length(value) if is_packed(value) else value
 
 
 def _no_names() -> None:
     """Stands for an empty set of dead variables."""
-
-
-class _Variables:
-    """Those of some blocks, and the values that they had before any ran."""
-
-    def __init__(self, blocks: Iterable[Any], dead: Thunk) -> None:
-        self.cells: dict[str, Any] = {}
-        self._entries: dict[tuple[int, Any], str] = {}  # Their names among the cells.
-        for block in filter(None, blocks):
-            self.cells.update(zip(block.__code__.co_freevars, block.__closure__ or (), strict=True))
-            if Names.of(block.__code__).assigned_globals:
-                raise TracedValueError("a global is assigned on a path that depends on a tensor")
-        self._add_those_of_local_functions()
-        self.dead = set(dead.__code__.co_freevars)
-        self.before = self.read()
-
-    def _add_those_of_local_functions(self) -> None:
-        """A function that a block calls can assign variables that the block does not name."""
-        pending = list(self.cells.values())
-        while pending:
-            function = contents(pending.pop())
-            if isinstance(function, FunctionType) and RUNTIME in function.__code__.co_freevars:
-                names = function.__code__.co_freevars
-                for name, cell in zip(names, function.__closure__ or (), strict=True):
-                    if all(cell is not known for known in self.cells.values()):
-                        self.cells[f"{name} in {function.__qualname__}"] = cell
-                        pending.append(cell)
-
-    def _add_entry(self, table: Table, key: Any) -> str:
-        name = self._entries.setdefault((id(table), key), f"{key!r} ({len(self._entries)})")
-        if name not in self.cells:
-            self.cells[name], self.before[name] = _Entry(table, key), table.get(key)
-        return name
-
-    def read(self) -> dict[str, Any]:
-        return {name: contents(cell) for name, cell in self.cells.items()}
-
-    def write(self, values: dict[str, Any]) -> None:
-        for name, value in (self.before | values).items():
-            self.cells[name].cell_contents = value
-            if value is MISSING:
-                del self.cells[name].cell_contents
-
-    def run(self, block: Thunk | None, values: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-        """What the block returns, and the live variables that differ from `before` after it."""
-        self.write(values)
-        made = active.state.fresh if active.state else {}
-        held = {}
-        for name, value in self.read().items():
-            own = State(Mode.EXPORT)
-            own.inside(value, objects=lambda part: id(part) in made)
-            if own.has_iterator and name not in self.dead:
-                raise TracedValueError(
-                    f"iterator {name} is used on a path that depends on a tensor"
-                )
-            held[name] = own, value, list(leaves(value))
-        replaced: list[Replacement] = []
-        with maybe_run(replaced):
-            result = block() if block else None
-        for name, (own, value, parts) in held.items():
-            if own.undo() or list(map(id, leaves(value))) != list(map(id, parts)):
-                raise TracedValueError(f"{name} is changed on a path that depends on a tensor")
-        tensors = {self._add_entry(table, key): tensor for table, key, tensor in replaced}
-        after = (self.read() | tensors).items()
-        changed = {k: x for k, x in after if k in values or x is not self.before[k]}
-        return result, {name: x for name, x in changed.items() if name not in self.dead}
 
 
 def _branches() -> tuple[Region, Region]:
@@ -139,7 +41,7 @@ def _branches() -> tuple[Region, Region]:
 
 
 def _outcomes(
-    names: _Variables, first: dict[str, Any], second: dict[str, Any]
+    names: Variables, first: dict[str, Any], second: dict[str, Any]
 ) -> dict[str, tuple[Any, Any]]:
     return {
         name: (first.get(name, names.before[name]), second.get(name, names.before[name]))
@@ -159,14 +61,14 @@ def _check_assigned(was_assigned: Tensor, has_returned: Any) -> None:
 
 
 def if_(test: Any, then: Thunk | None, otherwise: Thunk | None, dead: Thunk) -> None:
-    if not is_undecided(test):
+    if not is_undecided(test := _tested(test)):
         if block := then if test else otherwise:
             block()
         return
-    _branch(test, then, otherwise, _Variables((then, otherwise), dead))
+    _branch(test, then, otherwise, Variables((then, otherwise), dead))
 
 
-def _branch(test: Tensor, then: Thunk | None, otherwise: Thunk | None, names: _Variables) -> None:
+def _branch(test: Tensor, then: Thunk | None, otherwise: Thunk | None, names: Variables) -> None:
     condition, regions = as_condition(test), _branches()
     with regions[0]:
         first = names.run(then, {})[1]
@@ -174,7 +76,7 @@ def _branch(test: Tensor, then: Thunk | None, otherwise: Thunk | None, names: _V
         second = names.run(otherwise, {})[1]
     outcomes = _outcomes(names, first, second)
     try:
-        joined = join(condition, regions, outcomes)
+        joined = join(condition, regions, outcomes, packs_lists())
     except TracedValueError as error:
         raise TracedValueError(str(error).replace(RESULT, "the result")) from None
     names.write(joined)
@@ -185,27 +87,28 @@ def _branch(test: Tensor, then: Thunk | None, otherwise: Thunk | None, names: _V
 
 
 def choose(test: Any, then: Thunk, otherwise: Thunk) -> Any:
-    if not is_undecided(test):
+    if not is_undecided(test := _tested(test)):
         return then() if test else otherwise()
     condition, regions = as_condition(test), _branches()
-    names = _Variables((then, otherwise), _no_names)
+    names = Variables((then, otherwise), _no_names)
     with regions[0]:
         first, changed = names.run(then, {})
     with regions[1]:
         second, also_changed = names.run(otherwise, {})
     outcomes = _outcomes(names, changed, also_changed) | {"the result": (first, second)}
-    joined = join(condition, regions, outcomes)
+    joined = join(condition, regions, outcomes, packs_lists())
     result = joined.pop("the result")
     names.write(joined)
     return result
 
 
 def truth(value: Any) -> Any:
+    value = _tested(value)
     return Number(as_condition(value)) if is_undecided(value) else bool(value)
 
 
 def not_(value: Any) -> Any:
-    if not is_undecided(value):
+    if not is_undecided(value := _tested(value)):
         return not value
     return Number(ops.logical_not(as_condition(value)))
 
@@ -225,14 +128,14 @@ def chained(left: Any, *links: tuple[Callable[[Any, Any], Any], Thunk]) -> Any:
     return and_(result, lambda: chained(right, *rest)) if rest else result
 
 
-def _loop(condition: Tensor, round_: Thunk, names: _Variables) -> None:
+def _loop(condition: Tensor, round_: Thunk, names: Variables) -> None:
     """`round_` gives the next condition."""
 
     def step(values: dict[str, Any]) -> tuple[Any, dict[str, tuple[Any, Any]]]:
         again, changed = names.run(round_, map_leaves(lambda x: x, values))
         return again, {name: (names.before[name], x) for name, x in changed.items()}
 
-    results = repeat(as_condition(condition), {}, step)
+    results = repeat(as_condition(condition), {}, step, packs_lists())
     names.write(results)
     if any(names.before[name] is MISSING and _is_users(name) for name in results):
         _check_assigned(as_condition(condition), False)
@@ -251,7 +154,7 @@ def while_(test: Thunk, body: Thunk, stopped: Thunk, dead: Thunk) -> None:
         if not again:
             return
         again = round_()
-    _loop(again, round_, _Variables((test, body, stopped), dead))
+    _loop(again, round_, Variables((test, body, stopped), dead))
 
 
 class Range:
@@ -269,16 +172,72 @@ class Range:
         return iter(range(self.start, self.stop, self.step))
 
 
+@dataclass
+class Counted:
+    """A sequence whose length only a run knows, for a `for` to go through."""
+
+    count: Any
+    item: Callable[[Any], Any]
+
+    def __iter__(self) -> Iterator[Any]:
+        raise TracedValueError("only a for loop can go through as many items as a tensor says")
+
+
+def is_uncounted(items: Any) -> bool:
+    is_open = is_undecided(items) and items.shape[:1] == [-1]
+    return is_open or isinstance(items, (Counted, Range)) or is_packed(items)
+
+
+def counted(items: Any) -> Counted:
+    if isinstance(items, Counted):
+        return items
+    if isinstance(items, Tensor):
+        size = stated_dim(items, 0)
+        return Counted(Number(size) if isinstance(size, Tensor) else size, items.__getitem__)
+    if isinstance(items, (Range, range)):
+        start, stop = (Number(_bound(x)) for x in (items.start, items.stop))
+        return Counted(-((start - stop) // items.step), lambda i: start + i * items.step)
+    if type(items) not in (list, tuple):
+        raise TracedValueError(f"a tensor cannot say how far to go in a {type(items).__name__}")
+    return Counted(length(items) if is_packed(items) else len(items), Indexed(items).__getitem__)
+
+
+def enumerate_(iterable: Any, start: Any = 0) -> Any:
+    if not is_uncounted(iterable):
+        return enumerate(iterable, start)
+    rounds = counted(iterable)
+    return Counted(rounds.count, lambda i: (i + start, rounds.item(i)))
+
+
+def zip_(*iterables: Any, strict: bool = False) -> Any:
+    if not any(map(is_uncounted, iterables)):
+        return zip(*iterables, strict=strict)
+    parts = list(map(counted, iterables))
+    counts = ops.stack([_bound(part.count) for part in parts], axis=0)
+    if strict:
+        graph().check(counts.min() == counts.max())
+    return Counted(Number(counts.min()), lambda i: tuple(part.item(i) for part in parts))
+
+
+def reversed_(sequence: Any) -> Any:
+    if not is_uncounted(sequence):
+        return reversed(sequence)
+    rounds = counted(sequence)
+    return Counted(rounds.count, lambda i: rounds.item(rounds.count - 1 - i))
+
+
+def _bound(x: Any) -> Tensor:
+    if isinstance(x, Tensor):
+        return converted(ops.reshape(x, []), dtype.int64)
+    made: Tensor = ops.full(shape=[], value=x, dtype=dtype.int64)
+    return made
+
+
 def _count(
     numbers: Range | range, item: Callable[[Any], Any], body: Any, stopped: Thunk, dead: Thunk
 ) -> None:
-    start, stop = (
-        converted(ops.reshape(x, []), dtype.int64)
-        if isinstance(x, Tensor)
-        else ops.full(shape=[], value=x, dtype=dtype.int64)
-        for x in (numbers.start, numbers.stop)
-    )
-    names = _Variables((body, stopped), dead)
+    start, stop = _bound(numbers.start), _bound(numbers.stop)
+    names = Variables((body, stopped), dead)
     counter = names.cells["the loop's counter"] = CellType(Number(start))
     names.before = names.read()
 
@@ -298,8 +257,9 @@ def _count(
 def for_(items: Any, body: Callable[[Any], None], stopped: Thunk, dead: Thunk) -> None:
     if isinstance(items, Range):
         return _count(items, lambda i: i, body, stopped, dead)
-    if is_undecided(items) and items.shape[:1] == [-1]:
-        return _count(Range(stated_dim(items, 0)), items.__getitem__, body, stopped, dead)
+    if is_uncounted(items):
+        rounds = counted(items)
+        return _count(Range(rounds.count), rounds.item, body, stopped, dead)
     remaining = iter(items)
     done = 0
     # The flag is tested first, so that a loop that has stopped takes no more from its iterator.
@@ -310,7 +270,7 @@ def for_(items: Any, body: Callable[[Any], None], stopped: Thunk, dead: Thunk) -
             return None
         done += 1
         if is_undecided(stop):
-            _branch(stop, None, lambda: body(item), _Variables((body, stopped), dead))
+            _branch(stop, None, lambda: body(item), Variables((body, stopped), dead))
         else:
             body(item)
     return None

@@ -30,7 +30,7 @@ _Follower: TypeAlias = Callable[[FrameType, str, Any], Any]
 # With one of these, code can get at an attribute that it does not name.
 _REFLECTION = {"getattr", "hasattr", "setattr", "delattr", "vars", "__dict__", "__reduce_ex__"}
 _REFLECTION |= {"__getattribute__", "__setattr__", "__delattr__"}
-_RUNTIME = ("proa.jit._flow", "proa.jit._reports", "proa.jit._runtime")
+_RUNTIME = ("proa.jit._flow", "proa.jit._packed_lists", "proa.jit._reports", "proa.jit._runtime")
 # Python runs these when an object dies.
 _FINALIZERS = {("weakref", "remove"), ("weakref", "__call__"), ("_weakrefset", "_remove")}
 

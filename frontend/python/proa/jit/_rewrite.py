@@ -183,7 +183,7 @@ class _Rewriter(ast.NodeTransformer):
             return self.generic_visit(node)
         needed = self._used | self._globals | self._nonlocals
         places = tuple(i for i, name in enumerate(names) if name in needed or self._one_frame)
-        node.value = self._partly_used(node.value, places)
+        node.value = _runtime(node, "iterated", self._partly_used(node.value, places))
         return node
 
     def visit_AugAssign(self, node: ast.AugAssign) -> Any:
@@ -261,9 +261,9 @@ class _Rewriter(ast.NodeTransformer):
         if isinstance(node.ctx, ast.Store):
             node.value = _runtime(node, "stored_in", self._added_to(node.value))
         elif isinstance(node.ctx, ast.Load):
-            node.value = self._partly_used(node.value, None)
+            node.value = _runtime(node, "indexed", self._partly_used(node.value, None))
         else:
-            node.value = self.visit(node.value)
+            node.value = _runtime(node, "indexed", self.visit(node.value))
         node.slice = self.visit(node.slice)
         return node
 
@@ -297,6 +297,11 @@ class _Rewriter(ast.NodeTransformer):
             return self._adding(node, node.func)
         self.generic_visit(node)
         node.func = _runtime(node, "callee", node.func)
+        return node
+
+    def visit_comprehension(self, node: ast.comprehension) -> Any:
+        self.generic_visit(node)
+        node.iter = _runtime(node.iter, "iterated", node.iter)
         return node
 
     def visit_FormattedValue(self, node: ast.FormattedValue) -> Any:

@@ -19,27 +19,32 @@ from proa._C import Tensor, TracedValueError, Untraced, dtype, ops
 from proa._C.graph import constant
 from proa.framework.dtypes import FLOATING
 from proa.framework.mode import conversion, export
-from proa.jit._conversion import Names, converted
+from proa.jit._conversion import Names, converted, is_left_as_written
 from proa.jit._flow import (
     Range,
     and_,
     chained,
     choose,
+    enumerate_,
     for_,
     if_,
     is_undecided,
     not_,
     or_,
+    reversed_,
     truth,
     while_,
+    zip_,
 )
 from proa.jit._folded_sizes import note_read
+from proa.jit._packed_lists import guarded, indexed, iterated, joining, length, packs_lists
 from proa.jit._places import class_member
 from proa.jit._purity import is_library, is_pure_builtin, is_standard, varies
 from proa.jit._reports import REPORTS, examined, put_off
 from proa.jit._state import FROM_ARRAY, Mode, State, active
 from proa.jit._writes import FLAGS, add, assigned, stored_in
 from proa.nn.layer.layers import Layer
+from proa.static._lists import is_packed
 from proa.static._numbers import Number, kind_of
 from proa.static._regions import MISSING, as_condition, graph
 from proa.static._structure import leaves
@@ -51,6 +56,8 @@ __all__ = [
     "choose",
     "for_",
     "if_",
+    "indexed",
+    "iterated",
     "not_",
     "or_",
     "stored_in",
@@ -68,6 +75,7 @@ _QUERIES = {
     ("logging", "getLogger"),
     ("os", "getenv"),
 }
+_JOINS = ("add_n", "cat", "concat", "concatenate", "stack")
 _SHOWING = (id(str), id(repr))  # They read attributes of their arguments, as `format` does.
 
 
@@ -82,6 +90,8 @@ def callee(function: Any) -> Callable[..., Any]:
     if state and (special := _special(state, function)):
         return special
     if isinstance(function, FunctionType):
+        if function.__name__ in _JOINS and is_library(function.__module__):
+            return joining(function)
         return _converted(function)
     if isinstance(function, MethodType):
         return MethodType(callee(function.__func__), function.__self__)
@@ -99,7 +109,7 @@ def callee(function: Any) -> Callable[..., Any]:
         return functools.partial(_construct, function)
     if getattr(function, "__name__", "") in _BY_NAME and not isinstance(function, type):
         return functools.partial(_reflected, function)
-    return cast("Callable[..., Any]", function)
+    return guarded(function) if packs_lists() else cast("Callable[..., Any]", function)
 
 
 def forward_of(layer: Layer) -> Callable[..., Any]:
@@ -150,7 +160,7 @@ def _converted(function: FunctionType) -> Callable[..., Any]:
     if is_ours or is_standard(module):
         return function
     # Where eager mode is the alternative, converting it changes nothing but the speed.
-    if getattr(function, "_not_to_static", False) and not (state and state.mode is Mode.DEFAULT):
+    if is_left_as_written(function) and not (state and state.mode is Mode.DEFAULT):
         return functools.partial(_while_compiling, state, function) if state else function
     if state is None:
         return converted(function, None, _RUNTIME) or function
@@ -202,6 +212,8 @@ def _number(size: Any) -> Any:
 
 def _cast_or(plain: Callable[..., Any], kind: dtype) -> Callable[..., Any]:
     def convert(*args: Any, **kwargs: Any) -> Any:
+        if plain is bool and args and is_packed(args[0]):
+            return truth(args[0])
         if len(args) == 1 and isinstance(x := args[0], Tensor) and x._is_traced:
             value = x.exact if isinstance(x, Number) else x.detach().reshape([])
             if kind == dtype.int64 and value.dtype in FLOATING and active.state:
@@ -220,7 +232,7 @@ def _len(value: Any) -> Any:
         elif active.state:
             active.state.shaped[id(value)] = value
         return _number(_arguments.stated_dim(value, 0))
-    return len(value)
+    return length(value) if is_packed(value) else len(value)
 
 
 def _range(*bounds: Any) -> Range | range:
@@ -282,7 +294,9 @@ def _copy(original: Any) -> Any:
 
 
 def _with_key(ranking: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *args, key=None, **kwargs: ranking(*args, key=key and callee(key), **kwargs)
+    return lambda *args, key=None, **kwargs: guarded(ranking)(
+        *args, key=key and callee(key), **kwargs
+    )
 
 
 def _vars(*owner: Any) -> Any:
@@ -296,6 +310,9 @@ _BUILTINS: dict[int, Callable[..., Any]] = {
     id(builtins.int): _cast_or(int, dtype.int64),
     id(builtins.len): _len,
     id(builtins.range): _range,
+    id(builtins.enumerate): enumerate_,
+    id(builtins.reversed): reversed_,
+    id(builtins.zip): zip_,
     id(builtins.isinstance): lambda value, kinds: isinstance(_typical(value), kinds),
     id(builtins.type): _type,
     id(builtins.id): _id,
@@ -358,12 +375,28 @@ def shape(owner: Any, used: tuple[int, ...] | None) -> Any:
     return _shape(owner)
 
 
+def _elements(x: Tensor, how: str, *index: Any) -> Any:
+    """As in Paddle, a whole graph takes the tensor for its array. Its items are numbers."""
+    if how == "numpy":
+        return x.detach()
+    if how == "item":
+        if index:
+            x = x.flatten()[index[0]] if len(index) == 1 else x[index]
+        return Number(x.reshape([]))
+    if -1 in x.shape:
+        raise TracedValueError(f"tolist() needs all dims, but the shape is {x.shape}")
+    note_read(x, range(x.ndim))
+    return [_elements(row, how) for row in x] if x.ndim else Number(x)
+
+
 def _tensor_attribute(state: State | None, x: Tensor, name: str) -> Any:
     if x._is_traced:
         if name in ("shape", "size"):
             note_read(x, range(x.ndim))
         if name == "shape":
             return _shape(x)
+        if name in ("item", "numpy", "tolist") and packs_lists():
+            return lambda *index: _elements(x, name, *index)
         if state and (like := state.like(x)) is not None:
             is_its_own = name in vars(like) or hasattr(type(like), name) != hasattr(Tensor, name)
             if is_its_own or name == "name":

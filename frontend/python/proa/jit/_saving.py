@@ -1,7 +1,6 @@
 """Saves a Layer or a function as a model."""
 
 import inspect
-import itertools
 import os
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -15,6 +14,7 @@ from proa.framework.grad_mode import enable_grad
 from proa.framework.mode import export, exporting
 from proa.jit._effects import Call, Plan, Planner
 from proa.jit._folded_sizes import axes_to_pin
+from proa.jit._input_names import in_key_order, names_in, with_names
 from proa.jit._loading import TranslatedLayer
 from proa.jit._places import Table
 from proa.jit._state import Mode, State
@@ -23,7 +23,8 @@ from proa.jit._trace import Run, traced
 from proa.nn.layer.layers import Layer
 from proa.static._input_spec import InputSpec
 from proa.static._lenient import with_pinned_inputs
-from proa.static._structure import CONSTANTS, Parts, leaves, map_leaves, parts_of
+from proa.static._lists import is_packed
+from proa.static._structure import CONSTANTS, leaves, map_leaves
 
 
 def _arguments(function: Any, input_spec: Sequence[Any] | None) -> Any:
@@ -46,43 +47,12 @@ def _arguments(function: Any, input_spec: Sequence[Any] | None) -> Any:
     return map_leaves(as_spec, tuple(input_spec)), {}
 
 
-def _in_key_order(value: Any) -> Parts | None:
-    """Paddle lays out a dict of any kind by its sorted keys."""
-    parts = parts_of(value)
-    if parts is None or not isinstance(value, dict):
-        return parts
-    try:
-        return dict(sorted(parts.items(), key=lambda item: item[0]))
-    except TypeError:
-        raise TypeError(f"jit.save: the keys {list(parts)} cannot be put in order") from None
-
-
-def _with_names(function: Any, arguments: Any) -> Any:
-    """An unnamed spec is called after its parameter, its key in a dict, or its place in a list."""
-    taken = set(_named(arguments))
-    named: dict[int, InputSpec] = {}
-
-    def name(value: Any, wanted: str) -> None:
-        if isinstance(value, InputSpec) and value.name is None and id(value) not in named:
-            choices = itertools.chain([wanted], (f"{wanted}_{i}" for i in itertools.count(1)))
-            taken.add(free := next(choice for choice in choices if choice not in taken))
-            named[id(value)] = InputSpec(value.shape, value.dtype, free, value.stop_gradient)
-        for key, part in (_in_key_order(value) or {}).items():
-            name(part, f"{wanted}_{key}" if isinstance(value, (list, tuple)) else str(key))
-
-    signature = inspect.signature(getattr(function, "dygraph_function", function))
-    bound = signature.bind(*arguments[0], **arguments[1])
-    args, kwargs = arguments = bound.args, bound.kwargs
-    kinds = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
-    parameters = [key for key, each in signature.parameters.items() if each.kind in kinds]
-    for i, value in enumerate(args):
-        name(value, parameters[i] if i < len(parameters) else f"x{i}")
-    name(kwargs, "")
-    return map_leaves(lambda x: named.get(id(x), x), arguments)
-
-
-def _named(specs: Any) -> list[str | None]:
-    return [spec.name for spec in leaves(specs) if isinstance(spec, (InputSpec, Tensor))]
+def _saved_parts(value: Any) -> Any:
+    if is_packed(value):
+        raise TracedValueError(
+            "a saved model cannot return a list whose length only a run knows; stack it first"
+        )
+    return in_key_order(value)
 
 
 def _tensors(results: list[Any]) -> list[Tensor]:
@@ -163,14 +133,14 @@ def save(
     if not skip_forward:
         kept: Sequence[str | None] | None = input_names_after_prune
         if isinstance(function, StaticFunction) and input_spec is not None:
-            given = _named(input_spec)
-            if given and None not in given and set(given) < set(_named(function._input_spec)):
+            given = names_in(input_spec)
+            if given and None not in given and set(given) < set(names_in(function._input_spec)):
                 input_spec, kept = None, given if kept is None else kept
-        arguments = _with_names(function, _arguments(function, input_spec))
+        arguments = with_names(function, _arguments(function, input_spec))
         _write(layer, path, arguments, kept, output_spec)
     for name in methods:
         method = getattr(layer, name)
-        _write(method, f"{os.fspath(path)}.{name}", _with_names(method, _arguments(method, None)))
+        _write(method, f"{os.fspath(path)}.{name}", with_names(method, _arguments(method, None)))
 
 
 def _check_stateless(run: Run, state: State, function: Function) -> None:
@@ -220,14 +190,14 @@ def _write(
         else []
     )
     args, kwargs = arguments
-    order = _named(list(leaves((args, list(kwargs.values())), _in_key_order)))
+    order = names_in(list(leaves((args, list(kwargs.values())), in_key_order)))
     state = State(Mode.EXPORT)
     try:
         for each, _ in modes:
             each.training = False
         with Untraced(), enable_grad(), exporting(), traced(layer, arguments, state) as run:
             inputs = sorted(run.inputs, key=lambda value: order.index(value.name))
-            outputs = list(leaves(run.result, _in_key_order))
+            outputs = list(leaves(run.result, _saved_parts))
             inputs, outputs = _pruned(inputs, _tensors(outputs), kept_inputs, kept_outputs)
             if not outputs:
                 raise ValueError("jit.save: the function returns no tensor")

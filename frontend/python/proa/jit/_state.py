@@ -319,6 +319,8 @@ class State:
 class _Active(threading.local):
     state: State | None = None
     regions = 0  # The depth of branches and loops that tensors decide.
+    # The ids of the containers whose contents the innermost of those hands on.
+    followed: frozenset[int] | set[int] = frozenset()
 
 
 active = _Active()

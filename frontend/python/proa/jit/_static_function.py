@@ -17,7 +17,13 @@ import numpy as np
 
 from proa._C import Tensor, TracedValueError, dtype, is_grad_enabled, is_tracing, to_tensor
 from proa._C.graph import identity, layout_of
+from proa.framework import autocast
+from proa.framework.program import Program
+from proa.jit import _logging
+from proa.jit._concrete import ConcreteProgram, concrete_program
+from proa.jit._conversion import converted_source
 from proa.jit._guards import Guards, Swaps
+from proa.jit._input_names import with_names
 from proa.jit._interrupts import is_from_a_handler
 from proa.jit._purity import is_library, is_standard
 from proa.jit._runtime import callee
@@ -25,7 +31,7 @@ from proa.jit._state import FROM_ARRAY, Mode, State
 from proa.jit._trace import Trace, lock
 from proa.nn.layer.layers import Layer
 from proa.static._input_spec import InputSpec, fits
-from proa.static._structure import CONSTANTS, map_leaves, parts_of, with_parts
+from proa.static._structure import CONSTANTS, leaves, map_leaves, parts_of, with_parts
 
 _MAX_KEYS = 64
 _MAX_TRACES_OF_A_KEY = 4
@@ -126,6 +132,8 @@ class StaticFunction:
         # Since a trace last served: calls whose state had changed, and calls with a new key.
         self._misses = self._novelties = 0
         self._last_arguments: Any = None
+        self._training = True  # For a function of no Layer.
+        self._concrete: ConcreteProgram | None = None
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._attribute = f"_static_{owner.__name__}_{name}"
@@ -162,6 +170,71 @@ class StaticFunction:
             vars(self._layer)["forward"] = self.dygraph_function
         return self.dygraph_function
 
+    def train(self) -> None:
+        """For a function of no Layer: calls keep what a backward pass needs, as at first."""
+        self._set_training(True)
+
+    def eval(self) -> None:
+        """Calls keep nothing, so a backward pass runs the function again."""
+        self._set_training(False)
+
+    def _set_training(self, training: bool) -> None:
+        if self._layer is not None and self._layer.training != training:
+            raise RuntimeError(
+                "a Layer's method is in the Layer's mode: call its train() or eval()"
+            )
+        self._training = training
+
+    @property
+    def class_instance(self) -> Any:
+        return self._owner
+
+    @property
+    def code(self) -> str:
+        """Its source after conversion."""
+        return converted_source(getattr(self.dygraph_function, "__func__", self.dygraph_function))  # type: ignore[arg-type]
+
+    def get_traced_count(self) -> int:
+        """The programs that it holds."""
+        return sum(isinstance(each, Trace) for some in self._traces.values() for each in some)
+
+    def get_concrete_program(self, *args: Any, **kwargs: Any) -> tuple[ConcreteProgram, Any]:
+        """Its program for these tensors or InputSpecs, and what to call to run it."""
+        specs = _describe((args, kwargs), (self._input_spec, None), [], {})[1]
+        self._last_arguments = specs
+        self._concrete = concrete_program(self.dygraph_function, with_names(self, specs))
+        return self._concrete, self
+
+    def concrete_program_specify_input_spec(
+        self, input_spec: Sequence[Any] | None = None, with_hook: bool = False
+    ) -> ConcreteProgram:
+        """For these specs; without any, as `concrete_program`."""
+        if input_spec is not None:
+            return self.get_concrete_program(*input_spec)[0]
+        if self._concrete is None:
+            if self._last_arguments is None and self._input_spec is None:
+                raise ValueError("call the function first, or give to_static an input_spec")
+            args, kwargs = self._last_arguments or (self._input_spec, {})
+            return self.get_concrete_program(*args, **kwargs)[0]
+        return self._concrete
+
+    @property
+    def concrete_program(self) -> ConcreteProgram:
+        """For the arguments of its latest trace, or else for its `input_spec`."""
+        return self.concrete_program_specify_input_spec()
+
+    @property
+    def main_program(self) -> Program:
+        return self.concrete_program.main_program
+
+    @property
+    def inputs(self) -> list[Tensor]:
+        return [x for x in leaves(self.concrete_program.inputs) if isinstance(x, Tensor)]
+
+    @property
+    def outputs(self) -> list[Tensor]:
+        return [x for x in leaves(self.concrete_program.outputs) if isinstance(x, Tensor)]
+
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if self._is_forward:
             self._follow_class()
@@ -175,12 +248,16 @@ class StaticFunction:
         tensors: list[Tensor] = []
         if kwargs or self._input_spec or len(args) != 1 or not isinstance(x := args[0], Tensor):
             kinds, arguments = _describe((args, kwargs), (self._input_spec, None), tensors, {})
-            key: Any = kinds, is_grad_enabled()
+            key: Any = kinds, is_grad_enabled(), autocast.current.casting
         else:  # The commonest call has a quicker key.
             tensors, arguments = [x], None
             key = *x.shape, id(x.dtype), x.stop_gradient, *_traits(x), is_grad_enabled()
+            key += (autocast.current.casting,)
 
-        given, need_grad = (args, kwargs), self._layer is None or self._layer.training
+        given, need_grad = (
+            (args, kwargs),
+            self._training if self._layer is None else self._layer.training,
+        )
         state = call = None
         try:
             trace, swaps = self._find(key)
@@ -230,7 +307,9 @@ class StaticFunction:
         if self._misses > _MAX_MISSES and not self._full_graph:
             # The state is still empty, so the function will run eagerly from now on.
             raise TracedValueError("Python state that it reads changes on every call")
-        self._last_arguments = arguments
+        self._last_arguments, self._concrete = arguments, None
+        if _logging.traces.is_on:
+            _logging.traces.tell(f"to_static traces {self.dygraph_function} for {arguments}")
         trace = Trace(self.dygraph_function, arguments, given, tensors, state)
         if not state.makes_parameters:  # Otherwise each call must make its own.
             self._remember(key, trace)

@@ -13,13 +13,13 @@ from proa._C.graph import Graph, identity, set_graph
 from proa.framework.dtypes import get_default_dtype
 from proa.framework.mode import conversion
 from proa.jit._effects import Call, Planner, containers_in
-from proa.jit._flow import maybe_run
 from proa.jit._guards import Guards, Swaps
 from proa.jit._interrupts import Interrupts
 from proa.jit._monitor import monitoring
 from proa.jit._places import Items, Place, Slot, Table
 from proa.jit._runtime import callee, forward_of
 from proa.jit._state import FROM_ARRAY, State, active
+from proa.jit._variables import maybe_run
 from proa.jit._writes import assigned
 from proa.static._input_spec import InputSpec
 from proa.static._structure import map_leaves, parts_of

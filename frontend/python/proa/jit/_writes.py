@@ -4,6 +4,7 @@ from typing import Any
 
 from proa._C import Tensor, TracedValueError
 from proa._C.graph import identity
+from proa.jit._packed_lists import indexed
 from proa.jit._state import State, active
 from proa.nn.layer.layers import Layer
 from proa.static._regions import graph
@@ -22,6 +23,7 @@ def assigned(owner: Any, name: str) -> Any:
         is_seen = isinstance(owner, Layer) and name in owner._buffers
     else:
         is_seen = state.fresh.get(id(owner), (None, active.regions))[1] >= active.regions
+        is_seen |= id(getattr(owner, "__dict__", None)) in active.followed
         state.will_assign(owner, name)
     if active.regions and not is_seen:
         raise TracedValueError(f"attribute {name} is changed on a path that depends on a tensor")
@@ -84,4 +86,4 @@ def stored_in(container: Any) -> Any:
         if type(container) is dict:
             return _Store(state, container)
         state.inside(container)
-    return container
+    return indexed(container)

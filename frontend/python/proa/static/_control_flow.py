@@ -4,10 +4,12 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from proa._C import Tensor, TracedValueError, is_tracing
+from proa._C import Tensor, TracedValueError, is_tracing, ops
+from proa.framework.grad_mode import no_grad
 from proa.framework.mode import conversion
 from proa.static._regions import as_condition, graph, join, repeat
-from proa.static._structure import leaves
+from proa.static._structure import leaves, map_leaves
+from proa.static._variables import building
 
 _Branch: TypeAlias = Callable[[], Any]
 
@@ -125,3 +127,68 @@ def switch_case(
     if len(numbered) != len(entries):
         raise ValueError("switch_case: two branches have the same number")
     return case([(branch_index == key, numbered[key]) for key in sorted(numbered)], default)
+
+
+def static_pylayer(
+    forward_fn: Callable[..., Any],
+    inputs: list[Any],
+    backward_fn: Callable[..., Any] | None = None,
+    name: str | None = None,
+) -> Any:
+    """`forward_fn(*inputs)`, whose gradients `backward_fn` gives: it takes one for each tensor
+    among the results, and returns one for each among the inputs. Without it there are none."""
+    program = building("static_pylayer")
+    if not isinstance(inputs, list):
+        raise TypeError(f"static_pylayer: inputs must be a list, not a {type(inputs).__name__}")
+    with no_grad():
+        returned = _prepared(forward_fn, "static_pylayer: forward_fn")(*inputs)
+    result = map_leaves(lambda x: x.detach() if isinstance(x, Tensor) else x, returned)
+    if backward_fn is None:
+        return result
+    sources = [x._copy() for x in leaves(inputs) if isinstance(x, Tensor)]
+    outputs = [x for x in leaves(result) if isinstance(x, Tensor)]
+    for output in outputs:
+        output.stop_gradient = False
+
+    def backward(found: list[Tensor | None]) -> list[Any]:
+        pairs = zip(outputs, found, strict=True)
+        given = backward_fn(*(ops.full_like(x, 0) if grad is None else grad for x, grad in pairs))
+        if len(gradients := list(leaves(given))) != len(sources):
+            raise ValueError(
+                f"static_pylayer: backward_fn must give {len(sources)} gradients, "
+                f"not {len(gradients)}"
+            )
+        return gradients
+
+    program._custom_gradients.append((sources, outputs, backward))
+    return result
+
+
+def Print(
+    input: Tensor,
+    first_n: int = -1,
+    message: str | None = None,
+    summarize: int = 20,
+    print_tensor_name: bool = True,
+    print_tensor_type: bool = True,
+    print_tensor_shape: bool = True,
+    print_tensor_layout: bool = True,
+    print_tensor_lod: bool = True,
+    print_phase: str = "both",
+) -> Tensor:
+    """The input, which each run prints: only the first `first_n` runs, if that is positive, and up
+    to `summarize` elements. `print_phase` is "forward", "backward" for its gradient, or "both"."""
+    if not isinstance(input, Tensor):
+        raise TypeError(f"Print takes a tensor, not a {type(input).__name__}")
+    return ops.print(
+        input,
+        first_n=first_n,
+        message=message or "",
+        summarize=summarize,
+        print_tensor_name=print_tensor_name,
+        print_tensor_type=print_tensor_type,
+        print_tensor_shape=print_tensor_shape,
+        print_tensor_layout=print_tensor_layout,
+        print_tensor_lod=print_tensor_lod,
+        print_phase=print_phase.upper(),
+    )

@@ -18,6 +18,7 @@ from proa.framework.program import Program, default_main_program
 from proa.framework.scope import Scope, declared, global_scope
 from proa.static._input_spec import fits
 from proa.static._lenient import LenientFunction, with_declared_indices
+from proa.static._options import BuildStrategy, check_strategy
 from proa.static._structure import leaves
 
 _MAX_COMPILED = 16
@@ -51,9 +52,10 @@ _caches = weakref.WeakKeyDictionary[Program, dict[tuple[Any, ...], Compiled]]()
 class CompiledProgram:
     """Accepted wherever its Program is: an Executor compiles every Program anyway."""
 
-    def __init__(self, program_or_graph: Program, build_strategy: None = None) -> None:
-        if build_strategy is not None:
-            raise NotImplementedError("CompiledProgram: build_strategy is not supported")
+    def __init__(
+        self, program_or_graph: Program, build_strategy: BuildStrategy | None = None
+    ) -> None:
+        check_strategy(build_strategy)
         self._program = as_program(program_or_graph)
 
 

@@ -11,8 +11,9 @@ from proa._C import Tensor, TracedValueError, dtype, ops
 from proa._C.graph import Graph, Region, current_graph
 from proa.framework.dtypes import FLOATING, to_dtype_or_default
 from proa.framework.mode import conversion
+from proa.static._lists import packed_to_meet
 from proa.static._numbers import PLAIN_NUMBERS, Number, exact, kind_of
-from proa.static._structure import Splitter, leaves, map_leaves, map_pairs, parts_of, same_leaf
+from proa.static._structure import leaves, map_leaves, map_pairs, same_leaf
 from proa.tensor._arguments import converted
 
 # The value of a variable that has none.
@@ -50,18 +51,24 @@ def join(
     condition: Tensor,
     regions: tuple[Region, Region],
     outcomes: dict[_Key, tuple[Any, Any]],
-    split: Splitter = parts_of,
+    packs_lists: bool = False,
 ) -> dict[_Key, Any]:
-    """Adds a branch. `outcomes` has the value of each variable after either of its regions."""
+    """Adds a branch. `outcomes` has the value of each variable after either of its regions. With
+    `packs_lists`, a list may have another length after each."""
+    if packs_lists:
+        with regions[0]:
+            met = {key: packed_to_meet(a, b)[0] for key, (a, b) in outcomes.items()}
+        with regions[1]:
+            outcomes = {k: (met[k], packed_to_meet(b, a)[0]) for k, (a, b) in outcomes.items()}
     pairs: list[tuple[Tensor, Tensor]] = []
 
     def meet(key: _Key, a: Any, b: Any) -> Any:
         if same_leaf(a, b):
             return a
         if a is MISSING:
-            return map_leaves(lambda x: meet(key, _stand_in(x), x), b, split)
+            return map_leaves(lambda x: meet(key, _stand_in(x), x), b)
         if b is MISSING:
-            return map_leaves(lambda x: meet(key, x, _stand_in(x)), a, split)
+            return map_leaves(lambda x: meet(key, x, _stand_in(x)), a)
         first, second = _as_tensor(a, b), _as_tensor(b, a)
         if first is None or second is None or first.dtype != second.dtype:
             raise TracedValueError(
@@ -71,34 +78,45 @@ def join(
         return _Result(len(pairs) - 1, _are_numbers(a, b))
 
     def template(key: _Key, a: Any, b: Any) -> Any:
-        return map_pairs(lambda x, y: meet(key, x, y), a, b, split)
+        return map_pairs(lambda x, y: meet(key, x, y), a, b)
 
     templates = {key: template(key, a, b) for key, (a, b) in outcomes.items()}
     firsts, seconds = [a for a, _ in pairs], [b for _, b in pairs]
     results = graph().add_if(condition, regions[0], firsts, regions[1], seconds)
-    return {key: _fill(value, results, split) for key, value in templates.items()}
+    return {key: _fill(value, results) for key, value in templates.items()}
 
 
 def repeat(
-    condition: Tensor, initial: dict[_Key, Any], step: Round[_Key], split: Splitter = parts_of
+    condition: Tensor, initial: dict[_Key, Any], step: Round[_Key], packs_lists: bool = False
 ) -> dict[_Key, Any]:
-    """Adds a loop. `step` is traced anew until it is known what changes, and how its dims do."""
-    carried = _Carried(split)
-    templates = {key: map_leaves(carried.add_tensor, x, split) for key, x in initial.items()}
-    body = graph().loop(carried.initial)
+    """Adds a loop. `step` is traced anew until it is known what changes, and how its dims do.
+    With `packs_lists`, a list may change its length."""
+    body = None
     for _ in range(_MAX_TRACES):
+        if body is None:
+            carried = _Carried()
+            templates = {key: map_leaves(carried.add_tensor, x) for key, x in initial.items()}
+            body = graph().loop(carried.initial)
         carried.start_round()
         with body:
             arguments = body.arguments
-            again, ends = step({key: _fill(x, arguments, split) for key, x in templates.items()})
+            again, ends = step({key: _fill(x, arguments) for key, x in templates.items()})
             again = as_condition(again)
+        if packs_lists:
+            starts = {key: initial.get(key, before) for key, (before, _) in ends.items()}
+            met = {key: packed_to_meet(x, ends[key][1]) for key, x in starts.items()}
+            if packed := {key: x for key, (x, is_new) in met.items() if is_new}:
+                initial, body = initial | packed, None
+                continue
+            with body:
+                ends = {k: (a, packed_to_meet(b, starts[k])[0]) for k, (a, b) in ends.items()}
         for key, (before, after) in ends.items():
             templates[key] = carried.follow(key, templates.get(key, before), after)
         following = [carried.following.get(i, x) for i, x in enumerate(arguments)]
         wider = body.widened(following) if carried.settled else graph().loop(carried.initial)
         if wider is None:
             results = graph().add_while(condition, body, again, following)
-            return {key: _fill(x, results, split) for key, x in templates.items()}
+            return {key: _fill(x, results) for key, x in templates.items()}
         body = wider
     raise TracedValueError("the types of this loop's variables change in every round")
 
@@ -122,15 +140,15 @@ class _Result:
         self.index, self.is_number = index, is_number
 
 
-def _fill(template: Any, values: list[Tensor], split: Splitter) -> Any:
+def _fill(template: Any, values: list[Tensor]) -> Any:
     def fill(leaf: Any) -> Any:
         if not isinstance(leaf, _Result):
             return leaf
         return Number(values[leaf.index]) if leaf.is_number else values[leaf.index]
 
-    if not any(isinstance(leaf, _Result) for leaf in leaves(template, split)):
+    if not any(isinstance(leaf, _Result) for leaf in leaves(template)):
         return template
-    return map_leaves(fill, template, split)
+    return map_leaves(fill, template)
 
 
 def _stand_in(value: Any) -> Any:
@@ -176,8 +194,7 @@ class _Start:
 class _Carried:
     """The values that a loop carries, as far as they are known."""
 
-    def __init__(self, split: Splitter) -> None:
-        self._split = split
+    def __init__(self) -> None:
         self._starts: list[_Start] = []
         self.following: dict[int, Tensor] = {}
         self.settled = True
@@ -200,14 +217,14 @@ class _Carried:
 
     def follow(self, key: object, template: Any, after: Any) -> Any:
         """Notes where a round leaves a variable, and gives its new template."""
-        return map_pairs(lambda a, b: self._meet(key, a, b), template, after, self._split)
+        return map_pairs(lambda a, b: self._meet(key, a, b), template, after)
 
     def _meet(self, key: object, before: Any, after: Any) -> Any:
         if same_leaf(before, after):
             return before
         if before is MISSING:
             self.settled = False
-            return map_leaves(lambda x: self.add_tensor(_stand_in(x)), after, self._split)
+            return map_leaves(lambda x: self.add_tensor(_stand_in(x)), after)
         if isinstance(before, _Result):
             if self._advance(before, after):
                 return before

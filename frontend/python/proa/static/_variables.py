@@ -12,7 +12,7 @@ from proa.framework.program import Program, default_startup_program, program_of
 from proa.static._input_spec import declared_dims
 
 
-def _building(what: str) -> Program:
+def building(what: str) -> Program:
     program = program_of(current_graph())
     if program is None:
         raise RuntimeError(f"{what} needs static mode: call enable_static() first")
@@ -25,7 +25,7 @@ def data(
     """An input, which Executor.run feeds by name. A dim of None or -1 may be of any size."""
     if lod_level:
         raise NotImplementedError("data: lod_level must be 0")
-    graph = _building("static.data")._graph
+    graph = building("static.data")._graph
     return graph.input(name, declared_dims(shape), to_dtype_or_default(dtype))
 
 
@@ -38,8 +38,9 @@ def create_global_var(
     name: str | None = None,
 ) -> Tensor:
     """A variable of the Scope that is not trained. What a run writes to it, the next one reads."""
-    program = _building("create_global_var")
+    program = building("create_global_var")
     tensor = to_tensor(np.full(tuple(shape), value, to_numpy_dtype(dtype)))
     tensor.name = name or unique_name.generate("global_var")
+    tensor.persistable = True
     program._add_variable(tensor, default_startup_program())
     return tensor

@@ -7,6 +7,7 @@
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/array/packed_array.h"
+#include "proa/phi/kernels/reference/array/print.h"
 #include "proa/phi/ops/array/element_type.h"
 #include "proa/phi/ops/array_ops.h"
 
@@ -209,6 +210,7 @@ void RegisterArrayKernels(KernelRegistry& registry) {
   registry.Add({}, ArrayFill);
   registry.Add({}, ArrayRead);
   registry.Add({}, ArrayToTensor);
+  RegisterPrintKernel(registry);
 }
 
 }  // namespace proa::phi::reference
