@@ -21,6 +21,14 @@ using Place = std::pair<const Node*, int>;
 
 Place PlaceOf(const Edge& edge) { return {edge.node.get(), edge.output}; }
 
+// As in Paddle, one element serves for one element, whatever the ranks.
+phi::Operand Seed(const phi::Operand& given, const TensorSpec& spec) {
+  const Array& array = Concrete(given).array();
+  const bool are_single =
+      array.numel() == 1 && std::ranges::all_of(spec.shape, [](int64_t size) { return size == 1; });
+  return are_single && array.shape != spec.shape ? math::Reshape(given, spec.shape) : given;
+}
+
 // One pass over the part of the tape behind some outputs.
 class Pass {
  public:
@@ -55,7 +63,7 @@ class Pass {
       const TensorSpec& spec = roots[i].node->outputs()[roots[i].output];
       const bool seeded = !seeds.empty() && seeds[i];
       Send("backward's caller", roots[i],
-           seeded ? seeds[i] : FromTensor(math::Filled(1, spec.dtype, spec.shape)));
+           seeded ? Seed(seeds[i], spec) : FromTensor(math::Filled(1, spec.dtype, spec.shape)));
     }
     for (Node* node : std::views::reverse(order_)) Visit(*node);
   }

@@ -78,7 +78,10 @@ Operands Graph::Gradients(const Operands& outputs, const Operands& inputs, const
   for (const phi::Operand& seed : seeds)
     request.seeds.push_back(seed ? ValueOf(seed) : ir::Value());
   for (const phi::Operand& x : no_grad) request.stop_gradient.insert(ValueOf(x));
-  for (const phi::Operand& input : inputs) request.inputs.push_back(Variable(CellOf(input)));
+  for (const phi::Operand& input : inputs) {
+    request.inputs.push_back(Variable(CellOf(input)));
+    request.of_integers |= !eager::IsDifferentiable(input.dtype()) && !eager::StopGradient(input);
+  }
   // A path through the earlier rounds of a loop cannot be followed from inside it. It would end at
   // one of the loop's arguments, so those are asked for too.
   bool is_from_before = false;

@@ -17,9 +17,12 @@ using Graph = absl::flat_hash_map<Slot, std::vector<Slot>>;
 
 // The member number of a made-up slot at which many flows meet, which keeps their count linear.
 constexpr int kJunction = -1;
+// The same between an op's integers, which must not be reached from its floats.
+constexpr int kIntegerJunction = -2;
 
 bool IsDifferentiable(Slot slot) {
-  return slot.member == kJunction || passes::IsDifferentiable(slot.meta().dtype);
+  if (slot.member < 0) return slot.member == kJunction;
+  return passes::IsDifferentiable(slot.meta().dtype);
 }
 
 void StructuralFlows(const ir::Operation& operation, Flow flow) {
@@ -45,10 +48,10 @@ void StructuralFlows(const ir::Operation& operation, Flow flow) {
   }
 }
 
-void OpFlows(const ir::Operation& operation, const phi::RuleRegistry& rules, Flow flow) {
+void OpFlows(const ir::Operation& operation, const phi::RuleRegistry& rules, int kind, Flow flow) {
   const phi::GradientRule* rule = rules.GradientOf(operation.def());
   if (operation.result_count() == 0 || (rule != nullptr && rule->run == nullptr)) return;
-  const Slot junction{operation.result(), kJunction};
+  const Slot junction{operation.result(), kind};
   for (int i = 0; i < operation.operand_count(); ++i) {
     // As in Paddle, a mutable attribute takes no gradient.
     if (operation.def().inputs[i].kind == phi::OperandKind::kScalar) continue;
@@ -60,19 +63,26 @@ void OpFlows(const ir::Operation& operation, const phi::RuleRegistry& rules, Flo
   }
 }
 
-void ForEachFlow(const ir::Operation& operation, const phi::RuleRegistry& rules, Flow flow) {
+void ForEachFlow(const ir::Operation& operation, const phi::RuleRegistry& rules, bool of_integers,
+                 Flow flow) {
+  const phi::OpDef& def = operation.def();
+  // An op with no rule is an error for floats. Integers, as in a bitwise op, just stop there.
+  const bool passes_integers =
+      of_integers && (def.has(phi::Trait::kStructural) || rules.GradientOf(def) != nullptr ||
+                      rules.DecompositionOf(def) != nullptr);
   const auto filtered = [&](Slot from, Slot to) {
-    if (IsDifferentiable(from) && IsDifferentiable(to)) flow(from, to);
+    if (IsDifferentiable(from) ? IsDifferentiable(to) : passes_integers) flow(from, to);
   };
-  if (operation.def().has(phi::Trait::kStructural)) {
-    StructuralFlows(operation, filtered);
-  } else {
-    OpFlows(operation, rules, filtered);
-  }
+  if (def.has(phi::Trait::kStructural)) return StructuralFlows(operation, filtered);
+  OpFlows(operation, rules, kJunction, filtered);
+  if (!passes_integers) return;
+  OpFlows(operation, rules, kIntegerJunction, [&](Slot from, Slot to) {
+    if (!IsDifferentiable(from) && !IsDifferentiable(to)) flow(from, to);
+  });
 }
 
 absl::flat_hash_set<Slot> Reachable(const Graph& graph, absl::Span<const ir::Value> starts,
-                                    const absl::flat_hash_set<ir::Value>& stops) {
+                                    const GradientRequest& request) {
   absl::flat_hash_set<Slot> reached;
   std::vector<Slot> pending;
   for (const ir::Value start : starts) {
@@ -81,8 +91,9 @@ absl::flat_hash_set<Slot> Reachable(const Graph& graph, absl::Span<const ir::Val
   while (!pending.empty()) {
     const Slot slot = pending.back();
     pending.pop_back();
-    const bool stopped = slot.member != kJunction && stops.contains(slot.value);
-    if (stopped || !IsDifferentiable(slot) || !reached.insert(slot).second) continue;
+    const bool stopped = slot.member >= 0 && request.stop_gradient.contains(slot.value);
+    if (stopped || !(request.of_integers || IsDifferentiable(slot)) || !reached.insert(slot).second)
+      continue;
     if (const auto next = graph.find(slot); next != graph.end()) {
       pending.insert(pending.end(), next->second.begin(), next->second.end());
     }
@@ -92,12 +103,12 @@ absl::flat_hash_set<Slot> Reachable(const Graph& graph, absl::Span<const ir::Val
 
 // What each slot flows into, and what flows into it.
 std::pair<Graph, Graph> FlowGraphs(absl::Span<const ir::Block* const> blocks,
-                                   const phi::RuleRegistry& rules) {
+                                   const phi::RuleRegistry& rules, bool of_integers) {
   Graph forward;
   Graph backward;
   for (const ir::Block* block : blocks) {
     block->Walk([&](const ir::Operation* operation) {
-      ForEachFlow(*operation, rules, [&](Slot from, Slot to) {
+      ForEachFlow(*operation, rules, of_integers, [&](Slot from, Slot to) {
         forward[from].push_back(to);
         backward[to].push_back(from);
       });
@@ -116,21 +127,21 @@ absl::flat_hash_map<Slot, int> FirstPlaces(absl::Span<const ir::Value> values) {
 
 Activity::Activity(absl::Span<const ir::Block* const> blocks, const phi::RuleRegistry& rules,
                    const GradientRequest& request)
-    : rules_(rules) {
-  const auto [forward, backward] = FlowGraphs(blocks, rules);
-  active_ = Reachable(forward, request.inputs, request.stop_gradient);
-  const absl::flat_hash_set<Slot> useful =
-      Reachable(backward, request.outputs, request.stop_gradient);
+    : rules_(rules), of_integers_(request.of_integers) {
+  const auto [forward, backward] = FlowGraphs(blocks, rules, of_integers_);
+  active_ = Reachable(forward, request.inputs, request);
+  const absl::flat_hash_set<Slot> useful = Reachable(backward, request.outputs, request);
   absl::erase_if(active_, [&](Slot slot) { return !useful.contains(slot); });
 }
 
 bool Activity::flows_through(const ir::Operation& operation) const {
-  return contains({operation.result(), kJunction});
+  return contains({operation.result(), kJunction}) ||
+         contains({operation.result(), kIntegerJunction});
 }
 
 void Activity::Add(absl::Span<ir::Operation* const> operations) {
   for (const ir::Operation* operation : operations) {
-    ForEachFlow(*operation, rules_, [&](Slot from, Slot to) {
+    ForEachFlow(*operation, rules_, of_integers_, [&](Slot from, Slot to) {
       if (contains(from)) active_.insert(to);
     });
   }
@@ -138,15 +149,15 @@ void Activity::Add(absl::Span<ir::Operation* const> operations) {
 
 void Activity::Remove(absl::Span<ir::Operation* const> operations) {
   for (const ir::Operation* operation : operations) {
-    ForEachFlow(*operation, rules_, [&](Slot /*from*/, Slot to) { active_.erase(to); });
+    ForEachFlow(*operation, rules_, of_integers_,
+                [&](Slot /*from*/, Slot to) { active_.erase(to); });
   }
 }
 
 std::vector<Upstream> FindUpstream(const ir::Block& block, const phi::RuleRegistry& rules,
                                    const GradientRequest& request) {
-  const auto [forward, backward] = FlowGraphs({&block}, rules);
-  const absl::flat_hash_set<Slot> varied =
-      Reachable(forward, request.inputs, request.stop_gradient);
+  const auto [forward, backward] = FlowGraphs({&block}, rules, request.of_integers);
+  const absl::flat_hash_set<Slot> varied = Reachable(forward, request.inputs, request);
   const absl::flat_hash_map<Slot, int> inputs = FirstPlaces(request.inputs);
   const absl::flat_hash_map<Slot, int> outputs = FirstPlaces(request.outputs);
   std::vector<Upstream> found(request.outputs.size());

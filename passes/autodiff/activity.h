@@ -53,6 +53,7 @@ class Activity {
 
  private:
   const phi::RuleRegistry& rules_;
+  bool of_integers_;
   absl::flat_hash_set<Slot> active_;
 };
 

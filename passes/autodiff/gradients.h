@@ -23,6 +23,9 @@ struct GradientRequest {
   absl::flat_hash_set<ir::Value> stop_gradient;
   // While a region is being built: the blocks around it so far, outermost first.
   std::vector<const ir::Block*> enclosing;
+  // Whether inputs of integers or bools get gradients too, as Paddle's can. Those do not pass
+  // through a loop, or through integers that are made from floats.
+  bool of_integers = false;
 };
 
 // Adds, where `builder` stands, the gradient for each of the inputs: an absent Value if no output

@@ -86,6 +86,30 @@ def test_gradients_in_a_program():
     assert [each.tolist() for each in found] == [[2, 6], [2, 6], [2, 18]]
 
 
+def test_integers_get_a_gradient_in_a_program_too():
+    proa.enable_static()
+    try:
+        with proa.static.program_guard(proa.static.Program(), proa.static.Program()):
+            x, unasked = (proa.static.data(name, [2], "int32") for name in ("x", "unasked"))
+            real = proa.static.data("real", [2], "float32")
+            x.stop_gradient = real.stop_gradient = False
+            y = (x * unasked * real.astype("int32") + (x & x)).astype("float32")
+            by_x, *others = proa.static.gradients(y, [x, unasked, real])
+            assert others == [None, None]
+            ones = np.ones(2, "int32")
+            feed = {"x": ones, "unasked": ones * 3, "real": np.array([1.5, 2.5], "float32")}
+            (found,) = proa.static.Executor().run(feed=feed, fetch_list=[by_x])
+    finally:
+        proa.disable_static()
+    np.testing.assert_array_equal(found, np.array([3, 6], "int32"), strict=True)
+
+
+def test_a_seed_of_one_element_may_have_another_rank():
+    x = leaf([2])
+    (x * x).sum().backward(leaf([3]))
+    assert x.grad.tolist() == [12]
+
+
 def exp_forward(ctx, x):
     y = x.exp()
     ctx.save_for_backward(y)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from proa._C import Tensor, Untraced, call_on, is_tracing, to_tensor
+from proa._C import Tensor, Untraced, call_on, dtype, is_tracing, to_tensor
 from proa._C.graph import current_graph, set_graph
 from proa.framework.backward import append_backward, program_of_loss
 from proa.framework.grad_mode import no_grad
@@ -80,6 +80,7 @@ class Optimizer(Accumulators):
         self._auxiliary_vars: dict[str, Any] = {}
         self._rate: Tensor | None = None
         self._rate_value = 0.0
+        self._is_double = False  # Whether a parameter is float64. If not, the rate is float32.
         # As in Paddle, both hold the tensors, or the groups if there are any.
         self._param_groups: Any = None
         self._parameter_list: Any = None
@@ -150,12 +151,13 @@ class Optimizer(Accumulators):
     def _create_global_learning_rate(self) -> Tensor:
         """Brings the rate up to date, in one tensor that a Program reads on each run."""
         rate = self.get_lr()
-        if self._rate is None:
+        kind = dtype.float64 if self._is_double else dtype.float32
+        if self._rate is None or self._rate.dtype is not kind:
             # From the CPU it can serve parameters on any device.
-            self._rate = call_on(None, to_tensor, np.array(rate))
+            self._rate = call_on(None, to_tensor, np.array(rate, kind.name))
         elif rate != self._rate_value:
             with Untraced():
-                self._rate.set_value(np.array(rate))
+                self._rate.set_value(np.array(rate, kind.name))
         self._rate_value = rate
         return self._rate
 
@@ -212,6 +214,7 @@ class Optimizer(Accumulators):
         pairs = [pair for pair in given if pair[1] is not None and not pair[0].stop_gradient]
         parameters = [parameter for parameter, _ in pairs]
         block = default_main_program().global_block()
+        self._is_double |= any(p.dtype is dtype.float64 for p in parameters)
         self._create_global_learning_rate()
         for parameter in parameters:
             if (state := self._states.get(parameter)) is not None:
