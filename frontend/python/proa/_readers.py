@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from proa.io.samplers import batches
+from proa.io.dataloader.batch_sampler import batches
 
 
 def batch(

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from proa._C import Tensor, is_tracing
-from proa.io import loader
+from proa.io.dataloader.dataloader_iter import _DataLoaderIterBase
 from proa.nn import Layer
 from proa.optimizer import Optimizer
 from proa.profiler._events import TracerEventType
@@ -71,7 +71,7 @@ def _next_batch(batches: object) -> Iterator[None]:
 def timing_loaders(reader: Callable[[float], None]) -> Iterator[None]:
     """Several of these may be open at once, and close in any order."""
     if not _readers:
-        _reading.enter_context(_wrapped(loader._Pass, "__next__", _next_batch))
+        _reading.enter_context(_wrapped(_DataLoaderIterBase, "__next__", _next_batch))
     _readers.append(reader)
     try:
         yield
