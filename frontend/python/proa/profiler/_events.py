@@ -23,6 +23,8 @@ class TracerEventType(enum.Enum):
     Communication = 12
     PythonOp = 13
     PythonUserDefined = 14
+    DygraphKernelLaunch = 15
+    StaticKernelLaunch = 16
 
 
 @dataclasses.dataclass(eq=False, repr=False, slots=True)

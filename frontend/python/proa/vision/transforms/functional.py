@@ -79,7 +79,7 @@ def _known_size(img: Any) -> tuple[int, int]:
 
 
 def _is_channels_first(data_format: str) -> bool:
-    if data_format.upper() not in ("CHW", "HWC"):
+    if str(data_format).upper() not in ("CHW", "HWC"):
         raise ValueError(f"data_format must be CHW or HWC, but is {data_format!r}")
     return data_format.upper() == "CHW"
 
