@@ -23,6 +23,20 @@ Operand Saturate(const Operand& x, double top) {
   return math::Where(x <= 0, math::Like(x, 0), math::Where(x >= top, math::Like(x, top), x));
 }
 
+// Even draws in the shape of x, in at least single precision.
+Operand Drawn(const Operand& x, double low, double high) {
+  const DType dtype = x.dtype() == DType::kFloat64 ? DType::kFloat64 : DType::kFloat32;
+  return math::Uniform(x.emitter(), math::SizesOf(x), low, high, {.dtype = dtype});
+}
+
+Operand InDTypeOf(const Operand& x, const Operand& like) {
+  return x.dtype() == like.dtype() ? x : math::Cast(x, {.dtype = like.dtype()});
+}
+
+const Operand& FloatsOrComplex(const OperandList& input) {
+  return IsComplex(input[0].dtype()) ? input[0] : Floats(input);
+}
+
 }  // namespace
 
 OperandLists DecomposeRelu(const ReluAttrs& attrs, Inputs inputs) {
@@ -61,7 +75,7 @@ OperandLists DecomposeSigmoid(const SigmoidAttrs& attrs, Inputs inputs) {
 
 OperandLists DecomposeLogsigmoid(const LogsigmoidAttrs& attrs, Inputs inputs) {
   constexpr float kLinearInFloat64 = 40;
-  return {{-math::Softplus(-Floats(inputs[0]), {.threshold = kLinearInFloat64})}};
+  return {{-math::Softplus(-FloatsOrComplex(inputs[0]), {.threshold = kLinearInFloat64})}};
 }
 
 OperandLists DecomposeHardtanh(const HardtanhAttrs& attrs, Inputs inputs) {
@@ -97,8 +111,8 @@ OperandLists DecomposeGelu(const GeluAttrs& attrs, Inputs inputs) {
 }
 
 OperandLists DecomposeSoftsign(const SoftsignAttrs& attrs, Inputs inputs) {
-  const Operand& x = Floats(inputs[0]);
-  return {{x / (math::Abs(x) + 1)}};
+  const Operand& x = FloatsOrComplex(inputs[0]);
+  return {{x / InDTypeOf(math::Abs(x) + 1, x)}};
 }
 
 OperandLists DecomposeHardshrink(const HardshrinkAttrs& attrs, Inputs inputs) {
@@ -135,7 +149,7 @@ OperandLists DecomposeSoftmax(const SoftmaxAttrs& attrs, Inputs inputs) {
 }
 
 OperandLists DecomposeStanh(const StanhAttrs& attrs, Inputs inputs) {
-  return {{math::Tanh(Floats(inputs[StanhAttrs::kX]) * attrs.scale_a) * attrs.scale_b}};
+  return {{math::Tanh(FloatsOrComplex(inputs[StanhAttrs::kX]) * attrs.scale_a) * attrs.scale_b}};
 }
 
 OperandLists DecomposeFusedSoftmaxMaskUpperTriangle(const FusedSoftmaxMaskUpperTriangleAttrs& attrs,
@@ -145,6 +159,30 @@ OperandLists DecomposeFusedSoftmaxMaskUpperTriangle(const FusedSoftmaxMaskUpperT
   const math::Ints matrix = {math::SizeOf(x, x.rank() - 2), math::SizeOf(x, x.rank() - 1)};
   const Operand seen = math::Tril(math::Fill(x.emitter(), matrix, true, DType::kBool));
   return {{math::Softmax(Where(seen, x, Like(x, -std::numeric_limits<double>::infinity())))}};
+}
+
+OperandLists DecomposeRrelu(const RreluAttrs& attrs, Inputs inputs) {
+  Require(attrs.lower >= 0 && attrs.lower <= attrs.upper && attrs.upper <= 1,
+          "lower and upper must lie in order from 0 to 1, but are ", attrs.lower, " and ",
+          attrs.upper);
+  const Operand& x = Floats(inputs[0]);
+  const Operand slope = attrs.is_test ? Like(x, (attrs.lower + attrs.upper) / 2.0)
+                                      : InDTypeOf(Drawn(x, attrs.lower, attrs.upper), x);
+  const Operand noise = Where(x < 0, slope, Like(x, 1));
+  return {{x * noise}, {noise}};
+}
+
+OperandLists DecomposeGumbelSoftmax(const GumbelSoftmaxAttrs& attrs, Inputs inputs) {
+  Require(attrs.temperature > 0, "temperature must be positive, but is ", attrs.temperature);
+  const Operand& x = Floats(inputs[0]);
+  if (x.rank() == 0 || x.meta().numel() == 0) return {{math::Softmax(x, {.axis = attrs.axis})}};
+  constexpr double kMargin = 1e-7;  // Keeps a draw from 0 and 1, where the noise is infinite.
+  const Operand noise = InDTypeOf(-math::Log(-math::Log(Drawn(x, kMargin, 1 - kMargin))), x);
+  const Operand soft = math::Softmax((x + noise) / attrs.temperature, {.axis = attrs.axis});
+  if (!attrs.hard) return {{soft}};
+  return {
+      {math::PutAlongAxis(math::FullLike(x, 0), math::Argmax(soft, attrs.axis, {.keepdims = true}),
+                          Like(x, 1), {.axis = math::AxisOf(x, attrs.axis)})}};
 }
 
 OperandLists DecomposeMaxout(const MaxoutAttrs& attrs, Inputs inputs) {

@@ -312,6 +312,32 @@ ops:
       signature: "x: Tensor, axis=-1, dtype: DTypeLike | None = None, name=None"
       call: {x: x if dtype is None else x.astype(dtype)}
 
+  - op: rrelu
+    doc: >
+      A leaky_relu whose slope is drawn evenly from lower to upper for each element, or with is_test
+      lies halfway between. noise is the factor on each element.
+    inputs: [x]
+    attributes:
+      lower: {type: f32, default: 0.125}
+      upper: {type: f32, default: 0.3333333333333333}
+      is_test: {type: bool, default: false}
+    outputs: [out, {name: noise, optional: true}]
+    traits: [composite, effect]
+    legacy: rrelu
+
+  - op: gumbel_softmax
+    doc: >
+      The softmax along axis of x plus Gumbel noise, over temperature. If hard, 1 at its greatest
+      element and 0 elsewhere, which passes no gradient.
+    inputs: [x]
+    attributes:
+      temperature: {type: f32, default: 1}
+      hard: {type: bool, default: false}
+      axis: {type: i32, default: -1}
+    outputs: [out]
+    traits: [composite, effect]
+    legacy: gumbel_softmax
+
   - op: relu_grad
     dialect: proa
     doc: out_grad where out is positive, and 0 elsewhere.

@@ -174,6 +174,39 @@ ops:
     gradient: {reads: [boxes_num, arg_max]}
     legacy: {op: roi_pool, inputs: {boxes: ROIs, boxes_num: RoisNum}, outputs: {arg_max: Argmax}}
 
+  - op: psroi_pool
+    doc: >
+      Cuts each box, times spatial_scale, into bins, and averages the pixels of each. Each bin of
+      each of the output_channels reads a channel of x of its own.
+    inputs: [x, boxes, {name: boxes_num, optional: true}]
+    attributes:
+      pooled_height: {type: i32, default: 1}
+      pooled_width: {type: i32, default: 1}
+      output_channels: {type: i32, default: 1}
+      spatial_scale: {type: f32, default: 1}
+    outputs: [out]
+    traits: [composite]
+    legacy: {op: psroi_pool, inputs: {boxes: ROIs, boxes_num: RoisNum}}
+
+  - op: yolo_loss
+    doc: >
+      YOLOv3's loss for each image, of the head x that yolo_box reads. gt_box has centres and sizes
+      as shares of the image, and one of no size is padding. A true box is the task of the cell at
+      its centre and of its likeliest anchor, if anchor_mask lists that; gt_match_mask has its place
+      there, or -1. objectness_mask has its gt_score at that cell, -1 at others that overlap a true
+      box by more than ignore_thresh, and else 0.
+    inputs: [x, gt_box, gt_label, {name: gt_score, optional: true}]
+    attributes:
+      anchors: {type: "i64[]", saved: "i32[]"}
+      anchor_mask: {type: "i64[]", saved: "i32[]"}
+      class_num: {type: i32, default: 1}
+      ignore_thresh: {type: f32, default: 0.7}
+      downsample_ratio: {type: i32, default: 32}
+      use_label_smooth: {type: bool, default: true}
+      scale_x_y: {type: f32, default: 1}
+    outputs: [loss, {name: objectness_mask, optional: true}, {name: gt_match_mask, optional: true}]
+    traits: [composite]
+
   - op: yolo_box
     doc: >
       Decodes a YOLOv3 head, which has 5 + class_num channels for each [width, height] in anchors,

@@ -82,6 +82,66 @@ OperandLists DecomposeLabelSmooth(const LabelSmoothAttrs& attrs, Inputs inputs) 
   return {{(label * (1.0 - attrs.epsilon)) + (prior * attrs.epsilon)}};
 }
 
+OperandLists DecomposeLogLoss(const LogLossAttrs& attrs, Inputs inputs) {
+  const Operand& x = Floats(inputs[LogLossAttrs::kInput]);
+  const Operand& label = inputs[LogLossAttrs::kLabel][0];
+  if (x.meta().ranked) RequireShape(label, "label", x.meta().dims);
+  return {{-(label * math::Log(x + attrs.epsilon)) -
+           ((1 - label) * math::Log((1 - x) + attrs.epsilon))}};
+}
+
+OperandLists DecomposeHsigmoidLoss(const HsigmoidLossAttrs& attrs, Inputs inputs) {
+  using A = HsigmoidLossAttrs;
+  const Operand& x = Floats(inputs[A::kX]);
+  const Operand& w = inputs[A::kW][0];
+  const Operand bias = math::First(inputs[A::kBias]);
+  RequireRank(x, "x", 2, 2);
+  RequireShape(w, "w", {Dim::Unknown(), x.meta().dims[1]});
+  Operand nodes = math::First(inputs[A::kPath]);
+  Operand turns = math::First(inputs[A::kCode]);
+  Require(!nodes == !turns, "path and code must be given together");
+  if (nodes) {
+    RequireShape(nodes, "path", {x.meta().dims[0], Dim::Unknown()});
+    RequireShape(turns, "code", nodes.meta().dims);
+  } else {
+    Require(attrs.num_classes >= 2, "num_classes must be at least 2, but is ", attrs.num_classes);
+    // Numbered from 1 at the root, a node's parent is half of it, and its last bit is the turn.
+    const Operand label = math::Cast(inputs[A::kLabel][0], {.dtype = DType::kInt64});
+    const Operand two = Like(label, 2);
+    OperandList way = {math::Reshape(label, {Size(x, 0), 1}) + Like(label, attrs.num_classes)};
+    for (int rest = attrs.num_classes - 1; rest > 1; rest /= 2) {
+      way.push_back(math::FloorDivide(way.back(), two));
+    }
+    const Operand children = math::Concat(way, 1);
+    nodes = math::FloorDivide(children, two) - Like(label, 1);
+    turns = math::Remainder(children, two);
+  }
+  const Operand on_way = math::Cumsum(math::Cast(nodes < 0, {.dtype = DType::kInt64}), 1) <= 0;
+  const Operand rows = math::Unsqueeze(Where(on_way, nodes, Like(nodes, 0)), {-1});
+  Operand scores = math::Sum(math::GatherNd(w, rows) * math::Unsqueeze(x, {1}), {2});
+  if (bias) scores = scores + math::GatherNd(composite::Flat(bias), rows);
+  constexpr float kLimit = 40;  // Paddle's.
+  scores = Where(on_way, math::Clip(scores, -kLimit, kLimit), Like(x, 0));
+  const Operand soft = math::Softplus(scores, {.threshold = kLimit});
+  const Operand losses = soft - Where(turns > 0, scores, Like(x, 0));
+  return {{math::Sum(losses, {1}, {.keepdim = true})}, {soft}, {w}};
+}
+
+OperandLists DecomposeMarginCrossEntropy(const MarginCrossEntropyAttrs& attrs, Inputs inputs) {
+  using A = MarginCrossEntropyAttrs;
+  if (attrs.nranks != 1) throw Error(Unsupported("classes cannot be spread over processes"));
+  const Operand& x = Floats(inputs[A::kLogits]);
+  RequireRank(x, "logits", 2, 2);
+  const Operand label = math::Reshape(inputs[A::kLabel][0], {Size(x, 0), 1});
+  Operand own = math::TakeAlongAxis(x, label, {.axis = 1});
+  if (attrs.margin1 != 1 || attrs.margin2 != 0) {
+    own = math::Cos(math::Scale(math::Acos(own), attrs.margin1, {.bias = attrs.margin2}));
+  }
+  const Operand logits = math::PutAlongAxis(x, label, own - attrs.margin3, {.axis = 1});
+  const auto result = math::CrossEntropyWithSoftmaxAll(logits * attrs.scale, label);
+  return {{result.softmax}, {result.loss}};
+}
+
 OperandLists DecomposeCrossEntropyWithSoftmaxGrad(const CrossEntropyWithSoftmaxGradAttrs& attrs,
                                                   absl::Span<const OperandList> inputs) {
   using Attrs = CrossEntropyWithSoftmaxGradAttrs;

@@ -77,4 +77,13 @@ void WarpctcGradient(const WarpctcAttrs& attrs, GradientContext& context) {
   context.Set(Attrs::kLogits, context.output(Attrs::kWarpctcgrad) * grad);
 }
 
+void WarprnntGradient(const WarprnntAttrs& attrs, GradientContext& context) {
+  using Attrs = WarprnntAttrs;
+  if (context.has_grad(Attrs::kWarprnntgrad)) {
+    throw Error(Unsupported("warprnnt has no gradient of the second order"));
+  }
+  context.Set(Attrs::kInput, context.output(Attrs::kWarprnntgrad) *
+                                 math::Unsqueeze(context.grad(Attrs::kLoss), {1, 2, 3}));
+}
+
 }  // namespace proa::phi

@@ -106,6 +106,68 @@ ops:
     gradient: {reads: [logits_length, warpctcgrad]}
     legacy: {op: warpctc, inputs: {labels_length: LabelLength}, outputs: {warpctcgrad: WarpCTCGrad}}
 
+  - op: warprnnt
+    doc: >
+      For each sequence, minus the logarithm of the probability of all the paths of a transducer that
+      spell its label. input holds log-probabilities, as [batch, steps, letters + 1, classes].
+      fastemit_lambda adds that share to the slope of each letter, but not to the loss.
+      warprnntgrad is the slope of each loss, and cannot be differentiated.
+    inputs: [input, label, input_lengths, label_lengths]
+    attributes:
+      blank: {type: i32, default: 0}
+      fastemit_lambda: {type: f32, default: 0}
+    outputs: [loss, {name: warprnntgrad, optional: true}]
+    gradient: {reads: [warprnntgrad]}
+
+  - op: log_loss
+    doc: -label * log(input + epsilon) - (1 - label) * log(1 - input + epsilon).
+    inputs: [input, label]
+    attributes: {epsilon: {type: f32, default: 1e-4}}
+    outputs: [out]
+    traits: [composite]
+    legacy: {op: log_loss, inputs: {input: Predicted, label: Labels}, outputs: {out: Loss}}
+    python:
+      in: [nn.functional]
+      signature: "input, label: Tensor, epsilon=0.0001, name=None"
+      call: {label: label.detach()}
+
+  - op: hsigmoid_loss
+    doc: >
+      The summed cross entropy of the turns on the way to each label through a binary tree, whose
+      nodes are the rows of w and bias. The tree is the complete one of num_classes leaves, unless
+      path has each sample's nodes, padded with -1, and code its turns. As in Paddle, each turn by
+      which a way is shorter than the longest adds log(2).
+    inputs:
+      - x
+      - label
+      - w
+      - {name: bias, optional: true}
+      - {name: path, optional: true}
+      - {name: code, optional: true}
+    attributes:
+      num_classes: {type: i32, default: 2}
+      is_sparse: {type: bool, default: false}
+    outputs: [out, {name: pre_out, optional: true}, {name: w_out, optional: true}]
+    traits: [composite]
+
+  - op: margin_cross_entropy
+    doc: >
+      cross_entropy_with_softmax of scale times logits, which are cosines. That of each label's own
+      class first becomes cos(margin1 * angle + margin2) - margin3. nranks must be 1.
+    inputs: [logits, label]
+    attributes:
+      return_softmax: {type: bool, default: false}
+      ring_id: {type: i32, default: 0}
+      rank: {type: i32, default: 0}
+      nranks: {type: i32, default: 1}
+      margin1: {type: f32, default: 1}
+      margin2: {type: f32, default: 0.5}
+      margin3: {type: f32, default: 0}
+      scale: {type: f32, default: 64}
+    outputs: [softmax, loss]
+    traits: [composite]
+    legacy: margin_cross_entropy
+
   - op: cross_entropy_with_softmax_grad
     dialect: proa
     doc: The gradient of cross_entropy_with_softmax's input, from that of its loss.

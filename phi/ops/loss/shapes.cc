@@ -45,6 +45,27 @@ absl::StatusOr<TensorMeta> LossMeta(const Attrs& attrs, int scores, const ShapeC
   return attrs.soft_label ? loss : UnifyShapes(loss, label, "label");
 }
 
+// Inputs 1 to 3 are a matrix of labels and two vectors of lengths, which may tell more of `batch`.
+absl::Status CheckSequences(const ShapeContext& context, Dim& batch) {
+  for (const int input : {1, 2, 3}) {
+    const TensorMeta& meta = context.input(input);
+    const std::string_view name = context.def().inputs[input].name;
+    if (!IsInteger(meta.dtype)) {
+      return Invalid("input '", name, "' must hold integers, but is ", meta.dtype);
+    }
+    Dims dims = {batch};
+    if (input == 1) dims.push_back(Dim::Unknown());
+    PROA_ASSIGN_OR_RETURN(const TensorMeta both, UnifyShapes({meta.dtype, dims}, meta, name));
+    batch = both.dims[0];
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckBlank(int blank, Dim classes) {
+  if (blank >= 0 && (!classes.is_number() || blank < classes.number())) return absl::OkStatus();
+  return Invalid("blank ", blank, " is out of range for ", classes, " classes");
+}
+
 }  // namespace
 
 absl::Status CrossEntropyWithSoftmaxShape(const CrossEntropyWithSoftmaxAttrs& attrs,
@@ -78,24 +99,22 @@ absl::Status WarpctcShape(const WarpctcAttrs& attrs, ShapeContext& context) {
   const TensorMeta& given = context.input(Attrs::kLogits);
   PROA_ASSIGN_OR_RETURN(TensorMeta logits,
                         UnifyShapes({given.dtype, Dims(3, Dim::Unknown())}, given, "logits"));
-  Dim& batch = logits.dims[1];
-  for (const int input : {Attrs::kLabel, Attrs::kLogitsLength, Attrs::kLabelsLength}) {
-    const TensorMeta& meta = context.input(input);
-    const std::string_view name = context.def().inputs[input].name;
-    if (!IsInteger(meta.dtype)) {
-      return Invalid("input '", name, "' must hold integers, but is ", meta.dtype);
-    }
-    Dims dims = {batch};
-    if (input == Attrs::kLabel) dims.push_back(Dim::Unknown());
-    PROA_ASSIGN_OR_RETURN(const TensorMeta both, UnifyShapes({meta.dtype, dims}, meta, name));
-    batch = both.dims[0];
-  }
-  const Dim classes = logits.dims[2];
-  if (attrs.blank < 0 || (classes.is_number() && attrs.blank >= classes.number())) {
-    return Invalid("blank ", attrs.blank, " is out of range for ", classes, " classes");
-  }
-  context.AddOutput({logits.dtype, {batch, 1}});
+  PROA_RETURN_IF_ERROR(CheckSequences(context, logits.dims[1]));
+  PROA_RETURN_IF_ERROR(CheckBlank(attrs.blank, logits.dims[2]));
+  context.AddOutput({logits.dtype, {logits.dims[1], 1}});
   context.AddOutput(logits);
+  return absl::OkStatus();
+}
+
+absl::Status WarprnntShape(const WarprnntAttrs& attrs, ShapeContext& context) {
+  using Attrs = WarprnntAttrs;
+  const TensorMeta& given = context.input(Attrs::kInput);
+  PROA_ASSIGN_OR_RETURN(TensorMeta input,
+                        UnifyShapes({given.dtype, Dims(4, Dim::Unknown())}, given, "input"));
+  PROA_RETURN_IF_ERROR(CheckSequences(context, input.dims[0]));
+  PROA_RETURN_IF_ERROR(CheckBlank(attrs.blank, input.dims[3]));
+  context.AddOutput({input.dtype, {input.dims[0]}});
+  context.AddOutput(input);
   return absl::OkStatus();
 }
 

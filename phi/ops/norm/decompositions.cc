@@ -150,6 +150,27 @@ OperandLists DecomposeNorm(const NormAttrs& attrs, Inputs inputs) {
   return {{x / norm}, {norm}};
 }
 
+OperandLists DecomposeSpectralNorm(const SpectralNormAttrs& attrs, Inputs inputs) {
+  using A = SpectralNormAttrs;
+  constexpr int kMostSteps = 1000;  // Each one adds ops to the program.
+  composite::Require(attrs.power_iters >= 0 && attrs.power_iters <= kMostSteps,
+                     "power_iters must be from 0 to ", kMostSteps, ", but is ", attrs.power_iters);
+  const Operand& weight = composite::Floats(inputs[A::kWeight]);
+  composite::RequireRank(weight, "weight", 2, kMaxRank);
+  const Operand matrix =
+      math::Flatten(composite::MoveAxis(weight, attrs.dim, 0), {.start_axis = 1, .stop_axis = -1});
+  const auto unit = [&](const Operand& x) {
+    return x / (math::Sqrt(math::Sum(math::Square(x), {})) + attrs.eps);
+  };
+  Operand u = composite::Flat(inputs[A::kU][0]);
+  Operand v = composite::Flat(inputs[A::kV][0]);
+  for (int step = 0; step < attrs.power_iters; ++step) {
+    v = unit(math::Matmul(u, matrix));
+    u = unit(math::Matmul(matrix, v));
+  }
+  return {{weight / math::Matmul(u, math::Matmul(matrix, v))}};
+}
+
 OperandLists DecomposeLrn(const LrnAttrs& attrs, Inputs inputs) {
   Require(attrs.n > 0 && attrs.n % 2 == 1, "n must be positive and odd, but is ", attrs.n);
   const Operand x = composite::Image(Floats(inputs[0]), attrs.data_format);

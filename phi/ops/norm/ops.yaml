@@ -79,6 +79,19 @@ ops:
     traits: [composite]
     legacy: norm
 
+  - op: spectral_norm
+    doc: >
+      weight over an estimate of its greatest singular value, as a matrix with a row for each slice
+      along dim. The estimate takes power_iters steps from the singular vectors u and v.
+    inputs: [weight, u, v]
+    attributes:
+      dim: {type: i32, default: 0}
+      power_iters: {type: i32, default: 1}
+      eps: {type: f32, default: 1e-12}
+    outputs: [out]
+    traits: [composite]
+    legacy: spectral_norm
+
   - op: lrn
     doc: >
       x * mid_out ** -beta, where mid_out is k plus alpha times the sum of squares over the n

@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/pool_rules.h"
 #include "proa/phi/ops/support/composite_checks.h"
@@ -79,6 +83,74 @@ Pooled PoolVolumes(const Pooled& volumes, const Pool3dAttrs& attrs) {
       });
 }
 
+// The indices of each fractional window along an axis, as [windows, taps]. A window with fewer taps
+// than the widest repeats its last. The arithmetic is in float32, so that it rounds as Paddle's.
+Operand FractionalTaps(const Size& size, int64_t count, int64_t kernel, Operand u) {
+  const auto real = [&](const Size& number) { return number.As(u); };
+  const Operand step = real(size - kernel) / real(kernel > 0 && count > 1 ? count - 1 : count);
+  if (kernel == 0) {
+    // So that no window is more than one tap wider than another.
+    const Size least = size / count;
+    u = u * math::Minimum((real(least + 2) / step) - 1,
+                          (real(size + 1 - least) / step) - real(count - 1));
+  }
+  Emitter& emitter = u.emitter();
+  const Operand windows = math::Unsqueeze(composite::Iota(emitter, count, u.dtype()), {1});
+  const auto start = [&](const Operand& window) {
+    return math::Cast(math::Trunc((window + u) * step) - math::Trunc(u * step),
+                      {.dtype = DType::kInt64});
+  };
+  const Operand taps =
+      start(windows) + composite::Iota(emitter, kernel > 0 ? Size(kernel) : (size / count) + 2);
+  const Operand end = kernel > 0 ? size.As(taps) : math::Minimum(start(windows + 1), size.As(taps));
+  return math::Maximum(math::Minimum(taps, end - math::Like(taps, 1)), math::Like(taps, 0));
+}
+
+OperandLists FractionalMaxPool(const Operand& x, int axes, const Numbers& counts,
+                               const Numbers& kernel, float random_u) {
+  composite::RequireRank(x, "x", axes + 2, axes + 2);
+  composite::RequireNumbers(counts, "output_size", axes, 1);
+  composite::RequireNumbers(kernel, "kernel_size", axes, 0);
+  composite::Require(random_u >= 0 && random_u < 1, "random_u must be from 0 to 1, but is ",
+                     random_u);
+  const Operand u = random_u == 0
+                        ? math::Uniform(x.emitter(), math::Ints(), 0, 1, {.dtype = DType::kFloat32})
+                        : x.emitter().Constant(math::Filled(random_u, DType::kFloat32));
+  Pooled pooled = WithPlaces(x);
+  // From the last axis, so that of equal elements the first in memory wins.
+  for (int i = axes - 1; i >= 0; --i) {
+    const int axis = i + 2;
+    const Dim size = x.meta().dims[axis];
+    composite::Require(
+        !size.is_number() || counts[i] + std::max<int64_t>(kernel[i], 1) - 1 <= size.number(),
+        counts[i], " windows of kernel_size ", kernel[i], " do not fit a size of ", size);
+    const Operand taps = FractionalTaps(Size(x, axis), counts[i], kernel[i], u);
+    const Pooled windows = pooled.Map([&](const Operand& each) {
+      math::Ints shape = math::SizesOf(each);
+      shape.parts[axis] = Size(taps, 1);
+      shape.parts.insert(shape.parts.begin() + axis, counts[i]);
+      return math::Reshape(math::Gather(each, composite::Flat(taps), axis), shape);
+    });
+    const Operand best = math::Argmax(windows.values, axis + 1, {.keepdims = true});
+    pooled = windows.Map([&](const Operand& each) {
+      return math::Squeeze(math::TakeAlongAxis(each, best, {.axis = axis + 1}), {axis + 1});
+    });
+  }
+  return OutAndMask(pooled);
+}
+
+// Zeros of x's batch and channels and of those sizes, with each of x at its index in its channel.
+Operand Unpooled(const Operand& x, const Operand& indices, const math::Ints& sizes) {
+  composite::RequireShape(indices, "indices", x.meta().dims);
+  math::Ints shape = {Size(x, 0), Size(x, 1)};
+  shape.parts.insert(shape.parts.end(), sizes.parts.begin(), sizes.parts.end());
+  const Operand zeros = math::Fill(x.emitter(), shape, 0, x.dtype());
+  const int last = x.rank() - 1;
+  const Operand rows = math::PutAlongAxis(MergeAxes(zeros, 2, last), MergeAxes(indices, 2, last),
+                                          MergeAxes(x, 2, last), {.axis = 2});
+  return math::Reshape(rows, math::SizesOf(zeros));
+}
+
 }  // namespace
 
 OperandLists DecomposePool3d(const Pool3dAttrs& attrs, Inputs inputs) {
@@ -113,17 +185,73 @@ OperandLists DecomposeUnpool(const UnpoolAttrs& attrs, Inputs inputs) {
   composite::Require(attrs.data_format == "NCHW", "data_format must be NCHW, but is '",
                      attrs.data_format, "'");
   const Operand x = composite::Image(Floats(inputs[UnpoolAttrs::kX]), attrs.data_format);
-  const Operand& indices = inputs[UnpoolAttrs::kIndices][0];
-  composite::RequireShape(indices, "indices", x.meta().dims);
   const Operand sizes = math::Joined(x.emitter(), inputs[UnpoolAttrs::kOutputSize]);
   const Dim count = sizes.meta().dims[0];
   composite::Require(count == 2 || count == 4, "output_size must be 2 or 4 numbers, but is ",
                      count);
   const Operand plane = math::Slice(sizes, {-2}, {composite::kToTheEnd}, {.axes = {0}});
-  const Operand zeros = math::Fill(x.emitter(), {Size(x, 0), Size(x, 1), plane}, 0, x.dtype());
-  const Operand rows = math::PutAlongAxis(MergeAxes(zeros, 2, 3), MergeAxes(indices, 2, 3),
-                                          MergeAxes(x, 2, 3), {.axis = 2});
-  return {{math::Reshape(rows, math::SizesOf(zeros))}};
+  return {{Unpooled(x, inputs[UnpoolAttrs::kIndices][0], plane)}};
+}
+
+OperandLists DecomposeUnpool3d(const Unpool3dAttrs& attrs, Inputs inputs) {
+  composite::Require(attrs.data_format == "NCDHW", "data_format must be NCDHW, but is '",
+                     attrs.data_format, "'");
+  Numbers sizes = attrs.output_size;
+  if (sizes.size() == 5) sizes.erase(sizes.begin(), sizes.begin() + 2);
+  composite::RequireNumbers(sizes, "output_size", 3, 0);
+  return {{Unpooled(Volume(inputs[Unpool3dAttrs::kX], attrs.data_format),
+                    inputs[Unpool3dAttrs::kIndices][0], sizes)}};
+}
+
+OperandLists DecomposeLpPool2d(const LpPool2dAttrs& attrs, Inputs inputs) {
+  const Operand& x = Floats(inputs[LpPool2dAttrs::kX]);
+  const Numbers& kernel = attrs.kernel_size;
+  composite::RequireNumbers(kernel, "kernel_size", 2, 1);
+  composite::Require(attrs.norm_type != 0, "norm_type must not be 0");
+  composite::Require(!attrs.adaptive && !attrs.global_pooling, "it cannot be adaptive or global");
+  composite::RequireNumbers(attrs.strides, "strides", 2, 1);
+  composite::RequireNumbers(attrs.paddings, "paddings", attrs.paddings.size() == 4 ? 4 : 2, 0);
+  if (std::isinf(attrs.norm_type) && attrs.norm_type > 0) {
+    return {{math::Pool2d(x, kernel,
+                          {.strides = attrs.strides,
+                           .paddings = attrs.paddings,
+                           .ceil_mode = attrs.ceil_mode,
+                           .data_format = attrs.data_format,
+                           .pooling_type = "max",
+                           .padding_algorithm = attrs.padding_algorithm})}};
+  }
+  Numbers sides = attrs.paddings;
+  if (sides.size() == 2) sides = {sides[0], sides[0], sides[1], sides[1]};
+  if (attrs.ceil_mode) {
+    sides[1] += attrs.strides[0] - 1;
+    sides[3] += attrs.strides[1] - 1;
+  }
+  // The sums are a convolution of each channel with ones: an average's divisor varies at the edges.
+  const Operand image = composite::Image(x, attrs.data_format);
+  const DType wide = x.dtype() == DType::kFloat64 ? DType::kFloat64 : DType::kFloat32;
+  const Operand powers = math::Pow(math::Cast(image, {.dtype = wide}), {.y = attrs.norm_type});
+  const math::Ints filter = {1, 1, kernel[0], kernel[1]};
+  const Operand planes = math::Conv2d(
+      math::Unsqueeze(MergeAxes(powers, 0, 1), {1}), math::Fill(x.emitter(), filter, 1, wide),
+      {.strides = attrs.strides, .paddings = sides, .padding_algorithm = attrs.padding_algorithm});
+  const Operand sums = ToFormat(
+      math::Reshape(planes, {Size(image, 0), Size(image, 1), Size(planes, 2), Size(planes, 3)}),
+      attrs.data_format);
+  // The root has no slope at 0, which a window after a ReLU often gives.
+  const Operand is_zero = math::LogicalNot(sums);
+  const Operand roots =
+      math::Pow(math::Where(is_zero, math::Like(sums, 1), sums), {.y = 1.0 / attrs.norm_type});
+  return {{math::Cast(math::Where(is_zero, math::Like(sums, 0), roots), {.dtype = x.dtype()})}};
+}
+
+OperandLists DecomposeFractionalMaxPool2d(const FractionalMaxPool2dAttrs& attrs, Inputs inputs) {
+  return FractionalMaxPool(Floats(inputs[0]), 2, attrs.output_size, attrs.kernel_size,
+                           attrs.random_u);
+}
+
+OperandLists DecomposeFractionalMaxPool3d(const FractionalMaxPool3dAttrs& attrs, Inputs inputs) {
+  return FractionalMaxPool(Floats(inputs[0]), 3, attrs.output_size, attrs.kernel_size,
+                           attrs.random_u);
 }
 
 }  // namespace proa::phi

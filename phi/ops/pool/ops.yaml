@@ -82,6 +82,64 @@ ops:
     traits: [composite]
     legacy: {op: unpool, attributes: {padding: paddings}}
 
+  - op: unpool3d
+    doc: unpool, of an NCDHW volume whose sizes are the last three of output_size.
+    inputs: [x, indices]
+    attributes:
+      ksize: {type: "i64[]", saved: "i32[]"}
+      strides: {type: "i64[]", default: [1, 1, 1], saved: "i32[]"}
+      paddings: {type: "i64[]", default: [0, 0, 0], saved: "i32[]"}
+      output_size: {type: "i64[]", saved: "i32[]"}
+      data_format: {type: str, default: NCDHW}
+    outputs: [out]
+    traits: [composite]
+    legacy: unpool3d
+
+  - op: lp_pool2d
+    doc: >
+      The root of the sum of the powers of each window of pool2d, with the exponent norm_type. As in
+      Paddle, no absolute value is taken, so that an infinite exponent gives the max.
+    inputs: [x]
+    attributes:
+      kernel_size: {type: "i64[]", saved: int_array}
+      strides: {type: "i64[]", default: [1, 1]}
+      paddings: {type: "i64[]", default: [0, 0]}
+      ceil_mode: {type: bool, default: false}
+      exclusive: {type: bool, default: true}
+      data_format: {type: str, default: NCHW}
+      pooling_type: {type: str, default: lp}
+      global_pooling: {type: bool, default: false}
+      adaptive: {type: bool, default: false}
+      padding_algorithm: {type: str, default: EXPLICIT}
+      norm_type: f32
+    outputs: [out]
+    traits: [composite]
+
+  - op: fractional_max_pool2d
+    doc: >
+      max_pool2d_with_index, of windows whose steps vary so that there are output_size of them. They
+      have kernel_size, or where that is 0, reach to the next. random_u, from 0 to 1, places them;
+      if it is 0, each run draws it.
+    inputs: [x]
+    attributes:
+      output_size: {type: "i64[]", saved: "i32[]"}
+      kernel_size: {type: "i64[]", default: [0, 0], saved: "i32[]"}
+      random_u: {type: f32, default: 0}
+      return_mask: {type: bool, default: true}
+    outputs: [out, mask]
+    traits: [composite, effect]
+
+  - op: fractional_max_pool3d
+    doc: fractional_max_pool2d, of an NCDHW volume.
+    inputs: [x]
+    attributes:
+      output_size: {type: "i64[]", saved: "i32[]"}
+      kernel_size: {type: "i64[]", default: [0, 0, 0], saved: "i32[]"}
+      random_u: {type: f32, default: 0}
+      return_mask: {type: bool, default: true}
+    outputs: [out, mask]
+    traits: [composite, effect]
+
   - op: pool2d_grad
     dialect: proa
     doc: The gradient of pool2d. That of a max goes to the first of a window's largest elements.

@@ -11,14 +11,16 @@ from proa.nn import BatchNorm2D, Conv2D, Layer, ReLU, Sequential
 from proa.nn._param_attr import ParamAttrLike
 from proa.nn.functional._windows import Padding, Sizes, each_axis
 from proa.nn.initializer import Normal
+from proa.nn.layer._function import FunctionLayer
 from proa.nn.layer.layers import BuiltinLayer
 from proa.tensor._arguments import listed, plain
 from proa.tensor._generated import argsort
+from proa.vision._image_files import decode_jpeg, read_file
 
 __all__ = [
-    "ConvNormActivation", "DeformConv2D", "RoIAlign", "RoIPool", "box_coder", "deform_conv2d",
-    "distribute_fpn_proposals", "generate_proposals", "matrix_nms", "nms", "prior_box", "roi_align",
-    "roi_pool", "yolo_box",
+    "ConvNormActivation", "DeformConv2D", "PSRoIPool", "RoIAlign", "RoIPool", "box_coder",
+    "decode_jpeg", "deform_conv2d", "distribute_fpn_proposals", "generate_proposals", "matrix_nms",
+    "nms", "prior_box", "psroi_pool", "read_file", "roi_align", "roi_pool", "yolo_box", "yolo_loss",
 ]  # fmt: skip
 
 
@@ -216,6 +218,57 @@ def roi_pool(
     )
 
 
+def psroi_pool(
+    x: Tensor,
+    boxes: Tensor,
+    boxes_num: Tensor,
+    output_size: Sizes,
+    spatial_scale: float = 1.0,
+    name: str | None = None,
+) -> Tensor:
+    """The mean of each bin of each box, in which each bin reads channels of its own. So x has as
+    many times the result's channels as there are bins."""
+    height, width = each_axis(output_size, 2, "output_size")
+    if x.ndim != 4 or min(height, width) < 1:
+        raise ValueError(f"psroi_pool cannot cut images of shape {x.shape} into {output_size} bins")
+    bins: dict[str, Any] = {"pooled_height": height, "pooled_width": width}
+    channels = x.shape[1] // (height * width)
+    return ops.psroi_pool(
+        x, boxes, boxes_num, output_channels=channels, spatial_scale=spatial_scale, **bins
+    )
+
+
+def yolo_loss(
+    x: Tensor,
+    gt_box: Tensor,
+    gt_label: Tensor,
+    anchors: Sequence[int],
+    anchor_mask: Sequence[int],
+    class_num: int,
+    ignore_thresh: float,
+    downsample_ratio: int,
+    gt_score: Tensor | None = None,
+    use_label_smooth: bool = True,
+    name: str | None = None,
+    scale_x_y: float = 1.0,
+) -> Tensor:
+    """YOLOv3's loss for each image, of a head that has the anchors in `anchor_mask`. `gt_box` has
+    the centres and sizes of the true boxes, as shares of the image, and zeros as padding."""
+    return ops.yolo_loss(
+        x,
+        gt_box.detach(),
+        gt_label,
+        None if gt_score is None else gt_score.detach(),
+        anchors=listed(anchors),
+        anchor_mask=listed(anchor_mask),
+        class_num=class_num,
+        ignore_thresh=ignore_thresh,
+        downsample_ratio=downsample_ratio,
+        use_label_smooth=use_label_smooth,
+        scale_x_y=scale_x_y,
+    )
+
+
 def yolo_box(
     x: Tensor,
     img_size: Tensor,
@@ -357,6 +410,9 @@ class RoIPool(BuiltinLayer):
 
     def forward(self, x: Tensor, boxes: Tensor, boxes_num: Tensor) -> Tensor:
         return roi_pool(x, boxes, boxes_num, self._output_size, self._spatial_scale)
+
+
+class PSRoIPool(FunctionLayer, of=psroi_pool, inputs=3): ...
 
 
 class DeformConv2D(BuiltinLayer):

@@ -7,6 +7,7 @@
 
 #include "proa/phi/core/status.h"
 #include "proa/phi/kernels/reference/loss/ctc.h"
+#include "proa/phi/kernels/reference/loss/transducer.h"
 #include "proa/phi/kernels/reference/support/lines.h"
 #include "proa/phi/ops/loss_ops.h"
 
@@ -174,6 +175,7 @@ void RegisterLossKernels(KernelRegistry& registry) {
     registry.Add(key, SigmoidCrossEntropy<T>);
   });
   RegisterCtcKernels(registry);
+  RegisterTransducerKernels(registry);
 }
 
 }  // namespace proa::phi::reference

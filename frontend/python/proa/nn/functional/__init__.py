@@ -11,9 +11,12 @@ from proa.nn.functional.conv import *
 from proa.nn.functional.ctc import *
 from proa.nn.functional.dense import *
 from proa.nn.functional.flash_attention import *
+from proa.nn.functional.likelihood import *
 from proa.nn.functional.loss import *
+from proa.nn.functional.margin_loss import *
 from proa.nn.functional.norm import *
 from proa.nn.functional.pooling import *
+from proa.nn.functional.unpooling import *
 from proa.nn.functional.vision import *
 
 _unsupported.declare(

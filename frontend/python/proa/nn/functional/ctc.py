@@ -1,10 +1,10 @@
-"""Connectionist temporal classification."""
+"""Losses over all the alignments of a label with a longer sequence."""
 
 from proa._C import Tensor, ops
 from proa.nn.functional.loss import _reduced
 from proa.tensor._arguments import like
 
-__all__ = ["ctc_loss"]
+__all__ = ["ctc_loss", "rnnt_loss"]
 
 
 def ctc_loss(
@@ -29,4 +29,25 @@ def ctc_loss(
     losses = ops.squeeze(column, [1])
     if reduction == "mean":
         losses = losses / ops.maximum(like(label_lengths, losses), like(1, losses))
+    return _reduced(losses, reduction)
+
+
+def rnnt_loss(
+    input: Tensor,
+    label: Tensor,
+    input_lengths: Tensor,
+    label_lengths: Tensor,
+    blank: int = 0,
+    fastemit_lambda: float = 0.001,
+    reduction: str = "mean",
+    name: str | None = None,
+) -> Tensor:
+    """Minus the log-probability of all the paths of an RNN transducer that spell each label.
+
+    `input` is [batch, steps, letters + 1, classes]. As in Paddle on the CPU it holds
+    log-probabilities, and goes through no softmax. `fastemit_lambda` favours spelling early.
+    """
+    losses = ops.warprnnt(
+        input, label, input_lengths, label_lengths, blank=blank, fastemit_lambda=fastemit_lambda
+    )
     return _reduced(losses, reduction)

@@ -19,9 +19,12 @@ from proa.tensor._arguments import (
 )
 
 __all__ = [
-    "cosine_similarity", "dropout", "dropout2d", "dropout3d", "embedding", "linear", "one_hot",
+    "alpha_dropout", "cosine_similarity", "dropout", "dropout1d", "dropout2d", "dropout3d",
+    "embedding", "embedding_renorm_", "feature_alpha_dropout", "linear", "one_hot",
     "pairwise_distance", "scaled_dot_product_attention",
 ]  # fmt: skip
+
+_SELU_FLOOR = -1.7580993408473766  # What SELU tends to, far below 0.
 
 
 def linear(
@@ -31,12 +34,15 @@ def linear(
     return ops.matmul(x, weight) if bias is None else ops.add(ops.matmul(x, weight), bias)
 
 
-def _limit_rows(weight: Tensor, ids: Tensor, max_norm: float, norm_type: float) -> None:
+def embedding_renorm_(x: Tensor, weight: Tensor, max_norm: float, norm_type: float = 2.0) -> Tensor:
+    """Shortens those rows of `weight` that x names, and whose norm exceeds `max_norm`."""
     with no_grad():
+        ids = ops.reshape(x, [-1])
         rows = ops.gather(weight, ids, 0)
         norms = ops.p_norm(rows, porder=norm_type, axis=1, keepdim=True)
         limited = ops.where(norms > max_norm, rows * (max_norm / (norms + 1e-7)), rows)
         weight._assign(ops.scatter(weight, ids, limited, overwrite=True))
+    return weight
 
 
 @aliased
@@ -63,7 +69,7 @@ def embedding(
         # So that Adam can refuse lazy_mode, which would need to know the rows.
         weight._is_sparse_table = True
     if max_norm:
-        _limit_rows(weight, ops.reshape(x, [-1]), max_norm, norm_type)
+        embedding_renorm_(x, weight, max_norm, norm_type)
         # A copy, since the next call writes the table again, perhaps before backward.
         weight = weight.clone()
     look_up = ops.embedding_with_scaled_gradient if scale_grad_by_freq else ops.embedding
@@ -120,6 +126,18 @@ def dropout(
     return result
 
 
+def dropout1d(
+    input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False
+) -> Tensor:
+    """Dropout of whole channels of signals. They may have no batch."""
+    if input.ndim not in (2, 3):
+        raise RuntimeError(f"dropout1d needs a tensor of rank 2 or 3, but got shape {input.shape}")
+    result = dropout(input, p, list(range(input.ndim - 1)), training)
+    if inplace and result is not input:
+        input._assign(result)
+    return input if inplace else result
+
+
 def dropout2d(
     x: Tensor,
     p: float = 0.5,
@@ -142,6 +160,39 @@ def dropout3d(
     """Dropout of whole channels of volumes."""
     check_rank("dropout3d", x, 5)
     return dropout(x, p, [0, -1 if channels_last(data_format, 3) else 1], training)
+
+
+def _alpha_dropout(x: Tensor, p: float, training: bool, axes: int) -> Tensor:
+    """One draw serves all the elements that agree on the first `axes` axes."""
+    if not isinstance(p, int | float):
+        raise TypeError(f"alpha dropout: p must be a number, not {p!r}")
+    if not 0 <= p <= 1:
+        raise ValueError(f"alpha dropout: p must be from 0 to 1, but is {p}")
+    if not training:
+        return x
+    if p == 1:
+        return x * 0.0
+    if axes > x.ndim:
+        raise ValueError(f"feature_alpha_dropout needs channels, but the shape is {x.shape}")
+    draws = ops.uniform([dim(x, i) if i < axes else 1 for i in range(x.ndim)], 0, 1)._beside(x)
+    scale = ((1 - p) * (1 + p * _SELU_FLOOR**2)) ** -0.5
+    dropped = ops.where(draws >= p, x, like(_SELU_FLOOR, x))
+    return ops.scale(dropped, scale, bias=-scale * _SELU_FLOOR * p)
+
+
+def alpha_dropout(
+    x: Tensor, p: float = 0.5, training: bool = True, name: str | None = None
+) -> Tensor:
+    """Dropout for SELU networks: it drops to SELU's least value, and then restores a mean of 0 and
+    a variance of 1."""
+    return _alpha_dropout(x, p, training, x.ndim)
+
+
+def feature_alpha_dropout(
+    x: Tensor, p: float = 0.5, training: bool = True, name: str | None = None
+) -> Tensor:
+    """alpha_dropout of whole channels, which lie along axis 1."""
+    return _alpha_dropout(x, p, training, 2)
 
 
 @in_float32
@@ -181,10 +232,9 @@ def scaled_dot_product_attention(
     """softmax(query @ key.T / sqrt(features) + attn_mask) @ value, for each head.
 
     Each is [batch, length, heads, features]. A bool mask is true where a key may be seen, and
-    `is_causal` hides the keys after a query's own position.
+    `is_causal` hides the keys after a query's own position. `backend` says how Paddle's processes
+    share the work, and changes nothing in one.
     """
-    if backend is not None:
-        raise NotImplementedError(f"scaled_dot_product_attention has no backend {backend!r}")
     order = [*range(query.ndim - 3), query.ndim - 2, query.ndim - 3, query.ndim - 1]
     q, k, v = (ops.transpose(each, perm=order) for each in (query, key, value))
     scores = ops.matmul(q * dim(q, -1) ** -0.5, k, transpose_y=True)

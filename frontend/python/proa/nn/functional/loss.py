@@ -5,8 +5,8 @@ from proa.tensor._arguments import converted, dim, in_float32, like, may_be_resi
 from proa.tensor.creation import full, ones_like
 
 __all__ = [
-    "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "kl_div",
-    "l1_loss", "margin_ranking_loss", "mse_loss", "nll_loss", "sigmoid_focal_loss",
+    "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "dice_loss",
+    "kl_div", "l1_loss", "margin_ranking_loss", "mse_loss", "nll_loss", "sigmoid_focal_loss",
     "smooth_l1_loss", "soft_margin_loss", "softmax_with_cross_entropy", "square_error_cost",
 ]  # fmt: skip
 
@@ -19,6 +19,13 @@ def _reduced(losses: Tensor, reduction: str) -> Tensor:
         if reduction == "none"
         else (ops.mean if reduction == "mean" else ops.sum)(losses, [])
     )
+
+
+def _check_same_shape(user: str, x: Tensor, y: Tensor) -> None:
+    if x.ndim != y.ndim or any(
+        a != b and min(a, b) >= 0 for a, b in zip(x.shape, y.shape, strict=True)
+    ):
+        raise ValueError(f"{user}: shapes {x.shape} and {y.shape} must be equal")
 
 
 def _weighted_mean(losses: Tensor, weights: Tensor) -> Tensor:
@@ -281,8 +288,19 @@ def soft_margin_loss(
     input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None
 ) -> Tensor:
     """log(1 + exp(-label * input)), for labels of 1 and -1."""
-    if input.ndim != label.ndim or any(
-        a != b and min(a, b) >= 0 for a, b in zip(input.shape, label.shape, strict=True)
-    ):
-        raise ValueError(f"soft_margin_loss: shapes {input.shape} and {label.shape} must be equal")
+    _check_same_shape("soft_margin_loss", input, label)
     return _reduced(-ops.logsigmoid(converted(label, input.dtype) * input), reduction)
+
+
+def dice_loss(
+    input: Tensor, label: Tensor, epsilon: float = 1e-5, name: str | None = None
+) -> Tensor:
+    """1 minus Dice's overlap of each sample's probabilities with its labels, averaged. The classes
+    lie along the last axis, on which `label` has size 1."""
+    if input.ndim < 2 or label.is_floating_point():
+        raise ValueError(f"dice_loss cannot take shape {input.shape} with {label.dtype} labels")
+    _check_same_shape("dice_loss", input[..., :1], label)
+    truth = converted(ops.one_hot(ops.squeeze(label, [-1]), dim(input, -1)), input.dtype)
+    axes = list(range(1, input.ndim))
+    overlap = ops.sum(input * truth, axes) / (ops.sum(input + truth, axes) + epsilon)
+    return ops.mean(1 - overlap * 2, [])

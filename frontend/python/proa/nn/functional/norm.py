@@ -88,10 +88,8 @@ def instance_norm(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Tensor:
-    """group_norm with a group for each channel. The running statistics are neither read nor
-    updated."""
-    if not use_input_stats:
-        raise NotImplementedError("instance_norm: use_input_stats must be True")
+    """group_norm with a group for each channel. As in Paddle, the running statistics are neither
+    read nor updated, and `use_input_stats` is obsolete."""
     if layout_of(data_format) == "NCHW":
         return ops.instance_norm(x, weight, bias, epsilon=eps)
     return moveaxis(ops.instance_norm(moveaxis(x, -1, 1), weight, bias, epsilon=eps), 1, -1)

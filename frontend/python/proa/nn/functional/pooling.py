@@ -15,12 +15,13 @@ from proa.nn.functional._windows import (
     widened,
     window,
 )
-from proa.tensor._arguments import dim, pinned, stated_dim
+from proa.tensor._arguments import check_rank, dim, pinned, stated_dim
 
 __all__ = [
     "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d",
     "adaptive_max_pool2d", "adaptive_max_pool3d", "avg_pool1d", "avg_pool2d", "avg_pool3d",
-    "max_pool1d", "max_pool2d", "max_pool3d",
+    "fractional_max_pool2d", "fractional_max_pool3d", "lp_pool1d", "lp_pool2d", "max_pool1d",
+    "max_pool2d", "max_pool3d",
 ]  # fmt: skip
 
 
@@ -51,7 +52,7 @@ def _pool(
     )
     if return_mask:
         if data_format.endswith("C"):
-            raise NotImplementedError("return_mask needs the channels first")
+            raise ValueError("return_mask needs the channels first")
         image = ops.unsqueeze(x, [2]) if axes == 1 else x
         if options["padding_algorithm"] == "SAME":
             options["paddings"] = _same_paddings(image.shape[2:], kernel, options["strides"])
@@ -299,3 +300,91 @@ def adaptive_max_pool3d(
 ) -> Any:
     """As adaptive_max_pool2d, for a volume."""
     return _adaptive(3, x, output_size, "max", "NCDHW", return_mask)
+
+
+def _power_pool(
+    axes: int,
+    x: Tensor,
+    norm_type: float,
+    size: Sizes,
+    stride: Sizes | None,
+    padding: Padding,
+    ceil_mode: bool,
+    data_format: str,
+) -> Tensor:
+    options = window(x, axes, size if stride is None else stride, padding, data_format)
+    options |= {"norm_type": float(norm_type), "ceil_mode": ceil_mode}
+    options["kernel_size"] = widened(size, axes, "kernel_size")
+    return on_images(lambda image: ops.lp_pool2d(image, **options), x, axes, data_format)
+
+
+def lp_pool1d(
+    x: Tensor,
+    norm_type: float,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Padding = 0,
+    ceil_mode: bool = False,
+    data_format: str = "NCL",
+    name: str | None = None,
+) -> Tensor:
+    """As lp_pool2d, for a signal."""
+    return _power_pool(1, x, norm_type, kernel_size, stride, padding, ceil_mode, data_format)
+
+
+def lp_pool2d(
+    x: Tensor,
+    norm_type: float,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Padding = 0,
+    ceil_mode: bool = False,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    """sum(x ** norm_type) ** (1 / norm_type) over each window of max_pool2d."""
+    return _power_pool(2, x, norm_type, kernel_size, stride, padding, ceil_mode, data_format)
+
+
+def _fractional(
+    axes: int, x: Tensor, size: Any, kernel: Sizes | None, random_u: float | None, return_mask: bool
+) -> Any:
+    check_rank(f"fractional_max_pool{axes}d", x, axes + 2)
+    if random_u is not None and not 0 < random_u < 1:
+        raise ValueError(f"random_u must lie between 0 and 1, but is {random_u}")
+    if isinstance(size, list | tuple):
+        x = pinned(x, [2 + i for i, wanted in enumerate(size[:axes]) if wanted is None])
+        size = [x.shape[2 + i] if wanted is None else wanted for i, wanted in enumerate(size)]
+    out, mask = (ops.fractional_max_pool3d if axes == 3 else ops.fractional_max_pool2d).all(
+        x,
+        output_size=each_axis(size, axes, "output_size"),
+        kernel_size=each_axis(0 if kernel is None else kernel, axes, "kernel_size"),
+        random_u=random_u or 0.0,
+        return_mask=return_mask,
+    )
+    return (out, mask) if return_mask else out
+
+
+def fractional_max_pool2d(
+    x: Tensor,
+    output_size: int | Sequence[int | None],
+    kernel_size: Sizes | None = None,
+    random_u: float | None = None,
+    return_mask: bool = False,
+    name: str | None = None,
+) -> Any:
+    """max_pool2d, with windows whose steps vary so that they give `output_size`. Without a
+    `kernel_size`, each reaches to the next. `random_u` places them, and is by default drawn."""
+    return _fractional(2, x, output_size, kernel_size, random_u, return_mask)
+
+
+def fractional_max_pool3d(
+    x: Tensor,
+    output_size: int | Sequence[int | None],
+    kernel_size: Sizes | None = None,
+    random_u: float | None = None,
+    return_mask: bool = False,
+    name: str | None = None,
+) -> Any:
+    """As fractional_max_pool2d, for a volume."""
+    return _fractional(3, x, output_size, kernel_size, random_u, return_mask)

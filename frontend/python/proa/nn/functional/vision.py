@@ -22,7 +22,7 @@ from proa.tensor._arguments import (
 )
 from proa.tensor.creation import arange
 
-__all__ = ["fold", "interpolate", "pad", "unfold", "upsample"]
+__all__ = ["fold", "interpolate", "pad", "unfold", "upsample", "zeropad2d"]
 
 _MODES = {"nearest": 2, "linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
 _MAX_NUMERATOR = 64  # Of a scale that is applied by counting, in a tensor that many times as long.
@@ -236,6 +236,13 @@ def pad(
         data_format=FORMATS[3][last],
     )
     return ops.squeeze(volume, added) if added else volume
+
+
+def zeropad2d(
+    x: Tensor, padding: Shape, data_format: str = "NCHW", name: str | None = None
+) -> Tensor:
+    """Pads images with zeros, by the widths on the left, right, top and bottom."""
+    return pad(x, padding, data_format=data_format)
 
 
 def _patches(

@@ -8,32 +8,10 @@ from proa.nn.layer._function import FunctionLayer
 from proa.nn.layer.layers import BuiltinLayer
 
 __all__ = [
-    "CELU",
-    "ELU",
-    "GELU",
-    "GLU",
-    "SELU",
-    "Hardshrink",
-    "Hardsigmoid",
-    "Hardswish",
-    "Hardtanh",
-    "LeakyReLU",
-    "LogSigmoid",
-    "LogSoftmax",
-    "Mish",
-    "PReLU",
-    "ReLU",
-    "ReLU6",
-    "Sigmoid",
-    "Silu",
-    "Softmax",
-    "Softplus",
-    "Softshrink",
-    "Softsign",
-    "Swish",
-    "Tanh",
-    "Tanhshrink",
-    "ThresholdedReLU",
+    "CELU", "ELU", "GELU", "GLU", "SELU", "Hardshrink", "Hardsigmoid", "Hardswish", "Hardtanh",
+    "LeakyReLU", "LogSigmoid", "LogSoftmax", "Maxout", "Mish", "PReLU", "RReLU", "ReLU", "ReLU6",
+    "Sigmoid", "Silu", "Softmax", "Softmax2D", "Softplus", "Softshrink", "Softsign", "Swish",
+    "Tanh", "Tanhshrink", "ThresholdedReLU",
 ]  # fmt: skip
 
 
@@ -49,9 +27,11 @@ class Hardtanh(FunctionLayer, of=F.hardtanh, private=True): ...
 class LeakyReLU(FunctionLayer, of=F.leaky_relu, private=True): ...
 class LogSigmoid(FunctionLayer, of=F.log_sigmoid, private=True): ...
 class LogSoftmax(FunctionLayer, of=F.log_softmax, private=True, extra=("dtype",)): ...
+class Maxout(FunctionLayer, of=F.maxout, private=True): ...
 class Mish(FunctionLayer, of=F.mish, private=True): ...
 class ReLU(FunctionLayer, of=F.relu, private=True): ...
 class ReLU6(FunctionLayer, of=F.relu6, private=True): ...
+class RReLU(FunctionLayer, of=F.rrelu, private=True): ...
 class SELU(FunctionLayer, of=F.selu, private=True): ...
 class Sigmoid(FunctionLayer, of=F.sigmoid): ...
 class Silu(FunctionLayer, of=F.silu, private=True): ...
@@ -64,6 +44,19 @@ class Tanh(FunctionLayer, of=F.tanh, private=True): ...
 class Tanhshrink(FunctionLayer, of=F.tanhshrink, private=True): ...
 class ThresholdedReLU(FunctionLayer, of=F.thresholded_relu, private=True): ...
 # fmt: on
+
+
+class Softmax2D(BuiltinLayer):
+    """A softmax over the channels of images, which may have no batch."""
+
+    def __init__(self, name: str | None = None) -> None:
+        super().__init__()
+        self._name = name
+
+    def forward(self, x: Tensor) -> Tensor:
+        if x.ndim not in (3, 4):
+            raise AssertionError(f"Softmax2D takes 3 or 4 dims, not {x.shape}")
+        return F.softmax(x, -3)
 
 
 class PReLU(BuiltinLayer):

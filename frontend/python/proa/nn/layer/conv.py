@@ -13,7 +13,10 @@ from proa.nn.initializer import Normal
 from proa.nn.layer.layers import BuiltinLayer
 from proa.tensor._arguments import aliased
 
-__all__ = ["Conv1D", "Conv1DTranspose", "Conv2D", "Conv2DTranspose", "Conv3D", "Conv3DTranspose"]
+__all__ = [
+    "Conv1D", "Conv1DTranspose", "Conv1d", "Conv2D", "Conv2DTranspose", "Conv2d", "Conv3D",
+    "Conv3DTranspose", "Conv3d",
+]  # fmt: skip
 
 
 class _Window(BuiltinLayer):
@@ -200,3 +203,6 @@ class Conv3DTranspose(_ConvTranspose):
     """The transpose of a `Conv3D`; see `functional.conv3d_transpose`."""
 
     _axes, _function = 3, F.conv3d_transpose
+
+
+Conv1d, Conv2d, Conv3d = Conv1D, Conv2D, Conv3D  # As PyTorch spells them.

@@ -7,7 +7,7 @@ from proa.nn import functional as F
 from proa.nn._param_attr import ParamAttrLike
 from proa.nn.layer.layers import BuiltinLayer
 
-__all__ = ["Identity", "Linear"]
+__all__ = ["Bilinear", "Identity", "Linear"]
 
 
 class Identity(BuiltinLayer):
@@ -39,3 +39,25 @@ class Linear(BuiltinLayer):
 
     def forward(self, input: Tensor) -> Tensor:
         return F.linear(input, self.weight, self.bias)
+
+
+class Bilinear(BuiltinLayer):
+    """`x1 @ weight[i] @ x2 + bias[0, i]`, for each output i."""
+
+    def __init__(
+        self,
+        in1_features: int,
+        in2_features: int,
+        out_features: int,
+        weight_attr: ParamAttrLike = None,
+        bias_attr: ParamAttrLike = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self._in1_features, self._in2_features = in1_features, in2_features
+        self._out_features, self._name = out_features, name
+        self.weight = self.create_parameter([out_features, in1_features, in2_features], weight_attr)
+        self.bias = self.create_parameter([1, out_features], bias_attr, is_bias=True)
+
+    def forward(self, x1: Tensor, x2: Tensor) -> Tensor:
+        return F.bilinear(x1, x2, self.weight, self.bias)

@@ -5,17 +5,18 @@ import math
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
-from proa._C import Tensor
+from proa._C import Tensor, ops
 from proa.framework.dtypes import HALVES, DTypeLike, to_dtype
 from proa.nn import functional as F
 from proa.nn._param_attr import ParamAttr, ParamAttrLike
-from proa.nn.initializer import Constant
+from proa.nn.initializer import Constant, Normal
 from proa.nn.layer._function import FunctionLayer
 from proa.nn.layer.layers import BuiltinLayer, Layer
 
 __all__ = [
     "BatchNorm", "BatchNorm1D", "BatchNorm2D", "BatchNorm3D", "GroupNorm", "InstanceNorm1D",
-    "InstanceNorm2D", "InstanceNorm3D", "LayerNorm", "LocalResponseNorm", "SyncBatchNorm",
+    "InstanceNorm2D", "InstanceNorm3D", "LayerNorm", "LocalResponseNorm", "SpectralNorm",
+    "SyncBatchNorm",
 ]  # fmt: skip
 
 # BatchNorm's `act` names an op, and these ops have other names or defaults than the functions.
@@ -296,6 +297,35 @@ class InstanceNorm3D(_InstanceNormBase):
     """Normalizes each channel of each volume by itself."""
 
     _ranks = (5,)
+
+
+class SpectralNorm(BuiltinLayer):
+    """Divides a weight by an estimate of its greatest singular value. As in Paddle, each call
+    starts from the same random vectors; `nn.utils.spectral_norm` keeps improving its own."""
+
+    def __init__(
+        self,
+        weight_shape: Sequence[int],
+        dim: int = 0,
+        power_iters: int = 1,
+        eps: float = 1e-12,
+        dtype: DTypeLike = "float32",
+    ) -> None:
+        super().__init__()
+        shape = list(weight_shape)
+        if not -len(shape) <= dim < len(shape) or min(shape) < 1:
+            raise AssertionError(f"SpectralNorm cannot take axis {dim} of shape {shape}")
+        self._weight_shape, self._dim, self._power_iters, self._eps = shape, dim, power_iters, eps
+        self.weight_u, self.weight_v = (
+            self.create_parameter([size], ParamAttr(initializer=Normal(), trainable=False), dtype)
+            for size in (shape[dim], math.prod(shape) // shape[dim])
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        vectors, axis = (self.weight_u, self.weight_v), self._dim % len(self._weight_shape)
+        return ops.spectral_norm(
+            x, *vectors, dim=axis, power_iters=self._power_iters, eps=self._eps
+        )
 
 
 class LocalResponseNorm(FunctionLayer, of=F.local_response_norm): ...

@@ -6,7 +6,10 @@ from proa._C import Tensor
 from proa.nn import functional as F
 from proa.nn.layer._function import FunctionLayer
 
-__all__ = ["ChannelShuffle", "Fold", "PixelShuffle", "PixelUnshuffle", "Unfold", "Upsample"]
+__all__ = [
+    "ChannelShuffle", "Fold", "PixelShuffle", "PixelUnshuffle", "Unfold", "Upsample",
+    "UpsamplingBilinear2D", "UpsamplingNearest2D",
+]  # fmt: skip
 
 
 # In Paddle these two layers take their arguments in another order than the functions do.
@@ -33,6 +36,28 @@ def _fold(
     return F.fold(x, output_sizes, kernel_sizes, strides, paddings, dilations)
 
 
+def _nearest(
+    x: Tensor,
+    size: Any = None,
+    scale_factor: Any = None,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    return F.interpolate(x, size, scale_factor, "nearest", data_format=data_format)
+
+
+def _bilinear(
+    x: Tensor,
+    size: Any = None,
+    scale_factor: Any = None,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    return F.interpolate(
+        x, size, scale_factor, "bilinear", align_corners=True, data_format=data_format
+    )
+
+
 class ChannelShuffle(FunctionLayer, of=F.channel_shuffle, private=True): ...
 
 
@@ -51,3 +76,11 @@ class Unfold(FunctionLayer, of=_unfold):
 
 
 class Upsample(FunctionLayer, of=F.interpolate): ...
+
+
+class UpsamplingBilinear2D(FunctionLayer, of=_bilinear):
+    """`Upsample` of images, bilinear and with aligned corners."""
+
+
+class UpsamplingNearest2D(FunctionLayer, of=_nearest):
+    """`Upsample` of images, to the nearest pixel."""
