@@ -5,7 +5,7 @@ from typing import Any
 from proa import _missing
 from proa._C import Tensor, dtype, ops
 from proa.nn.functional import pad
-from proa.tensor._arguments import check_rank, converted, dim, in_float32
+from proa.tensor._arguments import converted, dim, in_float32
 
 __all__ = ["frame", "istft", "overlap_add", "stft"]
 
@@ -26,11 +26,18 @@ def overlap_add(x: Tensor, hop_length: int, axis: int = -1, name: str | None = N
     return ops.overlap_add(x, hop_length=hop_length, axis=axis)
 
 
+def _require(holds: bool, message: str) -> None:
+    if not holds:
+        raise AssertionError(message)  # As in Paddle.
+
+
 def _window(window: Tensor | None, length: int | None, n_fft: int, x: Tensor) -> Tensor:
     """Centred in n_fft elements."""
     length = n_fft if length is None else length
-    if not 0 < length <= n_fft or (window is not None and window.shape not in ([length], [-1])):
-        raise ValueError(f"the window must have win_length elements, {length}, from 1 to n_fft")
+    _require(
+        0 < length <= n_fft and (window is None or window.shape in ([length], [-1])),
+        f"the window must have win_length elements, {length}, from 1 to n_fft",
+    )
     real = dtype.float64 if x.dtype in (dtype.float64, dtype.complex128) else dtype.float32
     if window is None:
         window = ops.full(shape=[length], value=1, dtype=real)._beside(x)
@@ -60,14 +67,18 @@ def stft(
     Windows are hop_length apart, n_fft // 4 by default. With `center`, the signal is first padded
     by n_fft // 2 at both ends. A real signal keeps n_fft // 2 + 1 bins unless `onesided` is False.
     """
-    check_rank("stft", x, 1, 2)
+    _require(x.ndim in (1, 2), f"stft needs a tensor of rank 1 or 2, but got shape {x.shape}")
     is_complex = x.is_complex() or (window is not None and window.is_complex())
-    if onesided and is_complex:
-        raise ValueError("stft: a complex signal or window has no one-sided transform")
+    _require(not (onesided and is_complex), "stft: complex numbers have no one-sided transform")
     hop = n_fft // 4 if hop_length is None else hop_length
+    _require(hop > 0, f"stft: hop_length must be positive, but is {hop}")
     weights = _window(window, win_length, n_fft, x)
     rows = ops.unsqueeze(x, [0]) if x.ndim == 1 else x
     if center:
+        _require(
+            pad_mode in ("constant", "reflect", "replicate", "circular"),
+            f"stft: there is no pad_mode {pad_mode!r}",
+        )
         rows = ops.squeeze(pad(ops.unsqueeze(rows, [1]), [n_fft // 2] * 2, pad_mode), [1])
     if is_complex:
         frames = frame(rows, n_fft, hop) * ops.unsqueeze(weights, [1])
@@ -98,16 +109,21 @@ def istft(
     name: str | None = None,
 ) -> Tensor:
     """The signal whose stft is closest to x, in least squares."""
-    check_rank("istft", x, 2, 3)
-    if x.shape[-2] not in (-1, n_fft // 2 + 1 if onesided else n_fft) or (
-        onesided and return_complex
-    ):
-        raise ValueError(
-            f"istft: shape {x.shape} does not suit n_fft {n_fft} and onesided {onesided}"
-        )
+    _require(x.ndim in (2, 3), f"istft needs a tensor of rank 2 or 3, but got shape {x.shape}")
+    _require(
+        x.shape[-2] in (-1, n_fft // 2 + 1 if onesided else n_fft)
+        and not (onesided and return_complex),
+        f"istft: shape {x.shape} does not suit n_fft {n_fft} and onesided {onesided}",
+    )
     hop = n_fft // 4 if hop_length is None else hop_length
-    if window is not None and window.is_complex() and not return_complex:
-        raise ValueError("istft: a complex window needs return_complex")
+    _require(
+        0 < hop <= (win_length or n_fft),
+        f"istft: hop_length must be from 1 to win_length, but is {hop}",
+    )
+    _require(
+        return_complex or window is None or not window.is_complex(),
+        "istft: a complex window needs return_complex",
+    )
     weights = ops.unsqueeze(_window(window, win_length, n_fft, x), [1])
     options: dict[str, Any] = {
         "axes": [x.ndim - 2],

@@ -326,6 +326,8 @@ OF_COMPLEX = {
     "mv": (lambda z: z @ z[0], lambda z: z @ z[0]),
     "kron": (lambda z: proa.kron(z, z), lambda z: np.kron(z, z)),
     "einsum": (lambda z: proa.einsum("ij,kj->ik", z, z), lambda z: z @ z.T),
+    "diagonal": (lambda z: proa.einsum("ij,kj->ii", z, z), lambda z: np.diag((z @ z.T).sum(1))),
+    "by_real": (lambda z: proa.matmul(z.real(), z.T), lambda z: z.real @ z.T),
     "norm": (L.norm, np.linalg.norm),
 }
 

@@ -89,6 +89,22 @@ struct Term {
     return math::Transpose(value, {.perm = std::move(perm)});
   }
 
+  // As InOrder, but a label that `order` repeats is laid along a diagonal, with zeros around it.
+  Operand Spread(Labels order) {
+    Require(std::ssize(order) <= kMaxRank, "the output has more than ", kMaxRank, " axes");
+    for (size_t at = 0; at < order.size(); ++at) {
+      const char label = order[at];
+      if (order.find(label) == at) continue;
+      Labels others = labels;
+      std::erase(others, label);
+      value = math::DiagEmbed(InOrder(others + label));
+      // These lie between the labels of an ellipsis and the letters.
+      order[at] = static_cast<char>(kMaxRank + at);
+      labels = others + label + order[at];
+    }
+    return InOrder(order);
+  }
+
   Operand Matrices(const Labels& batch, const Labels& rows, const Labels& columns) const {
     const auto joined = [](const Operand& x, size_t first, size_t count) {
       const auto start = static_cast<int32_t>(first);
@@ -170,8 +186,7 @@ Labels OutputLabels(const std::vector<std::string_view>& sides, const std::vecto
   }
   output = Expanded(sides[1], output);
   for (const char label : output) {
-    Require(Has(all, label) && std::ranges::count(output, label) == 1, "each subscript of '",
-            sides[1], "' must come once there, and in some operand");
+    Require(Has(all, label), "each subscript of '", sides[1], "' must be in some operand");
   }
   return output;
 }
@@ -207,7 +222,7 @@ OperandLists DecomposeEinsum(const EinsumAttrs& attrs, composite::Inputs inputs)
     result = Contract(result, terms[i], kept);
   }
   result.SumAllBut(output);
-  const Operand out = result.InOrder(output);
+  const Operand out = result.Spread(output);
   const OperandList empty(terms.size(), math::Fill(out.emitter(), {0}, 0, out.dtype()));
   return {{out}, empty, empty};
 }

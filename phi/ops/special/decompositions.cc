@@ -4,7 +4,7 @@
 #include "proa/phi/ops/math.h"
 #include "proa/phi/ops/special_rules.h"
 #include "proa/phi/ops/support/composite_checks.h"
-#include "proa/phi/ops/support/composite_geometry.h"
+#include "proa/phi/ops/support/shape_math.h"
 
 namespace proa::phi {
 
@@ -18,7 +18,7 @@ OperandLists DecomposeGammainc(const GammaincAttrs& attrs, Inputs inputs) {
 OperandLists DecomposeMultigammaln(const MultigammalnAttrs& attrs, Inputs inputs) {
   composite::Require(attrs.p >= 1, "p must be at least 1, but is ", attrs.p);
   const Operand& x = Floats(inputs[MultigammalnAttrs::kX]);
-  const Operand steps = composite::Iota(x.emitter(), attrs.p, x.dtype()) * 0.5;
+  const Operand steps = math::Cumsum(math::Fill(x.emitter(), {attrs.p}, 0.5, x.dtype()), 0) - 0.5;
   const double constant = 0.25 * attrs.p * (attrs.p - 1) * std::log(std::numbers::pi);
   return {{math::Sum(math::Lgamma(math::Unsqueeze(x, {-1}) - steps), {-1}) + constant}};
 }

@@ -19,6 +19,26 @@ from proa.tensor.constructors import tensor as tensor
 from proa.tensor.creation import *
 from proa.tensor.inplace import *
 from proa.tensor.linalg import *
+from proa.tensor.linalg import cholesky_inverse as cholesky_inverse
+from proa.tensor.linalg import cholesky_solve as cholesky_solve
+from proa.tensor.linalg import cond as cond
+from proa.tensor.linalg import corrcoef as corrcoef
+from proa.tensor.linalg import cov as cov
+from proa.tensor.linalg import eig as eig
+from proa.tensor.linalg import eigh as eigh
+from proa.tensor.linalg import eigvals as eigvals
+from proa.tensor.linalg import householder_product as householder_product
+from proa.tensor.linalg import lstsq as lstsq
+from proa.tensor.linalg import lu as lu
+from proa.tensor.linalg import lu_unpack as lu_unpack
+from proa.tensor.linalg import ormqr as ormqr
+from proa.tensor.linalg import pca_lowrank as pca_lowrank
+from proa.tensor.linalg import pinv as pinv
+from proa.tensor.linalg import qr as qr
+from proa.tensor.linalg import solve as solve
+from proa.tensor.linalg import svd as svd
+from proa.tensor.linalg import svd_lowrank as svd_lowrank
+from proa.tensor.linalg import svdvals as svdvals
 from proa.tensor.logic import *
 from proa.tensor.manipulation import *
 from proa.tensor.math import *

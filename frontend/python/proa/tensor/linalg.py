@@ -4,6 +4,7 @@ import math
 import string
 from collections.abc import Sequence
 
+from proa import _C
 from proa._C import Tensor, ops
 from proa.framework.dtypes import DTypeLike
 from proa.tensor import _generated, stat
@@ -61,6 +62,8 @@ def matmul(
     name: str | None = None,
 ) -> Tensor:
     """The matrix product over the last two axes, as in NumPy."""
+    if isinstance(x, Tensor) and isinstance(y, Tensor) and x.dtype is not y.dtype:
+        x, y = _C.promote(x, y) if x.is_complex() or y.is_complex() else (x, y)
     if transpose_x or transpose_y:
         return ops.matmul(x, y, transpose_x=transpose_x, transpose_y=transpose_y)
     return ops.matmul(x, y)
@@ -88,10 +91,11 @@ ger = outer
 def tensordot(
     x: Tensor,
     y: Tensor,
-    axes: int | Sequence[int] | Sequence[Sequence[int]] = 2,
+    axes: int | Sequence[int] | Sequence[Sequence[int]] | Tensor = 2,
     name: str | None = None,
 ) -> Tensor:
     """Sums products over x's last and y's first `axes` axes, or over those listed for each."""
+    axes = axes.tolist() if isinstance(axes, Tensor) else axes
     if isinstance(axes, int):
         pairs = [list(range(x.ndim - axes, x.ndim)), list(range(axes))]
     else:
