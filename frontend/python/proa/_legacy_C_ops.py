@@ -10,9 +10,10 @@ from proa._op_table import OPS
 # They choose among kernels, and never change a result.
 _HINTS = frozenset({"use_cudnn", "use_mkldnn", "use_onednn", "force_cpu"})
 
-# Some ops have their present name in a legacy program too, and so need no `legacy` key.
-_OP_NAMES = {name: name for name, entry in OPS.items() if entry.arguments is not None}
-_OP_NAMES |= {entry.legacy: name for name, entry in OPS.items() if entry.legacy}
+_OP_NAMES = {entry.legacy: name for name, entry in OPS.items() if entry.legacy}
+# Where the older op has another order: the place there of each of the present op's operands.
+_INPUT_PLACES = {"batch_norm": (0, 3, 4, 1, 2)}
+_OUTPUT_PLACES = {"distribute_fpn_proposals": (0, 2, 1)}
 
 
 def _run(legacy_name: str, tensors: Sequence[Any], given: Mapping[str, Any]) -> list[Any]:
@@ -37,7 +38,13 @@ def _call(legacy_name: str, *arguments: Any) -> Any:
     pairs = arguments[count:]
     if len(pairs) % 2:
         raise TypeError(f"_legacy_C_ops.{legacy_name}: each attribute needs a name and a value")
-    outputs = _run(legacy_name, arguments[:count], dict(zip(pairs[::2], pairs[1::2], strict=True)))
+    # An integer among the tensors is the length of an output list, which the op knows itself.
+    tensors = [each for each in arguments[:count] if not isinstance(each, int)]
+    if places := _INPUT_PLACES.get(legacy_name):
+        tensors = [tensors[place] for place in places]
+    outputs = _run(legacy_name, tensors, dict(zip(pairs[::2], pairs[1::2], strict=True)))
+    if places := _OUTPUT_PLACES.get(legacy_name):
+        outputs = [outputs[places.index(place)] for place in range(len(places))]
     return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
 

@@ -6,7 +6,6 @@ import pytest
 
 import proa as paddle
 from proa import amp, nn
-from proa.amp import amp_lists
 
 F16, BF16, F32 = paddle.float16, paddle.bfloat16, paddle.float32
 
@@ -15,8 +14,7 @@ F16, BF16, F32 = paddle.float16, paddle.bfloat16, paddle.float32
 def casting(monkeypatch):
     """The CPU takes part, as a GPU would."""
     module = importlib.import_module("proa.amp.auto_cast")
-    monkeypatch.setattr(module, "is_float16_supported", lambda: True)
-    monkeypatch.setattr(module, "policy_for", lambda *a: amp_lists.policy_for(*a[:-1], False))
+    monkeypatch.setattr(module, "in_static_mode", lambda: True)
     paddle.seed(0)
 
 

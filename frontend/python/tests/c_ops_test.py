@@ -45,6 +45,17 @@ def test_legacy_ops_take_attributes_in_pairs():
     assert _legacy_C_ops.scale(x, "scale", 2.0, "bias", 1.0).tolist() == [[3, 7, 5]]
 
 
+def test_legacy_ops_have_their_own_order():
+    x, scale, bias, mean, variance = (paddle.full([1], each) for each in (9.0, 2.0, 1.0, 3.0, 4.0))
+    out = _legacy_C_ops.batch_norm(x[None], scale, bias, mean, variance, "is_test", True)
+    assert out[0].item() == pytest.approx(7, rel=1e-5)
+    boxes = paddle.to_tensor([[0.0, 0, 300, 300], [0, 0, 8, 8]])
+    levels = ("min_level", 3, "max_level", 4, "refer_level", 4, "refer_scale", 224)
+    counts = paddle.to_tensor([2], "int32")
+    _, restore, _ = _legacy_C_ops.distribute_fpn_proposals(boxes, counts, 2, 2, *levels)
+    assert restore.flatten().tolist() == [1, 0]
+
+
 def test_misuse_is_named():
     x = paddle.ones([1])
     with pytest.raises(TypeError, match=r"takes 4 arguments \(x, y, transpose_x"):
