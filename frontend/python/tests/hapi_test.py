@@ -287,3 +287,7 @@ def test_hub_runs_a_local_folder(tmp_path):
         hub.load(tmp_path, "other", "local")
     with pytest.raises(NotImplementedError, match="clone"):
         hub.list("owner/name")
+
+
+def test_a_reader_is_batched():
+    assert list(proa.batch(lambda: range(5), 2)()) == [[0, 1], [2, 3], [4]]
