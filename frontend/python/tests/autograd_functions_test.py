@@ -104,6 +104,28 @@ def test_integers_get_a_gradient_in_a_program_too():
     np.testing.assert_array_equal(found, np.array([3, 6], "int32"), strict=True)
 
 
+def test_append_backward_takes_persistable_values_for_parameters():
+    proa.enable_static()
+    try:
+        with proa.static.program_guard(proa.static.Program(), proa.static.Program()):
+            x = proa.static.data("x", [2], "float64")
+            x.stop_gradient = False
+            y = x * 2
+            y.persistable = True
+            ((found, gradient),) = proa.static.append_backward((y * y).sum())
+            (value,) = proa.static.Executor().run(
+                feed={"x": np.ones_like(x)}, fetch_list=[gradient]
+            )
+    finally:
+        proa.disable_static()
+    assert (found is y, value.tolist()) == (True, [4, 4])
+
+
+def test_numpy_takes_tensors_beside_arrays():
+    x = proa.to_tensor([1, 2])
+    assert np.concatenate([np.zeros_like(x), x, np.ones_like(x)]).tolist() == [0, 0, 1, 2, 1, 1]
+
+
 def test_a_seed_of_one_element_may_have_another_rank():
     x = leaf([2])
     (x * x).sum().backward(leaf([3]))

@@ -8,7 +8,7 @@ from proa._C import Tensor, ops
 from proa._C.graph import graph_of
 from proa._refusal import require
 from proa.framework.grad_mode import enable_grad
-from proa.framework.program import note_folded_sizes
+from proa.framework.program import add_gradients, note_folded_sizes
 
 Tensors = Tensor | Sequence[Tensor]
 Seeds = Tensor | Sequence[Tensor | None] | None
@@ -74,7 +74,7 @@ def grad(
     if graph is None:
         found = _C.grad(ys, xs, seeds, True, create_graph, allow_unused, stopped)
         return [_differentiable(x) if create_graph and x is not None else x for x in found]
-    found = graph.gradients(ys, xs, seeds, stopped)
+    found = add_gradients(graph, ys, xs, seeds, stopped)
     note_folded_sizes(graph)
     if not allow_unused and any(each is None for each in found):
         raise ValueError("grad: an input has no gradient; pass allow_unused to get None for it")

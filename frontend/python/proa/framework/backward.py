@@ -5,8 +5,8 @@ from typing import Any
 
 from proa import _missing
 from proa._C import Tensor
-from proa._C.graph import graph_of
-from proa.framework.program import Program, note_folded_sizes, program_of
+from proa._C.graph import graph_of, identity
+from proa.framework.program import Program, add_gradients, note_folded_sizes, program_of
 
 
 def _listed(values: Any) -> list[Any]:
@@ -49,7 +49,20 @@ def _gradients(
         raise TypeError("gradients: the targets must be values in a Program")
     program = program_of(graph)
     stopped = _named(program, no_grad_set) if program else _listed(no_grad_set)
-    return graph.gradients(outputs, _listed(inputs), _listed(target_gradients), stopped)
+    return add_gradients(graph, outputs, _listed(inputs), _listed(target_gradients), stopped)
+
+
+def note_persistable(value: Tensor) -> None:
+    if program := program_of(graph_of(value)):
+        program._persistable[identity(value)] = value
+
+
+def _persistable_values(program: Program) -> list[Tensor]:
+    """Those of the top level. A gradient cannot be asked for one inside a branch or a loop."""
+    if not program._persistable:
+        return []
+    top = {identity(x) for op in program.global_block().ops for x in op.results()}
+    return [x for key, x in program._persistable.items() if x.persistable and key in top]
 
 
 def append_backward(
@@ -57,9 +70,12 @@ def append_backward(
     parameter_list: Iterable[Tensor | str] | None = None,
     no_grad_set: Iterable[Tensor | str] | None = None,
 ) -> list[tuple[Tensor, Tensor]]:
-    """Each trainable parameter that `loss` depends on, with its gradient."""
+    """Each trainable parameter that `loss` depends on, with its gradient. By default, values that
+    are marked `persistable` count as parameters too."""
     program = program_of_loss(loss)
-    wanted = program.all_parameters() if parameter_list is None else parameter_list
+    wanted = parameter_list
+    if wanted is None:
+        wanted = [*program.all_parameters(), *_persistable_values(program)]
     parameters = [each for each in _named(program, wanted) if not each.stop_gradient]
     # These serve the optimizer, and are no reason for a saved model to keep to its sizes.
     found = zip(parameters, _gradients([loss], parameters, None, no_grad_set), strict=True)

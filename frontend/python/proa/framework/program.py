@@ -38,6 +38,7 @@ class Program:
         self._source: bytes | None = None  # What it was deserialized from.
         # Eager tensors that it reads in place of a Scope's, as a Layer's are. By identity.
         self._shared: dict[int, Tensor] = {}
+        self._persistable: dict[int, Tensor] = {}  # Values that were marked so, by identity.
         self._has_folded_sizes = False  # See `note_folded_sizes`.
         self.random_seed = 0  # Kept for those who read it back; `paddle.seed` seeds programs.
         # Each has its inputs, its outputs, and a function from their gradients to the inputs'.
@@ -118,7 +119,7 @@ class Program:
             return twin
         twin = Program._around(self._graph.clone(False if for_test else None))
         twin.random_seed, twin._custom_gradients = self.random_seed, list(self._custom_gradients)
-        twin._variables = dict(self._variables)
+        twin._variables, twin._persistable = dict(self._variables), dict(self._persistable)
         twin._shared, twin._results = self._shared, self._results
         twin._initial = list(self._initial)
         twin._before_run = [] if for_test else list(self._before_run)

@@ -134,11 +134,12 @@ class LBFGS(Optimizer):
         recursion."""
         state = self.state
         history = list(zip(state["old_sk"], state["old_yk"], state["ro"], strict=True))
-        direction, shares = -grad, []
+        direction: Tensor = -grad
+        shares = []
         for move, change, weight in reversed(history):
             shares.append(_dot(move, direction) * weight)
             direction = direction - change * shares[-1]
-        direction = direction * state["H_diag"]
+        direction *= state["H_diag"]
         for move, change, weight in history:
             direction = direction + move * (shares.pop() - _dot(change, direction) * weight)
         return direction

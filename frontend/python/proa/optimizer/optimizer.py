@@ -108,8 +108,10 @@ class Optimizer(Accumulators):
     def _members(self) -> dict[Tensor, Group | None]:
         groups = self._groups()
         # `minimize` may have been given parameters that are in no group.
+        members: dict[Tensor, Group | None]
         members = dict.fromkeys([*self._parameters(), *self._states], groups[0] if groups else None)
-        return members | {p: group for group in groups for p in group["params"]}
+        members.update((p, group) for group in groups for p in group["params"])
+        return members
 
     def _add_param_group(self, param_group: Group) -> None:
         given = param_group["params"]
@@ -318,7 +320,8 @@ class Optimizer(Accumulators):
         if not isinstance(loss, Tensor):
             raise TypeError(f"the loss must be a Tensor, not a {type(loss).__name__}")
         if loss._is_traced:
-            return append_backward(loss, parameters or self._parameters() or None, no_grad_set)
+            wanted = parameters or self._parameters() or program_of_loss(loss).all_parameters()
+            return append_backward(loss, wanted, no_grad_set)
         skipped = {*map(id, no_grad_set or ())}
         return _with_gradients(p for p in parameters or self._parameters() if id(p) not in skipped)
 

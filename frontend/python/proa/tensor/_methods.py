@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from proa import _C
 from proa._C import Tensor, ops
 from proa.framework import unique_name
+from proa.framework.backward import note_persistable
 from proa.framework.dtypes import DTypeLike, to_dtype, to_numpy_dtype
 from proa.framework.grad_mode import no_grad
 from proa.framework.mode import conversion
@@ -16,6 +17,7 @@ from proa.framework.place import CUDAPlace, Place, gpu_of, place_of
 from proa.tensor import (
     _generated,
     _indexing,
+    _numpy_functions,
     _storage,
     attribute,
     binning,
@@ -276,7 +278,17 @@ class Methods(_generated.Methods, _storage.Methods):
     """`attach` copies these to Tensor, and tools/opgen/method_stubs.py writes their stub."""
 
     _is_number = False  # See static._numbers.
-    persistable = False
+
+    @property
+    def persistable(self: Any) -> bool:
+        """`append_backward` takes a value of a Program that has this for a parameter."""
+        return bool(vars(self).get("persistable", False))
+
+    @persistable.setter
+    def persistable(self: Any, value: bool) -> None:
+        vars(self)["persistable"] = value
+        if self._is_traced:
+            note_persistable(self)
 
     @property
     def T(self: Any) -> Tensor:
@@ -315,6 +327,7 @@ class Methods(_generated.Methods, _storage.Methods):
         return product(stated_dims(self))
 
     __and__ = __rand__ = _generated.bitwise_and
+    __array_function__ = _numpy_functions.array_function
     __copy__ = _copy
     __deepcopy__ = _deepcopy
     __format__ = _format
