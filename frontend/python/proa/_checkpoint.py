@@ -47,7 +47,8 @@ def save(
     """Writes a state dict, or tensors in containers. An old file stays whole until then.
 
     Beside tensors there may be numbers, text, NumPy's arrays and scalars, dtypes, random states,
-    paths, dates and times, namespaces, and the containers of `builtins` and `collections`. Anything
+    paths, dates and times, namespaces, and the containers of `builtins` and `collections`. A
+    dataclass is saved as a namespace, and an enum's member as its value, with a warning. Anything
     else is a TypeError, since `load` could not give it back without running code.
 
     `pickle_protocol` is an older name of `protocol`. With `safetensors`, a dict of tensors is

@@ -5,12 +5,16 @@ array's elements, and those take the token's place on the way to the file.
 """
 
 import copy
+import dataclasses
 import datetime
+import enum
 import io
 import pickle
 import re
 import struct
+import types
 import uuid
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -102,6 +106,7 @@ class _Pickler(pickle.Pickler):
         super().__init__(self._outline, min(protocol, 3))
         self._secret = uuid.uuid4().hex
         self._insertions: list[Callable[[], Iterable[bytes]]] = []
+        self.dropped_classes: set[str] = set()
 
     def _token(self, opcodes: Callable[[], Iterable[bytes]]) -> str:
         self._insertions.append(opcodes)
@@ -160,6 +165,15 @@ class _Pickler(pickle.Pickler):
             raise _refusal(name)
         if name == "zoneinfo.ZoneInfo" and value.key is not None:
             return named, (value.key,)
+        # Trainers save their settings. To give back the classes, load would have to import them.
+        if dataclasses.is_dataclass(value):
+            self.dropped_classes.add(named.__name__)
+            fields = (each.name for each in dataclasses.fields(value) if hasattr(value, each.name))
+            members = {key: getattr(value, key) for key in fields} | getattr(value, "__dict__", {})
+            return types.SimpleNamespace, (), members
+        if isinstance(value, enum.Enum):
+            self.dropped_classes.add(named.__name__)
+            return copy.copy, (value.value,)
         if name not in _INSTANCES:
             advice = "Save its state_dict()" if hasattr(named, "state_dict") else ""
             raise _refusal(f"a {name}", advice)
@@ -194,4 +208,10 @@ def pickled(obj: Any, protocol: int) -> Iterator[bytes]:
         obj[NAMES] = {key: x.name for key, x in tensors.items()}
     pickler = _Pickler(int(protocol))
     pickler.dump(obj)
+    if pickler.dropped_classes:
+        warnings.warn(
+            f"save keeps the contents of {', '.join(sorted(pickler.dropped_classes))} but not the "
+            "class: a dataclass will load as a namespace, and an enum's member as its value",
+            stacklevel=3,
+        )
     return pickler.pieces()

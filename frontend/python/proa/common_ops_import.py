@@ -9,6 +9,7 @@ from proa.base.framework import (
     _dygraph_tracer,
     convert_np_dtype_to_dtype_,
     default_main_program,
+    device_guard,
     dygraph_only,
     in_dygraph_mode,
 )
@@ -29,6 +30,7 @@ __all__ = [
     "convert_np_dtype_to_dtype_",
     "core",
     "default_main_program",
+    "device_guard",
     "dygraph_only",
     "in_dygraph_mode",
 ]

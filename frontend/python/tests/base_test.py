@@ -1,6 +1,8 @@
 """The insides of Paddle that toolkits reach for."""
 
 import collections
+import dataclasses
+import enum
 import inspect
 import os
 import subprocess
@@ -39,6 +41,8 @@ proa.install_as_paddle()
 import paddle
 from paddle.framework import ParamAttr, core
 from paddle.framework.io import EagerParamBase
+from paddle.base.libpaddle import DataType
+from paddle.base.libpaddle.pir import Program
 from paddle.common_ops_import import LayerHelper
 from paddle.distributed.communication.reduce import ReduceOp
 from paddle.distributed.fleet.recompute.recompute import recompute
@@ -81,7 +85,6 @@ def test_arguments_are_checked_only_in_static_mode():
             data_feeder.check_variable_and_dtype(x, "x", ["int32"], "op")
         with pytest.raises(TypeError, match="each size"):
             data_feeder.check_shape([1, 2.0], "op")
-    assert not isinstance(proa.ones([1]), base.Variable)
 
 
 def test_guards_put_the_mode_back_even_after_an_error():
@@ -230,3 +233,18 @@ def test_a_guard_leaves_an_unset_variable_unset(monkeypatch):
     with EnvironmentVariableGuard(switch, True):
         assert (switch.get(), os.environ[switch.name]) == (True, "true")
     assert not switch.get() and switch.name not in os.environ
+
+
+def test_a_trainers_settings_are_saved_without_their_classes(tmp_path):
+    @dataclasses.dataclass
+    class Settings:
+        kind: enum.Enum
+        sizes: list
+
+    settings = Settings(enum.Enum("Kind", {"STEPS": "steps"}, type=str).STEPS, [1, 2])
+    settings.itself = settings
+    with pytest.warns(UserWarning, match="Kind, Settings"):
+        proa.save(settings, tmp_path / "settings")
+    loaded = proa.load(tmp_path / "settings")
+    assert (type(loaded.kind), loaded.kind, loaded.sizes) == (str, "steps", [1, 2])
+    assert loaded.itself is loaded

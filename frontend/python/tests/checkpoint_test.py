@@ -175,7 +175,7 @@ class Settings(dict):
         (eval, "builtins.eval"),
         (collections.defaultdict(lambda: 0), "lambda"),
         (collections.namedtuple("Pair", "a b")(1, 2), "Pair"),
-        (enum.IntEnum("Mode", "A").A, "Mode"),
+        (enum.IntEnum("Mode", "A"), "Mode"),
         (np.array([None]), "dtype object"),
         (np.zeros(1, "i4,f4")[0], "NumPy's dtype"),
         (np.ma.array([1]), "MaskedArray"),

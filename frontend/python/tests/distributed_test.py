@@ -129,3 +129,15 @@ def test_parallel_layers_of_degree_one():
     np.testing.assert_allclose(loss, expected[:, None], rtol=1e-5)
     part = dist.collective._c_lookup_table(proa.ones([2, 1]), proa.arange(5), start_index=2)
     assert part.flatten().tolist() == [0, 0, 1, 1, 0]
+
+
+def test_a_timer_adds_up_its_runs(monkeypatch):
+    timing, clock = fleet.utils.timer_helper, iter([1.0, 3.0, 10.0, 14.0, 15.0])
+    monkeypatch.setattr(timing, "_now", lambda: next(clock))
+    with pytest.raises(AssertionError, match="no timers"):
+        timing.get_timers()
+    timer = timing.Timers()("step")
+    timer.start()
+    timer.stop()
+    timer.start()
+    assert (timer.elapsed(), timer.elapsed()) == (6, 1)

@@ -21,7 +21,7 @@ from proa.base import (
     wrapped_decorator,
 )
 from proa.base.backward import append_backward, gradients
-from proa.base.compiler import CompiledProgram
+from proa.base.compiler import BuildStrategy, CompiledProgram
 from proa.base.core import (
     CPUPlace,
     CUDAPinnedPlace,
@@ -43,31 +43,35 @@ from proa.base.framework import (
     Program,
     Variable,
     cpu_places,
+    cuda_places,
     default_main_program,
     default_startup_program,
+    device_guard,
     get_flags,
     in_dygraph_mode,
     in_dynamic_or_pir_mode,
     in_pir_mode,
+    name_scope,
     program_guard,
     require_version,
     set_flags,
 )
-from proa.base.param_attr import ParamAttr
+from proa.base.param_attr import ParamAttr, WeightNormParamAttr
 from proa.nn._lazy_guard import LazyGuard
 from proa.nn.initializer import set_global_initializer
 
 __all__ = [
-    "CPUPlace", "CUDAPinnedPlace", "CUDAPlace", "CompiledProgram", "CustomPlace", "DenseTensor",
-    "Executor", "IPUPlace", "LazyGuard", "ParamAttr", "Program", "Scope", "Tensor", "Variable",
-    "XPUPinnedPlace", "XPUPlace", "append_backward", "backward", "compiler", "core", "cpu_places",
-    "data_feeder", "default_main_program", "default_startup_program", "disable_dygraph",
-    "disable_imperative", "dygraph", "enable_dygraph", "enable_imperative", "executor", "framework",
-    "get_flags", "global_scope", "gradients", "in_dygraph_mode", "in_dynamic_or_pir_mode",
-    "in_pir_mode", "is_compiled_with_cinn", "is_compiled_with_cuda", "is_compiled_with_rocm",
-    "is_compiled_with_xpu", "layer_helper", "libpaddle", "param_attr", "program_guard",
-    "require_version", "scope_guard", "set_flags", "set_global_initializer", "unique_name",
-    "variable_index", "wrapped_decorator",
+    "BuildStrategy", "CPUPlace", "CUDAPinnedPlace", "CUDAPlace", "CompiledProgram", "CustomPlace",
+    "DenseTensor", "Executor", "IPUPlace", "LazyGuard", "ParamAttr", "Program", "Scope", "Tensor",
+    "Variable", "WeightNormParamAttr", "XPUPinnedPlace", "XPUPlace", "append_backward", "backward",
+    "compiler", "core", "cpu_places", "cuda_places", "data_feeder", "default_main_program",
+    "default_startup_program", "device_guard", "disable_dygraph", "disable_imperative", "dygraph",
+    "enable_dygraph", "enable_imperative", "executor", "framework", "get_flags", "global_scope",
+    "gradients", "in_dygraph_mode", "in_dynamic_or_pir_mode", "in_pir_mode",
+    "is_compiled_with_cinn", "is_compiled_with_cuda", "is_compiled_with_rocm",
+    "is_compiled_with_xpu", "layer_helper", "libpaddle", "name_scope", "param_attr",
+    "program_guard", "require_version", "scope_guard", "set_flags", "set_global_initializer",
+    "unique_name", "variable_index", "wrapped_decorator",
 ]  # fmt: skip
 
 Tensor = DenseTensor

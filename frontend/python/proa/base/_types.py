@@ -1,11 +1,11 @@
-"""Paddle's classes for what proa has one class for: dtypes, places and values."""
+"""Paddle's classes for what proa has one class for: dtypes and places."""
 
 import enum
 from typing import Any, ClassVar
 
 import numpy as np
 
-from proa._C import Tensor, dtype, is_tracing
+from proa._C import dtype
 from proa.framework import place
 from proa.framework.dtypes import DTypeLike, to_dtype, to_numpy_dtype
 
@@ -100,22 +100,6 @@ class DataType(metaclass=_DataTypes):
     @staticmethod
     def _accepts(value: object) -> bool:
         return isinstance(value, dtype)
-
-
-class _Variables(_StandsFor):
-    def __getattr__(cls, name: str) -> Any:
-        return getattr(Tensor, name)
-
-
-class Variable(metaclass=_Variables):
-    """A value in a Program. While one is built, any tensor can serve as that."""
-
-    def __init__(self, *args: object, **kwargs: object) -> None:
-        raise NotImplementedError("a Variable is made by static.data, or by an op")
-
-    @staticmethod
-    def _accepts(value: object) -> bool:
-        return isinstance(value, Tensor) and (value._is_traced or is_tracing())
 
 
 class Place(place.Place, metaclass=_StandsFor):

@@ -1,5 +1,5 @@
 """Where Paddle defines CompiledProgram."""
 
-from proa.static import CompiledProgram
+from proa.static import BuildStrategy, CompiledProgram
 
-__all__ = ["CompiledProgram"]
+__all__ = ["BuildStrategy", "CompiledProgram"]

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from proa import _C, _missing, _unsupported
+from proa import _C, _missing, _unsupported, pir
 from proa.base import eager
 from proa.base._tracer import AmpLevel
 from proa.base._types import DataType, Place, VarDesc
 from proa.device import (
+    cuda,
     is_compiled_with_cinn,
     is_compiled_with_cuda,
     is_compiled_with_custom_device,
@@ -28,18 +29,20 @@ from proa.framework.place import (
 )
 from proa.framework.random import Generator
 from proa.framework.scope import Scope
+from proa.pir import has_vjp
 from proa.tensor._storage import DenseTensor
 
 __all__ = [
     "AmpLevel", "CPUPlace", "CUDAPinnedPlace", "CUDAPlace", "CustomPlace", "DataType",
     "DenseTensor", "Generator", "IPUPlace", "Place", "Scope", "VarDesc", "XPUPinnedPlace",
-    "XPUPlace", "default_cpu_generator", "default_cuda_generator", "eager", "get_all_op_protos",
-    "get_cuda_device_count", "get_custom_device_count", "get_xpu_device_count", "grad_var_suffix",
-    "is_bfloat16_supported", "is_compiled_with_cinn", "is_compiled_with_cuda",
-    "is_compiled_with_custom_device", "is_compiled_with_dist", "is_compiled_with_distribute",
-    "is_compiled_with_ipu", "is_compiled_with_mkldnn", "is_compiled_with_onednn",
-    "is_compiled_with_rocm", "is_compiled_with_xpu", "is_float16_supported", "op_support_gpu",
-    "set_prim_eager_enabled", "supports_bfloat16",
+    "XPUPlace", "default_cpu_generator", "default_cuda_generator",
+    "device_memory_stat_current_value", "device_memory_stat_peak_value", "eager",
+    "get_all_op_protos", "get_cuda_device_count", "get_custom_device_count", "get_xpu_device_count",
+    "grad_var_suffix", "has_vjp", "is_bfloat16_supported", "is_compiled_with_cinn",
+    "is_compiled_with_cuda", "is_compiled_with_custom_device", "is_compiled_with_dist",
+    "is_compiled_with_distribute", "is_compiled_with_ipu", "is_compiled_with_mkldnn",
+    "is_compiled_with_onednn", "is_compiled_with_rocm", "is_compiled_with_xpu",
+    "is_float16_supported", "op_support_gpu", "pir", "set_prim_eager_enabled", "supports_bfloat16",
 ]  # fmt: skip
 
 is_compiled_with_dist = is_compiled_with_distribute
@@ -92,6 +95,18 @@ def default_cuda_generator(device_id: int) -> Generator:
     """The one generator, if there is such a GPU."""
     CUDAPlace(device_id)
     return Generator()
+
+
+def device_memory_stat_current_value(stat_type: str, device_id: int) -> int:
+    """The bytes of a GPU's memory that are "Allocated" or "Reserved"."""
+    read = {"Allocated": cuda.memory_allocated, "Reserved": cuda.memory_reserved}[stat_type]
+    return read(device_id)
+
+
+def device_memory_stat_peak_value(stat_type: str, device_id: int) -> int:
+    """The most that `device_memory_stat_current_value` has been."""
+    read = {"Allocated": cuda.max_memory_allocated, "Reserved": cuda.max_memory_reserved}[stat_type]
+    return read(device_id)
 
 
 def get_all_op_protos() -> list[bytes]:

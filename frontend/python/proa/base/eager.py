@@ -5,10 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from proa import _missing, _unsupported
-from proa._C import Tensor
+from proa._C import Tensor, add_backward_final_hook
 from proa.autograd import saved_tensors_hooks
 
 __all__ = ["Tensor", "register_saved_tensors_hooks", "reset_saved_tensors_hooks"]
+
+_add_backward_final_hook = add_backward_final_hook
 
 
 class _Registered(threading.local):

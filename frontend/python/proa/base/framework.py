@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ParamSpec, TypeVar
 
@@ -13,7 +12,7 @@ from proa._parameter import Parameter
 from proa.autograd import grad
 from proa.base import core
 from proa.base._tracer import Tracer
-from proa.base._types import Variable, VarType, datatype_to_vartype
+from proa.base._types import VarType, datatype_to_vartype
 from proa.base.layer_helper import LayerHelper
 from proa.device import set_device
 from proa.framework import unique_name
@@ -21,7 +20,6 @@ from proa.framework.dtypes import DTypeLike, to_dtype, to_dtype_or_default
 from proa.framework.flags import get_flags, set_flags
 from proa.framework.mode import in_dynamic_mode
 from proa.framework.place import (
-    CPUPlace,
     CUDAPinnedPlace,
     CustomPlace,
     IPUPlace,
@@ -41,23 +39,25 @@ from proa.framework.program import (
 )
 from proa.framework.random import seed
 from proa.nn._param_attr import ParamAttr
+from proa.static import cpu_places, cuda_places, device_guard, name_scope
 from proa.utils._install_check import require_version
 
 __all__ = [
     "Block", "CUDAPinnedPlace", "CustomPlace", "EagerParamBase", "IPUPlace", "LayerHelper",
     "ParamAttr", "Parameter", "Program", "Variable", "XPUPinnedPlace", "XPUPlace",
     "convert_np_dtype_to_dtype_", "convert_np_dtype_to_proto_type", "core", "cpu_places",
-    "default_main_program", "default_startup_program", "disable_signal_handler", "disable_static",
-    "dtype", "dygraph_only", "enable_static", "get_flags", "grad", "grad_var_name",
-    "in_dygraph_mode", "in_dynamic_or_pir_mode", "in_pir_executor_mode", "in_pir_mode", "load",
-    "program_guard", "require_version", "save", "set_flags", "static_only", "unique_name",
-    "use_pir_api",
+    "cuda_places", "default_main_program", "default_startup_program", "device_guard",
+    "disable_signal_handler", "disable_static", "dtype", "dygraph_only", "enable_static",
+    "get_flags", "grad", "grad_var_name", "in_dygraph_mode", "in_dynamic_or_pir_mode",
+    "in_pir_executor_mode", "in_pir_mode", "load", "name_scope", "program_guard", "require_version",
+    "save", "set_flags", "static_only", "unique_name", "use_pir_api",
 ]  # fmt: skip
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
 EagerParamBase = Parameter
+Variable = Tensor
 in_dygraph_mode = in_dynamic_mode
 
 
@@ -106,11 +106,6 @@ def convert_np_dtype_to_dtype_(np_dtype: DTypeLike) -> dtype:
 def convert_np_dtype_to_proto_type(np_dtype: DTypeLike) -> VarType:
     """What Paddle 2's programs call the dtype."""
     return datatype_to_vartype[convert_np_dtype_to_dtype_(np_dtype)]
-
-
-def cpu_places(device_count: int | None = None) -> list[CPUPlace]:
-    """As many as the variable CPU_NUM says, by default."""
-    return [CPUPlace()] * (int(os.getenv("CPU_NUM", "1")) if device_count is None else device_count)
 
 
 def disable_signal_handler() -> None:

@@ -45,7 +45,7 @@ class MultiprocessContext:
         process.join(timeout)
         if process.exitcode:
             raise RuntimeError(f"process 0 ended with status {process.exitcode}\n{self._failure}")
-        return process.exitcode == 0
+        return process.exitcode is not None
 
     def _note(self, has_returned: bool, result: Any) -> None:
         if has_returned:

@@ -56,7 +56,7 @@ def _c_lookup_table(
     rows = index - start_index
     is_here = (rows >= 0) & (rows < table.shape[0])
     found = functional.embedding(rows * is_here.astype(rows.dtype), table)
-    return is_here.unsqueeze(-1).where(found, found.zeros_like())
+    return found.masked_fill(~is_here.unsqueeze(-1), 0)
 
 
 def _c_softmax_with_cross_entropy(

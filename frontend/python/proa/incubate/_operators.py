@@ -11,8 +11,8 @@ def softmax_mask_fuse(x: Tensor, mask: Tensor, name: str | None = None) -> Tenso
 
 def softmax_mask_fuse_upper_triangle(x: Tensor) -> Tensor:
     """The softmax along the last axis of what is on and below the diagonal, with zeros above."""
-    is_seen = ops.tril(ones_like(x, "bool"))
-    return is_seen.where(x, float("-inf")).softmax(-1)
+    is_unseen = ops.triu(ones_like(x, "bool"), diagonal=1)
+    return x.masked_fill(is_unseen, float("-inf")).softmax(-1)
 
 
 def identity_loss(x: Tensor, reduction: str | int = "none") -> Tensor:

@@ -22,7 +22,8 @@ class CommunicateTopology:
         self, hybrid_group_names: Sequence[str] = _AXES, dims: Sequence[int] = (1,) * len(_AXES)
     ) -> None:
         self._dims = dict(zip(hybrid_group_names, dims, strict=True))
-        self.coordinate: Any = collections.namedtuple("Coordinate", hybrid_group_names)  # type: ignore[misc]
+        make: Callable[..., Any] = collections.namedtuple
+        self.coordinate = make("Coordinate", hybrid_group_names)
         self._points = [self.coordinate(*each) for each in itertools.product(*map(range, dims))]
 
     def get_hybrid_group_names(self) -> list[str]:
