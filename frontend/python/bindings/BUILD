@@ -210,6 +210,7 @@ proa_cc_library(
         "//phi/core:status",
         "//phi/ops:emitter",
         "//phi/ops:literal",
+        "//phi/ops:math",
         "@abseil-cpp//absl/container:inlined_vector",
         "@abseil-cpp//absl/types:span",
         "@nanobind",

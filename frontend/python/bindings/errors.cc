@@ -14,14 +14,16 @@ namespace {
 
 namespace nb = ::nanobind;
 
-PyObject* traced_value_error = nullptr;  // Set once, at import.
+// Set once, at import.
+PyObject* traced_value_error = nullptr;
+PyObject* range_error = nullptr;
 
 PyObject* ExceptionClass(absl::StatusCode code) {
   switch (code) {
     case absl::StatusCode::kInvalidArgument:
       return PyExc_ValueError;
     case absl::StatusCode::kOutOfRange:
-      return PyExc_IndexError;
+      return range_error;
     case absl::StatusCode::kResourceExhausted:
       return PyExc_MemoryError;
     case absl::StatusCode::kDeadlineExceeded:
@@ -79,6 +81,12 @@ void BindExceptions(nb::module_& module) {
           .release()
           .ptr();
   module.attr("TracedValueError") = nb::handle(traced_value_error);
+  // For an index out of range Paddle raises the one in some ops, and the other in the rest.
+  const nb::tuple bases =
+      nb::make_tuple(nb::handle(PyExc_IndexError), nb::handle(PyExc_ValueError));
+  range_error =
+      Owned(PyErr_NewException("proa._C.eager.RangeError", bases.ptr(), nullptr)).release().ptr();
+  module.attr("RangeError") = nb::handle(range_error);
   nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
     try {
       std::rethrow_exception(thrown);

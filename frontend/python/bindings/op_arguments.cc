@@ -1,6 +1,7 @@
 #include "proa/frontend/python/bindings/op_arguments.h"
 
 #include <array>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,7 @@
 #include "proa/frontend/python/bindings/errors.h"
 #include "proa/frontend/python/bindings/tensor_object.h"
 #include "proa/phi/core/status.h"
+#include "proa/phi/ops/elementwise_math.h"
 #include "proa/phi/ops/support/literal.h"
 
 namespace proa::python {
@@ -52,6 +54,16 @@ std::string_view Text(nb::handle string) {
   return {text, static_cast<size_t>(size)};
 }
 
+bool HasFraction(const phi::Scalar& number) {
+  const auto value = number.as<double>();
+  return value != std::trunc(value);
+}
+
+// As in Paddle, sizes and positions that were computed in floats are truncated.
+phi::Operand AsIntegers(const phi::Operand& x) {
+  return IsFloat(x.dtype()) ? math::Cast(x, {.dtype = DType::kInt64}) : x;
+}
+
 class InputParser {
  public:
   explicit InputParser(const phi::OpDef& def) : def_(def), inputs_(def.inputs.size()) {}
@@ -70,6 +82,7 @@ class InputParser {
       }
     } else if (IsTensor(value)) {
       list.push_back(OperandOf(value));
+      if (input.kind == phi::OperandKind::kIntArray) list.back() = AsIntegers(list.back());
     } else if (input.kind == phi::OperandKind::kTensor) {
       argument.Refuse("a Tensor", value);
     } else if (input.kind == phi::OperandKind::kScalar) {
@@ -103,6 +116,9 @@ class InputParser {
   phi::Operand Scalar(const phi::OperandDef& input, const Argument& argument) const {
     const std::optional<phi::Scalar> scalar = AsScalar(argument.value);
     if (!scalar) argument.Refuse("a real number or a Tensor", argument.value);
+    if (IsInteger(input.literal_dtype) && HasFraction(*scalar)) {
+      argument.Refuse("an integer or a Tensor", argument.value);
+    }
     const absl::StatusOr<DType> dtype =
         LiteralDType(input, first() != nullptr ? first()->dtype() : DType::kUndefined, *scalar);
     if (!dtype.ok()) throw Error(WithContext(dtype.status(), def_.name));
@@ -134,7 +150,7 @@ class InputParser {
         continue;
       }
       if (!run.empty()) list.push_back(Ints(std::exchange(run, {})));
-      list.push_back(OperandOf(member));
+      list.push_back(AsIntegers(OperandOf(member)));
     }
     if (!run.empty() || list.empty()) list.push_back(Ints(run));
   }
@@ -176,7 +192,9 @@ phi::Attribute ParseAttribute(const Argument& argument, std::string_view type) {
     const phi::Operand tensor = IsTensor(value) ? OperandOf(value) : FromNumpy(value);
     return OrThrow(phi::Tensor::CopyOf(eager::Read(tensor).view()));
   }
-  return ParseNumber(argument, value);
+  const phi::Scalar number = ParseNumber(argument, value);
+  if ((type == "i32" || type == "i64") && HasFraction(number)) argument.Refuse("an integer", value);
+  return number;
 }
 
 }  // namespace

@@ -101,7 +101,14 @@ nb::object Shape(nb::handle self) { return ToList(ShapeOf(OperandOf(self))); }
 nb::object Rank(nb::handle self) { return nb::int_(ShapeOf(OperandOf(self)).size()); }
 nb::object DType(nb::handle self) { return WrapDType(OperandOf(self).dtype()); }
 nb::object Strides(nb::handle self) { return ToList(ArrayOf(self).AllStrides()); }
-nb::object Version(nb::handle self) { return nb::int_(ArrayOf(self).buffer->version()); }
+// The writes to its memory, and those that gave it another shape or other memory.
+nb::object Version(nb::handle self) {
+  const nb::int_ writes(ArrayOf(self).buffer->version());
+  PyObject* dict = reinterpret_cast<TensorObject*>(self.ptr())->dict;
+  PyObject* others = dict == nullptr ? nullptr : PyDict_GetItemString(dict, "_version_offset");
+  return others == nullptr ? nb::object(writes) : writes + nb::borrow(others);
+}
+
 nb::object IsTraced(nb::handle self) {
   return nb::bool_(eager::AsVariable(OperandOf(self)) == nullptr);
 }

@@ -161,11 +161,9 @@ for _name in ("istft", "stft"):
     setattr(Tensor, _name, _lazy.function("proa.signal", _name))
 for _name in ("atleast_1d", "atleast_2d", "atleast_3d", "multiplex"):
     setattr(Tensor, _name, globals()[_name])
-for _name, _read in {
-    "block": lambda _: _lazy.load("proa.static").default_main_program().global_block(),
-    "type": lambda _: _lazy.load("proa.base").core.VarDesc.VarType.DENSE_TENSOR,
-}.items():
-    setattr(Tensor, _name, property(_read))
+setattr(  # noqa: B010
+    Tensor, "type", property(lambda _: _lazy.load("proa.base").core.VarDesc.VarType.DENSE_TENSOR)
+)
 # Paddle's Tensor has these functions too, though they take no tensor.
 for _name in ("broadcast_shape", "broadcast_shapes", "create_parameter", "create_tensor"):
     setattr(Tensor, _name, staticmethod(_lazy.function("proa", _name)))

@@ -70,7 +70,11 @@ class Parameter(Tensor):
         del self._init_func, self._blank
 
     def _is_initialized(self) -> bool:
-        return self._init_func is None or self._blank != (self.data_ptr(), self.inplace_version)
+        waits = self._init_func is not None and self._blank == (
+            self.data_ptr(),
+            self.inplace_version,
+        )
+        return not waits and super()._is_initialized()
 
     @property
     def trainable(self) -> bool:

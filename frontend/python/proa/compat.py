@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 from proa import _missing, nn, tensor
 from proa._C import Tensor, ops
 from proa.tensor import softmax
-from proa.tensor._arguments import deliver, pinned, plain, position
+from proa.tensor._arguments import ArgumentError, deliver, pinned, plain, position
 
 __all__ = ["Unfold", "max", "median", "min", "nanmedian", "softmax", "sort", "split"]
 
@@ -39,7 +39,7 @@ def split(
     axis, sizes = position(dim, tensor.ndim), plain(split_size_or_sections)
     if isinstance(sizes, int):
         if sizes < 1 or tensor.shape[axis] < 0:
-            raise ValueError(f"cannot cut axis {dim} of {tensor.shape} into pieces of {sizes}")
+            raise ArgumentError(f"cannot cut axis {dim} of {tensor.shape} into pieces of {sizes}")
         count, rest = divmod(tensor.shape[axis], sizes)
         tensor, sizes = pinned(tensor, [axis]), [sizes] * count + [rest] * bool(rest or not count)
     elif not isinstance(sizes, list | tuple):

@@ -162,6 +162,31 @@ def test_a_wider_operand_widens_the_target_of_an_in_place_op():
     assert x.multiply_(t([1j, 1j])).dtype == proa.complex128
 
 
+def test_each_in_place_op_counts_as_one_version():
+    x = t(A)
+    writes = [x.t_, x.flatten_, lambda: x.unsqueeze_(0), x.squeeze_, x.abs_, lambda: x.less_(x)]
+    for count, write in enumerate(writes, 1):
+        assert write().inplace_version == count
+
+
+def test_sizes_that_were_computed_in_floats_are_truncated():
+    assert t(A).reshape([t(2.0), -1]).shape == [2, 10]
+    with pytest.raises(TypeError, match="integers"):
+        proa.zeros([t(2.0)])
+
+
+@pytest.mark.parametrize("error", [IndexError, ValueError])
+def test_an_index_out_of_range_is_either_error(error):
+    with pytest.raises(error, match="out of range"):
+        t(A).gather(t([4]))
+
+
+def test_a_row_of_nan_has_no_median_and_no_gradient():
+    x = t([[np.nan, np.nan], [1, np.nan]], stop_gradient=False)
+    x.nanmedian(1).backward()
+    assert x.grad.tolist() == [[0, 0], [1, 0]]
+
+
 @pytest.mark.parametrize(
     "call",
     [
@@ -171,6 +196,7 @@ def test_a_wider_operand_widens_the_target_of_an_in_place_op():
         lambda: proa.shard_index(t([[1]]), 20, 2, 2),
         lambda: proa.reduce_as(t(A), t(V)),
         lambda: proa.diagonal_scatter(t(A), t(V), 2),
+        lambda: proa.gcd(t(A), t(A)),
         lambda: proa.renorm(t(A), 2, 2, 1),
         lambda: proa.trapezoid(t(V), t(V), 1.0),
     ],

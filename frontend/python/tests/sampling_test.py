@@ -63,11 +63,11 @@ def test_dirichlet_rows_sum_to_one_however_small_the_concentrations():
     np.testing.assert_allclose(ops.dirichlet(proa.full([50, 3], 1e-6)).sum(1), 1, rtol=1e-6)
 
 
-@pytest.mark.parametrize("bad", [-1, math.nan, math.inf])
+@pytest.mark.parametrize("bad", [-1e20, math.nan, math.inf])
 def test_a_parameter_out_of_range_is_refused(bad):
     x = proa.to_tensor([float(bad)])
     for draw in (proa.poisson, proa.standard_gamma, ops.dirichlet, lambda p: proa.binomial(p, p)):
-        with pytest.raises(ValueError, match="must be from 0"):
+        with pytest.raises(ValueError, match="must be from"):
             draw(x)
 
 

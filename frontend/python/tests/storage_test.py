@@ -56,7 +56,7 @@ def test_set_and_resize():
 def test_a_mapped_file_is_read_and_not_written(tmp_path):
     path = tmp_path / "weights"
     np.arange(4, dtype="float32").tofile(path)
-    part = proa.MmapStorage(path, 16).get_slice("float32", 4, 12)
+    part = proa.MmapStorage(path, 16).get_slice("float32", 4, 6)
     assert part.add_(1).tolist() == [2, 3]
     assert np.fromfile(path, "float32").tolist() == [0, 1, 2, 3]
 

@@ -145,12 +145,15 @@ SHARING = {
     "dropout2d", "dsplit", "flatten", "hsplit", "imag", "increment", "matrix_transpose", "moveaxis",
     "narrow", "permute", "ravel", "real", "reshape", "rot90", "silu", "squeeze", "swapaxes", "t",
     "tensor_split", "transpose", "unbind", "unflatten", "unfold", "unsqueeze", "view", "vsplit",
+    "alpha_dropout", "dropout1d", "feature_alpha_dropout",
+    "cartesian_prod", "positive", "view_as_complex", "view_as_real",
 }  # fmt: skip
 
 
 def test_no_other_function_shares_its_argument():
     """Tries each on sizes and arguments that leave it little to do."""
     modules = [each for each in vars(proa.tensor).values() if inspect.ismodule(each)]
+    modules.remove(proa.tensor.array)  # Lists hold the very tensors that they are given.
     functions = {
         getattr(module, name)
         for module in [*modules, F, proa.fft]

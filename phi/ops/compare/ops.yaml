@@ -76,7 +76,10 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: {op: isclose, inputs: {x: Input, y: Other, rtol: Rtol, atol: Atol}}
-    python: {signature: "x, y, rtol=1e-5, atol=1e-8, equal_nan=False, name=None"}
+    python: &closeness_function
+      signature: >
+        x, y, rtol: Operand = 1e-5, atol: Operand = 1e-8, equal_nan: bool = False, name=None
+      call: {rtol: tolerance(rtol), atol: tolerance(atol), equal_nan: flag(equal_nan)}
 
   - op: allclose
     doc: Whether isclose holds for every element, as a bool of rank 0.
@@ -85,7 +88,7 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: {op: allclose, inputs: {x: Input, y: Other, rtol: Rtol, atol: Atol}}
-    python: {signature: "x, y, rtol=1e-5, atol=1e-8, equal_nan=False, name=None"}
+    python: *closeness_function
 
   - op: equal_all
     doc: Whether the shapes and all elements are equal, as a bool of rank 0.

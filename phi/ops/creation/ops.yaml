@@ -126,8 +126,8 @@ ops:
     legacy: {op: tril_indices, outputs: {out: out}}
     python:
       in: [proa]
-      signature: row, col, offset=0, dtype='int64'
-      call: {rows: row, cols: col}
+      signature: "row: int, col: int | None, offset=0, dtype='int64'"
+      call: {rows: checked_size(row), cols: checked_size(row if col is None else col)}
 
   - op: triu_indices
     doc: The rows and the columns that triu keeps of such a matrix, with shape [2, count].
@@ -142,8 +142,8 @@ ops:
     legacy: {op: triu_indices, outputs: {out: out}}
     python:
       in: [proa]
-      signature: "row, col: int | None = None, offset=0, dtype='int64'"
-      call: {col: row if col is None else col}
+      signature: "row: int, col: int | None = None, offset=0, dtype='int64'"
+      call: {row: checked_size(row), col: checked_size(row if col is None else col)}
 
   - op: one_hot
     doc: float32 rows of num_classes elements, with 1 at each index in x and 0 elsewhere.

@@ -40,6 +40,7 @@ OperandLists DecomposeLerp(const LerpAttrs& attrs, Inputs inputs) {
 OperandLists DecomposeGcd(const GcdAttrs& attrs, Inputs inputs) {
   Operand x = math::Abs(inputs[GcdAttrs::kX][0]);
   Operand y = math::Abs(inputs[GcdAttrs::kY][0]);
+  composite::Require(IsInteger(x.dtype()), "takes integers, but is given ", x.dtype());
   const Operand zero = math::Like(x, 0);
   const Operand one = math::Like(x, 1);
   // Euclid's algorithm is slowest for Fibonacci numbers, of which there are under 12 to a byte.

@@ -249,7 +249,9 @@ ops:
     outputs: [out]
     gradient: {reads: [index]}
     legacy: gather_nd
-    python: true
+    python:
+      signature: "x, index: Tensor, name=None"
+      call: {index: "check_index('gather_nd', index)"}
 
   - op: index_select
     doc: The slices of x along axis at index, of shape [n] or [n, 1].

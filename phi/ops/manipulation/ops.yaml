@@ -58,7 +58,6 @@ ops:
     python:
       doc: A view without those of the listed axes that have size 1, or without all such axes.
       signature: x, axis=None, name=None
-      in_place: true
       torch_keywords: true
 
   - op: unsqueeze
@@ -73,7 +72,6 @@ ops:
       inputs: {axis: {slot: AxesTensor, list: AxesTensorList, attribute: axes}}
     python:
       doc: A view with a new axis of size 1 at each listed place in turn.
-      in_place: true
       torch_keywords: true
 
   - op: transpose
@@ -159,7 +157,8 @@ ops:
     legacy: {op: unbind, inputs: {input: X}}
     python:
       doc: A view of each slice along axis, without that axis.
-      signature: input, axis=0
+      signature: "input, axis: int = 0"
+      call: {axis: integral(axis)}
 
   - op: unstack
     doc: unbind, where num, if positive, is the size of the axis.

@@ -218,8 +218,13 @@ ops:
     legacy: arg_max
     python:
       doc: The index of the first greatest element along axis, or in the flattened x.
-      signature: "x, axis: Size | None = None, keepdim=False, dtype='int64', name=None"
-      call: {axis: "0 if axis is None else axis", keepdims: keepdim, flatten: axis is None}
+      signature: >
+        x, axis: Size | None = None, keepdim=False, dtype: DTypeLike = 'int64', name=None
+      call:
+        axis: "0 if axis is None else integral(axis)"
+        keepdims: keepdim
+        flatten: axis is None
+        dtype: index_dtype(dtype)
       torch_keywords: true
 
   - op: argmin
@@ -234,6 +239,11 @@ ops:
     legacy: arg_min
     python:
       doc: The index of the first least element along axis, or in the flattened x.
-      signature: "x, axis: Size | None = None, keepdim=False, dtype='int64', name=None"
-      call: {axis: "0 if axis is None else axis", keepdims: keepdim, flatten: axis is None}
+      signature: >
+        x, axis: Size | None = None, keepdim=False, dtype: DTypeLike = 'int64', name=None
+      call:
+        axis: "0 if axis is None else integral(axis)"
+        keepdims: keepdim
+        flatten: axis is None
+        dtype: index_dtype(dtype)
       torch_keywords: true

@@ -70,6 +70,10 @@ OperandLists Median(const Attrs& attrs, const Operand& x, bool skip_nan) {
   }
   Operand indices = Pick(math::ArgsortAll(rows).indices, places);
   Operand out = Pick(rows, indices);
+  // A row without numbers has no median, so none of its elements gets a gradient.
+  if (skip_nan && IsFloat(x.dtype())) {
+    out = Where(numbers > 0, out, Like(x, std::numeric_limits<double>::quiet_NaN()));
+  }
   if (average) {
     out = Midpoint(out, indices);
   } else {

@@ -171,4 +171,4 @@ ops:
     python:
       signature: >
         input: Tensor, bins=100, min=0.0, max=0.0, weight=None, density=False, name=None
-      call: {input: input.detach()}
+      call: {input: Tensor.detach(input)}

@@ -20,6 +20,9 @@ _Operand: TypeAlias = Tensor | complex | np.generic | NDArray[Any] | Sequence[An
 class TracedValueError(RuntimeError):
     """The elements, or an unknown size, of a value in a Program were asked for."""
 
+class RangeError(IndexError, ValueError):
+    """An index is out of range."""
+
 class dtype(enum.Enum):
     """`name` is such as "float32", and str() such as "paddle.float32"."""
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from proa import _C, _missing, _unsupported
 from proa.device import _driver
 from proa.device import cuda as cuda
+from proa.device.cuda import device_count as device_count
 from proa.device.cuda import get_device_properties
 from proa.device.streams import Event, Stream, current_stream, set_stream, stream_guard
 from proa.framework.place import IPUPlace, Place, XPUPlace, gpu_of, name_of, to_place

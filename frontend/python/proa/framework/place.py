@@ -29,6 +29,10 @@ class Place:
         """0 for the host."""
         return self._gpu or 0
 
+    def _type(self) -> int:
+        """Paddle's number for the kind of device."""
+        return 1 if self._gpu is None else 2
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Place) and self._gpu == other._gpu
 

@@ -12,12 +12,15 @@ import types as _types
 from proa import _missing
 from proa.tensor import _methods
 from proa.tensor._generated import *
+from proa.tensor.array import *
 from proa.tensor.attribute import *
 from proa.tensor.binning import *
 from proa.tensor.constructors import *
 from proa.tensor.constructors import tensor as tensor
 from proa.tensor.creation import *
+from proa.tensor.creation import fill_constant as fill_constant
 from proa.tensor.inplace import *
+from proa.tensor.inplace import gaussian_ as gaussian_
 from proa.tensor.linalg import *
 from proa.tensor.linalg import cholesky_inverse as cholesky_inverse
 from proa.tensor.linalg import cholesky_solve as cholesky_solve

@@ -1,10 +1,11 @@
 """The forms that arguments take, and sizes that may be known only at run time."""
 
+import contextlib
 import functools
 import inspect
 import math
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -57,6 +58,10 @@ _ALIASES = {
     "vec2": ("y",),
 }
 _ABOUT_THE_RESULT = ("out", "device", "requires_grad", "pin_memory")
+
+
+class ArgumentError(ValueError, TypeError, AssertionError):
+    """A bad value, where Paddle raises TypeError or asserts. It can be caught as any of them."""
 
 
 def aliased(function: _Function) -> _Function:
@@ -148,6 +153,16 @@ def is_in_program(x: Tensor) -> bool:
     return x._is_traced or _C.is_tracing()
 
 
+@contextlib.contextmanager
+def one_write(x: Tensor) -> Iterator[None]:
+    """Has `inplace_version` count a change of x's shape or memory, which writes no element."""
+    before = None if not isinstance(x, Tensor) or is_in_program(x) else x.inplace_version
+    yield
+    if before is not None and not x._is_traced and x.inplace_version != before + 1:
+        offset = vars(x).get("_version_offset", 0)
+        x._version_offset = offset + before + 1 - x.inplace_version
+
+
 def _replace(out: Tensor, result: Tensor) -> None:
     """Writes in place if the result fits. Otherwise `out` takes its dtype, shape and memory."""
     sizes = zip(out.shape, result.shape, strict=False)
@@ -161,9 +176,11 @@ def _replace(out: Tensor, result: Tensor) -> None:
     elif is_in_program(out) or is_in_program(result):
         out._rebind(result)
     elif out.is_leaf and (result.stop_gradient or not out.stop_gradient):
-        out._share(result)  # A parameter stays one.
+        with one_write(out):
+            out._share(result)  # A parameter stays one.
     else:
-        out._rebind(result)
+        with one_write(out):
+            out._rebind(result)
 
 
 def deliver(result: _Result, out: _Result | None) -> _Result:
@@ -213,6 +230,9 @@ def plain(value: Any) -> Any:
 def sizes(shape: Shape | int) -> Shape:
     """What an op takes as an int array."""
     shape = plain(shape)
+    for size in shape if isinstance(shape, list | tuple) else [shape]:
+        if isinstance(size, Tensor) and not size.is_integer():
+            raise ArgumentError(f"a shape must hold integers, but has {size.dtype.name}")
     return [shape] if isinstance(shape, int) else shape
 
 
@@ -228,7 +248,7 @@ def position(axis: int, rank: int) -> int:
     """The axis counted from the front. A 0-D tensor answers to 0 and -1."""
     axis, limit = operator.index(axis), max(rank, 1)
     if not -limit <= axis < limit:
-        raise ValueError(f"axis {axis} is out of range for a tensor of rank {rank}")
+        raise ArgumentError(f"axis {axis} is out of range for a tensor of rank {rank}")
     return axis % limit
 
 
@@ -299,6 +319,52 @@ def check_rank(user: str, x: Tensor, *ranks: int) -> None:
         raise ValueError(f"{user} needs a tensor of rank {wanted}, but got shape {x.shape}")
 
 
+def check_tensor(user: str, *values: object) -> None:
+    for value in values:
+        if not isinstance(value, Tensor):
+            raise ArgumentError(f"{user} needs a Tensor, but got {type(value).__name__}")
+
+
+def check_index(user: str, index: Tensor) -> Tensor:
+    if (
+        isinstance(index, Tensor)
+        and index.dtype is not dtype.int64
+        and index.dtype is not dtype.int32
+    ):
+        raise ArgumentError(f"{user}: an index must be int32 or int64, but is {index.dtype.name}")
+    return index
+
+
+def integral(value: Size) -> Size:
+    return value if isinstance(value, Tensor) else operator.index(value)
+
+
+def checked_size(size: int) -> int:
+    if operator.index(size) < 0:
+        raise ArgumentError(f"a size must not be negative, but is {size}")
+    return size
+
+
+def flag(value: bool) -> bool:
+    if not isinstance(plain(value), bool):
+        raise TypeError(f"expected True or False, but got {value!r}")
+    return value
+
+
+def tolerance(value: Operand) -> Operand:
+    if isinstance(value, bool):
+        raise TypeError("a tolerance must be a number, but is a bool")
+    return value.item() if isinstance(value, np.ndarray) else value
+
+
+def index_dtype(kind: DTypeLike) -> dtype:
+    """The dtype that indices are asked for in."""
+    found = None if kind is None else to_dtype(kind)
+    if found is not dtype.int64 and found is not dtype.int32:
+        raise ArgumentError(f"dtype must be int32 or int64, but is {kind}")
+    return found
+
+
 def left_operand(x: Operand, y: Operand) -> Tensor:
     """x as a Tensor, so that Python's own operators never answer."""
     return x if isinstance(x, Tensor) else _C.promote(x, y)[0]
@@ -333,15 +399,16 @@ def assignable(x: Tensor, y: Operand) -> Tensor:
     """
     if isinstance(y, Tensor) and y.dtype is x.dtype:
         return y
+    if isinstance(y, Tensor):  # Before x is changed.
+        pairs = zip(reversed(y.shape), reversed(x.shape), strict=False)
+        if y.ndim > x.ndim or any(a not in (1, -1, b) and b != -1 for a, b in pairs):
+            raise ValueError(f"cannot write shape {y.shape} into shape {x.shape}")
     first, second = widened(x, y)
     if first.dtype is not x.dtype:
         if x.dtype not in _INEXACT and not first.is_complex():
             raise TypeError(
                 f"cannot write a {first.dtype.name} result into a {x.dtype.name} tensor"
             )
-        pairs = zip(reversed(second.shape), reversed(x.shape), strict=False)
-        if second.ndim > x.ndim or any(a not in (1, -1, b) and b != -1 for a, b in pairs):
-            raise ValueError(f"cannot write shape {second.shape} into shape {x.shape}")
         retyped(x, first)
     return second
 
@@ -353,9 +420,11 @@ def retyped(x: Tensor, result: Tensor) -> Tensor:
     if x.is_leaf and not x.stop_gradient and not x._is_traced:
         if _C.is_grad_enabled():
             raise ValueError("a leaf that requires a gradient cannot be written in place")
-        x._share(result)
+        with one_write(x):
+            x._share(result)
     elif result.dtype is x.dtype:
         x._assign(result)
     else:
-        x._rebind(result)
+        with one_write(x):
+            x._rebind(result)
     return x

@@ -37,6 +37,7 @@ from proa.tensor import (
     unary,
 )
 from proa.tensor._arguments import (
+    ArgumentError,
     Operand,
     Shape,
     Size,
@@ -95,7 +96,7 @@ def _astype(self: Tensor, dtype: DTypeLike) -> Tensor:
     return converted(self, to_dtype(dtype))
 
 
-def _to(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+def _to_any(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """Takes a device, a dtype or another tensor, by position or by name.
 
     As in Paddle, a dtype that is given by its name makes a copy even if it is the tensor's own,
@@ -114,6 +115,18 @@ def _to(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
             kind, is_named = to_dtype(value), not isinstance(value, _C.dtype)
     result = manipulation.cast(self, kind) if is_named else converted(self, kind)
     return _as_trainable_as(self, result._on(gpu))
+
+
+def _to_given(
+    self: Tensor,
+    device: Place | str | None = None,
+    dtype: DTypeLike | None = None,
+    blocking: bool | None = None,
+) -> Tensor:
+    """`to`, with each argument in its own place."""
+    if not isinstance(blocking, bool | None):
+        raise ArgumentError(f"blocking must be a bool or None, but is {blocking!r}")
+    return _to_any(self, device=device, dtype=None if dtype is None else to_dtype(dtype))
 
 
 def _as_trainable_as(self: Tensor, result: Tensor) -> Tensor:
@@ -239,20 +252,20 @@ def _type_as(self: Tensor, other: Tensor) -> Tensor:
     return converted(self, other.dtype)
 
 
-def _shift_left(self: Tensor, other: Tensor | int) -> Tensor:
-    return _generated.bitwise_left_shift(*_integers(self, other))
+def _shift_left(self: Tensor, other: Tensor | int, is_arithmetic: bool = True) -> Tensor:
+    return _generated.bitwise_left_shift(*_integers(self, other), is_arithmetic)
 
 
-def _shift_right(self: Tensor, other: Tensor | int) -> Tensor:
-    return _generated.bitwise_right_shift(*_integers(self, other))
+def _shift_right(self: Tensor, other: Tensor | int, is_arithmetic: bool = True) -> Tensor:
+    return _generated.bitwise_right_shift(*_integers(self, other), is_arithmetic)
 
 
-def _shift_other_left(self: Tensor, other: int) -> Tensor:
-    return _generated.bitwise_left_shift(*_integers(other, self))
+def _shift_other_left(self: Tensor, other: int, is_arithmetic: bool = True) -> Tensor:
+    return _generated.bitwise_left_shift(*_integers(other, self), is_arithmetic)
 
 
-def _shift_other_right(self: Tensor, other: int) -> Tensor:
-    return _generated.bitwise_right_shift(*_integers(other, self))
+def _shift_other_right(self: Tensor, other: int, is_arithmetic: bool = True) -> Tensor:
+    return _generated.bitwise_right_shift(*_integers(other, self), is_arithmetic)
 
 
 def _integers(x: Tensor | int, y: Tensor | int) -> tuple[Tensor, Tensor]:
@@ -330,6 +343,7 @@ class Methods(_generated.Methods, _storage.Methods):
     __array_function__ = _numpy_functions.array_function
     __copy__ = _copy
     __deepcopy__ = _deepcopy
+    __div__ = math.divide
     __format__ = _format
     __invert__ = _invert
     __iter__ = _rows
@@ -343,7 +357,7 @@ class Methods(_generated.Methods, _storage.Methods):
     __reversed__ = _reversed_rows
     __xor__ = __rxor__ = _generated.bitwise_xor
     _initialize = constructors.initialize
-    _to = _to
+    _to = _to_given
     apply = _apply
     apply_ = _apply_in_place
     astype = _astype
@@ -359,7 +373,7 @@ class Methods(_generated.Methods, _storage.Methods):
     new_full = _new_full
     new_ones = _new_filled(1)
     requires_grad_ = _set_requires_grad
-    to = _to
+    to = _to_any
     type_as = _type_as
 
     bool = _caster("bool")
@@ -419,9 +433,11 @@ class Methods(_generated.Methods, _storage.Methods):
     scatter_ = inplace.scatter_
     scatter_add_ = inplace.scatter_add_
     sinc_ = inplace.sinc_
+    squeeze_ = inplace.squeeze_
     t_ = inplace.t_
     transpose_ = inplace.transpose_
     uniform_ = inplace.uniform_
+    unsqueeze_ = inplace.unsqueeze_
     where_ = inplace.where_
     zero_ = inplace.zero_
 

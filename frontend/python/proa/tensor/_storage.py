@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from proa import _C
 from proa._C import Tensor, ops
 from proa.framework.place import CUDAPinnedPlace, Place, gpu_of
-from proa.tensor.creation import to_tensor
 
 
 def _refuse(what: str) -> NoReturn:
@@ -55,7 +54,7 @@ class DenseTensor:
         """Takes the array's elements, shape and dtype. If they fit, views see the change."""
         owner = self._owner
         with _C.Untraced():
-            value = to_tensor(np.asarray(array), place=place or owner.place)
+            value = _C.call_on(gpu_of(place or owner.place), _C.to_tensor, np.asarray(array))
             if (value.shape, value.dtype, value.place) == (owner.shape, owner.dtype, owner.place):
                 owner.set_value(value)
             else:
@@ -75,6 +74,9 @@ class DenseTensor:
     def _copy(self, place: Place | str) -> "DenseTensor":
         return DenseTensor(self._owner._copy_to(place))
 
+    def _copy_from(self, other: "DenseTensor", place: Place | str | None = None) -> None:
+        self.set(other, place)
+
     def _clear(self) -> None:
         self._owner._clear()
 
@@ -93,6 +95,7 @@ def _release(self: Tensor) -> None:
     """Lets go of its memory. It has shape [0] until it is given other elements."""
     with _C.Untraced():
         self._share(ops.full(shape=[0], value=0, dtype=self.dtype)._beside(self))
+    self._is_cleared = True
 
 
 def _lend(self: Tensor, other: Tensor) -> None:
@@ -209,6 +212,12 @@ class Methods:
 
     def _set_grad_ivar(self: Any, value: Tensor | None) -> None:
         self.grad = value
+
+    def _copy_gradient_from(self: Any, source: Tensor) -> None:
+        self.grad = source.detach()
+
+    def _inplace_assign(self: Any, other: Tensor) -> None:
+        self._rebind(other)
 
     def _grad_name(self: Any) -> str:
         return f"{self.name}@GRAD"

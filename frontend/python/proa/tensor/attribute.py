@@ -9,6 +9,12 @@ __all__ = [
 ]  # fmt: skip
 
 
+def _dtype_of(x: Tensor) -> dtype:
+    if not isinstance(x, Tensor):
+        raise TypeError(f"only a Tensor has such a dtype, but got {type(x).__name__}")
+    return x.dtype
+
+
 def rank(input: Tensor) -> Tensor:
     """The number of axes, as a 0-D int32 tensor."""
     return ops.full(shape=(), value=input.ndim, dtype=dtype.int32)
@@ -22,14 +28,14 @@ def is_tensor(x: object) -> bool:
 @aliased
 def is_complex(x: Tensor) -> bool:
     """Whether x's dtype is complex64 or complex128."""
-    return x.dtype in COMPLEX
+    return _dtype_of(x) in COMPLEX
 
 
 def is_floating_point(x: Tensor) -> bool:
     """Whether x's dtype is a real float, of any width."""
-    return x.dtype in FLOATING
+    return _dtype_of(x) in FLOATING
 
 
 def is_integer(x: Tensor) -> bool:
     """Whether x's dtype is an integer, signed or not. bool is not one."""
-    return x.dtype in INTEGER
+    return _dtype_of(x) in INTEGER

@@ -6,7 +6,7 @@ from typing import Any
 
 from proa import _C
 from proa._C import Tensor, ops
-from proa.tensor._arguments import Operand, Size, converted, dim, like, product
+from proa.tensor._arguments import ArgumentError, Operand, Size, converted, dim, like, product
 from proa.tensor.creation import linspace, to_tensor
 from proa.tensor.stat import bincount
 
@@ -39,9 +39,11 @@ def _all_edges(points: Tensor, bins: Any, ranges: Sequence[float] | None) -> lis
     count = points.shape[1]
     bins = [bins] * count if isinstance(bins, int) else bins
     if not isinstance(bins, list | tuple) or len(bins) != count:
-        raise ValueError(f"histogramdd needs bins for each of {count} dimensions, but got {bins}")
+        raise ArgumentError(
+            f"histogramdd needs bins for each of {count} dimensions, but got {bins}"
+        )
     if ranges is not None and len(ranges) != 2 * count:
-        raise ValueError(f"histogramdd needs two ends for each of {count} dimensions")
+        raise ArgumentError(f"histogramdd needs two ends for each of {count} dimensions")
     edges = []
     for i, each in enumerate(bins):
         if not isinstance(each, int):
@@ -68,7 +70,9 @@ def histogramdd(
     if not x.is_floating_point() or not isinstance(density, bool):
         raise TypeError(f"histogramdd needs floats and a bool, but got {x.dtype} and {density!r}")
     if x.ndim < 2 or (weights is not None and weights.shape != x.shape[:-1]):
-        raise ValueError(f"histogramdd needs rows of points, and a weight for each, in {x.shape}")
+        raise ArgumentError(
+            f"histogramdd needs rows of points, and a weight for each, in {x.shape}"
+        )
     points = ops.flatten(x.detach(), start_axis=0, stop_axis=-2)
     edges = _all_edges(points, bins, ranges)
     # Each dimension has a bin more at either end, for the points outside.

@@ -21,11 +21,13 @@ from proa.framework.grad_mode import no_grad
 from proa.framework.mode import conversion
 from proa.framework.place import Place, gpu_of
 from proa.tensor._arguments import (
+    ArgumentError,
     Operand,
     Shape,
     Size,
     aliased,
     converted,
+    converted_if_given,
     deliver,
     is_in_program,
     plain,
@@ -34,6 +36,7 @@ from proa.tensor._arguments import (
     spread,
 )
 from proa.tensor._generated import full_like
+from proa.tensor._storage import DenseTensor
 
 __all__ = [
     "arange", "assign", "diagflat", "diagonal", "empty_like", "eye", "full", "linspace", "logspace",
@@ -94,6 +97,8 @@ def to_tensor(
         gpu = _C.current_gpu()
         result = ops.assign(data.detach()) if data._gpu == gpu else data.detach()._on(gpu)
         result = result if dtype is None else converted(result, to_dtype(dtype))
+    elif isinstance(data, DenseTensor):  # As in Paddle, this shares the memory.
+        result = converted_if_given(data._owner.detach()._on(_C.current_gpu()), dtype)
     elif isinstance(data, list | tuple) and _holds_tensor(data):
         result = _stacked(data, dtype)
     else:
@@ -150,6 +155,20 @@ def full(
         if isinstance(value, int) and abs(value) > 2**53:  # A literal would pass through float64.
             value = ops.full(shape=[1], value=value, dtype=_INT64)
     return ops.full_with_tensor(value, shape, dtype=kind)
+
+
+def fill_constant(
+    shape: Shape,
+    dtype: DTypeLike,
+    value: complex | str | Tensor,
+    force_cpu: bool = False,
+    out: Tensor | None = None,
+    place: Place | str | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """`full`, as older programs call it."""
+    gpu = None if force_cpu else gpu_of(place)
+    return deliver(_C.call_on(gpu, full, shape, value, dtype), out)
 
 
 @spread(0)
@@ -232,7 +251,7 @@ def _count(user: str, num: Size) -> Size:
     if isinstance(num, Tensor):
         return num
     if num < 0 or num != int(num):
-        raise ValueError(f"{user}: num must be a count, but is {num}")
+        raise ArgumentError(f"{user}: num must be a count, but is {num}")
     return int(num)
 
 
@@ -278,7 +297,7 @@ def eye(
     """A matrix with ones on its diagonal and zeros elsewhere. It is square by default."""
     columns = num_rows if num_columns is None else num_columns
     if isinstance(columns, int) and columns < 0:
-        raise ValueError(f"eye: a size cannot be negative, but is {columns}")
+        raise ArgumentError(f"eye: a size cannot be negative, but is {columns}")
     return ops.eye(num_rows, columns, dtype=to_dtype_or_default(dtype))
 
 

@@ -25,6 +25,7 @@ from proa.tensor import (
     unary,
 )
 from proa.tensor._arguments import (
+    ArgumentError,
     Operand,
     Shape,
     Size,
@@ -34,47 +35,18 @@ from proa.tensor._arguments import (
     dim,
     dims,
     like,
+    one_write,
     retyped,
 )
 from proa.tensor._generated import full_like, index_put_, masked_fill_
 
 __all__ = [
-    "bernoulli_",
-    "cast_",
-    "cauchy_",
-    "clip_",
-    "cumprod_",
-    "cumsum_",
-    "div_",
-    "divide_",
-    "exponential_",
-    "fill_",
-    "fill_diagonal_",
-    "fill_diagonal_tensor_",
-    "flatten_",
-    "frac_",
-    "geometric_",
-    "hypot_",
-    "index_fill_",
-    "lcm_",
-    "ldexp_",
-    "log_normal_",
-    "masked_scatter_",
-    "nan_to_num_",
-    "normal_",
-    "polygamma_",
-    "pow_",
-    "put_along_axis_",
-    "reshape_",
-    "scale_",
-    "scatter_",
-    "scatter_add_",
-    "sinc_",
-    "t_",
-    "transpose_",
-    "uniform_",
-    "where_",
-    "zero_",
+    "bernoulli_", "cast_", "cauchy_", "clip_", "cumprod_", "cumsum_", "div_", "divide_",
+    "exponential_", "fill_", "fill_diagonal_", "fill_diagonal_tensor_", "flatten_", "frac_",
+    "geometric_", "hypot_", "index_fill_", "lcm_", "ldexp_", "log_normal_", "masked_scatter_",
+    "nan_to_num_", "normal_", "polygamma_", "pow_", "put_along_axis_", "reshape_", "scale_",
+    "scatter_", "scatter_add_", "sinc_", "squeeze_", "t_", "transpose_", "uniform_", "unsqueeze_",
+    "where_", "zero_",
 ]  # fmt: skip
 
 _Rest = ParamSpec("_Rest")
@@ -121,19 +93,36 @@ def scale_(
 
 def reshape_(x: Tensor, shape: Shape, name: str | None = None) -> Tensor:
     """`reshape`, written into x. Returns x."""
-    return ops.reshape.inplace(x, shape)
+    with one_write(x):
+        return ops.reshape.inplace(x, shape)
 
 
 def flatten_(
     x: Tensor, start_axis: int = 0, stop_axis: int = -1, name: str | None = None
 ) -> Tensor:
     """`flatten`, written into x. Returns x."""
-    return ops.flatten.inplace(x, start_axis=start_axis, stop_axis=stop_axis)
+    with one_write(x):
+        return ops.flatten.inplace(x, start_axis=start_axis, stop_axis=stop_axis)
+
+
+@aliased
+def squeeze_(x: Tensor, axis: Size | Shape | None = None, name: str | None = None) -> Tensor:
+    """`squeeze`, written into x. Returns x."""
+    with one_write(x):
+        return ops.squeeze.inplace(x, axis)
+
+
+@aliased
+def unsqueeze_(x: Tensor, axis: Size | Shape, name: str | None = None) -> Tensor:
+    """`unsqueeze`, written into x. Returns x."""
+    with one_write(x):
+        return ops.unsqueeze.inplace(x, axis)
 
 
 def transpose_(x: Tensor, perm: Sequence[int], name: str | None = None) -> Tensor:
     """`transpose`, written into x. Returns x."""
-    return ops.transpose.inplace(x, perm=perm)
+    with one_write(x):
+        return ops.transpose.inplace(x, perm=perm)
 
 
 def t_(input: Tensor, name: str | None = None) -> Tensor:
@@ -148,8 +137,12 @@ def cast_(x: Tensor, dtype: DTypeLike) -> Tensor:
     return x if result is x else retyped(x, result)
 
 
-def where_(condition: Tensor, x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+def where_(
+    condition: Tensor, x: Tensor | None = None, y: Tensor | None = None, name: str | None = None
+) -> Tensor:
     """`where`, written into x. Returns x."""
+    if not isinstance(x, Tensor) or not isinstance(y, Tensor) or condition.dtype.name != "bool":
+        raise ArgumentError("where_ needs a condition of bools, and Tensors as x and y")
     x._assign(search.where(condition, x, y))
     return x
 
@@ -203,6 +196,9 @@ def normal_(x: Tensor, mean: complex = 0.0, std: float = 1.0, name: str | None =
     return _refill(x, random.gaussian(dims(x), mean, std, dtype=x.dtype))
 
 
+gaussian_ = normal_
+
+
 def log_normal_(x: Tensor, mean: float = 1.0, std: float = 2.0, name: str | None = None) -> Tensor:
     """Fills x with numbers whose logarithms are normal, and returns it."""
     return _refill(x, ops.exp(random.gaussian(dims(x), mean, std, dtype=x.dtype)))
@@ -227,6 +223,8 @@ def geometric_(x: Tensor, probs: Operand, name: str | None = None) -> Tensor:
 
 def bernoulli_(x: Tensor, p: Operand = 0.5, name: str | None = None) -> Tensor:
     """Fills x with ones at probability p, and otherwise zeros. Returns x."""
+    if isinstance(p, Tensor):  # As in Paddle, its elements may lie outside 0 to 1.
+        return _refill(x, like(random.rand_like(x) < ops.expand(like(p, x), dims(x)), x))
     return _refill(x, ops.bernoulli(ops.expand(like(p, x), dims(x))))
 
 

@@ -13,10 +13,12 @@ from proa._C.graph import current_graph
 from proa.framework.dtypes import DTypeLike, to_dtype
 from proa.framework.mode import conversion, export
 from proa.tensor._arguments import (
+    ArgumentError,
     Shape,
     Size,
     aliased,
     check_rank,
+    check_tensor,
     converted,
     dim,
     dims,
@@ -153,6 +155,8 @@ def view_as(x: Tensor, other: Tensor, name: str | None = None) -> Tensor:
 @aliased
 def flatten(x: Tensor, start_axis: int = 0, stop_axis: int = -1, name: str | None = None) -> Tensor:
     """Joins the axes from start_axis to stop_axis, both included, into one."""
+    if not isinstance(x, Tensor):
+        check_tensor("flatten", x)
     flat = ops.flatten(x, start_axis=start_axis, stop_axis=stop_axis)
     try:
         return flat if x.ndim else flat._copy()  # As reshape does.
@@ -223,9 +227,12 @@ def moveaxis(
     name: str | None = None,
 ) -> Tensor:
     """A view with the source axes at the destinations, and the others in their old order."""
-    old, new = ([position(i, x.ndim) for i in listed(axes)] for axes in (source, destination))
+    try:
+        old, new = ([position(i, x.ndim) for i in listed(axes)] for axes in (source, destination))
+    except TypeError as error:
+        raise ArgumentError(f"moveaxis: {error}") from None
     if not len(old) == len(new) == len(set(old)) == len(set(new)):
-        raise ValueError(f"moveaxis: cannot move axes {source} to {destination}")
+        raise ArgumentError(f"moveaxis: cannot move axes {source} to {destination}")
     perm = [i for i in range(x.ndim) if i not in old]
     for place, axis in sorted(zip(new, old, strict=True)):
         perm.insert(place, axis)
@@ -240,6 +247,8 @@ def t(input: Tensor, name: str | None = None) -> Tensor:
 
 def matrix_transpose(x: Tensor, name: str | None = None) -> Tensor:
     """A view with the last two axes exchanged."""
+    if x.ndim < 2:
+        raise ValueError(f"matrix_transpose needs two axes or more, but got shape {x.shape}")
     return swapaxes(x, -2, -1)
 
 

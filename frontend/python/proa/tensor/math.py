@@ -7,9 +7,11 @@ import numpy as np
 from proa import _C
 from proa._C import Tensor, ops
 from proa.framework.dtypes import INTEGER, finfo, get_default_dtype, iinfo
+from proa.framework.grad_mode import no_grad
 from proa.tensor._arguments import (
     Operand,
     aliased,
+    check_tensor,
     floating,
     left_operand,
     like,
@@ -59,6 +61,9 @@ def increment(x: Tensor, value: float = 1.0, name: str | None = None) -> Tensor:
     """Adds to a tensor of one element, in place."""
     if any(size > 1 or size == 0 for size in x.shape):
         raise ValueError(f"increment needs a tensor of one element, but got shape {x.shape}")
+    if x.is_leaf and not x.stop_gradient and not x._is_traced:  # As in Paddle, it stays a leaf.
+        with no_grad():
+            return ops.increment.inplace(x, value=value)
     return ops.increment.inplace(x, value=value)
 
 
@@ -89,6 +94,7 @@ clamp = clip
 
 def hypot(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """sqrt(x * x + y * y), without overflow on the way."""
+    check_tensor("hypot", x, y)
     return ops.abs(ops.complex(*_C.promote(floating(x), floating(y))))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from proa._C import Tensor, ops
-from proa.tensor._arguments import check_rank, dim, like, position
+from proa.tensor._arguments import ArgumentError, check_rank, check_tensor, dim, like, position
 from proa.tensor.creation import arange, full, meshgrid
 
 __all__ = [
@@ -14,9 +14,8 @@ __all__ = [
 
 def block_diag(inputs: Sequence[Tensor], name: str | None = None) -> Tensor:
     """The inputs along the diagonal, and zeros elsewhere. A vector counts as one row."""
+    check_tensor("block_diag", *inputs)
     for x in inputs:
-        if not isinstance(x, Tensor):
-            raise TypeError(f"block_diag needs Tensors, but got {type(x).__name__}")
         check_rank("block_diag", x, 0, 1, 2)
     blocks = [x[(None,) * (2 - x.ndim)] for x in inputs]
     heights = [dim(block, 0) for block in blocks]
@@ -62,6 +61,7 @@ def vander(
     x: Tensor, n: int | None = None, increasing: bool = False, name: str | None = None
 ) -> Tensor:
     """For each element of a vector, a row of its powers below n. By default it is square."""
+    check_tensor("vander", x)
     check_rank("vander", x, 1)
     if n is not None and n < 0:
         raise ValueError(f"vander: n must not be negative, but is {n}")
@@ -80,7 +80,7 @@ def fill_diagonal_tensor(
         length = max(min(rows + min(offset, 0), columns - max(offset, 0)), 0)
         wanted = [*(size for axis, size in enumerate(x.shape) if axis not in pair), length]
         if y.shape != wanted:
-            raise ValueError(f"the diagonal has shape {wanted}, but y has shape {y.shape}")
+            raise ArgumentError(f"the diagonal has shape {wanted}, but y has shape {y.shape}")
     return ops.fill_diagonal_tensor(x, like(y, x), offset=offset, dim1=pair[0], dim2=pair[1])
 
 

@@ -12,6 +12,7 @@ from proa.tensor._arguments import (
     dim,
     dims,
     like,
+    plain,
     sizes,
     spread,
 )
@@ -93,6 +94,13 @@ def normal(
     name: str | None = None,
 ) -> Tensor:
     """A tensor for mean or std gives each element its own, and decides the shape."""
+    for each in (mean, std):
+        if (
+            each.is_integer()
+            if isinstance(each, Tensor)
+            else not isinstance(plain(each), int | float | complex)
+        ):
+            raise TypeError(f"normal needs numbers, or tensors of floats, but got {each!r}")
     if isinstance(mean, Tensor):
         if isinstance(std, Tensor):
             std = ops.reshape(like(std, mean), dims(mean))

@@ -11,6 +11,7 @@ from proa.tensor._arguments import (
     Operand,
     aliased,
     check_rank,
+    check_tensor,
     converted,
     widened,
 )
@@ -38,6 +39,7 @@ def searchsorted(
     name: str | None = None,
 ) -> Tensor:
     """The first place, or the last if `right`, at which each value keeps the sequence sorted."""
+    check_tensor("searchsorted", sorted_sequence, values)
     kind = _C.promote_types(sorted_sequence.dtype, values.dtype)
     return ops.searchsorted(
         converted(sorted_sequence, kind), converted(values, kind), out_int32=out_int32, right=right
@@ -106,6 +108,8 @@ def unique(
     name: str | None = None,
 ) -> Any:
     """The distinct elements, or slices along axis, in order; then any extras that are asked for."""
+    if not all(isinstance(flag, bool) for flag in (return_index, return_inverse, return_counts)):
+        raise TypeError("unique: return_index, return_inverse and return_counts must be bools")
     outputs = ops.unique.all(
         x,
         return_index=return_index,

@@ -4,9 +4,12 @@ import math
 
 from proa._C import Tensor, ops
 from proa.tensor._arguments import (
+    ArgumentError,
     Operand,
     Shape,
     aliased,
+    check_index,
+    check_tensor,
     dim,
     dims,
     is_in_program,
@@ -39,7 +42,8 @@ def index_select(
 
 def take(x: Tensor, index: Tensor, mode: str = "raise", name: str | None = None) -> Tensor:
     """Elements of the flattened x. `mode` is for an index out of range: raise, wrap or clip."""
-    x = flatten(x)
+    check_tensor("take", x, index)
+    x, index = flatten(x), check_index("take", index)
     if mode == "wrap":
         index = index % like(dim(x, 0), index)
     elif mode == "clip":
@@ -68,6 +72,7 @@ def take_along_axis(arr: Tensor, indices: Tensor, axis: int, broadcast: bool = T
 
     With `broadcast`, the two broadcast on the other axes.
     """
+    check_index("take_along_axis", indices)
     if broadcast and arr.ndim == indices.ndim:
         others = [i for i in range(arr.ndim) if i != position(axis, arr.ndim)]
         stretched = [i for i in others if arr.shape[i] == 1 != indices.shape[i]]
@@ -91,6 +96,7 @@ def put_along_axis(
     broadcast: bool = True,
 ) -> Tensor:
     """arr, with values merged by assign, add, mul, mean, amax or amin at the indices along axis."""
+    check_index("put_along_axis", indices)
     if not isinstance(values, Tensor):
         values = to_tensor(values, arr.dtype)._beside(arr)
     if broadcast:
@@ -145,12 +151,21 @@ def index_fill(
     x: Tensor, index: Tensor, axis: int, value: Operand, name: str | None = None
 ) -> Tensor:
     """x, with the slices along axis at index set to one value."""
+    check_tensor("index_fill", x, index)
     return moveaxis(ops.index_put(moveaxis(x, axis, 0), [index], like(value, x)), 0, axis)
 
 
 def masked_scatter(x: Tensor, mask: Tensor, value: Tensor, name: str | None = None) -> Tensor:
     """x, with the elements of value put in turn where the mask is true."""
-    places = ops.nonzero(ops.expand(mask, dims(x)))
+    if mask.dtype.name != "bool" or value.dtype is not x.dtype:
+        raise ArgumentError(
+            f"masked_scatter needs a mask of bools and a value of {x.dtype.name}, "
+            f"but got {mask.dtype.name} and {value.dtype.name}"
+        )
+    x, mask = ops.broadcast_tensors([x, mask])
+    places = ops.nonzero(mask)
+    if -1 not in value.shape and math.prod(value.shape) < places.shape[0]:
+        raise ArgumentError(f"masked_scatter: {value.shape} is too few for {len(places)} places")
     return ops.index_put(
         x,
         ops.unbind(places, axis=1),

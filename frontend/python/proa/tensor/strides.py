@@ -11,7 +11,7 @@ import numpy as np
 from proa import _C
 from proa._C import Tensor, ops
 from proa.framework.dtypes import DTypeLike, to_dtype, to_numpy_dtype
-from proa.tensor._arguments import is_in_program, listed
+from proa.tensor._arguments import is_in_program, listed, one_write
 
 __all__ = ["MmapStorage", "as_strided", "resize_", "set_"]
 
@@ -84,7 +84,8 @@ def set_(
         if needed * x.element_size() > memory._holder_size():
             memory = _padded(memory, needed)
         view = memory._strided(sizes, steps, offset, x.dtype)
-    x._share(view) if x.is_leaf else x._rebind(view)
+    with one_write(x):
+        x._share(view) if x.is_leaf else x._rebind(view)
     return x
 
 
@@ -117,7 +118,8 @@ class MmapStorage:
     def get_slice(
         self, dtype: DTypeLike = "uint8", start: int = 0, stop: int = -1, step: int = 1
     ) -> Tensor:
-        """A vector of the bytes from start to stop, as `dtype`. A stop of -1 is the end."""
-        part = np.asarray(self._bytes[start : None if stop == -1 else stop : step])
-        shares = step == 1 and start % to_numpy_dtype(dtype).itemsize == 0
-        return reinterpreted(_C.from_dlpack(part if shares else part.copy(), True, False), dtype)
+        """Every step-th of `stop - start` elements from byte `start` on. -1 stops at the end."""
+        size, rest = to_numpy_dtype(dtype).itemsize, np.asarray(self._bytes[start:])
+        count = len(rest) // size if stop == -1 else min(max(stop - start, 0), len(rest) // size)
+        part = rest[: count * size].copy() if start % size else rest[: count * size]
+        return reinterpreted(_C.from_dlpack(part, True, False), dtype)[::step]

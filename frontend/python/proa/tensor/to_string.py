@@ -40,8 +40,6 @@ def set_printoptions(
 
 
 def _number(value: Any) -> str:
-    if isinstance(value, complex):
-        return f"({_number(value.real)}{'' if value.imag < 0 else '+'}{_number(value.imag)}j)"
     if not isinstance(value, float) or not math.isfinite(value):
         return str(value)
     if _options.sci_mode or abs(value) >= 1e16:
@@ -82,5 +80,7 @@ def describe(x: Tensor) -> str:
     facts = f"shape={x.shape}, dtype={x.dtype.name}"
     if x._is_traced:
         return f"Value({facts}, stop_gradient={x.stop_gradient})"
+    if x.shape == [0] and vars(x).get("_is_cleared"):
+        return "Tensor(Not initialized)"
     head = f"Tensor({facts}, place={x.place}, stop_gradient={x.stop_gradient},"
     return f"{head}\n       {_elements(x, 7)})"

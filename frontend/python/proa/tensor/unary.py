@@ -4,7 +4,7 @@ import math
 
 from proa._C import Tensor, dtype, ops
 from proa.framework.dtypes import COMPLEX
-from proa.tensor._arguments import floating, like
+from proa.tensor._arguments import ArgumentError, floating, like
 
 __all__ = [
     "deg2rad", "frac", "isneginf", "isposinf", "isreal", "polygamma", "rad2deg", "real", "sgn",
@@ -32,6 +32,8 @@ def sgn(x: Tensor, name: str | None = None) -> Tensor:
 
 def sinc(x: Tensor, name: str | None = None) -> Tensor:
     """sin(pi * x) / (pi * x), and 1 at 0."""
+    if not x.is_floating_point():
+        raise ArgumentError(f"sinc needs floats, but got {x.dtype.name}")
     angle = ops.where(x == 0, like(1, x), x * math.pi)
     return ops.where(x == 0, like(1, x), ops.sin(angle) / angle)
 
@@ -69,4 +71,6 @@ def isreal(x: Tensor, name: str | None = None) -> Tensor:
 
 def polygamma(x: Tensor, n: int, name: str | None = None) -> Tensor:
     """The nth derivative of digamma, for n from 0 to 170."""
+    if not isinstance(n, int) or n < 0:
+        raise ArgumentError(f"polygamma: n must be a count, but is {n!r}")
     return ops.digamma(floating(x)) if n == 0 else ops.polygamma(floating(x), n=n)

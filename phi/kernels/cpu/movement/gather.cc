@@ -42,7 +42,8 @@ absl::Status Advance(const TensorView& x, int axis, const TensorView& index, int
   for (int64_t& offset : offsets) {
     const int64_t at = IndexAt(index, std::exchange(first, first + step));
     if (at < -size || at >= size)
-      return Invalid("index ", at, " is out of range for axis ", axis, " of size ", size);
+      return absl::OutOfRangeError(
+          absl::StrCat("index ", at, " is out of range for axis ", axis, " of size ", size));
     offset += (at < 0 ? at + size : at) * stride;
   }
   return absl::OkStatus();

@@ -67,7 +67,8 @@ absl::Status Advance(const Tensor& offsets, const TensorView& x, int axis, const
       const int64_t at = index.dtype == DType::kInt32 ? index.as<int32_t>()[element]
                                                       : index.as<int64_t>()[element];
       if (at < -size || at >= size) {
-        status = Invalid("index ", at, " is out of range for axis ", axis, " of size ", size);
+        status = absl::OutOfRangeError(
+            absl::StrCat("index ", at, " is out of range for axis ", axis, " of size ", size));
       } else {
         moved[row.first + i] += (at < 0 ? at + size : at) * stride;
       }

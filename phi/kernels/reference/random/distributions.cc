@@ -98,10 +98,11 @@ class Sampler {
 };
 
 template <typename T>
-absl::Status CheckRange(const TensorView& x, std::string_view what, double most) {
+absl::Status CheckRange(const TensorView& x, std::string_view what, double most, double least = 0) {
   for (int64_t i = 0, count = x.numel(); i < count; ++i) {
-    if (const T value = x.as<const T>()[i]; !(value >= 0 && value <= most)) {
-      return Invalid(what, " must be from 0 to ", most, ", but element ", i, " is ", value);
+    if (const T value = x.as<const T>()[i]; !(value >= least && value <= most)) {
+      return Invalid(what, " must be from ", least, " to ", most, ", but element ", i, " is ",
+                     value);
     }
   }
   return absl::OkStatus();
@@ -128,7 +129,8 @@ T Positive(double value) {
 template <typename T>
 absl::Status Poisson(const PoissonAttrs& attrs, const KernelArgs& args) {
   const TensorView& rate = args.inputs[PoissonAttrs::kX];
-  PROA_RETURN_IF_ERROR(CheckRange<T>(rate, "a rate", kMostTrials));
+  // As in Paddle, a negative rate gives 0.
+  PROA_RETURN_IF_ERROR(CheckRange<T>(rate, "a rate", kMostTrials, -kMostTrials));
   ForEachSampler(args, rate.numel(), [&](int64_t i, Sampler& sampler) {
     args.outputs[0].as<T>()[i] = static_cast<T>(sampler.Poisson(rate.as<const T>()[i]));
   });
