@@ -24,7 +24,9 @@ class Precision:
     and GradScaler's arguments."""
 
     def __init__(self, configs: str | Mapping[str, Any] | None = None) -> None:
-        options = dict(configs) if isinstance(configs, Mapping) else {"level": configs or "O0"}
+        options: dict[str, Any] = (
+            dict(configs) if isinstance(configs, Mapping) else {"level": configs or "O0"}
+        )
         self._level = options.pop("level", "O1" if configs else "O0")
         if self._level not in ("O0", "O1", "O2"):
             raise ValueError(f'amp_configs: the level is "O0", "O1" or "O2", not {self._level!r}')

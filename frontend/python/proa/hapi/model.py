@@ -35,6 +35,10 @@ def to_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
 
 
+def prepare_distributed_context(place: Any = None) -> None:
+    """Paddle's connects the processes of a job. proa's jobs have one, which needs nothing."""
+
+
 def _tensors(values: Any) -> list[Tensor]:
     return [x if isinstance(x, Tensor) else to_tensor(x) for x in to_list(values)]
 

@@ -42,7 +42,7 @@ def encoded(roots: Mapping[int, Event]) -> bytes:
     threads = []
     for thread, root in roots.items():
         ids: dict[Event | None, int] = {None: -1}
-        nodes = []
+        nodes: list[bytes] = []
         for x, parent in [(root, None), *root.descendants()]:
             ids[x] = len(nodes)
             event = _message(x.name, x.type.value, x.start_ns, x.end_ns, x.process_id, x.thread_id)

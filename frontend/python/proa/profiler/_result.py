@@ -49,11 +49,13 @@ def _span(event: Event) -> dict[str, Any]:
         "tid": event.thread_id,
         "ts": event.start_ns / 1000,
         "dur": event.duration_ns / 1000,
+        "args": {"start_ns": event.start_ns},  # A float loses the last digits of a late time.
     }
 
 
 def _event(span: dict[str, Any]) -> Event:
-    start, duration = round(float(span["ts"]) * 1000), round(float(span["dur"]) * 1000)
+    start = int(span.get("args", {}).get("start_ns", float(span["ts"]) * 1000))
+    duration = round(float(span["dur"]) * 1000)
     if not 0 <= start <= start + duration < 2**64:
         raise ValueError(f"the times of {span['name']!r} are out of range")
     thread = int(str(span["tid"]).partition("(")[0])  # Paddle writes such as "12(C++)".

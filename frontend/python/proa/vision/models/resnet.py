@@ -130,7 +130,7 @@ class ResNet(Classifier):
         return self._finish(x, "avgpool", "fc")
 
 
-def _wide(name: str, depth: int, pretrained: bool, kwargs: dict[str, Any], **shape: int) -> ResNet:
+def _wide(name: str, depth: int, pretrained: bool, kwargs: dict[str, Any], **shape: Any) -> ResNet:
     return with_weights(ResNet(BottleneckBlock, depth, **(kwargs | shape)), name, pretrained)
 
 

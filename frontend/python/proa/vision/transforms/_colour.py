@@ -118,10 +118,10 @@ class ColorJitter(BaseTransform):
             img = step(img)
         return img
 
-    def _apply_mask(self, img: Any) -> Any:  # type: ignore[override]
+    def _apply_mask(self, img: Any) -> Any:
         return img
 
-    _apply_boxes = _apply_coords = _apply_mask  # type: ignore[assignment]
+    _apply_boxes = _apply_coords = _apply_mask
 
 
 class Grayscale(BaseTransform):

@@ -55,6 +55,8 @@ def rotation(
     """A counterclockwise turn, and the width and height of the result. With `expand`, that covers
     the turned picture with whole pixels, one of which has a corner at `grid`."""
     turn = angle * (math.pi / 180)
+    cos: Any
+    sin: Any
     if isinstance(turn, Tensor):
         cos, sin = turn.cos(), turn.sin()
     else:

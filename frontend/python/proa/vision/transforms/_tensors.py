@@ -54,7 +54,7 @@ def pad(img: Tensor, sides: Sequence[int], fill: Any, mode: str) -> Tensor:
             img = img.index_select(call_on(img._gpu, tensor.to_tensor, order), img.ndim + axis)
         return img
 
-    def padded(x: Tensor) -> Tensor:
+    def padded(x: Tensor) -> Any:
         if np.ndim(fill) == 0:
             return F.pad(x, [left, right, top, bottom], value=float(fill))
         is_inside = F.pad(tensor.ones_like(x), [left, right, top, bottom]) > 0

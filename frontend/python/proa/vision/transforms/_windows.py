@@ -27,7 +27,7 @@ def _checked_range(name: str, span: Sequence[float], most: float = math.inf) -> 
 
 def _random_sides(area: int, scale: Sequence[float], ratio: Sequence[float]) -> tuple[int, int]:
     """Of a rectangle with a share of the area in `scale`, and a ratio of them in `ratio`."""
-    covered = np.random.uniform(*scale) * area
+    covered = np.random.uniform(scale[0], scale[1]) * area
     aspect = math.exp(np.random.uniform(*np.log(ratio)))
     return round(math.sqrt(covered * aspect)), round(math.sqrt(covered / aspect))
 
@@ -50,7 +50,7 @@ def _traced_sides(
     return list(choices[first].astype("int64").unbind())
 
 
-def _traced_offset(most: Any) -> Tensor:
+def _traced_offset(most: Any) -> Any:
     """A whole number from 0 to `most`, which may be a tensor."""
     return tensor.randint(0, 2**31 - 1, []) % (most + 1)
 
@@ -204,7 +204,7 @@ class RandomErasing(BaseTransform):
             return tensor.randn([img.shape[-3], height, width]).astype(img.dtype)
         return _tensors.channel_constant(self.value, img)
 
-    def _traced(self, img: Tensor, width: int, height: int) -> Tensor:
+    def _traced(self, img: Tensor, width: int, height: int) -> Any:
         limits = height - 1, width - 1
         sides = _traced_sides(width * height, self.scale, self.ratio, limits, (0, 0))
         spans = []
@@ -214,14 +214,19 @@ class RandomErasing(BaseTransform):
         is_erased = spans[0].unsqueeze(1) & spans[1] & (tensor.rand([]) < self.prob)
         return tensor.where(is_erased, self._filling(img, height, width), img)
 
-    def _apply_image(self, img: Any) -> Any:
-        width, height = functional._known_size(img)
-        if is_traced(img):
-            return self._traced(img, width, height)
+    def _window(self, img: Any, width: int, height: int) -> tuple[int, int, int, int, Any] | None:
+        """Its top, left, height, width and filling; or None if nothing is to be erased."""
         for _ in range(_ATTEMPTS if random.random() < self.prob else 0):
             h, w = _random_sides(width * height, self.scale, self.ratio)
             if h < height and w < width:
                 filling = self._filling(img, h, w)
                 top, left = np.random.randint(height - h + 1), np.random.randint(width - w + 1)
-                return functional.erase(img, top, left, h, w, filling, self.inplace)
-        return img
+                return top, left, h, w, filling
+        return None
+
+    def _apply_image(self, img: Any) -> Any:
+        size = functional._known_size(img)
+        if is_traced(img):
+            return self._traced(img, *size)
+        window = self._window(img, *size)
+        return img if window is None else functional.erase(img, *window, self.inplace)

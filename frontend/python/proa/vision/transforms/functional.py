@@ -233,7 +233,7 @@ def affine(
         ("interpolation", interpolation, str),
         ("center", center, list | tuple | None),
     ):
-        if not isinstance(value, kind):  # type: ignore[arg-type]
+        if not isinstance(value, kind):
             raise TypeError(f"affine: {name} cannot be {value!r}")
     shears = list(shear) if isinstance(shear, Sequence) else [shear, 0.0]
     if len(translate) != 2 or len(shears) not in (1, 2) or not scale > 0:

@@ -2,17 +2,14 @@
 
 import abc
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from proa import _missing
 from proa._C import Tensor, dtype, ops
 from proa.tensor._arguments import converted, dim
 from proa.tensor.creation import assign
-
-__all__ = ["Accuracy", "Auc", "Metric", "Precision", "Recall", "accuracy"]
 
 
 def _hits(scores: Tensor, label: Tensor, k: int) -> Tensor:
@@ -41,7 +38,7 @@ def accuracy(
     for count, target in zip(counts, (correct, total), strict=True):
         if target is not None:
             assign(count, target)
-    return share
+    return cast(Tensor, share)
 
 
 class Metric(abc.ABC):
@@ -223,6 +220,3 @@ class Auc(Metric):
         if self._curve == "PR":
             x, y = y, np.divide(true, true + false, out=np.ones_like(y), where=true + false > 0)
         return float(self.trapezoid_area(x[1:], x[:-1], y[1:], y[:-1]).sum())
-
-
-_missing.explain_missing_names(__name__)
