@@ -80,7 +80,7 @@ class Optimizer(Accumulators):
         self._auxiliary_vars: dict[str, Any] = {}
         self._rate: Tensor | None = None
         self._rate_value = 0.0
-        self._is_double = False  # Whether a parameter is float64. If not, the rate is float32.
+        self._dtype = dtype.float32  # That of the rate, which is float64 once a parameter is.
         # As in Paddle, both hold the tensors, or the groups if there are any.
         self._param_groups: Any = None
         self._parameter_list: Any = None
@@ -153,7 +153,7 @@ class Optimizer(Accumulators):
     def _create_global_learning_rate(self) -> Tensor:
         """Brings the rate up to date, in one tensor that a Program reads on each run."""
         rate = self.get_lr()
-        kind = dtype.float64 if self._is_double else dtype.float32
+        kind = self._dtype
         if self._rate is None or self._rate.dtype is not kind:
             # From the CPU it can serve parameters on any device.
             self._rate = call_on(None, to_tensor, np.array(rate, kind.name))
@@ -216,7 +216,8 @@ class Optimizer(Accumulators):
         pairs = [pair for pair in given if pair[1] is not None and not pair[0].stop_gradient]
         parameters = [parameter for parameter, _ in pairs]
         block = default_main_program().global_block()
-        self._is_double |= any(p.dtype is dtype.float64 for p in parameters)
+        if any(p.dtype is dtype.float64 for p in parameters):
+            self._dtype = dtype.float64
         self._create_global_learning_rate()
         for parameter in parameters:
             if (state := self._states.get(parameter)) is not None:

@@ -3,22 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from proa import _missing
 from proa._C import Tensor, ops
 from proa.autograd.backward_mode import pulled_back
 from proa.framework.backward import gradients
 from proa.framework.grad_mode import enable_grad
-
-__all__ = [
-    "Hessian",
-    "Jacobian",
-    "disable_prim",
-    "enable_prim",
-    "forward_grad",
-    "grad",
-    "jvp",
-    "vjp",
-]
 
 Tensors = Tensor | Sequence[Tensor]
 
@@ -85,26 +73,6 @@ def grad(outputs: Tensors, inputs: Tensors, grad_outputs: Tensors | None = None)
     return found[0] if isinstance(inputs, Tensor) else found
 
 
-_is_prim_enabled = False
-
-
-def enable_prim() -> None:
-    """Paddle needs this for `forward_grad` and for high orders in a Program. In proa those always
-    work, so it changes only what `prim_enabled` says."""
-    global _is_prim_enabled
-    _is_prim_enabled = True
-
-
-def disable_prim() -> None:
-    """Undoes `enable_prim`."""
-    global _is_prim_enabled
-    _is_prim_enabled = False
-
-
-def prim_enabled() -> bool:
-    return _is_prim_enabled
-
-
 def _flat(values: list[Tensor], is_batched: bool) -> Tensor:
     return ops.concat([ops.reshape(x, [0, -1] if is_batched else [-1]) for x in values], -1)
 
@@ -140,6 +108,3 @@ class Hessian(Jacobian):
             return pulled_back([y], list(inputs), None)
 
         super().__init__(slope, xs, is_batched)
-
-
-_missing.explain_missing_names(__name__)
