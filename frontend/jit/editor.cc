@@ -200,7 +200,10 @@ void Editor::Index() const {
   for (const auto* values : {&graph_->top_.values, &edits.inner}) {
     for (const auto& [cell, value] : *values) {
       if (IsDetach(value.defining_op())) {
-        edits.cells.try_emplace(BehindDetaches(value), cell);
+        // An input must be known by its own tensor, or else by one that a run can be given.
+        const ir::Operation* source = BehindDetaches(value).defining_op();
+        if (source == nullptr || !source->is<ir::DataAttrs>() || !cell->name.empty())
+          edits.cells.try_emplace(BehindDetaches(value), cell);
       } else {
         edits.cells[value] = cell;
       }

@@ -94,7 +94,8 @@ phi::Operand Graph::NewValue(ir::Value value, bool stop_gradient,
 phi::Operand Graph::AddInput(const std::string& name, phi::TensorMeta meta, bool stop_gradient,
                              phi::Device device) {
   CheckTopLevel("an input");
-  if (std::ranges::any_of(inputs_, [&](const Source& x) { return x.cell->name == name; })) {
+  if (like_eager_ &&
+      std::ranges::any_of(inputs_, [&](const Source& x) { return x.cell->name == name; })) {
     throw Error(Invalid("the program already has an input named '", name, "'"));
   }
   const ir::Value value = OrThrow(ir::DataOp::Build(builder_, name, std::move(meta))).out();

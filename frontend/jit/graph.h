@@ -101,6 +101,8 @@ class Graph final : public eager::Tracer, public std::enable_shared_from_this<Gr
   // Grows with every change.
   int64_t revision() const { return revision_; }
   const ir::Program& program() const { return program_; }
+  // Gradient rules put the sizes that they see into their ops.
+  bool has_gradients() const { return has_gradients_; }
 
   phi::OperandLists Emit(const phi::Op& op, absl::Span<const phi::OperandList> inputs,
                          phi::OutputSet wanted) override;
@@ -149,6 +151,7 @@ class Graph final : public eager::Tracer, public std::enable_shared_from_this<Gr
   const phi::Device current_device_ = eager::CurrentDevice();  // When the trace began.
   phi::Device device_;  // The first GPU that a value is on, or else the CPU.
   int64_t revision_ = 0;
+  bool has_gradients_ = false;
   ir::Program program_;
   Scope top_;
   std::vector<Scope*> scopes_;

@@ -73,6 +73,7 @@ Operands Graph::Gradients(const Operands& outputs, const Operands& inputs, const
   if (edits_.insert_before != nullptr)
     throw Error(Invalid("gradients go at the end of a program; reset the insertion point first"));
   CheckEdits();
+  has_gradients_ = true;
   passes::GradientRequest request;
   for (const phi::Operand& output : outputs) request.outputs.push_back(ValueOf(output));
   for (const phi::Operand& seed : seeds)
@@ -218,6 +219,7 @@ std::shared_ptr<Graph> Graph::Clone(std::optional<bool> training) const {
     if (training == false) twin->top_.values[cell] = copier.Find(initial);
   }
   twin->captured_ = captured_;
+  twin->has_gradients_ = has_gradients_;
   twin->captures_made_ = captures_made_;
   twin->observations_ = observations_;
   twin->asserts_hold_ = asserts_hold_;

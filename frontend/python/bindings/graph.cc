@@ -70,6 +70,7 @@ void BindGraphClass(nb::module_& module) {
       .def("is_written", [](Self self, const phi::Operand& x) { return self.graph->IsWritten(x); })
       .def("check", [](Self self, const phi::Operand& condition) { self.graph->Assert(condition); })
       .def_prop_ro("revision", [](Self self) { return self.graph->revision(); })
+      .def_prop_ro("has_gradients", [](Self self) { return self.graph->has_gradients(); })
       .def("branch", [](Self self) { return Region::Branch(self.graph); })
       .def("loop",
            [](Self self, const Operands& initial) { return Region::Loop(self.graph, initial); })

@@ -62,7 +62,7 @@ def test_ops_operands_results_and_uses(program):
 def test_an_eager_tensor_is_no_value():
     x = paddle.ones([1])
     assert not isinstance(x, pir.Value)
-    assert not hasattr(x, "block")
+    assert not hasattr(x, "id")
     with pytest.raises(ValueError, match="not a value"):
         x.get_defining_op()
 

@@ -57,7 +57,7 @@ class Graph:
         stop_gradient: bool = True,
         like: Tensor | None = None,
     ) -> Tensor:
-        """-1 is an unknown dim. Names are unique in a graph. It takes the layout of `like`."""
+        """-1 is an unknown dim. Names are unique if it is like_eager. It has `like`'s layout."""
     @property
     def inputs(self) -> list[Tensor]:
         """In order. Each has its `name`."""
@@ -113,6 +113,9 @@ class Graph:
     @property
     def revision(self) -> int:
         """Grows with every change; a key for a cache of Functions."""
+    @property
+    def has_gradients(self) -> bool:
+        """Gradient rules put the sizes that they see into their ops."""
     def __str__(self) -> str: ...
     def __hash__(self) -> int: ...
 

@@ -435,15 +435,15 @@ def _of_values(name: str, get: Callable[[Tensor], Any]) -> property:
     return property(read, lambda x, value: vars(x).__setitem__(name, value))
 
 
-def _block_of(x: Tensor) -> Block:
-    op = _editor(x).definer(x) if x._is_traced and Value.initialized(x) else None
+def block_of(x: Tensor) -> Block:
+    """That of the op which gives a value."""
+    op = _editor(x).definer(x) if Value.initialized(x) else None
     return Operation(op).get_parent_block() if op else Block(_graph_of(x))
 
 
 for _name, _member in vars(Value).items():
     if not _name.startswith("_"):
         setattr(Tensor, _name, _member)
-for _name, _get in {"id": lambda x: f"{Value.hash(x):#x}", "block": _block_of}.items():
-    setattr(Tensor, _name, _of_values(_name, _get))
+Tensor.id = _of_values("id", lambda x: f"{Value.hash(x):#x}")  # type: ignore[attr-defined]
 
 _missing.explain_missing_names(__name__)

@@ -15,7 +15,7 @@ from proa._C.graph import Editor, Graph, current_graph, set_graph
 from proa._parameter import Parameter
 from proa.framework.dtypes import to_numpy_dtype
 from proa.framework.mode import export
-from proa.framework.operations import Block, IrMapping, Operation, programs
+from proa.framework.operations import Block, IrMapping, Operation, block_of, programs
 from proa.framework.place import gpu_of
 from proa.framework.scope import Scope, declare, declared, global_scope
 
@@ -35,6 +35,7 @@ class Program:
         self._before_run: list[Callable[[], object]] = []
         self._saved_revision: int | None = None  # The graph's, when it was read from a file.
         self._results: list[Tensor] = []  # A function's, which passes keep. No op shows them.
+        self._data: list[Tensor] = []  # The objects that `static.data` has given out.
         self._source: bytes | None = None  # What it was deserialized from.
         # Eager tensors that it reads in place of a Scope's, as a Layer's are. By identity.
         self._shared: dict[int, Tensor] = {}
@@ -121,6 +122,7 @@ class Program:
         twin.random_seed, twin._custom_gradients = self.random_seed, list(self._custom_gradients)
         twin._variables, twin._persistable = dict(self._variables), dict(self._persistable)
         twin._shared, twin._results = self._shared, self._results
+        twin._data = list(self._data)
         twin._initial = list(self._initial)
         twin._before_run = [] if for_test else list(self._before_run)
         twin._has_folded_sizes = self._has_folded_sizes
@@ -279,5 +281,8 @@ def add_parameter(parameter: Parameter) -> None:
     else:
         raise ValueError(f"a parameter named {parameter.name} exists, with shape {namesake.shape}")
 
+
+# An eager tensor counts as a variable of the default program, as a parameter does.
+Tensor.block = property(lambda x: block_of(x) if x._is_traced else _main.global_block())  # type: ignore[attr-defined]
 
 _missing.explain_missing_names(__name__)

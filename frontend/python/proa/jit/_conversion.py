@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from types import CellType, CodeType, FunctionType, ModuleType
 
 from proa.jit import _logging, _source
+from proa.jit._purity import is_library
 from proa.jit._rewrite import BLOCK, rewrite
 from proa.jit._state import State
 
@@ -62,7 +63,8 @@ def is_left_as_written(function: FunctionType) -> bool:
 def converted_source(function: FunctionType) -> str:
     if (definition := _source.find(function)) is None:
         raise ValueError(f"{function.__qualname__} has no source")
-    rewrite(definition)
+    if not (is_left_as_written(function) or is_library(function.__module__)):
+        rewrite(definition)
     definition.node.name = function.__name__
     return ast.unparse(definition.node)
 

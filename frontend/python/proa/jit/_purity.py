@@ -57,7 +57,7 @@ _OWN = {
     "proa.special": "",
     "proa.static": "",
     "proa.static._executor": "*",
-    "proa.static._io": "*",
+    "proa.static.io": "*",
     "proa.tensor": "",
     "proa.tensor.to_string": "*",
     "proa.text": "",

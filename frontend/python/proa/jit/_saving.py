@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -83,6 +84,15 @@ def _pruned(
     return inputs, outputs
 
 
+def _places(function: Any, output_spec: Sequence[Any] | None) -> Sequence[Any] | None:
+    """With the position of each value that is among a to_static function's `outputs`."""
+    if output_spec is None or getattr(function, "_concrete", None) is None:
+        return output_spec
+    outputs = leaves(function.concrete_program.outputs, in_key_order)
+    places = {identity(x): i for i, x in enumerate(x for x in outputs if isinstance(x, Tensor))}
+    return [places.get(identity(x), x) if isinstance(x, Tensor) else x for x in output_spec]
+
+
 def _static_methods(layer: Layer) -> list[str]:
     """Those beside forward whose arguments are known."""
     return [
@@ -99,7 +109,7 @@ def save(
     path: Prefix,
     input_spec: Sequence[Any] | None = None,
     *,
-    output_spec: Sequence[int] | None = None,
+    output_spec: Sequence[int | Tensor] | None = None,
     input_names_after_prune: Sequence[str] | None = None,
     skip_forward: bool = False,
     with_hook: bool = False,
@@ -114,8 +124,9 @@ def save(
     called after its parameter.
 
     A Layer's other to_static methods go to `<path>.<method>.json` and `.pdiparams`. `output_spec`
-    has the positions of the outputs to keep. The inputs to keep are `input_names_after_prune`, or
-    those that `input_spec` names, if it has only some of the specs that to_static was given.
+    has the outputs to keep, by position or from `forward.outputs`. The inputs to keep are
+    `input_names_after_prune`, or those that `input_spec` names, if it has only some of the specs
+    that to_static was given.
     `skip_forward` leaves out a forward that is not to_static.
 
     `with_hook`, `clip_extra` and `skip_prune_program` change nothing that a model computes: a
@@ -129,7 +140,8 @@ def save(
     function = layer.forward if isinstance(layer, Layer) else layer
     skip_forward = skip_forward and not isinstance(function, StaticFunction)
     if skip_forward and not methods:
-        raise ValueError("jit.save: skip_forward leaves nothing to save")
+        new_model_files(path)
+        warnings.warn("jit.save: skip_forward leaves nothing to save", stacklevel=2)
     if not skip_forward:
         kept: Sequence[str | None] | None = input_names_after_prune
         if isinstance(function, StaticFunction) and input_spec is not None:
@@ -137,7 +149,7 @@ def save(
             if given and None not in given and set(given) < set(names_in(function._input_spec)):
                 input_spec, kept = None, given if kept is None else kept
         arguments = with_names(function, _arguments(function, input_spec))
-        _write(layer, path, arguments, kept, output_spec)
+        _write(layer, path, arguments, kept, _places(function, output_spec))
     for name in methods:
         method = getattr(layer, name)
         _write(method, f"{os.fspath(path)}.{name}", with_names(method, _arguments(method, None)))

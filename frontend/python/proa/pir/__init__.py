@@ -4,6 +4,7 @@ from proa import _missing, _unsupported
 from proa.framework.operations import Block, IrMapping, Operation, OpOperand, Value
 from proa.framework.program import Program
 from proa.pir import core
+from proa.pir._files import deserialize_pir_program, serialize_pir_program
 from proa.pir._insertion import (
     InsertionPoint,
     get_current_insertion_point,
@@ -32,11 +33,13 @@ __all__ = [
     "Value",
     "apply_cse_pass",
     "core",
+    "deserialize_pir_program",
     "get_current_insertion_point",
     "get_used_external_value",
     "has_vjp",
     "reset_insertion_point_to_end",
     "reset_insertion_point_to_start",
+    "serialize_pir_program",
     "set_insertion_point",
     "set_insertion_point_after",
     "set_insertion_point_to_block_end",

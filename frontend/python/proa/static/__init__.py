@@ -14,11 +14,16 @@ from proa.framework.program import (
 )
 from proa.framework.scope import Scope, global_scope, scope_guard
 from proa.nn._param_attr import create_parameter
-from proa.static import amp, nn
+from proa.static import amp, io, nn
 from proa.static._control_flow import Print, setitem
 from proa.static._executor import CompiledProgram, Executor
 from proa.static._input_spec import InputSpec
-from proa.static._io import (
+from proa.static._metrics import accuracy, auc, ctr_metric_bundle
+from proa.static._moving_average import ExponentialMovingAverage
+from proa.static._options import BuildStrategy, cpu_places, cuda_places, device_guard, name_scope
+from proa.static._variables import create_global_var, data
+from proa.static._weights import WeightNormParamAttr
+from proa.static.io import (
     deserialize_persistables,
     deserialize_program,
     is_persistable,
@@ -34,11 +39,6 @@ from proa.static._io import (
     serialize_program,
     set_program_state,
 )
-from proa.static._metrics import accuracy, auc, ctr_metric_bundle
-from proa.static._moving_average import ExponentialMovingAverage
-from proa.static._options import BuildStrategy, cpu_places, cuda_places, device_guard, name_scope
-from proa.static._variables import create_global_var, data
-from proa.static._weights import WeightNormParamAttr
 
 __all__ = [
     "BuildStrategy",
@@ -71,6 +71,7 @@ __all__ = [
     "enable_static",
     "global_scope",
     "gradients",
+    "io",
     "is_persistable",
     "load",
     "load_from_file",

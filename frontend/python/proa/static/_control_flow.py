@@ -4,10 +4,10 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from proa._C import Tensor, TracedValueError, is_tracing, ops
+from proa._C import Tensor, TracedValueError, dtype, is_tracing, ops
 from proa.framework.grad_mode import no_grad
 from proa.framework.mode import conversion
-from proa.static._regions import as_condition, graph, join, repeat
+from proa.static._regions import as_condition, describe, graph, join, repeat
 from proa.static._structure import leaves, map_leaves
 from proa.static._variables import building
 
@@ -73,6 +73,9 @@ def while_loop(
     again = test(*values)
     if is_tracing() and not isinstance(again, Tensor) and not conversion.apply:
         raise TypeError(f"while_loop: cond must give a tensor, not a {type(again).__name__}")
+    is_checked = isinstance(again, Tensor) and is_tracing() and not conversion.apply
+    if is_checked and (again.dtype != dtype.bool or set(again.shape) - {1, -1}):
+        raise TypeError(f"while_loop: cond must give one bool, not {describe(again)}")
     while not (isinstance(again, Tensor) and is_tracing()):
         if not again:
             return values
@@ -88,7 +91,12 @@ def while_loop(
     initial = {f"while_loop: loop_vars[{i}]": value for i, value in enumerate(values)}
     if not any(isinstance(leaf, (Tensor, int, float)) for leaf in leaves(values)):
         raise TypeError("while_loop: loop_vars holds no tensor")
-    return list(repeat(as_condition(again), initial, step).values())
+    try:
+        return list(repeat(as_condition(again), initial, step).values())
+    except TracedValueError as error:
+        if conversion.apply:
+            raise
+        raise ValueError(str(error)) from None
 
 
 def setitem(x: Tensor, index: Any, value: Any) -> Tensor:

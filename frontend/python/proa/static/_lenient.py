@@ -46,12 +46,13 @@ def _inlined(
                 graph.input(value.name, shape, value.dtype, stop_gradient=False)
                 for value, shape in zip(declared, shapes, strict=True)
             ]
-            return graph, function(inputs if fixed is None else list(map(pinned, inputs, fixed)))
+            pins = inputs if fixed is None else list(map(pinned, inputs, fixed))
+            return graph, function.add_to(graph, pins)
     finally:
         set_graph(previous)
 
 
-def _copied(
+def resized(
     function: Function, declared: Sequence[Tensor], shapes: _Shapes, fixed: _Shapes | None = None
 ) -> tuple[Function, list[int]]:
     """A copy for inputs of these shapes, and where each of its captures is in the original's."""
@@ -67,7 +68,7 @@ def with_pinned_inputs(
     """A copy that refuses other sizes than those of `inputs` even once it is saved, and where each
     of its captures is in the original's. `axes` has some for each input; by default, all."""
     every = [list(range(value.ndim)) for value in inputs]
-    return _copied(function, inputs, [value.shape for value in inputs], axes or every)
+    return resized(function, inputs, [value.shape for value in inputs], axes or every)
 
 
 def output_shapes(
@@ -110,7 +111,7 @@ class LenientFunction:
             return self._function(arguments, need_grad, captures)
         copy = self._copy
         if (shapes := _widened(copy[0], arguments)) != copy[0]:
-            copy = (shapes, *_copied(self._function, self._inputs, shapes))
+            copy = (shapes, *resized(self._function, self._inputs, shapes))
         _, function, places = copy
         outputs = function(
             arguments, need_grad, None if captures is None else [captures[i] for i in places]

@@ -24,7 +24,7 @@ class BuildStrategy:
 
 
 def check_strategy(build_strategy: object) -> None:
-    if build_strategy is not None and not isinstance(build_strategy, BuildStrategy):
+    if build_strategy and not isinstance(build_strategy, BuildStrategy):
         kind = type(build_strategy).__name__
         raise TypeError(f"build_strategy must be a BuildStrategy, not a {kind}")
 

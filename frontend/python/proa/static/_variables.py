@@ -22,11 +22,16 @@ def building(what: str) -> Program:
 def data(
     name: str, shape: Iterable[int | None], dtype: DTypeLike | None = None, lod_level: int = 0
 ) -> Tensor:
-    """An input, which Executor.run feeds by name. A dim of None or -1 may be of any size."""
+    """An input, which Executor.run feeds by name. A dim of None or -1 may be of any size.
+    Inputs of one name get one feed."""
     if lod_level:
         raise NotImplementedError("data: lod_level must be 0")
-    graph = building("static.data")._graph
-    return graph.input(name, declared_dims(shape), to_dtype_or_default(dtype))
+    if not isinstance(name, str):
+        raise TypeError(f"data: the name must be a string, not {name!r}")
+    program = building("static.data")
+    value = program._graph.input(name, declared_dims(shape), to_dtype_or_default(dtype))
+    program._data.append(value)
+    return value
 
 
 def create_global_var(
@@ -37,10 +42,11 @@ def create_global_var(
     force_cpu: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """A variable of the Scope that is not trained. What a run writes to it, the next one reads."""
-    program = building("create_global_var")
+    """A variable of the Scope that is not trained. What a run writes to it, the next one reads.
+    In eager mode it is a plain tensor."""
     tensor = to_tensor(np.full(tuple(shape), value, to_numpy_dtype(dtype)))
     tensor.name = name or unique_name.generate("global_var")
     tensor.persistable = True
-    program._add_variable(tensor, default_startup_program())
+    if program := program_of(current_graph()):
+        program._add_variable(tensor, default_startup_program())
     return tensor

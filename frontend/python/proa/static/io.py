@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from proa import _C, _checkpoint, _writing
+from proa import _C, _checkpoint, _missing, _writing
 from proa._C import Tensor, Untraced
 from proa._C.graph import Editor, Model, identity
 from proa._model_files import Prefix, model_files, new_model_files, output_names, read_model
@@ -230,3 +230,6 @@ def load(
     if missing := [name for name in names if name not in saved]:
         raise ValueError(f"{_stem(model_path)}.pdparams and .pdopt lack {', '.join(missing)}")
     program.set_state_dict({name: saved[name] for name in names})
+
+
+_missing.explain_missing_names(__name__)
