@@ -204,6 +204,14 @@ def test_eigenvectors_of_a_defective_matrix(dtype):
     assert_near(np.linalg.norm(vectors, axis=0), np.ones(30))
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_squares_neither_overflow_nor_vanish(scale, dtype):
+    x = noise((3, 3), dtype)
+    for function in (lambda x: L.qr(x, "r"), L.svdvals, lambda x: L.eigvals(x).sum()):
+        assert_near(function(t(x * scale)).numpy() / scale, function(t(x)).numpy())
+
+
 def test_matrix_rank_tolerances():
     x = t(np.diag([10.0, 1, 0.1]))
     assert L.matrix_rank(x, 0.5).item() == 2

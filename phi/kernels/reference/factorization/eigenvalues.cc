@@ -110,7 +110,9 @@ absl::Status Eig(const EigAttrs& attrs, const KernelArgs& args) {
     const Matrix<S> matrix = Read<S>(x, i);
     ComplexPairs pairs(matrix.rows());
     if (matrix.allFinite()) {
-      if (!Solve(matrix, pairs)) return NotConverged(i);
+      const double scale = ScaleOf(matrix);
+      if (!Solve(Matrix<S>(matrix / scale), pairs)) return NotConverged(i);
+      pairs.values *= scale;
       Normalize(pairs.vectors);
     }
     Write(pairs.values, args.outputs[EigAttrs::kOutW], i);

@@ -47,5 +47,38 @@ TEST(Svd, HasGradientsForAllThreeFactors) {
   CheckGradient(SvdAttrs{.full_matrices = true}, {Random({3, 3}, 3)});
 }
 
+TEST(Lu, SwapsRowsAndTellsOfAZeroPivot) {
+  const OpRunner run(RegisterFactorizationKernels);
+  const TensorLists lu = Ok(run.All(LuAttrs{}, {F32({1, 2, 2, 4}, Shape{2, 2})}));
+  EXPECT_THAT(lu[LuAttrs::kOut], ElementsAre(TensorEq(F32({2, 4, 0.5, 0}, Shape{2, 2}))));
+  EXPECT_THAT(lu[LuAttrs::kPivots], ElementsAre(TensorEq(I32({2, 2}))));
+  EXPECT_THAT(lu[LuAttrs::kInfos], ElementsAre(TensorEq(I32({2}, Shape{}))));
+  EXPECT_THAT(run(LuAttrs{.pivot = false}, {F32({1, 2, 3, 4}, Shape{2, 2})}),
+              TensorEq(F32({1, 2, 3, -2}, Shape{2, 2})));
+}
+
+TEST(Factorizations, HaveGradientsUnderUnknownDims) {
+  for (const Shape& shape : {Shape{4, 2}, Shape{2, 2, 3}}) {
+    CheckGradient(QrAttrs{}, {Random(shape, 1)});
+    CheckGradient(LuAttrs{}, {Random(shape, 2)}, {.outputs = 1 << LuAttrs::kOut});
+  }
+  const Tensor square = Random({2, 3, 3}, 3);
+  CheckGradient(DetAttrs{}, {square});
+  CheckGradient(MatrixExpAttrs{}, {square});
+  CheckGradient(SolveMatricesAttrs{}, {square, Random({3, 2}, 4)});
+}
+
+TEST(Factorizations, DecomposeForExport) {
+  const Tensor square = F64({2, -9, 1, 3, 0.1, 0, 0.2, -0.3}, Shape{2, 2, 2});
+  CheckDecomposition(MatrixExpAttrs{}, {square});
+  CheckDecomposition(CofactorsAttrs{}, {square});
+  CheckDecomposition(SolveMatricesAttrs{}, {square, F64({1, 2}, Shape{2, 1})});
+}
+
+TEST(Solve, TakesAnUnknownBatchForOneOfVectors) {
+  EXPECT_EQ(InferText(SolveAttrs{}, "f32[a,3,3] f32[a,3]"), "f32[a,3]");
+  EXPECT_EQ(InferText(SolveAttrs{}, "f32[a,3,3] f32[3,3]"), "f32[a,3,3]");
+}
+
 }  // namespace
 }  // namespace proa::phi::reference

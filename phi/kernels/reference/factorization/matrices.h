@@ -4,6 +4,7 @@
 #ifndef PROA_PHI_KERNELS_REFERENCE_FACTORIZATION_MATRICES_H_
 #define PROA_PHI_KERNELS_REFERENCE_FACTORIZATION_MATRICES_H_
 
+#include <cmath>
 #include <complex>
 #include <cstdint>
 #include <limits>
@@ -55,6 +56,14 @@ void Write(const Matrix<S>& values, const TensorView& out, int64_t index) {
 template <typename S>
 void WriteNumber(S value, const TensorView& out, int64_t index) {
   StoreAll({.data = &value, .dtype = kDTypeOf<S>}, Part(out, index, {}));
+}
+
+// A power of 2 near the greatest element of a matrix that is not empty. Dividing by it rounds
+// nothing, and keeps the sums of squares in Eigen's solvers from overflowing or vanishing.
+template <typename S>
+double ScaleOf(const Matrix<S>& x) {
+  const double greatest = x.cwiseAbs().maxCoeff();
+  return std::isnormal(greatest) ? std::ldexp(1.0, std::ilogb(greatest)) : 1;
 }
 
 // Adds a kernel for both precisions of the real numbers, and one for those of the complex numbers.

@@ -22,8 +22,10 @@ struct Triangularized {
   Triangularized(const Matrix<S>& x, int64_t inner, bool with_q = true)
       : q(Matrix<S>::Identity(x.rows(), with_q ? inner : 0)), r(Matrix<S>::Zero(inner, x.cols())) {
     if (x.size() == 0) return;
-    const Eigen::HouseholderQR<Matrix<S>> qr(x);
+    const double scale = ScaleOf(x);
+    const Eigen::HouseholderQR<Matrix<S>> qr(Matrix<S>(x / scale));
     r = qr.matrixQR().topRows(inner).template triangularView<Eigen::Upper>();
+    r *= scale;
     if (with_q) q.applyOnTheLeft(qr.householderQ());
   }
 
@@ -69,9 +71,7 @@ SingularValues<Complex> Decompose(const Matrix<Complex>& x) {
     return svd;
   }
   const int64_t size = x.cols();
-  // Reflections sum squares, which must neither overflow nor vanish.
-  const double greatest = x.cwiseAbs().maxCoeff();
-  const double scale = greatest > 0 ? greatest : 1;
+  const double scale = ScaleOf(x);
   Triangularized<Complex> factors(x / scale, size);
   Matrix<Complex>& middle = factors.r;
   Matrix<Complex> left = Matrix<Complex>::Identity(size, size);
