@@ -11,6 +11,7 @@ import proa.nn.functional as F
 from proa import nn
 from proa.incubate import nn as fused
 from proa.nn.functional import flash_attention as flash
+from proa.static import InputSpec
 
 
 def randn(*shape):
@@ -126,3 +127,45 @@ def test_a_beam_as_wide_as_all_sequences_finds_the_best():
     tokens, states = nn.dynamic_decode(decoder, proa.zeros([1, 1]), max_step_num=2)
     best = max(map(score, itertools.product(range(3), repeat=3)))
     assert_allclose([states.log_probs[0, 0], score(tokens[0, :, 0].tolist())], best, rtol=1e-5)
+
+
+class Steps(nn.Layer):
+    def __init__(self):
+        super().__init__()
+        self.lstm = nn.LSTM(3, 4, direction="bidirect", proj_size=2)
+
+    def forward(self, x, lengths):
+        out, (_, c) = self.lstm(x, sequence_length=lengths)
+        return out, c
+
+
+def test_cells_run_for_a_number_of_steps_that_a_program_does_not_know(tmp_path):
+    layer = Steps()
+    specs = [InputSpec([None, None, 3]), InputSpec([None], "int32")]
+    proa.jit.save(layer, str(tmp_path / "m"), specs)
+    loaded = proa.jit.load(str(tmp_path / "m")).train()
+    for steps in (1, 4):
+        results = []
+        for run in (layer, loaded):
+            x = proa.to_tensor(randn(2, steps, 3), stop_gradient=False)
+            out, c = run(x, proa.to_tensor([steps, 1], "int32"))
+            (out.square().sum() + c.sum()).backward()
+            results.append([out, c, x.grad])
+        for wanted, got in zip(*results, strict=True):
+            check(got, wanted.numpy())
+
+
+class Search(nn.Layer):
+    def __init__(self):
+        super().__init__()
+        self.parts = nn.LayerList([nn.GRUCell(3, 4), nn.Embedding(6, 3), nn.Linear(4, 6)])
+
+    def forward(self, state):
+        decoder = nn.BeamSearchDecoder(self.parts[0], 0, 1, 2, self.parts[1], self.parts[2])
+        return nn.dynamic_decode(decoder, state, max_step_num=4)[0]
+
+
+def test_a_beam_search_is_saved(tmp_path):
+    layer, state = Search(), proa.to_tensor(randn(3, 4))
+    proa.jit.save(layer, str(tmp_path / "m"), [InputSpec([None, 4])])
+    assert proa.jit.load(str(tmp_path / "m"))(state).tolist() == layer(state).tolist()

@@ -382,12 +382,10 @@ def test_an_empty_batch(layer):
         (lambda x: F.prelu(x, x[0, :, 0, 0], "CHW"), ValueError, "data_format"),
         (lambda x: F.dropout2d(x[0]), ValueError, "rank 4"),
         (lambda x: F.pad(x, [1, 1], "edge"), ValueError, "edge"),
-        (lambda x: F.instance_norm(x, use_input_stats=False), NotImplementedError, "use_input"),
-        (
-            lambda x: F.scaled_dot_product_attention(x, x, x, backend="p2p"),
-            NotImplementedError,
-            "backend",
-        ),
+        (lambda x: F.relu6(x.astype("int32")), TypeError, "relu6: takes floats"),
+        (lambda x: F.max_pool2d(x, 2, padding="VALID", ceil_mode=True), ValueError, "VALID"),
+        (lambda x: nn.BCELoss(reduction="most"), ValueError, "reduction"),
+        (lambda x: nn.PixelShuffle(1.5), TypeError, "upscale_factor"),
         (lambda x: nn.MSELoss()(x, target=x), TypeError, "input, label"),
     ],
 )

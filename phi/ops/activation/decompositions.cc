@@ -190,6 +190,7 @@ OperandLists DecomposeMaxout(const MaxoutAttrs& attrs, Inputs inputs) {
   composite::RequireRank(x, "x", 4, 4);
   Require(attrs.groups > 0, "groups must be positive, but is ", attrs.groups);
   const int axis = math::AxisOf(x, attrs.axis);
+  Require(axis == 1 || axis == 3, "axis must be 1, 3 or -1, but is ", attrs.axis);
   math::Ints shape = math::SizesOf(x);
   shape.parts[axis] = composite::Divided(x, axis, attrs.groups);
   shape.parts.insert(shape.parts.begin() + axis + 1, attrs.groups);

@@ -22,7 +22,11 @@ ops:
     gradient: {reads: [out]}
     decomposition: true
     legacy: relu6
-    python: {in: [nn.functional]}
+    python:
+      in: [nn.functional]
+      signature: "x: Tensor, name=None"
+      imports: &checks [proa.nn.functional._checks.inexact]
+      call: {x: "inexact('relu6', x)"}
 
   - op: leaky_relu
     doc: x where it is positive, and negative_slope * x elsewhere.
@@ -36,8 +40,9 @@ ops:
     legacy: {op: leaky_relu, attributes: {negative_slope: alpha}}
     python:
       in: [nn.functional]
-      signature: x, negative_slope=0.01, name=None
-      in_place: true
+      signature: "x: Tensor, negative_slope=0.01, name=None"
+      imports: *checks
+      call: {x: "inexact('leaky_relu', x)"}
 
   - op: elu
     doc: x where it is positive, and alpha * (exp(x) - 1) elsewhere.
@@ -48,7 +53,11 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: elu
-    python: {in: [nn.functional], in_place: true}
+    python:
+      in: [nn.functional]
+      signature: "x: Tensor, alpha=1.0, name=None"
+      imports: *checks
+      call: {x: "inexact('elu', x)"}
 
   - op: celu
     doc: x where it is positive, and alpha * (exp(x / alpha) - 1) elsewhere.
@@ -58,7 +67,6 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: celu
-    python: {in: [nn.functional]}
 
   - op: selu
     doc: scale * elu(x).
@@ -69,7 +77,6 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: selu
-    python: {in: [nn.functional]}
 
   - op: sigmoid
     doc: 1 / (1 + exp(-x)).
@@ -89,7 +96,12 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: logsigmoid
-    python: {name: log_sigmoid, in: [nn.functional]}
+    python:
+      name: log_sigmoid
+      in: [nn.functional]
+      signature: "x: Tensor, name=None"
+      imports: *checks
+      call: {x: "inexact('log_sigmoid', x)"}
 
   - op: tanh
     doc: The hyperbolic tangent.
@@ -124,9 +136,9 @@ ops:
     python:
       in: [nn.functional]
       doc: x held between min and max.
-      signature: x, min=-1.0, max=1.0, name=None
-      call: {t_min: min, t_max: max}
-      in_place: true
+      signature: "x: Tensor, min=-1.0, max=1.0, name=None"
+      imports: *checks
+      call: {x: "inexact('hardtanh', x)", t_min: min, t_max: max}
 
   - op: hardsigmoid
     doc: slope * x + offset, clipped to [0, 1].
@@ -140,7 +152,9 @@ ops:
     legacy: hard_sigmoid
     python:
       in: [nn.functional]
-      signature: x, slope=0.1666667, offset=0.5, name=None
+      signature: "x: Tensor, slope=0.1666667, offset=0.5, name=None"
+      imports: *checks
+      call: {x: "inexact('hardsigmoid', x)"}
 
   - op: hardswish
     doc: x * relu6(x + 3) / 6.
@@ -151,7 +165,11 @@ ops:
     gradient: {reads: [x]}
     decomposition: true
     legacy: hard_swish
-    python: {in: [nn.functional]}
+    python:
+      in: [nn.functional]
+      signature: "x: Tensor, name=None"
+      imports: *checks
+      call: {x: "inexact('hardswish', x)"}
 
   - op: swish
     doc: x * sigmoid(x).
@@ -162,7 +180,11 @@ ops:
     gradient: {reads: [x]}
     decomposition: true
     legacy: swish
-    python: {in: [nn.functional]}
+    python:
+      in: [nn.functional]
+      signature: "x: Tensor, name=None"
+      imports: *checks
+      call: {x: "inexact('swish', x)"}
 
   - op: silu
     doc: x * sigmoid(x), as swish.
@@ -186,7 +208,9 @@ ops:
     python:
       in: [nn.functional]
       doc: x * tanh(softplus(x)).
-      signature: x, name=None
+      signature: "x: Tensor, name=None"
+      imports: *checks
+      call: {x: "inexact('mish', x)"}
 
   - op: gelu
     doc: x times the normal distribution function of x, exactly or by the tanh formula.
@@ -208,7 +232,11 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: softplus
-    python: {in: [nn.functional]}
+    python:
+      in: [nn.functional]
+      signature: "x: Tensor, beta=1.0, threshold=20.0, name=None"
+      imports: *checks
+      call: {x: "inexact('softplus', x)"}
 
   - op: softsign
     doc: x / (1 + |x|).
@@ -216,7 +244,11 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: softsign
-    python: {in: [nn.functional]}
+    python:
+      in: [nn.functional]
+      signature: "x: Tensor, name=None"
+      imports: *checks
+      call: {x: "inexact('softsign', x)"}
 
   - op: hardshrink
     doc: x, or 0 where it is within threshold of 0.
@@ -226,7 +258,11 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: hard_shrink
-    python: {in: [nn.functional]}
+    python:
+      in: [nn.functional]
+      signature: "x: Tensor, threshold=0.5, name=None"
+      imports: *checks
+      call: {x: "inexact('hardshrink', x)"}
 
   - op: softshrink
     doc: x, moved toward 0 by up to threshold.
@@ -236,7 +272,11 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: {op: softshrink, attributes: {threshold: lambda}}
-    python: {in: [nn.functional]}
+    python:
+      in: [nn.functional]
+      signature: "x: Tensor, threshold=0.5, name=None"
+      imports: *checks
+      call: {x: "inexact('softshrink', x)"}
 
   - op: tanh_shrink
     doc: x - tanh(x).
@@ -244,7 +284,12 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: tanh_shrink
-    python: {name: tanhshrink, in: [nn.functional]}
+    python:
+      name: tanhshrink
+      in: [nn.functional]
+      signature: "x: Tensor, name=None"
+      imports: *checks
+      call: {x: "inexact('tanhshrink', x)"}
 
   - op: thresholded_relu
     doc: x where it is above threshold, and value elsewhere.
@@ -255,7 +300,11 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: thresholded_relu
-    python: {in: [nn.functional], in_place: true}
+    python:
+      in: [nn.functional]
+      signature: "x: Tensor, threshold=1.0, value=0.0, name=None"
+      imports: *checks
+      call: {x: "inexact('thresholded_relu', x)"}
 
   - op: prelu
     doc: x where it is positive, and alpha * x elsewhere. mode is all, channel or element.
@@ -270,9 +319,10 @@ ops:
     python:
       in: [nn.functional]
       doc: x where it is positive, and weight * x elsewhere, with one slope or one for each channel.
-      signature: "x, weight, data_format: str = 'NCHW', name=None"
-      imports: [proa.nn.functional._windows.layout_of]
+      signature: "x: Tensor, weight, data_format: str = 'NCHW', name=None"
+      imports: [proa.nn.functional._windows.layout_of, proa.nn.functional._checks.inexact]
       call:
+        x: "inexact('prelu', x)"
         alpha: weight
         data_format: layout_of(data_format)
         mode: "'all' if weight.shape in ([], [1]) else 'channel'"
@@ -284,7 +334,11 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: maxout
-    python: {in: [nn.functional]}
+    python:
+      in: [nn.functional]
+      signature: "x: Tensor, groups, axis=1, name=None"
+      imports: *checks
+      call: {x: "inexact('maxout', x)"}
 
   - op: softmax
     doc: exp(x), normalized to sum to 1 along axis.
@@ -297,7 +351,8 @@ ops:
     python:
       in: [nn.functional]
       signature: "x: Tensor, axis=-1, dtype: DTypeLike | None = None, name=None"
-      call: {x: x if dtype is None else x.astype(dtype)}
+      imports: *checks
+      call: {x: "inexact('softmax', x if dtype is None else x.astype(dtype))"}
       torch_keywords: true
 
   - op: log_softmax
@@ -310,7 +365,8 @@ ops:
     python:
       in: [nn.functional]
       signature: "x: Tensor, axis=-1, dtype: DTypeLike | None = None, name=None"
-      call: {x: x if dtype is None else x.astype(dtype)}
+      imports: *checks
+      call: {x: "inexact('log_softmax', x if dtype is None else x.astype(dtype))"}
 
   - op: rrelu
     doc: >

@@ -75,6 +75,8 @@ OperandLists DecomposeNllLoss(const NllLossAttrs& attrs, Inputs inputs) {
 
 OperandLists DecomposeLabelSmooth(const LabelSmoothAttrs& attrs, Inputs inputs) {
   const Operand& label = Floats(inputs[LabelSmoothAttrs::kLabel]);
+  Require(attrs.epsilon >= 0 && attrs.epsilon <= 1, "epsilon must be from 0 to 1, but is ",
+          attrs.epsilon);
   const Operand given = math::First(inputs[LabelSmoothAttrs::kPriorDist]);
   const Size classes = label.rank() == 0 ? Size(1) : Size(label, -1);
   const math::Ints row = label.rank() == 0 ? math::Ints() : math::Ints{classes};

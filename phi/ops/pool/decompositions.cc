@@ -184,7 +184,7 @@ OperandLists DecomposeMaxPool3dWithIndex(const MaxPool3dWithIndexAttrs& attrs, I
 OperandLists DecomposeUnpool(const UnpoolAttrs& attrs, Inputs inputs) {
   composite::Require(attrs.data_format == "NCHW", "data_format must be NCHW, but is '",
                      attrs.data_format, "'");
-  const Operand x = composite::Image(Floats(inputs[UnpoolAttrs::kX]), attrs.data_format);
+  const Operand x = composite::Image(inputs[UnpoolAttrs::kX][0], attrs.data_format);
   const Operand sizes = math::Joined(x.emitter(), inputs[UnpoolAttrs::kOutputSize]);
   const Dim count = sizes.meta().dims[0];
   composite::Require(count == 2 || count == 4, "output_size must be 2 or 4 numbers, but is ",
@@ -199,8 +199,9 @@ OperandLists DecomposeUnpool3d(const Unpool3dAttrs& attrs, Inputs inputs) {
   Numbers sizes = attrs.output_size;
   if (sizes.size() == 5) sizes.erase(sizes.begin(), sizes.begin() + 2);
   composite::RequireNumbers(sizes, "output_size", 3, 0);
-  return {{Unpooled(Volume(inputs[Unpool3dAttrs::kX], attrs.data_format),
-                    inputs[Unpool3dAttrs::kIndices][0], sizes)}};
+  const Operand& x = inputs[Unpool3dAttrs::kX][0];
+  composite::RequireRank(x, "x", 5, 5);
+  return {{Unpooled(x, inputs[Unpool3dAttrs::kIndices][0], sizes)}};
 }
 
 OperandLists DecomposeLpPool2d(const LpPool2dAttrs& attrs, Inputs inputs) {

@@ -54,7 +54,9 @@ template <typename Attrs>
 OperandLists Resize(const Attrs& attrs, Inputs inputs, int count, std::string_view method) {
   Require(attrs.interp_method == method, "interp_method must be ", method, ", but is '",
           attrs.interp_method, "'");
-  Operand x = Floats(inputs[Attrs::kX]);
+  const Operand& given = inputs[Attrs::kX][0];
+  const bool bytes = given.dtype() == DType::kUint8;
+  Operand x = bytes ? math::Cast(given, {.dtype = DType::kFloat32}) : Floats(inputs[Attrs::kX]);
   // As after the squeeze of an unknown dim. Only one rank can be right, which binding checks.
   if (!x.meta().ranked) x = math::Reshape(x, math::Reshape(math::Shape64(x), {count + 2}));
   RequireRank(x, "x", count + 2, count + 2);
@@ -76,6 +78,8 @@ OperandLists Resize(const Attrs& attrs, Inputs inputs, int count, std::string_vi
                           .half_pixel = cubic || attrs.align_mode == 0,
                           .antialias = std::is_same_v<Attrs, InterpAntialiasAttrs>});
   }
+  // As in Paddle, a byte is rounded down. The margin keeps an even area from losing a level.
+  if (bytes) x = math::Cast(math::Clip(x + 1e-4, 0, 255), {.dtype = DType::kUint8});
   return {{x}};
 }
 

@@ -98,5 +98,7 @@ def create_parameter(
     options = ParamAttr._to_attr(name if attr is None else attr)
     if options is False:
         raise ValueError("create_parameter: attr must not be False")
+    if default_initializer is not None and not callable(default_initializer):
+        raise TypeError(f"create_parameter: {default_initializer!r} is not an initializer")
     owner = name or unique_name.generate("create_parameter")
     return make_parameter(owner, shape, dtype, options, is_bias, default_initializer)

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from proa._C import Tensor, dtype, ops, to_tensor
+from proa._C import Tensor, dtype, is_tracing, ops, to_tensor
+from proa.nn._loops import looped
 from proa.nn._nested import leaves, mapped
 from proa.nn.layer.rnn import _where_rows
 from proa.tensor._arguments import converted, dim, dims
@@ -159,17 +160,11 @@ def dynamic_decode(
     """Steps a decoder until all its sequences finish, and as in Paddle at most `max_step_num` + 1
     times. Returns the outputs, the last states, and the lengths if `return_length`.
 
-    With `impute_finished`, a finished sequence keeps its state. It works in eager mode.
+    With `impute_finished`, a finished sequence keeps its state. There is always a first step.
     """
-    inputs, states, finished = decoder.initialize(inits)
-    if finished._is_traced:
-        raise NotImplementedError("dynamic_decode works only in eager mode")
-    lengths = ops.full_like(finished, 0, dtype=dtype.int64)
-    steps: list[Any] = []
-    while not finished.all() and (max_step_num is None or len(steps) <= max_step_num):
-        time = ops.full(shape=[1], value=len(steps), dtype=dtype.int64)._beside(finished)
-        outputs, following, inputs, now = decoder.step(time, inputs, states, **kwargs)
-        steps.append(outputs)
+
+    def take(time: Tensor, inputs: Any, states: Any, finished: Tensor, lengths: Tensor) -> Any:
+        out, following, inputs, now = decoder.step(time, inputs, states, **kwargs)
         if decoder.tracks_own_finished:
             finished, lengths = now, getattr(following, "lengths", lengths)
         else:
@@ -178,10 +173,27 @@ def dynamic_decode(
             lengths = lengths + converted(ops.logical_not(finished), dtype.int64)
             if impute_finished:
                 following = _where_rows(finished, states, following)
-        states = following
-    if not steps:
-        raise ValueError("dynamic_decode: there is no step to take")
-    outputs = mapped(lambda *each: ops.stack(each), *steps)
+        rows = mapped(lambda x: ops.unsqueeze(x, [0]), out)
+        return rows, (time + 1, inputs, following, finished, lengths)
+
+    def goes_on(loop: Any) -> Tensor:
+        time, _, _, finished, _ = loop[1]
+        unfinished: Tensor = ~finished.all()
+        return unfinished if max_step_num is None else unfinished & (time[0] <= max_step_num)
+
+    def advance(loop: Any) -> Any:
+        rows, progress = take(*loop[1])
+        return mapped(lambda *both: ops.concat(both, 0), loop[0], rows), progress
+
+    inputs, states, finished = decoder.initialize(inits)
+    time = ops.full(shape=[1], value=0, dtype=dtype.int64)._beside(finished)
+    loop = take(time, inputs, states, finished, ops.full_like(finished, 0, dtype=dtype.int64))
+    if is_tracing():
+        loop = looped(goes_on, advance, loop)
+    else:
+        while goes_on(loop):
+            loop = advance(loop)
+    outputs, (_, _, states, _, lengths) = loop
     outputs, states = decoder.finalize(outputs, states, lengths)
     if not output_time_major:
         outputs = mapped(lambda x: ops.transpose(x, perm=[1, 0, *range(2, x.ndim)]), outputs)

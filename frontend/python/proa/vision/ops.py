@@ -231,6 +231,8 @@ def psroi_pool(
     height, width = each_axis(output_size, 2, "output_size")
     if x.ndim != 4 or min(height, width) < 1:
         raise ValueError(f"psroi_pool cannot cut images of shape {x.shape} into {output_size} bins")
+    if not (boxes_num._is_traced or boxes._is_traced) and int(boxes_num.sum()) != len(boxes):
+        raise ValueError(f"psroi_pool: boxes_num must add up to the {len(boxes)} boxes")
     bins: dict[str, Any] = {"pooled_height": height, "pooled_width": width}
     channels = x.shape[1] // (height * width)
     return ops.psroi_pool(

@@ -5,6 +5,7 @@ from typing import Any
 
 from proa._C import Tensor, dtype, ops
 from proa.framework.grad_mode import no_grad
+from proa.nn.functional._checks import inexact, integers
 from proa.nn.functional._windows import channels_last
 from proa.tensor._arguments import (
     Size,
@@ -81,7 +82,8 @@ def one_hot(x: Tensor, num_classes: Size = -1, name: str | None = None) -> Tenso
     """A new last axis of float32 zeros, with a 1 at each index in x. With `num_classes` of -1 the
     axis just holds the greatest index."""
     return ops.one_hot(
-        x, x.max() + 1 if isinstance(num_classes, int) and num_classes == -1 else num_classes
+        integers("one_hot", x),
+        x.max() + 1 if isinstance(num_classes, int) and num_classes == -1 else num_classes,
     )
 
 
@@ -168,6 +170,7 @@ def _alpha_dropout(x: Tensor, p: float, training: bool, axes: int) -> Tensor:
         raise TypeError(f"alpha dropout: p must be a number, not {p!r}")
     if not 0 <= p <= 1:
         raise ValueError(f"alpha dropout: p must be from 0 to 1, but is {p}")
+    inexact("alpha_dropout", x)
     if not training:
         return x
     if p == 1:

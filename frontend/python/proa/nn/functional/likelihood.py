@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from proa._C import Tensor, dtype, ops
+from proa.nn.functional._checks import inexact, integers
 from proa.nn.functional.dense import linear
 from proa.nn.functional.loss import _check_same_shape, _reduced
 from proa.tensor._arguments import converted, in_float32, like
@@ -88,7 +89,14 @@ def hsigmoid_loss(
     """
     if num_classes < 2:
         raise ValueError(f"hsigmoid_loss: num_classes must be at least 2, but is {num_classes}")
-    inputs = input, label, weight, bias, path_table, path_code
+    inputs = (
+        inexact("hsigmoid_loss", input),
+        integers("hsigmoid_loss", label),
+        inexact("hsigmoid_loss", weight),
+        bias,
+        path_table,
+        path_code,
+    )
     return ops.hsigmoid_loss(*inputs, num_classes=num_classes, is_sparse=is_sparse)
 
 

@@ -11,9 +11,13 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _reduced(losses: Tensor, reduction: str) -> Tensor:
+def _check_reduction(reduction: str) -> None:
     if reduction not in ("mean", "sum", "none"):
         raise ValueError(f"reduction must be mean, sum or none, not {reduction!r}")
+
+
+def _reduced(losses: Tensor, reduction: str) -> Tensor:
+    _check_reduction(reduction)
     return (
         losses
         if reduction == "none"

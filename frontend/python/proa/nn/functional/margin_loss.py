@@ -4,8 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 from proa._C import Tensor, dtype, ops
+from proa.nn.functional._checks import inexact
 from proa.nn.functional.dense import pairwise_distance
-from proa.nn.functional.loss import _check_same_shape, _reduced, softmax_with_cross_entropy
+from proa.nn.functional.loss import (
+    _check_reduction,
+    _check_same_shape,
+    _reduced,
+    softmax_with_cross_entropy,
+)
 from proa.tensor._arguments import check_rank, converted, dim, like
 from proa.tensor.creation import arange
 
@@ -31,6 +37,7 @@ def hinge_embedding_loss(
     name: str | None = None,
 ) -> Tensor:
     """The distance `input` where the label is 1, and max(0, margin - input) where it is -1."""
+    _check_reduction(reduction)
     losses = _by_sign(label, input, ops.relu(margin - input))
     # Paddle's zero is a vector of one element.
     return _reduced(losses if losses.ndim else ops.unsqueeze(losses, [0]), reduction)
@@ -170,11 +177,10 @@ def multi_label_soft_margin_loss(
 def npair_loss(anchor: Tensor, positive: Tensor, labels: Tensor, l2_reg: float = 0.002) -> Tensor:
     """The cross entropy of picking, for each anchor, the positives with its label by their inner
     products; plus `l2_reg` / 4 times the mean squared lengths of both."""
-    for each in (anchor, positive, labels):
-        if not isinstance(each, Tensor):
-            raise TypeError(f"npair_loss takes Tensors, not a {type(each).__name__}")
-    if not (anchor.is_floating_point() and positive.is_floating_point()):
-        raise TypeError(f"npair_loss takes floats, not {anchor.dtype} and {positive.dtype}")
+    inexact("npair_loss", anchor)
+    inexact("npair_loss", positive)
+    if not isinstance(labels, Tensor):
+        raise TypeError(f"npair_loss: labels must be a Tensor, not {type(labels).__name__}")
     if 0 in (*anchor.shape, *positive.shape):
         raise ValueError(
             f"npair_loss: shapes {anchor.shape} and {positive.shape} must not be empty"

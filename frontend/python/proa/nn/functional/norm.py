@@ -139,5 +139,5 @@ def normalize(
     x: Tensor, p: float = 2, axis: int = 1, epsilon: float = 1e-12, name: str | None = None
 ) -> Tensor:
     """x divided by its p-norm along `axis`, or by `epsilon` if that is greater."""
-    norm = ops.p_norm(x, porder=p, axis=0 if x.ndim <= 1 and axis == 1 else axis, keepdim=True)
+    norm = ops.p_norm(x, porder=p, axis=0 if x.ndim == 0 and axis == 1 else axis, keepdim=True)
     return x / ops.maximum(norm, ops.full(shape=[], value=epsilon, dtype=x.dtype)._beside(x))

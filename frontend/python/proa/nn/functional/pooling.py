@@ -46,6 +46,8 @@ def _pool(
     **options: Any,
 ) -> Any:
     options |= window(x, axes, size if stride is None else stride, padding, data_format)
+    if options.get("ceil_mode") and options["padding_algorithm"] == "VALID":
+        raise ValueError("ceil_mode cannot go with VALID padding, which keeps only whole windows")
     # An adaptive size has been checked, and may hold tensors.
     kernel = (
         [1] * (axes == 1) + size if "adaptive" in options else widened(size, axes, "kernel_size")

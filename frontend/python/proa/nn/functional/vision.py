@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from proa._C import Tensor, dtype, is_tracing, ops
+from proa._refusal import require
 from proa.nn.functional._windows import FORMATS, Sizes, channels_last, each_axis, extents, layout_of
 from proa.nn.functional.pooling import _adaptive
 from proa.tensor._arguments import (
@@ -117,6 +118,8 @@ def interpolate(
         raise ValueError(f"interpolate: {mode} cannot resize a tensor of shape {x.shape}")
     if (size is None) == (scale_factor is None):
         raise ValueError("interpolate takes either size or scale_factor")
+    if not isinstance(align_corners, bool | np.bool_) and align_corners not in (0, 1):
+        raise TypeError(f"interpolate: align_corners must be a bool, not {align_corners!r}")
     if align_corners and mode == "nearest":
         raise ValueError(f"interpolate: align_corners has no meaning for {mode}")
     if antialias and mode not in ("bilinear", "bicubic"):
@@ -219,7 +222,9 @@ def pad(
         return _bordered(x, [0] * (2 * x.ndim - len(widths)) + inner, value)
     if axes not in FORMATS or len(widths) > 2 * axes:
         raise ValueError(f"pad: {mode} takes 1 to 3 spatial axes, but the shape is {x.shape}")
-    last = channels_last((data_format or FORMATS[axes][0]).upper(), axes)
+    layout = (data_format or FORMATS[axes][0]).upper()
+    require(layout in FORMATS[axes], f"pad: data_format {layout!r} does not suit shape {x.shape}")
+    last = channels_last(layout, axes)
     if mode == "constant" and isinstance(value, Tensor):
         # The op's value is an attribute, so the op is left only the cuts.
         inner = [0 if _is_negative(width) else width for width in inner]
@@ -248,6 +253,12 @@ def zeropad2d(
 def _patches(
     kernel_sizes: Sizes, strides: Sizes, paddings: Sizes, dilations: Sizes
 ) -> dict[str, list[int]]:
+    for name, pair in (
+        ("kernel_sizes", kernel_sizes),
+        ("strides", strides),
+        ("dilations", dilations),
+    ):
+        require(not isinstance(pair, Sequence) or len(pair) == 2, f"{name} must be one number or 2")
     four = isinstance(paddings, Sequence) and len(paddings) == 4
     return {
         "kernel_sizes": each_axis(kernel_sizes, 2, "kernel_sizes"),
@@ -269,6 +280,7 @@ def unfold(
 ) -> Tensor:
     """The sliding windows of NCHW images, as [batch, channels * taps, windows] (im2col). Four
     `paddings` are the top, left, bottom and right."""
+    require(x.ndim == 4, f"unfold needs a tensor of rank 4, but got shape {x.shape}")
     return ops.unfold(x, **_patches(kernel_sizes, strides, paddings, dilations))
 
 
@@ -283,5 +295,6 @@ def fold(
 ) -> Tensor:
     """The transpose of unfold (col2im): adds each window into its place in images of
     `output_sizes`."""
+    require(x.ndim == 3, f"fold needs a tensor of rank 3, but got shape {x.shape}")
     sizes = each_axis(output_sizes, 2, "output_sizes")
     return ops.fold(x, output_sizes=sizes, **_patches(kernel_sizes, strides, paddings, dilations))

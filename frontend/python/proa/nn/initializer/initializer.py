@@ -3,6 +3,7 @@
 import math
 
 from proa._C import Tensor, Untraced, dtype, ops
+from proa.framework.program import default_main_program
 from proa.tensor._arguments import converted
 
 _LINEAR = ("linear", "sigmoid", "conv{}d", "conv{}d_transpose", "conv_transpose{}d")
@@ -52,16 +53,22 @@ def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
     return _GAINS[nonlinearity]
 
 
+def drawn_seed(own: int) -> int:
+    """As in Paddle, a Program's `random_seed` makes all parameters of one shape start alike."""
+    return own or default_main_program().random_seed
+
+
 def drawn_dtype(param: Tensor) -> dtype:
     """Random numbers for half precision are drawn in single precision."""
     return dtype.float64 if param.dtype in (dtype.float64, dtype.complex128) else dtype.float32
 
 
 def draw_uniform(param: Tensor, low: float, high: float, seed: int = 0) -> Tensor:
-    return ops.uniform(param.shape, low, high, dtype=drawn_dtype(param), seed=seed)
+    return ops.uniform(param.shape, low, high, dtype=drawn_dtype(param), seed=drawn_seed(seed))
 
 
 def draw_normal(param: Tensor, mean: float, std: float, seed: int = 0) -> Tensor:
+    seed = drawn_seed(seed)
     if not param.is_complex():
         return ops.gaussian(param.shape, mean=mean, std=std, dtype=drawn_dtype(param), seed=seed)
     # The real and imaginary parts share the variance.

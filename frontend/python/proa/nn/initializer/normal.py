@@ -1,7 +1,7 @@
 """Draws from a normal distribution."""
 
 from proa._C import Tensor, ops
-from proa.nn.initializer.initializer import Initializer, draw_normal, drawn_dtype
+from proa.nn.initializer.initializer import Initializer, draw_normal, drawn_dtype, drawn_seed
 
 
 class NormalInitializer(Initializer):
@@ -37,7 +37,7 @@ class TruncatedNormalInitializer(Initializer):
             shape=param.shape,
             mean=self._mean,
             std=self._std_dev,
-            seed=self._seed,
+            seed=drawn_seed(self._seed),
             a=self._a,
             b=self._b,
             dtype=drawn_dtype(param),

@@ -30,6 +30,8 @@ class UniformInitializer(Initializer):
         if self._diag_num <= 0:
             return values
         chosen = np.zeros(param.shape, bool)
+        if (self._diag_num - 1) * (self._diag_step + 1) >= chosen.size:
+            raise ValueError(f"Uniform: the diagonal does not fit in shape {param.shape}")
         chosen.flat[np.arange(self._diag_num) * (self._diag_step + 1)] = True
         return ops.where(to_tensor(chosen)._beside(values), like(self._diag_val, values), values)
 

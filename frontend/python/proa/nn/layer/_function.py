@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from proa._C import Tensor
+from proa.nn.layer._description import described
 from proa.nn.layer.layers import BuiltinLayer
 
 
@@ -23,6 +24,7 @@ def _constructor(settings: inspect.Signature) -> Callable[..., None]:
         bound.apply_defaults()
         for name, value in bound.arguments.items():
             setattr(self, name, value)
+        self._check()
 
     own = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
     vars(__init__)["__signature__"] = inspect.Signature([own, *settings.parameters.values()])
@@ -34,12 +36,15 @@ class FunctionLayer(BuiltinLayer):
 
     Paddle's layer lacks those in `extra`, which are therefore keywords. If `private`, Paddle's
     attributes start with an underscore, and subclasses use them so: both spellings work. A class
-    with no docstring gets the function's.
+    with no docstring gets the function's. `repr` shows the settings in `shown`, by default all but
+    the extra ones, and any other that is not at its default.
     """
 
     _function: ClassVar[Callable[..., Any]]
     _inputs: ClassVar[tuple[str, ...]]
     _names: ClassVar[tuple[str, ...]]
+    _shown: ClassVar[str]
+    _usual: ClassVar[dict[str, Any]]
 
     def __init_subclass__(
         cls,
@@ -47,6 +52,7 @@ class FunctionLayer(BuiltinLayer):
         inputs: int = 1,
         private: bool = False,
         extra: tuple[str, ...] = (),
+        shown: str | None = None,
         **defaults: Any,
     ) -> None:
         if of is None:
@@ -67,6 +73,11 @@ class FunctionLayer(BuiltinLayer):
         ]
         settings.sort(key=lambda each: each.kind)
         cls.__init__ = _constructor(inspect.Signature(settings))  # type: ignore[method-assign]
+        plain = [each.name for each in settings if each.name not in (*extra, "name")]
+        cls._shown = " ".join(plain) if shown is None else shown
+        cls._usual = {each.name: each.default for each in settings}
+        for name in cls._shown.split():
+            del cls._usual[name]
         for each in settings if private else ():
             if each.name not in extra:
                 setattr(cls, f"_{each.name}", alias(each.name))
@@ -74,6 +85,12 @@ class FunctionLayer(BuiltinLayer):
     if TYPE_CHECKING:
 
         def __init__(self, *args: Any, **kwargs: Any) -> None: ...
+
+    def _check(self) -> None:
+        """Refuses, when the layer is made, the settings that Paddle refuses then."""
+
+    def extra_repr(self) -> str:
+        return described(self, self._shown, **self._usual)
 
     def forward(self, *inputs: Tensor, **named: Tensor) -> Any:
         if len(inputs) != len(self._inputs) or named:

@@ -9,12 +9,14 @@ from typing import Any, TypeVar
 
 from proa._C import Tensor
 from proa._parameter import Parameter
+from proa._refusal import require
 from proa.nn.layer.layers import Layer
 
 _S = TypeVar("_S", bound="_LayerSequence")
 
 
 def _pairs(items: Any) -> Iterable[tuple[str, Any]]:
+    require(isinstance(items, Iterable), f"this takes a mapping or pairs, not {items!r}")
     return list(items.items() if hasattr(items, "items") else items)
 
 
@@ -96,6 +98,7 @@ class Sequential(_LayerSequence):
         return _LayerSequence.extend(self, sequential)
 
     def insert(self: _S, index: int, module: Layer) -> _S:
+        require(isinstance(module, Layer), f"Sequential takes a Layer, not {module!r}")
         return _LayerSequence.insert(self, index, module)
 
     def forward(self, input: Any) -> Any:

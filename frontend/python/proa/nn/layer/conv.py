@@ -10,6 +10,7 @@ from proa.nn import functional as F
 from proa.nn._param_attr import ParamAttrLike
 from proa.nn.functional._windows import FORMATS, Padding, Sizes, channels_last, each_axis
 from proa.nn.initializer import Normal
+from proa.nn.layer._description import described
 from proa.nn.layer.layers import BuiltinLayer
 from proa.tensor._arguments import aliased
 
@@ -46,6 +47,15 @@ class _Window(BuiltinLayer):
         self._padding = padding
         self._data_format = data_format or FORMATS[self._axes][0]
         channels_last(self._data_format, self._axes)
+        self._padding_mode = "zeros"
+        self.output_padding: Sizes = 0
+
+    def extra_repr(self) -> str:
+        ones = [1] * self._axes
+        usual = {"stride": ones, "padding": 0, "padding_mode": "zeros", "output_padding": 0}
+        usual |= {"dilation": ones, "groups": 1}
+        settings = f"@in_channels @out_channels kernel_size {' '.join(usual)} data_format"
+        return described(self, settings, **usual)
 
 
 class _Conv(_Window):

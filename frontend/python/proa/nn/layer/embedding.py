@@ -7,6 +7,7 @@ from proa.framework.dtypes import DTypeLike
 from proa.framework.grad_mode import no_grad
 from proa.nn import functional as F
 from proa.nn._param_attr import ParamAttrLike
+from proa.nn.layer._description import described
 from proa.nn.layer.layers import BuiltinLayer
 from proa.tensor._arguments import aliased
 
@@ -42,7 +43,7 @@ class Embedding(BuiltinLayer):
             raise ValueError(f"padding_idx {padding_idx} is out of range for {num_embeddings} rows")
         self._num_embeddings, self._embedding_dim = shape
         self._padding_idx, self._max_norm, self._norm_type = padding_idx, max_norm, norm_type
-        self._sparse, self._scale_grad_by_freq = sparse, scale_grad_by_freq
+        self._sparse, self._scale_grad_by_freq, self._name = sparse, scale_grad_by_freq, name
         if _weight is None:
             self.weight = self.create_parameter(shape, weight_attr, dtype, device=device)
             self.weight.stop_gradient |= _freeze
@@ -62,6 +63,10 @@ class Embedding(BuiltinLayer):
     @padding_idx.setter
     def padding_idx(self, index: int | None) -> None:
         self._padding_idx = index
+
+    def extra_repr(self) -> str:
+        settings = "@num_embeddings @embedding_dim padding_idx sparse scale_grad_by_freq"
+        return described(self, settings, padding_idx=None, max_norm=None)
 
     @aliased
     def forward(self, x: Tensor) -> Tensor:

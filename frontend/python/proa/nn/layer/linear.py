@@ -5,6 +5,7 @@ from typing import Any
 from proa._C import Tensor
 from proa.nn import functional as F
 from proa.nn._param_attr import ParamAttrLike
+from proa.nn.layer._description import described
 from proa.nn.layer.layers import BuiltinLayer
 
 __all__ = ["Bilinear", "Identity", "Linear"]
@@ -37,6 +38,9 @@ class Linear(BuiltinLayer):
         self.weight = self.create_parameter([in_features, out_features], weight_attr)
         self.bias = self.create_parameter([out_features], bias_attr, is_bias=True)
 
+    def extra_repr(self) -> str:
+        return described(self, "in_features out_features dtype")
+
     def forward(self, input: Tensor) -> Tensor:
         return F.linear(input, self.weight, self.bias)
 
@@ -58,6 +62,9 @@ class Bilinear(BuiltinLayer):
         self._out_features, self._name = out_features, name
         self.weight = self.create_parameter([out_features, in1_features, in2_features], weight_attr)
         self.bias = self.create_parameter([1, out_features], bias_attr, is_bias=True)
+
+    def extra_repr(self) -> str:
+        return described(self, "in1_features in2_features out_features dtype")
 
     def forward(self, x1: Tensor, x2: Tensor) -> Tensor:
         return F.bilinear(x1, x2, self.weight, self.bias)

@@ -6,10 +6,12 @@ from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from proa._C import Tensor, ops
+from proa._refusal import require
 from proa.framework.dtypes import HALVES, DTypeLike, to_dtype
 from proa.nn import functional as F
 from proa.nn._param_attr import ParamAttr, ParamAttrLike
 from proa.nn.initializer import Constant, Normal
+from proa.nn.layer._description import described
 from proa.nn.layer._function import FunctionLayer
 from proa.nn.layer.layers import BuiltinLayer, Layer
 
@@ -53,6 +55,7 @@ def _check_rank(layer: Layer, x: Tensor, ranks: Sequence[int]) -> None:
 
 class _BatchNormBase(BuiltinLayer):
     _ranks: ClassVar[tuple[int, ...]] = 2, 3, 4, 5
+    _usual_format: ClassVar[str] = "NCHW"
 
     def __init__(
         self,
@@ -61,14 +64,14 @@ class _BatchNormBase(BuiltinLayer):
         epsilon: float = 1e-5,
         weight_attr: ParamAttrLike = None,
         bias_attr: ParamAttrLike = None,
-        data_format: str = "NCHW",
+        data_format: str | None = None,
         use_global_stats: bool | None = None,
         name: str | None = None,
     ) -> None:
         super().__init__()
         self._num_features, self._momentum, self._epsilon = num_features, momentum, epsilon
-        self._data_format, self._use_global_stats = data_format, use_global_stats
-        self._name = name
+        self._data_format = data_format or self._usual_format
+        self._use_global_stats, self._name = use_global_stats, name
         # As in Paddle. Running statistics change by steps that are too small for a half.
         kind = "float32" if to_dtype(self._dtype) in HALVES else None
         self.weight, self.bias = _affine(self, num_features, weight_attr, bias_attr, kind)
@@ -80,6 +83,9 @@ class _BatchNormBase(BuiltinLayer):
             )
             for role, first in (("mean", 0), ("variance", 1))
         )
+
+    def extra_repr(self) -> str:
+        return described(self, "num_features momentum epsilon", data_format="NCHW")
 
     def forward(self, input: Tensor) -> Tensor:
         _check_rank(self, input, self._ranks)
@@ -100,7 +106,7 @@ class _BatchNormBase(BuiltinLayer):
 class BatchNorm1D(_BatchNormBase):
     """Normalizes each channel over the batch, for inputs of rank 2 or 3."""
 
-    _ranks = 2, 3
+    _ranks, _usual_format = (2, 3), "NCL"
 
 
 class BatchNorm2D(_BatchNormBase):
@@ -112,7 +118,7 @@ class BatchNorm2D(_BatchNormBase):
 class BatchNorm3D(_BatchNormBase):
     """Normalizes each channel over a batch of volumes."""
 
-    _ranks = (5,)
+    _ranks, _usual_format = (5,), "NCDHW"
 
 
 class SyncBatchNorm(_BatchNormBase):
@@ -141,6 +147,9 @@ class SyncBatchNorm(_BatchNormBase):
             use_global_stats,
             name,
         )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(x)
 
     @classmethod
     def convert_sync_batchnorm(cls, layer: Layer) -> Layer:
@@ -221,6 +230,9 @@ class LayerNorm(BuiltinLayer):
             self, math.prod(self._normalized_shape), weight_attr, bias_attr
         )
 
+    def extra_repr(self) -> str:
+        return described(self, "normalized_shape epsilon")
+
     def forward(self, input: Tensor) -> Tensor:
         return F.layer_norm(input, self._normalized_shape, self.weight, self.bias, self._epsilon)
 
@@ -246,6 +258,9 @@ class GroupNorm(BuiltinLayer):
         for each in self.parameters():  # In Paddle, this layer alone is frozen by a rate of 0.
             each.stop_gradient |= each.optimize_attr["learning_rate"] == 0
 
+    def extra_repr(self) -> str:
+        return described(self, "num_groups num_channels epsilon")
+
     def forward(self, input: Tensor) -> Tensor:
         return F.group_norm(
             input, self._num_groups, self._epsilon, self.weight, self.bias, self._data_format
@@ -269,6 +284,9 @@ class _InstanceNormBase(BuiltinLayer):
         self._num_features, self._epsilon, self._data_format = num_features, epsilon, data_format
         self._momentum = momentum
         self.scale, self.bias = _affine(self, num_features, weight_attr, bias_attr)
+
+    def extra_repr(self) -> str:
+        return described(self, "num_features epsilon")
 
     def forward(self, input: Tensor) -> Tensor:
         _check_rank(self, input, self._ranks)
@@ -313,8 +331,8 @@ class SpectralNorm(BuiltinLayer):
     ) -> None:
         super().__init__()
         shape = list(weight_shape)
-        if not -len(shape) <= dim < len(shape) or min(shape) < 1:
-            raise AssertionError(f"SpectralNorm cannot take axis {dim} of shape {shape}")
+        fits = 0 <= dim < len(shape) and min(shape) > 0
+        require(fits, f"SpectralNorm cannot take axis {dim} of shape {shape}")
         self._weight_shape, self._dim, self._power_iters, self._eps = shape, dim, power_iters, eps
         self.weight_u, self.weight_v = (
             self.create_parameter([size], ParamAttr(initializer=Normal(), trainable=False), dtype)
@@ -322,10 +340,14 @@ class SpectralNorm(BuiltinLayer):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        vectors, axis = (self.weight_u, self.weight_v), self._dim % len(self._weight_shape)
         return ops.spectral_norm(
-            x, *vectors, dim=axis, power_iters=self._power_iters, eps=self._eps
+            x,
+            self.weight_u,
+            self.weight_v,
+            dim=self._dim,
+            power_iters=self._power_iters,
+            eps=self._eps,
         )
 
 
-class LocalResponseNorm(FunctionLayer, of=F.local_response_norm): ...
+class LocalResponseNorm(FunctionLayer, of=F.local_response_norm, shown="size alpha beta k"): ...

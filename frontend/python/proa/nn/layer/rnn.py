@@ -1,194 +1,25 @@
-"""Recurrent cells and layers."""
+"""Recurrent layers, which run cells along sequences."""
 
-import math
-import numbers
-from typing import Any, ClassVar
-
-import numpy as np
+import contextlib
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 from proa._C import Tensor, dtype, ops
-from proa.framework.dtypes import DTypeLike, to_dtype_or_default
 from proa.nn import functional as F
+from proa.nn._loops import looped
 from proa.nn._nested import leaves, mapped
-from proa.nn._param_attr import ParamAttr, ParamAttrLike
-from proa.nn.initializer import Constant, Uniform
+from proa.nn._param_attr import ParamAttrLike
+from proa.nn.layer._description import described
 from proa.nn.layer.container import LayerList
 from proa.nn.layer.layers import Layer
-from proa.tensor._arguments import converted, dim, like
+from proa.nn.layer.rnn_cells import GRUCell, LSTMCell, RNNCellBase, SimpleRNNCell, _Cell
+from proa.tensor._arguments import Size, converted, dim, dims, like
+from proa.tensor.manipulation import moveaxis
 
 __all__ = [
     "GRU", "LSTM", "RNN", "BiRNN", "GRUCell", "LSTMCell", "RNNCellBase", "SimpleRNN",
     "SimpleRNNCell",
 ]  # fmt: skip
-
-
-def _as_leaves(shapes: Any) -> Any:
-    """Wraps each shape in a nest of them, which would otherwise be taken for a nest itself."""
-    if isinstance(shapes, dict):
-        return {key: _as_leaves(each) for key, each in shapes.items()}
-    if all(isinstance(each, numbers.Integral) for each in shapes):
-        return np.array(shapes, np.int64)
-    return type(shapes)(_as_leaves(each) for each in shapes)
-
-
-class RNNCellBase(Layer):
-    """One step of a recurrent network: `forward(inputs, states)` gives (outputs, new states)."""
-
-    @property
-    def state_shape(self) -> Any:
-        """The shape of a state without its batch, or a nest of such shapes."""
-        raise NotImplementedError(f"{type(self).__name__} does not define state_shape")
-
-    @property
-    def state_dtype(self) -> Any:
-        """The dtype of the states, or a nest with one for each. None is the default dtype."""
-        return None
-
-    def get_initial_states(
-        self,
-        batch_ref: Any,
-        shape: Any = None,
-        dtype: Any = None,
-        init_value: float = 0.0,
-        batch_dim_idx: int = 0,
-    ) -> Any:
-        """States full of `init_value`, for the batch that `batch_ref` has on that axis."""
-        like_this = leaves(batch_ref)[0]
-        shapes = _as_leaves(self.state_shape if shape is None else shape)
-        kinds = self.state_dtype if dtype is None else dtype
-        if len(leaves(kinds)) == 1:
-            (only,) = leaves(kinds)
-            kinds = mapped(lambda _: only, shapes)
-
-        def filled(sizes: Any, kind: DTypeLike | None) -> Tensor:
-            inner = sizes.tolist()
-            whole = [dim(like_this, batch_dim_idx), *(inner[1:] if inner[:1] == [-1] else inner)]
-            state = ops.full_with_tensor(init_value, whole, dtype=to_dtype_or_default(kind))
-            return state._beside(like_this)
-
-        return mapped(filled, shapes, kinds)
-
-
-class _Cell(RNNCellBase):
-    _gates: ClassVar[int]
-    proj_size = 0
-
-    def __init__(
-        self,
-        input_size: int,
-        hidden_size: int,
-        weight_ih_attr: ParamAttrLike = None,
-        weight_hh_attr: ParamAttrLike = None,
-        bias_ih_attr: ParamAttrLike = None,
-        bias_hh_attr: ParamAttrLike = None,
-        name: str | None = None,
-    ) -> None:
-        super().__init__()
-        if hidden_size < 1:
-            raise ValueError(f"hidden_size must be positive, but is {hidden_size}")
-        self._dtype = to_dtype_or_default(None).name
-        self.input_size, self.hidden_size = input_size, hidden_size
-        rows = self._gates * hidden_size
-        self.weight_ih = self._weights([rows, input_size], weight_ih_attr)
-        self.weight_hh = self._weights([rows, self.proj_size or hidden_size], weight_hh_attr)
-        self.bias_ih = self._weights([rows], bias_ih_attr)
-        self.bias_hh = self._weights([rows], bias_hh_attr)
-
-    def _weights(self, shape: list[int], attr: ParamAttrLike) -> Any:
-        """As in Paddle, what is switched off is still there: a matrix of ones, or a bias of 0."""
-        is_bias, limit = len(shape) == 1, 1 / math.sqrt(self.hidden_size)
-        if attr is False:
-            attr = ParamAttr(initializer=Constant(0 if is_bias else 1), trainable=False)
-        return self.create_parameter(shape, attr, None, is_bias, Uniform(-limit, limit))
-
-    @property
-    def state_shape(self) -> Any:
-        return (self.hidden_size,)
-
-    @property
-    def state_dtype(self) -> Any:
-        return self.weight_hh.dtype
-
-    def extra_repr(self) -> str:
-        return f"{self.input_size}, {self.hidden_size}"
-
-    def _products(self, x: Tensor, h: Tensor) -> tuple[Tensor, Tensor]:
-        return F.linear(x, self.weight_ih.T, self.bias_ih), F.linear(
-            h, self.weight_hh.T, self.bias_hh
-        )
-
-
-class SimpleRNNCell(_Cell):
-    """One step of an Elman network. It returns the new state twice, as output and state."""
-
-    _gates = 1
-
-    def __init__(
-        self, input_size: int, hidden_size: int, activation: str = "tanh", *args: Any, **kwargs: Any
-    ) -> None:
-        super().__init__(input_size, hidden_size, *args, **kwargs)
-        if activation not in ("tanh", "relu"):
-            raise ValueError(f"activation must be tanh or relu, not {activation!r}")
-        self.activation = activation
-
-    def forward(self, inputs: Tensor, states: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        a, b = self._products(inputs, self.get_initial_states(inputs) if states is None else states)
-        h = getattr(F, self.activation)(a + b)
-        return h, h
-
-
-class LSTMCell(_Cell):
-    """One step of a long short-term memory. It returns h and the state (h, c). With a
-    `proj_size`, the matrix `weight_ho` narrows h to that many features."""
-
-    _gates = 4
-
-    def __init__(
-        self,
-        input_size: int,
-        hidden_size: int,
-        weight_ih_attr: ParamAttrLike = None,
-        weight_hh_attr: ParamAttrLike = None,
-        bias_ih_attr: ParamAttrLike = None,
-        bias_hh_attr: ParamAttrLike = None,
-        proj_size: int = 0,
-        name: str | None = None,
-    ) -> None:
-        if not 0 <= proj_size < max(hidden_size, 1):
-            raise ValueError(f"proj_size must be from 0 to under {hidden_size}, not {proj_size}")
-        self.proj_size = proj_size
-        super().__init__(
-            input_size, hidden_size, weight_ih_attr, weight_hh_attr, bias_ih_attr, bias_hh_attr
-        )
-        if proj_size:
-            self.weight_ho = self._weights([hidden_size, proj_size], weight_hh_attr)
-
-    @property
-    def state_shape(self) -> Any:
-        return (self.proj_size or self.hidden_size,), (self.hidden_size,)
-
-    def forward(self, inputs: Tensor, states: Any = None) -> tuple[Tensor, tuple[Tensor, Tensor]]:
-        h, c = self.get_initial_states(inputs) if states is None else states
-        a, b = self._products(inputs, h)
-        admit, keep, candidate, show = ops.split_with_num(a + b, -1, num=4)
-        c = ops.sigmoid(keep) * c + ops.sigmoid(admit) * ops.tanh(candidate)
-        h = ops.sigmoid(show) * ops.tanh(c)
-        if self.proj_size:
-            h = ops.matmul(h, self.weight_ho)
-        return h, (h, c)
-
-
-class GRUCell(_Cell):
-    """One step of a gated recurrent unit. It returns the new state twice, as output and state."""
-
-    _gates = 3
-
-    def forward(self, inputs: Tensor, states: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        h = self.get_initial_states(inputs) if states is None else states
-        a, b = (ops.split_with_num(each, -1, num=3) for each in self._products(inputs, h))
-        candidate = ops.tanh(a[2] + ops.sigmoid(a[0] + b[0]) * b[2])
-        h = candidate + (h - candidate) * ops.sigmoid(a[1] + b[1])
-        return h, h
 
 
 def _where_rows(chosen: Tensor, first: Any, second: Any) -> Any:
@@ -202,6 +33,50 @@ def _where_rows(chosen: Tensor, first: Any, second: Any) -> Any:
     return mapped(choose, first, second)
 
 
+_Step: TypeAlias = Callable[[Size, Any, Any], tuple[Any, Any]]
+
+
+def _run_unrolled(
+    step: _Step, inputs: Any, states: Any, axis: int, is_reverse: bool
+) -> tuple[Any, Any]:
+    count = leaves(inputs)[0].shape[axis]
+    if count == 0:
+        raise ValueError("an RNN needs at least one step")
+    order = -1 if is_reverse else 1
+    slices = mapped(lambda x: iter(ops.unbind(x, axis=axis)[::order]), inputs)
+    outputs = []
+    for time in range(count)[::order]:
+        out, states = step(time, mapped(next, slices), states)
+        outputs.append(out)
+    return mapped(lambda *each: ops.stack(each, axis=axis), *outputs[::order]), states
+
+
+def _run_in_a_loop(
+    step: _Step, inputs: Any, states: Any, axis: int, is_reverse: bool
+) -> tuple[Any, Any]:
+    """For a number of steps that is not known. The first comes before the loop, to give the forms
+    of the outputs and the states."""
+    steps = mapped(lambda x: moveaxis(x, axis, 0), inputs)
+    count = ops.shape64(leaves(steps)[0])[0]
+
+    def take(done: Tensor, states: Any) -> tuple[Tensor, Any, Any]:
+        time = count - 1 - done if is_reverse else done
+        return time, *step(time, mapped(lambda x: x[time], steps), states)
+
+    def advance(loop: Any) -> Any:
+        done, outputs, states = loop
+        time, out, states = take(done, states)
+        outputs = mapped(Tensor._copy, outputs)
+        mapped(lambda rows, row: rows.__setitem__(time, row), outputs, out)
+        return done + 1, outputs, states
+
+    _, out, states = take(like(0, count), states)
+    outputs = mapped(lambda row: ops.expand(ops.unsqueeze(row, [0]), [count, *dims(row)]), out)
+    first = like(1, count), outputs, states
+    _, outputs, states = looped(lambda loop: loop[0] < count, advance, first)
+    return mapped(lambda rows: moveaxis(rows, 0, axis), outputs), states
+
+
 def rnn(
     cell: Layer,
     inputs: Any,
@@ -213,23 +88,26 @@ def rnn(
 ) -> tuple[Any, Any]:
     """Runs a cell along sequences, which may be a nest. Returns the outputs and the last states.
     Beyond its `sequence_length`, a sample keeps its state."""
+    if sequence_length is not None and not isinstance(sequence_length, Tensor):
+        raise TypeError(f"sequence_length must be a Tensor, not {type(sequence_length).__name__}")
+    if not all(isinstance(each, Tensor) for each in leaves(inputs)):
+        raise TypeError("the inputs of an RNN must be Tensors")
     axis = 0 if time_major else 1
-    count = leaves(inputs)[0].shape[axis]
-    if count < 0:
-        raise NotImplementedError("RNN needs a known number of steps; LSTM and GRU take any")
-    if count == 0:
-        raise ValueError("RNN needs at least one step")
-    slices = mapped(lambda x: dict(enumerate(ops.unbind(x, axis=axis))).__getitem__, inputs)
-    states, outputs = initial_states, []
-    for time in reversed(range(count)) if is_reverse else range(count):
-        out, following = cell(mapped(lambda at, time=time: at(time), slices), states, **kwargs)
-        if sequence_length is not None:
-            kept = mapped(lambda x: like(0, x), following) if states is None else states
-            following = _where_rows(sequence_length > time, following, kept)
-        outputs.append(out)
-        states = following
-    in_order = outputs[::-1] if is_reverse else outputs
-    return mapped(lambda *steps: ops.stack(steps, axis=axis), *in_order), states
+    states = initial_states
+    if states is None and isinstance(cell, RNNCellBase):
+        # A cell that has no state_shape makes its own first states.
+        with contextlib.suppress(NotImplementedError):
+            states = cell.get_initial_states(inputs, batch_dim_idx=1 - axis)
+
+    def step(time: Size, x: Any, states: Any) -> tuple[Any, Any]:
+        out, following = cell(x, states, **kwargs)
+        if sequence_length is None:
+            return out, following
+        kept = mapped(lambda each: like(0, each), following) if states is None else states
+        return out, _where_rows(converted(sequence_length, dtype.int64) > time, following, kept)
+
+    run = _run_in_a_loop if leaves(inputs)[0].shape[axis] < 0 else _run_unrolled
+    return run(step, inputs, states, axis, is_reverse)
 
 
 def birnn(
@@ -249,7 +127,7 @@ def birnn(
 
 
 class RNN(Layer):
-    """Runs any cell along a sequence, whose length must be known."""
+    """Runs any cell along a sequence."""
 
     def __init__(self, cell: Layer, is_reverse: bool = False, time_major: bool = False) -> None:
         super().__init__()
@@ -346,9 +224,8 @@ class RNNBase(LayerList):
                 setattr(self, key, parameter)
 
     def extra_repr(self) -> str:
-        defaults = {"num_layers": 1, "time_major": False, "dropout": 0, "proj_size": 0}
-        changed = [f"{k}={vars(self)[k]}" for k, v in defaults.items() if vars(self)[k] != v]
-        return ", ".join([str(self.input_size), str(self.hidden_size), *changed])
+        usual = {"num_layers": 1, "time_major": False, "dropout": 0.0, "proj_size": 0}
+        return described(self, "@input_size @hidden_size", **usual)
 
     def flatten_parameters(self) -> None:
         """There is nothing to do."""
@@ -420,7 +297,7 @@ class RNNBase(LayerList):
 
 class LSTM(RNNBase):
     """Layers of LSTM cells, one way or both. It returns the outputs and the last (h, c). With a
-    `proj_size`, h has that many features, and the number of steps must be known."""
+    `proj_size`, h has that many features."""
 
     def __init__(
         self,

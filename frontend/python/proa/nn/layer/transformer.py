@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from proa._C import Tensor, ops
+from proa._refusal import require
 from proa.framework.dtypes import DTypeLike, to_dtype
 from proa.nn import functional as F
 from proa.nn._param_attr import ParamAttr
@@ -24,8 +25,7 @@ __all__ = [
 def _convert_param_attr_to_list(param_attr: Any, n: int) -> list[Any]:
     """A ParamAttr, or False, for each of n sublayers. One name for all gets a number for each."""
     if isinstance(param_attr, list | tuple):
-        if len(param_attr) != n:
-            raise AssertionError(f"there must be {n} parameter attributes, not {len(param_attr)}")
+        require(len(param_attr) == n, f"there must be {n} attributes, not {len(param_attr)}")
         return [ParamAttr._to_attr(each) for each in param_attr]
     attrs = [copy.copy(ParamAttr._to_attr(param_attr)) for _ in range(n)]
     for i, attr in enumerate(attrs):
@@ -69,8 +69,8 @@ class MultiHeadAttention(Layer):
         bias_attr: Any = None,
     ) -> None:
         super().__init__()
-        if num_heads < 1 or embed_dim % num_heads:
-            raise ValueError(f"{num_heads} heads do not divide embed_dim {embed_dim}")
+        fits = min(num_heads, embed_dim) > 0 and embed_dim % num_heads == 0
+        require(fits, f"{num_heads} heads do not divide embed_dim {embed_dim}")
         self.embed_dim, self.num_heads, self.head_dim = embed_dim, num_heads, embed_dim // num_heads
         self.kdim, self.vdim = kdim or embed_dim, vdim or embed_dim
         self.dropout, self.need_weights = dropout, need_weights
@@ -322,6 +322,15 @@ class TransformerDecoder(_Stack):
         return list(zip(*caches, strict=True)) if do_zip else caches
 
 
+def _for_each_half(attr: Any) -> tuple[Any, Any]:
+    """The encoder's and the decoder's. A list is for the self-attention, perhaps the attention to
+    the encoder, and the feed-forward network."""
+    if not isinstance(attr, list | tuple):
+        return attr, attr
+    require(1 <= len(attr) <= 3, f"there must be 1 to 3 parameter attributes, not {len(attr)}")
+    return [attr[0], attr[-1]], [attr[0], attr[len(attr) == 3], attr[-1]]
+
+
 class Transformer(Layer):
     """An encoder of the source, and a decoder of the target that attends to its output."""
 
@@ -352,15 +361,18 @@ class Transformer(Layer):
             attn_dropout,
             act_dropout,
             normalize_before,
-            weight_attr,
-            bias_attr,
         )
+        weights, biases = _for_each_half(weight_attr), _for_each_half(bias_attr)
         self.d_model, self.nhead = d_model, nhead
         self.encoder = custom_encoder or TransformerEncoder(
-            TransformerEncoderLayer(*settings), num_encoder_layers, LayerNorm(d_model)
+            TransformerEncoderLayer(*settings, weights[0], biases[0]),
+            num_encoder_layers,
+            LayerNorm(d_model),
         )
         self.decoder = custom_decoder or TransformerDecoder(
-            TransformerDecoderLayer(*settings), num_decoder_layers, LayerNorm(d_model)
+            TransformerDecoderLayer(*settings, weights[1], biases[1]),
+            num_decoder_layers,
+            LayerNorm(d_model),
         )
 
     def forward(

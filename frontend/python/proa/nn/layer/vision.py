@@ -4,6 +4,8 @@ from typing import Any
 
 from proa._C import Tensor
 from proa.nn import functional as F
+from proa.nn.functional._checks import check_shuffle
+from proa.nn.layer._description import described
 from proa.nn.layer._function import FunctionLayer
 
 __all__ = [
@@ -58,29 +60,49 @@ def _bilinear(
     )
 
 
-class ChannelShuffle(FunctionLayer, of=F.channel_shuffle, private=True): ...
+def _target(layer: FunctionLayer) -> str:
+    return "size" if layer.scale_factor is None else "scale_factor"
+
+
+class _Shuffle(FunctionLayer):
+    def _check(self) -> None:
+        check_shuffle(self._shown, getattr(self, self._shown), self.data_format)
+
+
+class _Enlargement(FunctionLayer):
+    def _check(self) -> None:
+        if isinstance(self.size, int):
+            self.size: Any = [self.size] * 2
+
+    def extra_repr(self) -> str:
+        return described(self, f"{_target(self)} data_format")
+
+
+class ChannelShuffle(_Shuffle, of=F.channel_shuffle, private=True, shown="groups"): ...
 
 
 class Fold(FunctionLayer, of=_fold):
     """Sums columns of patches into an image; see `functional.fold`."""
 
 
-class PixelShuffle(FunctionLayer, of=F.pixel_shuffle, private=True): ...
+class PixelShuffle(_Shuffle, of=F.pixel_shuffle, private=True, shown="upscale_factor"): ...
 
 
-class PixelUnshuffle(FunctionLayer, of=F.pixel_unshuffle, private=True): ...
+class PixelUnshuffle(_Shuffle, of=F.pixel_unshuffle, private=True, shown="downscale_factor"): ...
 
 
 class Unfold(FunctionLayer, of=_unfold):
     """Lays out the patches of an image as columns; see `functional.unfold`."""
 
 
-class Upsample(FunctionLayer, of=F.interpolate): ...
+class Upsample(FunctionLayer, of=F.interpolate):
+    def extra_repr(self) -> str:
+        return described(self, f"{_target(self)} mode align_corners align_mode data_format")
 
 
-class UpsamplingBilinear2D(FunctionLayer, of=_bilinear):
+class UpsamplingBilinear2D(_Enlargement, of=_bilinear):
     """`Upsample` of images, bilinear and with aligned corners."""
 
 
-class UpsamplingNearest2D(FunctionLayer, of=_nearest):
+class UpsamplingNearest2D(_Enlargement, of=_nearest):
     """`Upsample` of images, to the nearest pixel."""
