@@ -152,8 +152,8 @@ _LAZY = {
     "get_autocast_gpu_dtype": "amp",
     "is_autocast_enabled": "amp",
     "install_as_paddle": "_alias",
-    "load": "_checkpoint",
-    "save": "_checkpoint",
+    "load": "_objects",
+    "save": "_objects",
     "summary": "_summary",
     "to_dlpack": "utils.dlpack",
 }
@@ -168,9 +168,9 @@ setattr(  # noqa: B010
 for _name in ("broadcast_shape", "broadcast_shapes", "create_parameter", "create_tensor"):
     setattr(Tensor, _name, staticmethod(_lazy.function("proa", _name)))
 _lazy.forward("proa.framework", "proa.base.framework")
-_lazy.forward("proa.framework.io", "proa.base.serialization")
+_lazy.forward("proa.framework.io", "proa.base._serialization")
 _lazy.forward("proa.framework.random", "proa.base.framework")
-_lazy.forward("proa.framework.recall_error", "proa.base.recall_error")
+_lazy.forward("proa.framework.recall_error", "proa.base._recall_error")
 
 if _typing.TYPE_CHECKING:
     from proa import _C_ops as _C_ops
@@ -206,8 +206,8 @@ if _typing.TYPE_CHECKING:
     from proa import version as version
     from proa import vision as vision
     from proa._alias import install_as_paddle as install_as_paddle
-    from proa._checkpoint import load as load
-    from proa._checkpoint import save as save
+    from proa._objects import load as load
+    from proa._objects import save as save
     from proa._parallel import DataParallel as DataParallel
     from proa._summary import summary as summary
     from proa.amp import get_autocast_cpu_dtype as get_autocast_cpu_dtype

@@ -44,16 +44,7 @@ def save(
     pickle_protocol: int | None = None,
     safetensors: bool = False,
 ) -> None:
-    """Writes a state dict, or tensors in containers. An old file stays whole until then.
-
-    Beside tensors there may be numbers, text, NumPy's arrays and scalars, dtypes, random states,
-    paths, dates and times, namespaces, and the containers of `builtins` and `collections`. A
-    dataclass is saved as a namespace, and an enum's member as its value, with a warning. Anything
-    else is a TypeError, since `load` could not give it back without running code.
-
-    `pickle_protocol` is an older name of `protocol`. With `safetensors`, a dict of tensors is
-    written in that format.
-    """
+    """`paddle.save`, of anything but a Program."""
     if use_binary_format:
         raise NotImplementedError("save: use_binary_format is not supported")
     protocol = protocol if pickle_protocol is None else pickle_protocol
@@ -159,14 +150,7 @@ def load(
     params_filename: str | None = None,
     safetensors: bool = False,
 ) -> Any:
-    """Reads what `save` or Paddle's wrote. It never runs code from the file.
-
-    As in Paddle, arrays come back as arrays from a file that has tensors too, and as tensors from
-    one that has none, if a tensor can hold them.
-
-    Given what `jit.load` takes, it reads that model's parameters, by their names.
-    `keep_name_table` keeps a state dict's entry that has the name of each tensor.
-    """
+    """`paddle.load`, of anything but a Program."""
     source = path if isinstance(path, (str, os.PathLike)) else "the stream"
     if isinstance(path, (str, os.PathLike)) and (os.path.isdir(path) or not os.path.exists(path)):
         arrays = _parameters_of_model(path, model_filename, params_filename)

@@ -6,7 +6,7 @@ import copy
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from proa._C import Tensor, Untraced, call_on, ops
+from proa._C import Tensor, Untraced, call_on, dtype, ops
 from proa.framework import unique_name
 from proa.framework.dtypes import DTypeLike, to_dtype
 
@@ -29,11 +29,13 @@ class Parameter(Tensor):
         trainable: bool = True,
         **settings: Any,
     ) -> None:
-        """Shares the elements of `data`. As Paddle's `EagerParamBase(shape, dtype)`, it is zeros.
-        `settings` become attributes, such as `need_clip`."""
+        """Shares the elements of `data`, or is empty. As `EagerParamBase(shape, dtype)` it is
+        zeros. `settings` become attributes, such as `need_clip`."""
         shape, kind = settings.pop("shape", data), settings.pop("dtype", requires_grad)
         if not isinstance(data, Tensor) and not isinstance(kind, bool):
             data, requires_grad = _zeros(shape, kind), True
+        elif shape is None:
+            data = _zeros([0], dtype.float32)
         if not isinstance(data, Tensor):
             raise TypeError(f"a Parameter is made from a Tensor, not a {type(data).__name__}")
         if data._is_traced:

@@ -1,5 +1,6 @@
 """What Paddle's own ops import. All of it is from `base`."""
 
+from proa import _missing
 from proa.base import core
 from proa.base.core import VarDesc
 from proa.base.data_feeder import check_dtype, check_type, check_variable_and_dtype, convert_dtype
@@ -34,3 +35,5 @@ __all__ = [
     "dygraph_only",
     "in_dygraph_mode",
 ]
+
+_missing.explain_missing_names(__name__)

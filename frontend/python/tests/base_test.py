@@ -248,3 +248,17 @@ def test_a_trainers_settings_are_saved_without_their_classes(tmp_path):
     loaded = proa.load(tmp_path / "settings")
     assert (type(loaded.kind), loaded.kind, loaded.sizes) == (str, "steps", [1, 2])
     assert loaded.itself is loaded
+
+
+def test_a_layer_is_cast_to_integers_and_back():
+    layer = nn.Linear(1, 1, nn.initializer.Constant(2.5))
+    assert layer.astype("int8").weight.dtype is proa.int8
+    assert layer.astype("float64")(proa.ones([1], "float64")).tolist() == [2]
+    assert nn.Parameter().shape == [0]
+
+
+def test_a_program_is_saved_and_loaded(tmp_path):
+    with proa.pir_utils.IrGuard(), base.program_guard(program := base.Program()):
+        proa.static.data("x", [2]).exp()
+    proa.save(program, tmp_path / "program")
+    assert "pd_op.exp" in [op.name() for op in proa.load(tmp_path / "program").global_block().ops]

@@ -158,8 +158,8 @@ def test_what_is_not_a_checkpoint_is_named(kind, safetensors):
 
 
 def test_load_tells_how_to_read_its_other_formats(folder):
-    for name in ("net.json", "net.pdiparams"):
-        with pytest.raises(ValueError, match="without the extension"):
-            proa.load(folder / name)
+    assert isinstance(proa.load(folder / "net.json"), proa.static.Program)
+    with pytest.raises(ValueError, match="without the extension"):
+        proa.load(folder / "net.pdiparams")
     with pytest.raises(ValueError, match="safetensors=True"):
         proa.load(io.BytesIO(checkpoint(safetensors=True)))

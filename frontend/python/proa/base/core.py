@@ -29,20 +29,21 @@ from proa.framework.place import (
 )
 from proa.framework.random import Generator
 from proa.framework.scope import Scope
-from proa.pir import has_vjp
+from proa.pir import deserialize_pir_program, has_vjp, serialize_pir_program
 from proa.tensor._storage import DenseTensor
 
 __all__ = [
     "AmpLevel", "CPUPlace", "CUDAPinnedPlace", "CUDAPlace", "CustomPlace", "DataType",
     "DenseTensor", "Generator", "IPUPlace", "Place", "Scope", "VarDesc", "XPUPinnedPlace",
-    "XPUPlace", "default_cpu_generator", "default_cuda_generator",
+    "XPUPlace", "default_cpu_generator", "default_cuda_generator", "deserialize_pir_program",
     "device_memory_stat_current_value", "device_memory_stat_peak_value", "eager",
     "get_all_op_protos", "get_cuda_device_count", "get_custom_device_count", "get_xpu_device_count",
     "grad_var_suffix", "has_vjp", "is_bfloat16_supported", "is_compiled_with_cinn",
     "is_compiled_with_cuda", "is_compiled_with_custom_device", "is_compiled_with_dist",
     "is_compiled_with_distribute", "is_compiled_with_ipu", "is_compiled_with_mkldnn",
     "is_compiled_with_onednn", "is_compiled_with_rocm", "is_compiled_with_xpu",
-    "is_float16_supported", "op_support_gpu", "pir", "set_prim_eager_enabled", "supports_bfloat16",
+    "is_float16_supported", "op_support_gpu", "pir", "serialize_pir_program",
+    "set_prim_eager_enabled", "supports_bfloat16",
 ]  # fmt: skip
 
 is_compiled_with_dist = is_compiled_with_distribute

@@ -7,7 +7,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from proa import _C, _missing
 from proa._C import Tensor, dtype
-from proa._checkpoint import load, save
+from proa._objects import load, save
 from proa._parameter import Parameter
 from proa.autograd import grad
 from proa.base import core
@@ -37,7 +37,6 @@ from proa.framework.program import (
     enable_static,
     program_guard,
 )
-from proa.framework.random import seed
 from proa.nn._param_attr import ParamAttr
 from proa.static import cpu_places, cuda_places, device_guard, name_scope
 from proa.utils._install_check import require_version
@@ -47,10 +46,11 @@ __all__ = [
     "ParamAttr", "Parameter", "Program", "Variable", "XPUPinnedPlace", "XPUPlace",
     "convert_np_dtype_to_dtype_", "convert_np_dtype_to_proto_type", "core", "cpu_places",
     "cuda_places", "default_main_program", "default_startup_program", "device_guard",
-    "disable_signal_handler", "disable_static", "dtype", "dygraph_only", "enable_static",
-    "get_flags", "grad", "grad_var_name", "in_dygraph_mode", "in_dynamic_or_pir_mode",
-    "in_pir_executor_mode", "in_pir_mode", "load", "name_scope", "program_guard", "require_version",
-    "save", "set_flags", "static_only", "unique_name", "use_pir_api",
+    "disable_signal_handler", "disable_static", "dtype", "dygraph_not_support", "dygraph_only",
+    "enable_static", "get_flags", "grad", "grad_var_name", "in_dygraph_mode",
+    "in_dynamic_or_pir_mode", "in_pir_executor_mode", "in_pir_mode", "load", "name_scope",
+    "program_guard", "require_version", "save", "set_flags", "static_only", "unique_name",
+    "use_pir_api",
 ]  # fmt: skip
 
 _P = ParamSpec("_P")
@@ -93,6 +93,9 @@ def dygraph_only(func: Callable[_P, _R]) -> Callable[_P, _R]:
 def static_only(func: Callable[_P, _R]) -> Callable[_P, _R]:
     """Has a function raise AssertionError in eager mode."""
     return _only_in(False, func)
+
+
+dygraph_not_support = static_only
 
 
 def convert_np_dtype_to_dtype_(np_dtype: DTypeLike) -> dtype:
@@ -151,8 +154,7 @@ _no_check_dy2st_diff = _stride_in_no_check_dy2st_diff
 
 
 def _manual_program_seed(value: int) -> None:
-    """Programs draw from the one generator, so this seeds that."""
-    seed(value)
+    default_main_program().random_seed = default_startup_program().random_seed = value
 
 
 def _create_tensor(

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from proa import _missing
 from proa._C import Tensor
 from proa.distributed.communication import ReduceOp, barrier, get_group, new_group
 from proa.distributed.communication.group import Group, _get_global_group
@@ -72,3 +73,6 @@ def _c_softmax_with_cross_entropy(
     return functional.softmax_with_cross_entropy(
         logits, label, ignore_index=ignore_index, return_softmax=return_softmax
     )
+
+
+_missing.explain_missing_names(__name__)

@@ -1,6 +1,7 @@
 """What every other part stands on: dtypes, places, modes, flags and the random seed."""
 
 from proa import _missing
+from proa.framework import autocast as autocast
 from proa.framework import flags as flags
 from proa.framework import unique_name as unique_name
 from proa.framework.dtypes import get_default_dtype, set_default_dtype

@@ -1,8 +1,5 @@
 """`paddle.utils`."""
 
-import importlib
-from types import ModuleType
-
 from proa import _missing, _unsupported
 from proa.utils import dlpack, download, layers_utils, unique_name
 from proa.utils._deprecation import deprecated
@@ -10,19 +7,12 @@ from proa.utils._install_check import require_version, run_check
 from proa.utils.environments import strtobool
 from proa.utils.layers_utils import *  # noqa: F403
 from proa.utils.layers_utils import _hash_with_id as _hash_with_id
+from proa.utils.lazy_import import try_import
 
 __all__ = [
     "deprecated", "dlpack", "download", "layers_utils", "require_version", "run_check", "strtobool",
     "try_import", "unique_name",
 ]  # fmt: skip
-
-
-def try_import(module_name: str, err_msg: str | None = None) -> ModuleType:
-    """The module, or an ImportError with `err_msg` if it is not installed."""
-    try:
-        return importlib.import_module(module_name)
-    except ImportError as error:
-        raise ImportError(err_msg or f"this needs the module {module_name}; install it") from error
 
 
 _unsupported.declare(

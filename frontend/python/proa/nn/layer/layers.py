@@ -474,7 +474,17 @@ class Layer:
         return self if dtype is None else self._cast(dtype)
 
     def astype(self: _L, dtype: DTypeLike) -> _L:
-        return self._cast(dtype)
+        """Unlike `to`, it casts parameters to and from any dtype."""
+        try:
+            target = to_dtype(dtype)
+        except TypeError as error:
+            raise ValueError(str(error)) from None
+        for parameter in self.parameters():
+            if parameter.dtype != target and not {parameter.dtype, target} <= FLOATING:
+                parameter.clear_grad(False)
+                with Untraced():
+                    parameter._share(ops.cast(parameter.detach(), dtype=target))
+        return self._cast(target) if target in FLOATING else self
 
     def float(self: _L, excluded_layers: _Kinds = None) -> _L:
         return self._cast("float32", excluded_layers)

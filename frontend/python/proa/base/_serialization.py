@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from proa._checkpoint import async_save, clear_async_save_task_queue, load, save
+from proa._checkpoint import async_save, clear_async_save_task_queue
+from proa._objects import load, save
 from proa.base.core import DenseTensor
 from proa.base.framework import EagerParamBase
 
