@@ -208,6 +208,23 @@ def test_what_a_py_layer_returns_is_checked():
             ).backward()
 
 
+def test_a_py_layer_is_traced_where_its_backward_is_not_needed(tmp_path):
+    class Net(proa.nn.Linear):
+        def forward(self, x):
+            return Exp.apply(super().forward(x))
+
+    net, x = Net(2, 1), proa.ones([1, 2])
+    expected = net(x).item()
+    with pytest.warns(UserWarning, match="saved without its backward"):
+        proa.jit.save(net, str(tmp_path / "net"), [proa.static.InputSpec([None, 2])])
+    assert proa.jit.load(str(tmp_path / "net"))(x).item() == pytest.approx(expected)
+    net = proa.jit.to_static(net, full_graph=True)
+    with proa.no_grad():
+        assert net(x).item() == pytest.approx(expected)
+    with pytest.raises(RuntimeError, match="backward cannot be traced"):
+        net(x)
+
+
 def test_a_gradient_is_retained_in_its_turn_among_the_hooks():
     x = leaf([1])
     y = x * 1

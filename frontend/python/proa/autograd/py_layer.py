@@ -1,12 +1,14 @@
 """Functions whose backward is written in Python."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from proa import _C
 from proa._C import SavedTensor, Tensor, ops
 from proa.framework.grad_mode import is_grad_enabled, no_grad
+from proa.framework.mode import export
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -162,7 +164,13 @@ class PyLayer:
         inputs = _tensors_in(arguments)
         is_recorded = is_grad_enabled() and not all(x.stop_gradient for x in inputs)
         if is_recorded and _C.is_tracing():
-            raise _C.TracedValueError(f"{cls.__name__}: a PyLayer's backward cannot be traced")
+            if not export.is_active:
+                raise _C.TracedValueError(f"{cls.__name__}: a PyLayer's backward cannot be traced")
+            warnings.warn(
+                f"{cls.__name__} is saved without its backward, so it will pass no gradient",
+                stacklevel=2,
+            )
+            is_recorded = False
         versions = {id(x): x.inplace_version for x in inputs} if is_recorded else {}
         with no_grad():
             returned = cls.forward(context, *args, **kwargs)
