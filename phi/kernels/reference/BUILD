@@ -61,7 +61,10 @@ MORE_DEPS = {
         "//phi/ops:reduce",
     ],
     "detection": ["//phi/kernels/boxes"],
-    "factorization": ["@eigen"],
+    "factorization": [
+        "//phi/ops:matmul_dims",
+        "@eigen",
+    ],
     "fused": [
         ":conv",
         ":linalg",
