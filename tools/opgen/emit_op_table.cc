@@ -56,7 +56,7 @@ std::string Entry(const Op& op, bool is_paddles) {
   SubstituteAndAppend(
       &out, "        in_place=$0,\n        promotes=$1,\n        legacy='$2',\n        amp=$3,\n",
       any_function([](const PythonFunction& each) { return !each.in_place.empty(); }),
-      any_function([](const PythonFunction& each) {
+      op.c_ops && op.c_ops->promotes ? "True" : any_function([](const PythonFunction& each) {
         return each.promote == "common" || each.promote == "widest" ||
                !each.binary_operator.empty();
       }),

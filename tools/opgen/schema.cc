@@ -199,7 +199,8 @@ std::optional<Positional> ReadPositional(const YAML::Node& node, const Op& op) {
   for (const Operand& output : op.outputs) whole.returns.push_back(output.name);
   if (!node) return whole;
 
-  CheckKeys(node, {}, {"arguments", "returns"});
+  CheckKeys(node, {}, {"arguments", "returns", "promotes"});
+  whole.promotes = Optional(node["promotes"], false);
   const auto choose = [&](const char* key, std::vector<std::string>& names) {
     if (!node[key]) return;
     const std::vector<std::string> known = std::exchange(names, {});

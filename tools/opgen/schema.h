@@ -50,6 +50,7 @@ struct Layout {
 struct Positional {
   std::vector<std::string> arguments;
   std::vector<std::string> returns;
+  bool promotes = false;  // Its first two inputs, even if the op's own function does not.
 };
 
 struct Op {

@@ -177,8 +177,9 @@ void RepeatInterleaveWithTensorIndexGradient(const RepeatInterleaveWithTensorInd
   const int axis = math::AxisOf(grad, attrs.axis);
   const Operand zeros = math::Fill(context.emitter(), context.shape(A::kX), 0, grad.dtype());
   const Operand slices =
-      math::Cumsum(math::Fill(context.emitter(), {math::SizeOf(zeros, axis)}, 1, DType::kInt64), 0,
-                   {.exclusive = true});
+      math::Cumsum(math::Fill(context.emitter(), {math::SizeOf(zeros, axis)}, 1, DType::kInt64),
+                   0) -
+      1;
   const Operand sources = math::RepeatInterleaveWithTensorIndex(slices, context.input(A::kRepeats));
   context.Set(A::kX, math::ScatterAxisAdd(zeros, sources, grad, axis));
 }

@@ -142,7 +142,7 @@ OperandLists DecomposeAffineGrid(const AffineGridAttrs& attrs, Inputs inputs) {
   for (int i = 0; i < axes; ++i) {
     const Operand ones =
         math::Fill(theta.emitter(), {math::Number(At(shape, 0, 2 + i))}, 1, theta.dtype());
-    const Operand places = math::Cumsum(ones, 0, {.exclusive = true});
+    const Operand places = math::Cumsum(ones, 0) - 1;
     const Operand size = Size(places, 0).As(places);
     const Operand line = attrs.align_corners
                              ? places * 2 / math::Maximum(size - 1, math::Like(size, 1)) - 1

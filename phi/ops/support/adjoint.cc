@@ -27,7 +27,7 @@ Operand Joined(Emitter& emitter, const math::Ints& ints) {
 
 Operand Positions(Emitter& emitter, const math::Ints& shape) {
   const Operand ones = math::FullWithTensor(emitter, 1, shape, {.dtype = DType::kInt64});
-  return math::Reshape(math::Cumsum(ones, 0, {.flatten = true, .exclusive = true}), shape);
+  return math::Reshape(math::Cumsum(ones, 0, {.flatten = true}) - 1, shape);
 }
 
 Factors Factors::Of(const Operand& x) {

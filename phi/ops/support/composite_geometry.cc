@@ -61,8 +61,8 @@ Size SizeFrom(const Operand& x, int first) {
 }
 
 Operand Iota(Emitter& emitter, const Size& count, DType dtype) {
-  const Operand indices =
-      math::Cumsum(math::Fill(emitter, {count}, 1, DType::kInt64), 0, {.exclusive = true});
+  // Not an exclusive sum, for which Paddle's in-place kernel gives zeros when it runs an export.
+  const Operand indices = math::Cumsum(math::Fill(emitter, {count}, 1, DType::kInt64), 0) - 1;
   return dtype == DType::kInt64 ? indices : math::Cast(indices, {.dtype = dtype});
 }
 
