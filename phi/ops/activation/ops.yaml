@@ -232,6 +232,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: softplus
+    amp: [black]
     python:
       in: [nn.functional]
       signature: "x: Tensor, beta=1.0, threshold=20.0, name=None"
@@ -284,6 +285,7 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: tanh_shrink
+    amp: [black]
     python:
       name: tanhshrink
       in: [nn.functional]
@@ -348,6 +350,7 @@ ops:
     gradient: {reads: [out]}
     decomposition: true
     legacy: softmax
+    amp: [black]
     python:
       in: [nn.functional]
       signature: "x: Tensor, axis=-1, dtype: DTypeLike | None = None, name=None"
@@ -362,6 +365,7 @@ ops:
     outputs: [out]
     gradient: {reads: [out]}
     legacy: log_softmax
+    amp: [black]
     python:
       in: [nn.functional]
       signature: "x: Tensor, axis=-1, dtype: DTypeLike | None = None, name=None"
@@ -380,6 +384,7 @@ ops:
     outputs: [out, {name: noise, optional: true}]
     traits: [composite, effect]
     legacy: rrelu
+    c_ops: {returns: [out]}
 
   - op: gumbel_softmax
     doc: >

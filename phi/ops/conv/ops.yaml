@@ -22,6 +22,7 @@ ops:
     layout: {images: [input], format: data_format, preferred: true}
     gradient: {reads: [input, filter]}
     legacy: {op: conv2d, outputs: {out: Output}}
+    amp: [white]
 
   - op: depthwise_conv2d
     doc: conv2d, under the name that Paddle gives it when each channel is a group.
@@ -31,6 +32,10 @@ ops:
     layout: {images: [input], format: data_format, preferred: true}
     gradient: {reads: [input, filter]}
     legacy: {op: depthwise_conv2d, outputs: {out: Output}}
+    amp: [white]
+    c_ops:
+      arguments: [input, filter, strides, paddings, padding_algorithm, groups, dilations,
+        data_format]
 
   - op: depthwise_conv2d_bias
     doc: depthwise_conv2d, plus a bias for each channel.
@@ -56,6 +61,9 @@ ops:
     layout: {images: [x], format: data_format, preferred: true}
     gradient: {reads: [x, filter]}
     legacy: {op: conv2d_transpose, inputs: {x: Input}, outputs: {out: Output}}
+    c_ops:
+      arguments: [x, filter, strides, paddings, output_padding, output_size, padding_algorithm,
+        groups, dilations, data_format]
 
   - op: depthwise_conv2d_transpose
     doc: conv2d_transpose, under the name that Paddle gives it when each channel is a group.
@@ -70,6 +78,9 @@ ops:
       data_format: {type: str, default: NCHW}
     outputs: [out]
     traits: [composite]
+    c_ops:
+      arguments: [x, filter, strides, paddings, output_padding, output_size, padding_algorithm,
+        groups, dilations, data_format]
 
   - op: conv3d
     doc: conv2d, of a volume in NCDHW or NDHWC.

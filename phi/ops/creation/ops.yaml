@@ -67,6 +67,7 @@ ops:
     outputs: [out]
     traits: [placed]
     gradient: none
+    c_ops: false
 
   - op: arange
     doc: start, start + step and so on, up to but without end.

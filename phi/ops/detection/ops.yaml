@@ -173,6 +173,7 @@ ops:
     outputs: [out, {name: arg_max, optional: true}]
     gradient: {reads: [boxes_num, arg_max]}
     legacy: {op: roi_pool, inputs: {boxes: ROIs, boxes_num: RoisNum}, outputs: {arg_max: Argmax}}
+    c_ops: {returns: [out]}
 
   - op: psroi_pool
     doc: >
@@ -206,6 +207,7 @@ ops:
       scale_x_y: {type: f32, default: 1}
     outputs: [loss, {name: objectness_mask, optional: true}, {name: gt_match_mask, optional: true}]
     traits: [composite]
+    c_ops: {returns: [loss]}
 
   - op: yolo_box
     doc: >

@@ -201,6 +201,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: {op: pow, attributes: {y: factor}}
+    amp: [black]
 
   - op: scale
     doc: scale * x + bias, or scale * (x + bias) if not bias_after_scale.
@@ -264,6 +265,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: square
+    amp: [black]
     python: {in_place: true}
 
   - op: sqrt
@@ -285,6 +287,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [out]}
     legacy: rsqrt
+    amp: [black]
     promote: float
     python: {torch_keywords: true, in_place: true}
 
@@ -296,6 +299,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [out]}
     legacy: reciprocal
+    amp: [black]
     promote: float
     python: {in_place: true}
 
@@ -307,6 +311,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [out]}
     legacy: exp
+    amp: [black]
     promote: float
     python: {in_place: true}
 
@@ -318,6 +323,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [out]}
     legacy: expm1
+    amp: [black]
     promote: float
     python: {in_place: true}
 
@@ -329,6 +335,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: log
+    amp: [black]
     promote: float
     python: {torch_keywords: true, in_place: true}
 
@@ -351,6 +358,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: log2
+    amp: [black]
     promote: float
     python: {in_place: true}
 
@@ -362,6 +370,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: log10
+    amp: [black]
     promote: float
     python: {in_place: true}
 
@@ -384,6 +393,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [out]}
     legacy: erfinv
+    amp: [black]
     promote: float
     python: {in_place: true}
 
@@ -470,6 +480,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [out]}
     legacy: tan
+    amp: [black]
     promote: float
     python: {in_place: true}
 
@@ -481,6 +492,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: asin
+    amp: [black]
     promote: float
     python: {in_place: true}
 
@@ -492,6 +504,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: acos
+    amp: [black]
     promote: float
     python: {in_place: true}
 
@@ -514,6 +527,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: sinh
+    amp: [black]
     promote: float
     python: {in_place: true}
 
@@ -525,6 +539,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: cosh
+    amp: [black]
     promote: float
     python: {in_place: true}
 
@@ -558,6 +573,7 @@ ops:
     shape: SameAsInput
     gradient: {reads: [x]}
     legacy: atanh
+    amp: [black]
     promote: float
     python: {in_place: true}
 

@@ -18,6 +18,7 @@ ops:
       inputs:
         starts: {slot: StartsTensor, list: StartsTensorList}
         ends: {slot: EndsTensor, list: EndsTensorList}
+    c_ops: {arguments: [input, axes, starts, ends, infer_flags, decrease_axis]}
     python:
       doc: The range from starts to ends on each of axes, clamped as in Python.
       signature: input, axes, starts, ends
@@ -33,6 +34,7 @@ ops:
     attributes: {axes: {type: "i64[]", saved: "i32[]"}}
     outputs: [out]
     gradient: {reads: []}
+    c_ops: {arguments: [x, axes, starts, ends, strides]}
     python:
       signature: x, axes, starts, ends, strides, name=None
 
@@ -84,6 +86,7 @@ ops:
     kernel_input: weight
     gradient: {reads: [x, weight]}
     legacy: {op: lookup_table_v2, inputs: {x: Ids, weight: W}}
+    amp: [always_black]
 
   - op: embedding_with_scaled_gradient
     doc: embedding, but a row's gradient is divided by the number of times that x names it.
@@ -291,6 +294,7 @@ ops:
     outputs: [out]
     gradient: {reads: [index]}
     legacy: {op: scatter, inputs: {index: Ids}}
+    amp: [always_black]
 
   - op: scatter_axis_add
     dialect: proa

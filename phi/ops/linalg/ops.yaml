@@ -11,6 +11,7 @@ ops:
     outputs: [out]
     gradient: {reads: [x, y]}
     legacy: {op: matmul_v2, attributes: {transpose_x: trans_x, transpose_y: trans_y}}
+    amp: [white]
     python:
       name: mm
       doc: The matrix product, as `matmul`.
@@ -150,6 +151,7 @@ ops:
       - {name: xshape, kind: tensors, optional: true}
     traits: [composite]
     legacy: {op: einsum, inputs: {x: Operands}, outputs: {inner_cache: Unused, xshape: Unused}}
+    amp: [white]
 
   - op: p_norm
     doc: The norm of order porder along axis, or of all of x if asvector. Its slope at 0 is 0.
@@ -163,6 +165,7 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: p_norm
+    amp: [black]
 
   - op: frobenius_norm
     doc: The root of the sum of squares, over all axes if none is listed or reduce_all is set.
@@ -173,6 +176,7 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: {op: frobenius_norm, inputs: {axis: {attribute: dim}}}
+    amp: [black]
 
   - op: dist
     doc: The norm of order p of all of x - y.
@@ -182,6 +186,7 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: dist
+    amp: [black]
     promote: common
     python:
       doc: The `vector_norm` of x - y.

@@ -19,6 +19,7 @@ ops:
     outputs: [softmax, loss]
     gradient: {reads: [label, softmax]}
     legacy: {op: softmax_with_cross_entropy, inputs: {input: Logits}}
+    amp: [black]
 
   - op: huber_loss
     doc: >
@@ -29,6 +30,8 @@ ops:
     outputs: [out, residual]
     gradient: {reads: [residual]}
     legacy: {op: huber_loss, inputs: {input: X, label: Y}}
+    amp: [black]
+    c_ops: {returns: [out], promotes: true}
 
   - op: bce_loss
     doc: The cross entropy of probabilities, which must be in [0, 1]. Logarithms stop at -100.
@@ -49,6 +52,7 @@ ops:
     outputs: [out]
     gradient: {reads: [x, label, pos_weight]}
     legacy: {op: sigmoid_cross_entropy_with_logits, inputs: {pos_weight: pos_weight}}
+    amp: [black]
 
   - op: kldiv_loss
     doc: >
@@ -74,6 +78,7 @@ ops:
     outputs: [out, {name: total_weight, optional: true}]
     traits: [composite]
     legacy: {op: nll_loss, inputs: {input: X}, outputs: {total_weight: Total_weight}}
+    amp: [black]
 
   - op: label_smooth
     doc: (1 - epsilon) * label + epsilon * prior_dist, which is uniform if absent.
@@ -105,6 +110,7 @@ ops:
     outputs: [loss, {name: warpctcgrad, optional: true}]
     gradient: {reads: [logits_length, warpctcgrad]}
     legacy: {op: warpctc, inputs: {labels_length: LabelLength}, outputs: {warpctcgrad: WarpCTCGrad}}
+    c_ops: {returns: [loss]}
 
   - op: warprnnt
     doc: >
@@ -118,6 +124,7 @@ ops:
       fastemit_lambda: {type: f32, default: 0}
     outputs: [loss, {name: warprnntgrad, optional: true}]
     gradient: {reads: [warprnntgrad]}
+    c_ops: {returns: [loss]}
 
   - op: log_loss
     doc: -label * log(input + epsilon) - (1 - label) * log(1 - input + epsilon).
@@ -126,6 +133,7 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: {op: log_loss, inputs: {input: Predicted, label: Labels}, outputs: {out: Loss}}
+    amp: [black]
     python:
       in: [nn.functional]
       signature: "input, label: Tensor, epsilon=0.0001, name=None"
@@ -149,6 +157,7 @@ ops:
       is_sparse: {type: bool, default: false}
     outputs: [out, {name: pre_out, optional: true}, {name: w_out, optional: true}]
     traits: [composite]
+    amp: [black]
 
   - op: margin_cross_entropy
     doc: >
@@ -167,6 +176,7 @@ ops:
     outputs: [softmax, loss]
     traits: [composite]
     legacy: margin_cross_entropy
+    amp: [black]
 
   - op: cross_entropy_with_softmax_grad
     dialect: proa

@@ -147,6 +147,7 @@ ops:
     outputs: [{name: out, kind: tensors}]
     layout: {images: [x], axes: axis}
     gradient: {reads: []}
+    c_ops: {arguments: [x, num, axis]}
 
   - op: unbind
     doc: Each slice along axis, without that axis, whose size must be known.
@@ -243,6 +244,7 @@ ops:
     outputs: [out]
     gradient: {reads: []}
     legacy: pad
+    c_ops: {arguments: [x, paddings, pad_value]}
 
   - op: pad3d
     doc: >

@@ -26,6 +26,7 @@ ops:
     gradient: {reads: [x, scale, saved_mean, saved_variance]}
     decomposition: true
     legacy: {op: batch_norm, attributes: {data_format: data_layout}, outputs: {out: Y}}
+    amp: [keep]
 
   - op: layer_norm
     doc: Normalizes over the axes from begin_norm_axis on, then applies scale and bias.
@@ -37,6 +38,8 @@ ops:
     gradient: {reads: [x, scale, mean, variance]}
     decomposition: true
     legacy: {op: layer_norm, outputs: {out: Y}}
+    amp: [black, keep]
+    c_ops: {returns: [out]}
 
   - op: group_norm
     doc: Normalizes each sample's groups of channels, then applies each channel's scale and bias.
@@ -49,6 +52,8 @@ ops:
     traits: [composite]
     layout: {images: [x], format: data_format}
     legacy: {op: group_norm, attributes: {data_format: data_layout}}
+    amp: [black]
+    c_ops: {returns: [y]}
     python:
       in: [nn.functional]
       doc: >
@@ -67,6 +72,8 @@ ops:
     outputs: [y, {name: saved_mean, optional: true}, {name: saved_variance, optional: true}]
     traits: [composite]
     legacy: instance_norm
+    amp: [keep]
+    c_ops: {returns: [y]}
 
   - op: norm
     doc: x over norm, which is the root of epsilon plus its sum of squares along axis.
@@ -129,6 +136,9 @@ ops:
       - {name: mean, optional: true}
       - {name: variance, optional: true}
     decomposition: true
+    c_ops:
+      arguments: [x, bias, residual, norm_weight, norm_bias, epsilon, residual_alpha,
+        begin_norm_axis, quant_scale, _quant_round_type, _quant_max_bound, _quant_min_bound]
 
   - op: batch_norm_grad
     dialect: proa

@@ -39,6 +39,9 @@ ops:
       - {name: velocity_out, overwrites: velocity}
       - *master_out
     gradient: none
+    c_ops:
+      arguments: [param, grad, velocity, learning_rate, master_param, mu, use_nesterov,
+        regularization_method, regularization_coeff, multi_precision, rescale_grad]
 
   - op: adagrad
     doc: >

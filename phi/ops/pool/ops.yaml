@@ -53,6 +53,7 @@ ops:
     outputs: [out, mask]
     traits: [composite]
     legacy: {op: max_pool2d_with_index, attributes: {kernel_size: ksize}}
+    amp: [white]
 
   - op: max_pool3d_with_index
     doc: max_pool2d_with_index, of an NCDHW volume.
@@ -81,6 +82,7 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: {op: unpool, attributes: {padding: paddings}}
+    c_ops: {arguments: [x, indices, ksize, strides, padding, output_size, data_format]}
 
   - op: unpool3d
     doc: unpool, of an NCDHW volume whose sizes are the last three of output_size.

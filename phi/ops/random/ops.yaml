@@ -18,6 +18,7 @@ ops:
     traits: [effect, placed]
     gradient: none
     legacy: {op: uniform_random, inputs: {shape: {slot: ShapeTensor, list: ShapeTensorList}}}
+    c_ops: {arguments: [shape, dtype, min, max, seed, place]}
 
   - op: gaussian
     doc: Floats from a normal distribution.
@@ -57,6 +58,7 @@ ops:
     traits: [effect, placed]
     gradient: none
     legacy: {op: randint, inputs: {shape: {slot: ShapeTensor, list: ShapeTensorList}}}
+    c_ops: {arguments: [low, high, shape, dtype, place]}
 
   - op: randperm
     doc: The numbers below n, in any order.
@@ -150,6 +152,7 @@ ops:
       op: dropout
       inputs: {seed_tensor: Seed, p: {attribute: dropout_prob}}
       attributes: {mode: dropout_implementation}
+    c_ops: {returns: [out]}
 
   - op: shuffle_batch
     doc: >

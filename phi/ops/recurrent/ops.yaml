@@ -29,6 +29,7 @@ ops:
     gradient: {reads: [x, pre_state, weight_list, sequence_length]}
     decomposition: true
     legacy: {op: rnn, inputs: {x: Input}, outputs: {dropout_state_out: DropoutState}}
+    c_ops: {returns: [out, dropout_state_out, state]}
 
   - op: rnn_grad
     dialect: proa

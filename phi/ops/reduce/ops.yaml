@@ -15,6 +15,7 @@ ops:
       op: reduce_sum
       inputs: {axis: {attribute: dim}}
       attributes: {dtype: out_dtype, keepdim: keep_dim}
+    amp: [black]
 
   - op: sum_to
     dialect: proa
@@ -37,6 +38,7 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: renorm
+    amp: [black]
     python:
       signature: x, p, axis, max_norm
       in_place: true
@@ -54,6 +56,7 @@ ops:
       op: reduce_mean
       inputs: {axis: {attribute: dim}}
       attributes: {keepdim: keep_dim}
+    amp: [black]
     python:
       doc: The mean over the axes, or over all of x. x is first cast to dtype if there is one.
       signature: >
@@ -67,6 +70,7 @@ ops:
     outputs: [out]
     traits: [composite]
     legacy: mean
+    amp: [black]
 
   - op: var
     doc: The squared deviations from the mean, summed and divided by their number less correction.
@@ -94,6 +98,7 @@ ops:
     outputs: [out]
     gradient: {reads: [x]}
     legacy: {op: reduce_prod, inputs: {axis: {attribute: dim}}, attributes: {keepdim: keep_dim}}
+    amp: [black]
     python:
       doc: The product over the axes, or over all of x. x is first cast to dtype if there is one.
       signature: "x: Tensor, axis=None, keepdim=False, dtype: DTypeLike | None = None, name=None"

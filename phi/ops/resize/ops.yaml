@@ -30,6 +30,7 @@ ops:
       inputs: {scale_tensor: Scale}
       attributes: {data_format: data_layout}
       outputs: {output: Out}
+    amp: [always_black]
 
   - op: linear_interp
     doc: >
@@ -57,6 +58,7 @@ ops:
       inputs: {scale_tensor: Scale}
       attributes: {data_format: data_layout}
       outputs: {output: Out}
+    amp: [always_black]
 
   - op: bilinear_interp
     doc: linear_interp, of an image.
@@ -79,6 +81,7 @@ ops:
       inputs: {scale_tensor: Scale}
       attributes: {data_format: data_layout}
       outputs: {output: Out}
+    amp: [always_black]
 
   - op: trilinear_interp
     doc: linear_interp, of a volume.
@@ -100,6 +103,7 @@ ops:
       inputs: {scale_tensor: Scale}
       attributes: {data_format: data_layout}
       outputs: {output: Out}
+    amp: [always_black]
 
   - op: bicubic_interp
     doc: Cubic resizing of an image, as if align_mode were 0.
@@ -122,6 +126,7 @@ ops:
       inputs: {scale_tensor: Scale}
       attributes: {data_format: data_layout}
       outputs: {output: Out}
+    amp: [always_black]
 
   - op: interp_antialias
     doc: >

@@ -14,6 +14,7 @@ ops:
     outputs: [out]
     gradient: {reads: []}
     legacy: cumsum
+    amp: [black]
 
   - op: cumprod
     doc: >
@@ -27,6 +28,7 @@ ops:
     outputs: [out]
     gradient: {reads: [x]}
     legacy: cumprod
+    amp: [black]
 
   - op: cummax
     doc: >

@@ -128,6 +128,7 @@ ops:
     traits: [data_dependent]
     gradient: none
     legacy: {op: unique, outputs: {inverse: Index}}
+    c_ops: {arguments: [x, return_index, return_inverse, return_counts, axis, dtype]}
 
   - op: unique_consecutive
     doc: >

@@ -10,6 +10,7 @@ ops:
     attributes: {transpose_weight: {type: bool, default: false}}
     outputs: [out]
     traits: [composite]
+    amp: [white]
 
   - op: fused_gemm_epilogue
     doc: >
@@ -22,6 +23,7 @@ ops:
     outputs: [out, {name: reserve_space, optional: true}]
     traits: [composite]
     legacy: fused_gemm_epilogue
+    amp: [white]
 
   - op: rms_norm
     doc: >
@@ -33,6 +35,7 @@ ops:
       epsilon: {type: f64, default: 1e-5}
     outputs: [y, {name: invvar, optional: true}]
     traits: [composite]
+    c_ops: false
 
   - op: fused_rms_norm_quant
     doc: >
@@ -86,6 +89,7 @@ ops:
       op: fused_rotary_position_embedding
       inputs: {q: q, k: k, v: v, sin: sin, cos: cos, position_ids: position_ids}
       outputs: {out_q: out_q, out_k: out_k, out_v: out_v}
+    amp: [white]
 
   - op: flash_attn
     doc: >
@@ -99,6 +103,11 @@ ops:
       is_test: {type: bool, default: false}
     outputs: [out]
     traits: [composite]
+    amp: [white]
+    c_ops:
+      arguments: [q, k, v, fixed_seed_offset, attn_mask, dropout, causal, return_softmax, is_test,
+        _rng_name]
+      returns: [out, _softmax, _softmax_lse, _seed_offset]
 
   - op: memory_efficient_attention
     doc: >
@@ -122,3 +131,4 @@ ops:
       is_test: {type: bool, default: false}
     outputs: [output]
     traits: [composite]
+    c_ops: {returns: [output, _logsumexp, _seed_and_offset]}
