@@ -17,7 +17,7 @@ using ::testing::HasSubstr;
 class TransducerTest : public ::testing::Test {
  protected:
   const OpRunner run{RegisterLossKernels};
-  const Tensor certain = F32(std::vector<float>(18), {1, 3, 3, 2});
+  const Tensor certain = F32(std::vector<float>(18), Shape{1, 3, 3, 2});
   const Tensor label = I32({1, 1}, Shape{1, 2});
 };
 

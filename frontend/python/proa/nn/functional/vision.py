@@ -31,14 +31,39 @@ _MAX_NUMERATOR = 64  # Of a scale that is applied by counting, in a tensor that 
 
 def _scales(scale_factor: Any, axes: int) -> list[float]:
     if isinstance(scale_factor, Tensor):
-        # Even a concrete one would be read only once, and might change between runs.
-        if is_tracing():
-            raise NotImplementedError("interpolate: in a Program, scale_factor must be numbers")
         scale_factor = scale_factor.item() if scale_factor.size == 1 else scale_factor.tolist()
     given = plain(scale_factor)
     scales = [given] * axes if isinstance(given, (int, float)) else [float(each) for each in given]
     if len(scales) != axes or min(scales) <= 0:
         raise ValueError(f"scale_factor must be one positive number or {axes}, but is {given}")
+    return scales
+
+
+def _computed_sizes(x: Tensor, first_axis: int, scale: Any, must_be_whole: bool) -> list[Size]:
+    """The sizes for scales that a Program computes. An op that is given sizes takes its step from
+    them, which is the scale's only if nothing was rounded away; `must_be_whole` has a run check."""
+    sizes: list[Size] = []
+    for axis, factor in enumerate(scale, first_axis):
+        wide = converted(factor.reshape([]), dtype.float64) if isinstance(factor, Tensor) else factor
+        exact = converted(ops.shape64(x)[axis], dtype.float64) * wide
+        size = ops.floor(exact)
+        if must_be_whole:
+            ops.check_true(size == exact)
+        sizes.append(converted(size, dtype.int64))
+    return sizes
+
+
+def _computed_scales(scale_factor: Any, axes: int) -> list[Any] | None:
+    """One for each axis, if a Program is to read some from a tensor: even a concrete one may change
+    between runs."""
+    is_list = isinstance(scale_factor, list | tuple)
+    given = scale_factor if is_list else [scale_factor]
+    if not is_tracing() or not any(isinstance(each, Tensor) for each in given):
+        return None
+    is_one = not is_list and scale_factor.shape in ([], [1])
+    scales = [scale_factor] * axes if is_one else list(scale_factor)
+    if len(scales) != axes:
+        raise ValueError(f"scale_factor must be one positive number or {axes}, not {len(scales)}")
     return scales
 
 
@@ -109,7 +134,8 @@ def interpolate(
     the first and last samples on the first and last pixels. Without it, the linear modes sample the
     centres of pixels if `align_mode` is 0, and their corners if it is 1. `recompute_scale_factor`
     takes the step between samples from the rounded size, and not from the factor. `antialias`
-    widens the bilinear or bicubic filter as an image shrinks, as Pillow does.
+    widens the bilinear or bicubic filter as an image shrinks, as Pillow does. A `scale_factor` that a
+    Program computes must give whole sizes, unless the step comes from the sizes anyway.
     """
     axes, mode = x.ndim - 2, mode.lower()
     if mode != "area" and mode not in _MODES:
@@ -130,7 +156,10 @@ def interpolate(
     last = channels_last(layout, axes)
     sizes: Any = size
     scales = None
-    if scale_factor is not None:
+    if (computed := _computed_scales(scale_factor, axes)) is not None:
+        by_size = recompute_scale_factor or align_corners or mode == "area"
+        sizes = _computed_sizes(x, 2 - last, computed, must_be_whole=not by_size)
+    elif scale_factor is not None:
         scales = _scales(scale_factor, axes)
         if recompute_scale_factor or mode == "area":
             x, sizes = _scaled_sizes(x, 2 - last, scales, as_numbers=(mode, axes) == ("area", 3))
@@ -220,8 +249,8 @@ def pad(
     inner = [width for i in range(len(widths), 0, -2) for width in widths[i - 2 : i]]
     if mode == "constant" and len(widths) != 2 * axes:
         return _bordered(x, [0] * (2 * x.ndim - len(widths)) + inner, value)
-    if axes not in FORMATS or len(widths) > 2 * axes:
-        raise ValueError(f"pad: {mode} takes 1 to 3 spatial axes, but the shape is {x.shape}")
+    fits = axes in FORMATS and len(widths) <= 2 * axes
+    require(fits, f"pad: {mode} takes 1 to 3 spatial axes, but the shape is {x.shape}")
     layout = (data_format or FORMATS[axes][0]).upper()
     require(layout in FORMATS[axes], f"pad: data_format {layout!r} does not suit shape {x.shape}")
     last = channels_last(layout, axes)

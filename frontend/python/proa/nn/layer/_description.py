@@ -11,7 +11,7 @@ def described(layer: Any, names: str, **usual: Any) -> str:
 
     def setting(name: str) -> Any:
         value = vars(layer).get(name, vars(layer).get(f"_{name}"))
-        return to_dtype(value).name if name == "dtype" else value
+        return to_dtype(value).name if name == "dtype" and value is not None else value
 
     words = names.split()
     usual["name"] = None

@@ -128,7 +128,7 @@ class MultiHeadAttention(Layer):
             weights = F.dropout(weights, self.dropout, training=self.training)
         mixed = ops.transpose(ops.matmul(weights, v), perm=[0, 2, 1, 3])
         out = self.out_proj(ops.reshape(mixed, [0, 0, self.embed_dim]))
-        extras = [weights] * self.need_weights + [cache] * (cache is not None)
+        extras = [weights] * bool(self.need_weights) + [cache] * (cache is not None)
         return (out, *extras) if extras else out
 
 
