@@ -110,3 +110,14 @@ def test_spectral_norm_approaches_the_greatest_singular_value():
     assert (layer.weight_u.numpy() == u).all()
     weight = nn.SpectralNorm([3, 2, 2, 2], dim=1, power_iters=50)(layer.weight_orig).numpy()
     assert_allclose(np.linalg.norm(weight.swapaxes(0, 1).reshape(2, -1), 2), 1, rtol=1e-3)
+
+
+@pytest.mark.parametrize("normalize", [nn.utils.weight_norm, nn.utils.spectral_norm])
+def test_a_computed_weight_trains_alike_under_to_static(normalize):
+    eager, x = nn.Sequential(normalize(nn.Linear(3, 2))), proa.randn([4, 3])
+    static = proa.jit.to_static(copy.deepcopy(eager), full_graph=True)
+    for layer in (eager, static) * 3:
+        layer(x).square().sum().backward()
+    for a, b in zip(eager.parameters(), static.parameters(), strict=True):
+        assert_allclose(a.grad.numpy(), b.grad.numpy(), rtol=1e-4, atol=1e-5)
+    assert static[0].weight.numpy().shape == (3, 2)

@@ -243,3 +243,30 @@ def test_fractional_windows_tile_the_input():
         out, mask = F.fractional_max_pool2d(x, [1, count], return_mask=True)
         assert out.tolist() == mask.tolist()
         assert (np.diff(mask.numpy()) > 0).all()
+
+
+@pytest.mark.parametrize(
+    "function", [F.rrelu, F.gumbel_softmax, lambda x: F.fractional_max_pool2d(x, 3, 2)]
+)
+def test_a_program_differentiates_the_draws_that_it_made(function):
+    with proa.static.program_guard(proa.static.Program()):
+        proa.enable_static()
+        try:
+            x = proa.static.data("x", [None, 4, 4, 6], "float64")
+            x.stop_gradient = False
+            y = function(x)
+            (slopes,) = proa.static.gradients(y[..., 0].sum(), x)
+            y, slopes = proa.static.Executor().run(feed={"x": -IMAGE}, fetch_list=[y, slopes])
+        finally:
+            proa.disable_static()
+    if function is F.gumbel_softmax:
+        assert_allclose(slopes, y[..., :1] * (np.eye(6)[0] - y))
+    else:  # Both are linear, once the draws are made.
+        assert_allclose((slopes * -IMAGE).sum(), y[..., 0].sum())
+
+
+def test_a_program_computes_a_scale():
+    x = proa.to_tensor(IMAGE)
+    resize = proa.jit.to_static(lambda x, s: F.interpolate(x, None, s, "bilinear"), full_graph=True)
+    wanted = F.interpolate(x, None, [1.5, 0.5], "bilinear")
+    assert_allclose(resize(x, proa.to_tensor([1.5, 0.5])).numpy(), wanted.numpy())

@@ -383,6 +383,7 @@ ops:
       is_test: {type: bool, default: false}
     outputs: [out, {name: noise, optional: true}]
     traits: [composite, effect]
+    gradient: {reads: [noise]}
     legacy: rrelu
     c_ops: {returns: [out]}
 
@@ -397,6 +398,7 @@ ops:
       axis: {type: i32, default: -1}
     outputs: [out]
     traits: [composite, effect]
+    gradient: {reads: [out]}
     legacy: gumbel_softmax
 
   - op: relu_grad

@@ -130,6 +130,7 @@ ops:
       return_mask: {type: bool, default: true}
     outputs: [out, mask]
     traits: [composite, effect]
+    gradient: {reads: [mask]}
 
   - op: fractional_max_pool3d
     doc: fractional_max_pool2d, of an NCDHW volume.
@@ -141,6 +142,7 @@ ops:
       return_mask: {type: bool, default: true}
     outputs: [out, mask]
     traits: [composite, effect]
+    gradient: {reads: [mask]}
 
   - op: pool2d_grad
     dialect: proa

@@ -47,7 +47,7 @@ _OWN = {
     "proa.nn.initializer": "__call__ set_global_initializer",
     "proa.nn.layer.layers": "_cast _move set_state_dict",
     "proa.nn.utils": (
-        "__call__ clip_grad_norm_ clip_grad_value_ remove_weight_norm spectral_norm "
+        "clip_grad_norm_ clip_grad_value_ remove_weight_norm spectral_norm "
         "vector_to_parameters weight_norm"
     ),
     "proa.profiler._probes": "",

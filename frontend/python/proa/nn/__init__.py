@@ -34,6 +34,7 @@ from proa.nn.layer.reshape import *
 from proa.nn.layer.rnn import *
 from proa.nn.layer.transformer import *
 from proa.nn.layer.vision import *
+from proa.nn.utils import spectral_norm as spectral_norm
 
 _missing.share_names(layer.__name__)
 _missing.explain_missing_names(__name__)

@@ -18,6 +18,8 @@ from proa.nn.functional.norm import *
 from proa.nn.functional.pooling import *
 from proa.nn.functional.unpooling import *
 from proa.nn.functional.vision import *
+from proa.tensor._generated import diag_embed as diag_embed
+from proa.tensor.linalg import pdist as pdist
 
 _unsupported.declare(
     __name__, "proa has no kernels for a mixture of experts", "moe_permute moe_unpermute"

@@ -1,7 +1,15 @@
 """Loss functions. `reduction` is "mean", "sum" or "none"."""
 
 from proa._C import Tensor, ops, promote
-from proa.tensor._arguments import converted, dim, in_float32, like, may_be_resized, position
+from proa.tensor._arguments import (
+    converted,
+    dim,
+    in_float32,
+    like,
+    may_be_resized,
+    position,
+    widened,
+)
 from proa.tensor.creation import full, ones_like
 
 __all__ = [
@@ -191,7 +199,7 @@ def smooth_l1_loss(
 ) -> Tensor:
     """Huber's loss of the error e: e * e / 2 where |e| <= delta, and delta * (|e| - delta / 2)
     elsewhere. Without `is_huber`, that divided by delta."""
-    losses = ops.huber_loss(input, label, delta=delta)
+    losses = ops.huber_loss(*widened(input, label), delta=delta)
     return _reduced(losses if is_huber else losses / delta, reduction)
 
 

@@ -44,7 +44,9 @@ def _computed_sizes(x: Tensor, first_axis: int, scale: Any, must_be_whole: bool)
     them, which is the scale's only if nothing was rounded away; `must_be_whole` has a run check."""
     sizes: list[Size] = []
     for axis, factor in enumerate(scale, first_axis):
-        wide = converted(factor.reshape([]), dtype.float64) if isinstance(factor, Tensor) else factor
+        wide = (
+            converted(factor.reshape([]), dtype.float64) if isinstance(factor, Tensor) else factor
+        )
         exact = converted(ops.shape64(x)[axis], dtype.float64) * wide
         size = ops.floor(exact)
         if must_be_whole:
@@ -134,8 +136,8 @@ def interpolate(
     the first and last samples on the first and last pixels. Without it, the linear modes sample the
     centres of pixels if `align_mode` is 0, and their corners if it is 1. `recompute_scale_factor`
     takes the step between samples from the rounded size, and not from the factor. `antialias`
-    widens the bilinear or bicubic filter as an image shrinks, as Pillow does. A `scale_factor` that a
-    Program computes must give whole sizes, unless the step comes from the sizes anyway.
+    widens the bilinear or bicubic filter as an image shrinks, as Pillow does. A `scale_factor` that
+    a Program computes must give whole sizes, unless the step comes from the sizes anyway.
     """
     axes, mode = x.ndim - 2, mode.lower()
     if mode != "area" and mode not in _MODES:

@@ -15,13 +15,23 @@ class ComputedWeight:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self._outside: Tensor | None = None  # The weight from before a traced call.
+        self._after_key = -1
 
     def compute_weight(self, layer: Layer) -> Tensor:
         raise NotImplementedError
 
     def __call__(self, layer: Layer, inputs: Any) -> None:
+        weight = self.compute_weight(layer)
         # A plain attribute: as a buffer, it would be state that a Program has to keep up to date.
-        vars(layer)[self.name] = self.compute_weight(layer)
+        if weight._is_traced:
+            self._outside = vars(layer)[self.name] if self._outside is None else self._outside
+        vars(layer)[self.name] = weight
+
+    def after_call(self, layer: Layer, inputs: Any, outputs: Any) -> None:
+        """A value of a Program is of no use outside it, so the layer does not keep one."""
+        if self._outside is not None:
+            vars(layer)[self.name], self._outside = self._outside, None
 
     @classmethod
     def find(cls, layer: Layer, name: str) -> tuple[int, Self] | None:
@@ -42,6 +52,7 @@ class ComputedWeight:
 
     def install(self, layer: Layer) -> None:
         layer.register_forward_pre_hook(self)
+        self._after_key = layer.register_forward_post_hook(self.after_call)._hook_id
         # It has a value before the first call, but no history, which would prevent a deep copy.
         with Untraced(), no_grad():
             vars(layer)[self.name] = self.compute_weight(layer)

@@ -57,7 +57,7 @@ def remove_weight_norm(layer: _L, name: str = "weight") -> _L:
     key, hook = found
     with Untraced(), no_grad():
         weight = hook.compute_weight(layer)
-    del layer._forward_pre_hooks[key]
+    del layer._forward_pre_hooks[key], layer._forward_post_hooks[hook._after_key]
     for member in (name, f"{name}_g", f"{name}_v"):
         delattr(layer, member)
     layer.add_parameter(name, parameter_from(layer, weight))
