@@ -220,6 +220,7 @@ ops:
     promote: common
     python:
       signature: "x, y: Operand, is_arithmetic=True, out=None, name=None"
+      torch_keywords: true
       in_place: true
 
   - op: bitwise_right_shift
@@ -235,6 +236,7 @@ ops:
     promote: common
     python:
       signature: "x, y: Operand, is_arithmetic=True, out=None, name=None"
+      torch_keywords: true
       in_place: true
 
   - op: isnan

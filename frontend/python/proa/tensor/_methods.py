@@ -41,6 +41,7 @@ from proa.tensor._arguments import (
     Operand,
     Shape,
     Size,
+    aliased,
     converted,
     deliver,
     dims,
@@ -203,6 +204,7 @@ def _reversed_rows(self: Tensor) -> Iterator[Tensor]:
     return (whole[i] for i in places)
 
 
+@aliased
 def _new_full(
     self: Tensor,
     shape: Shape,
@@ -217,6 +219,7 @@ def _new_full(
 
 def _new_filled(value: float) -> Callable[..., Tensor]:
     @spread(1)
+    @aliased
     def make(
         self: Tensor,
         shape: Shape,
