@@ -100,7 +100,13 @@ phi::Shape ShapeOf(const phi::Operand& x) {
 nb::object Shape(nb::handle self) { return ToList(ShapeOf(OperandOf(self))); }
 nb::object Rank(nb::handle self) { return nb::int_(ShapeOf(OperandOf(self)).size()); }
 nb::object DType(nb::handle self) { return WrapDType(OperandOf(self).dtype()); }
-nb::object Strides(nb::handle self) { return ToList(ArrayOf(self).AllStrides()); }
+
+// Those of an empty tensor lead nowhere, and Paddle gives its shape for them.
+nb::object Strides(nb::handle self) {
+  const eager::Array& array = ArrayOf(self);
+  return ToList(array.numel() == 0 ? array.shape : array.AllStrides());
+}
+
 // The writes to its memory, and those that gave it another shape or other memory.
 nb::object Version(nb::handle self) {
   const nb::int_ writes(ArrayOf(self).buffer->version());

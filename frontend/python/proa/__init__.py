@@ -167,6 +167,8 @@ setattr(  # noqa: B010
 # Paddle's Tensor has these functions too, though they take no tensor.
 for _name in ("broadcast_shape", "broadcast_shapes", "create_parameter", "create_tensor"):
     setattr(Tensor, _name, staticmethod(_lazy.function("proa", _name)))
+for _name, _home in (("create_global_var", "proa.static"), ("create_parameter", "proa")):
+    setattr(tensor, _name, _lazy.function(_home, _name))  # Paddle files them there too.
 _lazy.forward("proa.framework", "proa.base.framework")
 _lazy.forward("proa.framework.io", "proa.base._serialization")
 _lazy.forward("proa.framework.random", "proa.base.framework")

@@ -3,7 +3,6 @@
 Toolkits use them to load, share and free weights. Every tensor here is dense and on one device.
 """
 
-import hashlib
 from typing import Any, NoReturn
 
 import numpy as np
@@ -74,8 +73,13 @@ class DenseTensor:
     def _copy(self, place: Place | str) -> "DenseTensor":
         return DenseTensor(self._owner._copy_to(place))
 
-    def _copy_from(self, other: "DenseTensor", place: Place | str | None = None) -> None:
-        self.set(other, place)
+    def _copy_from(
+        self, other: "DenseTensor", place: Place | str | None = None, batch_size: int = -1
+    ) -> None:
+        self.set(other if batch_size < 1 else other._slice(0, batch_size), place)
+
+    def _to_dlpack(self) -> Any:
+        return self._owner.detach().__dlpack__()
 
     def _clear(self) -> None:
         self._owner._clear()
@@ -203,6 +207,8 @@ class Methods:
         return bool(self._is_shared_buffer_with(other) and self.offset == other.offset)
 
     def _md5sum(self: Any) -> str:
+        import hashlib  # It loads OpenSSL, which would slow every import of proa.
+
         return hashlib.md5(self.numpy().tobytes(), usedforsecurity=False).hexdigest()
 
     def _inplace_version(self: Any) -> int:

@@ -79,8 +79,10 @@ def initialize(self: Tensor, *args: Any, **kwargs: Any) -> None:
     if "dims" in kwargs:
         args = (zeros(kwargs.pop("dims"), kwargs.pop("dtype", "float32")),)
         kwargs.pop("type", None)
-    elif args and isinstance(args[0], _C.dtype):  # A dtype, a shape, a name, a kind, persistable.
-        dtype, shape, name, _, persistable = args
+    elif len(args) == 5 and isinstance(args[1], list | tuple):
+        dtype, shape, name, kind, persistable = args
+        if not getattr(kind, "name", "").endswith("_TENSOR"):
+            raise NotImplementedError(f"proa's tensors are dense, and cannot be of kind {kind}")
         args = (zeros(shape, dtype), None, persistable, False, name)
     elif args and all(type(size) is int for size in args):
         args = (zeros(args, "float32"),)

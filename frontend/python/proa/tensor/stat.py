@@ -204,7 +204,7 @@ def _quantile(
     for share in shares:
         result = _interpolated(rows, ops.clip(count - 1, 0, math.inf) * share, interpolation)
         if not skips_nan:
-            result = ops.where(ops.isnan(rows[..., -1:]), like(math.nan, rows), result)
+            result = ops.where(ops.isnan(rows[..., -1:]), rows[..., -1:], result)
         result = ops.squeeze(result, [-1])
         results.append(ops.unsqueeze(result, sorted(axes)) if keepdim else result)
     return ops.stack(results) if len(results) > 1 else results[0]

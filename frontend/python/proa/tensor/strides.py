@@ -40,6 +40,7 @@ def reinterpreted(x: Tensor, dtype: DTypeLike) -> Tensor:
     """x's bytes as another dtype. The last axis takes up any difference in their sizes."""
     _check_eager("view", x)
     kind, shape, strides = to_dtype(dtype), x.shape, x.strides
+    strides = _dense_strides(shape) if 0 in shape else strides
     old, new = x.element_size(), to_numpy_dtype(kind).itemsize
     if old != new:
         steps = [shape[-1], *strides[:-1]] if shape else []

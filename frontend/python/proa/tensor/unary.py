@@ -4,7 +4,7 @@ import math
 
 from proa._C import Tensor, dtype, ops
 from proa.framework.dtypes import COMPLEX
-from proa.tensor._arguments import ArgumentError, floating, like
+from proa.tensor._arguments import ArgumentError, check_tensor, floating, like
 
 __all__ = [
     "deg2rad", "frac", "isneginf", "isposinf", "isreal", "polygamma", "rad2deg", "real", "sgn",
@@ -32,6 +32,7 @@ def sgn(x: Tensor, name: str | None = None) -> Tensor:
 
 def sinc(x: Tensor, name: str | None = None) -> Tensor:
     """sin(pi * x) / (pi * x), and 1 at 0."""
+    check_tensor("sinc", x)
     if not x.is_floating_point():
         raise ArgumentError(f"sinc needs floats, but got {x.dtype.name}")
     angle = ops.where(x == 0, like(1, x), x * math.pi)
