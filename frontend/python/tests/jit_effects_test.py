@@ -335,7 +335,7 @@ def test_a_failed_trace_leaves_nothing_behind():
         log.append(x * 2)
         state.calls += 1
         state.table.move_to_end(next(iter(state.table)))
-        return x.item()
+        return str(x)
 
     with pytest.raises(RuntimeError, match="cannot convert"):
         to_static(function, full_graph=True)(number(1))
@@ -408,7 +408,7 @@ def trained():
 
 def swallows_the_refusal(s, x):
     try:
-        return x.item()
+        return np.asarray(x)
     finally:
         return x  # noqa: B012, SIM107
 

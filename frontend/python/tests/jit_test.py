@@ -330,7 +330,7 @@ def test_writes_reach_the_argument():
 
 
 def reads_elements(x):
-    return x * x.numpy().max()
+    return x * np.asarray(x).max()
 
 
 def draws_in_python(x):

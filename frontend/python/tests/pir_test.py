@@ -226,3 +226,16 @@ def test_random_edits_give_errors_and_no_crash(program, seed):
             choose(edits)()
         except (ValueError, RuntimeError, TypeError):
             continue
+
+
+def test_pruning_and_saving_with_the_specs_that_are_left(tmp_path):
+    specs = [{name: static.InputSpec([2], name=name) for name in "xyz"}]
+    function = paddle.jit.to_static(lambda d: (d["x"].exp(), d["y"] + d["z"]), specs)
+    main, outputs = function.main_program, function.outputs
+    assert not main.clone()._prune(outputs).global_block().ops
+    assert names(main._prune(outputs[:1]).global_block()) == ["data", "exp"]
+    paddle.jit.save(function, tmp_path / "all", [{}])
+    paddle.jit.save(function, tmp_path / "one", [{"x": specs[0]["x"]}], output_spec=outputs[:1])
+    for name, count in [("all", 3), ("one", 1)]:
+        loaded = paddle.jit.load(tmp_path / name).program()
+        assert names(loaded.global_block()).count("data") == count

@@ -203,3 +203,33 @@ def test_hints_check_their_arguments():
     with pytest.raises(ValueError, match="cpu:0"), static.device_guard("cpu:0"):
         pass
     assert static.cpu_places(2) == [paddle.CPUPlace()] * 2
+
+
+def test_tensor_arrays_in_a_loop_and_a_branch():
+    arrays = paddle.tensor
+    x, count = static.data("x", [2]), static.data("count", [1], "int64")
+    x.stop_gradient = False
+    zero = paddle.zeros([1], "int64")
+    powers, large = arrays.array_write(x, zero), arrays.create_array("float32")
+
+    def body(i):
+        power = arrays.array_read(powers, i) * x
+        arrays.array_write(power, i + 1, powers)
+        static.nn.cond(power[0] > 4, lambda: large.append(power))
+        return i + 1
+
+    static.nn.while_loop(lambda i: i < count, body, [zero])
+    stacked, _ = arrays.tensor_array_to_tensor(powers[1:], 0, use_stack=True)
+    fetches = stacked, arrays.array_length(large), *static.gradients(powers[-1], x)
+    found = run(*fetches, x=np.array([2, -1], "float32"), count=np.array([3]))
+    assert [each.tolist() for each in found] == [[[4, 1], [8, -1], [16, 1]], [2], [32, -4]]
+
+
+def test_assert(capfd):
+    x = static.data("x", [1])
+    static.nn.control_flow.Assert(x > 0, [x])
+    run(x=np.ones(1, "float32"))
+    assert not capfd.readouterr().out
+    with pytest.raises(ValueError, match="assert"):
+        run(x=-np.ones(1, "float32"))
+    assert "[-1]" in capfd.readouterr().out

@@ -409,6 +409,9 @@ class Value(metaclass=_ValueType):
     def is_dense_tensor_type(self: Any) -> bool:
         return not (self._is_traced and _editor(self).is_vector(self))
 
+    def is_dense_tensor_array_type(self: Any) -> bool:
+        return False
+
     def is_combine(self: Any) -> bool:
         """Whether it is a list of tensors."""
         return not self.is_dense_tensor_type()
@@ -441,6 +444,12 @@ def block_of(x: Tensor) -> Block:
     return Operation(op).get_parent_block() if op else Block(_graph_of(x))
 
 
+Tensor.is_parameter = _of_values("is_parameter", lambda x: isinstance(x, Parameter))  # type: ignore[attr-defined]
+# Every class has these, so the metaclass is never asked for them.
+for _name in ("__eq__", "__ge__", "__gt__", "__le__", "__lt__", "__ne__"):
+    setattr(Value, _name, getattr(Tensor, _name))
+for _name in ("__or__", "__ror__"):
+    setattr(Value, _name, lambda x, y, name=_name: getattr(x, name)(y))
 for _name, _member in vars(Value).items():
     if not _name.startswith("_"):
         setattr(Tensor, _name, _member)

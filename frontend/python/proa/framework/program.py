@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from proa import _missing
 from proa._C import Tensor, Untraced, set_current_gpu
-from proa._C.graph import Editor, Graph, current_graph, set_graph
+from proa._C.graph import Editor, Graph, current_graph, graph_of, set_graph
 from proa._parameter import Parameter
 from proa.framework.dtypes import to_numpy_dtype
 from proa.framework.mode import export
@@ -35,13 +35,12 @@ class Program:
         self._before_run: list[Callable[[], object]] = []
         self._saved_revision: int | None = None  # The graph's, when it was read from a file.
         self._results: list[Tensor] = []  # A function's, which passes keep. No op shows them.
-        self._data: list[Tensor] = []  # The objects that `static.data` has given out.
         self._source: bytes | None = None  # What it was deserialized from.
         # Eager tensors that it reads in place of a Scope's, as a Layer's are. By identity.
         self._shared: dict[int, Tensor] = {}
         self._persistable: dict[int, Tensor] = {}  # Values that were marked so, by identity.
         self._has_folded_sizes = False  # See `note_folded_sizes`.
-        self.random_seed = 0  # Kept for those who read it back; `paddle.seed` seeds programs.
+        self.random_seed = 0  # If it is not 0, initializers draw from this seed.
         # Each has its inputs, its outputs, and a function from their gradients to the inputs'.
         self._custom_gradients: list[tuple[list[Tensor], list[Tensor], Callable[..., Any]]] = []
         programs[graph] = self
@@ -122,13 +121,23 @@ class Program:
         twin.random_seed, twin._custom_gradients = self.random_seed, list(self._custom_gradients)
         twin._variables, twin._persistable = dict(self._variables), dict(self._persistable)
         twin._shared, twin._results = self._shared, self._results
-        twin._data = list(self._data)
         twin._initial = list(self._initial)
         twin._before_run = [] if for_test else list(self._before_run)
         twin._has_folded_sizes = self._has_folded_sizes
         if self._is_as_saved():
             twin._saved_revision = twin._graph.revision
         return twin
+
+    def _prune(self, targets: Tensor | Sequence[Tensor]) -> Program:
+        """Removes every op and input that does not go into these values. As in Paddle, only the
+        program's own count here, and not those of the one that it was cloned from."""
+        editor, given = Editor(self._graph), [targets] if isinstance(targets, Tensor) else targets
+        self._results = [x for x in given if graph_of(x) == self._graph]
+        needed = {editor.id_of(x) for x in self._results}
+        for op in reversed(self.global_block().ops):
+            if not any(editor.id_of(x) in needed or editor.uses(x) for x in op.results()):
+                op.erase()
+        return self
 
     def _state(self) -> dict[str, Tensor]:
         used = (each for each in declared(self._graph.captures) if each is not None)

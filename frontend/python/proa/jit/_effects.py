@@ -19,10 +19,10 @@ from proa.jit._conversion import is_converted
 from proa.jit._guards import Swaps
 from proa.jit._places import SEQUENCES, Elements, Items, Slot, Table, plain_type
 from proa.jit._state import State
-from proa.static._lists import Packed, is_packed, unpack
 from proa.static._numbers import Number
 from proa.static._regions import MISSING
 from proa.static._structure import CONSTANTS, parts_of
+from proa.tensor._packed import Packed, is_packed, unpack
 
 _IMMUTABLE = (*CONSTANTS, dtype, np.generic, np.dtype, enum.Enum, type, ModuleType, Place)
 

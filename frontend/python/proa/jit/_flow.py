@@ -13,11 +13,11 @@ from proa.jit._packed_lists import Indexed, length, packs_lists
 from proa.jit._source import RUNTIME
 from proa.jit._state import active
 from proa.jit._variables import Thunk, Variables
-from proa.static._lists import is_packed
 from proa.static._numbers import Number
 from proa.static._regions import MISSING, as_condition, graph, join, repeat
 from proa.static._structure import map_leaves
 from proa.tensor._arguments import converted, stated_dim
+from proa.tensor._packed import is_packed
 
 # A loop over more numbers than this, once a tensor decides when it stops, is not unrolled.
 _MAX_UNROLLED = 64
@@ -30,6 +30,10 @@ def is_undecided(value: Any) -> bool:
 def _tested(value: Any) -> Any:
     """What has the truth of `value`."""
     return length(value) if is_packed(value) else value
+
+
+def _may_grow(name: str) -> bool:
+    return packs_lists()
 
 
 def _no_names() -> None:
@@ -76,7 +80,7 @@ def _branch(test: Tensor, then: Thunk | None, otherwise: Thunk | None, names: Va
         second = names.run(otherwise, {})[1]
     outcomes = _outcomes(names, first, second)
     try:
-        joined = join(condition, regions, outcomes, packs_lists())
+        joined = join(condition, regions, outcomes, _may_grow)
     except TracedValueError as error:
         raise TracedValueError(str(error).replace(RESULT, "the result")) from None
     names.write(joined)
@@ -96,7 +100,7 @@ def choose(test: Any, then: Thunk, otherwise: Thunk) -> Any:
     with regions[1]:
         second, also_changed = names.run(otherwise, {})
     outcomes = _outcomes(names, changed, also_changed) | {"the result": (first, second)}
-    joined = join(condition, regions, outcomes, packs_lists())
+    joined = join(condition, regions, outcomes, _may_grow)
     result = joined.pop("the result")
     names.write(joined)
     return result
@@ -135,7 +139,7 @@ def _loop(condition: Tensor, round_: Thunk, names: Variables) -> None:
         again, changed = names.run(round_, map_leaves(lambda x: x, values))
         return again, {name: (names.before[name], x) for name, x in changed.items()}
 
-    results = repeat(as_condition(condition), {}, step, packs_lists())
+    results = repeat(as_condition(condition), {}, step, _may_grow)
     names.write(results)
     if any(names.before[name] is MISSING and _is_users(name) for name in results):
         _check_assigned(as_condition(condition), False)

@@ -13,6 +13,7 @@ from proa._C import Tensor
 from proa._C.graph import Model, identity
 from proa._model_files import Prefix, model_files, read_model
 from proa._parameter import Parameter
+from proa.framework.program import Program
 from proa.nn.layer.layers import Layer
 from proa.static._lenient import LenientFunction
 
@@ -53,6 +54,18 @@ class TranslatedLayer(Layer):
         self._functions: dict[bool, LenientFunction] = {}
         self._parameters.update(parameters)
         self.eval()
+
+    def program(self, method_name: str = "forward") -> Program:
+        """A copy of a method's program, which shares the parameters."""
+        method = self if method_name == "forward" else vars(self).get(method_name)
+        if not isinstance(method, (TranslatedLayer, _Method)):
+            raise ValueError(f"the model has no method named {method_name!r}")
+        model = method._model
+        program = Program._around(model.graph.clone())
+        program._shared = {identity(x): x for x in self._parameters.values()}
+        program._add_outputs(dict(zip(model.output_names, model.outputs, strict=True)))
+        program._saved_revision = program._graph.revision
+        return program
 
     def forward(self, *inputs: Tensor) -> Tensor | list[Tensor]:
         if self.training not in self._functions:

@@ -8,8 +8,8 @@ from typing import Any
 
 from proa._C import Tensor, TracedValueError
 from proa.jit._state import Mode, active
-from proa.static._lists import Packed, is_packed, pack
 from proa.static._numbers import Number
+from proa.tensor._packed import Packed, is_packed, pack
 
 # These treat a Packed as they would the members that it stands for.
 _SAFE = {"append", "clear", "copy", "extend", "dict", "list", "print", "super", "tuple"}
@@ -59,7 +59,8 @@ class Indexed:
         if _is_plain(values, key):
             return values[key]
         if not isinstance(key, slice):
-            return pack(values).item(key)
+            found = (whole := pack(values)).item(key)
+            return Number(found) if whole.member.is_number else found
         if key.step not in (None, 1):
             raise refuse("a slice with a step")
         return type(values)([pack(values).part(key.start, key.stop)])

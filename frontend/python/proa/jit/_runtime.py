@@ -44,11 +44,11 @@ from proa.jit._reports import REPORTS, examined, put_off
 from proa.jit._state import FROM_ARRAY, Mode, State, active
 from proa.jit._writes import FLAGS, add, assigned, stored_in
 from proa.nn.layer.layers import Layer
-from proa.static._lists import is_packed
 from proa.static._numbers import Number, kind_of
 from proa.static._regions import MISSING, as_condition, graph
 from proa.static._structure import leaves
 from proa.tensor import _arguments
+from proa.tensor._packed import is_packed
 
 __all__ = [
     "and_",

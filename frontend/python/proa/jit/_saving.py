@@ -24,8 +24,8 @@ from proa.jit._trace import Run, traced
 from proa.nn.layer.layers import Layer
 from proa.static._input_spec import InputSpec
 from proa.static._lenient import with_pinned_inputs
-from proa.static._lists import is_packed
 from proa.static._structure import CONSTANTS, leaves, map_leaves
+from proa.tensor._packed import is_packed
 
 
 def _arguments(function: Any, input_spec: Sequence[Any] | None) -> Any:
@@ -146,8 +146,8 @@ def save(
         kept: Sequence[str | None] | None = input_names_after_prune
         if isinstance(function, StaticFunction) and input_spec is not None:
             given = names_in(input_spec)
-            if given and None not in given and set(given) < set(names_in(function._input_spec)):
-                input_spec, kept = None, given if kept is None else kept
+            if None not in given and set(given) < set(names_in(function._input_spec)):
+                input_spec, kept = None, (given or None) if kept is None else kept
         arguments = with_names(function, _arguments(function, input_spec))
         _write(layer, path, arguments, kept, _places(function, output_spec))
     for name in methods:

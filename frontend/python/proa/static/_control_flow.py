@@ -10,6 +10,7 @@ from proa.framework.mode import conversion
 from proa.static._regions import as_condition, describe, graph, join, repeat
 from proa.static._structure import leaves, map_leaves
 from proa.static._variables import building
+from proa.tensor.array import live_arrays
 
 _Branch: TypeAlias = Callable[[], Any]
 
@@ -20,6 +21,21 @@ def _prepared(function: Callable[..., Any] | None, what: str) -> Callable[..., A
     if not callable(function):
         raise TypeError(f"{what} must be callable, not a {type(function).__name__}")
     return conversion.apply(function) if conversion.apply else function
+
+
+class _Arrays:
+    """The tensor arrays that a branch or a loop may write, as more of its variables."""
+
+    def __init__(self) -> None:
+        self._arrays = {f"tensor array {i}": array for i, array in enumerate(live_arrays())}
+        self.before = self.read()
+
+    def read(self) -> dict[str, Any]:
+        return {key: array.members for key, array in self._arrays.items()}
+
+    def write(self, values: dict[str, Any]) -> None:
+        for key, array in self._arrays.items():
+            array.members = values.get(key, self.before[key])
 
 
 def cond(
@@ -35,13 +51,15 @@ def cond(
         return then() if pred else otherwise()
     condition = as_condition(pred)
     regions = graph().branch(), graph().branch()
-    with regions[0], conversion.maybe_run():
-        first = then()
-    with regions[1], conversion.maybe_run():
-        second = otherwise()
-    key = "cond: the result"
+    arrays, key, ends = _Arrays(), "cond: the result", []
+    for region, function in zip(regions, (then, otherwise), strict=True):
+        with region, conversion.maybe_run():
+            ends.append({key: function(), **arrays.read()})
+        arrays.write({})
     try:
-        return join(condition, regions, {key: (first, second)})[key]
+        outcomes = {name: (ends[0][name], ends[1][name]) for name in ends[0]}
+        arrays.write(joined := join(condition, regions, outcomes, lambda name: name != key))
+        return joined[key]
     except TracedValueError as error:
         raise ValueError(str(error)) from None
 
@@ -82,17 +100,26 @@ def while_loop(
         values = following(values)
         again = test(*values)
 
-    def step(state: dict[str, Any]) -> tuple[Any, dict[str, tuple[Any, Any]]]:
-        with conversion.maybe_run():
-            results = following(list(state.values()))
-            goes_on = test(*results)
-        return goes_on, dict(zip(state, zip(values, results, strict=True), strict=True))
-
     initial = {f"while_loop: loop_vars[{i}]": value for i, value in enumerate(values)}
+    arrays = _Arrays()
+
+    def step(state: dict[str, Any]) -> tuple[Any, dict[str, tuple[Any, Any]]]:
+        arrays.write(state)
+        with conversion.maybe_run():
+            results = following([state[key] for key in initial])
+            goes_on = test(*results)
+        ends = dict(zip(initial, zip(values, results, strict=True), strict=True))
+        for key, after in arrays.read().items():
+            if key in state or after is not arrays.before[key]:
+                ends[key] = arrays.before[key], after
+        return goes_on, ends
+
     if not any(isinstance(leaf, (Tensor, int, float)) for leaf in leaves(values)):
         raise TypeError("while_loop: loop_vars holds no tensor")
     try:
-        return list(repeat(as_condition(again), initial, step).values())
+        found = repeat(as_condition(again), initial, step, lambda key: key not in initial)
+        arrays.write(found)
+        return [found[key] for key in initial]
     except TracedValueError as error:
         if conversion.apply:
             raise
@@ -200,3 +227,17 @@ def Print(
         print_tensor_lod=print_tensor_lod,
         print_phase=print_phase.upper(),
     )
+
+
+def Assert(
+    cond: Tensor, data: Sequence[Tensor] | None = None, summarize: int = 20, name: str | None = None
+) -> None:
+    """A run in which `cond` is false prints `data`, and raises ValueError."""
+    if not isinstance(cond, Tensor) or cond.dtype != dtype.bool:
+        raise TypeError(f"Assert takes a tensor of one bool, not {describe(cond)}")
+    holds, regions = as_condition(cond), (graph().branch(), graph().branch())
+    with regions[1]:
+        for x in data or ():
+            Print(x, summarize=summarize)
+    graph().add_if(holds, regions[0], [], regions[1], [])
+    graph().check(holds)

@@ -167,6 +167,8 @@ def _fetched(program: Program, fetch: object) -> Tensor:
         with contextlib.suppress(ValueError):
             return program.get_output_value_by_name(fetch)
         return program.global_block().var(fetch)
+    if type(fetch) is int:  # A size that needs no run to be known.
+        return to_tensor(np.array(fetch, np.int64))
     if not isinstance(fetch, Tensor):
         raise TypeError(f"a fetch must be a value or a name, not a {type(fetch).__name__}")
     return fetch

@@ -1,6 +1,7 @@
 """Devices, and the hints that Paddle takes on how to build and run a Program."""
 
 import contextlib
+import enum
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,9 @@ class BuildStrategy:
     """Paddle's switches for its fusions and its reuse of memory, none of which changes a result.
     They are kept to be read back: the compiler here makes those choices itself."""
 
+    ReduceStrategy = enum.Enum("ReduceStrategy", "AllReduce Reduce")
+
+    reduce_strategy = ReduceStrategy["AllReduce"]
     build_cinn_pass = False
     debug_graphviz_path = ""
     enable_addto = enable_auto_fusion = enable_inplace = enable_sequential_execution = False

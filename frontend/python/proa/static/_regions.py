@@ -11,10 +11,10 @@ from proa._C import Tensor, TracedValueError, dtype, ops
 from proa._C.graph import Graph, Region, current_graph
 from proa.framework.dtypes import FLOATING, to_dtype_or_default
 from proa.framework.mode import conversion
-from proa.static._lists import packed_to_meet
 from proa.static._numbers import PLAIN_NUMBERS, Number, exact, kind_of
-from proa.static._structure import leaves, map_leaves, map_pairs, same_leaf
+from proa.static._structure import leaves, map_leaves, map_pairs, parts_of, same_leaf
 from proa.tensor._arguments import converted
+from proa.tensor._packed import common_member, is_packed, pack
 
 # The value of a variable that has none.
 MISSING: Final = object()
@@ -51,15 +51,17 @@ def join(
     condition: Tensor,
     regions: tuple[Region, Region],
     outcomes: dict[_Key, tuple[Any, Any]],
-    packs_lists: bool = False,
+    may_grow: Callable[[_Key], bool],
 ) -> dict[_Key, Any]:
-    """Adds a branch. `outcomes` has the value of each variable after either of its regions. With
-    `packs_lists`, a list may have another length after each."""
-    if packs_lists:
+    """Adds a branch. `outcomes` has the value of each variable after either of its regions. In
+    those that `may_grow` picks, a list may have another length after each."""
+    outcomes = dict(outcomes)
+    for key in filter(may_grow, outcomes):
+        a, b = outcomes[key]
         with regions[0]:
-            met = {key: packed_to_meet(a, b)[0] for key, (a, b) in outcomes.items()}
+            first = _packed_to_meet(a, b)[0]
         with regions[1]:
-            outcomes = {k: (met[k], packed_to_meet(b, a)[0]) for k, (a, b) in outcomes.items()}
+            outcomes[key] = first, _packed_to_meet(b, a)[0]
     pairs: list[tuple[Tensor, Tensor]] = []
 
     def meet(key: _Key, a: Any, b: Any) -> Any:
@@ -87,10 +89,10 @@ def join(
 
 
 def repeat(
-    condition: Tensor, initial: dict[_Key, Any], step: Round[_Key], packs_lists: bool = False
+    condition: Tensor, initial: dict[_Key, Any], step: Round[_Key], may_grow: Callable[[_Key], bool]
 ) -> dict[_Key, Any]:
     """Adds a loop. `step` is traced anew until it is known what changes, and how its dims do.
-    With `packs_lists`, a list may change its length."""
+    In the variables that `may_grow` picks, a list may change its length."""
     body = None
     for _ in range(_MAX_TRACES):
         if body is None:
@@ -102,14 +104,13 @@ def repeat(
             arguments = body.arguments
             again, ends = step({key: _fill(x, arguments) for key, x in templates.items()})
             again = as_condition(again)
-        if packs_lists:
-            starts = {key: initial.get(key, before) for key, (before, _) in ends.items()}
-            met = {key: packed_to_meet(x, ends[key][1]) for key, x in starts.items()}
-            if packed := {key: x for key, (x, is_new) in met.items() if is_new}:
-                initial, body = initial | packed, None
-                continue
-            with body:
-                ends = {k: (a, packed_to_meet(b, starts[k])[0]) for k, (a, b) in ends.items()}
+        starts = {key: initial.get(key, ends[key][0]) for key in filter(may_grow, ends)}
+        met = {key: _packed_to_meet(x, ends[key][1]) for key, x in starts.items()}
+        if packed := {key: x for key, (x, is_new) in met.items() if is_new}:
+            initial, body = initial | packed, None
+            continue
+        with body:
+            ends |= {k: (ends[k][0], _packed_to_meet(ends[k][1], x)[0]) for k, x in starts.items()}
         for key, (before, after) in ends.items():
             templates[key] = carried.follow(key, templates.get(key, before), after)
         following = [carried.following.get(i, x) for i, x in enumerate(arguments)]
@@ -119,6 +120,25 @@ def repeat(
             return {key: _fill(x, results) for key, x in templates.items()}
         body = wider
     raise TracedValueError("the types of this loop's variables change in every round")
+
+
+def _packed_to_meet(value: Any, other: Any) -> tuple[Any, bool]:
+    """`value`, with each list packed whose counterpart in `other` may have another length, so that
+    the two come to have one structure. It also says whether that has changed anything."""
+    changed = False
+
+    def meet(a: Any, b: Any) -> Any:
+        nonlocal changed
+        if not (type(a) in (list, tuple) and type(b) in (list, tuple)):
+            return a
+        member = common_member([*a, *b])
+        if member is None or (len(a) == 1 and is_packed(a) and a[0].member == member):
+            return a
+        changed = True
+        return type(a)([pack(a, member)])
+
+    met = map_pairs(meet, value, other, lambda x: None if is_packed(x) else parts_of(x))
+    return (met, True) if changed else (value, False)
 
 
 def describe(value: Any) -> str:

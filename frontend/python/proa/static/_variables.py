@@ -28,10 +28,8 @@ def data(
         raise NotImplementedError("data: lod_level must be 0")
     if not isinstance(name, str):
         raise TypeError(f"data: the name must be a string, not {name!r}")
-    program = building("static.data")
-    value = program._graph.input(name, declared_dims(shape), to_dtype_or_default(dtype))
-    program._data.append(value)
-    return value
+    graph = building("static.data")._graph
+    return graph.input(name, declared_dims(shape), to_dtype_or_default(dtype))
 
 
 def create_global_var(

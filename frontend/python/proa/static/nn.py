@@ -17,7 +17,15 @@ from proa.framework import unique_name
 from proa.framework.dtypes import DTypeLike
 from proa.nn._param_attr import ParamAttrLike, create_parameter
 from proa.nn.functional._windows import layout_of
-from proa.static._control_flow import case, cond, static_pylayer, switch_case, while_loop
+from proa.static._control_flow import (
+    Assert,
+    Print,
+    case,
+    cond,
+    static_pylayer,
+    switch_case,
+    while_loop,
+)
 from proa.static._convolutions import (
     conv2d,
     conv2d_transpose,
@@ -209,6 +217,14 @@ def nce(
     return cost.unsqueeze(1) / (draws + 1)
 
 
+# Paddle's `static.nn` is a package, and some of its names are only in these two modules.
+__path__: list[str] = []
+vars(_unsupported.module_at(f"{__name__}.control_flow")).update(
+    Assert=Assert, Print=Print, case=case, cond=cond, switch_case=switch_case, while_loop=while_loop
+)
+vars(_unsupported.module_at(f"{__name__}.sequence_lod")).update(
+    sequence_mask=nn.functional.sequence_mask
+)
 _unsupported.declare(__name__, "a Program cannot call Python; use eager mode", "py_func")
 _unsupported.declare(__name__, "there is no parameter server", "sparse_embedding")
 _unsupported.declare(

@@ -12,11 +12,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from proa._C import Tensor, TracedValueError, dtype, ops
 from proa._C.graph import current_graph
-from proa.static._numbers import PLAIN_NUMBERS, Number, exact, kind_of
-from proa.static._structure import map_pairs, parts_of
 from proa.tensor._arguments import converted, dims, product
+
+_NUMBERS = {bool: dtype.bool, int: dtype.int64, float: dtype.float64}
 
 
 class Member(NamedTuple):
@@ -78,8 +80,7 @@ class Packed:
         place = self.checked(index)
         row, start = self._row(place), self._offset(place)
         flat = self.elements[start : start + row[0]]
-        value = ops.reshape(flat, self._dims_in(row))
-        return Number(value) if self.member.is_number else value
+        return ops.reshape(flat, self._dims_in(row))
 
     def part(self, start: Any, stop: Any) -> Packed:
         """The bounds are those of a slice."""
@@ -136,9 +137,20 @@ def is_packed(value: Any) -> bool:
 def _member_of(value: Any) -> Member | None:
     if isinstance(value, Packed):
         return value.member
-    if isinstance(value, (Number, *PLAIN_NUMBERS)):
-        return Member((dtype.bool, dtype.int64, dtype.float64)[kind_of(value)], (), True)
-    return Member(value.dtype, tuple(value.shape), False) if isinstance(value, Tensor) else None
+    if isinstance(value, Tensor):
+        x = _as_tensor(value)
+        return Member(x.dtype, tuple(x.shape), value._is_number)
+    kind = _NUMBERS.get(type(value.item() if isinstance(value, np.generic) else value))
+    return None if kind is None else Member(kind, (), True)
+
+
+def _as_tensor(value: Any) -> Tensor:
+    """A number of either sort keeps Python's precision."""
+    if isinstance(value, Tensor):
+        return vars(value)["exact"] if value._is_number else value  # type: ignore[no-any-return]
+    plain = value.item() if isinstance(value, np.generic) else value
+    made: Tensor = ops.full(shape=[], value=plain + 0, dtype=_NUMBERS[type(plain)])
+    return made
 
 
 def _either(a: Member | None, b: Member | None) -> Member | None:
@@ -171,7 +183,7 @@ def pack(values: Sequence[Any], member: Member | None = None) -> Packed:
             elements.append(value.elements[1:])
             rows.append(value.table[1:])
             continue
-        x = exact(value) if isinstance(value, (Number, *PLAIN_NUMBERS)) else value
+        x = _as_tensor(value)
         sizes = list(map(_integer, dims(x)))
         elements.append(ops.reshape(x, [-1]))
         rows.append(ops.stack([_integer(product(sizes)), *sizes], axis=0).unsqueeze(0))
@@ -188,22 +200,3 @@ def unpack(packed: Packed) -> list[Any]:
         members.append(x.item() if packed.member.is_number else x.clone())
         start += size
     return members
-
-
-def packed_to_meet(value: Any, other: Any) -> tuple[Any, bool]:
-    """`value`, with each list packed whose counterpart in `other` may have another length, so that
-    the two come to have one structure. It also says whether that has changed anything."""
-    changed = False
-
-    def meet(a: Any, b: Any) -> Any:
-        nonlocal changed
-        if not (type(a) in (list, tuple) and type(b) in (list, tuple)):
-            return a
-        member = common_member([*a, *b])
-        if member is None or (len(a) == 1 and is_packed(a) and a[0].member == member):
-            return a
-        changed = True
-        return type(a)([pack(a, member)])
-
-    met = map_pairs(meet, value, other, lambda x: None if is_packed(x) else parts_of(x))
-    return (met, True) if changed else (value, False)
