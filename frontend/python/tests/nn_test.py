@@ -126,3 +126,13 @@ def test_class_labels_may_be_a_column_or_floats():
 def test_the_unfold_layer_takes_dilations_before_strides():
     x = normal(1, 2, 7, 7)
     close(nn.Unfold(2, 3, 0, 1)(x), F.unfold(x, 2, dilations=3))
+
+
+def test_layers_describe_themselves_in_paddles_words():
+    assert [repr(each) for each in (nn.Softmax(), nn.Linear(2, 3), nn.MaxPool2D(2))] == [
+        "Softmax(axis=-1)",
+        "Linear(in_features=2, out_features=3, dtype=float32)",
+        "MaxPool2D(kernel_size=2, stride=None, padding=0)",
+    ]
+    conv = nn.Conv1D(2, 4, 3, groups=2)
+    assert repr(conv) == "Conv1D(2, 4, kernel_size=[3], groups=2, data_format=NCL)"

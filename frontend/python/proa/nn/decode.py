@@ -99,7 +99,9 @@ class BeamSearchDecoder(Decoder):
         shape = [dim(state, 0), self.beam_size]
         tokens = ops.full_with_tensor(self.start_token, shape, dtype=dtype.int64)._beside(state)
         # All the beams are alike at first, so only one may be continued.
-        first = to_tensor(np.float32([0] + [_NEVER] * (self.beam_size - 1)))._beside(state)
+        first = to_tensor(np.array([0] + [_NEVER] * (self.beam_size - 1), np.float32))._beside(
+            state
+        )
         kind = dtype.float64 if state.dtype is dtype.float64 else dtype.float32
         lengths = ops.full_like(tokens, 0)
         states = self.StateWrapper(

@@ -1,5 +1,7 @@
 """Filters that change nothing."""
 
+from typing import Any
+
 import numpy as np
 
 from proa._C import Tensor, to_tensor
@@ -24,5 +26,6 @@ class Dirac(Initializer):
         weight = np.zeros(param.shape, np.float32)
         if weight.size:
             group = np.eye(outputs // self._groups, inputs)
-            weight[(..., *(size // 2 for size in taps))] = np.tile(group, (self._groups, 1))
+            centre: Any = (..., *(size // 2 for size in taps))
+            weight[centre] = np.tile(group, (self._groups, 1))
         return to_tensor(weight)
