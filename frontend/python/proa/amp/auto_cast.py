@@ -102,6 +102,7 @@ amp_guard = auto_cast
 
 
 def is_autocast_enabled(device_type: str | Place | None = None) -> bool:
+    """Whether this thread is inside an `auto_cast` that has an effect."""
     return current.casting is not None
 
 
