@@ -19,6 +19,7 @@ from proa.framework import unique_name
 from proa.framework.dtypes import DTypeLike, to_dtype, to_dtype_or_default
 from proa.framework.flags import get_flags, set_flags
 from proa.framework.mode import in_dynamic_mode
+from proa.framework.operations import Block
 from proa.framework.place import (
     CUDAPinnedPlace,
     CustomPlace,
@@ -29,7 +30,6 @@ from proa.framework.place import (
     to_place,
 )
 from proa.framework.program import (
-    Block,
     Program,
     default_main_program,
     default_startup_program,

@@ -60,6 +60,14 @@ def _environment(options: argparse.Namespace) -> dict[str, str]:
     return {**os.environ, **told, "PADDLE_LOG_DIR": os.path.abspath(options.log_dir)}
 
 
+def _is_in_foreground() -> bool:
+    try:
+        with open("/dev/tty", "rb", buffering=0) as terminal:
+            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    except OSError:
+        return False
+
+
 @contextlib.contextmanager
 def _passing_signals_to(process: subprocess.Popen[bytes]) -> Iterator[list[int]]:
     """Gives the list of those that come."""
@@ -67,8 +75,10 @@ def _passing_signals_to(process: subprocess.Popen[bytes]) -> Iterator[list[int]]
 
     def pass_on(number: int, frame: object) -> None:
         received.append(number)
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, number if len(received) < 3 else signal.SIGKILL)
+        if len(received) >= 3:
+            process.kill()
+        elif number != signal.SIGINT or not _is_in_foreground():  # Ctrl-C reaches it by itself.
+            process.send_signal(number)
 
     before = {number: signal.signal(number, pass_on) for number in _PASSED_ON}
     try:
@@ -92,14 +102,10 @@ def _output(process: subprocess.Popen[bytes], pipe: IO[bytes]) -> Iterator[bytes
 def _run(command: list[str], environment: dict[str, str], log: IO[bytes]) -> tuple[int, bool]:
     """The exit status, as a shell gives it, and whether the launcher was told to stop."""
     sys.stdout.flush()
-    # In a session of its own it gets each signal once: from here, and not also from the terminal.
+    # It stays in this process group, so that whatever kills the group leaves no orphan.
     with (
         subprocess.Popen(
-            command,
-            env=environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
+            command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
         ) as process,
         _passing_signals_to(process) as received,
     ):
