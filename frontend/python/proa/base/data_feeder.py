@@ -74,6 +74,7 @@ def check_shape(
     expected_element_type: _Types | None = (int, Tensor),
     expected_tensor_dtype: Container[str] | None = ("int32", "int64"),
 ) -> None:
+    """In static mode, raises TypeError unless it is a tensor of integers, or a list of sizes."""
     if in_dynamic_mode():
         return
     check_type(shape, "shape", expected_shape_type, op_name)
