@@ -42,12 +42,13 @@ def _function(name: str, op_name: str, entry: OpEntry) -> Callable[..., Any]:
         return list(op.all(*inputs, **attributes))
 
     def function(*arguments: Any) -> Any:
-        if len(arguments) != len(parameters):
+        if len(arguments) < len(parameters):
             raise TypeError(
                 f"_C_ops.{name} takes {len(parameters)} arguments ({', '.join(parameters)}), "
                 f"but has {len(arguments)}"
             )
-        given = dict(zip(parameters, arguments, strict=True))
+        # Paddle passes over any more, and code for its other releases counts on that.
+        given = dict(zip(parameters, arguments, strict=False))
         place = given.get("place")
         outputs = run(given) if place is None else _C.call_on(gpu_of(place), run, given)
         results = tuple(map(dict(zip(output_names, outputs, strict=False)).get, returns))
