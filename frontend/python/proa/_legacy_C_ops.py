@@ -11,12 +11,13 @@ from proa._op_table import OPS
 _HINTS = frozenset({"use_cudnn", "use_mkldnn", "use_onednn", "force_cpu"})
 
 _OP_NAMES = {entry.legacy: name for name, entry in OPS.items() if entry.legacy}
-# Where the older op has another order: the place there of each of the present op's operands.
-_INPUT_PLACES = {"batch_norm": (0, 3, 4, 1, 2)}
+# Where the older op has another order: the place there of each of the present op's outputs.
 _OUTPUT_PLACES = {"distribute_fpn_proposals": (0, 2, 1)}
 
 
-def _run(legacy_name: str, tensors: Sequence[Any], given: Mapping[str, Any]) -> list[Any]:
+def _run(
+    legacy_name: str, tensors: Sequence[Any], given: Mapping[str, Any], targets: Sequence[Any] = ()
+) -> list[Any]:
     """Every output, from the tensor inputs in order and the attributes by their legacy names."""
     name = _OP_NAMES[legacy_name]
     entry, rest, left = OPS[name], list(tensors), dict(given)
@@ -30,7 +31,29 @@ def _run(legacy_name: str, tensors: Sequence[Any], given: Mapping[str, Any]) -> 
         raise TypeError(f"_legacy_C_ops.{legacy_name} has {len(rest)} inputs too many")
     if unknown := sorted(left.keys() - _HINTS):
         raise NotImplementedError(f"_legacy_C_ops.{legacy_name} cannot honour {', '.join(unknown)}")
-    return list(getattr(_C.ops, name).all(*inputs, **attributes))
+    op = getattr(_C.ops, name)
+    if any(each is not None for each in targets):
+        unwritten = [None] * (len(entry.outputs) - len(targets))
+        return list(op.into([*targets, *unwritten], *inputs, **attributes))
+    return list(op.all(*inputs, **attributes))
+
+
+def _batch_norm(
+    attributes: Mapping[str, Any],
+    x: Any,
+    scale: Any,
+    bias: Any,
+    mean: Any,
+    variance: Any,
+    momentum: Any = None,
+    mean_out: Any = None,
+    variance_out: Any = None,
+) -> tuple[Any, ...]:
+    """The older op is given the tensors that the running statistics are written into."""
+    if momentum is not None:
+        raise NotImplementedError("_legacy_C_ops.batch_norm takes the momentum as an attribute")
+    targets = [None, mean_out, variance_out]
+    return tuple(_run("batch_norm", [x, mean, variance, scale, bias], attributes, targets))
 
 
 def _call(legacy_name: str, *arguments: Any) -> Any:
@@ -40,9 +63,10 @@ def _call(legacy_name: str, *arguments: Any) -> Any:
         raise TypeError(f"_legacy_C_ops.{legacy_name}: each attribute needs a name and a value")
     # An integer among the tensors is the length of an output list, which the op knows itself.
     tensors = [each for each in arguments[:count] if not isinstance(each, int)]
-    if places := _INPUT_PLACES.get(legacy_name):
-        tensors = [tensors[place] for place in places]
-    outputs = _run(legacy_name, tensors, dict(zip(pairs[::2], pairs[1::2], strict=True)))
+    attributes = dict(zip(pairs[::2], pairs[1::2], strict=True))
+    if legacy_name == "batch_norm":
+        return _batch_norm(attributes, *tensors)
+    outputs = _run(legacy_name, tensors, attributes)
     if places := _OUTPUT_PLACES.get(legacy_name):
         outputs = [outputs[places.index(place)] for place in range(len(places))]
     return outputs[0] if len(outputs) == 1 else tuple(outputs)

@@ -64,3 +64,13 @@ def test_misuse_is_named():
         _ = _C_ops.fused_conv_block
     with pytest.raises(NotImplementedError, match="cannot honour slope"):
         _legacy_C_ops.relu(x, "slope", 2.0)
+
+
+def test_legacy_batch_norm_updates_the_running_statistics():
+    x = paddle.to_tensor([[1.0], [3.0]], stop_gradient=False)
+    scale, bias, mean, variance = (paddle.full([1], each) for each in (1.0, 0.0, 0.0, 3.0))
+    operands = x, scale, bias, mean, variance, None, mean, variance
+    out = _legacy_C_ops.batch_norm(*operands, "momentum", 0.5, "is_test", False)[0]
+    out.sum().backward()
+    assert out.flatten().tolist() == pytest.approx([-1, 1], rel=1e-4)
+    assert (mean.item(), variance.item()) == (1, 2)
