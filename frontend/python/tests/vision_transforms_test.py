@@ -224,3 +224,13 @@ def test_a_program_draws_anew_on_each_run(change):
 def test_bad_input_is_refused(error, call):
     with pytest.raises(error):
         call()
+
+
+def test_rotating_a_picture_of_unknown_size_is_left_to_eager_mode():
+    def turned(img):
+        return proa.vision.transforms.rotate(img, 30)
+
+    img = proa.rand([3, 4, 6])
+    static = proa.jit.to_static(turned, input_spec=[proa.static.InputSpec([None, None, None])])
+    with pytest.warns(UserWarning, match="known height and width"):
+        assert static(img).tolist() == turned(img).tolist()

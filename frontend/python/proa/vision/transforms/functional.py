@@ -167,6 +167,8 @@ def pad(
     img: Any, padding: int | Sequence[int], fill: Any = 0, padding_mode: str = "constant"
 ) -> Any:
     """`padding` is one width, (left and right, top and bottom), or (left, top, right, bottom)."""
+    if padding_mode != "constant":
+        _known_size(img)
     return _backend(img).pad(img, _sides(padding, fill, padding_mode), fill, padding_mode)
 
 
@@ -210,6 +212,7 @@ def rotate(
 ) -> Any:
     """Counterclockwise, in degrees, about the middle or the point (x, y). With `expand` the result
     is as large as the turned picture."""
+    _known_size(img)
     return _backend(img).rotate(img, angle, interpolation, expand, center, fill)
 
 
