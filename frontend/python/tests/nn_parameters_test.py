@@ -121,3 +121,32 @@ def test_a_computed_weight_trains_alike_under_to_static(normalize):
     for a, b in zip(eager.parameters(), static.parameters(), strict=True):
         assert_allclose(a.grad.numpy(), b.grad.numpy(), rtol=1e-4, atol=1e-5)
     assert static[0].weight.numpy().shape == (3, 2)
+
+
+def test_a_computed_weight_is_read_after_the_call_under_to_static():
+    layer, x = nn.utils.weight_norm(nn.Linear(3, 2)), proa.randn([4, 3])
+
+    def penalized(x):
+        return layer(x).sum() + layer.weight.square().sum()
+
+    static = proa.jit.to_static(penalized, full_graph=True)
+    for _ in range(3):
+        layer.weight_g.set_value(layer.weight_g * 2)
+        found = static(x)
+        kept = layer.weight.numpy()
+        expected = penalized(x)
+        assert_allclose(kept, layer.weight.numpy(), rtol=1e-5)
+        for a, b in [
+            (found, expected),
+            [proa.grad(y, layer.weight_g)[0] for y in (found, expected)],
+        ]:
+            assert_allclose(a.numpy(), b.numpy(), rtol=1e-4)
+
+
+def test_a_lazy_lstm_does_not_run_on_zeros():
+    with proa.LazyGuard():
+        layer = nn.LSTM(2, 2)
+    with pytest.raises(RuntimeError, match="has no values"):
+        layer(proa.ones([1, 2, 2]))
+    layer.set_state_dict(nn.LSTM(2, 2).state_dict())
+    assert layer(proa.ones([1, 2, 2]))[0].abs().sum() > 0

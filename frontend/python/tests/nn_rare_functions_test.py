@@ -270,3 +270,20 @@ def test_a_program_computes_a_scale():
     resize = proa.jit.to_static(lambda x, s: F.interpolate(x, None, s, "bilinear"), full_graph=True)
     wanted = F.interpolate(x, None, [1.5, 0.5], "bilinear")
     assert_allclose(resize(x, proa.to_tensor([1.5, 0.5])).numpy(), wanted.numpy())
+
+
+def test_a_negative_label_does_not_count_from_the_end():
+    label = proa.to_tensor([-1])
+    with pytest.raises(ValueError, match="negative"):
+        F.multi_margin_loss(proa.ones([1, 2]), label)
+    with pytest.raises(ValueError, match="negative"):
+        F.class_center_sample(label, 3, 2)
+
+
+def test_a_variance_from_outside_the_program_is_not_read_while_tracing():
+    variance, x = proa.full([2], 2.0), proa.to_tensor([1.0, 3.0])
+
+    def loss(x):
+        return F.gaussian_nll_loss(x, x * 2, variance)
+
+    assert proa.jit.to_static(loss, full_graph=True)(x).item() == pytest.approx(loss(x).item())

@@ -9,7 +9,7 @@ from proa._C import Tensor, dtype, ops
 from proa.nn.functional._checks import inexact, integers
 from proa.nn.functional.dense import linear
 from proa.nn.functional.loss import _check_same_shape, _reduced
-from proa.tensor._arguments import converted, in_float32, like
+from proa.tensor._arguments import converted, in_float32, is_in_program, like
 
 __all__ = [
     "adaptive_log_softmax_with_loss",
@@ -63,7 +63,7 @@ def gaussian_nll_loss(
         variance = ops.unsqueeze(variance, [-1])
     is_shared = input.ndim > 0 and variance.shape[-1:] == [1]
     _check_same_shape("gaussian_nll_loss", input[..., :1] if is_shared else input, variance)
-    if not variance._is_traced and (variance < 0).any():
+    if not is_in_program(variance) and (variance < 0).any():
         raise ValueError("gaussian_nll_loss: a variance must not be negative")
     variance = variance + (epsilon - variance).clip(min=0).detach()
     losses = (ops.log(variance) + ops.square(input - label) / variance) * 0.5
@@ -123,7 +123,7 @@ def adaptive_log_softmax_with_loss(
         raise ValueError(f"an adaptive softmax cannot take {input.shape} with {label.shape}")
     if label.ndim and len({input.shape[0], label.shape[0]} - {-1}) > 1:
         raise ValueError(f"there are {label.shape[0]} labels for {input.shape[0]} samples")
-    if not label._is_traced and ((label < 0) | (label >= cutoffs[-1])).any():
+    if not is_in_program(label) and ((label < 0) | (label >= cutoffs[-1])).any():
         raise ValueError(f"a label must be from 0 to under {cutoffs[-1]}")
     rows = input if label.ndim else ops.unsqueeze(input, [0])
     classes = ops.reshape(converted(label, dtype.int64), [-1, 1])

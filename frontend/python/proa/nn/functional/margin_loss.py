@@ -12,7 +12,7 @@ from proa.nn.functional.loss import (
     _reduced,
     softmax_with_cross_entropy,
 )
-from proa.tensor._arguments import check_rank, converted, dim, like
+from proa.tensor._arguments import check_rank, converted, dim, is_in_program, like
 from proa.tensor.creation import arange
 
 __all__ = [
@@ -115,6 +115,12 @@ def _check_rows(user: str, input: Tensor, other: Tensor, axis: int = 0) -> None:
         raise ValueError(f"{user}: shape {other.shape} does not suit scores of {input.shape}")
 
 
+def _check_not_negative(user: str, label: Tensor) -> None:
+    """An index would count from the end."""
+    if not is_in_program(label) and (label < 0).any():
+        raise ValueError(f"{user}: a label must not be negative")
+
+
 def multi_margin_loss(
     input: Tensor,
     label: Tensor,
@@ -127,6 +133,7 @@ def multi_margin_loss(
     """For each row of scores, the sum over the wrong classes of max(0, margin - the label's score +
     theirs) ** p, over the number of classes, and times the `weight` of the label."""
     _check_rows("multi_margin_loss", input, label)
+    _check_not_negative("multi_margin_loss", label)
     column = ops.reshape(converted(label, dtype.int64), [dim(input, 0), 1])
     misses = ops.relu(margin - ops.take_along_axis(input, column, axis=1) + input)
     is_wrong = column != arange(dim(input, 1))._beside(input)
@@ -146,7 +153,7 @@ def multi_label_margin_loss(
     _check_rows("multi_label_margin_loss", input, label)
     check_rank("multi_label_margin_loss's label", label, 2)
     label, classes = converted(label, dtype.int64), dim(input, 1)
-    if not label._is_traced and ((label < -1) | (label >= classes)).any():
+    if not is_in_program(label) and ((label < -1) | (label >= classes)).any():
         raise ValueError(f"multi_label_margin_loss: a label must be from -1 to under {classes}")
     listed = ops.cumsum(converted(label < 0, dtype.int64), 1) == 0
     rows, places = ops.unbind(ops.nonzero(listed), axis=1)
@@ -234,6 +241,7 @@ def class_center_sample(
         raise ValueError(f"class_center_sample cannot take {num_samples} of {num_classes} classes")
     if label.ndim != 1 or label.shape == [0]:
         raise ValueError(f"class_center_sample needs a vector of labels, not shape {label.shape}")
+    _check_not_negative("class_center_sample", label)
     present, places = label.unique(return_inverse=True)
     order = ops.randperm(n=num_classes, dtype=label.dtype)._beside(label)
     marks = ops.scatter(ops.full_like(order, 0), present, ops.full_like(present, 1))

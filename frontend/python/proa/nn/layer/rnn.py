@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from proa._C import Tensor, dtype, ops
 from proa.nn import functional as F
+from proa.nn._lazy_guard import LAZY_HOOK, require_initialized
 from proa.nn._loops import looped
 from proa.nn._nested import leaves, mapped
 from proa.nn._param_attr import ParamAttrLike
@@ -222,6 +223,9 @@ class RNNBase(LayerList):
         for (name, key), parameter in zip(keys, self.parameters(), strict=False):
             if attrs[name] is not False or name.startswith("weight"):
                 setattr(self, key, parameter)
+        # The cells are never called, so their own checks would not run.
+        if any(parameter._init_func is not None for parameter in self.parameters()):
+            self._forward_pre_hooks[LAZY_HOOK] = require_initialized, False
 
     def extra_repr(self) -> str:
         usual = {"num_layers": 1, "time_major": False, "dropout": 0.0, "proj_size": 0}

@@ -5,9 +5,15 @@ from typing import Any, Self
 from proa._C import Tensor, Untraced
 from proa._parameter import Parameter
 from proa.framework.grad_mode import no_grad
+from proa.framework.mode import conversion, export
 from proa.nn._param_attr import ParamAttr
 from proa.nn.initializer import Constant
 from proa.nn.layer.layers import Layer
+
+
+def _store(layer: Layer, name: str, weight: Tensor) -> None:
+    """`to_static` sees a write to a layer by a function with a layer and a `name` as arguments."""
+    vars(layer)[name] = weight
 
 
 class ComputedWeight:
@@ -24,9 +30,10 @@ class ComputedWeight:
     def __call__(self, layer: Layer, inputs: Any) -> None:
         weight = self.compute_weight(layer)
         # A plain attribute: as a buffer, it would be state that a Program has to keep up to date.
-        if weight._is_traced:
+        # `to_static` repeats the write after each run, but nothing would for a Program or a file.
+        if weight._is_traced and (conversion.apply is None or export.is_active):
             self._outside = vars(layer)[self.name] if self._outside is None else self._outside
-        vars(layer)[self.name] = weight
+        _store(layer, self.name, weight)
 
     def after_call(self, layer: Layer, inputs: Any, outputs: Any) -> None:
         """A value of a Program is of no use outside it, so the layer does not keep one."""
