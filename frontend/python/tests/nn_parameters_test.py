@@ -150,3 +150,14 @@ def test_a_lazy_lstm_does_not_run_on_zeros():
         layer(proa.ones([1, 2, 2]))
     layer.set_state_dict(nn.LSTM(2, 2).state_dict())
     assert layer(proa.ones([1, 2, 2]))[0].abs().sum() > 0
+
+
+def test_a_cast_does_not_pass_for_initializing():
+    with proa.LazyGuard():
+        layer = nn.Linear(2, 2)
+    layer.to(dtype="float64")
+    with pytest.raises(RuntimeError, match="has no values"):
+        layer(proa.ones([2], "float64"))
+    for parameter in layer.parameters():
+        parameter.initialize()
+    assert layer(proa.ones([2], "float64")).abs().sum() > 0

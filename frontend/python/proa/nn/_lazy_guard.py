@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable
 from typing import Any
 
+from proa._C import Tensor
 from proa._parameter import Parameter
 from proa.framework.dtypes import DTypeLike
 from proa.framework.program import Program
@@ -50,6 +51,14 @@ def new_parameter(
     parameter = make_parameter(owner, shape, dtype, blank, is_bias, None)
     parameter.set_init_func(options.initializer or _default_initializer(is_bias, default))
     return parameter
+
+
+def replace_elements(tensor: Tensor, converted: Tensor) -> None:
+    """For a cast or a move, after which a parameter that had no values still has none."""
+    waits = isinstance(tensor, Parameter) and not tensor._is_initialized()
+    tensor._share(converted)
+    if waits and isinstance(tensor, Parameter) and tensor._init_func is not None:
+        tensor.set_init_func(tensor._init_func)
 
 
 def require_initialized(layer: Any, inputs: object) -> None:

@@ -21,7 +21,13 @@ from proa.framework.mode import conversion
 from proa.framework.place import gpu_of
 from proa.framework.program import Program
 from proa.nn._layer_helper import LayerHelper
-from proa.nn._lazy_guard import LAZY_HOOK, initializing_program, new_parameter, require_initialized
+from proa.nn._lazy_guard import (
+    LAZY_HOOK,
+    initializing_program,
+    new_parameter,
+    replace_elements,
+    require_initialized,
+)
 from proa.nn._param_attr import ParamAttrLike
 from proa.nn.initializer import Initializer
 
@@ -450,7 +456,7 @@ class Layer:
                     grad = tensor.grad
                     tensor.clear_grad(False)
                     with Untraced():
-                        tensor._share(ops.cast(tensor.detach(), dtype=target))
+                        replace_elements(tensor, ops.cast(tensor.detach(), dtype=target))
                         if grad is not None:
                             tensor.grad = ops.cast(grad.detach(), dtype=target)
         return self
@@ -460,7 +466,7 @@ class Layer:
             if tensor._gpu != gpu:
                 with Untraced():
                     moved = tensor.detach()._on(gpu)
-                tensor._share(moved)
+                replace_elements(tensor, moved)
 
     def to(
         self: _L, device: Any = None, dtype: DTypeLike | None = None, blocking: bool | None = None
