@@ -260,6 +260,11 @@ phi::OperandLists Graph::Emit(const phi::Op& op, absl::Span<const phi::OperandLi
       }
       const CellPtr cell = CellOf(input);
       operands[i].push_back(emitter_.ToOperand(Lookup(cell)));
+      // As in Paddle, a tensor in a list of sizes is one size. Saying so keeps the result's rank.
+      if (op.def().inputs[i].kind == phi::OperandKind::kIntArray && inputs[i].size() > 1 &&
+          !operands[i].back().meta().numel().is_number()) {
+        operands[i].back() = math::Reshape(operands[i].back(), {1});
+      }
       stop_gradient &= eager::StopGradient(input) && cell->stop_gradient;
     }
   }

@@ -73,7 +73,38 @@ def indexes_by_a_tensor(x, count):
     return [x, x * 2, x * 3, x * 4][count]
 
 
+def splits_again(x, count):
+    pieces = [x[: i + 1] for i in range(count)]
+    sizes = [piece.shape[0] for piece in pieces]
+    assert pieces[0].shape == [1, x.shape[1]]
+    return (paddle.concat(pieces) * 2).split(sizes)[-1]
+
+
+def starts_from_none(x, count):
+    outputs, cache = None, {"keys": None}
+    for i in range(count):
+        outputs = x if i == 0 else paddle.concat([outputs, x * i])
+        cache["keys"] = x if cache["keys"] is None else cache["keys"] * x
+    return outputs, cache["keys"]
+
+
+def takes_extremes(x, count):
+    width = min(x.shape[1], max(int(count), 2))
+    return x[:, :width] if any([x.sum() > 0, count > 2]) else x
+
+
+def expands_by_a_slice(x, count):
+    rows, counts = [], paddle.arange(1, 5)
+    for i in range(count):
+        rows.append(x[i : i + 1].expand([counts[i : i + 1], x.shape[1]]))
+    return paddle.concat(rows)
+
+
 FUNCTIONS = [
+    splits_again,
+    starts_from_none,
+    takes_extremes,
+    expands_by_a_slice,
     stacks,
     joins_pieces_of_other_sizes,
     filters,
@@ -140,7 +171,7 @@ def test_a_list_in_an_attribute_of_the_layer(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "use", [sorted, max, sum, lambda v: [1 for _ in v], lambda v: v[::-1], lambda v: v.reverse()]
+    "use", [sorted, max, sum, lambda v: {1 for _ in v}, lambda v: v[::-1], lambda v: v.reverse()]
 )
 def test_what_would_miscount_the_members_is_refused(use):
     @paddle.jit.to_static(full_graph=True)
@@ -170,3 +201,23 @@ def test_elements_in_a_whole_graph():
 
     product, numbers = fold(paddle.to_tensor([1.0, -4.0]))
     assert (product.tolist(), numbers) == ([1, -4], [-1, 4])
+
+
+def test_an_export_may_keep_what_it_never_reads_and_squeeze_an_unknown_dim(tmp_path):
+    class Net(paddle.nn.Layer):
+        def __init__(self, reads):
+            super().__init__()
+            self.last, self.reads = None, reads
+
+        def forward(self, x):
+            total = 0
+            for i in range(len(x)):
+                self.last = x[i : i + 1].squeeze(0)
+                total = total + self.last * self.last.ndim
+            return self.last if self.reads else total
+
+    paddle.jit.save(net := Net(False), tmp_path / "model", [InputSpec([None, 2])])
+    assert net.last is None
+    assert paddle.jit.load(tmp_path / "model")(paddle.ones([3, 2])).tolist() == [3, 3]
+    with pytest.raises(RuntimeError, match="attribute last is read"):
+        paddle.jit.save(Net(True), tmp_path / "model", [InputSpec([None, 2])])

@@ -234,8 +234,8 @@ def test_pruning_and_saving_with_the_specs_that_are_left(tmp_path):
     main, outputs = function.main_program, function.outputs
     assert not main.clone()._prune(outputs).global_block().ops
     assert names(main._prune(outputs[:1]).global_block()) == ["data", "exp"]
-    paddle.jit.save(function, tmp_path / "all", [{}])
+    paddle.jit.save(function, tmp_path / "all", [{}], output_spec=outputs[1:])
     paddle.jit.save(function, tmp_path / "one", [{"x": specs[0]["x"]}], output_spec=outputs[:1])
-    for name, count in [("all", 3), ("one", 1)]:
+    for name, count in [("all", 2), ("one", 1)]:
         loaded = paddle.jit.load(tmp_path / name).program()
         assert names(loaded.global_block()).count("data") == count

@@ -1,7 +1,8 @@
 """Python's control flow on values that may be tensors. A block is a function whose closure holds
 the variables that it reads and assigns."""
 
-from collections.abc import Callable, Iterator
+import functools
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from types import CellType
 from typing import Any
@@ -9,13 +10,13 @@ from typing import Any
 from proa._C import Tensor, TracedValueError, dtype, is_tracing, ops
 from proa._C.graph import Region
 from proa.jit._jumps import RESULT, RETURNED
-from proa.jit._packed_lists import Indexed, length, packs_lists
+from proa.jit._packed_lists import Indexed, iterated, length, packs_lists, refuse
 from proa.jit._source import RUNTIME
 from proa.jit._state import active
 from proa.jit._variables import Thunk, Variables
 from proa.static._numbers import Number
 from proa.static._regions import MISSING, as_condition, graph, join, repeat
-from proa.static._structure import map_leaves
+from proa.static._structure import leaves, map_leaves, map_pairs
 from proa.tensor._arguments import converted, stated_dim
 from proa.tensor._packed import is_packed
 
@@ -72,20 +73,30 @@ def if_(test: Any, then: Thunk | None, otherwise: Thunk | None, dead: Thunk) -> 
     _branch(test, then, otherwise, Variables((then, otherwise), dead))
 
 
-def _branch(test: Tensor, then: Thunk | None, otherwise: Thunk | None, names: Variables) -> None:
+def _branch(
+    test: Tensor,
+    then: Thunk | None,
+    otherwise: Thunk | None,
+    names: Variables,
+    is_loop: bool = False,
+) -> None:
+    """With `is_loop`, a variable that is None unless `then` runs counts as unassigned there."""
     condition, regions = as_condition(test), _branches()
     with regions[0]:
         first = names.run(then, {})[1]
     with regions[1]:
         second = names.run(otherwise, {})[1]
     outcomes = _outcomes(names, first, second)
+    for name, (a, b) in outcomes.items() if is_loop else ():
+        outcomes[name] = a, map_pairs(lambda x, y: MISSING if y is None else y, a, b)
     try:
         joined = join(condition, regions, outcomes, _may_grow)
     except TracedValueError as error:
         raise TracedValueError(str(error).replace(RESULT, "the result")) from None
     names.write(joined)
     for path in (0, 1):
-        if any(pair[path] is MISSING and _is_users(name) for name, pair in outcomes.items()):
+        ends = [pair[path] for name, pair in outcomes.items() if _is_users(name)]
+        if any(leaf is MISSING for leaf in leaves(ends)):
             took_other = condition if path else ops.logical_not(condition)
             _check_assigned(took_other, joined.get(RETURNED, False))
 
@@ -125,6 +136,45 @@ def or_(first: Any, rest: Thunk) -> Any:
     return choose(first, lambda: first, rest)
 
 
+def extreme(is_better: Callable[[Any, Any], Any], values: Iterable[Any]) -> Any:
+    """`min` or `max`, of one value or more."""
+
+    def better(best: Any, other: Any) -> Any:
+        return choose(is_better(other, best), lambda: other, lambda: best)
+
+    return functools.reduce(better, values)
+
+
+def quantified(plain: Callable[[Any], bool], values: Any) -> Any:
+    """`any` or `all`. A generator must stop where Python would stop it, so it stays Python's."""
+    if type(iterated(values)) not in (list, tuple) or not any(map(is_undecided, values)):
+        return plain(values)
+    either = ops.logical_or if plain is any else ops.logical_and
+    return Number(functools.reduce(either, (as_condition(truth(value)) for value in values)))
+
+
+def _have_unknown_numbers(a: Any, b: Any) -> bool:
+    """As two shapes may. Python would ask each pair of members for its truth."""
+    if not all(isinstance(x, (list, tuple)) for x in (a, b)):
+        return False
+    if is_packed(a) or is_packed(b):
+        raise refuse("a comparison")
+    is_alike = len(a) == len(b) and isinstance(a, list) == isinstance(b, list)
+    members = (*a, *b)
+    are_numbers = all(isinstance(x, (Number, int)) for x in members)
+    return is_alike and are_numbers and any(map(is_undecided, members))
+
+
+def equal(a: Any, b: Any) -> Any:
+    if _have_unknown_numbers(a, b):
+        return quantified(all, [x == y for x, y in zip(a, b, strict=True)])
+    return a == b
+
+
+def unequal(a: Any, b: Any) -> Any:
+    return not_(equal(a, b)) if _have_unknown_numbers(a, b) else a != b
+
+
 def chained(left: Any, *links: tuple[Callable[[Any, Any], Any], Thunk]) -> Any:
     (compare, operand), rest = links[0], links[1:]
     right = operand()
@@ -132,9 +182,35 @@ def chained(left: Any, *links: tuple[Callable[[Any, Any], Any], Thunk]) -> Any:
     return and_(result, lambda: chained(right, *rest)) if rest else result
 
 
-def _loop(condition: Tensor, round_: Thunk, names: Variables) -> None:
-    """`round_` gives the next condition."""
+def _loop(
+    condition: Tensor, round_: Thunk, variables: Callable[[], Variables], first: Thunk | None = None
+) -> None:
+    """`round_` gives the next condition. `first` may stand in for it in the first round."""
+    names, state = variables(), active.state
+    refusal = state and state.refusal
+    try:
+        return _repeat(condition, round_, names)
+    except TracedValueError as error:
+        if state is None or not packs_lists():
+            raise
+        failure = error
+    # Variables such as a cache may take their types in the first round. So that goes before.
+    state.refusal = refusal or None
+    names.write({})
 
+    def rounds() -> None:
+        if is_undecided(again := (first or round_)()):
+            _repeat(again, round_, variables())
+        elif again:
+            raise failure
+
+    try:
+        _branch(condition, rounds, None, variables(), is_loop=True)
+    except TracedValueError:
+        raise failure from None
+
+
+def _repeat(condition: Tensor, round_: Thunk, names: Variables) -> None:
     def step(values: dict[str, Any]) -> tuple[Any, dict[str, tuple[Any, Any]]]:
         again, changed = names.run(round_, map_leaves(lambda x: x, values))
         return again, {name: (names.before[name], x) for name, x in changed.items()}
@@ -158,7 +234,7 @@ def while_(test: Thunk, body: Thunk, stopped: Thunk, dead: Thunk) -> None:
         if not again:
             return
         again = round_()
-    _loop(again, round_, Variables((test, body, stopped), dead))
+    _loop(again, round_, lambda: Variables((test, body, stopped), dead))
 
 
 class Range:
@@ -241,21 +317,26 @@ def _count(
     numbers: Range | range, item: Callable[[Any], Any], body: Any, stopped: Thunk, dead: Thunk
 ) -> None:
     start, stop = _bound(numbers.start), _bound(numbers.stop)
-    names = Variables((body, stopped), dead)
-    counter = names.cells["the loop's counter"] = CellType(Number(start))
-    names.before = names.read()
+    counter = CellType(Number(start))
+
+    def variables() -> Variables:
+        names = Variables((body, stopped), dead)
+        names.cells["the loop's counter"] = counter
+        names.before = names.read()
+        return names
 
     def goes_on() -> Any:
         inside = counter.cell_contents < stop if numbers.step > 0 else counter.cell_contents > stop
         return and_(not_(stopped()), lambda: inside)
 
-    def round_() -> Any:
-        body(item(counter.cell_contents))
+    def round_(index: Any = None) -> Any:
+        body(item(counter.cell_contents if index is None else index))
         counter.cell_contents = counter.cell_contents + numbers.step
         return goes_on()
 
     if is_undecided(again := goes_on()):
-        _loop(again, round_, names)
+        known = None if isinstance(numbers.start, Tensor) else numbers.start
+        _loop(again, round_, variables, lambda: round_(known))
 
 
 def for_(items: Any, body: Callable[[Any], None], stopped: Thunk, dead: Thunk) -> None:
@@ -278,3 +359,12 @@ def for_(items: Any, body: Callable[[Any], None], stopped: Thunk, dead: Thunk) -
         else:
             body(item)
     return None
+
+
+def listed(items: Any, comprehension: Callable[[Any], list[Any]]) -> list[Any]:
+    """A list comprehension, which is given as a function of what it goes through."""
+    if not is_uncounted(items):
+        return comprehension(items)
+    made: list[Any] = []
+    for_(items, lambda item: made.extend(comprehension([item])), lambda: False, _no_names)
+    return made

@@ -9,7 +9,7 @@ from typing import Any
 from proa._C import Tensor, TracedValueError
 from proa.jit._state import Mode, active
 from proa.static._numbers import Number
-from proa.tensor._packed import Packed, is_packed, pack
+from proa.tensor._packed import Packed, is_packed, pack, pack_rows
 
 # These treat a Packed as they would the members that it stands for.
 _SAFE = {"append", "clear", "copy", "extend", "dict", "list", "print", "super", "tuple"}
@@ -99,9 +99,9 @@ def indexed(values: Any) -> Any:
 
 
 def iterated(values: Any) -> Any:
-    """For what Python itself is about to go through, as in a comprehension."""
+    """For what Python itself is about to go through, as in a generator expression."""
     if is_packed(values):
-        raise refuse("a comprehension or an unpacking")
+        raise refuse("a generator or an unpacking")
     return values
 
 
@@ -121,6 +121,20 @@ def joining(function: Callable[..., Any]) -> Callable[..., Any]:
         return pack(values).joined(operator.index(axis))
 
     return join
+
+
+def splitting(split: Callable[..., Any]) -> Callable[..., Any]:
+    """`split`, which gives a packed list for a packed list of sizes."""
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        sizes = args[1] if len(args) > 1 else kwargs.get("num_or_sections")
+        if not (args and is_packed(sizes)):
+            return split(*args, **kwargs)
+        if (args[2] if len(args) > 2 else kwargs.get("axis", 0)) not in (0, -args[0].ndim):
+            raise refuse("split along any axis but the first")
+        return [pack_rows(args[0], pack(sizes).stacked())]
+
+    return call
 
 
 def guarded(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -299,6 +299,14 @@ class _Rewriter(ast.NodeTransformer):
         node.func = _runtime(node, "callee", node.func)
         return node
 
+    def visit_ListComp(self, node: ast.ListComp) -> Any:
+        if not self._can_defer([node]) or any(each.is_async for each in node.generators):
+            return self.generic_visit(node)
+        outermost = node.generators[0]
+        items, outermost.iter = self.visit(outermost.iter), at(node, load("_proa_items"))
+        self.generic_visit(node)
+        return _runtime(node, "listed", items, thunk(node, "_proa_items"))
+
     def visit_comprehension(self, node: ast.comprehension) -> Any:
         self.generic_visit(node)
         node.iter = _runtime(node.iter, "iterated", node.iter)
@@ -338,6 +346,9 @@ class _Rewriter(ast.NodeTransformer):
         if len(node.ops) == 1 and isinstance(node.ops[0], (ast.Is, ast.IsNot)) and not is_none:
             same = _runtime(node, "is_", self.visit(node.left), self.visit(other))
             return same if isinstance(node.ops[0], ast.Is) else _runtime(node, "not_", same)
+        if len(node.ops) == 1 and isinstance(node.ops[0], (ast.Eq, ast.NotEq)):
+            name = "equal" if isinstance(node.ops[0], ast.Eq) else "unequal"
+            return _runtime(node, name, self.visit(node.left), self.visit(other))
         if len(node.ops) == 1 or not self._can_defer(node.comparators):
             return self.generic_visit(node)
         links: list[ast.expr] = []

@@ -2,9 +2,11 @@
 trace's `State` what they read and write."""
 
 import builtins
+import contextlib
 import copy
 import functools
 import importlib
+import operator
 import os
 import sys
 import threading
@@ -26,18 +28,31 @@ from proa.jit._flow import (
     chained,
     choose,
     enumerate_,
+    equal,
+    extreme,
     for_,
     if_,
     is_undecided,
+    listed,
     not_,
     or_,
+    quantified,
     reversed_,
     truth,
+    unequal,
     while_,
     zip_,
 )
 from proa.jit._folded_sizes import note_read
-from proa.jit._packed_lists import guarded, indexed, iterated, joining, length, packs_lists
+from proa.jit._packed_lists import (
+    guarded,
+    indexed,
+    iterated,
+    joining,
+    length,
+    packs_lists,
+    splitting,
+)
 from proa.jit._places import class_member
 from proa.jit._purity import is_library, is_pure_builtin, is_standard, varies
 from proa.jit._reports import REPORTS, examined, put_off
@@ -45,7 +60,7 @@ from proa.jit._state import FROM_ARRAY, Mode, State, active
 from proa.jit._writes import FLAGS, add, assigned, stored_in
 from proa.nn.layer.layers import Layer
 from proa.static._numbers import Number, kind_of
-from proa.static._regions import MISSING, as_condition, graph
+from proa.static._regions import MISSING, UNDECIDED, as_condition, graph
 from proa.static._structure import leaves
 from proa.tensor import _arguments
 from proa.tensor._packed import is_packed
@@ -54,14 +69,17 @@ __all__ = [
     "and_",
     "chained",
     "choose",
+    "equal",
     "for_",
     "if_",
     "indexed",
     "iterated",
+    "listed",
     "not_",
     "or_",
     "stored_in",
     "truth",
+    "unequal",
     "while_",
 ]
 
@@ -92,6 +110,11 @@ def callee(function: Any) -> Callable[..., Any]:
     if isinstance(function, FunctionType):
         if function.__name__ in _JOINS and is_library(function.__module__):
             return joining(function)
+        if state and state.mode is not Mode.DEFAULT and is_library(function.__module__):
+            if function.__name__ == "split":
+                return splitting(function)
+            if function.__name__ == "squeeze" and state.mode is Mode.EXPORT:
+                return _squeezing(function)
         return _converted(function)
     if isinstance(function, MethodType):
         return MethodType(callee(function.__func__), function.__self__)
@@ -294,9 +317,33 @@ def _copy(original: Any) -> Any:
 
 
 def _with_key(ranking: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *args, key=None, **kwargs: guarded(ranking)(
-        *args, key=key and callee(key), **kwargs
-    )
+    def rank(*args: Any, key: Any = None, **kwargs: Any) -> Any:
+        values = args[0] if len(args) == 1 else args
+        is_listed = type(values) in (list, tuple) and key is None and ranking is not sorted
+        if is_listed and packs_lists() and any(map(is_undecided, iterated(values))):
+            return extreme(operator.lt if ranking is min else operator.gt, values)
+        return guarded(ranking)(*args, key=key and callee(key), **kwargs)
+
+    return rank
+
+
+def _squeezing(squeeze: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """As in Paddle, an export takes an unknown dim that is squeezed for 1, since the code that
+    follows may need the rank. The model refuses any other size there."""
+
+    def call(*args: Any, **kwargs: Any) -> Tensor:
+        named = (kwargs[key] for key in ("axis", "dim") if key in kwargs)
+        axes = args[1] if len(args) > 1 else next(named, None)
+        axes = axes if isinstance(axes, (list, tuple)) else [axes]
+        x: Any = args[0] if args else None
+        with contextlib.suppress(TracedValueError):  # Its own rank may be unknown.
+            if is_undecided(x) and all(type(axis) is int for axis in axes):
+                listed = {axis + x.ndim if axis < 0 else axis for axis in axes}
+                ones = [int(i in listed and size < 0) for i, size in enumerate(x.shape)]
+                args = (ops.reshape(x, ones), *args[1:]) if any(ones) else args
+        return squeeze(*args, **kwargs)
+
+    return call
 
 
 def _vars(*owner: Any) -> Any:
@@ -310,6 +357,8 @@ _BUILTINS: dict[int, Callable[..., Any]] = {
     id(builtins.int): _cast_or(int, dtype.int64),
     id(builtins.len): _len,
     id(builtins.range): _range,
+    id(builtins.all): lambda values: quantified(all, values),
+    id(builtins.any): lambda values: quantified(any, values),
     id(builtins.enumerate): enumerate_,
     id(builtins.reversed): reversed_,
     id(builtins.zip): zip_,
@@ -429,7 +478,9 @@ def attribute(owner: Any, name: str, deep: bool = True) -> Any:
             raise AttributeError(name)
         return value
     state.attribute(owner, name, deep)
-    return _get(owner, name)
+    if (value := _get(owner, name)) is UNDECIDED:
+        raise TracedValueError(f"attribute {name} is read after a tensor's path has changed it")
+    return value
 
 
 def imported(module: str, package: str | None, *names: str) -> None:

@@ -1,5 +1,6 @@
 """Saves a Layer or a function as a model."""
 
+import contextlib
 import inspect
 import os
 import warnings
@@ -84,6 +85,15 @@ def _pruned(
     return inputs, outputs
 
 
+def _needed(run: Run, inputs: list[Tensor], outputs: list[Tensor]) -> list[Tensor]:
+    for value in inputs:
+        others = [other for other in inputs if other is not value]
+        with contextlib.suppress(ValueError):
+            run.graph.compile(others, outputs, write_back=False)
+            inputs = others
+    return inputs
+
+
 def _places(function: Any, output_spec: Sequence[Any] | None) -> Sequence[Any] | None:
     """With the position of each value that is among a to_static function's `outputs`."""
     if output_spec is None or getattr(function, "_concrete", None) is None:
@@ -126,7 +136,7 @@ def save(
     A Layer's other to_static methods go to `<path>.<method>.json` and `.pdiparams`. `output_spec`
     has the outputs to keep, by position or from `forward.outputs`. The inputs to keep are
     `input_names_after_prune`, or those that `input_spec` names, if it has only some of the specs
-    that to_static was given.
+    that to_static was given; if it has none of them, those that the outputs need.
     `skip_forward` leaves out a forward that is not to_static.
 
     `with_hook`, `clip_extra` and `skip_prune_program` change nothing that a model computes: a
@@ -147,7 +157,7 @@ def save(
         if isinstance(function, StaticFunction) and input_spec is not None:
             given = names_in(input_spec)
             if None not in given and set(given) < set(names_in(function._input_spec)):
-                input_spec, kept = None, (given or None) if kept is None else kept
+                input_spec, kept = None, given if kept is None else kept
         arguments = with_names(function, _arguments(function, input_spec))
         _write(layer, path, arguments, kept, _places(function, output_spec))
     for name in methods:
@@ -208,11 +218,13 @@ def _write(
         for each, _ in modes:
             each.training = False
         with Untraced(), enable_grad(), exporting(), traced(layer, arguments, state) as run:
-            inputs = sorted(run.inputs, key=lambda value: order.index(value.name))
+            inputs = every = sorted(run.inputs, key=lambda value: order.index(value.name))
             outputs = list(leaves(run.result, _saved_parts))
             inputs, outputs = _pruned(inputs, _tensors(outputs), kept_inputs, kept_outputs)
             if not outputs:
                 raise ValueError("jit.save: the function returns no tensor")
+            if kept_inputs is not None and not kept_inputs:
+                inputs = _needed(run, every, outputs)
             function = run.graph.compile(inputs, outputs, write_back=False)
             _check_stateless(run, state, function)
             if export.has_folded_sizes:

@@ -23,11 +23,11 @@ from proa.jit._purity import (
     is_library,
 )
 from proa.nn.layer.layers import MEMBER_TABLES, Layer
-from proa.static._regions import MISSING
+from proa.static._regions import MISSING, UNDECIDED
 from proa.static._structure import CONSTANTS, leaves
 
-# A table, a key, and the tensor that took another's place there.
-Replacement: TypeAlias = tuple[Table, Any, Tensor]
+# A table, a key, and the tensor that took another's place there; or in an export, UNDECIDED.
+Replacement: TypeAlias = tuple[Table, Any, Any]
 Mark: TypeAlias = dict[Any, Any]
 
 # An attribute of the tensor that was made from an argument that is a NumPy array.
@@ -278,27 +278,43 @@ class State:
         """Puts everything back as it was at the mark, or before the trace, and says whether that
         changed anything. A tensor in another's place goes to `replaced`, and does not count."""
         mark, changed = mark or {}, False
+        loose = self._loose_attributes() if replaced is not None else {}
         # Backward, since a later array may be a view of an earlier one.
         for key, place in reversed(self.places.items()):
             earlier: Any = mark.get(key, place.before)
             if not isinstance(place, Table):
                 if place.differs(earlier):
                     place.assign(earlier)
-                    changed = True
+                    changed |= key not in loose
                 continue
             olds = place.differences(earlier)
             for name, old in olds.items():
                 new = place.get(name)
                 if replaced is not None and isinstance(old, Tensor) and isinstance(new, Tensor):
                     replaced.append((place, name, new))
+                elif replaced is not None and key in loose and name != "training":
+                    replaced.append((loose[key], name, UNDECIDED))
                 else:
                     changed = True
             place.assign(olds)
             order = mark.get(place, place.order)
             if order is not None and place.keys() != order and set(place.keys()) == set(order):
                 place.assign({}, order)
-                changed = True
+                changed |= key not in loose
         return changed
+
+    def _loose_attributes(self) -> dict[int, Table]:
+        """A model keeps no state, so an export may leave an attribute of a user's Layer undecided,
+        as long as it is not read. Gives each such Layer's table, by the ids of its holders."""
+        found = {}
+        for key, layer in self.layers.items() if self.mode is Mode.EXPORT else ():
+            own = vars(layer)
+            if key == id(own) and not (
+                has_builtin_code(type(layer)) or self.table(own).is_read_whole
+            ):
+                holders = own, own["_buffers"], own["_non_persistable_buffer_names_set"]
+                found.update(dict.fromkeys(map(id, holders), self.table(own)))
+        return found
 
     @contextlib.contextmanager
     def while_compiling(self) -> Iterator[None]:

@@ -151,6 +151,10 @@ class Variables:
         try:
             with maybe_run(replaced):
                 result = block() if block else None
+        except TracedValueError:
+            for own, _, _ in held.values():
+                own.undo()
+            raise
         finally:
             active.followed = outer
         after = self.read()

@@ -18,6 +18,8 @@ from proa.tensor._packed import common_member, is_packed, pack
 
 # The value of a variable that has none.
 MISSING: Final = object()
+# That of one whose values on different paths have nothing in common. Reading it is an error.
+UNDECIDED: Final = object()
 
 # Error messages show a key by str().
 _Key = TypeVar("_Key", bound=Hashable)
@@ -67,6 +69,8 @@ def join(
     def meet(key: _Key, a: Any, b: Any) -> Any:
         if same_leaf(a, b):
             return a
+        if a is UNDECIDED or b is UNDECIDED:
+            return UNDECIDED
         if a is MISSING:
             return map_leaves(lambda x: meet(key, _stand_in(x), x), b)
         if b is MISSING:
@@ -242,6 +246,9 @@ class _Carried:
     def _meet(self, key: object, before: Any, after: Any) -> Any:
         if same_leaf(before, after):
             return before
+        if before is UNDECIDED or after is UNDECIDED:
+            self.settled &= before is UNDECIDED
+            return UNDECIDED
         if before is MISSING:
             self.settled = False
             return map_leaves(lambda x: self.add_tensor(_stand_in(x)), after)

@@ -192,6 +192,20 @@ def pack(values: Sequence[Any], member: Member | None = None) -> Packed:
     return Packed(ops.concat(elements, 0), ops.concat(rows, 0), member)
 
 
+def pack_rows(x: Tensor, counts: Tensor) -> Packed:
+    """The pieces of x that have these numbers of rows."""
+    empty = pack([], Member(x.dtype, (-1, *x.shape[1:]), False))
+    counts = converted(ops.reshape(counts, [-1, 1]), dtype.int64)
+    height, *others = map(_integer, dims(x))
+    _check((counts.sum() == height) & (counts >= 0).all())
+    columns = [counts * product(others), counts, *(counts * 0 + size for size in others)]
+    return Packed(
+        ops.concat([empty.elements, ops.reshape(x, [-1])], 0),
+        ops.concat([empty.table, ops.concat(columns, 1)], 0),
+        empty.member,
+    )
+
+
 def unpack(packed: Packed) -> list[Any]:
     """The members of one whose tensors are eager."""
     members, start = [], 1
