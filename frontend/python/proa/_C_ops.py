@@ -31,7 +31,7 @@ def _function(name: str, op_name: str, entry: OpEntry) -> Callable[..., Any]:
     output_names = [output.name for output in entry.outputs]
 
     def run(given: dict[str, Any]) -> list[Any]:
-        inputs = [given.get(each.name) for each in entry.inputs]
+        inputs: list[Any] = [given.get(each.name) for each in entry.inputs]
         attributes = {key: given[key] for key in entry.attributes if key in given}
         if entry.promotes and not in_place:
             inputs[:2] = _C.promote(*inputs[:2])

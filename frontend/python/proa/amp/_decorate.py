@@ -96,7 +96,8 @@ def decorate(
     originals = _cast(list(_layers_to_cast(_listed(models), half, excluded_layers)), half)
     for optimizer in _listed(optimizers) if master_weight is not False else ():
         optimizer._use_master_weights(originals)
-    for model in _listed(models) if save_dtype else ():
-        for layer in model.sublayers(include_self=True):
-            layer.register_state_dict_hook(functools.partial(_save_as, to_dtype(save_dtype)))
+    if save_dtype:
+        for model in _listed(models):
+            for layer in model.sublayers(include_self=True):
+                layer.register_state_dict_hook(functools.partial(_save_as, to_dtype(save_dtype)))
     return result

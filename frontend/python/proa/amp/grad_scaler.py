@@ -28,6 +28,8 @@ class AmpScaler:
     ones. On the CPU it does nothing, as `auto_cast` does nothing there.
     """
 
+    _scale: Tensor
+
     def __init__(
         self,
         enable: bool = True,
