@@ -38,6 +38,7 @@ def reads_and_pops(x, count):
     last = stack.pop()
     stack[count - 1] = last * 2
     stack.insert(1, x)
+    stack[2] += x
     total = stack.pop(0)
     for i, (a, b) in enumerate(zip(reversed(stack), stack[1:], strict=False)):
         total = total + a * b * i
@@ -170,8 +171,32 @@ def test_a_list_in_an_attribute_of_the_layer(tmp_path):
     assert paddle.jit.load(tmp_path / "model")(paddle.ones([3, 2])).tolist() == [2, 2, 2]
 
 
+def unpacks(values):
+    first, *_ = values
+    return first
+
+
+def matches(values):
+    match values:
+        case [_]:
+            return 1
+    return 2
+
+
 @pytest.mark.parametrize(
-    "use", [sorted, max, sum, lambda v: {1 for _ in v}, lambda v: v[::-1], lambda v: v.reverse()]
+    "use",
+    [
+        unpacks,
+        matches,
+        lambda v: 0 in v,
+        lambda v: (lambda *a: len(a))(*v),
+        sorted,
+        max,
+        sum,
+        lambda v: {1 for _ in v},
+        lambda v: v[::-1],
+        lambda v: v.reverse(),
+    ],
 )
 def test_what_would_miscount_the_members_is_refused(use):
     @paddle.jit.to_static(full_graph=True)
@@ -221,3 +246,16 @@ def test_an_export_may_keep_what_it_never_reads_and_squeeze_an_unknown_dim(tmp_p
     assert paddle.jit.load(tmp_path / "model")(paddle.ones([3, 2])).tolist() == [3, 3]
     with pytest.raises(RuntimeError, match="attribute last is read"):
         paddle.jit.save(Net(True), tmp_path / "model", [InputSpec([None, 2])])
+
+
+def test_a_member_that_is_written_later_is_refused():
+    @paddle.jit.to_static(full_graph=True)
+    def function(x, count):
+        rows, total = [], x * 1
+        for _ in range(count):
+            rows.append(total)
+            total.add_(x)
+        return paddle.stack(rows)
+
+    with pytest.raises(RuntimeError, match="written in place while it is in a list"):
+        function(paddle.ones([2]), paddle.to_tensor(2))

@@ -17,6 +17,8 @@ class _Conversion(threading.local):
         self.forward_of: Callable[[Any], Callable[..., Any]] | None = None
         # Given an object and the attribute that is about to be set, gives what to set it on.
         self.assigning: Callable[[Any, str], Any] = lambda owner, name: owner
+        # Is told of a tensor whose elements a list is about to copy, where eager mode would share.
+        self.packing: Callable[[Any], None] = lambda x: None
         # Stands around code that runs only if a tensor says so.
         self.maybe_run: Callable[[], contextlib.AbstractContextManager[None]] = (
             contextlib.nullcontext

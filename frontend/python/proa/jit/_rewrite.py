@@ -180,7 +180,10 @@ class _Rewriter(ast.NodeTransformer):
         parts = getattr(node.targets[0], "elts", ())
         names = [part.id for part in parts if isinstance(part, ast.Name)]
         if len(node.targets) > 1 or not names or len(names) < len(parts):
-            return self.generic_visit(node)
+            self.generic_visit(node)
+            if any(isinstance(target, (ast.Tuple, ast.List)) for target in node.targets):
+                node.value = _runtime(node, "iterated", node.value)
+            return node
         needed = self._used | self._globals | self._nonlocals
         places = tuple(i for i, name in enumerate(names) if name in needed or self._one_frame)
         node.value = _runtime(node, "iterated", self._partly_used(node.value, places))
@@ -194,6 +197,7 @@ class _Rewriter(ast.NodeTransformer):
             self._reads.add(mangled(node.target.id, self._owner))
         else:
             self.generic_visit(node.target)
+            node.target.value = _runtime(node, "indexed", node.target.value)
         return node
 
     def _adding(self, call: ast.Call, method: ast.Attribute) -> ast.Call:
@@ -236,7 +240,7 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Match(self, node: ast.Match) -> Any:
         self.generic_visit(node)
-        node.subject = _runtime(node, "examined", node.subject)
+        node.subject = _runtime(node, "examined", _runtime(node, "iterated", node.subject))
         return node
 
     def visit_match_case(self, node: ast.match_case) -> Any:
@@ -297,6 +301,9 @@ class _Rewriter(ast.NodeTransformer):
             return self._adding(node, node.func)
         self.generic_visit(node)
         node.func = _runtime(node, "callee", node.func)
+        for argument in node.args:
+            if isinstance(argument, ast.Starred):
+                argument.value = _runtime(node, "iterated", argument.value)
         return node
 
     def visit_ListComp(self, node: ast.ListComp) -> Any:

@@ -70,6 +70,7 @@ __all__ = [
     "chained",
     "choose",
     "equal",
+    "examined",
     "for_",
     "if_",
     "indexed",
@@ -111,6 +112,8 @@ def callee(function: Any) -> Callable[..., Any]:
         if function.__name__ in _JOINS and is_library(function.__module__):
             return joining(function)
         if state and state.mode is not Mode.DEFAULT and is_library(function.__module__):
+            if function.__module__.startswith("proa.utils"):  # These look into any list.
+                return guarded(function)
             if function.__name__ == "split":
                 return splitting(function)
             if function.__name__ == "squeeze" and state.mode is Mode.EXPORT:
@@ -427,7 +430,7 @@ def shape(owner: Any, used: tuple[int, ...] | None) -> Any:
 def _elements(x: Tensor, how: str, *index: Any) -> Any:
     """As in Paddle, a whole graph takes the tensor for its array. Its items are numbers."""
     if how == "numpy":
-        return x.detach()
+        return x.detach()._copy()
     if how == "item":
         if index:
             x = x.flatten()[index[0]] if len(index) == 1 else x[index]

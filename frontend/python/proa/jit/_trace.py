@@ -39,6 +39,19 @@ class Run:
     changes_arguments: bool
 
 
+def _check_unwritten(views: list[Tensor]) -> None:
+    """Of the members of packed lists. A view that has missed a write cannot be used any more."""
+    for view in views:
+        try:
+            view._copy()
+        except TracedValueError as error:
+            if "written in place" in str(error):  # Otherwise its branch or loop has just ended.
+                raise TracedValueError(
+                    "a tensor is written in place while it is in a list that a tensor indexes, or "
+                    "whose length only a run knows"
+                ) from None
+
+
 @contextlib.contextmanager
 def _converting(graph: Graph, state: State) -> Iterator[None]:
     outer = active.state, active.regions, dict(vars(conversion)), is_grad_enabled()
@@ -46,9 +59,12 @@ def _converting(graph: Graph, state: State) -> Iterator[None]:
     active.state, active.regions = state, 0
     conversion.apply, conversion.forward_of, conversion.maybe_run = callee, forward_of, maybe_run
     conversion.assigning = assigned
+    packed: list[Tensor] = []
+    conversion.packing = lambda x: packed.append(x.detach())
     try:
         with monitoring(state):
             yield
+        _check_unwritten(packed)
         if is_grad_enabled() != outer[3]:
             state.refuse("it leaves the recording of gradients switched")
     finally:

@@ -16,6 +16,7 @@ import numpy as np
 
 from proa._C import Tensor, TracedValueError, dtype, ops
 from proa._C.graph import current_graph
+from proa.framework.mode import conversion
 from proa.tensor._arguments import converted, dims, product
 
 _NUMBERS = {bool: dtype.bool, int: dtype.int64, float: dtype.float64}
@@ -41,7 +42,7 @@ def _check(condition: Tensor) -> None:
         graph.check(condition)
 
 
-@dataclass
+@dataclass(eq=False)
 class Packed:
     """Both tensors start with a filler, so that neither is ever empty."""
 
@@ -53,6 +54,11 @@ class Packed:
         if name.startswith("_"):
             raise AttributeError(name)
         raise TracedValueError("a list whose length only a run knows cannot be used in this way")
+
+    def __eq__(self, other: object) -> bool:
+        raise TracedValueError("a list whose length only a run knows cannot be searched")
+
+    __hash__ = object.__hash__
 
     def length(self) -> Tensor:
         return ops.shape64(self.table)[0] - 1
@@ -184,6 +190,7 @@ def pack(values: Sequence[Any], member: Member | None = None) -> Packed:
             rows.append(value.table[1:])
             continue
         x = _as_tensor(value)
+        conversion.packing(x)
         sizes = list(map(_integer, dims(x)))
         elements.append(ops.reshape(x, [-1]))
         rows.append(ops.stack([_integer(product(sizes)), *sizes], axis=0).unsqueeze(0))
