@@ -126,6 +126,16 @@ absl::StatusOr<bool> DropoutState(ir::RnnOp rnn, ir::Rewriter& rewriter) {
   return rewriter.SetOperand(rnn.operation(), phi::RnnAttrs::kDropoutStateIn, state);
 }
 
+// Paddle's loop overwrites the tensor that is its first condition, and leaves it false.
+absl::Status CopyCondition(ir::Operation* loop) {
+  if (loop->operand(0).has_one_use()) return absl::OkStatus();
+  ir::Rewriter rewriter(loop);
+  PROA_ASSIGN_OR_RETURN(const ir::Value copy,
+                        rewriter.Apply(phi::AssignAttrs{}, {loop->operand(0)}));
+  rewriter.SetOperand(loop, 0, copy);
+  return absl::OkStatus();
+}
+
 // Paddle's `where` does not broadcast.
 absl::Status ExpandOperands(ir::Operation* where) {
   const auto is_like_first = [&](int i) {
@@ -230,9 +240,12 @@ bool NeedsDecomposingForPaddle(const ir::Operation& operation) {
 
 absl::Status ToPaddleForms(ir::Program& program) {
   std::vector<ir::Operation*> selections;
+  std::vector<ir::Operation*> loops;
   program.body().Walk([&](ir::Operation* operation) {
     if (operation->is<phi::WhereAttrs>()) selections.push_back(operation);
+    if (operation->name() == "while") loops.push_back(operation);
   });
+  for (ir::Operation* loop : loops) PROA_RETURN_IF_ERROR(CopyCondition(loop));
   for (ir::Operation* where : selections) PROA_RETURN_IF_ERROR(ExpandOperands(where));
   return ApplyPatterns(program,
                        {AdaptiveMaximum, AdaptiveMaximum3d, Depthwise, DepthwiseTranspose,

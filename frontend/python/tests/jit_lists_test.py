@@ -259,3 +259,29 @@ def test_a_member_that_is_written_later_is_refused():
 
     with pytest.raises(RuntimeError, match="written in place while it is in a list"):
         function(paddle.ones([2]), paddle.to_tensor(2))
+
+
+def test_a_saved_loop_that_runs_no_round_does_not_stop_later_ones(tmp_path):
+    def function(x, count):
+        for _ in range(count):
+            last = x
+        for _ in range(count + 2):
+            x = x * 2
+        return x, last
+
+    paddle.jit.save(function, tmp_path / "model", [InputSpec([1]), InputSpec([], "int64")])
+    assert paddle.jit.load(tmp_path / "model")(paddle.ones([1]), paddle.to_tensor(0))[0] == 4
+
+
+def test_a_saved_loop_has_a_condition_of_its_own(tmp_path):
+    def function(x):
+        again = first = x.sum() < 10
+        while again:
+            x = x * 2
+            again = x.sum() < 10
+        return x, first
+
+    paddle.jit.save(function, tmp_path / "model", [InputSpec([1])])
+    ops = paddle.jit.load(tmp_path / "model").program().global_block().ops
+    (loop,) = (op for op in ops if op.name() == "pd_op.while")
+    assert loop.cond().has_one_use()  # Paddle overwrites it.

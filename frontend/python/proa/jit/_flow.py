@@ -18,7 +18,7 @@ from proa.static._numbers import Number
 from proa.static._regions import MISSING, as_condition, graph, join, repeat
 from proa.static._structure import leaves, map_leaves, map_pairs
 from proa.tensor._arguments import converted, stated_dim
-from proa.tensor._packed import is_packed
+from proa.tensor._packed import check, is_packed
 
 # A loop over more numbers than this, once a tensor decides when it stops, is not unrolled.
 _MAX_UNROLLED = 64
@@ -62,7 +62,7 @@ def _check_assigned(was_assigned: Tensor, has_returned: Any) -> None:
     """A variable that is read later has no value on one path. Only eager mode can tell whether that
     path reads it, so a run that takes the path fails, and the call is then made eagerly."""
     if active.state:
-        graph().check(ops.logical_or(was_assigned, as_condition(has_returned)))
+        check(ops.logical_or(was_assigned, as_condition(has_returned)))
 
 
 def if_(test: Any, then: Thunk | None, otherwise: Thunk | None, dead: Thunk) -> None:
@@ -295,7 +295,7 @@ def zip_(*iterables: Any, strict: bool = False) -> Any:
     parts = list(map(counted, iterables))
     counts = ops.stack([_bound(part.count) for part in parts], axis=0)
     if strict:
-        graph().check(counts.min() == counts.max())
+        check(counts.min() == counts.max())
     return Counted(Number(counts.min()), lambda i: tuple(part.item(i) for part in parts))
 
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from proa._C import Tensor, TracedValueError, dtype, ops
 from proa._C.graph import current_graph
-from proa.framework.mode import conversion
+from proa.framework.mode import conversion, export
 from proa.tensor._arguments import converted, dims, product
 
 _NUMBERS = {bool: dtype.bool, int: dtype.int64, float: dtype.float64}
@@ -37,8 +37,10 @@ def _integer(value: Any) -> Tensor:
     return made
 
 
-def _check(condition: Tensor) -> None:
-    if graph := current_graph():
+def check(condition: Tensor) -> None:
+    """A run in which it is false fails. A saved model could only cut its loops short, and so give a
+    wrong answer; there the ops themselves must refuse what they can."""
+    if not export.is_active and (graph := current_graph()):
         graph.check(condition)
 
 
@@ -79,7 +81,7 @@ class Packed:
     def checked(self, index: Any) -> Tensor:
         """From the front. A run fails if there is no such member."""
         place = self.from_front(index)
-        _check((place >= 0) & (place < self.length()))
+        check((place >= 0) & (place < self.length()))
         return place
 
     def item(self, index: Any) -> Tensor:
@@ -102,11 +104,11 @@ class Packed:
 
     def _common_dims(self, but: int | None = None) -> list[Any]:
         """The first member's, which all must have but along one axis."""
-        _check(self.length() > 0)
+        check(self.length() > 0)
         shape = self.member.shape
         for axis in (axis for axis, size in enumerate(shape) if size < 0 and axis != but):
             sizes = self.table[1:, axis + 1]
-            _check((sizes == sizes[:1]).all())
+            check((sizes == sizes[:1]).all())
         return self._dims_in(self._row(_integer(0))) if -1 in shape else list(shape)
 
     def stacked(self, axis: int = 0) -> Tensor:
@@ -204,7 +206,7 @@ def pack_rows(x: Tensor, counts: Tensor) -> Packed:
     empty = pack([], Member(x.dtype, (-1, *x.shape[1:]), False))
     counts = converted(ops.reshape(counts, [-1, 1]), dtype.int64)
     height, *others = map(_integer, dims(x))
-    _check((counts.sum() == height) & (counts >= 0).all())
+    check((counts.sum() == height) & (counts >= 0).all())
     columns = [counts * product(others), counts, *(counts * 0 + size for size in others)]
     return Packed(
         ops.concat([empty.elements, ops.reshape(x, [-1])], 0),
