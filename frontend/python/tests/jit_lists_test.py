@@ -285,3 +285,18 @@ def test_a_saved_loop_has_a_condition_of_its_own(tmp_path):
     ops = paddle.jit.load(tmp_path / "model").program().global_block().ops
     (loop,) = (op for op in ops if op.name() == "pd_op.while")
     assert loop.cond().has_one_use()  # Paddle overwrites it.
+
+
+def test_a_branch_that_only_raises_is_an_assert(tmp_path):
+    def function(x, y):
+        if x.shape != y.shape:
+            message = f"{x.shape} is not {y.shape}"
+            raise KeyError(message)
+        return x + y
+
+    converted = paddle.jit.to_static(function, [InputSpec([None])] * 2, full_graph=True)
+    paddle.jit.save(converted, tmp_path / "model")
+    for each in (converted, paddle.jit.load(tmp_path / "model")):
+        assert each(paddle.ones([2]), paddle.ones([2])).tolist() == [2, 2]
+    with pytest.raises(KeyError, match="is not"):
+        converted(paddle.ones([2]), paddle.ones([1]))

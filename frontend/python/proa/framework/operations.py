@@ -251,7 +251,7 @@ class Block:
 
     @property
     def parent_block(self) -> Block | None:
-        return self.parent_op and self.parent_op.get_parent_block()
+        return self.parent_op.get_parent_block() if self.parent_op else None
 
     @property
     def ops(self) -> list[Operation]:
@@ -372,7 +372,7 @@ class Value(metaclass=_ValueType):
     def get_defining_op(self: Any) -> Operation | None:
         """None for a loop's argument."""
         op = _editor(self).definer(self)
-        return op and Operation(op)
+        return Operation(op) if op else None
 
     def all_used_ops(self: Any) -> list[Operation]:
         """One for each use, the latest first."""

@@ -292,6 +292,6 @@ def add_parameter(parameter: Parameter) -> None:
 
 
 # An eager tensor counts as a variable of the default program, as a parameter does.
-Tensor.block = property(lambda x: block_of(x) if x._is_traced else _main.global_block())  # type: ignore[attr-defined]
+setattr(Tensor, "block", property(lambda x: block_of(x) if x._is_traced else Block(_main._graph)))  # noqa: B010
 
 _missing.explain_missing_names(__name__)

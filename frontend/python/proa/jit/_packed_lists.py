@@ -110,7 +110,7 @@ def joining(function: Callable[..., Any]) -> Callable[..., Any]:
 
     def join(*args: Any, **kwargs: Any) -> Any:
         named = (kwargs[key] for key in ("x", "tensors", "inputs") if key in kwargs)
-        values = args[0] if args else next(named, None)
+        values: Any = args[0] if args else next(named, None)
         if not is_packed(values):
             return function(*args, **kwargs)
         axis = args[1] if len(args) > 1 else kwargs.get("axis", kwargs.get("dim", 0))
@@ -127,7 +127,7 @@ def splitting(split: Callable[..., Any]) -> Callable[..., Any]:
     """`split`, which gives a packed list for a packed list of sizes."""
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        sizes = args[1] if len(args) > 1 else kwargs.get("num_or_sections")
+        sizes: Any = args[1] if len(args) > 1 else kwargs.get("num_or_sections")
         if not (args and is_packed(sizes)):
             return split(*args, **kwargs)
         if (args[2] if len(args) > 2 else kwargs.get("axis", 0)) not in (0, -args[0].ndim):

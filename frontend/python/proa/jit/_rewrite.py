@@ -52,6 +52,12 @@ def _needs_one_frame(function: ast.FunctionDef) -> bool:
     return False
 
 
+def _only_raises(body: list[ast.stmt]) -> bool:
+    """Whether it always ends in its own `raise`."""
+    is_straight = all(isinstance(node, (ast.Assign, ast.Expr)) for node in body[:-1])
+    return bool(body) and is_straight and isinstance(body[-1], ast.Raise)
+
+
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, function: ast.FunctionDef, owner: str, reads: set[str]) -> None:
         self._function = function
@@ -133,9 +139,13 @@ class _Rewriter(ast.NodeTransformer):
         if self._one_frame:
             return self.generic_visit(node)
         dead = self._dead_of(node)
+        raises = _only_raises(node.body), _only_raises(node.orelse)
         then, then_name = self._define(node, node.body)
         otherwise, else_name = self._define(node, node.orelse)
-        call = _runtime(node, "if_", self.visit(self._test(node.test)), then_name, else_name, dead)
+        test = self.visit(self._test(node.test))
+        if raises[0] != raises[1]:
+            test = _runtime(node, "assumed", test, ast.Constant(raises[1]))
+        call = _runtime(node, "if_", test, then_name, else_name, dead)
         return [*then, *otherwise, at(node, ast.Expr(call))]
 
     def visit_While(self, node: ast.While) -> Any:

@@ -63,7 +63,7 @@ from proa.static._numbers import Number, kind_of
 from proa.static._regions import MISSING, UNDECIDED, as_condition, graph
 from proa.static._structure import leaves
 from proa.tensor import _arguments
-from proa.tensor._packed import is_packed
+from proa.tensor._packed import check, is_packed
 
 __all__ = [
     "and_",
@@ -518,6 +518,15 @@ def asserted(test: Any) -> Any:
         return test
     graph().check(as_condition(test))
     return True
+
+
+def assumed(test: Any, outcome: bool) -> Any:
+    """The test of an `if` whose other outcome only raises. As with an assert, a run that would come
+    to that fails, and eager mode then raises the error itself."""
+    if not is_undecided(test):
+        return test
+    check(as_condition(test if outcome else not_(test)))
+    return outcome
 
 
 def handling() -> None:

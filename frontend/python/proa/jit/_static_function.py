@@ -214,7 +214,7 @@ class StaticFunction:
         if self._concrete is None:
             if self._last_arguments is None and self._input_spec is None:
                 raise ValueError("call the function first, or give to_static an input_spec")
-            args, kwargs = self._last_arguments or (self._input_spec, {})
+            args, kwargs = self._last_arguments or (self._input_spec or (), {})
             return self.get_concrete_program(*args, **kwargs)[0]
         return self._concrete
 

@@ -12,7 +12,7 @@ def not_to_static(func: Any = None) -> Any:
     its `if` and `while` are not converted, and its side effects are not repeated."""
     if func is None:
         return not_to_static
-    marked = func.forward if isinstance(func, type) and "forward" in vars(func) else func
+    marked = vars(func).get("forward", func) if isinstance(func, type) else func
     getattr(marked, "__func__", marked)._not_to_static = True
     return func
 

@@ -30,7 +30,7 @@ def get_current_insertion_point() -> InsertionPoint:
     """That of the default main program."""
     block = default_main_program().global_block()
     op = Editor(block._graph).insertion_point()
-    return InsertionPoint(block, op and Operation(op))
+    return InsertionPoint(block, Operation(op) if op else None)
 
 
 def set_insertion_point(place: Operation | InsertionPoint) -> None:
@@ -39,7 +39,7 @@ def set_insertion_point(place: Operation | InsertionPoint) -> None:
         place = InsertionPoint(place.get_parent_block(), place)
     if place._block.parent_op is not None:
         raise NotImplementedError("ops cannot be inserted into a branch or a loop once it is built")
-    Editor(place._block._graph).set_insertion_point(place._next and place._next._op)
+    Editor(place._block._graph).set_insertion_point(place._next._op if place._next else None)
 
 
 def set_insertion_point_after(op: Operation) -> None:

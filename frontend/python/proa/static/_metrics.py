@@ -23,7 +23,8 @@ def accuracy(
     for target, count in zip((correct, total), counts, strict=True):
         if target is not None:
             target._assign(ops.reshape(converted(count, target.dtype), target.shape))
-    return share
+    result: Tensor = share
+    return result
 
 
 def auc(

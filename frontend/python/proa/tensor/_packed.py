@@ -155,7 +155,7 @@ def _member_of(value: Any) -> Member | None:
 def _as_tensor(value: Any) -> Tensor:
     """A number of either sort keeps Python's precision."""
     if isinstance(value, Tensor):
-        return vars(value)["exact"] if value._is_number else value  # type: ignore[no-any-return]
+        return vars(value)["exact"] if value._is_number else value
     plain = value.item() if isinstance(value, np.generic) else value
     made: Tensor = ops.full(shape=[], value=plain + 0, dtype=_NUMBERS[type(plain)])
     return made
