@@ -2,7 +2,6 @@
 trace's `State` what they read and write."""
 
 import builtins
-import contextlib
 import copy
 import functools
 import importlib
@@ -56,6 +55,7 @@ from proa.jit._packed_lists import (
 from proa.jit._places import class_member
 from proa.jit._purity import is_library, is_pure_builtin, is_standard, varies
 from proa.jit._reports import REPORTS, examined, put_off
+from proa.jit._stand_ins import elements_of, squeezing
 from proa.jit._state import FROM_ARRAY, Mode, State, active
 from proa.jit._writes import FLAGS, add, assigned, stored_in
 from proa.nn.layer.layers import Layer
@@ -117,7 +117,7 @@ def callee(function: Any) -> Callable[..., Any]:
             if function.__name__ == "split":
                 return splitting(function)
             if function.__name__ == "squeeze" and state.mode is Mode.EXPORT:
-                return _squeezing(function)
+                return squeezing(function)
         return _converted(function)
     if isinstance(function, MethodType):
         return MethodType(callee(function.__func__), function.__self__)
@@ -330,25 +330,6 @@ def _with_key(ranking: Callable[..., Any]) -> Callable[..., Any]:
     return rank
 
 
-def _squeezing(squeeze: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    """As in Paddle, an export takes an unknown dim that is squeezed for 1, since the code that
-    follows may need the rank. The model refuses any other size there."""
-
-    def call(*args: Any, **kwargs: Any) -> Tensor:
-        named = (kwargs[key] for key in ("axis", "dim") if key in kwargs)
-        axes = args[1] if len(args) > 1 else next(named, None)
-        axes = axes if isinstance(axes, (list, tuple)) else [axes]
-        x: Any = args[0] if args else None
-        with contextlib.suppress(TracedValueError):  # Its own rank may be unknown.
-            if is_undecided(x) and all(type(axis) is int for axis in axes):
-                listed = {axis + x.ndim if axis < 0 else axis for axis in axes}
-                ones = [int(i in listed and size < 0) for i, size in enumerate(x.shape)]
-                args = (ops.reshape(x, ones), *args[1:]) if any(ones) else args
-        return squeeze(*args, **kwargs)
-
-    return call
-
-
 def _vars(*owner: Any) -> Any:
     return attribute(owner[0], "__dict__") if owner else sys._getframe(1).f_locals
 
@@ -427,20 +408,6 @@ def shape(owner: Any, used: tuple[int, ...] | None) -> Any:
     return _shape(owner)
 
 
-def _elements(x: Tensor, how: str, *index: Any) -> Any:
-    """As in Paddle, a whole graph takes the tensor for its array. Its items are numbers."""
-    if how == "numpy":
-        return x.detach()._copy()
-    if how == "item":
-        if index:
-            x = x.flatten()[index[0]] if len(index) == 1 else x[index]
-        return Number(x.reshape([]))
-    if -1 in x.shape:
-        raise TracedValueError(f"tolist() needs all dims, but the shape is {x.shape}")
-    note_read(x, range(x.ndim))
-    return [_elements(row, how) for row in x] if x.ndim else Number(x)
-
-
 def _tensor_attribute(state: State | None, x: Tensor, name: str) -> Any:
     if x._is_traced:
         if name in ("shape", "size"):
@@ -448,7 +415,7 @@ def _tensor_attribute(state: State | None, x: Tensor, name: str) -> Any:
         if name == "shape":
             return _shape(x)
         if name in ("item", "numpy", "tolist") and packs_lists():
-            return lambda *index: _elements(x, name, *index)
+            return lambda *index: elements_of(x, name, *index)
         if state and (like := state.like(x)) is not None:
             is_its_own = name in vars(like) or hasattr(type(like), name) != hasattr(Tensor, name)
             if is_its_own or name == "name":
