@@ -204,8 +204,8 @@ void Editor::Index() const {
         const ir::Operation* source = BehindDetaches(value).defining_op();
         if (source == nullptr || !source->is<ir::DataAttrs>() || !cell->name.empty())
           edits.cells.try_emplace(BehindDetaches(value), cell);
-      } else {
-        edits.cells[value] = cell;
+      } else if (CellPtr& known = edits.cells[value]; known == nullptr || known->name.empty()) {
+        known = cell;
       }
       if (!cell->stop_gradient) edits.need_gradients.insert(value);
     }

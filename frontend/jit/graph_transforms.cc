@@ -55,6 +55,10 @@ ir::Value Graph::Variable(const CellPtr& cell) {
   // A capture's gradient is that of the value that a run reads, even if it was updated since.
   const auto capture = std::ranges::find(captures_, cell, &Source::cell);
   if (capture != captures_.end() && scopes_.size() == 1 && !like_eager_) return capture->initial;
+  // So is that of an input, which a run is fed.
+  const auto input = std::ranges::find(inputs_, cell, &Source::cell);
+  if (input != inputs_.end() && cell->memory.is_written() && scopes_.size() == 1 && !like_eager_)
+    return input->initial;
   // A loop's placeholder would miss the paths that start before the loop.
   ir::Value value = Lookup(cell);
   for (const Scope* scope : std::views::reverse(scopes_)) {

@@ -233,3 +233,20 @@ def test_assert(capfd):
     with pytest.raises(ValueError, match="assert"):
         run(x=-np.ones(1, "float32"))
     assert "[-1]" in capfd.readouterr().out
+
+
+def test_a_write_to_a_loops_variable_reaches_the_callers_tensor():
+    counted, copied = paddle.zeros([1]), paddle.zeros([1])
+
+    def body(i, j):
+        return static.nn.while_loop(lambda k: k < j + 2, paddle.increment, [i])[0], j + 1
+
+    static.nn.while_loop(lambda i, j: j < 3, body, [counted, copied])
+    assert run(counted, copied) == [4, 0]
+
+
+def test_the_gradient_of_an_input_is_for_what_was_fed():
+    x = static.data("x", [1])
+    x.stop_gradient = False
+    x.scale_(3)
+    assert run(*static.gradients(x * 2, x), x=np.ones(1, "float32")) == [6]

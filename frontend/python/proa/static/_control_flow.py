@@ -8,7 +8,7 @@ from proa._C import Tensor, TracedValueError, dtype, is_tracing, ops
 from proa.framework.grad_mode import no_grad
 from proa.framework.mode import conversion
 from proa.static._regions import as_condition, describe, graph, join, repeat
-from proa.static._structure import leaves, map_leaves
+from proa.static._structure import leaves, map_leaves, same_leaf
 from proa.static._variables import building
 from proa.tensor.array import live_arrays
 
@@ -102,6 +102,7 @@ def while_loop(
 
     initial = {f"while_loop: loop_vars[{i}]": value for i, value in enumerate(values)}
     arrays = _Arrays()
+    written: set[str] = set()  # The variables that a round changes in place, and hands on.
 
     def step(state: dict[str, Any]) -> tuple[Any, dict[str, tuple[Any, Any]]]:
         arrays.write(state)
@@ -109,6 +110,10 @@ def while_loop(
             results = following([state[key] for key in initial])
             goes_on = test(*results)
         ends = dict(zip(initial, zip(values, results, strict=True), strict=True))
+        for key, (_, after) in ends.items():
+            is_kept = isinstance(after, Tensor) and same_leaf(after, state[key])
+            if is_kept and not conversion.apply and graph().is_written(after):
+                written.add(key)
         for key, after in arrays.read().items():
             if key in state or after is not arrays.before[key]:
                 ends[key] = arrays.before[key], after
@@ -119,6 +124,11 @@ def while_loop(
     try:
         found = repeat(as_condition(again), initial, step, lambda key: key not in initial)
         arrays.write(found)
+        for key in sorted(written):
+            # As in eager mode, that was the caller's own tensor.
+            if isinstance(own := initial[key], Tensor) and own.shape == found[key].shape:
+                own._assign(found[key])
+                found[key] = own
         return [found[key] for key in initial]
     except TracedValueError as error:
         if conversion.apply:
