@@ -444,7 +444,6 @@ def block_of(x: Tensor) -> Block:
     return Operation(op).get_parent_block() if op else Block(_graph_of(x))
 
 
-Tensor.is_parameter = _of_values("is_parameter", lambda x: isinstance(x, Parameter))  # type: ignore[attr-defined]
 # Every class has these, so the metaclass is never asked for them.
 for _name in ("__eq__", "__ge__", "__gt__", "__le__", "__lt__", "__ne__"):
     setattr(Value, _name, getattr(Tensor, _name))
@@ -453,6 +452,10 @@ for _name in ("__or__", "__ror__"):
 for _name, _member in vars(Value).items():
     if not _name.startswith("_"):
         setattr(Tensor, _name, _member)
-Tensor.id = _of_values("id", lambda x: f"{Value.hash(x):#x}")  # type: ignore[attr-defined]
+for _name, _get in (
+    ("id", lambda x: f"{Value.hash(x):#x}"),
+    ("is_parameter", lambda x: isinstance(x, Parameter)),
+):
+    setattr(Tensor, _name, _of_values(_name, _get))
 
 _missing.explain_missing_names(__name__)

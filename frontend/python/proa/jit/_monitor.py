@@ -18,7 +18,15 @@ from proa._C.graph import identity
 from proa.jit._conversion import Names, is_converted, watch_variables
 from proa.jit._folded_sizes import note_read
 from proa.jit._places import SEQUENCES, contents, plain_type
-from proa.jit._purity import is_library, is_pure, is_pure_builtin, is_standard, looks_into_arguments
+from proa.jit._purity import (
+    WITH_SETTINGS,
+    has_settings,
+    is_library,
+    is_pure,
+    is_pure_builtin,
+    is_standard,
+    looks_into_arguments,
+)
 from proa.jit._source import nested_code
 from proa.jit._state import Mode, State
 from proa.nn.layer.layers import Layer
@@ -102,6 +110,9 @@ class _Monitor:
             state.refuse("it turns a tensor into text" if shows else f"it calls {module}.{name}")
         elif (module, name) == ("proa.autograd.backward_mode", "grad"):
             self._check_gradient(frame.f_locals["inputs"])
+        elif module.startswith(WITH_SETTINGS):
+            for argument in filter(has_settings, self._arguments(frame)):
+                state.inside(argument, has_settings)
         elif module.startswith("proa.nn") and isinstance(layer := _first_argument(frame), Layer):
             if name == "__init__" and not vars(layer):
                 state.add_fresh(layer)

@@ -24,20 +24,26 @@ _OWN = {
     "proa._parameter": "",
     "proa._refusal": "",
     "proa._unsupported": "",
-    "proa.amp": "decorate minimize scale step unscale_ update",
+    "proa.amp": "decorate",
+    "proa.amp.grad_scaler": "*",
     "proa.audio": "",
     "proa.autograd": "__enter__ backward",
     "proa.base": "",
     "proa.common_ops_import": "",
     "proa.compat": "",
-    "proa.device": "set_device",
+    "proa.device": "device_guard set_device synchronize",
+    "proa.device.cuda": "*",
+    "proa.device.streams": "*",
     "proa.distributed": "",
+    "proa.distributed.fleet.utils.timer_helper": "*",
     "proa.distribution": "",
+    "proa.distribution.kl": "register",
     "proa.fft": "",
     "proa.framework": "set_default_dtype set_device get_flags set_flags",
     "proa.framework.program": "disable_static enable_static",
     "proa.framework.random": "*",
     "proa.incubate": "",
+    "proa.incubate.optimizer": "*",
     "proa.jit": "enable_to_static load rollback save",
     "proa.linalg": "",
     "proa.metric": "accumulate reset update",
@@ -51,14 +57,17 @@ _OWN = {
         "vector_to_parameters weight_norm"
     ),
     "proa.profiler._probes": "",
-    "proa.profiler.utils": "",
+    "proa.profiler.utils": "in_profiler_mode",
     "proa.regularizer": "",
     "proa.signal": "",
     "proa.special": "",
     "proa.static": "",
     "proa.static._executor": "*",
+    "proa.static._moving_average": "*",
     "proa.static.io": "*",
     "proa.tensor": "",
+    "proa.tensor._storage": "_copy_from _lend _release _set_dims is_same_shape set set_tensor shape",
+    "proa.tensor.strides": "__init__ get_slice",
     "proa.tensor.to_string": "*",
     "proa.text": "",
     "proa.utils": "",
@@ -66,6 +75,7 @@ _OWN = {
     "proa.utils._install_check": "*",
     "proa.utils.dlpack": "*",
     "proa.utils.download": "*",
+    "proa.utils.environments": "*",
     "proa.version": "",
     "proa.vision.models": "",
     "proa.vision.ops": "",
@@ -74,6 +84,8 @@ _OWN = {
     "proa.vision.transforms._warps": "*",
     "proa.vision.transforms._windows": "_get_param _random_sides _traced _window",
 }
+# The objects of these are no layers, but their methods read attributes that a user may change.
+WITH_SETTINGS = ("proa.distribution", "proa.nn.decode", "proa.vision.transforms")
 _OTHERS = {
     "builtins": "__import__ breakpoint exec globals id input open print",
     "contextlib": "chdir redirect_stderr redirect_stdout",
@@ -163,6 +175,11 @@ def varies(function: Any) -> bool:
 def has_builtin_code(layer: type) -> bool:
     """Whether a kind of Layer is one of proa's, or derives from one."""
     return sum(is_library(kind.__module__) for kind in layer.__mro__) > 1
+
+
+def has_settings(value: Any) -> bool:
+    modules = (kind.__module__ for kind in type(value).__mro__)
+    return not isinstance(value, tuple) and any(each.startswith(WITH_SETTINGS) for each in modules)
 
 
 def has_hidden_attributes(kind: type) -> bool:
