@@ -66,7 +66,9 @@ _OWN = {
     "proa.static._moving_average": "*",
     "proa.static.io": "*",
     "proa.tensor": "",
-    "proa.tensor._storage": "_copy_from _lend _release _set_dims is_same_shape set set_tensor shape",
+    "proa.tensor._storage": (
+        "_copy_from _lend _release _set_dims is_same_shape set set_tensor shape"
+    ),
     "proa.tensor.strides": "__init__ get_slice",
     "proa.tensor.to_string": "*",
     "proa.text": "",
