@@ -315,9 +315,11 @@ proa_cc_library(
     srcs = [
         "graph.cc",
         "graph_editor.cc",
+    ],
+    hdrs = [
+        "graph.h",
         "graph_editor.h",
     ],
-    hdrs = ["graph.h"],
     copts = COPTS,
     deps = [
         ":dtype_object",
