@@ -129,6 +129,9 @@ def test_parallel_layers_of_degree_one():
     np.testing.assert_allclose(loss, expected[:, None], rtol=1e-5)
     part = dist.collective._c_lookup_table(proa.ones([2, 1]), proa.arange(5), start_index=2)
     assert part.flatten().tolist() == [0, 0, 1, 1, 0]
+    specs = [proa.static.InputSpec([None, 1]), proa.static.InputSpec([None], "int64")]
+    look_up = proa.jit.to_static(lambda x, i: dist.collective._c_lookup_table(x, i, 2), specs)
+    assert look_up(proa.ones([2, 1]), proa.arange(5)).tolist() == part.tolist()
 
 
 def test_a_timer_adds_up_its_runs(monkeypatch):

@@ -110,3 +110,9 @@ def test_what_a_build_without_gpus_says_of_them():
             function()
     with pytest.raises(TypeError, match="for a GPU"):
         proa.device.Stream()
+
+
+def test_only_zeros_and_ones_can_be_viewed_as_bools():
+    assert proa.to_tensor([0, 1], "uint8").view("bool").tolist() == [False, True]
+    with pytest.raises(ValueError, match="other than 0 and 1"):
+        proa.to_tensor([0, 2], "uint8").view("bool")

@@ -8,6 +8,7 @@ from proa.distributed.communication import ReduceOp, barrier, get_group, new_gro
 from proa.distributed.communication.group import Group, _get_global_group
 from proa.distributed.parallel import require_one_process
 from proa.nn import functional
+from proa.tensor._arguments import dim
 
 __all__ = [
     "Group", "ReduceOp", "_c_concat", "_c_identity", "_c_lookup_table",
@@ -55,7 +56,7 @@ def _c_lookup_table(
 ) -> Tensor:
     """An embedding whose table has the rows from `start_index` on. Other ids give zeros."""
     rows = index - start_index
-    is_here = (rows >= 0) & (rows < table.shape[0])
+    is_here = (rows >= 0) & (rows < dim(table, 0))
     found = functional.embedding(rows * is_here.astype(rows.dtype), table)
     return found.masked_fill(~is_here.unsqueeze(-1), 0)
 

@@ -50,6 +50,11 @@ def reinterpreted(x: Tensor, dtype: DTypeLike) -> Tensor:
                 "the last axis must be dense, and hold a whole number of the new elements"
             )
         shape[-1], *strides = (*(n * old // new for n in steps), 1)
+    if kind == kind.bool != x.dtype:
+        # Kernels count on a bool being 0 or 1.
+        as_bytes = x._strided(shape, strides, x.offset, kind.uint8)
+        if (as_bytes > 1).any():
+            raise ValueError("cannot view bytes other than 0 and 1 as bool")
     return x._strided(shape, strides, x.offset, kind)
 
 
