@@ -7,9 +7,11 @@ processes. Such a name has to exist, and must never pretend to work.
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from proa import _missing
+
+_Function = TypeVar("_Function")
 
 
 def _make(module: str, name: str, reason: str) -> Any:
@@ -49,6 +51,12 @@ def declare(module: str, reason: str, names: str) -> None:
         setattr(module_at(path), name, _make(path, name, reason))
 
 
+def marked(function: _Function) -> _Function:
+    """For a function that does nothing but refuse, in words of its own."""
+    vars(function)["_is_unsupported"] = True
+    return function
+
+
 def is_unsupported(value: object) -> bool:
-    """Whether `declare` made it."""
-    return "_is_unsupported" in getattr(value, "__dict__", ())
+    """Whether it only refuses: `declare` made it, or it is `marked`."""
+    return getattr(value, "_is_unsupported", False) is True

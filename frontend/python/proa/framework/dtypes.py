@@ -21,6 +21,8 @@ _default = dtype.float32
 class AbsentDType:
     """A dtype of Paddle's that no tensor here can have. Toolkits list these in their tables."""
 
+    _is_unsupported = True
+
     def __init__(self, name: str) -> None:
         self.name = name
 

@@ -76,6 +76,8 @@ class CUDAPinnedPlace(Place):
 class _AbsentPlace(Place):
     """Programs test for these classes, which can have no instance."""
 
+    _is_unsupported = True
+
     def __init__(self, *args: object, **kwargs: object) -> None:
         raise NotImplementedError(
             f"{type(self).__name__}: the devices are the CPU and NVIDIA's GPUs"

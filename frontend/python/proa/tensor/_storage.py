@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from proa import _C
+from proa import _C, _unsupported
 from proa._C import Tensor, ops
 from proa.framework.place import CUDAPinnedPlace, Place, gpu_of
 
@@ -121,11 +121,13 @@ def _never(self: Tensor) -> bool:
     return False
 
 
+@_unsupported.marked
 def _needs_sparse(self: Tensor, *args: Any, **kwargs: Any) -> NoReturn:
     """Not supported: it is for sparse tensors."""
     _refuse("sparse form")
 
 
+@_unsupported.marked
 def _needs_strings(self: Tensor, *args: Any) -> NoReturn:
     """Not supported: it is for tensors of strings."""
     _refuse("strings")
