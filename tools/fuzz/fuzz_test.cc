@@ -254,8 +254,10 @@ TEST_F(Fuzz, ProductsOfLevelsAgreeAtBothLevels) {
 // The elements are ones that the halves hold exactly.
 TEST_F(Fuzz, OpsOnHalvesGiveTheRoundedFloat32Result) {
   Repeat(3000, 0.3, [&] {
-    OpCase made =
-        AnyOp(/*wild=*/false, [](const phi::OpDef& def) { return !def.has(phi::Trait::kEffect); });
+    OpCase made = AnyOp(/*wild=*/false, [](const phi::OpDef& def) {
+      // By definition, nextafter takes a step of its own dtype.
+      return !def.has(phi::Trait::kEffect) && def.name != "nextafter";
+    });
     const Outputs wide = Run(made, 0, 0);
     if (!wide.ok() || !Narrow(made, dice_.From({phi::DType::kFloat16, phi::DType::kBFloat16})))
       return false;

@@ -204,3 +204,11 @@ def test_a_row_of_nan_has_no_median_and_no_gradient():
 def test_bad_arguments(call):
     with pytest.raises(ValueError):
         call()
+
+
+def test_a_predictor_takes_the_next_half_and_not_the_next_float32(tmp_path):
+    spec = proa.static.InputSpec([1], "float16")
+    step = proa.jit.to_static(lambda x: proa.nextafter(x, x + x), [spec])
+    proa.jit.save(step, str(tmp_path / "step"))
+    predictor = proa.inference.create_predictor(proa.inference.Config(str(tmp_path)))
+    assert predictor.run([np.ones(1, np.float16)])[0].item() == 1 + 2**-10

@@ -30,7 +30,8 @@ def test_an_unsupported_name_imports_and_refuses_every_use():
     for use in (load, Metadata, Mine):
         with pytest.raises(NotImplementedError, match=r"(load|Metadata) is not supported: \w"):
             use("x")
-    assert [_unsupported.is_unsupported(x) for x in (load, Metadata, Mine)] == [True, True, False]
+        assert _unsupported.is_unsupported(use)
+    assert not _unsupported.is_unsupported(proa.load)
 
 
 def test_the_other_paths_load_base_only_when_they_are_read():

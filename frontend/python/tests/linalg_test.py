@@ -362,3 +362,14 @@ def test_complex_numbers_at_the_edges():
     assert_near(proa.round(t(z * 0.77), 1), np.round(z * 0.77, 1))
     for function in (proa.log1p, proa.expm1):
         assert function(t(z * 1e-20)).numpy() == pytest.approx(z * 1e-20, rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("rows", [2, 3, 5])
+def test_lstsq_has_residuals_only_for_a_tall_matrix_whose_size_a_run_gives(rows):
+    x, y = (proa.to_tensor(np.random.default_rng(0).random((rows, n))) for n in (3, 2))
+    specs = [proa.static.InputSpec([None, n], "float64") for n in (3, 2)]
+    solve = proa.jit.to_static(
+        lambda x, y: proa.linalg.lstsq(x, y, driver="gelsd")[1], specs, full_graph=True
+    )
+    expected = np.linalg.lstsq(x.numpy(), y.numpy())[1]
+    np.testing.assert_allclose(solve(x, y).numpy(), expected, atol=1e-12, strict=True)

@@ -337,11 +337,10 @@ def test_an_output_size_follows_an_unknown_input_size(layer):
     close(traced(T(IMAGE)), windows(IMAGE, 2, 2).mean((4, 5)))
 
 
-def test_a_scale_may_be_a_tensor_in_eager_mode_only():
+def test_a_scale_may_be_a_tensor():
     layer = nn.Upsample(scale_factor=T([2.0, 1.0]))
     close(layer(T(IMAGE)), IMAGE.repeat(2, 2))
-    with pytest.raises(NotImplementedError, match="scale_factor"):
-        in_a_program(layer, IMAGE)
+    close(in_a_program(layer, IMAGE)[0], IMAGE.repeat(2, 2))
 
 
 def test_batch_norm_in_training_moves_the_running_statistics():

@@ -179,12 +179,14 @@ OperandLists DecomposeLstsq(const LstsqAttrs& attrs, Inputs inputs) {
   const Operand inverted = Where(kept, 1 / Where(kept, s, Like(s, 1)), Like(s, 0));
   const Operand solution =
       matrix::AdjointTimes(vh, AsColumn(InTypeOf(inverted, x)) * matrix::AdjointTimes(u, y));
-  const Dim rows = x.meta().dim(x.rank() - 2);
-  const Dim columns = x.meta().dim(x.rank() - 1);
-  const Operand residuals =
-      attrs.driver == "gelsy" || AtLeast(columns - rows, 0)
-          ? math::Fill(x.emitter(), {0}, 0, s.dtype())
-          : math::Sum(math::Square(math::Abs(math::Matmul(x, solution) - y)), {-2});
+  Operand residuals = math::Fill(x.emitter(), {0}, 0, s.dtype());
+  if (attrs.driver != "gelsy") {
+    // The last axis is cut to nothing unless x is tall, which only a run may know.
+    const composite::Size rows(x, -2);
+    const composite::Size end = (rows - Least(rows, {x, -1})) * composite::Size(y, -1);
+    residuals = math::Slice(math::Sum(math::Square(math::Abs(math::Matmul(x, solution) - y)), {-2}),
+                            {0}, {end}, {.axes = {-1}});
+  }
   return {{solution}, {residuals}, {math::Sum(kept, {-1}, {.dtype = DType::kInt32})}, {s}};
 }
 

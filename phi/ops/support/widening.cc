@@ -74,7 +74,8 @@ bool HasHalfInputs(const OpDef& def, const GradientContext& context) {
 }  // namespace
 
 bool ConvertsItself(const OpDef& def) {
-  return &def == &CastAttrs::Def() ||
+  // The next float32 after a half would round back to that half.
+  return &def == &CastAttrs::Def() || &def == &NextafterAttrs::Def() ||
          std::ranges::count(def.attributes, "Chain", &AttributeDef::type) > 0;
 }
 

@@ -138,7 +138,9 @@ class Methods:
 
     layout = "NCHW"
     # Those of a tensor that is spread over processes.
-    num_shard = placements = process_mesh = None
+    num_shard = None
+    placements = None
+    process_mesh = None
 
     @property
     def offset(self: Any) -> int:

@@ -154,7 +154,8 @@ def lstsq(
     def nothing(kind: dtype) -> Tensor:
         return ops.full(shape=[0], value=0, dtype=kind)._beside(x)
 
-    if driver != "gels" and not is_in_program(rank) and ops.any(rank < x.shape[-1]):
+    lacks_rank = driver != "gels" and not is_in_program(rank) and ops.any(rank < x.shape[-1])
+    if lacks_rank or residuals.shape[-1] == 0:
         residuals = nothing(residuals.dtype)
     if driver == "gels":
         rank = nothing(dtype.int64)
