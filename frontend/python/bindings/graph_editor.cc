@@ -43,7 +43,7 @@ struct ToPython {
   }
   nb::object operator()(const phi::CustomValue& value) const { return nb::cast(value.ToString()); }
   nb::object operator()(const phi::Record& record) const {
-    const nb::dict fields;
+    nb::dict fields;
     for (const auto& [name, value] : record.fields())
       fields[name.c_str()] = std::visit(*this, value);
     return fields;

@@ -171,8 +171,10 @@ for _name, _home in (("create_global_var", "proa.static"), ("create_parameter", 
     setattr(tensor, _name, _lazy.function(_home, _name))  # Paddle files them there too.
 _lazy.forward("proa.framework", "proa.base.framework")
 _lazy.forward("proa.framework.io", "proa.base._serialization")
-_lazy.forward("proa.framework.random", "proa.base.framework")
 _lazy.forward("proa.framework.recall_error", "proa.base._recall_error")
+vars(framework.random)["_manual_program_seed"] = _lazy.function(
+    "proa.base.framework", "_manual_program_seed"
+)
 
 if _typing.TYPE_CHECKING:
     from proa import _C_ops as _C_ops

@@ -113,3 +113,19 @@ def test_a_clone_for_test_neither_drops_nor_updates(main):
     executor.run(static.default_startup_program())
     for _ in range(2):
         np.testing.assert_allclose(executor.run(test, {"x": X}, [y])[0], X, rtol=1e-4)
+
+
+def test_append_backward_keeps_the_places_of_a_list():
+    x, unused = (proa.static.data(name, [2]) for name in ("x", "unused"))
+    x.stop_gradient = unused.stop_gradient = False
+    (_, none), (_, grad) = proa.static.append_backward((x * 3).sum(), [unused, x])
+    assert none is None
+    feed = {"x": np.ones(2, "float32")}
+    assert proa.static.Executor().run(feed=feed, fetch_list=[grad])[0].tolist() == [3, 3]
+
+
+def test_a_loaded_program_has_fetches_of_its_own(tmp_path):
+    x, executor = proa.static.data("x", [2]), proa.static.Executor()
+    proa.static.save_inference_model(str(tmp_path / "twice"), [x], [x + x], executor)
+    program, _, _ = proa.static.load_inference_model(str(tmp_path / "twice"), executor)
+    assert executor.run(program, {"x": np.ones(2, "float32")})[0].tolist() == [2, 2]

@@ -69,17 +69,19 @@ def append_backward(
     loss: Tensor,
     parameter_list: Iterable[Tensor | str] | None = None,
     no_grad_set: Iterable[Tensor | str] | None = None,
-) -> list[tuple[Tensor, Tensor]]:
-    """Each trainable parameter that `loss` depends on, with its gradient. By default, values that
-    are marked `persistable` count as parameters too."""
+) -> list[tuple[Tensor, Any]]:
+    """Each of `parameter_list` with its gradient, or with None. By default, each parameter and
+    `persistable` value that has a gradient."""
     program = program_of_loss(loss)
     wanted = parameter_list
     if wanted is None:
         wanted = [*program.all_parameters(), *_persistable_values(program)]
-    parameters = [each for each in _named(program, wanted) if not each.stop_gradient]
+    listed = list(_named(program, wanted))
+    parameters = [each for each in listed if not each.stop_gradient]
     # These serve the optimizer, and are no reason for a saved model to keep to its sizes.
-    found = zip(parameters, _gradients([loss], parameters, None, no_grad_set), strict=True)
-    return [(parameter, gradient) for parameter, gradient in found if gradient is not None]
+    found = iter(_gradients([loss], parameters, None, no_grad_set))
+    pairs = [(each, None if each.stop_gradient else next(found)) for each in listed]
+    return [pair for pair in pairs if parameter_list is not None or pair[1] is not None]
 
 
 _missing.explain_missing_names(__name__)

@@ -322,7 +322,8 @@ class Optimizer(Accumulators):
             raise TypeError(f"the loss must be a Tensor, not a {type(loss).__name__}")
         if loss._is_traced:
             wanted = parameters or self._parameters() or program_of_loss(loss).all_parameters()
-            return append_backward(loss, wanted, no_grad_set)
+            pairs = append_backward(loss, wanted, no_grad_set)
+            return [(each, grad) for each, grad in pairs if grad is not None]
         skipped = {*map(id, no_grad_set or ())}
         return _with_gradients(p for p in parameters or self._parameters() if id(p) not in skipped)
 

@@ -137,12 +137,14 @@ class Executor:
         use_program_cache: bool = False,
         use_prune: bool = False,
     ) -> list[Any]:
-        """Computes the fetches and the program's updates, and nothing else. As in Paddle 3,
-        `use_prune` changes nothing: `program.clone(for_test=True)` has no updates."""
+        """Computes the fetches and the program's updates, and nothing else. Without fetches, a
+        loaded program gives its own. As in Paddle 3, `use_prune` changes nothing:
+        `program.clone(for_test=True)` has no updates."""
         if feed is not None and not isinstance(feed, Mapping):
             raise TypeError(f"feed must be a dict, not a {type(feed).__name__}")
         program, scope, feed = as_program(program), scope or global_scope(), feed or {}
         fetches = [] if fetch_list is None else [_fetched(program, x) for x in leaves(fetch_list)]
+        fetches = fetches or _own_fetches(program)
         with Untraced(), no_grad():
             results = call_on(gpu_of(self.place), _run, program, feed, fetches, scope)
             if return_numpy:
@@ -160,6 +162,11 @@ def _run(
     for prepare in program._before_run:
         prepare()
     return compiled(arguments, scope)
+
+
+def _own_fetches(program: Program) -> list[Tensor]:
+    ops = program.global_block().ops
+    return [op.operand_source(0) for op in ops if op.name() == "pd_op.fetch"]
 
 
 def _fetched(program: Program, fetch: object) -> Tensor:
