@@ -163,3 +163,29 @@ def test_a_predictor_gives_the_answers_of_the_cpu(tmp_path):
     for shift in range(4):
         (found,) = predictor.run([(x + shift).numpy()])
         np.testing.assert_allclose(found, net.eval()(x + shift), rtol=1e-4, atol=1e-4)
+
+
+@needs_gpu
+@pytest.mark.parametrize("level", ["O1", "O2"])
+def test_mixed_precision_trains_as_float32_does(level):
+    dtypes = []
+
+    def train():
+        net, x = cnn()
+        optimizer = proa.optimizer.SGD(0.05, parameters=net.parameters())
+        is_on = proa.amp.is_float16_supported()
+        proa.amp.decorate(net, optimizer, level)
+        scaler = proa.amp.GradScaler(is_on, init_loss_scaling=64.0)
+        for _ in range(3):
+            with proa.amp.auto_cast(is_on, level=level):
+                loss = nn.functional.cross_entropy(net(x), proa.arange(12) % 3)
+                dtypes.append([proa.matmul(each, each).dtype for each in (x, x.cpu())])
+            scaler.scale(loss).backward()
+            scaler.step(optimizer)
+            scaler.update()
+            optimizer.clear_grad()
+            yield loss
+
+    on_both(train, 2e-2)
+    assert dtypes[0] == [proa.float32, proa.float32]
+    assert dtypes[-1] == [proa.float16, proa.float32]
