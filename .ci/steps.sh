@@ -5,6 +5,15 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 export PYTHONDONTWRITEBYTECODE=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 suites=${PROA_SUITES:-../shared}
 
+# Runs a Bazel command in the example host, with the flags that the precompiled headers were made
+# for, which halves the time.
+in_the_host() (
+  cd examples/host
+  trap '../../tools/bazel shutdown' EXIT
+  ../../tools/bazel "$1" --config=precompiled --force_pic --copt=-DNDEBUG --host_copt=-O0 \
+    --host_copt=-fPIC --host_copt=-U_FORTIFY_SOURCE "${@:2}"
+)
+
 run_steps() {
   local name start status failed=()
   for name in "$@"; do
