@@ -39,15 +39,11 @@ def _cast(layers: list[nn.Layer], half: dtype) -> dict[int, Tensor]:
     """Returns what the float32 tensors held, by their ids."""
     originals = {}
     for layer in layers:
-        layer._dtype = half
-        for tensor in (*layer.parameters(False), *layer.buffers(False)):
-            if tensor.dtype in FLOATING and tensor.dtype != half:
-                tensor.clear_grad(False)
-                with Untraced():
-                    values = tensor.detach()
-                    tensor._share(ops.cast(values, dtype=half))
-                if values.dtype == dtype.float32:
-                    originals[id(tensor)] = values
+        with Untraced():
+            for tensor in (*layer.parameters(False), *layer.buffers(False)):
+                if tensor.dtype == dtype.float32:
+                    originals[id(tensor)] = tensor.detach()
+        layer._cast_own(half)
     return originals
 
 

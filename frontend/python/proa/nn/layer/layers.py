@@ -448,18 +448,21 @@ class Layer:
             raise ValueError(f"a layer's dtype must be a floating one, not {target.name}")
         kinds = (excluded,) if isinstance(excluded, type) else tuple(excluded or ())
         for layer in self.sublayers(include_self=True):
-            if type(layer) in kinds:
-                continue
-            layer._dtype = target
-            for tensor in (*layer.parameters(False), *layer.buffers(False)):
-                if tensor.dtype in FLOATING and tensor.dtype != target:
-                    grad = tensor.grad
-                    tensor.clear_grad(False)
-                    with Untraced():
-                        replace_elements(tensor, ops.cast(tensor.detach(), dtype=target))
-                        if grad is not None:
-                            tensor.grad = ops.cast(grad.detach(), dtype=target)
+            if type(layer) not in kinds:
+                layer._cast_own(target)
         return self
+
+    def _cast_own(self, target: Any) -> None:
+        """Its own floating tensors and their gradients, and not those of its sublayers."""
+        self._dtype = target
+        for tensor in (*self.parameters(False), *self.buffers(False)):
+            if tensor.dtype in FLOATING and tensor.dtype != target:
+                grad = tensor.grad
+                tensor.clear_grad(False)
+                with Untraced():
+                    replace_elements(tensor, ops.cast(tensor.detach(), dtype=target))
+                    if grad is not None:
+                        tensor.grad = ops.cast(grad.detach(), dtype=target)
 
     def _move(self, gpu: int | None) -> None:
         for tensor in (*self.parameters(), *self.buffers()):
